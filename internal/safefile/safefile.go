@@ -1,0 +1,146 @@
+// Package safefile writes files that appear whole or not at all.
+//
+// The usual atomic-write libraries only replace; a cleaned file must never do that, and
+// DuckDB has to write some drafts itself, by name.
+package safefile
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/unreplay/unreplay/internal/fault"
+)
+
+// Draft is a file in the making, in a private folder beside its target.
+type Draft struct {
+	// Path is where to write. It has the target's base name, and does not exist yet.
+	Path   string
+	target string
+}
+
+// NewDraft prepares to write target. The caller must call Discard.
+func NewDraft(target string) (*Draft, error) {
+	if info, err := os.Stat(target); err == nil && info.IsDir() {
+		return nil, fault.Writing(target, syscall.EISDIR)
+	}
+	folder := filepath.Join(filepath.Dir(target), ".unreplay-"+rand.Text()[:8])
+	if err := os.Mkdir(folder, 0o700); err != nil {
+		return nil, fault.Writing(target, err)
+	}
+	return &Draft{Path: filepath.Join(folder, filepath.Base(target)), target: target}, nil
+}
+
+// Discard removes whatever was not published.
+func (d *Draft) Discard() { _ = os.RemoveAll(filepath.Dir(d.Path)) }
+
+// Replace publishes the draft over any file at the target.
+func (d *Draft) Replace() error { return d.publish(os.Rename) }
+
+// Create publishes the draft. If the target exists, it fails with fs.ErrExist.
+func (d *Draft) Create() error {
+	return d.publish(func(draft, target string) error {
+		err := os.Link(draft, target)
+		if err == nil || errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		// Some file systems have no hard links.
+		if _, err := os.Lstat(target); err == nil {
+			return fs.ErrExist
+		}
+		return os.Rename(draft, target)
+	})
+}
+
+func (d *Draft) publish(move func(draft, target string) error) error {
+	if err := flush(d.Path, os.O_RDWR); err != nil {
+		return fault.Writing(d.target, err)
+	}
+	if err := move(d.Path, d.target); err != nil {
+		return fault.Writing(d.target, err)
+	}
+	_ = flush(filepath.Dir(d.target), os.O_RDONLY) // Not every system can sync a folder.
+	return nil
+}
+
+func flush(path string, mode int) error {
+	file, err := os.OpenFile(path, mode, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// Write replaces the file at path with data. It keeps the file's permissions and follows a link.
+// A device or a pipe, such as /dev/stdout, is written to directly.
+func Write(path string, data []byte) error {
+	info, err := os.Stat(path)
+	exists := err == nil
+	if exists && isStream(info) {
+		if err := os.WriteFile(path, data, 0o666); err != nil {
+			return fault.Writing(path, err)
+		}
+		return nil
+	}
+	draft, err := NewDraft(resolve(path))
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	err = os.WriteFile(draft.Path, data, 0o666)
+	if err == nil && exists {
+		err = os.Chmod(draft.Path, info.Mode().Perm()|0o200)
+	}
+	if err != nil {
+		return fault.Writing(path, err)
+	}
+	return draft.Replace()
+}
+
+// CheckWritable reports, before long or irreversible work, whether Write is likely to succeed.
+func CheckWritable(path string) error {
+	if info, err := os.Stat(path); err == nil && isStream(info) {
+		return nil
+	}
+	draft, err := NewDraft(resolve(path))
+	if err == nil {
+		draft.Discard()
+	}
+	return err
+}
+
+// Same reports whether two paths name one file, which need not exist yet.
+func Same(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return os.SameFile(infoA, infoB) && !isStream(infoA)
+	}
+	return Real(a) == Real(b)
+}
+
+// Real returns the absolute form of path with links followed as far as it exists.
+func Real(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Real(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func resolve(path string) string {
+	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		return Real(path)
+	}
+	return path
+}
+
+func isStream(info fs.FileInfo) bool { return !info.Mode().IsRegular() && !info.IsDir() }

@@ -1,0 +1,68 @@
+// Package words spells numbers, durations and lists the same way in every message and report.
+package words
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Number spells n with thousands separators.
+func Number(n int64) string { return humanize.Comma(n) }
+
+// Count spells n with the singular or the plural noun: "1 copy", "2 copies".
+func Count(n int64, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return Number(n) + " " + many
+}
+
+// Rows spells a number of rows.
+func Rows(n int64) string { return Count(n, "row", "rows") }
+
+// Copies spells a number of copies.
+func Copies(n int64) string { return Count(n, "copy", "copies") }
+
+// Days spells a number of days.
+func Days(n int) string { return Count(int64(n), "day", "days") }
+
+// Percent spells part as a share of whole. It never rounds some to none, or most to all.
+func Percent(part, whole float64) string {
+	share := 100 * part / whole
+	switch {
+	case part == 0 || whole == 0:
+		return "0%"
+	case share < 0.1:
+		return "under 0.1%"
+	case share > 99.9 && share < 100:
+		return "over 99.9%"
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", share), ".0") + "%"
+}
+
+// Duration spells d to the minute: "66 h 1 min".
+func Duration(d time.Duration) string {
+	minutes := int64(d.Round(time.Minute) / time.Minute)
+	switch {
+	case minutes < 60:
+		return fmt.Sprintf("%d min", minutes)
+	case minutes%60 == 0:
+		return fmt.Sprintf("%d h", minutes/60)
+	}
+	return fmt.Sprintf("%d h %d min", minutes/60, minutes%60)
+}
+
+// List joins items as a sentence does, naming at most limit of them: "a, b and 3 more".
+func List(items []string, limit int) string {
+	if len(items) > limit {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+	}
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	last := len(items) - 1
+	return strings.Join(items[:last], ", ") + " and " + items[last]
+}
