@@ -1,0 +1,125 @@
+// Package audit turns counts into a verdict: rows a day against a baseline, incidents, causes and findings.
+//
+// It does no I/O and reads no clock. A check that did not run is reported as skipped, never as passed.
+package audit
+
+import (
+	"time"
+)
+
+// Input is what an engine counted in one table.
+type Input struct {
+	Name   string
+	Origin Origin
+	// Rule has no Key if keys were not checked, and no TimeColumn if the table has none.
+	Rule   Rule
+	Range  Range
+	Totals Totals
+	// Days holds each day that has rows, in order. It may reach outside Range, for the baseline.
+	Days []DayCount
+	// Bursts places the copies of the range in time, in order.
+	Bursts           []Burst
+	DifferingColumns map[string]int64
+	Samples          []Sample
+	History          History
+	Skipped          []Skip
+	Notes            []string
+	// HistoryFiles and CleanedFile complete the suggested plan command. CleanedFile is empty for a database.
+	HistoryFiles []string
+	CleanedFile  string
+}
+
+// DayCount is what one day holds.
+type DayCount struct {
+	Date         Date
+	Rows, Copies int64
+	// First and Last are the earliest and latest times on the day.
+	First, Last time.Time
+}
+
+// Burst is the copies within a few minutes of one day.
+type Burst struct {
+	Date        Date
+	Copies      int64
+	First, Last time.Time
+}
+
+// Checks selects what an audit reports on.
+type Checks int
+
+// The three audits.
+const (
+	AllChecks Checks = iota
+	// VolumeOnly still reports copies, as they are what explains a high day.
+	VolumeOnly
+	DuplicatesOnly
+)
+
+// Options say how to judge an Input.
+type Options struct {
+	Checks Checks
+	// Now decides which days are over. Its location must be the rule's time zone.
+	Now time.Time
+	// Baseline, unless whole, is the only period that expected rows come from.
+	Baseline Range
+	// ExpectedDailyRows, unless 0, replaces the baseline.
+	ExpectedDailyRows int64
+}
+
+// Analyze judges one table.
+func Analyze(in Input, options Options) Table {
+	t := Table{
+		Name: in.Name, Origin: in.Origin, Status: StatusClean, Rule: in.Rule,
+		Range: in.Range, RequestedRange: in.Range, Totals: in.Totals,
+		Skipped: append([]Skip{}, in.Skipped...), Samples: in.Samples, Notes: in.Notes,
+		DifferingColumns: map[string]int64{}, Measures: map[string]Measure{},
+		Days: []Day{}, Incidents: []Incident{},
+	}
+	t.Key = append([]string{}, t.Key...)
+	t.DeliveryColumns = append([]string{}, t.DeliveryColumns...)
+	if in.DifferingColumns != nil {
+		t.DifferingColumns = in.DifferingColumns
+	}
+
+	cal := newCalendar(in.Days, in.Range, options.Now)
+	if in.Rule.TimeColumn != "" {
+		t.listDays(cal)
+	}
+	t.judgeVolume(cal, options)
+	t.Incidents = append(t.Incidents, findIncidents(in, cal)...)
+	t.explainIncidents(in, cal, options)
+	t.noteUncheckedKeys(options.Checks)
+	if t.Findings = t.findings(in, options.Checks); len(t.Findings) > 0 {
+		t.Status = StatusFindings
+	}
+	return t
+}
+
+// Failed is the entry of a table that could not be audited.
+func Failed(in Input, err error) Table {
+	t := Analyze(Input{Name: in.Name, Origin: in.Origin}, Options{})
+	t.Key, t.TimeColumn, t.TZ = append(t.Key, in.Rule.Key...), in.Rule.TimeColumn, in.Rule.TZ
+	t.Range, t.RequestedRange = in.Range, in.Range
+	t.Status, t.Error, t.Findings, t.Skipped = StatusFailed, err.Error(), []Finding{}, []Skip{}
+	return t
+}
+
+// The names of the checks in a Skip.
+const (
+	checkVolume     = "volume"
+	checkDuplicates = "duplicates"
+	checkCause      = "cause"
+)
+
+func (t *Table) skip(check, reason string) { t.Skipped = append(t.Skipped, Skip{check, reason}) }
+
+func (t *Table) noteUncheckedKeys(checks Checks) {
+	switch {
+	case len(t.Key) == 0:
+		t.skip(checkDuplicates, "there is no "+DefaultKey+" column, so copies were not looked for; name the id with --key")
+	case checks == VolumeOnly:
+		t.skip(checkDuplicates, "audit volume looks for copies only; audit duplicates also reports conflicts and keyless rows")
+	case t.Totals.Rows == 0:
+		t.skip(checkDuplicates, "there are no rows")
+	}
+}

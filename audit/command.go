@@ -1,0 +1,70 @@
+package audit
+
+import (
+	"encoding/csv"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+// The rule's values when the user gives none.
+const (
+	DefaultKey          = "event_id"
+	DefaultTimeColumn   = "event_timestamp"
+	DefaultLookbackDays = 31
+)
+
+// WholeRowKey, as the only key column, makes the whole payload the key.
+const WholeRowKey = "*"
+
+// command spells an unreplay command on the same rows, under the same rule.
+func (t Table) command(verb string, extra ...string) string {
+	args := append(strings.Fields("unreplay "+verb), words.PathArgument(t.Source))
+	add := func(flag, value, standard string) {
+		if value != "" && value != standard {
+			args = append(args, flag, value)
+		}
+	}
+	add("--table", t.Table, "")
+	add("--key", columnList(t.Key), DefaultKey)
+	add("--time-column", t.TimeColumn, DefaultTimeColumn)
+	others := slices.DeleteFunc(slices.Clone(t.DeliveryColumns), func(name string) bool { return name == t.ArrivalColumn })
+	add("--delivery-columns", columnList(others), "")
+	add("--arrival-column", t.ArrivalColumn, "")
+	add("--tz", t.TZ, "UTC")
+	add("--time-format", t.TimeFormat, "iso")
+	add("--delimiter", t.Delimiter, "")
+	add("--encoding", t.Encoding, "")
+	if from := t.RequestedRange.From; from != nil {
+		add("--from", from.String(), "")
+		if slices.Contains(t.DeliveryColumns, t.TimeColumn) && t.LookbackDays != DefaultLookbackDays {
+			add("--lookback", fmt.Sprintf("%dd", t.LookbackDays), "")
+		}
+	}
+	if to := t.RequestedRange.To; to != nil {
+		add("--to", to.String(), "")
+	}
+	return words.Command(append(args, extra...)...)
+}
+
+// planCommand spells the command that plans the removal of the copies.
+func (t Table) planCommand(cleanedFile string, historyFiles []string) string {
+	var extra []string
+	for _, file := range historyFiles {
+		extra = append(extra, "--history", file)
+	}
+	if cleanedFile != "" {
+		extra = append(extra, "--cleaned-file", filepath.Clean(cleanedFile))
+	}
+	return t.command("dedupe plan", append(extra, "--plan-file", "plan.json")...)
+}
+
+// columnList spells names as the list flags read them: as one CSV record.
+func columnList(names []string) string {
+	var text strings.Builder
+	_ = csv.NewWriter(&text).WriteAll([][]string{names}) // A strings.Builder cannot fail.
+	return strings.TrimSuffix(text.String(), "\n")
+}

@@ -1,0 +1,82 @@
+package audit
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+const (
+	// A trickle needs this many days to be seen, and is a smaller share of the rows than trickleCeiling.
+	trickleDays    = 5
+	trickleCeiling = 0.15
+	// standOut is how many times the background rate a day's copies must be, beyond chance.
+	standOut = 3
+)
+
+// findIncidents groups the copies of the range by day. Only the chronic entry gets its cause here.
+func findIncidents(in Input, c calendar) []Incident {
+	background := backgroundRate(in.Days)
+	var marked []Date
+	for _, day := range in.Days {
+		usual := background * float64(day.Rows-day.Copies)
+		if in.Range.Contains(day.Date) && float64(day.Copies) > standOut*usual+4*math.Sqrt(usual) {
+			marked = append(marked, day.Date)
+		}
+	}
+	var incidents []Incident
+	for _, run := range runs(marked) {
+		incidents = append(incidents, newIncident(burstsIn(in.Bursts, run), in, c))
+	}
+	trickle := slices.DeleteFunc(slices.Clone(in.Bursts), func(b Burst) bool {
+		_, found := slices.BinarySearch(marked, b.Date)
+		return found
+	})
+	if len(trickle) > 0 {
+		chronic := newIncident(trickle, in, c)
+		chronic.Cause = Cause{CauseChronic, MatchNone, []string{
+			fmt.Sprintf("Most days have some copies, about %s of their rows.", words.Percent(background, 1+background)),
+			"A steady trickle is what retried writes look like. It will return after a repair unless the sink dedupes by key.",
+		}, []CauseKind{}}
+		incidents = append(incidents, chronic)
+	}
+	return incidents
+}
+
+// backgroundRate returns the copies per original of a steady trickle, or 0 if there is none.
+// It leans towards the quieter days, so that a long incident does not become the background.
+func backgroundRate(days []DayCount) float64 {
+	var rates []float64
+	for _, day := range days {
+		if day.Copies > 0 {
+			rates = append(rates, float64(day.Copies)/math.Max(1, float64(day.Rows-day.Copies)))
+		}
+	}
+	mostDays := 2*len(rates) > len(days)
+	rates = slices.DeleteFunc(rates, func(rate float64) bool { return rate/(1+rate) >= trickleCeiling })
+	if !mostDays || len(rates) < trickleDays {
+		return 0
+	}
+	return quantile(rates, 0.4)
+}
+
+// burstsIn returns those of the ordered bursts that fall in the closed range days.
+func burstsIn(bursts []Burst, days Range) []Burst {
+	byDate := func(b Burst, date Date) int { return int(b.Date - date) }
+	start, _ := slices.BinarySearchFunc(bursts, *days.From, byDate)
+	end, _ := slices.BinarySearchFunc(bursts, *days.To+1, byDate)
+	return bursts[start:end]
+}
+
+func newIncident(bursts []Burst, in Input, c calendar) Incident {
+	first, last := bursts[0], bursts[len(bursts)-1]
+	incident := Incident{From: first.Date, To: last.Date, FirstCopyTime: first.First.In(c.zone), LastCopyTime: last.Last.In(c.zone)}
+	for _, burst := range bursts {
+		incident.Copies += burst.Copies
+	}
+	rowsToday := slices.ContainsFunc(in.Days, func(day DayCount) bool { return day.Date == c.today })
+	incident.Ongoing = (incident.From <= c.today && incident.To >= c.today) || (incident.To == c.today-1 && !rowsToday)
+	return incident
+}

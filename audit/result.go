@@ -1,0 +1,215 @@
+package audit
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// SchemaVersion is the version of the audit JSON. Fields are only ever added.
+const SchemaVersion = 1
+
+// Result is an audit of one table or many. It holds all that a report needs.
+type Result struct {
+	SchemaVersion int       `json:"schema_version"`
+	GeneratedAt   time.Time `json:"generated_at"`
+	Tables        []Table   `json:"tables"`
+}
+
+// Origin says where rows are read from. It never holds a password.
+type Origin struct {
+	// Source is a file, a pattern, a folder or a database.
+	Source string `json:"source"`
+	// Table names the table, where Source is a database.
+	Table     string `json:"table,omitempty"`
+	Delimiter string `json:"delimiter,omitempty"`
+	Encoding  string `json:"encoding,omitempty"`
+}
+
+// Rule says which rows count as the same event, and which day a row is on.
+type Rule struct {
+	// Key is the columns that identify an event, or just "*" for the whole payload.
+	Key []string `json:"key"`
+	// TimeColumn is empty if the table has none.
+	TimeColumn string `json:"time_column"`
+	// DeliveryColumns may differ between copies. They include ArrivalColumn.
+	DeliveryColumns []string `json:"delivery_columns"`
+	ArrivalColumn   string   `json:"arrival_column,omitempty"`
+	// CountColumn makes each row stand for that many.
+	CountColumn string `json:"count_column,omitempty"`
+	TZ          string `json:"tz"`
+	// TimeFormat and ArrivalFormat say how columns that are not stored as times are read.
+	TimeFormat    string `json:"time_format,omitempty"`
+	ArrivalFormat string `json:"arrival_format,omitempty"`
+	// LookbackDays is how far before a range originals are sought. It is 0 unless the time column is a delivery column.
+	LookbackDays int `json:"lookback_days,omitempty"`
+}
+
+// Status is a table's overall verdict.
+type Status string
+
+// The statuses of a table.
+const (
+	StatusClean    Status = "clean"
+	StatusFindings Status = "findings"
+	StatusFailed   Status = "failed"
+)
+
+// Table is the audit of one table.
+type Table struct {
+	Name string `json:"name"`
+	Origin
+	Status Status `json:"status"`
+	// Error says why the status is failed.
+	Error string `json:"error,omitempty"`
+	Rule
+	// Range is the days that were audited, and RequestedRange is what was asked for.
+	Range          Range  `json:"range"`
+	RequestedRange Range  `json:"requested_range"`
+	Skipped        []Skip `json:"skipped"`
+	Totals         Totals `json:"totals"`
+	// DifferingColumns counts, for each payload column, the conflicting keys that differ in it.
+	DifferingColumns map[string]int64 `json:"differing_columns"`
+	// Baseline says in words where the expected rows come from.
+	Baseline  string             `json:"baseline,omitempty"`
+	Days      []Day              `json:"days"`
+	Incidents []Incident         `json:"incidents"`
+	Measures  map[string]Measure `json:"measures"`
+	Samples   []Sample           `json:"samples,omitempty"`
+	Findings  []Finding          `json:"findings"`
+	Notes     []string           `json:"notes,omitempty"`
+	// History is the part of the history around the incidents, thinned to a few hundred points a metric.
+	History History `json:"history,omitempty"`
+}
+
+// Skip is a check that did not run, and so did not pass.
+type Skip struct {
+	Check  string `json:"check"`
+	Reason string `json:"reason"`
+}
+
+// Totals are exact counts over the range.
+type Totals struct {
+	Rows           int64 `json:"rows"`
+	KeylessRows    int64 `json:"keyless_rows"`
+	UndatedRows    int64 `json:"undated_rows"`
+	DistinctKeys   int64 `json:"distinct_keys"`
+	DuplicatedKeys int64 `json:"duplicated_keys"`
+	// SurplusRows is the copies plus each conflict's extra payloads.
+	SurplusRows     int64 `json:"surplus_rows"`
+	Copies          int64 `json:"copies"`
+	ConflictingKeys int64 `json:"conflicting_keys"`
+}
+
+// Volume judges a day's stored rows against the baseline.
+type Volume string
+
+// The verdicts on a day.
+const (
+	VolumeNormal Volume = "normal"
+	VolumeHigh   Volume = "high"
+	VolumeLow    Volume = "low"
+	// VolumePartial means the day is not over, or the data starts or ends inside it.
+	VolumePartial Volume = "partial"
+	// VolumeUnknown means there is too little history.
+	VolumeUnknown Volume = "unknown"
+)
+
+// Explanation says what makes a day high.
+type Explanation string
+
+// The explanations of a high day.
+const (
+	// ByCopies means the day is not high without its copies.
+	ByCopies Explanation = "copies"
+	// ByTraffic means the day is high even without its copies.
+	ByTraffic Explanation = "traffic"
+)
+
+// Day is one day of the range.
+type Day struct {
+	Date   Date  `json:"date"`
+	Rows   int64 `json:"rows"`
+	Copies int64 `json:"copies"`
+	// Expected is nil when there is too little history.
+	Expected *int64 `json:"expected"`
+	Volume   Volume `json:"volume"`
+	// ExplainedBy is set on a high day, if keys were checked.
+	ExplainedBy Explanation `json:"explained_by,omitempty"`
+}
+
+// Incident is a run of days whose copies stand out, or the steady trickle on the other days.
+type Incident struct {
+	From   Date  `json:"from"`
+	To     Date  `json:"to"`
+	Copies int64 `json:"copies"`
+	// FirstCopyTime and LastCopyTime are read from the time column.
+	FirstCopyTime time.Time `json:"first_copy_time"`
+	LastCopyTime  time.Time `json:"last_copy_time"`
+	// Ongoing means the copies reach today, or reach yesterday and nothing has landed since.
+	Ongoing bool  `json:"ongoing"`
+	Cause   Cause `json:"cause"`
+}
+
+// CauseKind names what lines up with an incident.
+type CauseKind string
+
+// The kinds of cause.
+const (
+	CauseStall   CauseKind = "stall"
+	CauseChronic CauseKind = "chronic"
+	CauseUnknown CauseKind = "unknown"
+)
+
+// Match measures how well a cause agrees with an incident. It is not proof.
+type Match string
+
+// The strengths of a match.
+const (
+	MatchStrong Match = "strong"
+	MatchWeak   Match = "weak"
+	MatchNone   Match = "none"
+)
+
+// Cause is what the history shows around an incident.
+type Cause struct {
+	Kind  CauseKind `json:"kind"`
+	Match Match     `json:"match"`
+	// Evidence is plain sentences, the most telling first.
+	Evidence     []string    `json:"evidence"`
+	Contributing []CauseKind `json:"contributing"`
+}
+
+// Measure is a column's exact sum as stored and as corrected.
+type Measure struct {
+	Stored    json.Number `json:"stored"`
+	Corrected json.Number `json:"corrected"`
+}
+
+// Sample is one of the most repeated keys.
+type Sample struct {
+	Key      []string `json:"key"`
+	Rows     int64    `json:"rows"`
+	Copies   int64    `json:"copies"`
+	Payloads int64    `json:"payloads"`
+}
+
+// Severity says whether a finding fails a run by default.
+type Severity string
+
+// The severities of a finding.
+const (
+	SeverityError   Severity = "error"
+	SeverityWarning Severity = "warning"
+)
+
+// Finding is something that needs attention.
+type Finding struct {
+	// Code is stable, for scripts.
+	Code     string   `json:"code"`
+	Severity Severity `json:"severity"`
+	Accepted bool     `json:"accepted"`
+	Message  string   `json:"message"`
+	// NextStep says what to do. If there is a Command, it ends with that.
+	NextStep string `json:"next_step"`
+	Command  string `json:"command,omitempty"`
+}

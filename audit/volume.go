@@ -1,0 +1,85 @@
+package audit
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+// judgeVolume gives each listed day its expected rows and verdict, and says where they come from.
+func (t *Table) judgeVolume(c calendar, options Options) {
+	switch {
+	case options.Checks == DuplicatesOnly:
+		t.skip(checkVolume, "audit duplicates does not compare days with a baseline")
+		return
+	case t.TimeColumn == "":
+		t.skip(checkVolume, "there is no "+DefaultTimeColumn+" column; name the event time with --time-column")
+		return
+	case len(t.Days) == 0:
+		t.skip(checkVolume, "no row has a readable time")
+		return
+	}
+	b := newBaseline(c, options.Baseline)
+	listed := slices.DeleteFunc(slices.Clone(c.days), func(day calendarDay) bool { return !c.asked.Contains(day.Date) })
+	var judged, fellBack, mostComparables int
+	for i, day := range listed {
+		e, ok := expectation{rows: float64(options.ExpectedDailyRows), byWeekday: true, ratio: leastRatio}, true
+		if options.ExpectedDailyRows == 0 {
+			e, ok = b.expect(day)
+			ok = ok && day.era > 0 // Nothing is expected of a table before its first row.
+		}
+		mostComparables = max(mostComparables, e.comparables)
+		if day.partial {
+			t.Days[i].Volume = VolumePartial
+		}
+		if !ok {
+			continue
+		}
+		t.Days[i].judge(e, len(t.Key) > 0)
+		if judged++; !e.byWeekday {
+			fellBack++
+		}
+	}
+	if judged == 0 {
+		t.skip(checkVolume, fmt.Sprintf("too little history: %s to compare with, and %d are needed; --expected-daily-rows N judges without any",
+			words.Count(int64(mostComparables), "whole day", "whole days"), neededDays))
+		return
+	}
+	t.Baseline = describeBaseline(options, len(listed), judged, fellBack)
+}
+
+func (d *Day) judge(e expectation, keysChecked bool) {
+	d.Expected = new(int64(math.Round(e.rows)))
+	if verdict := e.verdict(float64(d.Rows)); verdict == VolumeHigh || d.Volume != VolumePartial {
+		d.Volume = verdict
+	}
+	if d.Volume == VolumeHigh && keysChecked {
+		if d.ExplainedBy = ByCopies; e.verdict(float64(d.Rows-d.Copies)) == VolumeHigh {
+			d.ExplainedBy = ByTraffic
+		}
+	}
+}
+
+func describeBaseline(options Options, days, judged, fellBack int) string {
+	if options.ExpectedDailyRows > 0 {
+		return words.Rows(options.ExpectedDailyRows) + " a day, from --expected-daily-rows."
+	}
+	period := "nearby"
+	if !options.Baseline.IsWhole() {
+		period = "in " + options.Baseline.String()
+	}
+	text := fmt.Sprintf("The median of the same weekday %s, without copies.", period)
+	short := fmt.Sprintf("the history is too short to compare weekdays (%d weeks are needed)", neededWeekdays+1)
+	switch {
+	case fellBack == judged:
+		text = fmt.Sprintf("The median of all days %s, without copies: %s.", period, short)
+	case fellBack > 0:
+		text += fmt.Sprintf(" For %s it falls back to all days: %s.", words.Days(fellBack), short)
+	}
+	if judged < days {
+		text += fmt.Sprintf(" Too little history to judge %s.", words.Days(days-judged))
+	}
+	return text
+}
