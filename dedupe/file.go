@@ -1,0 +1,79 @@
+package dedupe
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/unreplay/unreplay/internal/canonjson"
+)
+
+// ErrEdited is the error for a plan that no longer matches its seal.
+var ErrEdited = errors.New("it was edited or damaged after it was made")
+
+// Encode seals the plan and returns its file.
+func (p *Plan) Encode() ([]byte, error) {
+	data, err := json.Marshal(p)
+	if err != nil {
+		return nil, err
+	}
+	p.Seal = seal(data)
+	var file bytes.Buffer
+	encoder := json.NewEncoder(&file)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err = encoder.Encode(p)
+	return file.Bytes(), err
+}
+
+// Decode reads a plan file, of this version or an earlier one.
+func Decode(data []byte) (*Plan, error) {
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	var head struct {
+		Version int    `json:"plan_version"`
+		Seal    string `json:"seal"`
+	}
+	switch err := json.Unmarshal(data, &head); {
+	case err != nil:
+		return nil, fmt.Errorf("it is damaged, or is not a plan (%w)", err)
+	case head.Version < 1:
+		return nil, errors.New("it is not a plan, as it has no plan_version")
+	case head.Version > PlanVersion:
+		return nil, fmt.Errorf("it has plan_version %d, which needs a newer unreplay", head.Version)
+	case head.Seal != seal(data):
+		return nil, ErrEdited
+	}
+	var plan Plan
+	if err := json.Unmarshal(data, &plan); err != nil {
+		return nil, fmt.Errorf("it is damaged (%w)", err)
+	}
+	if !plan.isWellFormed() {
+		return nil, ErrEdited
+	}
+	return &plan, nil
+}
+
+// seal digests the file's own members rather than a Plan, so that it holds when a later release adds
+// fields, and when a tool indents or reorders the file.
+func seal(file []byte) string {
+	members := slices.DeleteFunc(canonjson.Members(nil, file), func(m canonjson.Member) bool {
+		return string(m.Name) == `"seal"` || string(m.Name) == `"receipts"`
+	})
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(canonjson.Append(nil, canonjson.AppendObject(nil, members))))
+}
+
+var (
+	wellFormedID       = regexp.MustCompile(`^[0-9a-f]{12}$`)
+	wellFormedChecksum = regexp.MustCompile(`^-?[0-9]{1,38}$`)
+)
+
+// isWellFormed guards the values that go into SQL unquoted or unchecked, as anyone can compute a seal.
+func (p *Plan) isWellFormed() bool {
+	return wellFormedID.MatchString(p.ID) && wellFormedChecksum.MatchString(p.Removal.Checksum) &&
+		len(p.Rule.Key) > 0 && p.Rule.LookbackDays >= 0 && (p.Table == "") != (p.CleanedFile == "") &&
+		slices.Contains([]Conflicts{KeepAll, KeepFirst, KeepLast}, p.Conflicts)
+}

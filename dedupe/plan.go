@@ -1,0 +1,164 @@
+// Package dedupe describes a repair as data: the plan, its receipts, and where it stands. It opens no connection.
+package dedupe
+
+import (
+	"time"
+
+	"github.com/unreplay/unreplay/audit"
+)
+
+// PlanVersion is the version of the plan file.
+const PlanVersion = 1
+
+// Conflicts says what a repair does with a key that has more than one payload.
+type Conflicts string
+
+// The rules for conflicts.
+const (
+	// KeepAll removes copies only.
+	KeepAll   Conflicts = "keep-all"
+	KeepFirst Conflicts = "keep-first"
+	KeepLast  Conflicts = "keep-last"
+)
+
+// Plan is exactly which rows a repair removes. It holds no password.
+type Plan struct {
+	PlanVersion int       `json:"plan_version"`
+	ID          string    `json:"id"`
+	CreatedAt   time.Time `json:"created_at"`
+	// Origin has an absolute path, so that the plan works from any folder.
+	audit.Origin
+	Rule      audit.Rule  `json:"rule"`
+	Conflicts Conflicts   `json:"conflicts"`
+	Range     audit.Range `json:"range"`
+	Removal   Removal     `json:"removal"`
+	Cost      Cost        `json:"cost"`
+
+	// Columns and Quarantine are set for a table. Apply and undo refuse if its columns have changed.
+	Columns    []Column `json:"columns,omitempty"`
+	Quarantine string   `json:"quarantine_table,omitempty"`
+	// Inputs and CleanedFile are set for files.
+	Inputs      []File `json:"inputs,omitempty"`
+	CleanedFile string `json:"cleaned_file,omitempty"`
+
+	// SQL is for a reviewer to read. It is never run: apply builds the SQL again from the rule.
+	SQL      string      `json:"sql"`
+	Audit    audit.Table `json:"audit"`
+	Receipts []Receipt   `json:"receipts"`
+	// Seal is a digest of all but the receipts. It catches damage and casual edits; it is not a signature.
+	Seal string `json:"seal"`
+}
+
+// Removal identifies the rows that a repair removes.
+type Removal struct {
+	Rows int64 `json:"rows"`
+	// Copies is how many of them are copies. The rest are the payloads that lose a conflict.
+	Copies int64 `json:"copies"`
+	// Checksum is the sum, in decimal, of 64 bits of each row's digest.
+	Checksum string `json:"checksum"`
+	// Days is the days that lose rows, and UndatedRows the rows to remove that are on none.
+	Days        []DayRemoval `json:"days"`
+	UndatedRows int64        `json:"undated_rows"`
+	// RepeatDays and RepeatsUndated say where keys repeated, which is all that a repair compares in full.
+	RepeatDays     []audit.Range `json:"repeat_days"`
+	RepeatsUndated bool          `json:"repeats_undated"`
+}
+
+// DayRemoval is the rows that one day loses.
+type DayRemoval struct {
+	Date audit.Date `json:"date"`
+	Rows int64      `json:"rows"`
+}
+
+// Cost is what applying the plan takes.
+type Cost struct {
+	// BytesBilled is 0 on an engine that does not bill.
+	BytesBilled int64 `json:"bytes_billed"`
+	// RowsWritten go to the quarantine, or to the cleaned file.
+	RowsWritten int64 `json:"rows_written"`
+}
+
+// Column is a column's name, and its type as the engine spells it.
+type Column struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+// File is a file as it was at some moment.
+type File struct {
+	Path   string `json:"path"`
+	Size   int64  `json:"size"`
+	SHA256 string `json:"sha256"`
+}
+
+// Action is something done with a plan.
+type Action string
+
+// The actions on a plan.
+const (
+	ActionApply    Action = "apply"
+	ActionUndo     Action = "undo"
+	ActionPurge    Action = "purge"
+	ActionValidate Action = "validate"
+)
+
+// Receipt records an apply, an undo or a purge that took effect.
+type Receipt struct {
+	Action Action    `json:"action"`
+	At     time.Time `json:"at"`
+	By     string    `json:"by"`
+	// RowsBefore and RowsAfter count the planned range of a table, or the whole of files. A purge counts nothing.
+	RowsBefore int64   `json:"rows_before"`
+	RowsAfter  int64   `json:"rows_after"`
+	Proofs     []Proof `json:"proofs"`
+	Quarantine string  `json:"quarantine_table,omitempty"`
+	// Inputs and Cleaned are the files that an apply read and wrote.
+	Inputs  []File `json:"inputs,omitempty"`
+	Cleaned *File  `json:"cleaned,omitempty"`
+}
+
+// Proof is a claim that was checked against the data.
+type Proof struct {
+	Name   string `json:"name"`
+	Claim  string `json:"claim"`
+	Passed bool   `json:"passed"`
+}
+
+// State is where a plan stands.
+type State string
+
+// The states of a plan.
+const (
+	StateNotApplied State = "not_applied"
+	StateApplied    State = "applied"
+	// StateNewCopies means the plan was applied, and its range has copies again.
+	StateNewCopies State = "new_copies"
+	StateUndone    State = "undone"
+)
+
+// Outcome is the result of an action.
+type Outcome struct {
+	SchemaVersion int    `json:"schema_version"`
+	PlanID        string `json:"plan_id"`
+	Action        Action `json:"action"`
+	State         State  `json:"state"`
+	// Changed is false if there was nothing to do.
+	Changed bool   `json:"changed"`
+	Message string `json:"message"`
+	// Copies is how many rows the plan's rule would remove now. Only validate counts them.
+	Copies      int64    `json:"copies"`
+	Quarantine  string   `json:"quarantine_table,omitempty"`
+	CleanedFile string   `json:"cleaned_file,omitempty"`
+	Proofs      []Proof  `json:"proofs"`
+	Notes       []string `json:"notes,omitempty"`
+}
+
+// LastChange returns the latest receipt of an apply or an undo, or nil.
+func (p *Plan) LastChange() *Receipt {
+	for i := len(p.Receipts) - 1; i >= 0; i-- {
+		if p.Receipts[i].Action != ActionPurge {
+			return &p.Receipts[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+package duckdb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fileset"
+	"github.com/unreplay/unreplay/internal/progress"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+// files is what text and Parquet sources share.
+type files struct {
+	*Session
+	set   fileset.Set
+	table sqlgen.Table
+	notes []string
+}
+
+func (f *files) Table() sqlgen.Table { return f.table }
+func (f *files) Notes() []string     { return f.notes }
+func (f *files) Paths() []string     { return f.set.Paths() }
+
+// OpenFiles implements engine.Opener.
+func (e Engine) OpenFiles(ctx context.Context, origin audit.Origin, rule audit.Rule, forRepair bool) (engine.Files, error) {
+	set, err := fileset.Expand(origin.Source)
+	if err != nil {
+		return nil, err
+	}
+	session, err := e.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	common := files{Session: session, set: set}
+	if len(set.Ignored) > 0 {
+		common.notes = append(common.notes, fmt.Sprintf("Not read, having no known data file extension: %s.", words.List(set.Ignored, 3)))
+	}
+	progress.Step(ctx, "Read "+origin.Source)
+	var opened engine.Files
+	if set.Kind == fileset.Parquet {
+		opened, err = openParquet(ctx, common, origin)
+	} else {
+		opened, err = openText(ctx, common, origin, rule, forRepair)
+	}
+	if err != nil {
+		return nil, errors.Join(err, session.Close())
+	}
+	return opened, nil
+}
+
+// fileList spells paths for DuckDB's readers, which take each as a pattern or a URL unless it is escaped and absolute.
+func fileList(paths ...string) string {
+	escape := strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+	literals := make([]string, len(paths))
+	for i, path := range paths {
+		literals[i] = Literal(escape.Replace(absolute(path)))
+	}
+	return "[" + strings.Join(literals, ", ") + "]"
+}
+
+func absolute(path string) string {
+	if full, err := filepath.Abs(path); err == nil {
+		return full
+	}
+	return path
+}
+
+// unusedName returns name, lengthened until none of the columns has it.
+func unusedName(name string, columns []sqlgen.Column) string {
+	for _, column := range columns {
+		if strings.EqualFold(column.Name, name) {
+			return unusedName(name+"_", columns)
+		}
+	}
+	return name
+}
+
+// positioned returns a table of the columns whose rows are ordered and identified by one more.
+func positioned(label, from string, columns []sqlgen.Column, position string) sqlgen.Table {
+	position = "t." + Quote(position)
+	return sqlgen.Table{Dialect: dialect{}, Label: label, From: from, Columns: columns, Position: position, RowID: position}
+}
+
+func columnList(columns []sqlgen.Column) string {
+	terms := make([]string, len(columns))
+	for i, column := range columns {
+		terms[i] = column.SQL
+	}
+	return strings.Join(terms, ", ")
+}

@@ -1,0 +1,201 @@
+package duckdb
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileset"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+// parquetFiles are read in place.
+type parquetFiles struct {
+	files
+	// lossy says which columns DuckDB cannot read exactly. It is empty if there are none.
+	lossy string
+}
+
+func openParquet(ctx context.Context, common files, origin audit.Origin) (engine.Files, error) {
+	f := &parquetFiles{files: common}
+	var err error
+	if f.table, err = f.readParquet(ctx, origin.Source, f.set.Files); err != nil {
+		return nil, err
+	}
+	rows, err := f.Query(ctx, `SELECT DISTINCT name FROM parquet_schema(`+fileList(f.Paths()...)+`)
+		WHERE type = 'INT96' OR precision > 38 OR (logical_type LIKE '%NANOS=Nano%' AND duckdb_type NOT LIKE '%NS') ORDER BY name`)
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) > 0 {
+		f.lossy = fmt.Sprintf("%s cannot be read exactly (nanoseconds, or more than 38 digits), so different rows may look equal", words.List(firstValues(rows), 5))
+		f.notes = append(f.notes, f.lossy+".")
+	}
+	return f, nil
+}
+
+func firstValues(rows []engine.Row) []string {
+	values := make([]string, len(rows))
+	for i, row := range rows {
+		values[i] = row[0]
+	}
+	return values
+}
+
+// parquetReader turns DuckDB's own reading of folder names off, as it would overwrite a column of the same name.
+func parquetReader(paths ...string) string {
+	return "read_parquet(" + fileList(paths...) + ", union_by_name = true, hive_partitioning = false)"
+}
+
+func (f *parquetFiles) readParquet(ctx context.Context, label string, set []fileset.File) (sqlgen.Table, error) {
+	if err := f.checkTypesAgree(ctx, set); err != nil {
+		return sqlgen.Table{}, err
+	}
+	reader := parquetReader(fileset.Set{Files: set}.Paths()...)
+	columns, err := f.describe(ctx, reader)
+	if err != nil {
+		return sqlgen.Table{}, err
+	}
+	for _, virtual := range []string{"file_index", "file_row_number"} {
+		if unusedName(virtual, columns) != virtual {
+			return sqlgen.Table{}, fault.Inputf("%s has a column %s, which hides the position of its rows; rename that column", label, virtual)
+		}
+	}
+	selected := []string{"*"}
+	for _, name := range folderNames(set) {
+		values := make([]string, len(set))
+		for i, file := range set {
+			values[i] = folderValue(file, name)
+		}
+		column := newColumn(unusedName(name, columns), "VARCHAR")
+		columns = append(columns, column)
+		selected = append(selected, fmt.Sprintf("[%s][CAST(file_index AS BIGINT) + 1] AS %s", strings.Join(values, ", "), Quote(column.Name)))
+	}
+	position := unusedName("unreplay_position", columns)
+	from := fmt.Sprintf("(SELECT %s, (CAST(file_index AS BIGINT) << 40) + file_row_number AS %s FROM %s)", strings.Join(selected, ", "), position, reader)
+	return positioned(label, from, columns, position), nil
+}
+
+// checkTypesAgree refuses a column with two types: widening them to one could merge different values.
+func (f *parquetFiles) checkTypesAgree(ctx context.Context, set []fileset.File) error {
+	type sighting struct{ typeName, path string }
+	seen := map[string]sighting{}
+	for _, file := range set {
+		columns, err := f.describe(ctx, parquetReader(file.Path))
+		if err != nil && ctx.Err() == nil && !strings.Contains(err.Error(), "Permission denied") {
+			return fault.Inputf("%s cannot be read as Parquet (%w)", file.Path, err)
+		}
+		if err != nil {
+			return err
+		}
+		for _, column := range columns {
+			name := strings.ToLower(column.Name)
+			first, ok := seen[name]
+			switch {
+			case column.Type == `"NULL"`: // A column that holds only NULL has no type to disagree by.
+			case !ok:
+				seen[name] = sighting{column.Type, file.Path}
+			case first.typeName != column.Type:
+				return fault.Inputf("column %q is %s in %s and %s in %s; audit files of one schema at a time",
+					column.Name, first.typeName, first.path, column.Type, file.Path)
+			}
+		}
+	}
+	return nil
+}
+
+func folderNames(set []fileset.File) []string {
+	var names []string
+	for _, file := range set {
+		for _, folder := range file.Folders {
+			if !slices.Contains(names, folder.Name) {
+				names = append(names, folder.Name)
+			}
+		}
+	}
+	return names
+}
+
+// folderValue spells the value of a file's folder of that name, or of each if there are several.
+func folderValue(file fileset.File, name string) string {
+	var values []string
+	for _, folder := range file.Folders {
+		if folder.Name == name {
+			values = append(values, folder.Value)
+		}
+	}
+	if values == nil {
+		return "NULL"
+	}
+	return Literal(strings.Join(values, "/"))
+}
+
+func (f *parquetFiles) CheckRepair(context.Context) error {
+	if f.lossy != "" {
+		return fault.Refusedf("cannot repair %s: %s; export it again with types that hold the values", f.table.Label, f.lossy)
+	}
+	return nil
+}
+
+func (f *parquetFiles) WriteSurvivors(ctx context.Context, path string) error {
+	survivors := fmt.Sprintf("(SELECT * FROM %s AS t WHERE %s NOT IN (SELECT row_id FROM %s))", f.table.From, f.table.Position, sqlgen.RemovalTable)
+	return f.Exec(ctx, saveStatement(f.table, survivors, path, "FORMAT parquet"))
+}
+
+// saveStatement writes the rows of from, which has the table's columns, in the table's order.
+func saveStatement(table sqlgen.Table, from, path, options string) string {
+	return fmt.Sprintf("COPY (SELECT %s FROM %s AS t ORDER BY %s) TO %s (%s)", columnList(table.Columns), from, table.Position, Literal(absolute(path)), options)
+}
+
+func (f *parquetFiles) Reread(ctx context.Context, path string) (sqlgen.Table, []string, error) {
+	table, err := f.readParquet(ctx, path, []fileset.File{{Path: path}})
+	if err != nil {
+		return table, nil, err
+	}
+	for _, column := range f.table.Columns {
+		// A column of nothing but NULL is written with some type. The proofs show that it still holds nothing.
+		if !slices.ContainsFunc(table.Columns, func(c sqlgen.Column) bool {
+			return c.Name == column.Name && (c.Type == column.Type || column.Type == `"NULL"`)
+		}) {
+			return table, nil, fault.Refusedf("the cleaned file does not keep column %q as %s", column.Name, column.Type)
+		}
+	}
+	if len(table.Columns) != len(f.table.Columns) {
+		return table, nil, fault.Refusedf("the cleaned file has columns that the source lacks")
+	}
+	notes, err := f.compareForms(ctx, path)
+	return table, notes, err
+}
+
+// compareForms says what a rewrite changed beyond the values: how columns are declared, and the metadata.
+func (f *parquetFiles) compareForms(ctx context.Context, path string) ([]string, error) {
+	var notes []string
+	for _, form := range []struct{ query, note string }{
+		{"SELECT name, type, repetition_type, converted_type, field_id FROM parquet_schema(%s) WHERE type IS NOT NULL",
+			"The cleaned file has the same values, but declares %s differently (storage type, nullability or field id)."},
+		{"SELECT CAST(key AS VARCHAR) FROM parquet_kv_metadata(%s)", "The cleaned file lacks the source's metadata %s."},
+	} {
+		rows, err := f.Query(ctx, fmt.Sprintf(form.query+" EXCEPT "+form.query+" ORDER BY 1", fileList(f.Paths()...), fileList(path)))
+		if err != nil {
+			return nil, err
+		}
+		if len(rows) > 0 {
+			notes = append(notes, fmt.Sprintf(form.note, words.List(slices.Compact(firstValues(rows)), 5)))
+		}
+	}
+	return notes, nil
+}
+
+func (f *parquetFiles) ByHand(cleanedPath string) (sqlgen.ByHand, error) {
+	table := f.table
+	table.From = "unreplay_source"
+	return sqlgen.ByHand{
+		Load: "SELECT * FROM " + f.table.From, Table: table,
+		Save: saveStatement(table, "unreplay_cleaned", cleanedPath, "FORMAT parquet"),
+	}, nil
+}

@@ -1,0 +1,178 @@
+// Package duckdb is the embedded engine, for DuckDB databases and for files.
+package duckdb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	driver "github.com/duckdb/duckdb-go/v2"
+
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/progress"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+const (
+	// DefaultMemoryLimit keeps the whole process under 2 GiB. Work that needs more spills to disk.
+	DefaultMemoryLimit = 1400 << 20
+	// memoryPerThread is what a thread needs in order to spill rather than fail.
+	memoryPerThread = 160 << 20
+)
+
+// Engine opens databases and files. Its zero value is ready to use.
+type Engine struct {
+	// MemoryLimit is in bytes. 0 means DefaultMemoryLimit.
+	MemoryLimit uint64
+}
+
+// Session is one connection to a private in-memory instance.
+type Session struct {
+	db   *sql.DB
+	conn *sql.Conn
+	// scratch is a private folder for what spills to disk.
+	scratch string
+}
+
+// Connect starts an instance that downloads nothing and writes times in UTC, whatever the machine's settings.
+func (e Engine) Connect(ctx context.Context) (*Session, error) {
+	scratch, err := os.MkdirTemp("", "unreplay-")
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a temporary folder: %w; set TMPDIR to a writable one", err)
+	}
+	s := &Session{scratch: scratch}
+	limit := e.MemoryLimit
+	if limit == 0 {
+		limit = DefaultMemoryLimit
+	}
+	if s.db, err = sql.Open("duckdb", "?autoinstall_known_extensions=false&autoload_known_extensions=false"); err == nil {
+		s.conn, err = s.db.Conn(ctx)
+	}
+	if err == nil {
+		err = s.Exec(ctx,
+			"SET temp_directory = "+Literal(scratch),
+			fmt.Sprintf("SET memory_limit = '%dB'", limit),
+			fmt.Sprintf("SET threads = %d", max(1, min(uint64(runtime.GOMAXPROCS(0)), limit/memoryPerThread))),
+			"SET TimeZone = 'UTC'", "SET Calendar = 'gregorian'")
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Close ends the instance, rolling back any open transaction, and removes its temporary files.
+func (s *Session) Close() error {
+	var errs []error
+	if s.conn != nil {
+		errs = append(errs, s.conn.Close())
+	}
+	if s.db != nil {
+		errs = append(errs, s.db.Close())
+	}
+	return errors.Join(append(errs, os.RemoveAll(s.scratch))...)
+}
+
+// Exec runs statements in turn.
+func (s *Session) Exec(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := s.conn.ExecContext(ctx, statement); err != nil {
+			return explain(ctx, err)
+		}
+	}
+	return nil
+}
+
+// Query implements engine.Reader.
+func (s *Session) Query(ctx context.Context, query string) ([]engine.Row, error) {
+	rows, err := s.conn.QueryContext(ctx, query)
+	if err != nil {
+		return nil, explain(ctx, err)
+	}
+	defer rows.Close()
+	names, err := rows.Columns()
+	if err != nil {
+		return nil, err
+	}
+	var result []engine.Row
+	targets := make([]any, len(names))
+	for rows.Next() {
+		row := make(engine.Row, len(names))
+		for i := range row {
+			targets[i] = (*text)(&row[i])
+		}
+		if err := rows.Scan(targets...); err != nil {
+			return nil, err
+		}
+		result = append(result, row)
+	}
+	return result, explain(ctx, rows.Err())
+}
+
+// text scans any value as its text.
+type text string
+
+func (t *text) Scan(value any) error {
+	if value != nil {
+		*t = text(fmt.Sprint(value))
+	}
+	return nil
+}
+
+// Run implements engine.Runner. DuckDB's DDL is transactional, so setup steps roll back too.
+func (s *Session) Run(ctx context.Context, script sqlgen.Script) error {
+	// Neither a rollback nor a commit may be cut short.
+	steady := context.WithoutCancel(ctx)
+	if err := s.Exec(ctx, "BEGIN TRANSACTION"); err != nil {
+		return err
+	}
+	for _, step := range script.Steps {
+		if step.Purpose != "" {
+			progress.Step(ctx, step.Purpose)
+		}
+		if err := s.Exec(ctx, step.SQL); err != nil {
+			_ = s.Exec(steady, "ROLLBACK") // If this fails, closing the session rolls back.
+			return script.Explain(err)
+		}
+	}
+	progress.Step(ctx, "Commit")
+	if err := s.Exec(steady, "COMMIT"); err != nil {
+		return fmt.Errorf("%w: %w", engine.ErrCommitUnknown, err)
+	}
+	return nil
+}
+
+// explain says what to do about the errors that a user can do something about.
+func explain(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	failure, ok := errors.AsType[*driver.Error](err)
+	if !ok {
+		return err
+	}
+	// Later lines quote our SQL, or advise on settings that the user cannot reach.
+	message, _, _ := strings.Cut(failure.Msg, "\n\n")
+	message, _, _ = strings.Cut(message, " See also http")
+	message = strings.TrimSuffix(strings.TrimSpace(message), ".")
+	contains := func(part string) bool { return strings.Contains(message, part) }
+	switch {
+	case contains("Could not set lock"):
+		return fmt.Errorf("the database is locked by another process; close that one and try again (%s)", message)
+	case contains("No space left"), contains("File too large"), contains("quota exceeded"), contains("max_temp_directory_size"):
+		return fmt.Errorf("the disk is full; free some space, or point TMPDIR at a larger disk, and try again (%s)", message)
+	case failure.Type == driver.ErrorTypeOutOfMemory:
+		return fmt.Errorf("%s; raise --memory-limit", message)
+	case failure.Type == driver.ErrorTypeConstraint:
+		return fault.Refusedf("a constraint forbids it (%s)", message)
+	}
+	return errors.New(message)
+}

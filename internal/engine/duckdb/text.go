@@ -1,0 +1,103 @@
+package duckdb
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileset"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/textfile"
+)
+
+// textFiles are split in Go and staged in a scratch table, where the engine does the counting.
+type textFiles struct {
+	files
+	text *textfile.Table
+	rule audit.Rule
+	// rereads numbers the staged cleaned files.
+	rereads int
+}
+
+func openText(ctx context.Context, common files, origin audit.Origin, rule audit.Rule, forRepair bool) (engine.Files, error) {
+	text, err := textfile.NewTable(common.set, textfile.Options{Delimiter: origin.Delimiter, Encoding: origin.Encoding})
+	if err != nil {
+		return nil, err
+	}
+	f := &textFiles{files: common, text: text, rule: rule}
+	if f.table, err = f.stage(ctx, "unreplay_staged", text, rule, forRepair); err != nil {
+		return nil, err
+	}
+	if len(f.table.Columns) == 0 {
+		return nil, fault.Inputf("%s is empty: it has no record with a member", origin.Source)
+	}
+	f.table.Label = origin.Source
+	return f, nil
+}
+
+func (f *textFiles) CheckRepair(context.Context) error {
+	_, err := f.text.CheckCopy()
+	return err
+}
+
+func (f *textFiles) WriteSurvivors(ctx context.Context, path string) error {
+	removed, err := f.conn.QueryContext(ctx, "SELECT row_id FROM "+sqlgen.RemovalTable+" ORDER BY row_id")
+	if err != nil {
+		return explain(ctx, err)
+	}
+	defer removed.Close()
+	var next int64
+	drop := func(position int64) (bool, error) {
+		if next < position && removed.Next() {
+			if err := removed.Scan(&next); err != nil {
+				return false, err
+			}
+		}
+		return next == position, nil
+	}
+
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriterSize(file, 1<<20)
+	if err = f.text.Copy(ctx, out, drop); err == nil {
+		err = errors.Join(removed.Err(), out.Flush())
+	}
+	return errors.Join(err, file.Close())
+}
+
+func (f *textFiles) Reread(ctx context.Context, path string) (sqlgen.Table, []string, error) {
+	f.rereads++
+	cleaned := f.text.Over(fileset.Set{Kind: f.set.Kind, Files: []fileset.File{{Path: path}}})
+	table, err := f.stage(ctx, fmt.Sprintf("unreplay_reread_%d", f.rereads), cleaned, f.rule, true)
+	return table, nil, err
+}
+
+// ByHand spells out every option of read_csv, as its guesses retype values and drop lines.
+func (f *textFiles) ByHand(cleanedPath string) (sqlgen.ByHand, error) {
+	delimiter, ok := f.text.PlainDelimiter()
+	if !ok {
+		return sqlgen.ByHand{}, fault.Inputf("only UTF-8 CSV and Parquet files can be cleaned by SQL alone, as DuckDB would misread the rest; save a plan and run dedupe apply")
+	}
+	var columns []sqlgen.Column
+	var types []string
+	for _, name := range f.text.Columns {
+		columns, types = append(columns, newColumn(name, "VARCHAR")), append(types, Literal(name)+": 'VARCHAR'")
+	}
+	position := unusedName("unreplay_position", columns)
+	table := positioned(f.table.Label, "unreplay_source", columns, position)
+	format := "header = true, delim = " + Literal(delimiter)
+	return sqlgen.ByHand{
+		Load: fmt.Sprintf("SELECT *, row_number() OVER () AS %s FROM read_csv(%s,\n  auto_detect = false, hive_partitioning = false, %s, quote = '\"', escape = '\"', comment = '', skip = 0,\n  columns = {%s})",
+			position, fileList(f.Paths()...), format, strings.Join(types, ", ")),
+		Table: table,
+		Save:  saveStatement(table, "unreplay_cleaned", cleanedPath, "FORMAT csv, HEADER, DELIMITER "+Literal(delimiter)),
+	}, nil
+}

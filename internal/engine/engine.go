@@ -1,0 +1,99 @@
+// Package engine is the contract between the audit and repair logic and a place where rows live.
+//
+// An engine supplies a dialect, runs statements and knows what it must refuse. What a copy, a
+// conflict or a proof is belongs to sqlgen and queries/common. The contract is shaped by what the
+// least obliging engine allows: only counts come back, an audit creates nothing, no statement
+// needs a row id unless the engine's own templates ask for one, and a transaction is one script.
+package engine
+
+import (
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+// Opener connects to sources. An origin with a Table is a database, and any other is files.
+type Opener interface {
+	// OpenTable opens a table read-only.
+	OpenTable(ctx context.Context, origin audit.Origin) (Database, error)
+	OpenTableToWrite(ctx context.Context, origin audit.Origin) (Writer, error)
+	// OpenFiles needs the rule, as text is parsed only into the columns that it names. Only files
+	// that are opened forRepair can be checksummed.
+	OpenFiles(ctx context.Context, origin audit.Origin, rule audit.Rule, forRepair bool) (Files, error)
+}
+
+// Reader reads one table.
+type Reader interface {
+	Table() sqlgen.Table
+	// Query runs one SELECT. Cancelling ctx stops it in the engine.
+	Query(ctx context.Context, sql string) ([]Row, error)
+	// Notes are what a user should know about how the rows are read.
+	Notes() []string
+	// CheckRepair refuses, with an error of kind fault.Refused, if a repair could not keep its promises.
+	CheckRepair(ctx context.Context) error
+	Close() error
+}
+
+// Runner runs scripts.
+type Runner interface {
+	// Run commits every step or none. A failed check comes back through Script.Explain. If the
+	// error wraps ErrCommitUnknown the script may have committed; after any other it has not.
+	Run(ctx context.Context, script sqlgen.Script) error
+}
+
+// Database is a table among others.
+type Database interface {
+	Reader
+	Name() sqlgen.Name
+	// Sibling reads a name that the user gave for a new table, which goes beside this one unless it says otherwise.
+	Sibling(ctx context.Context, name string) (sqlgen.Name, error)
+	// Lookup describes another table or view, or returns false if the name is free.
+	Lookup(ctx context.Context, name sqlgen.Name) (sqlgen.Table, bool, error)
+}
+
+// Writer is a database that can be changed.
+type Writer interface {
+	Database
+	Runner
+}
+
+// Files is a set of files read as one table. Scripts that it runs touch only scratch tables.
+type Files interface {
+	Reader
+	Runner
+	Paths() []string
+	// WriteSurvivors writes to path, in order, the rows that are not in sqlgen.RemovalTable.
+	WriteSurvivors(ctx context.Context, path string) error
+	// Reread reads a cleaned file so that its rows can be compared with the source's.
+	// The notes say how its form differs.
+	Reread(ctx context.Context, path string) (table sqlgen.Table, notes []string, err error)
+	// ByHand says how a script could read the files and write cleanedPath.
+	ByHand(cleanedPath string) (sqlgen.ByHand, error)
+}
+
+// ErrCommitUnknown marks an error that came while committing.
+var ErrCommitUnknown = errors.New("the commit was not confirmed")
+
+// Row is one row of a result, with each value as text. NULL is the empty string.
+type Row []string
+
+// Int reads a whole number. NULL reads as 0.
+func (r Row) Int(i int) int64 {
+	n, _ := strconv.ParseInt(r[i], 10, 64)
+	return n
+}
+
+// Date reads a day number.
+func (r Row) Date(i int) audit.Date { return audit.Date(r.Int(i)) }
+
+// One runs a query that always gives one row.
+func One(ctx context.Context, reader Reader, sql string) (Row, error) {
+	rows, err := reader.Query(ctx, sql)
+	if err != nil {
+		return nil, err
+	}
+	return rows[0], nil
+}

@@ -1,0 +1,89 @@
+package repair
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+// logEntry is one committed apply, undo or purge.
+type logEntry struct {
+	dedupe.Receipt
+	quarantine sqlgen.Name
+}
+
+// planLog is what the database itself records of a plan, oldest first. It, and never the plan
+// file, says where the plan stands, as only it is written in the repair's own transaction.
+type planLog []logEntry
+
+func readLog(ctx context.Context, db engine.Database, planID string) (planLog, error) {
+	table, exists, err := db.Lookup(ctx, sqlgen.Name{Schema: db.Name().Schema, Table: sqlgen.LogTable})
+	if err != nil || !exists {
+		return nil, err
+	}
+	if names := table.Names(); !slices.Contains(names, "plan_id") || !slices.Contains(names, "done_at") {
+		return nil, fault.Refusedf("%s is needed for the log of repairs, but holds something else; rename it", table.Label)
+	}
+	rows, err := db.Query(ctx, sqlgen.ReadLog(table, planID))
+	if err != nil {
+		return nil, err
+	}
+	log := make(planLog, len(rows))
+	for i, row := range rows {
+		if row.Int(0) > sqlgen.LogVersion {
+			return nil, fault.Refusedf("a newer unreplay has worked on this plan (log format %d); use that one", row.Int(0))
+		}
+		quarantine := sqlgen.Name{Schema: row[4], Table: row[5]}
+		log[i] = logEntry{dedupe.Receipt{
+			Action: dedupe.Action(row[1]), At: time.UnixMicro(row.Int(2)).UTC(), By: row[3],
+			Quarantine: quarantine.String(), RowsBefore: row.Int(6), RowsAfter: row.Int(7),
+		}, quarantine}
+	}
+	return log, nil
+}
+
+// lastChange returns the latest apply or undo. Its Action is empty if there is none.
+func (l planLog) lastChange() logEntry {
+	for _, entry := range slices.Backward(l) {
+		if entry.Action != dedupe.ActionPurge {
+			return entry
+		}
+	}
+	return logEntry{}
+}
+
+func (l planLog) state() dedupe.State {
+	switch action := l.lastChange().Action; action {
+	case dedupe.ActionApply:
+		return dedupe.StateApplied
+	case dedupe.ActionUndo:
+		return dedupe.StateUndone
+	default:
+		return dedupe.StateNotApplied
+	}
+}
+
+// ownsQuarantine reports whether the plan has made a quarantine and not purged it.
+func (l planLog) ownsQuarantine() bool { return len(l) > 0 && l[len(l)-1].Action != dedupe.ActionPurge }
+
+// addReceipts gives the plan a receipt for each entry that it lacks one for, as after a crash
+// or a script run by hand, and reports whether there were any.
+func (l planLog) addReceipts(plan *dedupe.Plan) bool {
+	known := len(plan.Receipts)
+	for _, entry := range l {
+		if !slices.ContainsFunc(plan.Receipts, func(r dedupe.Receipt) bool { return r.Action == entry.Action && r.At.Equal(entry.At) }) {
+			entry.Proofs = sqlgen.Proofs(entry.Action, plan.Conflicts)
+			plan.Receipts = append(plan.Receipts, entry.Receipt)
+		}
+	}
+	return len(plan.Receipts) > known
+}
+
+func when(receipt dedupe.Receipt) string {
+	return "at " + receipt.At.UTC().Format("2006-01-02 15:04:05 UTC") + " by " + receipt.By
+}

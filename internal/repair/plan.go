@@ -1,0 +1,157 @@
+// Package repair makes plans and carries them out: apply, validate, undo and purge.
+package repair
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"math/big"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/progress"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+// Repairer makes and runs plans.
+type Repairer struct {
+	Opener engine.Opener
+	// Actor is who receipts say did it.
+	Actor string
+}
+
+// Request is a plan to make.
+type Request struct {
+	Audit     collect.Request
+	Conflicts dedupe.Conflicts
+	// Quarantine is optional, and for a table. CleanedFile is required for files.
+	Quarantine, CleanedFile string
+	// Runnable asks for SQL that a person can run without this program. For a table it always is.
+	Runnable bool
+}
+
+// Plan audits the source and works out what to remove. It opens the source read-only.
+func (r Repairer) Plan(ctx context.Context, request Request) (*dedupe.Plan, error) {
+	in := request.Audit.Input
+	if slices.Equal(in.Rule.Key, []string{audit.WholeRowKey}) {
+		return nil, fault.Refusedf("rows with no id cannot be repaired, as identical rows may be separate events; name an id with --key")
+	}
+	id := make([]byte, 6)
+	_, _ = rand.Read(id) // It never fails.
+	plan := &dedupe.Plan{
+		PlanVersion: dedupe.PlanVersion, ID: hex.EncodeToString(id), CreatedAt: request.Audit.Options.Now.UTC().Truncate(time.Second),
+		Origin: in.Origin, Conflicts: request.Conflicts, Range: in.Range, Receipts: []dedupe.Receipt{},
+	}
+	var err error
+	if plan.Source, err = filepath.Abs(plan.Source); err != nil {
+		return nil, err
+	}
+	if in.Origin.Table == "" {
+		return plan, r.planFiles(ctx, plan, request)
+	}
+	return plan, r.planTable(ctx, plan, request)
+}
+
+// choose fills in the plan's rule, audit and removal.
+func choose(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, request Request) (*sqlgen.Source, error) {
+	audited, err := collect.Audit(ctx, reader, request.Audit)
+	if err != nil {
+		return nil, err
+	}
+	source, days := audited.Source, sqlgen.DaysOf(plan.Range)
+	plan.Rule, plan.Audit = source.Rule, audited.Table
+	plan.Removal = dedupe.Removal{Checksum: "0", Days: []dedupe.DayRemoval{}}
+	plan.Removal.RepeatDays, plan.Removal.RepeatsUndated = storedDays(audited.RepeatDays)
+
+	if plan.Conflicts != dedupe.KeepAll && !plan.Range.IsWhole() {
+		progress.Step(ctx, "Look for keys with rows outside the range")
+		row, err := engine.One(ctx, reader, source.Straddling(days))
+		if err != nil {
+			return nil, err
+		}
+		if row.Int(0) > 0 {
+			return nil, fault.Refusedf("cannot %s: %s rows both inside and outside %s, and the one to keep may be outside; widen the range or leave it out",
+				plan.Conflicts, words.Count(row.Int(0), "key has", "keys have"), plan.Range)
+		}
+	}
+	if len(audited.RepeatDays) == 0 {
+		return source, nil
+	}
+	progress.Step(ctx, "Checksum the rows to remove")
+	rows, err := reader.Query(ctx, source.Removal(source.Scope(days).Within(audited.RepeatDays), plan.Conflicts))
+	if err != nil {
+		return nil, err
+	}
+	return source, addRemoval(plan, rows)
+}
+
+func addRemoval(plan *dedupe.Plan, rows []engine.Row) error {
+	removal, checksum := &plan.Removal, new(big.Int)
+	for _, row := range rows {
+		if row[0] == "ties" {
+			if row.Int(1) > 0 {
+				return fault.Refusedf("cannot %s: nothing orders the payloads of %s, as their times are equal; name a column that does with --arrival-column",
+					plan.Conflicts, words.Count(row.Int(1), "key", "keys"))
+			}
+			continue
+		}
+		part, ok := new(big.Int).SetString(row[4], 10)
+		if !ok {
+			return fmt.Errorf("the engine gave %q as a checksum", row[4])
+		}
+		checksum.Add(checksum, part)
+		removal.Rows, removal.Copies = removal.Rows+row.Int(2), removal.Copies+row.Int(3)
+		if row.Date(1) == sqlgen.Undated {
+			removal.UndatedRows = row.Int(2)
+		} else {
+			removal.Days = append(removal.Days, dedupe.DayRemoval{Date: row.Date(1), Rows: row.Int(2)})
+		}
+	}
+	removal.Checksum = checksum.String()
+	slices.SortFunc(removal.Days, func(a, b dedupe.DayRemoval) int { return cmp.Compare(a.Date, b.Date) })
+	return nil
+}
+
+func storedDays(days sqlgen.Days) (ranges []audit.Range, undated bool) {
+	ranges = []audit.Range{}
+	for _, span := range days.Intersect(sqlgen.Days{{From: sqlgen.FirstDay, To: sqlgen.LastDay}}) {
+		ranges = append(ranges, audit.Range{From: &span.From, To: &span.To})
+	}
+	return ranges, len(days) > 0 && days[0].From == sqlgen.Undated
+}
+
+// rebuild turns a plan's rule back into something that scripts can be built from.
+func rebuild(plan *dedupe.Plan, source *sqlgen.Source) sqlgen.Repair {
+	days := sqlgen.DaysOf(plan.Removal.RepeatDays...)
+	if plan.Removal.RepeatsUndated {
+		days = sqlgen.NewDays(append(days, sqlgen.Span{From: sqlgen.Undated, To: sqlgen.Undated})...)
+	}
+	return sqlgen.Repair{
+		Source: source, Conflicts: plan.Conflicts, Range: sqlgen.DaysOf(plan.Range), RepeatDays: days,
+		Rows: plan.Removal.Rows, Checksum: plan.Removal.Checksum,
+	}
+}
+
+// bind applies a plan's rule to the source as it is now. A rule that no longer fits makes the plan stale.
+func bind(ctx context.Context, reader engine.Reader, plan *dedupe.Plan) (sqlgen.Repair, error) {
+	source, err := collect.Bind(ctx, reader, plan.Rule, collect.Needs{})
+	if fault.KindOf(err) == fault.Input {
+		err = fault.Refusedf("the plan no longer fits its source; run dedupe plan again (%w)", err)
+	}
+	return rebuild(plan, source), err
+}
+
+func scriptHeading(plan *dedupe.Plan) string {
+	return fmt.Sprintf("unreplay plan %s: remove %s from %s.", plan.ID, words.Rows(plan.Removal.Rows), plan.Audit.Name)
+}
+
+const scriptWarning = "It is one transaction. If any check fails, nothing changes."

@@ -1,0 +1,79 @@
+package repair
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/safefile"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+// Run carries out an action on a plan, and adds the receipt of any change to its file.
+func (r Repairer) Run(ctx context.Context, action dedupe.Action, file PlanFile) (dedupe.Outcome, error) {
+	if action != dedupe.ActionValidate {
+		if err := safefile.CheckWritable(file.Path); err != nil {
+			return dedupe.Outcome{}, fmt.Errorf("nothing was changed, as the receipt could not be kept: %w", err)
+		}
+	}
+	run := r.runOnTable
+	if file.Table == "" {
+		run = r.runOnFiles
+	}
+	outcome, err := run(ctx, action, file)
+	switch {
+	case err == nil || outcome.Changed || action == dedupe.ActionValidate:
+	case errors.Is(err, engine.ErrCommitUnknown):
+		err = fault.As(fault.Unfinished, fmt.Errorf("%w. The table is whole; to see whether the %s took effect, run: %s",
+			err, action, words.Command("unreplay", "dedupe", "validate", words.PathArgument(file.Path))))
+	default:
+		err = Unchanged{err}
+	}
+	return outcome, err
+}
+
+// Unchanged wraps an error that came before anything was changed.
+type Unchanged struct{ Err error }
+
+func (e Unchanged) Error() string { return e.Err.Error() }
+func (e Unchanged) Unwrap() error { return e.Err }
+
+// recount audits the planned range again, and sets how many rows the plan's rule would now remove.
+func recount(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, outcome *dedupe.Outcome) (*sqlgen.Source, error) {
+	source, err := collect.Bind(ctx, reader, plan.Rule, collect.Needs{})
+	if err != nil {
+		return nil, err
+	}
+	counts, err := collect.Count(ctx, reader, source, sqlgen.DaysOf(plan.Range), 0)
+	if err != nil {
+		return nil, err
+	}
+	if outcome.Copies = counts.Totals.Copies; plan.Conflicts != dedupe.KeepAll {
+		outcome.Copies = counts.Totals.SurplusRows
+	}
+	outcome.Proofs = append(outcome.Proofs, sqlgen.Judged(sqlgen.CheckNoCopyLeft, outcome.Copies == 0))
+	if outcome.State == dedupe.StateApplied && outcome.Copies > 0 {
+		outcome.State = dedupe.StateNewCopies
+		outcome.Message = fmt.Sprintf("The plan was applied, but its range has %s again. Whatever wrote them may still be running; stop it, then make a new plan.",
+			words.Copies(outcome.Copies))
+	}
+	return source, nil
+}
+
+// leftAlone says what the plan's audit found that the repair does not touch.
+func leftAlone(plan *dedupe.Plan) []string {
+	var notes []string
+	totals := plan.Audit.Totals
+	if totals.ConflictingKeys > 0 && plan.Conflicts == dedupe.KeepAll {
+		notes = append(notes, words.Count(totals.ConflictingKeys, "conflicting key keeps", "conflicting keys keep")+" every payload, so an audit still reports that.")
+	}
+	if totals.KeylessRows > 0 {
+		notes = append(notes, words.Count(totals.KeylessRows, "keyless row was", "keyless rows were")+" not checked for copies.")
+	}
+	return notes
+}

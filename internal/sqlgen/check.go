@@ -1,0 +1,87 @@
+package sqlgen
+
+import (
+	"slices"
+
+	"github.com/unreplay/unreplay/dedupe"
+)
+
+// Check is something that a script asserts before it may commit.
+type Check struct {
+	Name string
+	// Claim says what holds if the check passes.
+	Claim string
+	// Refusal is set on a precondition, and says what to do if it fails. Without one the check is a proof.
+	Refusal string
+}
+
+// The checks that are also referred to outside a script.
+const (
+	// CheckRepeatsWithinDays fails if a key repeats outside the days that the script was built
+	// to read. A script built from a fresh survey may then pass.
+	CheckRepeatsWithinDays = "repeats_within_days"
+	CheckNoCopyLeft        = "no_copy_left"
+	CheckQuarantineIntact  = "quarantine_intact"
+	CheckOriginalsPresent  = "originals_present"
+)
+
+const planAgain = "; run dedupe plan again"
+
+// checks holds every name that a template may pass to check.
+var checks = []Check{
+	{"state_unchanged", "nothing else has applied, undone or purged this plan meanwhile",
+		"another run has applied, undone or purged this plan; dedupe validate shows where it stands"},
+	{"quarantine_empty", "the quarantine that the undo left is still empty",
+		"the quarantine has gained rows since the undo; name another with --quarantine-table"},
+	{"keys_within_range", "no key has rows both inside and outside the range",
+		"a key now has rows both inside and outside the planned range" + planAgain},
+	{CheckRepeatsWithinDays, "keys repeat only on the days that are ranked",
+		"keys have begun to repeat on other days" + planAgain},
+	{"planned_rows", "the rows to remove are the planned ones, by count and checksum",
+		"the rows to remove are no longer the planned ones, as the data has changed since the plan was made" + planAgain},
+	{Name: "removed_as_planned", Claim: "the rows removed are the rows planned"},
+	{Name: CheckNoCopyLeft, Claim: "no copy is left"},
+	{Name: "keys_unchanged", Claim: "the set of keys is unchanged"},
+	{Name: "payloads_unchanged", Claim: "the set of payloads is unchanged"},
+	{Name: "rows_conserved", Claim: "the survivors and the removed rows together are the original rows"},
+
+	{Name: CheckQuarantineIntact, Claim: "the quarantine holds exactly the removed rows"},
+	{CheckOriginalsPresent, "every quarantined row's key is still in the table",
+		"some quarantined rows have keys that are no longer in the table, and undo would bring back what was deleted on purpose; dedupe purge drops the quarantine"},
+	{Name: "rows_restored", Claim: "the table holds the rows it had and the quarantined rows, and no others"},
+}
+
+// Error makes a failed check an error.
+func (c Check) Error() string {
+	if c.Refusal != "" {
+		return c.Refusal
+	}
+	return "could not prove that " + c.Claim
+}
+
+// message is what the engine's error says when the check fails.
+func (c Check) message() string { return "unreplay check " + c.Name + " failed: " + c.Error() }
+
+func checkNamed(name string) Check {
+	return checks[slices.IndexFunc(checks, func(c Check) bool { return c.Name == name })]
+}
+
+// Judged returns a check as a proof with the given result.
+func Judged(name string, passed bool) dedupe.Proof {
+	return dedupe.Proof{Name: name, Claim: checkNamed(name).Claim, Passed: passed}
+}
+
+// Proofs lists what an action has proved if it has committed. The engine suite holds it to the scripts.
+func Proofs(action dedupe.Action, conflicts dedupe.Conflicts) []dedupe.Proof {
+	names := map[dedupe.Action][]string{
+		dedupe.ActionApply: {"removed_as_planned", CheckNoCopyLeft, "keys_unchanged", "payloads_unchanged", "rows_conserved"},
+		dedupe.ActionUndo:  {CheckQuarantineIntact, "rows_restored"},
+	}[action]
+	proofs := []dedupe.Proof{}
+	for _, name := range names {
+		if name != "payloads_unchanged" || conflicts == dedupe.KeepAll {
+			proofs = append(proofs, Judged(name, true))
+		}
+	}
+	return proofs
+}

@@ -1,0 +1,107 @@
+package sqlgen
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/unreplay/unreplay/dedupe"
+)
+
+// selection is what a query template is given: some of a source's rows, and what to do with them.
+type selection struct {
+	*Source
+	scope     Scope
+	conflicts dedupe.Conflicts
+	// Carry is extra values that the ranking takes along.
+	Carry   []Term
+	Samples int
+	// Sets asks a measure for the sets of keys and payloads too.
+	Sets bool
+}
+
+func (q selection) ReadFilter() string  { return q.filter(q.scope.Read) }
+func (q selection) RangeFilter() string { return q.filter(q.scope.Range) }
+
+// HasLookback reports whether rows outside the range are read.
+func (q selection) HasLookback() bool { return len(q.scope.Read.Without(q.scope.Range)) > 0 }
+
+// InRange is 1 or 0, of a row that is read.
+func (q selection) InRange() string {
+	if !q.HasLookback() {
+		return "1"
+	}
+	return fmt.Sprintf("CASE WHEN %s THEN 1 ELSE 0 END", q.scope.Range.holds(q.Day(), q.Day()))
+}
+
+func (q selection) OneRowPerKey() bool {
+	return q.conflicts == dedupe.KeepFirst || q.conflicts == dedupe.KeepLast
+}
+
+// Earliest orders the rows of one payload.
+func (q selection) Earliest() string { return q.orderBy(" NULLS LAST") }
+
+// Preferred orders the payloads of one key, the one to keep first.
+func (q selection) Preferred() string {
+	if q.conflicts == dedupe.KeepLast {
+		return q.orderBy(" DESC NULLS FIRST")
+	}
+	return q.Earliest()
+}
+
+func (q selection) orderBy(direction string) string {
+	var terms []string
+	for _, term := range q.Order() {
+		terms = append(terms, term.Name+direction)
+	}
+	if len(terms) == 0 {
+		return "key_id" // Ties every row.
+	}
+	return strings.Join(terms, ", ")
+}
+
+// Survey counts rows by day, and finds the days on which keys repeat.
+func (s *Source) Survey(scope Scope) string {
+	return render(s.Dialect, "survey", selection{Source: s, scope: scope})
+}
+
+// Classify counts copies and conflicts, and samples the most repeated keys.
+func (s *Source) Classify(scope Scope, samples int) string {
+	carry := []Term{{"moment", s.Moment()}, {"weight", s.Weight()}}
+	if samples > 0 {
+		carry = append(carry, Term{"label", s.label()})
+	}
+	return render(s.Dialect, "classify", selection{Source: s, scope: scope, Carry: carry, Samples: samples})
+}
+
+// Differences counts the conflicting keys, and then those that differ in each of Parts.
+func (s *Source) Differences(days Days) string {
+	return render(s.Dialect, "differences", selection{Source: s, scope: Only(days)})
+}
+
+// Count counts the records on the days.
+func (s *Source) Count(days Days) string {
+	return render(s.Dialect, "count", selection{Source: s, scope: Only(days)})
+}
+
+// Removal counts and checksums the rows that a repair would remove.
+func (s *Source) Removal(scope Scope, conflicts dedupe.Conflicts) string {
+	return render(s.Dialect, "plan", selection{Source: s, scope: scope, conflicts: conflicts, Carry: []Term{{"digest", s.Digest()}}})
+}
+
+// Straddling counts the keys with rows both on the days and off them.
+func (s *Source) Straddling(days Days) string {
+	return render(s.Dialect, "straddling", selection{Source: s, scope: Scope{days, AllDays()}})
+}
+
+// Checksum counts and checksums every row.
+func (t Table) Checksum() string {
+	return render(t.Dialect, "checksum", selection{Source: &Source{Table: t}})
+}
+
+// Probe tries readings of a column: expressions that are NULL where they cannot read it.
+func (t Table) Probe(column Column, readings []string) string {
+	return render(t.Dialect, "probe", struct {
+		From, Text, Empty string
+		Readings          []string
+	}{t.From, t.Dialect.Text(column), t.isEmpty(column), readings})
+}

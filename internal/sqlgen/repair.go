@@ -1,0 +1,177 @@
+package sqlgen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/unreplay/unreplay/dedupe"
+)
+
+// LogTable records each apply, undo and purge, in the repaired table's schema and in the same transaction.
+const LogTable = "unreplay_log"
+
+// LogVersion is the format of the log's rows and of the quarantine tables that they name.
+const LogVersion = 1
+
+// RemovalTable lists, in its column row_id, the rows that the Choose script picked.
+const RemovalTable = "unreplay_removal"
+
+// IsReserved reports the names that the scripts use for tables of their own.
+func IsReserved(table string) bool {
+	return slices.Contains([]string{LogTable, RemovalTable, "unreplay_before", "unreplay_after", "unreplay_removed"}, strings.ToLower(table))
+}
+
+// Repair is a plan's rule, to be built into scripts. Nothing in them comes from the plan's own SQL.
+type Repair struct {
+	Source    *Source
+	Conflicts dedupe.Conflicts
+	// Range is the planned days, and RepeatDays those of them, or of their lookback, on which keys repeat.
+	Range, RepeatDays Days
+	// Rows and Checksum identify the rows to remove. Checksum is a decimal number, or empty to go by the count.
+	Rows     int64
+	Checksum string
+}
+
+// Entry is the log entry that a script writes.
+type Entry struct {
+	PlanID string
+	// Step counts the plan's entries from 1. The script fails unless it is the next.
+	Step              int
+	Actor             string
+	Table, Quarantine Name
+	// QuarantineExists is set if an earlier step of the plan made the quarantine, and it is still there.
+	QuarantineExists bool
+}
+
+// scriptData is what a script template is given. Its strings are SQL.
+type scriptData struct {
+	// Table is the planned range, Ranking the part that is ranked, and Survivors that part afterwards.
+	Table, Ranking, Survivors selection
+	Before, After, Quarantine selection
+	// Straddling is set if keys with rows outside the range must be ruled out.
+	Straddling *selection
+	// Window, if set, is true of a repeated key whose rows are all on the days that are ranked.
+	Window   string
+	Rows     int64
+	Checksum string
+
+	Log, PlanID, Action, Actor, LoggedNames string
+	LogVersion, Step                        int
+	Measured, ReuseQuarantine               bool
+	StoredColumns, Load, Save               string
+}
+
+// data describes a repair that reads only the days given, and leaves its survivors in after.
+func (r Repair) data(days Days, after, removed *Source) scriptData {
+	s := r.Source
+	whole := s.Scope(r.Range)
+	ranked := whole.Within(days)
+	data := scriptData{
+		Table:      selection{Source: s, scope: whole},
+		Ranking:    selection{Source: s, scope: ranked, conflicts: r.Conflicts, Carry: []Term{{"row_id", s.RowID}}},
+		Survivors:  selection{Source: after, scope: ranked, conflicts: r.Conflicts},
+		Before:     selection{Source: s, scope: ranked, Sets: true},
+		After:      selection{Source: after, scope: ranked, Sets: true},
+		Quarantine: selection{Source: removed, scope: Only(AllDays())},
+		Rows:       r.Rows,
+	}
+	if r.Checksum != "" {
+		data.Checksum = s.Dialect.Integer(r.Checksum)
+	}
+	if data.Ranking.OneRowPerKey() && !r.Range.isAll() {
+		data.Straddling = &selection{Source: s, scope: Scope{r.Range, AllDays()}}
+	}
+	if !slices.Equal(ranked.Read, whole.Read) {
+		data.Window = fmt.Sprintf("(row_count = 2 AND %s AND %s) OR %s", ranked.Read.holds("first_day", "first_day"),
+			ranked.Read.holds("last_day", "last_day"), ranked.Read.holds("first_day", "last_day"))
+	}
+	return data
+}
+
+func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
+	d := r.Source.Dialect
+	data := r.data(r.RepeatDays, r.Source, r.Source.At(d.Reference(entry.Quarantine)))
+	data.Log, data.LogVersion = d.Reference(Name{entry.Table.Schema, LogTable}), LogVersion
+	data.PlanID, data.Step = d.Literal(entry.PlanID), entry.Step
+	data.Action, data.Actor = d.Literal(string(action)), d.Literal(entry.Actor)
+	data.LoggedNames = strings.Join([]string{d.Literal(entry.Table.Table), d.Literal(entry.Quarantine.Schema), d.Literal(entry.Quarantine.Table)}, ", ")
+	data.Measured, data.ReuseQuarantine = true, entry.QuarantineExists
+	return data
+}
+
+// Apply moves the planned rows from the table to the quarantine, and proves the result.
+func (r Repair) Apply(entry Entry) Script {
+	return newScript(r.Source.Dialect, "apply", r.tableData(dedupe.ActionApply, entry))
+}
+
+// Undo moves the quarantined rows back, and proves the result.
+func (r Repair) Undo(entry Entry) Script {
+	data := r.tableData(dedupe.ActionUndo, entry)
+	data.Before.Sets, data.After.Sets = false, false
+	var stored []string
+	for _, column := range r.Source.Columns {
+		if !column.Generated {
+			stored = append(stored, r.Source.Dialect.Quote(column.Name))
+		}
+	}
+	data.StoredColumns = strings.Join(stored, ", ")
+	return newScript(r.Source.Dialect, "undo", data)
+}
+
+// Purge drops the quarantine. It reads no rows, so it needs no rule.
+func Purge(dialect Dialect, entry Entry) Script {
+	data := Repair{Source: &Source{Table: Table{Dialect: dialect}}}.tableData(dedupe.ActionPurge, entry)
+	data.Measured = false
+	return newScript(dialect, "purge", data)
+}
+
+// Orphans counts the quarantined rows whose key is no longer in the planned range.
+func (r Repair) Orphans(quarantine Name) string {
+	return render(r.Source.Dialect, "orphans", r.tableData(dedupe.ActionUndo, Entry{Quarantine: quarantine}))
+}
+
+// ReadLog lists a plan's log entries.
+func ReadLog(log Table, planID string) string {
+	clock := log.Dialect.Clock(log.Column("done_at"), "", "UTC")
+	return render(log.Dialect, "read_log", struct{ Log, PlanID, Micros string }{
+		log.From, log.Dialect.Literal(planID), clock.Micros(clock.Moment),
+	})
+}
+
+// fileData describes the repair of files. A cleaned file is written whole, so it is measured whole.
+func (r Repair) fileData(cleaned *Source) scriptData {
+	s := r.Source
+	removed := s.At(fmt.Sprintf("(SELECT * FROM %s AS t WHERE %s IN (SELECT row_id FROM %s))", s.From, s.RowID, RemovalTable))
+	data := r.data(AllDays(), cleaned, removed)
+	data.Before.scope, data.After.scope = Only(AllDays()), Only(AllDays())
+	return data
+}
+
+// Choose fills RemovalTable with the planned rows of files.
+func (r Repair) Choose() Script { return newScript(r.Source.Dialect, "choose", r.fileData(r.Source)) }
+
+// ProveCleaned proves, after Choose, that cleaned holds the survivors.
+func (r Repair) ProveCleaned(cleaned Table) Script {
+	return newScript(r.Source.Dialect, "prove_cleaned", r.fileData(NewSource(cleaned, r.Source.Rule)))
+}
+
+// ByHand is files as a script can read and write them without this program.
+type ByHand struct {
+	// Load is a query for the rows, and Table is those rows once they are in unreplay_source.
+	Load  string
+	Table Table
+	// Save is a statement that writes unreplay_cleaned to the cleaned file.
+	Save string
+}
+
+// CleanByHand is the whole repair of files as one script.
+func (r Repair) CleanByHand(files ByHand) Script {
+	if r.Source.Packed != nil {
+		r.Checksum = "" // It is over the records' own bytes, which SQL does not see.
+	}
+	r.Source = NewSource(files.Table, r.Source.Rule)
+	data := r.fileData(r.Source.At("unreplay_cleaned"))
+	data.Load, data.Save = files.Load, files.Save
+	return newScript(r.Source.Dialect, "clean_by_hand", data)
+}

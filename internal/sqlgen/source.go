@@ -1,0 +1,238 @@
+package sqlgen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/unreplay/unreplay/audit"
+)
+
+// Source is a table under a rule. Its methods are the expressions that the templates use.
+type Source struct {
+	Table
+	// Rule names columns exactly as Table does, and its formats are settled.
+	Rule audit.Rule
+
+	key, payload, parts, delivery []Column
+	clock                         *Clock
+}
+
+// NewSource applies a settled rule to a table.
+func NewSource(table Table, rule audit.Rule) *Source {
+	s := &Source{Table: table, Rule: rule}
+	if !s.keyIsPayload() {
+		for _, name := range rule.Key {
+			s.key = append(s.key, table.Column(name))
+		}
+	}
+	for _, column := range table.Columns {
+		switch {
+		case slices.Contains(rule.DeliveryColumns, column.Name):
+			s.delivery = append(s.delivery, column)
+		case s.keyIsPayload():
+			s.key = append(s.key, column)
+		case !slices.Contains(rule.Key, column.Name):
+			s.payload = append(s.payload, column)
+		}
+	}
+	s.parts = s.payload
+	if packed := table.Packed; packed != nil {
+		s.key, s.payload, s.parts, s.delivery = packed.Key, []Column{packed.Payload}, packed.Parts, []Column{packed.Digest}
+		if s.keyIsPayload() {
+			s.key, s.payload = s.payload, nil
+		}
+	}
+	if rule.TimeColumn != "" {
+		s.clock = new(table.Dialect.Clock(table.Column(rule.TimeColumn), rule.TimeFormat, rule.TZ))
+	}
+	return s
+}
+
+// Names lists the table's columns.
+func (t Table) Names() []string {
+	names := make([]string, len(t.Columns))
+	for i, column := range t.Columns {
+		names[i] = column.Name
+	}
+	return names
+}
+
+// Column returns the column of exactly that name, which must exist.
+func (t Table) Column(name string) Column { return t.Columns[slices.Index(t.Names(), name)] }
+
+// At returns the source read from another table of the same columns.
+func (s *Source) At(from string) *Source {
+	other := *s
+	other.From = from
+	return &other
+}
+
+// Scope returns the scope of some days, with the rule's lookback.
+func (s *Source) Scope(days Days) Scope {
+	read := slices.Clone(days)
+	for i, span := range read {
+		read[i].From = min(span.From, max(FirstDay, span.From-audit.Date(s.Rule.LookbackDays)))
+	}
+	return Scope{days, NewDays(read...)}
+}
+
+func (s *Source) keyIsPayload() bool { return slices.Equal(s.Rule.Key, []string{audit.WholeRowKey}) }
+
+// KeyID is the key's identity.
+func (s *Source) KeyID() string { return s.identity(s.key) }
+
+// PayloadID is the identity of the payload beyond the key.
+func (s *Source) PayloadID() string { return s.identity(s.payload) }
+
+// DeliveryID is the identity of the rest of the row.
+func (s *Source) DeliveryID() string { return s.identity(s.delivery) }
+
+// identity stands in a constant for no columns. It is an expression, as GROUP BY takes no bare literal.
+func (s *Source) identity(columns []Column) string {
+	if len(columns) == 0 {
+		return "CONCAT('', '')"
+	}
+	return s.Dialect.Identity(columns)
+}
+
+// KeyHash narrows the search for repeated keys.
+func (s *Source) KeyHash() string { return s.Dialect.Narrow(s.key) }
+
+// Hash fingerprints identities.
+func (s *Source) Hash(identities ...string) string { return s.Dialect.Hash(identities...) }
+
+// Digest is a row's share of a stored checksum.
+func (s *Source) Digest() string {
+	if s.Packed != nil {
+		return s.Packed.Digest.SQL
+	}
+	return s.Dialect.Digest(s.Columns)
+}
+
+// Keyless is true, and never NULL, where every key part is NULL or empty.
+func (s *Source) Keyless() string {
+	if len(s.key) == 0 {
+		return "FALSE"
+	}
+	empty := make([]string, len(s.key))
+	for i, column := range s.key {
+		empty[i] = s.isEmpty(column)
+	}
+	return strings.Join(empty, " AND ")
+}
+
+func (t Table) isEmpty(column Column) string {
+	if column.Kind == KindNumber || column.Kind == KindTime {
+		return column.SQL + " IS NULL"
+	}
+	return fmt.Sprintf("COALESCE(%s, '') = ''", t.Dialect.Text(column))
+}
+
+// LabelSeparator stands between the parts of a sampled key.
+const LabelSeparator = "\x1f"
+
+func (s *Source) label() string {
+	parts := make([]string, len(s.key))
+	for i, column := range s.key {
+		parts[i] = fmt.Sprintf("COALESCE(%s, '')", s.Dialect.Text(column))
+	}
+	return "CONCAT(" + strings.Join(parts, ", "+s.Dialect.Literal(LabelSeparator)+", ") + ")"
+}
+
+// Day is the row's day, or Undated.
+func (s *Source) Day() string {
+	if s.clock == nil {
+		return fmt.Sprintf("(%d)", Undated)
+	}
+	return fmt.Sprintf("COALESCE(%s, %d)", s.clock.Day, Undated)
+}
+
+// Moment is the row's time.
+func (s *Source) Moment() string {
+	if s.clock == nil {
+		return "0"
+	}
+	return s.clock.Moment
+}
+
+// Micros turns a Moment into microseconds since 1970.
+func (s *Source) Micros(moment string) string {
+	if s.clock == nil {
+		return moment
+	}
+	return s.clock.Micros(moment)
+}
+
+// Arrival orders rows by when they landed. It is empty if the rule has no arrival column.
+func (s *Source) Arrival() string {
+	switch s.Rule.ArrivalColumn {
+	case "":
+		return ""
+	case s.Rule.TimeColumn:
+		return s.clock.Order
+	}
+	column := s.Column(s.Rule.ArrivalColumn)
+	switch s.Rule.ArrivalFormat {
+	case "":
+		return column.SQL
+	case FormatNumber:
+		return s.Dialect.Number(column)
+	}
+	return s.Dialect.Clock(column, s.Rule.ArrivalFormat, s.Rule.TZ).Order
+}
+
+// Weight is how many rows a row stands for.
+func (s *Source) Weight() string {
+	if s.Rule.CountColumn == "" {
+		return "1"
+	}
+	return fmt.Sprintf("CAST(%s AS BIGINT)", s.Dialect.Number(s.Column(s.Rule.CountColumn)))
+}
+
+// Term is a named expression.
+type Term struct{ Name, SQL string }
+
+// Order is what makes one row earlier than another, the weightiest term first.
+// Rows that tie on all of them are identical, or are a conflict that nothing orders.
+func (s *Source) Order() []Term {
+	var terms []Term
+	if arrival := s.Arrival(); arrival != "" {
+		terms = append(terms, Term{"arrival", arrival})
+	}
+	if s.clock != nil {
+		terms = append(terms, Term{"event_time", s.clock.Order})
+	}
+	switch {
+	case s.Position != "":
+		terms = append(terms, Term{"file_position", s.Position})
+	case len(s.delivery) > 0:
+		terms = append(terms, Term{"delivery_id", s.DeliveryID()})
+	}
+	return terms
+}
+
+// Parts is the identity of each payload column that can differ within a key.
+func (s *Source) Parts() []Term {
+	terms := make([]Term, len(s.parts))
+	for i, column := range s.parts {
+		terms[i] = Term{column.Name, s.identity([]Column{column})}
+	}
+	return terms
+}
+
+// filter is true of the rows on the days. Only the day expression decides; the bounds merely help the engine.
+func (s *Source) filter(days Days) string {
+	if days.isAll() {
+		return "TRUE"
+	}
+	exact := days.holds(s.Day(), s.Day())
+	if s.clock == nil || s.clock.Around == nil || len(days) == 0 || days[0].From == Undated {
+		return exact
+	}
+	bounds := make([]string, len(days))
+	for i, span := range days {
+		bounds[i] = s.clock.Around(span.From, span.To)
+	}
+	return either(bounds) + " AND " + exact
+}

@@ -1,0 +1,40 @@
+{{/*
+What a repair would remove. Rows: ('day', day, rows, copies, checksum), and ('ties', keys) for
+the keys whose first place nothing decides.
+*/}}
+{{define "plan" -}}
+{{template "removal" .}}
+SELECT 'day' AS kind, event_day, COUNT(*), SUM(CASE WHEN appearance > 1 THEN 1 ELSE 0 END), SUM(digest)
+FROM removal GROUP BY event_day
+{{- if .OneRowPerKey}}
+UNION ALL
+SELECT 'ties', COUNT(*), NULL, NULL, NULL
+FROM (SELECT key_id FROM preferred WHERE appearance = 1 AND preference = 1 GROUP BY key_id HAVING COUNT(*) > 1) AS tied
+{{- end}}
+{{- end}}
+
+{{/* The number of keys with rows both inside and outside the range. */}}
+{{define "straddling" -}}
+SELECT COUNT(*) FROM (
+  SELECT 1 AS one
+  {{template "suspects" .}}
+  GROUP BY {{.KeyID}} HAVING MIN({{.InRange}}) < MAX({{.InRange}})
+) AS straddling
+{{- end}}
+
+{{/* The count and checksum that identify a set of rows. A sum, because under XOR equal rows would cancel. */}}
+{{define "checksum" -}}
+SELECT COUNT(*) AS row_count, COALESCE(SUM({{.Digest}}), 0) AS checksum FROM {{.From}} AS t
+{{- end}}
+
+{{/* The number of rows in the quarantine whose key the table no longer has. */}}
+{{define "orphans" -}}
+SELECT COUNT(*) FROM (SELECT {{.Quarantine.KeyID}} AS key_id FROM {{.Quarantine.From}} AS t) AS q
+  WHERE key_id NOT IN (SELECT {{.Table.KeyID}} FROM {{.Table.From}} AS t WHERE {{.Table.ReadFilter}})
+{{- end}}
+
+{{/* What has been done under a plan, oldest first. */}}
+{{define "read_log" -}}
+SELECT t.format_version, t.action, {{.Micros}}, t.actor, t.quarantine_schema, t.quarantine_table, t.rows_before, t.rows_after
+FROM {{.Log}} AS t WHERE t.plan_id = {{.PlanID}} ORDER BY t.step
+{{- end}}

@@ -1,0 +1,100 @@
+{{/*
+The proofs. None of them uses the ranking or the row ids of the removal: they read the rows again.
+A check is a condition that must be true, or the transaction rolls back.
+*/}}
+
+{{/* Fingerprints of the rows that are read, and of their sets of keys and payloads. */}}
+{{define "measure" -}}
+SELECT ({{template "count" .}}) AS rows_in_range,
+  COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum
+  {{- if .Sets}},
+  COUNT(DISTINCT key_hash) AS key_count, COALESCE(SUM(DISTINCT key_hash), 0) AS key_sum,
+  COUNT(DISTINCT payload_hash) AS payload_count, COALESCE(SUM(DISTINCT payload_hash), 0) AS payload_sum
+  {{- end}}
+FROM (
+  SELECT {{.Hash "key_id"}} AS key_hash, {{.Hash "key_id" "payload_id"}} AS payload_hash,
+    {{.Hash "key_id" "payload_id" "delivery_id"}} AS row_hash
+  FROM (
+    SELECT {{.KeyID}} AS key_id,
+      {{.PayloadID}} AS payload_id,
+      {{.DeliveryID}} AS delivery_id
+    FROM {{.From}} AS t WHERE {{.ReadFilter}}
+  ) AS identified
+) AS hashed
+{{- end}}
+
+{{/* Holds if no key has two rows, or with OneRowPerKey unset, no key has two rows of one payload. */}}
+{{define "no_copy" -}}
+NOT EXISTS (
+  SELECT 1
+  {{template "suspects" .}}
+  GROUP BY {{.KeyID}}{{if not .OneRowPerKey}}, {{.PayloadID}}{{end}}
+  HAVING SUM({{.InRange}}) > 1
+  {{- if .HasLookback}}
+    -- A row is also a copy of one before the range, unless it arrived first.
+    OR (SUM({{.InRange}}) = 1 AND COUNT(*) > 1
+    {{- if .Arrival}} AND NOT COALESCE(
+      MIN(CASE WHEN {{.InRange}} = 1 THEN {{.Arrival}} END) < MIN(CASE WHEN {{.InRange}} = 0 THEN {{.Arrival}} END),
+      COUNT(CASE WHEN {{.InRange}} = 1 THEN {{.Arrival}} END) = 1)
+    {{- end}})
+  {{- end}})
+{{- end}}
+
+{{define "check_range" -}}
+{{if .Straddling}}
+{{check "keys_within_range"}}
+({{template "straddling" .Straddling}}) = 0
+{{end}}
+{{- end}}
+
+{{define "measure_before" -}}
+{{step "Measure the rows before"}}
+CREATE TEMP TABLE unreplay_before AS
+{{template "measure" .Before}}
+{{- end}}
+
+{{define "measure_after" -}}
+{{step "Measure the rows after"}}
+CREATE TEMP TABLE unreplay_after AS
+{{template "measure" .After}}
+
+{{step "Measure the removed rows"}}
+CREATE TEMP TABLE unreplay_removed AS
+{{template "measure" .Quarantine}}
+{{- end}}
+
+{{define "is_planned" -}}
+(SELECT row_count = {{.Rows}}{{with .Checksum}} AND checksum = {{.}}{{end}} FROM (
+  {{template "checksum" .Quarantine}}
+) AS found)
+{{- end}}
+
+{{define "measures"}}FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q{{end}}
+
+{{define "prove_repair" -}}
+{{template "measure_after" .}}
+
+{{check "removed_as_planned"}}
+(SELECT b.rows_in_range - a.rows_in_range = {{.Rows}} AND q.row_count = {{.Rows}} {{template "measures"}})
+
+{{check "no_copy_left"}}
+{{template "no_copy" .Survivors}}
+
+{{check "keys_unchanged"}}
+(SELECT a.key_count = b.key_count AND a.key_sum = b.key_sum {{template "measures"}})
+{{if not .Survivors.OneRowPerKey}}
+{{check "payloads_unchanged"}}
+(SELECT a.payload_count = b.payload_count AND a.payload_sum = b.payload_sum {{template "measures"}})
+{{end}}
+{{check "rows_conserved"}}
+(SELECT a.row_count + q.row_count = b.row_count AND a.row_sum + q.row_sum = b.row_sum {{template "measures"}})
+{{- end}}
+
+{{define "drop_measures" -}}
+{{step "Tidy up"}}
+DROP TABLE unreplay_before
+{{step ""}}
+DROP TABLE unreplay_after
+{{step ""}}
+DROP TABLE unreplay_removed
+{{- end}}

@@ -1,0 +1,114 @@
+{{/*
+The scripts that change a table. Each is one transaction, and depends on no reply from the engine,
+so that it can be sent as one job or run by hand. An engine defines "create_log",
+"create_quarantine", "move_to_quarantine" and "restore".
+*/}}
+
+{{define "apply" -}}
+{{template "create_log" .}}
+{{if .ReuseQuarantine}}
+{{check "quarantine_empty"}}
+NOT EXISTS (SELECT 1 FROM {{.Quarantine.From}})
+{{setup "Drop the empty quarantine that the undo left"}}
+DROP TABLE {{.Quarantine.From}}
+{{end}}
+{{template "create_quarantine" .}}
+
+{{template "check_log" .}}
+{{template "check_range" .}}
+{{- if .Window}}
+{{check "repeats_within_days"}}
+NOT EXISTS (
+  SELECT 1 FROM (
+  {{template "repeats" .Table}}
+  ) AS repeats
+  WHERE NOT ({{.Window}}))
+{{end}}
+{{template "measure_before" .}}
+
+{{template "move_to_quarantine" .}}
+
+{{check "planned_rows"}}
+{{template "is_planned" .}}
+
+{{template "prove_repair" .}}
+
+{{template "write_log" .}}
+
+{{template "drop_measures" .}}
+{{- end}}
+
+{{define "undo" -}}
+{{template "check_log" .}}
+
+{{check "quarantine_intact"}}
+{{template "is_planned" .}}
+
+{{check "originals_present"}}
+({{template "orphans" .}}) = 0
+
+{{template "measure_before" .}}
+
+{{template "restore" .}}
+
+{{template "measure_after" .}}
+
+{{check "rows_restored"}}
+(SELECT a.rows_in_range - b.rows_in_range = {{.Rows}}
+  AND a.row_count = b.row_count + q.row_count AND a.row_sum = b.row_sum + q.row_sum {{template "measures"}})
+
+{{step "Empty the quarantine"}}
+DELETE FROM {{.Quarantine.From}} WHERE TRUE
+
+{{template "write_log" .}}
+
+{{template "drop_measures" .}}
+{{- end}}
+
+{{define "purge" -}}
+{{template "check_log" .}}
+
+{{template "write_log" .}}
+{{if .ReuseQuarantine}}
+{{setup "Drop the quarantine"}}
+DROP TABLE {{.Quarantine.From}}
+{{end}}
+{{- end}}
+
+{{define "check_log" -}}
+{{check "state_unchanged"}}
+(SELECT COUNT(*) FROM {{.Log}} WHERE plan_id = {{.PlanID}}) = {{.Step}} - 1
+{{- end}}
+
+{{define "write_log" -}}
+{{step "Record it"}}
+INSERT INTO {{.Log}} (format_version, plan_id, step, action, done_at, actor, table_name, quarantine_schema, quarantine_table, rows_before, rows_after)
+SELECT {{.LogVersion}}, {{.PlanID}}, {{.Step}}, {{.Action}}, CURRENT_TIMESTAMP, {{.Actor}}, {{.LoggedNames}},
+  {{if .Measured}}b.rows_in_range, a.rows_in_range {{template "measures"}}{{else}}0, 0{{end}}
+{{- end}}
+
+{{/*
+Files are never changed. "choose" picks the rows to leave out, the engine writes the rest to
+a new file and reads that back, and "prove_cleaned" holds it to the same proofs as a table.
+*/}}
+
+{{define "choose" -}}
+{{template "check_range" .}}
+{{template "measure_before" .}}
+
+{{template "list_removal" .}}
+
+{{check "planned_rows"}}
+{{template "is_planned" .}}
+{{- end}}
+
+{{define "list_removal" -}}
+{{step "Rank each key's rows and list the ones to remove"}}
+CREATE TEMP TABLE unreplay_removal AS
+{{template "removal" .Ranking}}
+SELECT row_id FROM removal
+{{- end}}
+
+{{define "prove_cleaned" -}}
+{{template "prove_repair" .}}
+{{- end}}

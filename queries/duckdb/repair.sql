@@ -1,0 +1,65 @@
+{{define "script" -}}
+{{range .Comments}}-- {{.}}
+{{end}}
+-- Checksums are taken over times as they are written in UTC.
+SET TimeZone = 'UTC';
+BEGIN TRANSACTION;
+{{range .Steps}}
+{{- with .Purpose}}
+-- {{.}}
+{{end}}{{.SQL}};
+{{end}}
+COMMIT;
+{{end}}
+
+{{define "create_log" -}}
+{{setup "Create the log of repairs, unless it is there"}}
+CREATE TABLE IF NOT EXISTS {{.Log}} (
+  format_version INTEGER, plan_id VARCHAR, step INTEGER, action VARCHAR, done_at TIMESTAMPTZ, actor VARCHAR,
+  table_name VARCHAR, quarantine_schema VARCHAR, quarantine_table VARCHAR, rows_before BIGINT, rows_after BIGINT)
+{{- end}}
+
+{{/* CREATE TABLE AS copies the types and nothing else: no default, constraint or generation. */}}
+{{define "create_quarantine" -}}
+{{setup "Create the quarantine"}}
+CREATE TABLE {{.Quarantine.From}} AS SELECT * FROM {{.Table.From}} WITH NO DATA
+{{- end}}
+
+{{/* A rowid is only good within one transaction. The day filter lets the scans skip the rest of the table. */}}
+{{define "move_to_quarantine" -}}
+{{template "list_removal" .}}
+
+{{step "Copy them to the quarantine"}}
+INSERT INTO {{.Quarantine.From}}
+SELECT t.* FROM {{.Table.From}} AS t
+WHERE {{.Ranking.ReadFilter}} AND t.rowid IN (SELECT row_id FROM unreplay_removal)
+
+{{step "Delete them from the table"}}
+DELETE FROM {{.Table.From}} AS t
+WHERE {{.Ranking.ReadFilter}} AND t.rowid IN (SELECT row_id FROM unreplay_removal)
+{{step ""}}
+DROP TABLE unreplay_removal
+{{- end}}
+
+{{define "restore" -}}
+{{step "Put the quarantined rows back"}}
+INSERT INTO {{.Table.From}} ({{.StoredColumns}})
+SELECT {{.StoredColumns}} FROM {{.Quarantine.From}}
+{{- end}}
+
+{{/* The repair of files, for running by hand: DuckDB's own reader and writer take the place of ours. */}}
+{{define "clean_by_hand" -}}
+{{step "Read the files"}}
+CREATE TEMP TABLE unreplay_source AS {{.Load}}
+
+{{template "choose" .}}
+
+{{step "Keep the other rows"}}
+CREATE TEMP TABLE unreplay_cleaned AS
+SELECT * FROM unreplay_source AS t WHERE {{.Table.Position}} NOT IN (SELECT row_id FROM unreplay_removal)
+
+{{template "prove_cleaned" .}}
+
+{{step "Write the cleaned file"}}
+{{.Save}}
+{{- end}}
