@@ -1,0 +1,152 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/history"
+	"github.com/unreplay/unreplay/internal/term"
+	"github.com/unreplay/unreplay/report"
+)
+
+const (
+	failNever       audit.Severity = "never"
+	terminalSamples                = 10
+)
+
+func (a *app) auditCommand() *cobra.Command {
+	all := a.newAudit(audit.AllChecks, &cobra.Command{
+		Use:   "audit SOURCE",
+		Short: "Check volume and duplicates, and look for the cause",
+		Long: `Compare rows a day with a baseline, count copies and conflicts, group the copies
+into incidents, and set each beside the pipeline's history. It changes nothing.
+
+A copy is a row whose key and payload equal an earlier row's. A conflict is a
+key with more than one payload.`,
+		Example: `  unreplay audit warehouse.duckdb --table events --history history.csv
+  unreplay audit events.csv --key order_id,line --time-column created_at
+  unreplay audit 'exports/*.parquet' --last 7d --format json --save audit.json`,
+	})
+	all.AddCommand(a.newAudit(audit.VolumeOnly, &cobra.Command{
+		Use:   "volume SOURCE",
+		Short: "Compare rows a day with a baseline",
+		Long: `Compare each day's rows with the median of the same weekday nearby. If the table
+has a key, say whether copies or real traffic explain a high day.`,
+		Example: `  unreplay audit volume warehouse.duckdb --table events --last 30d
+  unreplay audit volume events.csv --baseline 2026-08-01..2026-08-28
+  unreplay audit volume daily.csv --time-column day --count-column events`,
+	}), a.newAudit(audit.DuplicatesOnly, &cobra.Command{
+		Use:   "duplicates SOURCE",
+		Short: "Count copies and conflicts",
+		Long: `Count exactly the rows that repeat an earlier row's key and payload (copies), and
+the keys with more than one payload (conflicts), with the columns that differ.`,
+		Example: `  unreplay audit duplicates events.jsonl --arrival-column loaded_at
+  unreplay audit duplicates orders.csv --key order_id,line --samples 20`,
+	}))
+	return all
+}
+
+type auditFlags struct {
+	request *requestFlags
+	output  *outputFlags
+	save    string
+	failOn  audit.Severity
+}
+
+func (a *app) newAudit(checks audit.Checks, command *cobra.Command) *cobra.Command {
+	f := &auditFlags{request: addRequestFlags(command.Flags(), checks)}
+	f.addResultFlags(command)
+	choiceFlag(command, &f.failOn, "fail-on", "the least severity that exits 1", audit.SeverityError, audit.SeverityWarning, failNever)
+	command.Args = needs("a SOURCE")
+	command.RunE = a.action(func(ctx context.Context, args []string) error { return a.audit(ctx, f, args[0], nil) })
+	return command
+}
+
+func (f *auditFlags) addResultFlags(command *cobra.Command) {
+	f.output = addOutputFlags(command, report.Table, report.JSON, report.Markdown)
+	command.Flags().StringVar(&f.save, "save", "", "also write the audit as JSON to this `FILE`, for unreplay report")
+}
+
+// inputs lists what an audit reads.
+func inputs(source string, histories []string) []string {
+	paths := []string{source}
+	for _, argument := range histories {
+		_, path := history.Split(argument)
+		paths = append(paths, path)
+	}
+	return paths
+}
+
+// audit runs an audit, after prepare if there is one, and writes its result.
+func (a *app) audit(ctx context.Context, f *auditFlags, source string, prepare func(context.Context) error) error {
+	if err := checkOutputs(inputs(source, f.request.history), f.output.file(), output{"--save", f.save}); err != nil {
+		return err
+	}
+	samplesAsked := f.request.set.Changed("samples")
+	if !samplesAsked && f.output.format == report.Table && f.output.path == "" && term.IsTerminal(a.stdout) {
+		f.request.samples = terminalSamples
+	}
+	var request collect.Request
+	var table audit.Table
+	failure := a.work(ctx, func(ctx context.Context) (err error) {
+		if prepare != nil {
+			if err := prepare(ctx); err != nil {
+				return err
+			}
+		}
+		if request, err = a.request(f.request, source); err == nil {
+			table, err = a.auditTable(ctx, request)
+		}
+		return err
+	})
+	if failure != nil {
+		// A script gets JSON for a table that could not be finished, too, and never finds an older file in its place.
+		if fault.KindOf(failure) != fault.Unfinished || ctx.Err() != nil || request.Input.Name == "" {
+			return failure
+		}
+		_, message := a.judge(ctx, failure)
+		table = audit.Failed(request.Input, errors.New(message))
+	}
+
+	result := audit.Result{SchemaVersion: audit.SchemaVersion, GeneratedAt: request.Options.Now.UTC().Truncate(time.Second), Tables: []audit.Table{table}}
+	write := func(path string, format report.Format) error {
+		return a.emit(path, func(w io.Writer) error { return report.Write(w, result, nil, report.Options{Format: format}) })
+	}
+	if failure == nil || f.output.format != report.Table || f.output.path != "" {
+		if err := write(f.output.path, f.output.format); err != nil {
+			return err
+		}
+	}
+	if f.save != "" {
+		if !samplesAsked {
+			result.Tables[0].Samples = nil // Key values are saved only on request.
+		}
+		if err := write(f.save, report.JSON); err != nil {
+			return err
+		}
+	}
+	if f.failOn != failNever && slices.ContainsFunc(table.Findings, func(finding audit.Finding) bool {
+		return finding.Severity == audit.SeverityError || finding.Severity == f.failOn
+	}) {
+		a.exitCode = exitFindings
+	}
+	return failure
+}
+
+func (a *app) auditTable(ctx context.Context, request collect.Request) (audit.Table, error) {
+	reader, err := a.open(ctx, request.Input)
+	if err != nil {
+		return audit.Table{}, err
+	}
+	defer reader.Close()
+	audited, err := collect.Audit(ctx, reader, request)
+	return audited.Table, err
+}

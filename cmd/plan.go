@@ -1,0 +1,108 @@
+package cmd
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/repair"
+	"github.com/unreplay/unreplay/internal/safefile"
+	"github.com/unreplay/unreplay/report"
+)
+
+const (
+	formatSQL       report.Format = "sql"
+	defaultPlanFile               = "unreplay-plan.json"
+)
+
+type planFlags struct {
+	request  *requestFlags
+	output   *outputFlags
+	repair   repair.Request
+	planFile string
+}
+
+func (a *app) planCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "plan SOURCE",
+		Short: "Work out exactly which rows to remove, and save that as a plan",
+		Long: `Audit the source and save a plan: the rule, the number of rows to remove with
+their checksum, and the SQL to review. Only the plan file is written.
+
+By default only copies go. A key with different payloads keeps them all, unless
+--conflicts says which one to keep.`,
+		Example: `  unreplay dedupe plan warehouse.duckdb --table events --plan-file plan.json
+  unreplay dedupe plan events.csv --cleaned-file clean.csv --plan-file plan.json
+  unreplay dedupe plan warehouse.duckdb --table events --format sql > repair.sql`,
+		Args: needs("a SOURCE"),
+	}
+	flags := command.Flags()
+	f := &planFlags{}
+	flags.StringVar(&f.planFile, "plan-file", "", "save the plan to this `FILE` (default "+defaultPlanFile+", or none with --format sql)")
+	flags.StringVar(&f.repair.CleanedFile, "cleaned-file", "", "for files: the new `FILE` that apply writes")
+	flags.StringVar(&f.repair.Quarantine, "quarantine-table", "", "for a table: the new `TABLE` for the removed rows")
+	choiceFlag(command, &f.repair.Conflicts, "conflicts", "for a key with several payloads", dedupe.KeepAll, dedupe.KeepFirst, dedupe.KeepLast)
+	f.request = addRequestFlags(flags, audit.AllChecks)
+	f.output = addOutputFlags(command, report.Table, report.JSON, report.Markdown, formatSQL)
+	command.RunE = a.action(func(ctx context.Context, args []string) error { return a.plan(ctx, f, args[0]) })
+	return command
+}
+
+func (a *app) plan(ctx context.Context, f *planFlags, source string) (err error) {
+	if f.repair.Runnable = f.output.format == formatSQL; f.planFile == "" && !f.repair.Runnable {
+		f.planFile = defaultPlanFile
+	}
+	if f.repair.Audit, err = a.request(f.request, source); err != nil {
+		return err
+	}
+	if err := f.check(); err != nil {
+		return err
+	}
+	var plan *dedupe.Plan
+	err = a.work(ctx, func(ctx context.Context) (err error) {
+		if in := f.repair.Audit.Input; in.Origin.Table == "" && isDatabase(source) {
+			_, err = a.open(ctx, in) // It fails, listing the tables.
+			return err
+		}
+		plan, err = a.repairer().Plan(ctx, f.repair)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if f.planFile != "" {
+		if err := (repair.PlanFile{Plan: plan, Path: f.planFile}).Save(); err != nil {
+			return err
+		}
+	}
+	return a.emit(f.output.path, func(w io.Writer) error {
+		if f.repair.Runnable {
+			_, err := io.WriteString(w, plan.SQL)
+			return err
+		}
+		return report.WritePlan(w, plan, report.Options{Format: f.output.format, PlanFile: f.planFile})
+	})
+}
+
+func (f *planFlags) check() error {
+	in := f.repair.Audit.Input
+	planFile, cleaned := output{"--plan-file", f.planFile}, f.repair.CleanedFile
+	switch onFiles := !isDatabase(in.Origin.Source); {
+	case onFiles && cleaned == "":
+		return fault.Inputf("files are never changed, so name the new one, as in: --cleaned-file %s", in.CleanedFile)
+	case onFiles && f.repair.Quarantine != "":
+		return fault.Inputf("--quarantine-table is for a database; files are never changed, so they need none")
+	case !onFiles && cleaned != "":
+		return fault.Inputf("--cleaned-file is for files; a table is repaired in place, with a quarantine")
+	case onFiles && (safefile.Same(cleaned, f.planFile) || safefile.Same(cleaned, f.output.path)):
+		return fault.Inputf("%s cannot be the cleaned file as well; choose another name", cleaned)
+	}
+	if err := checkOutputs(inputs(in.Origin.Source, in.HistoryFiles), planFile, f.output.file()); err != nil || f.planFile == "" {
+		return err
+	}
+	return repair.CheckPlanPath(f.planFile)
+}

@@ -1,0 +1,154 @@
+package cmd
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/history"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/textfile"
+)
+
+// requestFlags are the flags that say what to audit and how, shared by audit and dedupe plan.
+type requestFlags struct {
+	set     *pflag.FlagSet
+	checks  audit.Checks
+	origin  audit.Origin
+	rule    audit.Rule
+	options audit.Options
+
+	from, to       day
+	last, lookback dayCount
+	baseline       period
+	history        []string
+	samples        int
+}
+
+func addRequestFlags(flags *pflag.FlagSet, checks audit.Checks) *requestFlags {
+	f := &requestFlags{set: flags, checks: checks, lookback: audit.DefaultLookbackDays}
+	flags.SortFlags = false
+	flags.StringVar(&f.origin.Table, "table", "", "the `TABLE` or SCHEMA.TABLE of a database")
+	flags.StringSliceVar(&f.rule.Key, "key", []string{audit.DefaultKey}, "the `COLUMNS` that identify an event")
+	flags.StringVar(&f.rule.TimeColumn, "time-column", audit.DefaultTimeColumn, "the `COLUMN` with the event time")
+	flags.StringSliceVar(&f.rule.DeliveryColumns, "delivery-columns", nil, "`COLUMNS` that the loader writes, which differ between copies")
+	flags.StringVar(&f.rule.ArrivalColumn, "arrival-column", "", "a delivery `COLUMN` that says when a row landed")
+	flags.StringVar(&f.rule.TZ, "tz", "UTC", "the `ZONE` that days are cut in: UTC or Area/City")
+	flags.Var(&f.from, "from", "the first day, such as 2026-09-07")
+	flags.Var(&f.to, "to", "the last day")
+	flags.Var(&f.last, "last", "this many whole days and today, such as 30d")
+	flags.Var(&f.lookback, "lookback", "how far before the range to seek originals, if the time column is a delivery column")
+	if checks != audit.DuplicatesOnly {
+		flags.Var(&f.baseline, "baseline", "take expected rows from these days only")
+		flags.Int64Var(&f.options.ExpectedDailyRows, "expected-daily-rows", 0, "expect `N` rows a day, instead of a baseline")
+	}
+	if checks == audit.VolumeOnly {
+		flags.StringVar(&f.rule.CountColumn, "count-column", "", "each row stands for as many as this `COLUMN` says")
+	}
+	if checks == audit.AllChecks {
+		flags.StringArrayVar(&f.history, "history", nil, "a CSV `[METRIC=]FILE` of backlog and workers over time (repeatable)")
+	}
+	flags.IntVar(&f.samples, "samples", 0, "show the `N` most repeated keys (default 10 on a terminal)")
+	flags.StringVar(&f.rule.TimeFormat, "time-format", "", "the `FORMAT` of times in text: "+strings.Join(timeFormats(), ", ")+", or like %d.%m.%Y")
+	flags.StringVar(&f.origin.Delimiter, "delimiter", "", "the `CHARACTER` between the cells of a CSV file, or tab")
+	flags.StringVar(&f.origin.Encoding, "encoding", "", "the `ENCODING` of a text file: "+textfile.Encodings)
+	return f
+}
+
+func timeFormats() []string {
+	return append([]string{sqlgen.FormatISO, sqlgen.FormatMonthFirst, sqlgen.FormatDayFirst}, sqlgen.EpochFormats()...)
+}
+
+// request checks the flags and reads the history, before anything slow is begun.
+func (a *app) request(f *requestFlags, source string) (collect.Request, error) {
+	var request collect.Request
+	zone, err := loadZone(f.rule.TZ)
+	if err != nil {
+		return request, err
+	}
+	request.Options = f.options
+	request.Options.Checks, request.Options.Baseline = f.checks, audit.Range{From: f.baseline.from.date, To: f.baseline.to.date}
+	if request.Options.Now, err = a.clock(zone); err != nil {
+		return request, err
+	}
+	if err := f.check(); err != nil {
+		return request, err
+	}
+	in := &request.Input
+	if in.Range, err = f.days(audit.DateOf(request.Options.Now)); err != nil {
+		return request, err
+	}
+	in.Origin, in.Rule = f.origin, f.rule
+	in.Origin.Source, in.Rule.TZ, in.Rule.LookbackDays = source, zone.String(), int(f.lookback)
+	if arrival := in.Rule.ArrivalColumn; arrival != "" && !slices.Contains(in.Rule.DeliveryColumns, arrival) {
+		in.Rule.DeliveryColumns = append(in.Rule.DeliveryColumns, arrival)
+	}
+	if err := describeSource(in); err != nil {
+		return request, err
+	}
+	in.HistoryFiles = f.history
+	if in.History, err = history.Read(f.history, zone); err != nil {
+		return request, err
+	}
+	needsDays := f.checks == audit.VolumeOnly || !in.Range.IsWhole() || f.set.Changed("baseline") || f.set.Changed("expected-daily-rows")
+	request.Samples, request.Needs = f.samples, collect.Needs{
+		OptionalKey:  f.checks == audit.VolumeOnly && !f.set.Changed("key"),
+		OptionalTime: !needsDays && !f.set.Changed("time-column"),
+		Days:         needsDays,
+	}
+	return request, nil
+}
+
+func (f *requestFlags) check() error {
+	format := f.rule.TimeFormat
+	switch {
+	case len(f.rule.Key) == 0 || slices.Contains(f.rule.Key, ""):
+		return fault.Inputf("--key needs column names, as in --key order_id,line")
+	case f.rule.TimeColumn == "":
+		return fault.Inputf("--time-column needs a column name")
+	case f.samples < 0:
+		return fault.Inputf("--samples must not be negative")
+	case f.set.Changed("expected-daily-rows") && f.options.ExpectedDailyRows < 1:
+		return fault.Inputf("--expected-daily-rows must be 1 or more")
+	case f.set.Changed("expected-daily-rows") && f.set.Changed("baseline"):
+		return fault.Inputf("give --baseline or --expected-daily-rows, not both")
+	case format != "" && !strings.Contains(format, "%") && !slices.Contains(timeFormats(), format):
+		return fault.Inputf("--time-format %q is not known; use %s, or a pattern like '%%d.%%m.%%Y %%H:%%M'", format, strings.Join(timeFormats(), ", "))
+	}
+	return nil
+}
+
+func (f *requestFlags) days(today audit.Date) (audit.Range, error) {
+	r := audit.Range{From: f.from.date, To: f.to.date}
+	switch {
+	case f.set.Changed("last") && !r.IsWhole():
+		return r, fault.Inputf("give --last or --from and --to, not both")
+	case f.set.Changed("last"):
+		return audit.Range{From: new(max(sqlgen.FirstDay, today-audit.Date(f.last))), To: &today}, nil
+	case r.From == nil || r.To == nil:
+	case *r.From > *r.To:
+		return r, fault.Inputf("--from %s is after --to %s", r.From, r.To)
+	case *r.To-*r.From > longestRange:
+		return r, fault.Inputf("%s is more than 100 years; for an open end, leave out --from or --to", r)
+	}
+	return r, nil
+}
+
+// Offsets and abbreviations are left out: engines disagree on their sign, and on their summer time.
+var zoneName = regexp.MustCompile(`^(Africa|America|Antarctica|Arctic|Asia|Atlantic|Australia|Europe|Indian|Pacific|US|Canada)/[\w/+-]+$`)
+
+func loadZone(name string) (*time.Location, error) {
+	if strings.EqualFold(strings.TrimPrefix(name, "Etc/"), "UTC") {
+		return time.UTC, nil
+	}
+	if zone, err := time.LoadLocation(name); err == nil && zoneName.MatchString(name) {
+		return zone, nil
+	}
+	return nil, fault.Inputf("--tz %q is not known; use UTC or an Area/City name such as America/New_York", name)
+}

@@ -1,0 +1,141 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/history"
+	"github.com/unreplay/unreplay/internal/progress"
+	"github.com/unreplay/unreplay/internal/term"
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+// app is one run: its streams, the flags that every command has, and how it ended.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	quiet       bool
+	timeout     time.Duration
+	now         string
+	memoryLimit byteSize
+
+	// started is set once the arguments have been parsed. An error before that is bad usage.
+	started  bool
+	exitCode int
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "unreplay",
+		Short: "Find rows that a pipeline wrote twice, remove exactly those, and prove it",
+		Long: `unreplay finds rows that a pipeline wrote twice, shows when and why, removes
+exactly those rows, and proves it.
+
+A SOURCE is a DuckDB database with --table, or a CSV, TSV, JSON Lines, JSON or
+Parquet file, a quoted pattern or a folder.
+
+Exit codes:
+  0    nothing at or above --fail-on; a plan was made; a repair holds
+  1    findings; validate found that the repair does not hold
+  2    bad usage or unreadable input
+  3    could not finish: a lock, a permission, a full disk, --timeout
+  4    a repair or undo was refused or failed its proof, and nothing changed
+  130  interrupted`,
+		Example: `  unreplay demo
+  unreplay audit warehouse.duckdb --table events --history history.csv
+  unreplay dedupe plan warehouse.duckdb --table events --plan-file plan.json
+  unreplay dedupe apply plan.json
+  unreplay report plan.json --output incident.md`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	flags := root.PersistentFlags()
+	flags.BoolVarP(&a.quiet, "quiet", "q", false, "show no progress")
+	flags.DurationVar(&a.timeout, "timeout", 0, "give up after this long, such as 10m")
+	flags.StringVar(&a.now, "now", "", "act as if it were this `TIME`, such as 2026-09-08T06:00:00Z")
+	flags.Var(&a.memoryLimit, "memory-limit", "spill to disk beyond this much memory (default 1400MiB)")
+	root.AddCommand(a.demoCommand(), a.auditCommand(), a.dedupeCommand(), a.reportCommand())
+	return root
+}
+
+// action adapts a command's work to cobra.
+func (a *app) action(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		a.started = true
+		if a.timeout < 0 {
+			return fault.Inputf("--timeout must not be negative")
+		}
+		return run(command.Context(), args)
+	}
+}
+
+// work runs the part of a command that can take long, under --timeout and with progress shown.
+func (a *app) work(ctx context.Context, run func(ctx context.Context) error) error {
+	if a.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, a.timeout)
+		defer cancel()
+	}
+	if !a.quiet {
+		display := term.StartProgress(a.stderr)
+		defer display.Stop()
+		ctx = progress.With(ctx, display.Step)
+	}
+	return run(ctx)
+}
+
+// say tells the user something that is not the result.
+func (a *app) say(format string, args ...any) {
+	if !a.quiet {
+		fmt.Fprintln(a.stderr, words.Plain(fmt.Sprintf(format, args...)))
+	}
+}
+
+// clock returns the present, or --now, in zone.
+func (a *app) clock(zone *time.Location) (time.Time, error) {
+	if a.now == "" {
+		return time.Now().In(zone), nil
+	}
+	now, ok := history.ParseTime(a.now, zone)
+	if !ok {
+		return now, fault.Inputf("--now %q is not a time written like 2026-09-08T06:00:00Z", a.now)
+	}
+	return now.In(zone), nil
+}
+
+// needs accepts one argument, and says what it is.
+func needs(what string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		switch {
+		case len(args) == 0:
+			return fmt.Errorf("%s needs %s", command.CommandPath(), what)
+		case len(args) == 1:
+			return nil
+		}
+		if err := unknownSubcommand(command, args[0]); err != nil {
+			return err
+		}
+		return fmt.Errorf("%s takes one argument, %s, and was given %d; put a pattern in quotes", command.CommandPath(), what, len(args))
+	}
+}
+
+// unknownSubcommand returns an error if name looks like a misspelt subcommand.
+func unknownSubcommand(command *cobra.Command, name string) error {
+	var names []string
+	for _, sub := range command.Commands() {
+		names = append(names, sub.Name())
+	}
+	if _, near := words.Nearest(name, names); !near && (len(names) == 0 || command.Name() == "audit") {
+		return nil
+	}
+	return fmt.Errorf("%s has no command %q. %s", command.CommandPath(), name, words.Suggest(name, names))
+}

@@ -1,0 +1,102 @@
+package cmd
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/engine/duckdb"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileset"
+	"github.com/unreplay/unreplay/internal/safefile"
+)
+
+// embedded is the one place where an engine is chosen.
+func (a *app) embedded() duckdb.Engine { return duckdb.Engine{MemoryLimit: uint64(a.memoryLimit)} }
+
+// open opens a source read-only.
+func (a *app) open(ctx context.Context, in audit.Input) (engine.Reader, error) {
+	if isDatabase(in.Origin.Source) {
+		return a.embedded().OpenTable(ctx, in.Origin)
+	}
+	return a.embedded().OpenFiles(ctx, in.Origin, in.Rule, false)
+}
+
+func isDatabase(source string) bool {
+	return duckdb.IsDatabase(source) || slices.Contains([]string{".duckdb", ".ddb", ".db"}, strings.ToLower(filepath.Ext(source)))
+}
+
+var scheme = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+]+)://`)
+
+// describeSource checks that the source exists and suits the flags, and gives it a name.
+func describeSource(in *audit.Input) error {
+	source := in.Origin.Source
+	// Only the scheme is repeated, as the rest of a URL may hold a password.
+	if match := scheme.FindStringSubmatch(source); match != nil {
+		return fault.Inputf("%s:// sources are not supported; give a DuckDB database, or CSV, JSON or Parquet files", match[1])
+	}
+	if isDatabase(source) {
+		in.Name = in.Origin.Table
+		if _, err := os.Stat(source); err != nil {
+			return fileset.Missing(source, err)
+		}
+		return nil
+	}
+	set, err := fileset.Expand(source)
+	if err != nil {
+		return err
+	}
+	if in.Origin.Table != "" {
+		return fault.Inputf("--table is for a database, and %s is not one; leave it out", source)
+	}
+	in.Name, in.CleanedFile = filepath.Base(source), suggestCleanedFile(source, set)
+	if len(set.Files) > 1 || set.Files[0].Path != source {
+		in.Name = filepath.Clean(source)
+	}
+	return nil
+}
+
+// suggestCleanedFile names a file in the working folder, or above it if the source would take that in.
+func suggestCleanedFile(source string, set fileset.Set) string {
+	first := set.Files[0].Path
+	name := "cleaned" + filepath.Ext(first)
+	if first == source {
+		name = strings.TrimSuffix(filepath.Base(first), filepath.Ext(first)) + "." + name
+	}
+	if fileset.Covers(source, name) {
+		return filepath.Join("..", name)
+	}
+	return name
+}
+
+// output is a file that a flag asks for.
+type output struct{ flag, path string }
+
+// checkOutputs refuses, before any work, an output that cannot be written, or that would replace or join an input or another output.
+func checkOutputs(inputs []string, outputs ...output) error {
+	outputs = slices.DeleteFunc(outputs, func(o output) bool { return o.path == "" })
+	for i, out := range outputs {
+		for _, input := range inputs {
+			if fileset.Covers(input, out.path) || safefile.Same(input+".wal", out.path) {
+				return fault.Inputf("%s %s would overwrite or join the input %s; choose another name", out.flag, out.path, input)
+			}
+		}
+		if duckdb.IsDatabase(out.path) {
+			return fault.Inputf("%s %s would overwrite a database; choose another name", out.flag, out.path)
+		}
+		for _, other := range outputs[:i] {
+			if safefile.Same(other.path, out.path) {
+				return fault.Inputf("%s and %s both name %s; choose another name for one", other.flag, out.flag, out.path)
+			}
+		}
+		if err := safefile.CheckWritable(out.path); err != nil {
+			return err
+		}
+	}
+	return nil
+}

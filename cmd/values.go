@@ -1,0 +1,131 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/unreplay/unreplay/audit"
+)
+
+// choice is a flag with a fixed list of values.
+type choice[T ~string] struct {
+	value   *T
+	allowed []T
+}
+
+// choiceFlag adds a flag whose default is the first of allowed.
+func choiceFlag[T ~string](command *cobra.Command, value *T, name, usage string, allowed ...T) {
+	*value = allowed[0]
+	c := choice[T]{value, allowed}
+	command.Flags().Var(c, name, usage+": "+strings.Join(c.names(), ", "))
+	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.names(), cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+}
+
+func (c choice[T]) names() []string {
+	names := make([]string, len(c.allowed))
+	for i, value := range c.allowed {
+		names[i] = string(value)
+	}
+	return names
+}
+
+func (c choice[T]) String() string { return string(*c.value) }
+func (c choice[T]) Type() string   { return "WORD" }
+func (c choice[T]) Set(text string) error {
+	if !slices.Contains(c.allowed, T(text)) {
+		return fmt.Errorf("use one of %s", strings.Join(c.names(), ", "))
+	}
+	*c.value = T(text)
+	return nil
+}
+
+// day is a flag that holds a date, or nil.
+type day struct{ date *audit.Date }
+
+func (d *day) Type() string { return "DAY" }
+func (d *day) String() string {
+	if d.date == nil {
+		return ""
+	}
+	return d.date.String()
+}
+
+func (d *day) Set(text string) error {
+	d.date = new(audit.Date)
+	return d.date.UnmarshalText([]byte(text))
+}
+
+// period is a flag written FROM..TO.
+type period struct{ from, to day }
+
+func (p *period) Type() string   { return "FROM..TO" }
+func (p *period) String() string { return strings.Trim(p.from.String()+".."+p.to.String(), ".") }
+func (p *period) Set(text string) error {
+	from, to, ok := strings.Cut(text, "..")
+	if !ok {
+		return errors.New("write two days, like 2026-08-01..2026-08-31")
+	}
+	if err := p.from.Set(from); err != nil {
+		return err
+	}
+	if err := p.to.Set(to); err != nil {
+		return err
+	}
+	if *p.from.date > *p.to.date {
+		return errors.New("its first day is after its last")
+	}
+	return nil
+}
+
+// longestRange bounds the days that an audit lists.
+const longestRange = 100 * 366
+
+// dayCount is a flag written like 30d or 4w.
+type dayCount int
+
+func (c *dayCount) Type() string { return "DAYS" }
+func (c *dayCount) String() string {
+	if *c == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%dd", *c)
+}
+
+func (c *dayCount) Set(text string) error {
+	digits, unit := strings.TrimSuffix(text, "d"), 1
+	if weeks, ok := strings.CutSuffix(text, "w"); ok {
+		digits, unit = weeks, 7
+	}
+	n, err := strconv.Atoi(digits)
+	if err != nil || n < 0 || n > longestRange/unit {
+		return errors.New("write whole days or weeks, like 30d or 4w, up to 100 years")
+	}
+	*c = dayCount(n * unit)
+	return nil
+}
+
+// byteSize is a flag written like 4GiB.
+type byteSize uint64
+
+func (b *byteSize) Type() string { return "SIZE" }
+func (b *byteSize) String() string {
+	if *b == 0 {
+		return ""
+	}
+	return humanize.IBytes(uint64(*b))
+}
+
+func (b *byteSize) Set(text string) error {
+	n, err := humanize.ParseBytes(text)
+	if err != nil || n < 64<<20 {
+		return errors.New("write a size of 64MiB or more, like 4GiB")
+	}
+	*b = byteSize(n)
+	return nil
+}

@@ -1,0 +1,162 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+const (
+	pageDays      = 45
+	pageIncidents = 10
+)
+
+// report gives each table a document of its own, with the plans that were made for it.
+func (p *page) report(result audit.Result, plans []*dedupe.Plan, planFile string) {
+	for i, table := range result.Tables {
+		own := slices.DeleteFunc(slices.Clone(plans), func(plan *dedupe.Plan) bool {
+			return slices.IndexFunc(result.Tables, func(t audit.Table) bool { return t.Origin == plan.Audit.Origin }) != i
+		})
+		p.audit(table, own, planFile)
+	}
+	p.paragraph("", fmt.Sprintf("Audited with unreplay at %s.", result.GeneratedAt.UTC().Format(timeLayout)))
+}
+
+func (p *page) audit(t audit.Table, plans []*dedupe.Plan, planFile string) {
+	title := "Audit of "
+	if t.Totals.Copies > 0 {
+		title = "Incident report: "
+	}
+	p.heading(1, title+t.Name)
+	p.paragraph(capital(strings.ToLower(verdict(t)))+".", headline(t))
+	if t.Status == audit.StatusFailed {
+		return
+	}
+	incidents := largest(t.Incidents, pageIncidents)
+	if len(incidents) > 0 && len(incidents[0].Cause.Evidence) > 0 {
+		p.paragraph("Why.", capital(causeTitle(incidents[0].Cause))+". "+incidents[0].Cause.Evidence[0])
+	}
+	repaired := false
+	for _, plan := range plans {
+		if last := plan.LastChange(); last != nil {
+			p.paragraph("Repair.", receiptSummary(*last))
+			repaired = repaired || last.Action == dedupe.ActionApply
+		} else {
+			p.paragraph("Repair.", "Planned, and not yet applied.")
+		}
+	}
+	p.paragraph("Checked.", scopeOf(t))
+	if t.Totals.DuplicatedKeys > 0 {
+		p.grid(totalsGrid(t))
+	}
+	if len(t.Findings) > 0 {
+		p.days(t)
+		p.incidents(t, incidents)
+		p.findings(t, len(plans) > 0)
+	}
+	for _, plan := range plans {
+		p.plan(plan, planFile)
+	}
+	if repaired {
+		p.paragraph("Still to do.", "Rebuild whatever was computed from the affected days, as it still counts the copies.")
+	}
+	p.limits(t)
+}
+
+func (p *page) days(t audit.Table) {
+	days, leftOut := daysThatMatter(t, pageDays)
+	if len(days) == 0 {
+		return
+	}
+	p.heading(2, "Rows a day")
+	p.grid(dayGrid(t, days))
+	p.paragraph("", barLegend)
+	if leftOut > 0 {
+		p.paragraph("", fmt.Sprintf("Another %s stood out less. The JSON lists every day.", words.Days(leftOut)))
+	}
+	if t.Baseline != "" {
+		p.paragraph("Baseline.", t.Baseline)
+	}
+}
+
+func (p *page) incidents(t audit.Table, shown []audit.Incident) {
+	if len(shown) == 0 {
+		return
+	}
+	p.heading(2, "Incidents")
+	for _, incident := range shown {
+		p.heading(3, incidentTitle(incident))
+		p.list(append([]string{fmt.Sprintf("The copies' times run from %s to %s (%s).",
+			incident.FirstCopyTime.Format("2006-01-02 15:04"), incident.LastCopyTime.Format("2006-01-02 15:04"), t.TZ)}, incident.Cause.Evidence...))
+	}
+	if more := len(t.Incidents) - len(shown); more > 0 {
+		p.paragraph("", words.Count(int64(more), "smaller incident is", "smaller incidents are")+" in the JSON.")
+	}
+}
+
+func (p *page) findings(t audit.Table, planned bool) {
+	p.heading(2, "Findings")
+	for _, finding := range t.Findings {
+		lead := fmt.Sprintf("%s (%s).", finding.Code, finding.Severity)
+		if planned && finding.Code == "copies" {
+			p.paragraph(lead, finding.Message)
+			continue
+		}
+		p.paragraph(lead, finding.Message+" "+advice(finding))
+		if finding.Command != "" {
+			p.code("sh", finding.Command)
+		}
+	}
+	p.grid(sampleGrid(t))
+}
+
+func (p *page) limits(t audit.Table) {
+	var items []string
+	for _, skip := range t.Skipped {
+		if skip.Check != "cause" || len(t.Incidents) > 0 {
+			items = append(items, fmt.Sprintf("The %s check was skipped: %s.", skip.Check, skip.Reason))
+		}
+	}
+	if items = append(items, t.Notes...); len(items) > 0 {
+		p.heading(2, "Limits of this audit")
+		p.list(items)
+	}
+}
+
+func (p *page) plan(plan *dedupe.Plan, planFile string) {
+	p.heading(2, "Repair")
+	p.paragraph("Plan "+plan.ID+".", removalSummary(plan)+" "+ruleSummary(plan)+" "+destination(plan))
+	p.grid(removalGrid(plan, pageDays))
+	for _, receipt := range plan.Receipts {
+		p.paragraph("", receiptSummary(receipt))
+		p.proofs(receipt.Proofs)
+	}
+	last := plan.LastChange()
+	switch {
+	case last == nil || last.Action == dedupe.ActionUndo:
+		p.paragraph("", "To apply it:")
+		p.code("sh", dedupeCommand(dedupe.ActionApply, planFile))
+	case plan.Receipts[len(plan.Receipts)-1].Action == dedupe.ActionApply:
+		p.paragraph("", "To check it again, or to undo it:")
+		p.code("sh", dedupeCommand(dedupe.ActionValidate, planFile)+"\n"+dedupeCommand(dedupe.ActionUndo, planFile))
+	}
+	p.folded("The SQL", "sql", plan.SQL)
+}
+
+func (p *page) proofs(proofs []dedupe.Proof) {
+	g := grid{header: []string{"Proof", "Holds"}, numeric: []bool{false, false}}
+	for _, proof := range proofs {
+		g.rows = append(g.rows, []string{capital(proof.Claim), map[bool]string{true: "yes", false: "NO"}[proof.Passed]})
+	}
+	p.grid(g)
+}
+
+func (p *page) outcome(o dedupe.Outcome) {
+	p.paragraph(fmt.Sprintf("Plan %s: %s.", o.PlanID, o.State), o.Message)
+	p.proofs(o.Proofs)
+	p.list(o.Notes)
+}

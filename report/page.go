@@ -1,0 +1,98 @@
+package report
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+// page builds a markdown document. Everything that it is given comes out as text, never as markup.
+type page struct{ blocks []string }
+
+func (p *page) String() string { return strings.Join(p.blocks, "\n\n") + "\n" }
+
+func (p *page) heading(level int, text string) {
+	p.blocks = append(p.blocks, strings.Repeat("#", level)+" "+escape(text))
+}
+
+// paragraph starts with lead in bold, if there is one.
+func (p *page) paragraph(lead, text string) {
+	if lead != "" {
+		p.blocks = append(p.blocks, "**"+escape(lead)+"** "+escape(text))
+	} else if text != "" {
+		p.blocks = append(p.blocks, escapeLine(text))
+	}
+}
+
+func (p *page) list(items []string) {
+	if len(items) > 0 {
+		p.blocks = append(p.blocks, "- "+strings.Join(mapCells(items, escapeLine), "\n- "))
+	}
+}
+
+// code fences text with more backticks than it holds in a row.
+func (p *page) code(language, text string) {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	lines := mapCells(strings.Split(strings.TrimRight(text, "\n"), "\n"), words.Plain)
+	p.blocks = append(p.blocks, fence+language+"\n"+strings.Join(lines, "\n")+"\n"+fence)
+}
+
+// folded is code that stays closed until it is clicked.
+func (p *page) folded(summary, language, text string) {
+	p.blocks = append(p.blocks, "<details><summary>"+summary+"</summary>")
+	p.code(language, text)
+	p.blocks = append(p.blocks, "</details>")
+}
+
+func (p *page) grid(g grid) {
+	if len(g.rows) == 0 {
+		return
+	}
+	rule := make([]string, len(g.header))
+	for i, numeric := range g.numeric {
+		if rule[i] = "---"; numeric {
+			rule[i] = "--:"
+		}
+	}
+	line := func(cells []string) string { return "| " + strings.Join(cells, " | ") + " |" }
+	lines := []string{line(mapCells(g.header, escape)), line(rule)}
+	for _, row := range g.rows {
+		lines = append(lines, line(mapCells(row, escape)))
+	}
+	p.blocks = append(p.blocks, strings.Join(lines, "\n"))
+}
+
+// escape disarms inline markup. An underscore inside a word is not markup, and is left alone.
+func escape(text string) string {
+	runes := []rune(words.Plain(text))
+	inWord := func(i int) bool {
+		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
+	}
+	var out strings.Builder
+	for i, r := range runes {
+		switch {
+		case r == '<':
+			out.WriteString("&lt;")
+			continue
+		case strings.ContainsRune("\\`*[]>|#~&$", r), r == '_' && (!inWord(i-1) || !inWord(i+1)):
+			out.WriteByte('\\')
+		}
+		out.WriteRune(r)
+	}
+	return out.String()
+}
+
+// escapeLine also disarms what would start a list, a rule or a code block at the start of a line.
+func escapeLine(text string) string {
+	text = escape(strings.TrimSpace(text))
+	rest := strings.TrimLeft(text, "0123456789")
+	number := text[:len(text)-len(rest)]
+	if (number == "" && strings.IndexAny(rest, "-+=") == 0) || (number != "" && (strings.HasPrefix(rest, ". ") || strings.HasPrefix(rest, ") "))) {
+		return number + `\` + rest
+	}
+	return text
+}

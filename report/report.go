@@ -1,0 +1,80 @@
+// Package report writes audits, plans and outcomes for a terminal, a script or a reader.
+// It needs nothing but the values that it is given.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/dedupe"
+)
+
+// Format is a way of writing a result. Only the JSON is promised to keep its shape.
+type Format string
+
+// The formats.
+const (
+	Table    Format = "table"
+	JSON     Format = "json"
+	Markdown Format = "markdown"
+)
+
+// Options say how to write.
+type Options struct {
+	Format Format
+	// PlanFile is where the plan is saved, for the commands that a plan or an outcome suggests.
+	PlanFile string
+}
+
+// Write writes an audit and the plans, if any, that were made for its tables.
+func Write(w io.Writer, result audit.Result, plans []*dedupe.Plan, options Options) error {
+	whole := struct {
+		audit.Result
+		Plans []*dedupe.Plan `json:"plans,omitempty"`
+	}{result, plans}
+	return write(w, options.Format, whole, func(s *screen) {
+		for _, table := range result.Tables {
+			s.audit(table)
+		}
+		for _, plan := range plans {
+			s.plan(plan, options.PlanFile)
+		}
+	}, func(p *page) { p.report(result, plans, options.PlanFile) })
+}
+
+// WritePlan writes a plan. Its JSON is the plan's file.
+func WritePlan(w io.Writer, plan *dedupe.Plan, options Options) error {
+	result := audit.Result{SchemaVersion: audit.SchemaVersion, GeneratedAt: plan.CreatedAt, Tables: []audit.Table{plan.Audit}}
+	return write(w, options.Format, plan, func(s *screen) { s.plan(plan, options.PlanFile) },
+		func(p *page) { p.report(result, []*dedupe.Plan{plan}, options.PlanFile) })
+}
+
+// WriteOutcome writes the result of an apply, a validate, an undo or a purge.
+func WriteOutcome(w io.Writer, outcome dedupe.Outcome, options Options) error {
+	return write(w, options.Format, outcome, func(s *screen) { s.outcome(outcome, options.PlanFile) }, func(p *page) { p.outcome(outcome) })
+}
+
+func write[Value any](w io.Writer, format Format, value Value, onScreen func(*screen), onPage func(*page)) error {
+	var text string
+	switch format {
+	case JSON:
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(value)
+	case Markdown:
+		var p page
+		onPage(&p)
+		text = p.String()
+	case Table, "":
+		var s screen
+		onScreen(&s)
+		text = s.String()
+	default:
+		return fmt.Errorf("there is no report format %q", format)
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}

@@ -1,0 +1,136 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+// This file words what the terminal and the markdown both say of an audit.
+
+const timeLayout = "2006-01-02 15:04 MST"
+
+// verdict is the one word that answers "is it bad".
+func verdict(t audit.Table) string {
+	switch {
+	case t.Status == audit.StatusFailed:
+		return "FAILED"
+	case len(t.Findings) > 0:
+		return strings.ToUpper(string(t.Findings[0].Severity))
+	case len(t.Key) == 0 && t.Baseline == "":
+		return "UNKNOWN"
+	}
+	return "CLEAN"
+}
+
+// headline is the gravest finding, or else what was checked and found in order.
+func headline(t audit.Table) string {
+	switch {
+	case t.Status == audit.StatusFailed:
+		return "The audit did not finish: " + t.Error
+	case len(t.Findings) > 0:
+		return t.Findings[0].Message
+	}
+	var passed []string
+	if len(t.Key) > 0 {
+		passed = append(passed, "no copies")
+	}
+	if t.Baseline != "" {
+		passed = append(passed, "no unusual day")
+	}
+	if len(passed) == 0 {
+		return fmt.Sprintf("Nothing could be checked in %s.", words.Rows(t.Totals.Rows))
+	}
+	return fmt.Sprintf("%s, with %s.", words.Rows(t.Totals.Rows), words.List(passed, 2))
+}
+
+// scopeOf says what was audited, and by what rule.
+func scopeOf(t audit.Table) string {
+	text := words.Rows(t.Totals.Rows)
+	if !t.Range.IsWhole() {
+		text += fmt.Sprintf(", %s (%s)", t.Range, t.TZ)
+	}
+	if len(t.Key) > 0 {
+		text += ", by key " + strings.Join(t.Key, " + ")
+	}
+	if len(t.DeliveryColumns) > 0 {
+		text += ", with " + words.List(t.DeliveryColumns, 5) + " set aside"
+	}
+	return text + "."
+}
+
+// advice is a finding's next step without its command.
+func advice(f audit.Finding) string {
+	return strings.TrimSpace(strings.TrimSuffix(f.NextStep, f.Command))
+}
+
+func incidentDays(i audit.Incident) string { return audit.Range{From: &i.From, To: &i.To}.String() }
+
+func incidentTitle(i audit.Incident) string {
+	title := fmt.Sprintf("%s: %s, %s", incidentDays(i), words.Copies(i.Copies), causeTitle(i.Cause))
+	if i.Ongoing {
+		title += ", still going on"
+	}
+	return title
+}
+
+func causeTitle(c audit.Cause) string {
+	switch {
+	case c.Kind == audit.CauseUnknown:
+		return "cause unknown"
+	case c.Match == audit.MatchNone:
+		return string(c.Kind)
+	}
+	return fmt.Sprintf("%s (%s match)", c.Kind, c.Match)
+}
+
+// largest returns up to limit incidents, those with the most copies first. A trickle comes after the others.
+func largest(incidents []audit.Incident, limit int) []audit.Incident {
+	size := func(i audit.Incident) int64 {
+		if i.Cause.Kind == audit.CauseChronic {
+			return 0
+		}
+		return i.Copies
+	}
+	sorted := slices.SortedStableFunc(slices.Values(incidents), func(a, b audit.Incident) int { return cmp.Compare(size(b), size(a)) })
+	return sorted[:min(limit, len(sorted))]
+}
+
+// grid is a table of text, for either format to lay out.
+type grid struct {
+	header []string
+	// numeric marks the columns that align right.
+	numeric []bool
+	rows    [][]string
+}
+
+func totalsGrid(t audit.Table) grid {
+	n := t.Totals
+	g := grid{rows: [][]string{{}}}
+	for _, total := range []struct {
+		name   string
+		value  int64
+		always bool
+	}{
+		{"Rows", n.Rows, true}, {"Distinct keys", n.DistinctKeys, true}, {"Duplicated keys", n.DuplicatedKeys, true},
+		{"Surplus", n.SurplusRows, true}, {"Copies", n.Copies, true}, {"Conflicts", n.ConflictingKeys, true},
+		{"Keyless", n.KeylessRows, false}, {"Undated", n.UndatedRows, false},
+	} {
+		if total.always || total.value > 0 {
+			g.header, g.numeric, g.rows[0] = append(g.header, total.name), append(g.numeric, true), append(g.rows[0], words.Number(total.value))
+		}
+	}
+	return g
+}
+
+func sampleGrid(t audit.Table) grid {
+	g := grid{header: []string{"Most repeated keys", "Rows", "Copies", "Payloads"}, numeric: []bool{false, true, true, true}}
+	for _, sample := range t.Samples {
+		g.rows = append(g.rows, []string{strings.Join(sample.Key, ", "), words.Number(sample.Rows), words.Number(sample.Copies), words.Number(sample.Payloads)})
+	}
+	return g
+}

@@ -1,0 +1,99 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+// This file words what the terminal and the markdown both say of a plan.
+
+// removalSummary says what a plan removes, and what it leaves.
+func removalSummary(plan *dedupe.Plan) string {
+	removal, rows := plan.Removal, plan.Audit.Totals.Rows
+	if removal.Rows == 0 {
+		return fmt.Sprintf("There is nothing to remove from the %s of %s.", words.Rows(rows), plan.Audit.Name)
+	}
+	what := words.Copies(removal.Copies)
+	if others := removal.Rows - removal.Copies; others > 0 {
+		what += " and " + words.Count(others, "conflicting row that is not a copy", "conflicting rows that are not copies")
+	}
+	return fmt.Sprintf("Remove %s from %s, leaving %s of %s.", what, plan.Audit.Name, words.Number(rows-removal.Rows), words.Rows(rows))
+}
+
+func ruleSummary(plan *dedupe.Plan) string {
+	key := strings.Join(plan.Rule.Key, " + ")
+	var text string
+	switch plan.Conflicts {
+	case dedupe.KeepFirst:
+		text = fmt.Sprintf("For each %s, keep one row: the payload that appeared first.", key)
+	case dedupe.KeepLast:
+		text = fmt.Sprintf("For each %s, keep one row: the payload whose first appearance is the latest.", key)
+	default:
+		text = fmt.Sprintf("Among rows with the same %s and the same payload, keep the earliest.", key)
+		if conflicts := plan.Audit.Totals.ConflictingKeys; conflicts > 0 {
+			text += fmt.Sprintf(" The %s every payload.", words.Count(conflicts, "conflicting key keeps", "conflicting keys keep"))
+		}
+	}
+	if len(plan.Rule.DeliveryColumns) > 0 {
+		text += " The payload leaves out " + words.List(plan.Rule.DeliveryColumns, 5) + "."
+	}
+	if keyless := plan.Audit.Totals.KeylessRows; keyless > 0 {
+		text += fmt.Sprintf(" The %s.", words.Count(keyless, "keyless row stays", "keyless rows stay"))
+	}
+	return text
+}
+
+func destination(plan *dedupe.Plan) string {
+	if plan.Table == "" {
+		return fmt.Sprintf("The other rows go to %s. The source is not changed.", plan.CleanedFile)
+	}
+	return fmt.Sprintf("Removed rows go to the quarantine table %s in the same transaction, and undo puts them back.", plan.Quarantine)
+}
+
+// removalGrid lists the days that lose the most rows, in order.
+func removalGrid(plan *dedupe.Plan, limit int) grid {
+	g := grid{header: []string{"Day", "Before", "Removed", "After"}, numeric: []bool{false, true, true, true}}
+	days := slices.SortedStableFunc(slices.Values(plan.Removal.Days), func(a, b dedupe.DayRemoval) int { return cmp.Compare(b.Rows, a.Rows) })
+	days, rest := days[:min(limit, len(days))], days[min(limit, len(days)):]
+	slices.SortFunc(days, func(a, b dedupe.DayRemoval) int { return cmp.Compare(a.Date, b.Date) })
+	stored := map[audit.Date]int64{}
+	for _, day := range plan.Audit.Days {
+		stored[day.Date] = day.Rows
+	}
+	add := func(name string, before, removed int64) {
+		g.rows = append(g.rows, []string{name, words.Number(before), words.Number(removed), words.Number(before - removed)})
+	}
+	for _, day := range days {
+		add(dayName(day.Date), stored[day.Date], day.Rows)
+	}
+	if len(rest) > 0 {
+		var before, removed int64
+		for _, day := range rest {
+			before, removed = before+stored[day.Date], removed+day.Rows
+		}
+		add(words.Count(int64(len(rest)), "other day", "other days"), before, removed)
+	}
+	if plan.Removal.UndatedRows > 0 && plan.Rule.TimeColumn != "" {
+		add("undated", plan.Audit.Totals.UndatedRows, plan.Removal.UndatedRows)
+	}
+	return g
+}
+
+func receiptSummary(r dedupe.Receipt) string {
+	done := map[dedupe.Action]string{dedupe.ActionApply: "Applied", dedupe.ActionUndo: "Undone", dedupe.ActionPurge: "Quarantine purged"}[r.Action]
+	text := fmt.Sprintf("%s at %s by %s", done, r.At.UTC().Format(timeLayout), r.By)
+	if r.Action != dedupe.ActionPurge {
+		text += fmt.Sprintf(": %s before, %s after", words.Rows(r.RowsBefore), words.Number(r.RowsAfter))
+	}
+	return text + "."
+}
+
+func dedupeCommand(action dedupe.Action, planFile string) string {
+	return words.Command("unreplay", "dedupe", string(action), words.PathArgument(cmp.Or(planFile, "PLAN")))
+}
