@@ -148,7 +148,7 @@ func (b baseline) expect(day calendarDay) (expectation, bool) {
 	if len(ratios) > 0 {
 		e.ratio = max(leastRatio, math.Exp(spreadLimit*quantile(ratios, 0.5)))
 	}
-	if len(roots) > 0 {
+	if len(roots) > 0 && e.rows > 0 {
 		// A table that is steadier than chance, such as one row a day, gets a smaller allowance.
 		e.chance = min(chanceLimit, 4*quantile(roots, 0.75))
 	}

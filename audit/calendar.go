@@ -1,10 +1,11 @@
 package audit
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/unreplay/unreplay/internal/words"
 )
 
 const (
@@ -103,6 +104,6 @@ func (t *Table) listDays(c calendar) {
 		t.Range.To = new(t.Days[len(t.Days)-1].Date)
 	}
 	if c.omitted > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%d empty days in gaps of more than a year are not listed or judged.", c.omitted))
+		t.Notes = append(t.Notes, words.Number(int64(c.omitted))+" empty days in gaps of more than a year are not listed or judged.")
 	}
 }

@@ -37,6 +37,7 @@ func (t Table) findings(in Input, checks Checks) []Finding {
 	add(keyed && n.KeylessRows > 0 && n.KeylessRows < n.Rows, t.keylessFinding)
 	add(n.UndatedRows > 0, t.undatedFinding)
 	add(n.Rows == 0, t.noRowsFinding)
+	add(n.Rows > 0 && len(t.Key) == 0 && t.Baseline == "", uncheckedFinding)
 	return found
 }
 
@@ -123,6 +124,11 @@ func (t Table) noRowsFinding() Finding {
 	whole.RequestedRange = Range{}
 	return newFinding("no_rows", SeverityWarning, fmt.Sprintf("There are no rows to check in %s.", t.RequestedRange),
 		"See which days have rows:", whole.command("audit volume"))
+}
+
+func uncheckedFinding() Finding {
+	return newFinding("not_checked", SeverityWarning, "Nothing could be checked: there is too little history for a baseline, and no key.",
+		"Give --expected-daily-rows N, or name the event id with --key.", "")
 }
 
 func silentFinding(days []Day) Finding {

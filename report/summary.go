@@ -21,8 +21,6 @@ func verdict(t audit.Table) string {
 		return "FAILED"
 	case len(t.Findings) > 0:
 		return strings.ToUpper(string(t.Findings[0].Severity))
-	case len(t.Key) == 0 && t.Baseline == "":
-		return "UNKNOWN"
 	}
 	return "CLEAN"
 }
@@ -41,9 +39,6 @@ func headline(t audit.Table) string {
 	}
 	if t.Baseline != "" {
 		passed = append(passed, "no unusual day")
-	}
-	if len(passed) == 0 {
-		return fmt.Sprintf("Nothing could be checked in %s.", words.Rows(t.Totals.Rows))
 	}
 	return fmt.Sprintf("%s, with %s.", words.Rows(t.Totals.Rows), words.List(passed, 2))
 }

@@ -2,6 +2,7 @@ package sqlgen
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/unreplay/unreplay/dedupe"
 )
@@ -60,7 +61,10 @@ func (c Check) Error() string {
 }
 
 // message is what the engine's error says when the check fails.
-func (c Check) message() string { return "unreplay check " + c.Name + " failed: " + c.Error() }
+// It has no semicolon, as some SQL clients cut a script at every one.
+func (c Check) message() string {
+	return "unreplay check " + c.Name + " failed: " + strings.ReplaceAll(c.Error(), ";", ":")
+}
 
 func checkNamed(name string) Check {
 	return checks[slices.IndexFunc(checks, func(c Check) bool { return c.Name == name })]

@@ -51,7 +51,8 @@ func (s Script) Text(comments ...string) string {
 	return render(s.dialect, "script", struct {
 		Comments []string
 		Steps    []Step
-	}{plain, s.Steps})
+		Undated  int
+	}{plain, s.Steps, int(Undated)})
 }
 
 // Explain turns an engine's error into a refusal that wraps the Check, if a check caused it.

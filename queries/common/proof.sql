@@ -23,7 +23,7 @@ FROM (
 ) AS hashed
 {{- end}}
 
-{{/* Holds if no key has two rows, or with OneRowPerKey unset, no key has two rows of one payload. */}}
+{{/* Holds if no key has two rows of one payload or, with OneRowPerKey, two rows at all. */}}
 {{define "no_copy" -}}
 NOT EXISTS (
   SELECT 1

@@ -77,7 +77,7 @@ DROP TABLE {{.Quarantine.From}}
 
 {{define "check_log" -}}
 {{check "state_unchanged"}}
-(SELECT COUNT(*) FROM {{.Log}} WHERE plan_id = {{.PlanID}}) = {{.Step}} - 1
+(SELECT COALESCE(MAX(step), 0) + 1 FROM {{.Log}} WHERE plan_id = {{.PlanID}}) = {{.Step}}
 {{- end}}
 
 {{define "write_log" -}}

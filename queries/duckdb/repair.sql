@@ -1,6 +1,7 @@
 {{define "script" -}}
 {{range .Comments}}-- {{.}}
-{{end}}
+{{end}}-- Days are numbered from 1970-01-01, and undated rows are on day {{.Undated}}.
+
 -- Checksums are taken over times as they are written in UTC.
 SET TimeZone = 'UTC';
 BEGIN TRANSACTION;
