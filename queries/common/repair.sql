@@ -1,18 +1,17 @@
 {{/*
 The scripts that change a table. Each is one transaction, and depends on no reply from the engine,
-so that it can be sent as one job or run by hand. An engine defines "create_log",
-"create_quarantine", "move_to_quarantine" and "restore".
+so that it can be sent as one job or run by hand. An engine defines "create_tables",
+"move_to_quarantine" and "restore".
 */}}
 
 {{define "apply" -}}
-{{template "create_log" .}}
 {{if .ReuseQuarantine}}
 {{check "quarantine_empty"}}
 NOT EXISTS (SELECT 1 FROM {{.Quarantine.From}})
 {{setup "Drop the empty quarantine that the undo left"}}
 DROP TABLE {{.Quarantine.From}}
 {{end}}
-{{template "create_quarantine" .}}
+{{template "create_tables" .}}
 
 {{template "check_log" .}}
 {{template "check_range" .}}

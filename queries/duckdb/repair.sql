@@ -13,25 +13,24 @@ BEGIN TRANSACTION;
 COMMIT;
 {{end}}
 
-{{define "create_log" -}}
+{{define "create_tables" -}}
 {{setup "Create the log of repairs, unless it is there"}}
 CREATE TABLE IF NOT EXISTS {{.Log}} (
   format_version INTEGER, plan_id VARCHAR, step INTEGER, action VARCHAR, done_at TIMESTAMPTZ, actor VARCHAR,
   table_name VARCHAR, quarantine_schema VARCHAR, quarantine_table VARCHAR, rows_before BIGINT, rows_after BIGINT)
 {{- end}}
 
-{{/* CREATE TABLE AS copies the types and nothing else: no default, constraint or generation. */}}
-{{define "create_quarantine" -}}
-{{setup "Create the quarantine"}}
-CREATE TABLE {{.Quarantine.From}} AS SELECT * FROM {{.Table.From}} WITH NO DATA
-{{- end}}
-
-{{/* A rowid is only good within one transaction. The day filter lets the scans skip the rest of the table. */}}
+{{/*
+A rowid is only good within one transaction. The day filter lets the scans skip the rest of the table.
+CREATE TABLE AS copies the types and nothing else: no default, constraint or generation. It must bring
+the rows too: in DuckDB 2.0.0, a large INSERT into a table that an empty CREATE TABLE AS made cannot
+be read until the commit, so the proofs would fail.
+*/}}
 {{define "move_to_quarantine" -}}
 {{template "list_removal" .}}
 
-{{step "Copy them to the quarantine"}}
-INSERT INTO {{.Quarantine.From}}
+{{setup "Copy them to the quarantine"}}
+CREATE TABLE {{.Quarantine.From}} AS
 SELECT t.* FROM {{.Table.From}} AS t
 WHERE {{.Ranking.ReadFilter}} AND t.rowid IN (SELECT row_id FROM unreplay_removal)
 

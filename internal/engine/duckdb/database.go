@@ -83,9 +83,6 @@ func (e Engine) openTable(ctx context.Context, origin audit.Origin, readOnly boo
 	db := &database{Session: session}
 	if db.dialect.catalog, err = session.Attach(ctx, origin.Source, readOnly); err != nil {
 		err = fmt.Errorf("cannot open %s: %w", origin.Source, err)
-		if isDamage(err) {
-			err = fault.As(fault.Input, err)
-		}
 	} else {
 		err = db.find(ctx, origin)
 	}
@@ -93,12 +90,6 @@ func (e Engine) openTable(ctx context.Context, origin audit.Origin, readOnly boo
 		return nil, errors.Join(err, session.Close())
 	}
 	return db, nil
-}
-
-func isDamage(err error) bool {
-	text := strings.ToLower(err.Error())
-	return slices.ContainsFunc([]string{"corrupt", "not a valid", "could not read enough bytes", "version number", "serialization"},
-		func(sign string) bool { return strings.Contains(text, sign) })
 }
 
 // find matches the user's spelling against the catalog, so that a dot or a quote in a name needs no parsing.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 
 	driver "github.com/duckdb/duckdb-go/v2"
@@ -169,6 +170,10 @@ func explain(ctx context.Context, err error) error {
 		return fmt.Errorf("the database is locked by another process; close that one and try again (%s)", message)
 	case contains("No space left"), contains("File too large"), contains("quota exceeded"), contains("max_temp_directory_size"):
 		return fmt.Errorf("the disk is full; free some space, or point TMPDIR at a larger disk, and try again (%s)", message)
+	case contains("Failed to parse format specifier"):
+		return fault.Inputf("--time-format is not a pattern that can be used (%s)", message)
+	case slices.ContainsFunc([]string{"Corrupt", "not a valid DuckDB", "not read enough bytes", "version number", "Serialization Error"}, contains):
+		return fault.Inputf("the file is damaged, or is from a newer DuckDB (%s)", message)
 	case failure.Type == driver.ErrorTypeOutOfMemory:
 		return fmt.Errorf("%s; raise --memory-limit", message)
 	case failure.Type == driver.ErrorTypeConstraint:

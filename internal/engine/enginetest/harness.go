@@ -1,0 +1,182 @@
+// Package enginetest is the behaviour that every engine must have. An engine's tests give Run a way to store rows.
+package enginetest
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/repair"
+)
+
+// Event is a row of the suite's table, whose columns are Columns in this order. Times are Unix seconds.
+type Event struct {
+	Org, ID  sql.Null[string]
+	Time     sql.Null[int64]
+	Page     sql.Null[string]
+	Amount   int64
+	LoadedAt sql.Null[int64]
+	Batch    sql.Null[int64]
+}
+
+// Columns names the fields of an Event.
+func Columns() []string {
+	return []string{"org", "event_id", "event_timestamp", "page", "amount", "loaded_at", "batch"}
+}
+
+// T is what the suite needs of both a test and a property.
+type T interface {
+	Helper()
+	Fatalf(format string, args ...any)
+}
+
+// Harness is an engine under test.
+type Harness struct {
+	Opener engine.Opener
+	// Create stores the events, in order, in a new table or file under folder.
+	Create func(t T, folder string, events []Event) Store
+	// Files is set if rows have a position and a repair writes a cleaned file.
+	Files bool
+	// EmptyIsNull is set if the empty string cannot be told from NULL.
+	EmptyIsNull bool
+	// Trials is how many random tables the property test tries, unless -rapid.checks asks for more.
+	Trials int
+}
+
+// Store is one table or file, read and written by code that shares nothing with the repair.
+type Store interface {
+	Origin() audit.Origin
+	// CleanedFile is where a repair of files should write. It is empty for a table.
+	CleanedFile() string
+	// Read returns the events of the named table or file, or of the store itself if name is empty.
+	// It returns false if there is no such table or file.
+	Read(t T, name string) ([]Event, bool)
+	Append(t T, events []Event)
+}
+
+// Run runs the suite.
+func Run(t *testing.T, h Harness) {
+	t.Helper()
+	tests := map[string]func(*testing.T, Harness){
+		"RandomTablesAgreeWithTheModel": testProperty,
+		"Lifecycle":                     testLifecycle,
+		"StalePlan":                     testStalePlan,
+		"OtherNewRows":                  testOtherNewRows,
+		"LostReceipt":                   testLostReceipt,
+		"InterruptedAtEachStep":         testInterrupted,
+		"EachProofCanFail":              testTableProofs,
+		"EachUndoProofCanFail":          testUndoProofs,
+	}
+	if h.Files {
+		tests["EachProofCanFail"] = testFileProofs
+		delete(tests, "EachUndoProofCanFail")
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) { test(t, h) })
+	}
+}
+
+// firstDay is the day before New York's clocks go back, so the suite's days include one of 25 hours.
+var firstDay = time.Date(2026, time.October, 31, 0, 0, 0, 0, time.UTC)
+
+func text(s string) sql.Null[string] { return sql.Null[string]{V: s, Valid: true} }
+func number(n int64) sql.Null[int64] { return sql.Null[int64]{V: n, Valid: true} }
+
+func at(day, hour int) sql.Null[int64] {
+	return number(firstDay.AddDate(0, 0, day).Add(time.Duration(hour) * time.Hour).Unix())
+}
+
+// fixture is a store and a plan for it.
+type fixture struct {
+	T
+	Harness
+	Store
+	folder  string
+	request repair.Request
+	plan    repair.PlanFile
+}
+
+func newFixture(t T, h Harness, folder string, events []Event, s scenario) *fixture {
+	f := &fixture{T: t, Harness: h, Store: h.Create(t, folder, events), folder: folder}
+	f.request = repair.Request{Conflicts: s.conflicts, CleanedFile: f.CleanedFile(), Audit: collect.Request{
+		Input:   audit.Input{Name: "events", Origin: f.Origin(), Rule: s.rule, Range: s.days},
+		Options: audit.Options{Now: firstDay.AddDate(0, 1, 0).In(s.zone)},
+	}}
+	if !h.Files {
+		f.request.Quarantine = quarantine
+	}
+	return f
+}
+
+const quarantine = "removed"
+
+func (f *fixture) makePlan() error {
+	plan, err := repair.Repairer{Opener: f.Opener}.Plan(context.Background(), f.request)
+	if err != nil {
+		return err
+	}
+	f.plan = repair.PlanFile{Plan: plan, Path: f.folder + "/plan.json"}
+	return f.plan.Save()
+}
+
+// try runs an action on the plan as it is in its file.
+func (f *fixture) try(ctx context.Context, opener engine.Opener, action dedupe.Action) (dedupe.Outcome, error) {
+	return repair.Repairer{Opener: opener, Actor: "the suite"}.Run(ctx, action, f.saved())
+}
+
+func (f *fixture) saved() repair.PlanFile {
+	f.Helper()
+	plan, err := repair.Load(f.plan.Path)
+	if err != nil {
+		f.Fatalf("load the plan: %v", err)
+	}
+	return plan
+}
+
+// do runs an action that must succeed, leave the given state, and change something or not.
+func (f *fixture) do(action dedupe.Action, state dedupe.State, changed bool) dedupe.Outcome {
+	f.Helper()
+	outcome, err := f.try(context.Background(), f.Opener, action)
+	if err != nil || outcome.State != state || outcome.Changed != changed {
+		f.Fatalf("%s: got %+v and error %v, want state %s and changed %v", action, outcome, err, state, changed)
+	}
+	return outcome
+}
+
+// wantRepaired checks the survivors, and that nothing but the removed rows is set aside.
+func (f *fixture) wantRepaired(survivors, removed []Event) {
+	f.Helper()
+	f.wantRows(f.CleanedFile(), survivors)
+	if !f.Files {
+		f.wantRows(quarantine, removed)
+	}
+}
+
+// wantUnrepaired checks that the store has all the events, and that nothing is set aside.
+func (f *fixture) wantUnrepaired(events []Event) {
+	f.Helper()
+	f.wantRows("", events)
+	if rows, exists := f.Read(f.T, cmp.Or(f.CleanedFile(), quarantine)); len(rows) > 0 || (exists && f.Files) {
+		f.Fatalf("a quarantine or a cleaned file was left behind, holding %v", rows)
+	}
+}
+
+func (f *fixture) wantRows(name string, want []Event) {
+	f.Helper()
+	got, exists := f.Read(f.T, name)
+	if !f.Files {
+		byText := func(a, b Event) int { return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
+		got, want = slices.SortedFunc(slices.Values(got), byText), slices.SortedFunc(slices.Values(want), byText)
+	}
+	if !exists || !slices.Equal(got, want) {
+		f.Fatalf("rows of %q (exists: %v):\n got %v\nwant %v", name, exists, got, want)
+	}
+}

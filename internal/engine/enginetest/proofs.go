@@ -1,0 +1,153 @@
+package enginetest
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+// These tests play a faulty removal, and show that one proof after another catches it.
+
+// damage is a fault that every earlier proof lets through.
+type damage struct {
+	// sql is run on the table inside the transaction, and edit on a cleaned file's rows.
+	sql  string
+	edit func([]Event) []Event
+}
+
+func damages() map[string]damage {
+	changeD := func(change func(*Event)) func([]Event) []Event {
+		return func(events []Event) []Event {
+			change(&events[3])
+			return events
+		}
+	}
+	return map[string]damage{
+		"removed_as_planned": {"DELETE FROM TABLE WHERE event_id = 'z'", func(e []Event) []Event { return e[:4] }},
+		"no_copy_left":       {"UPDATE TABLE SET event_id = 'c', page = '/c' WHERE event_id = 'd'", changeD(func(e *Event) { *e = originals()[2] })},
+		"keys_unchanged":     {"UPDATE TABLE SET event_id = 'other' WHERE event_id = 'd'", changeD(func(e *Event) { e.ID = text("other") })},
+		"payloads_unchanged": {"UPDATE TABLE SET page = '/D' WHERE event_id = 'd'", changeD(func(e *Event) { e.Page = text("/D") })},
+		"rows_conserved":     {"UPDATE TABLE SET loaded_at = NULL WHERE event_id = 'd'", changeD(func(e *Event) { e.LoadedAt.Valid = false })},
+	}
+}
+
+// saboteur opens sources whose repairs go wrong.
+type saboteur struct {
+	engine.Opener
+	// sql is run before the step that measures the rows after.
+	sql string
+	// cleaned is a file to put in the place of the cleaned one.
+	cleaned string
+}
+
+type sabotagedWriter struct {
+	engine.Writer
+	sql string
+}
+
+func (s saboteur) OpenTableToWrite(ctx context.Context, origin audit.Origin) (engine.Writer, error) {
+	writer, err := s.Opener.OpenTableToWrite(ctx, origin)
+	return sabotagedWriter{writer, s.sql}, err
+}
+
+func (w sabotagedWriter) Run(ctx context.Context, script sqlgen.Script) error {
+	at := slices.IndexFunc(script.Steps, func(step sqlgen.Step) bool { return step.Purpose == "Measure the rows after" })
+	script.Steps = slices.Insert(script.Steps, at, sqlgen.Step{SQL: strings.Replace(w.sql, "TABLE", w.Table().From, 1)})
+	return w.Writer.Run(ctx, script)
+}
+
+type sabotagedFiles struct {
+	engine.Files
+	cleaned string
+}
+
+func (s saboteur) OpenFiles(ctx context.Context, origin audit.Origin, rule audit.Rule, forRepair bool) (engine.Files, error) {
+	files, err := s.Opener.OpenFiles(ctx, origin, rule, forRepair)
+	return sabotagedFiles{files, s.cleaned}, err
+}
+
+func (f sabotagedFiles) WriteSurvivors(_ context.Context, path string) error {
+	return os.Rename(f.cleaned, path)
+}
+
+func (f *fixture) wantFailure(opener engine.Opener, action dedupe.Action, proof string) {
+	f.Helper()
+	_, err := f.try(context.Background(), opener, action)
+	if check, _ := errors.AsType[sqlgen.Check](err); check.Name != proof || fault.KindOf(err) != fault.Refused {
+		f.Fatalf("%s: got error %v, want %s to fail", action, err, proof)
+	}
+}
+
+// eachProof runs test for every proof that a receipt lists, so that none can be claimed without being able to fail.
+func eachProof(t *testing.T, h Harness, test func(f *fixture, proof string, d damage)) {
+	t.Helper()
+	for _, proof := range sqlgen.Proofs(dedupe.ActionApply, dedupe.KeepAll) {
+		t.Run(proof.Name, func(t *testing.T) {
+			f := planned(t, h)
+			test(f, proof.Name, damages()[proof.Name])
+			f.wantUnrepaired(replayed())
+			f.wantReceipts()
+			f.do(dedupe.ActionValidate, dedupe.StateNotApplied, false)
+		})
+	}
+}
+
+func testTableProofs(t *testing.T, h Harness) {
+	eachProof(t, h, func(f *fixture, proof string, d damage) {
+		f.wantFailure(saboteur{Opener: h.Opener, sql: d.sql}, dedupe.ActionApply, proof)
+	})
+}
+
+func testFileProofs(t *testing.T, h Harness) {
+	eachProof(t, h, func(f *fixture, proof string, d damage) {
+		wrong := h.Create(f.T, t.TempDir(), d.edit(originals()))
+		f.wantFailure(saboteur{Opener: h.Opener, cleaned: wrong.Origin().Source}, dedupe.ActionApply, proof)
+	})
+}
+
+func testUndoProofs(t *testing.T, h Harness) {
+	// change commits a statement, as another user would.
+	change := func(f *fixture, statement string) {
+		writer, err := h.Opener.OpenTableToWrite(t.Context(), f.Origin())
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer writer.Close()
+		removed := writer.Table().Dialect.Reference(sqlgen.Name{Schema: writer.Name().Schema, Table: quarantine})
+		statement = strings.NewReplacer("TABLE", writer.Table().From, "QUARANTINE", removed).Replace(statement)
+		if err := writer.Run(t.Context(), sqlgen.Script{Steps: []sqlgen.Step{{SQL: statement}}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	applied := func() *fixture {
+		f := planned(t, h)
+		f.do(dedupe.ActionApply, dedupe.StateApplied, true)
+		return f
+	}
+
+	f := applied()
+	f.wantFailure(saboteur{Opener: h.Opener, sql: damages()["payloads_unchanged"].sql}, dedupe.ActionUndo, "rows_restored")
+	f.wantRepaired(originals(), copies())
+
+	change(f, "DELETE FROM TABLE WHERE event_id = 'a'")
+	f.wantFailure(h.Opener, dedupe.ActionUndo, sqlgen.CheckOriginalsPresent)
+	f.wantRepaired(originals()[1:], copies())
+
+	f = applied()
+	change(f, "UPDATE QUARANTINE SET page = '/edited' WHERE event_id = 'a'")
+	f.wantFailure(h.Opener, dedupe.ActionUndo, sqlgen.CheckQuarantineIntact)
+	f.wantRefusal(dedupe.ActionPurge)
+	f.wantRows("", originals())
+	if outcome := f.do(dedupe.ActionValidate, dedupe.StateApplied, false); !slices.Contains(outcome.Proofs, sqlgen.Judged(sqlgen.CheckQuarantineIntact, false)) {
+		t.Errorf("validate does not report the edited quarantine: %+v", outcome)
+	}
+}
