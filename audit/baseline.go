@@ -20,11 +20,10 @@ const (
 	spreadDays = 56
 
 	// leastRatio is the smallest departure that is ever reported, however steady the table.
-	leastRatio = 1.3
+	leastRatio = 1.25
 	// spreadLimit is how many times the median departure makes an unusual one.
-	spreadLimit = 7
-	// chanceLimit bounds the allowance for small counts, in units of the square root of a
-	// count, where chance alone has a standard deviation of 0.5.
+	spreadLimit = 6
+	// chanceLimit bounds the allowance for small counts, as a rootDistance.
 	chanceLimit = 1.9
 )
 
@@ -57,14 +56,14 @@ type expectation struct {
 	// comparables is how many days rows is the median of, and byWeekday whether they share the day's weekday.
 	comparables int
 	byWeekday   bool
-	// ratio and chance are the departures allowed, as a factor and between square roots.
+	// ratio and chance are the departures allowed, as a factor and as a rootDistance.
 	ratio, chance float64
 }
 
 // verdict judges a count. It must be unusual both in proportion and beyond chance.
 func (e expectation) verdict(rows float64) Volume {
 	switch {
-	case math.Abs(math.Sqrt(rows)-math.Sqrt(e.rows)) <= e.chance:
+	case rootDistance(rows, e.rows) <= e.chance:
 		return VolumeNormal
 	case rows > e.rows*e.ratio:
 		return VolumeHigh
@@ -73,6 +72,9 @@ func (e expectation) verdict(rows float64) Volume {
 	}
 	return VolumeNormal
 }
+
+// rootDistance compares counts on Anscombe's scale, where chance alone has a standard deviation of 0.5 at any size.
+func rootDistance(a, b float64) float64 { return math.Abs(math.Sqrt(a+0.375) - math.Sqrt(b+0.375)) }
 
 // baseline holds the days that others may be compared with.
 type baseline struct {
@@ -100,7 +102,7 @@ func newBaseline(c calendar, period Range) baseline {
 	for i, day := range b.all {
 		b.all[i].strayRatio, b.all[i].strayRoot = math.NaN(), math.NaN()
 		if e, ok := b.center(day.calendarDay); ok {
-			b.all[i].strayRoot = math.Abs(math.Sqrt(day.clean()) - math.Sqrt(e.rows))
+			b.all[i].strayRoot = rootDistance(day.clean(), e.rows)
 			if e.rows > 0 && day.clean() > 0 {
 				b.all[i].strayRatio = math.Abs(math.Log(day.clean() / e.rows))
 			}

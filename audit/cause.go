@@ -73,7 +73,7 @@ func (e explainer) explain(incident Incident, bursts []Burst) Cause {
 		if covered > 0 {
 			near = append(near, stories[0]+fmt.Sprintf(" That covers only %s of the copies' times.", words.Percent(covered, copies)))
 		}
-		cause.Evidence = append(near, e.tellMissing(e.spanOf(bursts[0]).start, e.spanOf(bursts[len(bursts)-1]).end, len(near) > 0)...)
+		cause.Evidence = slices.Concat(near, e.tellMissing(e.spanOf(bursts[0]).start, e.spanOf(bursts[len(bursts)-1]).end, len(near) > 0))
 		return cause
 	}
 
@@ -85,9 +85,10 @@ func (e explainer) explain(incident Incident, bursts []Burst) Cause {
 			cause.Match = MatchStrong
 		}
 	}
-	cause.Evidence = append(stories,
+	stories = append(stories,
 		fmt.Sprintf("The stall covers %s of the copies' times, and %s. That is agreement, not proof.", words.Percent(covered, copies), size),
 		"A backlog alone writes nothing twice. Look for the second write: a seek, a backfill or republish during the stall, a second job, or retried writes.")
+	cause.Evidence = stories
 	return cause
 }
 

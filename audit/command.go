@@ -17,7 +17,7 @@ const (
 	DefaultLookbackDays = 31
 )
 
-// WholeRowKey, as the only key column, makes the whole payload the key.
+// WholeRowKey makes the whole payload the key, if it is the only key column.
 const WholeRowKey = "*"
 
 // command spells an unreplay command on the same rows, under the same rule.

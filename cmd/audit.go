@@ -17,10 +17,9 @@ import (
 	"github.com/unreplay/unreplay/report"
 )
 
-const (
-	failNever       audit.Severity = "never"
-	terminalSamples                = 10
-)
+const failNever audit.Severity = "never"
+
+const terminalSamples = 10
 
 func (a *app) auditCommand() *cobra.Command {
 	all := a.newAudit(audit.AllChecks, &cobra.Command{

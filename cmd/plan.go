@@ -14,10 +14,9 @@ import (
 	"github.com/unreplay/unreplay/report"
 )
 
-const (
-	formatSQL       report.Format = "sql"
-	defaultPlanFile               = "unreplay-plan.json"
-)
+const formatSQL report.Format = "sql"
+
+const defaultPlanFile = "unreplay-plan.json"
 
 type planFlags struct {
 	request  *requestFlags

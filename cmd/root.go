@@ -93,13 +93,6 @@ func (a *app) work(ctx context.Context, run func(ctx context.Context) error) err
 	return run(ctx)
 }
 
-// say tells the user something that is not the result.
-func (a *app) say(format string, args ...any) {
-	if !a.quiet {
-		fmt.Fprintln(a.stderr, words.Plain(fmt.Sprintf(format, args...)))
-	}
-}
-
 // clock returns the present, or --now, in zone.
 func (a *app) clock(zone *time.Location) (time.Time, error) {
 	if a.now == "" {

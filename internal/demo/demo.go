@@ -23,7 +23,11 @@ const (
 )
 
 // The scales at which the demo works. Below MinScale a day has too few rows to show a rhythm.
-const MinScale, DefaultScale, MaxScale = 0.0001, 0.01, 10.0
+const (
+	MinScale     = 0.0001
+	DefaultScale = 0.01
+	MaxScale     = 10.0
+)
 
 // mark is the table's comment, by which the demo knows its own database.
 const mark = "Made-up events, written by unreplay demo."

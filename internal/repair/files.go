@@ -237,7 +237,7 @@ func (f filesRun) apply(ctx context.Context, found finding) (dedupe.Outcome, err
 	} else if err != nil {
 		return outcome, err
 	}
-	outcome.Changed, outcome.Proofs, outcome.Notes = true, receipt.Proofs, append(notes, leftAlone(f.Plan)...)
+	outcome.Changed, outcome.Proofs, outcome.Notes = true, receipt.Proofs, slices.Concat(notes, leftAlone(f.Plan))
 	outcome.Message = fmt.Sprintf("Wrote %s to %s, leaving out %s. The source is unchanged.", words.Rows(receipt.RowsAfter), f.CleanedFile, words.Number(f.Removal.Rows))
 	return outcome, f.record(receipt)
 }

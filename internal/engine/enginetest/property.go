@@ -4,8 +4,6 @@ import (
 	"database/sql"
 	"flag"
 	"maps"
-	"os"
-	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -32,18 +30,14 @@ func seedRapid(t *testing.T, trials int) {
 
 func testProperty(t *testing.T, h Harness) {
 	seedRapid(t, h.Trials)
-	root := t.TempDir()
+	newFolder := t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
-		folder, err := os.MkdirTemp(root, "")
-		if err != nil {
-			t.Fatal(err)
-		}
 		m := model{scenario: drawScenario(t), positioned: h.Files}
 		m.events = drawEvents(t, h)
-		f := newFixture(t, h, folder, m.events, m.scenario)
+		f := newFixture(t, h, newFolder(), m.events, m.scenario)
 
 		survivors, removed, repairable := m.repair()
-		err = f.makePlan()
+		err := f.makePlan()
 		if !repairable {
 			if fault.KindOf(err) != fault.Refused {
 				t.Fatalf("plan: got error %v, want a refusal", err)
@@ -143,5 +137,5 @@ func drawEvents(t *rapid.T, h Harness) []Event {
 			events = append(events, again)
 		}
 	}
-	return slices.Clone(rapid.Permutation(events).Draw(t, "order"))
+	return rapid.Permutation(events).Draw(t, "order")
 }
