@@ -86,7 +86,7 @@ func inputs(source string, histories []string) []string {
 
 // audit runs an audit, after prepare if there is one, and writes its result.
 func (a *app) audit(ctx context.Context, f *auditFlags, source string, prepare func(context.Context) error) error {
-	if err := checkOutputs(inputs(source, f.request.history), f.output.file(), output{"--save", f.save}); err != nil {
+	if err := a.checkOutputs(ctx, inputs(source, f.request.history), f.output.file(), output{"--save", f.save}); err != nil {
 		return err
 	}
 	samplesAsked := f.request.set.Changed("samples")

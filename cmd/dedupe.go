@@ -83,7 +83,7 @@ func (a *app) act(ctx context.Context, f *actionFlags, path string) error {
 		return fault.Inputf("--quarantine-table is for a database, and %s is a plan for files", path)
 	}
 	file.Quarantine = cmp.Or(f.quarantine, file.Quarantine)
-	if err := checkOutputs(planPaths(file), f.output.file()); err != nil {
+	if err := a.checkOutputs(ctx, planPaths(file), f.output.file()); err != nil {
 		return err
 	}
 	if f.action != dedupe.ActionValidate && !f.yes {

@@ -58,7 +58,7 @@ func (a *app) plan(ctx context.Context, f *planFlags, source string) (err error)
 	if f.repair.Audit, err = a.request(f.request, source); err != nil {
 		return err
 	}
-	if err := f.check(); err != nil {
+	if err := a.checkPlanFlags(ctx, f); err != nil {
 		return err
 	}
 	var plan *dedupe.Plan
@@ -87,7 +87,7 @@ func (a *app) plan(ctx context.Context, f *planFlags, source string) (err error)
 	})
 }
 
-func (f *planFlags) check() error {
+func (a *app) checkPlanFlags(ctx context.Context, f *planFlags) error {
 	in := f.repair.Audit.Input
 	planFile, cleaned := output{"--plan-file", f.planFile}, f.repair.CleanedFile
 	switch onFiles := !isDatabase(in.Origin.Source); {
@@ -100,7 +100,7 @@ func (f *planFlags) check() error {
 	case onFiles && (safefile.Same(cleaned, f.planFile) || safefile.Same(cleaned, f.output.path)):
 		return fault.Inputf("%s cannot be the cleaned file as well; choose another name", cleaned)
 	}
-	if err := checkOutputs(inputs(in.Origin.Source, in.HistoryFiles), planFile, f.output.file()); err != nil || f.planFile == "" {
+	if err := a.checkOutputs(ctx, inputs(in.Origin.Source, in.HistoryFiles), planFile, f.output.file()); err != nil || f.planFile == "" {
 		return err
 	}
 	return repair.CheckPlanPath(f.planFile)

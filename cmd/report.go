@@ -30,14 +30,14 @@ only those files. A plan carries the audit behind it and its receipts.`,
 		},
 	}
 	out := addOutputFlags(command, report.Markdown, report.Table, report.JSON)
-	command.RunE = a.action(func(_ context.Context, paths []string) error {
+	command.RunE = a.action(func(ctx context.Context, paths []string) error {
 		saved := savedFiles{result: audit.Result{SchemaVersion: audit.SchemaVersion}, inputs: paths}
 		for _, path := range paths {
 			if err := saved.read(path); err != nil {
 				return err
 			}
 		}
-		if err := checkOutputs(saved.inputs, out.file()); err != nil {
+		if err := a.checkOutputs(ctx, saved.inputs, out.file()); err != nil {
 			return err
 		}
 		return a.emit(out.path, func(w io.Writer) error {

@@ -78,7 +78,7 @@ func suggestCleanedFile(source string, set fileset.Set) string {
 type output struct{ flag, path string }
 
 // checkOutputs refuses, before any work, an output that cannot be written, or that would replace or join an input or another output.
-func checkOutputs(inputs []string, outputs ...output) error {
+func (a *app) checkOutputs(ctx context.Context, inputs []string, outputs ...output) error {
 	outputs = slices.DeleteFunc(outputs, func(o output) bool { return o.path == "" })
 	for i, out := range outputs {
 		for _, input := range inputs {
@@ -95,6 +95,9 @@ func checkOutputs(inputs []string, outputs ...output) error {
 			}
 		}
 		if err := safefile.CheckWritable(out.path); err != nil {
+			return err
+		}
+		if err := a.repairer().CheckReplaceable(ctx, out.path); err != nil {
 			return err
 		}
 	}

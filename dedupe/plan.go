@@ -26,7 +26,7 @@ type Plan struct {
 	PlanVersion int       `json:"plan_version"`
 	ID          string    `json:"id"`
 	CreatedAt   time.Time `json:"created_at"`
-	// Origin has an absolute path, so that the plan works from any folder.
+	// Origin has an absolute path and the table's schema, so that the plan means one table from any folder.
 	audit.Origin
 	Rule      audit.Rule  `json:"rule"`
 	Conflicts Conflicts   `json:"conflicts"`

@@ -122,6 +122,9 @@ func (s *screen) plan(plan *dedupe.Plan, planFile string) {
 	s.say("Rule", ruleSummary(plan))
 	s.say("Range", capital(plan.Range.String())+".")
 	s.say("Safety", destination(plan))
+	for _, note := range plan.Audit.Notes {
+		s.say("Note", note)
+	}
 	s.grid(removalGrid(plan, screenDays))
 	s.gap()
 	for _, receipt := range plan.Receipts {

@@ -65,10 +65,13 @@ func Members(dst []Member, object []byte) []Member {
 }
 
 // Text returns the text of a string token. A token with half a surrogate pair has no
-// text of its own, so its escapes stay as written.
+// text of its own, so it is given as written, after a U+FFFD that keeps it apart from any other.
 func Text(token []byte) []byte {
 	if text, ok := unescape(token); ok {
 		return []byte(text)
+	}
+	if bytes.IndexByte(token, '\\') >= 0 {
+		return append([]byte("\uFFFD"), token...)
 	}
 	return token[1 : len(token)-1]
 }

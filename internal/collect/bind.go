@@ -18,6 +18,10 @@ type Needs struct {
 	OptionalKey, OptionalTime bool
 	// Days is set if rows must be placed on days, so that a time column with no readable time is an error.
 	Days bool
+	// Settled is set for a plan's rule, whose time format stands whatever the column now holds.
+	Settled bool
+	// Lenient is set where no row will be removed, so that a lost delivery column or an unreadable arrival can pass.
+	Lenient bool
 }
 
 // Bind checks a rule against a table, spells its columns as the table does, and settles their formats.
@@ -62,9 +66,9 @@ func resolve(table sqlgen.Table, rule audit.Rule, needs Needs) (audit.Rule, erro
 		rule.Key = findAll("--key", rule.Key, needs.OptionalKey)
 	}
 	rule.TimeColumn = find("--time-column", rule.TimeColumn, needs.OptionalTime)
-	rule.ArrivalColumn = find("--arrival-column", rule.ArrivalColumn, false)
+	rule.ArrivalColumn = find("--arrival-column", rule.ArrivalColumn, needs.Lenient)
 	rule.CountColumn = find("--count-column", rule.CountColumn, false)
-	rule.DeliveryColumns = findAll("--delivery-columns", rule.DeliveryColumns, false)
+	rule.DeliveryColumns = findAll("--delivery-columns", rule.DeliveryColumns, needs.Lenient)
 	if problem != nil {
 		return rule, problem
 	}

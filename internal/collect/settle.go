@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,13 +19,12 @@ const firstEpochDay = 1158
 // settle chooses one format for the whole of each column that is not stored as what the rule reads it as.
 func settle(ctx context.Context, reader engine.Reader, rule audit.Rule, needs Needs) (audit.Rule, error) {
 	p := prober{reader, reader.Table(), rule.TZ}
-	given := rule.TimeFormat
 	var err error
-	if rule.TimeFormat, err = p.timeFormat(ctx, rule.TimeColumn, given, needs); err != nil {
+	if rule.TimeFormat, err = p.timeFormat(ctx, rule.TimeColumn, rule.TimeFormat, needs); err != nil {
 		return rule, err
 	}
-	if rule.ArrivalColumn != "" && rule.ArrivalColumn != rule.TimeColumn {
-		if rule.ArrivalFormat, err = p.arrivalFormat(ctx, rule, given); err != nil {
+	if rule.ArrivalColumn != "" {
+		if rule.ArrivalFormat, err = p.arrivalFormat(ctx, rule, needs); err != nil {
 			return rule, err
 		}
 	}
@@ -60,6 +60,9 @@ func (p prober) timeFormat(ctx context.Context, name, given string, needs Needs)
 		return "", fault.Inputf("column %q is %s, which is not a time; name another with --time-column", name, column.Type)
 	case sqlgen.KindText, sqlgen.KindNumber:
 	}
+	if needs.Settled && given != "" {
+		return given, nil
+	}
 	best, err := p.best(ctx, column, given, given == "")
 	if err == nil && best.values > 0 && best.read == 0 && (needs.Days || given != "") {
 		err = fault.Inputf("no value of column %q can be read as a time, such as %q; say how it is written with --time-format, as in '%%d.%%m.%%Y %%H:%%M'", name, best.unread)
@@ -68,7 +71,7 @@ func (p prober) timeFormat(ctx context.Context, name, given string, needs Needs)
 }
 
 // arrivalFormat insists on every value, as an unread one would change which row is kept.
-func (p prober) arrivalFormat(ctx context.Context, rule audit.Rule, timeFormat string) (string, error) {
+func (p prober) arrivalFormat(ctx context.Context, rule audit.Rule, needs Needs) (string, error) {
 	column := p.table.Column(rule.ArrivalColumn)
 	switch column.Kind {
 	case sqlgen.KindTime, sqlgen.KindNumber:
@@ -77,15 +80,20 @@ func (p prober) arrivalFormat(ctx context.Context, rule audit.Rule, timeFormat s
 		return "", fault.Inputf("column %q is %s, which is neither a time nor a number; name it with --delivery-columns instead", column.Name, column.Type)
 	case sqlgen.KindText:
 	}
-	// A plan's own format comes first, and then the time column's, which settles day and month.
-	for _, format := range []string{rule.ArrivalFormat, sqlgen.FormatNumber, timeFormat, rule.TimeFormat} {
-		if format != "" {
-			if r, err := p.best(ctx, column, format, false); err != nil || r.read == r.values {
-				return format, err
-			}
+	fixed := rule.ArrivalFormat
+	if column.Name == rule.TimeColumn {
+		fixed = rule.TimeFormat
+	}
+	if fixed != "" && needs.Lenient {
+		return fixed, nil
+	}
+	// The time column's format goes before detection, as it settles day and month.
+	if fixed == "" && rule.TimeFormat != "" && !slices.Contains(sqlgen.EpochFormats(), rule.TimeFormat) {
+		if r, err := p.best(ctx, column, rule.TimeFormat, false); err != nil || r.read == r.values {
+			return r.format, err
 		}
 	}
-	best, err := p.best(ctx, column, sqlgen.FormatNumber, true)
+	best, err := p.best(ctx, column, cmp.Or(fixed, sqlgen.FormatNumber), fixed == "")
 	if err == nil && best.read < best.values {
 		err = fault.Inputf("column %q holds %q, which cannot be read as an arrival time or number; mend it, give --time-format, or use --delivery-columns instead", column.Name, best.unread)
 	}

@@ -48,6 +48,8 @@ type Runner interface {
 type Database interface {
 	Reader
 	Name() sqlgen.Name
+	// Pinned is an origin that opens this very table from any folder, whatever other tables are made.
+	Pinned() audit.Origin
 	// Sibling reads a name that the user gave for a new table, which goes beside this one unless it says otherwise.
 	Sibling(ctx context.Context, name string) (sqlgen.Name, error)
 	// Lookup describes another table or view, or returns false if the name is free.

@@ -57,7 +57,7 @@ type Folder struct{ Name, Value string }
 type Set struct {
 	Kind  Kind
 	Files []File
-	// Ignored lists what the source matched that is not a data file.
+	// Ignored lists what the source matched that may hold rows, but is hidden or of no known kind.
 	Ignored []string
 }
 
@@ -92,11 +92,15 @@ func Expand(source string) (Set, error) {
 	for _, name := range names {
 		path := filepath.Join(root, filepath.FromSlash(name))
 		// A file that is also reached through a link would have every row repeated.
-		if target := safefile.Real(path); !seen[target] && !isHidden(name, pattern) {
+		switch target := safefile.Real(path); {
+		case seen[target]:
+		case !isHidden(name, pattern):
 			seen[target] = true
 			if err := set.add(File{path, folders(name)}); err != nil {
 				return Set{}, err
 			}
+		case KindOf(name) != "":
+			set.Ignored = append(set.Ignored, path)
 		}
 	}
 	if len(set.Files) == 0 {

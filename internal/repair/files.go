@@ -43,6 +43,9 @@ func (r Repairer) planFiles(ctx context.Context, plan *dedupe.Plan, request Requ
 	if err != nil {
 		return err
 	}
+	if plan.Source, err = filepath.Abs(plan.Source); err != nil {
+		return err
+	}
 	if plan.CleanedFile, err = filepath.Abs(request.CleanedFile); err != nil {
 		return err
 	}
@@ -62,7 +65,7 @@ func (r Repairer) planFiles(ctx context.Context, plan *dedupe.Plan, request Requ
 	byHand, err := files.ByHand(plan.CleanedFile)
 	if err == nil {
 		plan.SQL = repair.CleanByHand(byHand).Text(scriptHeading(plan), "If any check fails, nothing is written.",
-			"Unlike dedupe apply, it may change quoting and line ends, and it overwrites the cleaned file.")
+			"Unlike dedupe apply, it reads and writes by DuckDB's rules, which may change quoting, spaces beside quotes and line ends, and it overwrites the cleaned file.")
 	}
 	return err
 }
@@ -145,9 +148,12 @@ func (f filesRun) inspect(ctx context.Context) (finding, error) {
 	if last != nil && last.Cleaned != nil {
 		recorded := *last.Cleaned
 		recorded.Path = f.CleanedFile
-		if begins, grown, err := stillBegins(ctx, recorded); err != nil || begins {
-			return finding{state: dedupe.StateApplied, receipt: last, grown: grown}, err
+		begins, grown, err := stillBegins(ctx, recorded)
+		if !begins {
+			found.foreign = fault.Refusedf("%s is no longer the file that this plan wrote", f.CleanedFile)
+			return found, err
 		}
+		return finding{state: dedupe.StateApplied, receipt: last, grown: grown}, err
 	}
 	receipt, _, err := f.prove(ctx, f.CleanedFile, nil)
 	if err != nil && fault.KindOf(err) != fault.Unfinished {
@@ -168,7 +174,7 @@ func (f filesRun) prove(ctx context.Context, path string, write func(engine.File
 	if err := files.CheckRepair(ctx); err != nil {
 		return receipt, nil, err
 	}
-	repair, err := bind(ctx, files, f.Plan)
+	repair, err := bind(ctx, files, f.Plan, dedupe.ActionApply)
 	if err == nil {
 		err = files.Run(ctx, repair.Choose())
 	}
@@ -237,7 +243,7 @@ func (f filesRun) apply(ctx context.Context, found finding) (dedupe.Outcome, err
 	} else if err != nil {
 		return outcome, err
 	}
-	outcome.Changed, outcome.Proofs, outcome.Notes = true, receipt.Proofs, slices.Concat(notes, leftAlone(f.Plan))
+	outcome.Changed, outcome.Proofs, outcome.Notes = true, receipt.Proofs, slices.Concat(notes, leftAlone(f.Plan, f.Audit.Totals))
 	outcome.Message = fmt.Sprintf("Wrote %s to %s, leaving out %s. The source is unchanged.", words.Rows(receipt.RowsAfter), f.CleanedFile, words.Number(f.Removal.Rows))
 	return outcome, f.record(receipt)
 }
@@ -288,10 +294,12 @@ func (f filesRun) undo(ctx context.Context, found finding) (dedupe.Outcome, erro
 	}
 	outcome.State, outcome.Changed = dedupe.StateUndone, true
 	outcome.Message = fmt.Sprintf("Removed %s. The source still has every row.", f.CleanedFile)
-	outcome.Proofs = []dedupe.Proof{cleanedUnchanged, {Name: "source_intact", Claim: "the source still holds every byte that the repair read", Passed: true}}
+	outcome.Proofs = []dedupe.Proof{{Name: "source_intact", Claim: "the source still holds every byte that the repair read", Passed: true}}
 	var receipts []dedupe.Receipt
 	if found.unrecorded {
 		receipts = append(receipts, *found.receipt)
+	} else {
+		outcome.Proofs = append(outcome.Proofs, cleanedUnchanged)
 	}
 	return outcome, f.record(append(receipts, dedupe.Receipt{
 		Action: dedupe.ActionUndo, At: now(), By: f.actor, Proofs: outcome.Proofs,
@@ -303,14 +311,17 @@ var cleanedUnchanged = dedupe.Proof{Name: "cleaned_unchanged", Claim: "the clean
 
 func (f filesRun) validate(ctx context.Context, found finding) (dedupe.Outcome, error) {
 	outcome := f.outcome(dedupe.ActionValidate, found.state, fmt.Sprintf("The repair holds: no copy is left in %s.", f.CleanedFile))
+	if !f.Range.IsWhole() {
+		outcome.Message = fmt.Sprintf("The repair holds: no copy is left in the rows of %s in %s.", f.Range, f.CleanedFile)
+	}
 	last := f.LastChange()
 	switch {
 	case found.unrecorded:
-		outcome.Proofs, outcome.Notes = found.receipt.Proofs, leftAlone(f.Plan)
+		outcome.Proofs, outcome.Notes = found.receipt.Proofs, leftAlone(f.Plan, f.Audit.Totals)
 	case found.state == dedupe.StateApplied && !found.grown:
-		outcome.Proofs, outcome.Notes = []dedupe.Proof{cleanedUnchanged}, leftAlone(f.Plan)
+		outcome.Proofs, outcome.Notes = []dedupe.Proof{cleanedUnchanged}, leftAlone(f.Plan, f.Audit.Totals)
 	case found.grown:
-		outcome.Notes = append(leftAlone(f.Plan), "The cleaned file has been added to since the repair.")
+		outcome.Notes = []string{"The cleaned file has been added to since the repair."}
 		return outcome, f.recountCleaned(ctx, &outcome)
 	case found.foreign != nil:
 		outcome.State, outcome.Message = dedupe.StateNotApplied, found.foreign.Error()+"."

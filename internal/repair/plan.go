@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math/big"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -50,10 +49,6 @@ func (r Repairer) Plan(ctx context.Context, request Request) (*dedupe.Plan, erro
 	plan := &dedupe.Plan{
 		PlanVersion: dedupe.PlanVersion, ID: hex.EncodeToString(id), CreatedAt: request.Audit.Options.Now.UTC().Truncate(time.Second),
 		Origin: in.Origin, Conflicts: request.Conflicts, Range: in.Range, Receipts: []dedupe.Receipt{},
-	}
-	var err error
-	if plan.Source, err = filepath.Abs(plan.Source); err != nil {
-		return nil, err
 	}
 	if in.Origin.Table == "" {
 		return plan, r.planFiles(ctx, plan, request)
@@ -97,11 +92,12 @@ func choose(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, reques
 func addRemoval(plan *dedupe.Plan, rows []engine.Row) error {
 	removal, checksum := &plan.Removal, new(big.Int)
 	for _, row := range rows {
-		if row[0] == "ties" {
-			if row.Int(1) > 0 {
-				return fault.Refusedf("cannot %s: nothing orders the payloads of %s, as their times are equal; name a column that does with --arrival-column",
-					plan.Conflicts, words.Count(row.Int(1), "key", "keys"))
-			}
+		switch keys := words.Count(row.Int(1), "key", "keys"); {
+		case row[0] == "ties" && row.Int(1) > 0:
+			return fault.Refusedf("cannot %s: nothing orders the payloads of %s, as their times are equal; name a column that does with --arrival-column", plan.Conflicts, keys)
+		case row[0] == "unread" && row.Int(1) > 0:
+			return fault.Refusedf("cannot %s: the payloads of %s are ordered by a %s that cannot be read; mend it, or give --time-format", plan.Conflicts, keys, plan.Rule.TimeColumn)
+		case row[0] != "day":
 			continue
 		}
 		part, ok := new(big.Int).SetString(row[4], 10)
@@ -142,8 +138,8 @@ func rebuild(plan *dedupe.Plan, source *sqlgen.Source) sqlgen.Repair {
 }
 
 // bind applies a plan's rule to the source as it is now. A rule that no longer fits makes the plan stale.
-func bind(ctx context.Context, reader engine.Reader, plan *dedupe.Plan) (sqlgen.Repair, error) {
-	source, err := collect.Bind(ctx, reader, plan.Rule, collect.Needs{})
+func bind(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, action dedupe.Action) (sqlgen.Repair, error) {
+	source, err := collect.Bind(ctx, reader, plan.Rule, collect.Needs{Settled: true, Lenient: action != dedupe.ActionApply})
 	if fault.KindOf(err) == fault.Input {
 		err = fault.Refusedf("the plan no longer fits its source; run dedupe plan again (%w)", err)
 	}

@@ -1,9 +1,9 @@
 package repair
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 
 	"github.com/unreplay/unreplay/dedupe"
@@ -44,20 +44,42 @@ func (f PlanFile) Save() error {
 	return safefile.Write(f.Path, data)
 }
 
-// CheckPlanPath refuses to put a new plan over anything but an old one that is no longer needed.
-func CheckPlanPath(path string) error {
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || (err == nil && (info.Size() == 0 || info.IsDir())) {
-		return safefile.CheckWritable(path)
+// CheckReplaceable refuses to let a file be overwritten if it is a plan that undo may need. It asks
+// the database too, as a crash or a script run by hand leaves an applied plan with no receipt.
+func (r Repairer) CheckReplaceable(ctx context.Context, path string) error {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil //nolint:nilerr // There is no plan here to protect.
 	}
 	old, err := Load(path)
-	if err != nil {
-		return fault.Inputf("%s exists and is not a plan that can be read; remove it, or choose another --plan-file", path)
+	if err != nil || old.Table == "" || old.Removal.Rows == 0 {
+		return nil //nolint:nilerr // Nor here.
 	}
-	if n := len(old.Receipts); n > 0 && old.Receipts[n-1].Action == dedupe.ActionApply && old.Table != "" && old.Removal.Rows > 0 {
-		return fault.Inputf("%s holds an applied plan, which undo needs; choose another --plan-file, or first give up the undo with: %s",
+	needed := len(old.Receipts) > 0 && old.Receipts[len(old.Receipts)-1].Action == dedupe.ActionApply
+	if db, err := r.Opener.OpenTable(ctx, old.Origin); err == nil {
+		defer db.Close()
+		log, err := readLog(ctx, db, old.ID)
+		if err != nil {
+			return err
+		}
+		needed = log.state() == dedupe.StateApplied && log.ownsQuarantine()
+	} else if fault.KindOf(err) != fault.Input {
+		return fmt.Errorf("cannot tell whether the plan in %s is still needed: %w", path, err)
+	}
+	if needed {
+		return fault.Inputf("%s holds an applied plan, which undo needs; choose another name, or first give up the undo with: %s",
 			path, words.Command("unreplay", "dedupe", "purge", words.PathArgument(path)))
 	}
-	return safefile.CheckWritable(path)
+	return nil
+}
+
+// CheckPlanPath refuses to put a new plan over a file that is not a plan.
+func CheckPlanPath(path string) error {
+	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
+		if _, err := Load(path); err != nil {
+			return fault.Inputf("%s exists and is not a plan that can be read; remove it, or choose another --plan-file", path)
+		}
+	}
+	return nil
 }
 
 // saveReceipts writes the plan after a change that has already taken effect.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/engine"
@@ -45,7 +46,7 @@ func (e Unchanged) Unwrap() error { return e.Err }
 
 // recount audits the planned range again, and sets how many rows the plan's rule would now remove.
 func recount(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, outcome *dedupe.Outcome) (*sqlgen.Source, error) {
-	source, err := collect.Bind(ctx, reader, plan.Rule, collect.Needs{})
+	source, err := collect.Bind(ctx, reader, plan.Rule, collect.Needs{Settled: true, Lenient: true})
 	if err != nil {
 		return nil, err
 	}
@@ -57,6 +58,7 @@ func recount(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, outco
 		outcome.Copies = counts.Totals.SurplusRows
 	}
 	outcome.Proofs = append(outcome.Proofs, sqlgen.Judged(sqlgen.CheckNoCopyLeft, outcome.Copies == 0))
+	outcome.Notes = append(outcome.Notes, leftAlone(plan, counts.Totals)...)
 	if outcome.State == dedupe.StateApplied && outcome.Copies > 0 {
 		outcome.State = dedupe.StateNewCopies
 		outcome.Message = fmt.Sprintf("The plan was applied, but its range has %s again. Whatever wrote them may still be running; stop it, then make a new plan.",
@@ -65,15 +67,17 @@ func recount(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, outco
 	return source, nil
 }
 
-// leftAlone says what the plan's audit found that the repair does not touch.
-func leftAlone(plan *dedupe.Plan) []string {
+// leftAlone says what the repair does not touch, given the totals of its range.
+func leftAlone(plan *dedupe.Plan, totals audit.Totals) []string {
 	var notes []string
-	totals := plan.Audit.Totals
 	if totals.ConflictingKeys > 0 && plan.Conflicts == dedupe.KeepAll {
 		notes = append(notes, words.Count(totals.ConflictingKeys, "conflicting key keeps", "conflicting keys keep")+" every payload, so an audit still reports that.")
 	}
 	if totals.KeylessRows > 0 {
-		notes = append(notes, words.Count(totals.KeylessRows, "keyless row was", "keyless rows were")+" not checked for copies.")
+		notes = append(notes, fmt.Sprintf("With no key, %s of the %s could not be checked for copies.", words.Number(totals.KeylessRows), words.Rows(totals.Rows)))
 	}
-	return notes
+	if !plan.Range.IsWhole() {
+		notes = append(notes, fmt.Sprintf("The plan covers %s. Rows on other days, or with no readable time, were not checked.", plan.Range))
+	}
+	return append(notes, plan.Audit.Notes...)
 }

@@ -21,6 +21,7 @@ func (r Repairer) planTable(ctx context.Context, plan *dedupe.Plan, request Requ
 		return err
 	}
 	defer db.Close()
+	plan.Origin = db.Pinned()
 	if plan.Quarantine = request.Quarantine; plan.Quarantine == "" {
 		plan.Quarantine = "unreplay_q_" + plan.ID
 	}
@@ -58,8 +59,8 @@ func newQuarantine(ctx context.Context, db engine.Database, plan *dedupe.Plan, l
 	if err != nil {
 		return sqlgen.Entry{}, fmt.Errorf("--quarantine-table: %w", err)
 	}
-	_, exists, err := db.Lookup(ctx, name)
-	ours := log.ownsQuarantine() && log.lastChange().quarantine == name
+	found, exists, err := db.Lookup(ctx, name)
+	ours := log.ownsQuarantine() && log.lastChange().quarantine == name && columnChange(plan.Columns, found) == ""
 	if err == nil && ((exists && !ours) || sqlgen.IsReserved(name.Table)) {
 		err = fault.Refusedf("the name %s is taken; choose another for the quarantine with --quarantine-table", name)
 	}
@@ -109,7 +110,7 @@ func (r Repairer) runOnTable(ctx context.Context, action dedupe.Action, file Pla
 		outcome.Proofs = sqlgen.Proofs(action, file.Conflicts)
 	}
 	if changed && action == dedupe.ActionApply {
-		outcome.Notes = leftAlone(file.Plan)
+		outcome.Notes = leftAlone(file.Plan, file.Audit.Totals)
 	}
 	if log.addReceipts(file.Plan) {
 		err = file.saveReceipts(action)
@@ -123,14 +124,14 @@ func (t tableRun) entry() sqlgen.Entry {
 }
 
 // prepare checks that the table is still one that the plan can be run on.
-func (t tableRun) prepare(ctx context.Context, wayForward string) (sqlgen.Repair, error) {
+func (t tableRun) prepare(ctx context.Context, action dedupe.Action, wayForward string) (sqlgen.Repair, error) {
 	if err := t.db.CheckRepair(ctx); err != nil {
 		return sqlgen.Repair{}, err
 	}
 	if change := columnChange(t.Columns, t.db.Table()); change != "" {
 		return sqlgen.Repair{}, fault.Refusedf("the columns of %s have changed since the plan was made (%s); %s", t.db.Table().Label, change, wayForward)
 	}
-	return bind(ctx, t.db, t.Plan)
+	return bind(ctx, t.db, t.Plan, action)
 }
 
 // columnChange says how a table's columns differ from the planned ones, or returns "".
@@ -157,7 +158,7 @@ func (t tableRun) apply(ctx context.Context) (string, bool, error) {
 	if t.log.state() == dedupe.StateApplied {
 		return fmt.Sprintf("The plan was already applied, %s. Nothing was changed.", when(t.log.lastChange().Receipt)), false, nil
 	}
-	repair, err := t.prepare(ctx, "run dedupe plan again")
+	repair, err := t.prepare(ctx, dedupe.ActionApply, "run dedupe plan again")
 	if err != nil {
 		return "", false, err
 	}
@@ -188,7 +189,7 @@ func (t tableRun) undo(ctx context.Context) (string, bool, error) {
 	case !t.log.ownsQuarantine():
 		return "", false, fault.Refusedf("cannot undo: the quarantine was purged %s", when(t.log[len(t.log)-1].Receipt))
 	}
-	repair, err := t.prepare(ctx, "change them back, or restore the rows by hand from "+last.Quarantine)
+	repair, err := t.prepare(ctx, dedupe.ActionUndo, "change them back, or restore the rows by hand from "+last.Quarantine)
 	if err != nil {
 		return "", false, err
 	}

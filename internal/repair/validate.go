@@ -33,9 +33,9 @@ func (r Repairer) validateTable(ctx context.Context, file PlanFile) (dedupe.Outc
 	case outcome.State == dedupe.StateUndone:
 		outcome.Message = fmt.Sprintf("The plan was undone %s. %s", when(last.Receipt), left)
 	case !log.ownsQuarantine():
-		outcome.Notes = append(leftAlone(file.Plan), "The quarantine was purged, so the repair cannot be undone.")
+		outcome.Notes = append(outcome.Notes, "The quarantine was purged, so the repair cannot be undone.")
 	default:
-		outcome.Quarantine, outcome.Notes = last.Quarantine, leftAlone(file.Plan)
+		outcome.Quarantine = last.Quarantine
 		err = checkUndo(ctx, db, rebuild(file.Plan, source), file.Plan, log, &outcome)
 	}
 	return outcome, err

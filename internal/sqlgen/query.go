@@ -85,7 +85,12 @@ func (s *Source) Count(days Days) string {
 
 // Removal counts and checksums the rows that a repair would remove.
 func (s *Source) Removal(scope Scope, conflicts dedupe.Conflicts) string {
-	return render(s.Dialect, "plan", selection{Source: s, scope: scope, conflicts: conflicts, Carry: []Term{{"digest", s.Digest()}}})
+	unread := "0"
+	if s.Rule.TimeFormat != "" && s.Rule.ArrivalColumn == "" {
+		unread = fmt.Sprintf("CASE WHEN %s IS NULL AND NOT (%s) THEN 1 ELSE 0 END", s.Moment(), s.isEmpty(s.Column(s.Rule.TimeColumn)))
+	}
+	carry := []Term{{"digest", s.Digest()}, {"unread", unread}}
+	return render(s.Dialect, "plan", selection{Source: s, scope: scope, conflicts: conflicts, Carry: carry})
 }
 
 // Straddling counts the keys with rows both on the days and off them.

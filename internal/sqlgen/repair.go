@@ -126,7 +126,7 @@ func Purge(dialect Dialect, entry Entry) Script {
 	return newScript(dialect, "purge", data)
 }
 
-// Orphans counts the quarantined rows whose key is no longer in the planned range.
+// Orphans counts the quarantined rows whose key is no longer in the table.
 func (r Repair) Orphans(quarantine Name) string {
 	return render(r.Source.Dialect, "orphans", r.tableData(dedupe.ActionUndo, Entry{Quarantine: quarantine}))
 }

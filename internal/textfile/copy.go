@@ -92,8 +92,8 @@ type copier struct {
 	// separator and lineEnd are the latest seen, for use where the input has none.
 	separator, lineEnd []byte
 	wroteRecord        bool
-	// midLine is set while the output does not end in a line end.
-	midLine bool
+	// owed is what the output needs in order to end in a line end.
+	owed []byte
 }
 
 func (c *copier) copyFile(ctx context.Context, r *Reader, isFirst, isLast bool) error {
@@ -130,18 +130,18 @@ func (c *copier) copyFile(ctx context.Context, r *Reader, isFirst, isLast bool) 
 			c.wroteRecord = true
 		case filler:
 		}
-		if !joined && !inArray && c.midLine {
-			lead = c.lineEnd
+		if !joined && !inArray {
+			lead = c.owed
 		}
 		joined = true
-		if err := c.write(ctx, lead, piece); err != nil {
+		if err := c.write(ctx, lead, piece, r.csv.lineEnd()); err != nil {
 			return err
 		}
 	}
 	return r.Err()
 }
 
-func (c *copier) write(ctx context.Context, lead, piece []byte) error {
+func (c *copier) write(ctx context.Context, lead, piece []byte, lineEnd byte) error {
 	for _, text := range [][]byte{lead, piece} {
 		encoded, err := c.encoding.encode(text)
 		if err == nil {
@@ -151,9 +151,15 @@ func (c *copier) write(ctx context.Context, lead, piece []byte) error {
 			return err
 		}
 	}
-	end := piece[len(bytes.TrimRight(piece, "\r\n")):]
-	if c.midLine = len(end) == 0; !c.midLine {
-		c.lineEnd = append(c.lineEnd[:0], end...)
+	switch {
+	case bytes.HasSuffix(piece, []byte("\r\n")):
+		c.lineEnd, c.owed = []byte("\r\n"), nil
+	case piece[len(piece)-1] == lineEnd:
+		c.lineEnd, c.owed = []byte{lineEnd}, nil
+	case piece[len(piece)-1] == '\r':
+		c.owed = []byte("\n")
+	default:
+		c.owed = c.lineEnd
 	}
 	return ctx.Err()
 }

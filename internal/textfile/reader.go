@@ -117,8 +117,13 @@ func (r *Reader) Cells() [][]byte { return r.csv.cells }
 // Members returns the members of a JSON record.
 func (r *Reader) Members() []canonjson.Member { return r.json.members }
 
-// Body returns the record as written, in UTF-8, without its line end.
-func (r *Reader) Body() []byte { return bytes.TrimRight(r.scanner.Bytes(), "\r\n") }
+// Body returns the record as written, in UTF-8, without its line end or the white space around JSON.
+func (r *Reader) Body() []byte {
+	if r.Header == nil {
+		return bytes.TrimSpace(r.scanner.Bytes())
+	}
+	return bytes.TrimRight(r.scanner.Bytes(), "\r\n")
+}
 
 // Errorf formats an input error that names the file and the line on which the record starts.
 func (r *Reader) Errorf(format string, args ...any) error {

@@ -132,7 +132,7 @@ func TestMalformedFiles(t *testing.T) {
 func TestDifferentRowsPackDifferently(t *testing.T) {
 	for kind, content := range map[fileset.Kind]string{
 		fileset.Delimited: "a,a,\nx\x1fy,,\nx,y,\nx\x1e_y,,\nxy,,\n,xy,\n,,xy\n",
-		fileset.JSON:      `{"a":1} {"a":"1"} {"a":1,"a":2} {"a":2} {"a":"1,2"} {"a":[1,2]} {"a":null} {"a":""} {"a":"null"} {"b":1} {}`,
+		fileset.JSON:      `{"a":1} {"a":"1"} {"a":1,"a":2} {"a":2} {"a":"1,2"} {"a":[1,2]} {"a":null} {"a":""} {"a":"null"} {"b":1} {} {"\ud800":1} {"\\ud800":1}`,
 	} {
 		seen := map[string]int64{}
 		err := newTable(t, kind, content).Scan(t.Context(), func(row *textfile.Row) error {
@@ -158,6 +158,7 @@ func TestCopy(t *testing.T) {
 	}{
 		"the last line":     {fileset.Delimited, []string{"h\r\na\r\nb"}, 2, "h\r\na\r\n"},
 		"no final line end": {fileset.Delimited, []string{"h\r\na", "", "\uFEFFh\r\nb\r\nc\r\n"}, 2, "h\r\na\r\nc\r\n"},
+		"half a line end":   {fileset.Delimited, []string{"h\r\na\r", "h\nb\nc\n"}, 2, "h\r\na\r\nc\n"},
 		"UTF-16":            {fileset.Delimited, []string{utf16LE("h\né\nb\n")}, 2, utf16LE("h\né\n")},
 		"indented lines":    {fileset.JSON, []string{"{\"a\":1}\n\n  {\"a\":2} \r\n{\"a\":3}", "{}"}, 2, "{\"a\":1}\n\n{\"a\":3}\n{}"},
 		"an array's first":  {fileset.JSON, []string{"[ {\"a\":1}, {\"a\":2} ]\n"}, 1, "[ {\"a\":2} ]\n"},

@@ -1,6 +1,6 @@
 {{/*
-What a repair would remove. Rows: ('day', day, rows, copies, checksum), and ('ties', keys) for
-the keys whose first place nothing decides.
+What a repair would remove. Rows: ('day', day, rows, copies, checksum), ('ties', keys) for the keys
+whose first place nothing decides, and ('unread', keys) for those where an unreadable time may decide it.
 */}}
 {{define "plan" -}}
 {{template "removal" .}}
@@ -10,6 +10,9 @@ FROM removal GROUP BY event_day
 UNION ALL
 SELECT 'ties', COUNT(*), NULL, NULL, NULL
 FROM (SELECT key_id FROM preferred WHERE appearance = 1 AND preference = 1 GROUP BY key_id HAVING COUNT(*) > 1) AS tied
+UNION ALL
+SELECT 'unread', COUNT(*), NULL, NULL, NULL
+FROM (SELECT key_id FROM preferred WHERE appearance = 1 GROUP BY key_id HAVING COUNT(*) > 1 AND MAX(unread) = 1) AS guessed
 {{- end}}
 {{- end}}
 
@@ -30,7 +33,7 @@ SELECT COUNT(*) AS row_count, COALESCE(SUM({{.Digest}}), 0) AS checksum FROM {{.
 {{/* The number of rows in the quarantine whose key the table no longer has. */}}
 {{define "orphans" -}}
 SELECT COUNT(*) FROM (SELECT {{.Quarantine.KeyID}} AS key_id FROM {{.Quarantine.From}} AS t) AS q
-  WHERE key_id NOT IN (SELECT {{.Table.KeyID}} FROM {{.Table.From}} AS t WHERE {{.Table.ReadFilter}})
+  WHERE key_id NOT IN (SELECT {{.Table.KeyID}} FROM {{.Table.From}} AS t)
 {{- end}}
 
 {{/* What has been done under a plan, oldest first. */}}

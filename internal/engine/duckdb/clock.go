@@ -17,7 +17,13 @@ const earliestTime, latestTime = "'0001-01-03'", "'9999-12-30'"
 func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
 	if column.Kind != sqlgen.KindTime {
 		moment, zoned := parseTime(column, format, zone)
-		return newClock(moment, zoned, zone)
+		clock := newClock(moment, zoned, zone)
+		// A parsed time stops at microseconds, and the order must not.
+		clock.Order = fmt.Sprintf(`CAST(epoch_us(%s) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(%s AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER)`, moment, column.SQL)
+		if slices.Contains(sqlgen.EpochFormats(), format) {
+			clock.Order = fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN %s END", moment, d.Number(column))
+		}
+		return clock
 	}
 	zoned := strings.Contains(column.Type, "TZ") || strings.Contains(column.Type, "TIME ZONE")
 	moment, literal := column.SQL, "TIMESTAMP"

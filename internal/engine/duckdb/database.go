@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -55,8 +56,11 @@ func (s *Session) Attach(ctx context.Context, path string, readOnly bool) (strin
 type database struct {
 	*Session
 	dialect dialect
+	path    string
 	name    sqlgen.Name
 	table   sqlgen.Table
+	// shadows matches a call of any built-in function that a macro in the database replaces. It is nil if there are none.
+	shadows *regexp.Regexp
 }
 
 // OpenTable implements engine.Opener.
@@ -80,10 +84,10 @@ func (e Engine) openTable(ctx context.Context, origin audit.Origin, readOnly boo
 	if err != nil {
 		return nil, err
 	}
-	db := &database{Session: session}
+	db := &database{Session: session, path: absolute(origin.Source)}
 	if db.dialect.catalog, err = session.Attach(ctx, origin.Source, readOnly); err != nil {
 		err = fmt.Errorf("cannot open %s: %w", origin.Source, err)
-	} else {
+	} else if err = db.findShadows(ctx); err == nil {
 		err = db.find(ctx, origin)
 	}
 	if err != nil {
@@ -99,36 +103,58 @@ func (db *database) find(ctx context.Context, origin audit.Origin) error {
 	if err != nil {
 		return err
 	}
-	var names []sqlgen.Name
+	var bare, qualified []sqlgen.Name
 	var listed []string
 	for _, row := range rows {
 		name := sqlgen.Name{Schema: row[0], Table: row[1]}
-		if words.Match(origin.Table, spellings(name)) >= 0 {
-			names = append(names, name)
+		if spelledAs(origin.Table, name.Table, name.Schema+".", Quote(name.Schema)+".") {
+			qualified = append(qualified, name)
+		} else if spelledAs(origin.Table, name.Table, "") {
+			bare = append(bare, name)
 		}
 		if !strings.HasPrefix(name.Table, "unreplay_") {
 			listed = append(listed, strings.TrimPrefix(name.String(), "main."))
 		}
+	}
+	names := qualified
+	if len(names) == 0 {
+		names = bare
 	}
 	switch {
 	case origin.Table == "":
 		return fault.Inputf("%s is a database, so name a table with --table. %s", origin.Source, words.Suggest("", listed))
 	case len(names) == 0:
 		return fault.Inputf("%s has no table %q. %s", origin.Source, origin.Table, words.Suggest(origin.Table, listed))
-	case len(names) > 1 && names[0].Schema != "main":
-		return fault.Inputf("--table %q could be %s or %s; give the schema too", origin.Table, names[0], names[1])
+	case len(names) > 1 && (names[0].Schema != "main" || names[1].Schema == "main"):
+		return fault.Inputf("--table %q could be %s or %s; give the schema too, with each name in double quotes", origin.Table, names[0], names[1])
 	}
 	db.name = names[0]
 	db.table, _, err = db.Lookup(ctx, db.name)
 	return err
 }
 
-func spellings(name sqlgen.Name) []string {
-	var all []string
-	for _, table := range []string{name.Table, Quote(name.Table)} {
-		all = append(all, table, name.Schema+"."+table, Quote(name.Schema)+"."+table)
+// spelledAs reports whether text is one of the prefixes and then table, bare or quoted.
+func spelledAs(text, table string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool {
+		return foldASCII(text) == foldASCII(prefix+table) || foldASCII(text) == foldASCII(prefix+Quote(table))
+	})
+}
+
+// foldASCII folds a name as DuckDB does.
+func foldASCII(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= 'A' && r <= 'Z' {
+			return r - 'A' + 'a'
+		}
+		return r
+	}, name)
+}
+
+func (db *database) Pinned() audit.Origin {
+	if strings.ContainsAny(db.name.Schema+db.name.Table, `."`) {
+		return audit.Origin{Source: db.path, Table: Quote(db.name.Schema) + "." + Quote(db.name.Table)}
 	}
-	return all
+	return audit.Origin{Source: db.path, Table: db.name.String()}
 }
 
 func (db *database) Table() sqlgen.Table { return db.table }
@@ -193,6 +219,8 @@ func (db *database) CheckRepair(ctx context.Context) error {
 			"its column %s hides DuckDB's own row id, so one copy cannot be told from another; rename that column"},
 		{"SELECT trigger_name FROM duckdb_triggers() WHERE event_manipulation <> 'UPDATE' AND " + about(db.name, "table_name"),
 			"its trigger %s would make changes that no proof sees and no undo reverses; drop the trigger for the repair"},
+		{`SELECT column_name FROM duckdb_columns() WHERE regexp_matches(generation_expression, '(?i)\b(now|today|random|\w*uuid\w*|nextval)"?\(|\bcurrent_(date|time)') AND ` + about(db.name, "table_name"),
+			"its generated column %s changes from one read to the next, so no checksum of its rows would hold; drop that column"},
 		{"SELECT table_name FROM duckdb_constraints() WHERE constraint_type = 'FOREIGN KEY' AND " + about(db.name, "referenced_table"),
 			"the table %s has a foreign key to it, and may refer to the copies; remove that reference first"},
 	}

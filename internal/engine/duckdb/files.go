@@ -39,7 +39,7 @@ func (e Engine) OpenFiles(ctx context.Context, origin audit.Origin, rule audit.R
 	}
 	common := files{Session: session, set: set}
 	if len(set.Ignored) > 0 {
-		common.notes = append(common.notes, fmt.Sprintf("Not read, having no known data file extension: %s.", words.List(set.Ignored, 3)))
+		common.notes = append(common.notes, fmt.Sprintf("Not read, being hidden or not a known kind of data file: %s.", words.List(set.Ignored, 3)))
 	}
 	progress.Step(ctx, "Read "+origin.Source)
 	var opened engine.Files

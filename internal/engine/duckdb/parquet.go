@@ -169,6 +169,10 @@ func (f *parquetFiles) Reread(ctx context.Context, path string) (sqlgen.Table, [
 		return table, nil, fault.Refusedf("the cleaned file has columns that the source lacks")
 	}
 	notes, err := f.compareForms(ctx, path)
+	if folders := len(folderNames(f.set.Files)); folders > 0 {
+		names := f.table.Names()
+		notes = append(notes, fmt.Sprintf("The cleaned file keeps the values of the source's folders as columns: %s.", words.List(names[len(names)-folders:], 5)))
+	}
 	return table, notes, err
 }
 
@@ -177,7 +181,7 @@ func (f *parquetFiles) compareForms(ctx context.Context, path string) ([]string,
 	var notes []string
 	for _, form := range []struct{ query, note string }{
 		{"SELECT name, type, repetition_type, converted_type, field_id FROM parquet_schema(%s) WHERE type IS NOT NULL",
-			"The cleaned file has the same values, but declares %s differently (storage type, nullability or field id)."},
+			"The cleaned file has the same values, but declares %s differently (name, storage type, nullability or field id)."},
 		{"SELECT CAST(key AS VARCHAR) FROM parquet_kv_metadata(%s)", "The cleaned file lacks the source's metadata %s."},
 	} {
 		rows, err := f.Query(ctx, fmt.Sprintf(form.query+" EXCEPT "+form.query+" ORDER BY 1", fileList(f.Paths()...), fileList(path)))
