@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [live]
+
 linters:
   default: standard
   enable:
@@ -33,15 +36,22 @@ linters:
     depguard:
       rules:
         concrete-engines:
-          files: ["!$test", "!**/cmd/*.go", "!**/internal/demo/*.go"]
+          files: ["!$test", "!**/cmd/*.go", "!**/internal/demo/*.go", "!**/bqtest/*.go"]
           deny:
+            - pkg: github.com/unreplay/unreplay/internal/engine/bigquery
+              desc: only cmd chooses an engine
             - pkg: github.com/unreplay/unreplay/internal/engine/duckdb
               desc: only cmd chooses an engine
         drivers:
-          files: ["!$test", "!**/internal/engine/duckdb/*.go"]
+          files: ["!$test", "!**/internal/engine/duckdb/*.go", "!**/bqtest/*.go"]
           deny:
             - pkg: github.com/duckdb
               desc: cgo stays in the engine's own package
+        cloud:
+          files: ["!**/internal/engine/bigquery/**"]
+          deny:
+            - pkg: cloud.google.com
+              desc: the cloud client stays in the engine's own package
         command-line:
           files: ["!**/cmd/*.go"]
           deny:

@@ -12,9 +12,11 @@ type Input struct {
 	Name   string
 	Origin Origin
 	// Rule has no Key if keys were not checked, and no TimeColumn if the table has none.
-	Rule   Rule
-	Range  Range
-	Totals Totals
+	Rule  Rule
+	Range Range
+	// Selected, if set, is the only parts of Range that were audited.
+	Selected []Range
+	Totals   Totals
 	// Days holds each day that has rows, in order. It may reach outside Range, for the baseline.
 	Days []DayCount
 	// Bursts places the copies of the range in time, in order.
@@ -27,6 +29,8 @@ type Input struct {
 	// HistoryFiles and CleanedFile complete the suggested plan command. CleanedFile is empty for a database.
 	HistoryFiles []string
 	CleanedFile  string
+	// Flags are added to every suggested command.
+	Flags []string
 }
 
 // DayCount is what one day holds.
@@ -73,7 +77,7 @@ func Analyze(in Input, options Options) Table {
 		Range: in.Range, RequestedRange: in.Range, Totals: in.Totals,
 		Skipped: append([]Skip{}, in.Skipped...), Samples: in.Samples, Notes: in.Notes,
 		DifferingColumns: map[string]int64{}, Measures: map[string]Measure{},
-		Days: []Day{}, Incidents: []Incident{},
+		Days: []Day{}, Incidents: []Incident{}, flags: in.Flags,
 	}
 	t.Key = append([]string{}, t.Key...)
 	t.DeliveryColumns = append([]string{}, t.DeliveryColumns...)
@@ -81,7 +85,7 @@ func Analyze(in Input, options Options) Table {
 		t.DifferingColumns = in.DifferingColumns
 	}
 
-	cal := newCalendar(in.Days, in.Range, options.Now)
+	cal := newCalendar(in, options.Now)
 	if in.Rule.TimeColumn != "" {
 		t.listDays(cal)
 	}

@@ -18,10 +18,11 @@ const (
 
 // calendar is every day that is known about, empty ones too.
 type calendar struct {
-	days  []calendarDay
-	asked Range
-	today Date
-	zone  *time.Location
+	days     []calendarDay
+	asked    Range
+	selected []Range
+	today    Date
+	zone     *time.Location
 	// dateOnly is set if every time is midnight, so that times say nothing within a day.
 	dateOnly bool
 	omitted  int
@@ -37,8 +38,14 @@ type calendarDay struct {
 // clean is the day's rows without their copies.
 func (d calendarDay) clean() float64 { return float64(d.Rows - d.Copies) }
 
-func newCalendar(counts []DayCount, asked Range, now time.Time) calendar {
-	c := calendar{asked: asked, today: DateOf(now), zone: now.Location()}
+// audited reports whether a day is one of those asked about, and not just read for the baseline.
+func (c calendar) audited(day Date) bool {
+	return c.asked.Contains(day) && (c.selected == nil || slices.ContainsFunc(c.selected, func(r Range) bool { return r.Contains(day) }))
+}
+
+func newCalendar(in Input, now time.Time) calendar {
+	counts, asked := in.Days, in.Range
+	c := calendar{asked: asked, selected: in.Selected, today: DateOf(now), zone: now.Location()}
 	c.dateOnly = !slices.ContainsFunc(counts, func(d DayCount) bool {
 		return !c.isMidnight(d.First) || !c.isMidnight(d.Last)
 	})
@@ -93,7 +100,7 @@ func (c calendar) isMidnight(t time.Time) bool {
 // listDays fills in the days of the range, not yet judged, and closes the range's open ends.
 func (t *Table) listDays(c calendar) {
 	for _, day := range c.days {
-		if c.asked.Contains(day.Date) {
+		if c.audited(day.Date) {
 			t.Days = append(t.Days, Day{Date: day.Date, Rows: day.Rows, Copies: day.Copies, Volume: VolumeUnknown})
 		}
 	}

@@ -38,6 +38,8 @@ func (t Table) command(verb string, extra ...string) string {
 	add("--time-format", t.TimeFormat, "iso")
 	add("--delimiter", t.Delimiter, "")
 	add("--encoding", t.Encoding, "")
+	add("--billing-project", t.BillingProject, "")
+	args = append(args, t.flags...)
 	if from := t.RequestedRange.From; from != nil {
 		add("--from", from.String(), "")
 		if slices.Contains(t.DeliveryColumns, t.TimeColumn) && t.LookbackDays != DefaultLookbackDays {

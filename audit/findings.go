@@ -123,7 +123,7 @@ func (t Table) noRowsFinding() Finding {
 	whole := t
 	whole.RequestedRange = Range{}
 	return newFinding("no_rows", SeverityWarning, fmt.Sprintf("There are no rows to check in %s.", t.RequestedRange),
-		"See which days have rows:", whole.command("audit volume"))
+		"See which days have rows:", whole.command("audit volume", "--all"))
 }
 
 func uncheckedFinding() Finding {

@@ -22,7 +22,7 @@ func findIncidents(in Input, c calendar) []Incident {
 	var marked []Date
 	for _, day := range in.Days {
 		usual := background * float64(day.Rows-day.Copies)
-		if in.Range.Contains(day.Date) && float64(day.Copies) > standOut*usual+4*math.Sqrt(usual) {
+		if c.audited(day.Date) && float64(day.Copies) > standOut*usual+4*math.Sqrt(usual) {
 			marked = append(marked, day.Date)
 		}
 	}

@@ -23,6 +23,8 @@ type Origin struct {
 	Table     string `json:"table,omitempty"`
 	Delimiter string `json:"delimiter,omitempty"`
 	Encoding  string `json:"encoding,omitempty"`
+	// BillingProject pays for BigQuery's jobs, if the table's own project does not.
+	BillingProject string `json:"billing_project,omitempty"`
 }
 
 // Rule says which rows count as the same event, and which day a row is on.
@@ -79,6 +81,11 @@ type Table struct {
 	Notes     []string           `json:"notes,omitempty"`
 	// History is the part of the history around the incidents, thinned to a few hundred points a metric.
 	History History `json:"history,omitempty"`
+	// BytesBilled is what the run cost, on an engine that bills.
+	BytesBilled *int64 `json:"bytes_billed,omitempty"`
+
+	// flags are added to each suggested command.
+	flags []string
 }
 
 // Skip is a check that did not run, and so did not pass.

@@ -22,7 +22,7 @@ func (t *Table) judgeVolume(c calendar, options Options) {
 		return
 	}
 	b := newBaseline(c, options.Baseline)
-	listed := slices.DeleteFunc(slices.Clone(c.days), func(day calendarDay) bool { return !c.asked.Contains(day.Date) })
+	listed := slices.DeleteFunc(slices.Clone(c.days), func(day calendarDay) bool { return !c.audited(day.Date) })
 	var judged, fellBack, mostComparables int
 	for i, day := range listed {
 		e, ok := expectation{rows: float64(options.ExpectedDailyRows), byWeekday: true, ratio: leastRatio}, true

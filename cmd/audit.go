@@ -31,6 +31,7 @@ into incidents, and set each beside the pipeline's history. It changes nothing.
 A copy is a row whose key and payload equal an earlier row's. A conflict is a
 key with more than one payload.`,
 		Example: `  unreplay audit warehouse.duckdb --table events --history history.csv
+  unreplay audit bq://project.dataset.events --changed-since 36h
   unreplay audit events.csv --key order_id,line --time-column created_at
   unreplay audit 'exports/*.parquet' --last 7d --format json --save audit.json`,
 	})
@@ -62,6 +63,7 @@ type auditFlags struct {
 
 func (a *app) newAudit(checks audit.Checks, command *cobra.Command) *cobra.Command {
 	f := &auditFlags{request: addRequestFlags(command.Flags(), checks)}
+	command.Flags().StringVar(&f.request.changedSince, "changed-since", "", "only the days that have received rows since this `TIME`, or in the last 36h or 2d")
 	f.addResultFlags(command)
 	choiceFlag(command, &f.failOn, "fail-on", "the least severity that exits 1", audit.SeverityError, audit.SeverityWarning, failNever)
 	command.Args = needs("a SOURCE")
@@ -89,6 +91,9 @@ func (a *app) audit(ctx context.Context, f *auditFlags, source string, prepare f
 	if err := a.checkOutputs(ctx, inputs(source, f.request.history), f.output.file(), output{"--save", f.save}); err != nil {
 		return err
 	}
+	if f.request.dryRun {
+		return a.dryRunAudit(ctx, f.request, source, f.output, "")
+	}
 	samplesAsked := f.request.set.Changed("samples")
 	if !samplesAsked && f.output.format == report.Table && f.output.path == "" && term.IsTerminal(a.stdout) {
 		f.request.samples = terminalSamples
@@ -114,6 +119,7 @@ func (a *app) audit(ctx context.Context, f *auditFlags, source string, prepare f
 		_, message := a.judge(ctx, failure)
 		table = audit.Failed(request.Input, errors.New(message))
 	}
+	table.BytesBilled = a.billed(source)
 
 	result := audit.Result{SchemaVersion: audit.SchemaVersion, GeneratedAt: request.Options.Now.UTC().Truncate(time.Second), Tables: []audit.Table{table}}
 	write := func(path string, format report.Format) error {

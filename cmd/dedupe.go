@@ -55,8 +55,9 @@ type actionFlags struct {
 	action dedupe.Action
 	output *outputFlags
 	yes    bool
-	// quarantine overrides the plan's choice.
-	quarantine string
+	dryRun bool
+	// quarantine and billingProject override the plan's choices.
+	quarantine, billingProject string
 }
 
 func (a *app) actionCommand(action dedupe.Action, short, long string) *cobra.Command {
@@ -70,6 +71,11 @@ func (a *app) actionCommand(action dedupe.Action, short, long string) *cobra.Com
 	if action == dedupe.ActionApply {
 		command.Flags().StringVar(&f.quarantine, "quarantine-table", "", "use this new `TABLE` instead of the plan's")
 	}
+	if action == dedupe.ActionApply || action == dedupe.ActionUndo {
+		addBigQueryFlags(command.Flags(), &f.billingProject, &f.dryRun)
+	} else {
+		addBigQueryFlags(command.Flags(), &f.billingProject, nil)
+	}
 	command.RunE = a.action(func(ctx context.Context, args []string) error { return a.act(ctx, f, args[0]) })
 	return command
 }
@@ -79,12 +85,15 @@ func (a *app) act(ctx context.Context, f *actionFlags, path string) error {
 	if err != nil {
 		return err
 	}
-	if f.quarantine != "" && file.Table == "" {
+	if f.quarantine != "" && file.OnFiles() {
 		return fault.Inputf("--quarantine-table is for a database, and %s is a plan for files", path)
 	}
-	file.Quarantine = cmp.Or(f.quarantine, file.Quarantine)
+	file.Quarantine, file.BillingProject = cmp.Or(f.quarantine, file.Quarantine), cmp.Or(f.billingProject, file.BillingProject)
 	if err := a.checkOutputs(ctx, planPaths(file), f.output.file()); err != nil {
 		return err
+	}
+	if f.dryRun {
+		return a.dryRunAction(ctx, f.action, file.Plan, f.output)
 	}
 	if f.action != dedupe.ActionValidate && !f.yes {
 		if err := a.confirm(ctx, f.action, file); err != nil {
@@ -99,7 +108,7 @@ func (a *app) act(ctx context.Context, f *actionFlags, path string) error {
 	if err != nil {
 		return err
 	}
-	if f.action == dedupe.ActionValidate && outcome.State != dedupe.StateApplied {
+	if outcome.BytesBilled = a.billed(file.Source); f.action == dedupe.ActionValidate && outcome.State != dedupe.StateApplied {
 		a.exitCode = exitFindings
 	}
 	err = a.emit(f.output.path, func(w io.Writer) error {
@@ -121,12 +130,15 @@ func (a *app) confirm(ctx context.Context, action dedupe.Action, file repair.Pla
 		return fault.Inputf("there is no terminal to ask at, so %s needs --yes. Nothing was changed", action)
 	}
 	rows, table := words.Rows(file.Removal.Rows), fmt.Sprintf("table %s of %s", file.Table, file.Source)
+	if isBigQuery(file.Source) {
+		table = file.Source
+	}
 	question := map[dedupe.Action]string{
 		dedupe.ActionApply: fmt.Sprintf("Move %s from %s to a quarantine?", rows, table),
 		dedupe.ActionUndo:  fmt.Sprintf("Put %s back into %s?", rows, table),
 		dedupe.ActionPurge: fmt.Sprintf("Drop the quarantine of %s for good? There is no undo after that.", table),
 	}[action]
-	if file.Table == "" {
+	if file.OnFiles() {
 		if action == dedupe.ActionPurge {
 			return nil
 		}
@@ -153,5 +165,5 @@ func (a *app) repairer() repair.Repairer {
 	if host, err := os.Hostname(); err == nil {
 		actor += "@" + host
 	}
-	return repair.Repairer{Opener: a.embedded(), Actor: actor}
+	return repair.Repairer{Opener: engines{a}, Actor: actor}
 }

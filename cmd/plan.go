@@ -52,6 +52,9 @@ By default only copies go. A key with different payloads keeps them all, unless
 }
 
 func (a *app) plan(ctx context.Context, f *planFlags, source string) (err error) {
+	if f.request.dryRun {
+		return a.dryRunAudit(ctx, f.request, source, f.output, f.repair.Conflicts)
+	}
 	if f.repair.Runnable = f.output.format == formatSQL; f.planFile == "" && !f.repair.Runnable {
 		f.planFile = defaultPlanFile
 	}
@@ -63,17 +66,13 @@ func (a *app) plan(ctx context.Context, f *planFlags, source string) (err error)
 	}
 	var plan *dedupe.Plan
 	err = a.work(ctx, func(ctx context.Context) (err error) {
-		if in := f.repair.Audit.Input; in.Origin.Table == "" && isDatabase(source) {
-			_, err = a.open(ctx, in) // It fails, listing the tables.
-			return err
-		}
 		plan, err = a.repairer().Plan(ctx, f.repair)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if f.planFile != "" {
+	if plan.Audit.BytesBilled = a.billed(source); f.planFile != "" {
 		if err := (repair.PlanFile{Plan: plan, Path: f.planFile}).Save(); err != nil {
 			return err
 		}

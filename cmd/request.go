@@ -29,6 +29,8 @@ type requestFlags struct {
 	baseline       period
 	history        []string
 	samples        int
+	changedSince   string
+	all, dryRun    bool
 }
 
 func addRequestFlags(flags *pflag.FlagSet, checks audit.Checks) *requestFlags {
@@ -42,7 +44,8 @@ func addRequestFlags(flags *pflag.FlagSet, checks audit.Checks) *requestFlags {
 	flags.StringVar(&f.rule.TZ, "tz", "UTC", "the `ZONE` that days are cut in: UTC or Area/City")
 	flags.Var(&f.from, "from", "the first day, such as 2026-09-07")
 	flags.Var(&f.to, "to", "the last day")
-	flags.Var(&f.last, "last", "this many whole days and today, such as 30d")
+	flags.Var(&f.last, "last", "this many whole days and today, such as 30d (default 90d on BigQuery)")
+	flags.BoolVar(&f.all, "all", false, "the whole table, undated rows included (the default except on BigQuery)")
 	flags.Var(&f.lookback, "lookback", "how far before the range to seek originals, if the time column is a delivery column")
 	if checks != audit.DuplicatesOnly {
 		flags.Var(&f.baseline, "baseline", "take expected rows from these days only")
@@ -58,7 +61,15 @@ func addRequestFlags(flags *pflag.FlagSet, checks audit.Checks) *requestFlags {
 	flags.StringVar(&f.rule.TimeFormat, "time-format", "", "the `FORMAT` of times in text: "+strings.Join(timeFormats(), ", ")+", or like %d.%m.%Y")
 	flags.StringVar(&f.origin.Delimiter, "delimiter", "", "the `CHARACTER` between the cells of a CSV file, or tab")
 	flags.StringVar(&f.origin.Encoding, "encoding", "", "the `ENCODING` of a text file: "+textfile.Encodings)
+	addBigQueryFlags(flags, &f.origin.BillingProject, &f.dryRun)
 	return f
+}
+
+func addBigQueryFlags(flags *pflag.FlagSet, billingProject *string, dryRun *bool) {
+	flags.StringVar(billingProject, "billing-project", "", "BigQuery: the `PROJECT` that runs and pays for the jobs (default the table's)")
+	if dryRun != nil {
+		flags.BoolVar(dryRun, "dry-run", false, "BigQuery: print the SQL, the bytes and the price, and run nothing")
+	}
 }
 
 func timeFormats() []string {
@@ -97,12 +108,54 @@ func (a *app) request(f *requestFlags, source string) (collect.Request, error) {
 		return request, err
 	}
 	needsDays := f.checks == audit.VolumeOnly || !in.Range.IsWhole() || f.set.Changed("baseline") || f.set.Changed("expected-daily-rows")
+	if f.changedSince != "" {
+		if request.ChangedSince, err = parseSince(f.changedSince, request.Options.Now); err != nil {
+			return request, err
+		}
+		needsDays = true
+	}
+	if isBigQuery(source) {
+		a.suitBigQuery(f, &request)
+	}
 	request.Samples, request.Needs = f.samples, collect.Needs{
 		OptionalKey:  f.checks == audit.VolumeOnly && !f.set.Changed("key"),
 		OptionalTime: !needsDays && !f.set.Changed("time-column"),
 		Days:         needsDays,
 	}
 	return request, nil
+}
+
+// bigQueryDays is the range on BigQuery unless another is given, as a whole table can be costly to read.
+const bigQueryDays = 90
+
+// suitBigQuery sets the default range, and the flags that a suggested command needs in order to run as this one did.
+func (a *app) suitBigQuery(f *requestFlags, request *collect.Request) {
+	in := &request.Input
+	if today := audit.DateOf(request.Options.Now); !f.all && f.changedSince == "" {
+		request.DefaultRange = audit.Range{From: new(today - bigQueryDays), To: &today}
+	}
+	if f.all {
+		in.Flags = append(in.Flags, "--all")
+	}
+	if a.maxBytesBilled.text != "" {
+		in.Flags = append(in.Flags, "--max-bytes-billed", a.maxBytesBilled.text)
+	}
+	if a.bigquery.Endpoint != "" {
+		in.Flags = append(in.Flags, "--endpoint", a.bigquery.Endpoint)
+	}
+}
+
+// parseSince reads a time, or how long ago it was.
+func parseSince(text string, now time.Time) (time.Time, error) {
+	var days dayCount
+	if since, ok := history.ParseTime(text, now.Location()); ok {
+		return since, nil
+	} else if ago, err := time.ParseDuration(text); err == nil && ago >= 0 {
+		return now.Add(-ago), nil
+	} else if days.Set(text) == nil {
+		return now.AddDate(0, 0, -int(days)), nil
+	}
+	return now, fault.Inputf("--changed-since %q is not a time like 2026-09-08T06:00:00Z, or an age like 36h or 2d", text)
 }
 
 func (f *requestFlags) check() error {
@@ -127,6 +180,8 @@ func (f *requestFlags) check() error {
 func (f *requestFlags) days(today audit.Date) (audit.Range, error) {
 	r := audit.Range{From: f.from.date, To: f.to.date}
 	switch {
+	case f.all && (f.set.Changed("last") || !r.IsWhole() || f.changedSince != ""):
+		return r, fault.Inputf("give --all or a range, not both")
 	case f.set.Changed("last") && !r.IsWhole():
 		return r, fault.Inputf("give --last or --from and --to, not both")
 	case f.set.Changed("last"):

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unreplay/unreplay/internal/engine/bigquery"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/history"
 	"github.com/unreplay/unreplay/internal/progress"
@@ -21,10 +22,12 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 
-	quiet       bool
-	timeout     time.Duration
-	now         string
-	memoryLimit byteSize
+	quiet                       bool
+	timeout                     time.Duration
+	now                         string
+	memoryLimit, maxBytesBilled byteSize
+	// bigquery holds its own flags, and the run's bill.
+	bigquery bigquery.Engine
 
 	// started is set once the arguments have been parsed. An error before that is bad usage.
 	started  bool
@@ -38,18 +41,19 @@ func (a *app) rootCommand() *cobra.Command {
 		Long: `unreplay finds rows that a pipeline wrote twice, shows when and why, removes
 exactly those rows, and proves it.
 
-A SOURCE is a DuckDB database with --table, or a CSV, TSV, JSON Lines, JSON or
-Parquet file, a quoted pattern or a folder.
+A SOURCE is bq://project.dataset.table, a DuckDB database with --table, or a
+CSV, TSV, JSON Lines, JSON or Parquet file, a quoted pattern or a folder.
 
 Exit codes:
   0    nothing at or above --fail-on; a plan was made; a repair holds
   1    findings; validate found that the repair does not hold
   2    bad usage or unreadable input
-  3    could not finish: a lock, a permission, a full disk, --timeout
+  3    could not finish: network, permission, lock, disk, cost cap, --timeout
   4    a repair or undo was refused or failed its proof, and nothing changed
   130  interrupted`,
 		Example: `  unreplay demo
   unreplay audit warehouse.duckdb --table events --history history.csv
+  unreplay audit bq://project.dataset.events --last 7d --dry-run
   unreplay dedupe plan warehouse.duckdb --table events --plan-file plan.json
   unreplay dedupe apply plan.json
   unreplay report plan.json --output incident.md`,
@@ -64,7 +68,10 @@ Exit codes:
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "show no progress")
 	flags.DurationVar(&a.timeout, "timeout", 0, "give up after this long, such as 10m")
 	flags.StringVar(&a.now, "now", "", "act as if it were this `TIME`, such as 2026-09-08T06:00:00Z")
-	flags.Var(&a.memoryLimit, "memory-limit", "spill to disk beyond this much memory (default 1400MiB)")
+	a.memoryLimit.least = 64 << 20
+	flags.Var(&a.memoryLimit, "memory-limit", "DuckDB and files: spill to disk beyond this much memory (default 1400MiB)")
+	flags.Var(&a.maxBytesBilled, "max-bytes-billed", "BigQuery: the most that the whole run may be billed (default 100GiB)")
+	flags.StringVar(&a.bigquery.Endpoint, "endpoint", "", "send Google Cloud calls to this `URL`, with no credentials if it is loopback")
 	root.AddCommand(a.demoCommand(), a.auditCommand(), a.dedupeCommand(), a.reportCommand())
 	return root
 }
@@ -76,6 +83,10 @@ func (a *app) action(run func(ctx context.Context, args []string) error) func(*c
 		if a.timeout < 0 {
 			return fault.Inputf("--timeout must not be negative")
 		}
+		if _, err := bigquery.CheckEndpoint(a.bigquery.Endpoint); err != nil {
+			return err
+		}
+		a.bigquery.MaxBytesBilled = a.maxBytesBilled.bytes
 		return run(command.Context(), args)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	_ "time/tzdata" // --tz must work on a machine with no zone files.
 
+	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/repair"
 	"github.com/unreplay/unreplay/internal/words"
@@ -49,6 +50,10 @@ func (a *app) judge(ctx context.Context, err error) (code int, message string) {
 		aftermath = " Nothing was changed."
 	}
 	switch kind := fault.KindOf(err); {
+	case errors.Is(err, engine.ErrCommitUnknown) && ctx.Err() != nil:
+		return exitInterrupted, "interrupted: " + err.Error()
+	case errors.Is(err, engine.ErrCommitUnknown):
+		return exitUnfinished, err.Error()
 	case errors.Is(err, context.Canceled) && ctx.Err() != nil:
 		return exitInterrupted, "interrupted." + aftermath
 	case errors.Is(err, context.DeadlineExceeded):

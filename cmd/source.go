@@ -10,25 +10,60 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/engine/bigquery"
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileset"
 	"github.com/unreplay/unreplay/internal/safefile"
 )
 
-// embedded is the one place where an engine is chosen.
-func (a *app) embedded() duckdb.Engine { return duckdb.Engine{MemoryLimit: uint64(a.memoryLimit)} }
+func (a *app) embedded() duckdb.Engine {
+	return duckdb.Engine{MemoryLimit: uint64(a.memoryLimit.bytes)}
+}
+
+// engines picks the engine for each source. It is the one place where that is done.
+type engines struct{ *app }
+
+func (e engines) of(origin audit.Origin) engine.Opener {
+	if isBigQuery(origin.Source) {
+		return &e.bigquery
+	}
+	return e.embedded()
+}
+
+func (e engines) OpenTable(ctx context.Context, origin audit.Origin) (engine.Database, error) {
+	return e.of(origin).OpenTable(ctx, origin)
+}
+
+func (e engines) OpenTableToWrite(ctx context.Context, origin audit.Origin) (engine.Writer, error) {
+	return e.of(origin).OpenTableToWrite(ctx, origin)
+}
+
+func (e engines) OpenFiles(ctx context.Context, origin audit.Origin, rule audit.Rule, forRepair bool) (engine.Files, error) {
+	return e.of(origin).OpenFiles(ctx, origin, rule, forRepair)
+}
 
 // open opens a source read-only.
 func (a *app) open(ctx context.Context, in audit.Input) (engine.Reader, error) {
 	if isDatabase(in.Origin.Source) {
-		return a.embedded().OpenTable(ctx, in.Origin)
+		return engines{a}.OpenTable(ctx, in.Origin)
 	}
-	return a.embedded().OpenFiles(ctx, in.Origin, in.Rule, false)
+	return engines{a}.OpenFiles(ctx, in.Origin, in.Rule, false)
 }
 
+// billed returns what the run has cost, or nil for a source that costs nothing.
+func (a *app) billed(source string) *int64 {
+	if isBigQuery(source) {
+		return new(a.bigquery.Billed())
+	}
+	return nil
+}
+
+func isBigQuery(source string) bool { return strings.HasPrefix(source, bigquery.Scheme) }
+
 func isDatabase(source string) bool {
-	return duckdb.IsDatabase(source) || slices.Contains([]string{".duckdb", ".ddb", ".db"}, strings.ToLower(filepath.Ext(source)))
+	return isBigQuery(source) || duckdb.IsDatabase(source) ||
+		slices.Contains([]string{".duckdb", ".ddb", ".db"}, strings.ToLower(filepath.Ext(source)))
 }
 
 var scheme = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+]+)://`)
@@ -36,9 +71,19 @@ var scheme = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+]+)://`)
 // describeSource checks that the source exists and suits the flags, and gives it a name.
 func describeSource(in *audit.Input) error {
 	source := in.Origin.Source
+	if isBigQuery(source) {
+		name, err := bigquery.ParseName(source)
+		if in.Name = name.Table; err == nil && in.Origin.Table != "" {
+			return fault.Inputf("%s already names its table; leave out --table", source)
+		}
+		return err
+	}
+	if in.Origin.BillingProject != "" {
+		return fault.Inputf("--billing-project is for a %s source; leave it out", bigquery.Scheme)
+	}
 	// Only the scheme is repeated, as the rest of a URL may hold a password.
 	if match := scheme.FindStringSubmatch(source); match != nil {
-		return fault.Inputf("%s:// sources are not supported; give a DuckDB database, or CSV, JSON or Parquet files", match[1])
+		return fault.Inputf("%s:// sources are not supported; give a bq:// table, a DuckDB database, or CSV, JSON or Parquet files", match[1])
 	}
 	if isDatabase(source) {
 		in.Name = in.Origin.Table

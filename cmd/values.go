@@ -3,6 +3,7 @@ package cmd
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/words"
 )
 
 // choice is a flag with a fixed list of values.
@@ -110,22 +112,20 @@ func (c *dayCount) Set(text string) error {
 	return nil
 }
 
-// byteSize is a flag written like 4GiB.
-type byteSize uint64
-
-func (b *byteSize) Type() string { return "SIZE" }
-func (b *byteSize) String() string {
-	if *b == 0 {
-		return ""
-	}
-	return humanize.IBytes(uint64(*b))
+// byteSize is a flag written like 4GiB. It is 0 until it is given.
+type byteSize struct {
+	bytes, least int64
+	// text is the size as it was given.
+	text string
 }
 
+func (b *byteSize) Type() string   { return "SIZE" }
+func (b *byteSize) String() string { return b.text }
 func (b *byteSize) Set(text string) error {
 	n, err := humanize.ParseBytes(text)
-	if err != nil || n < 64<<20 {
-		return errors.New("write a size of 64MiB or more, like 4GiB")
+	if least := max(1, b.least); err != nil || n > math.MaxInt64 || int64(n) < least {
+		return fmt.Errorf("write a size of %s or more, like 4GiB", words.Bytes(least))
 	}
-	*b = byteSize(n)
+	b.bytes, b.text = int64(n), text
 	return nil
 }

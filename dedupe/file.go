@@ -74,6 +74,6 @@ var (
 // isWellFormed guards the values that go into SQL unquoted or unchecked, as anyone can compute a seal.
 func (p *Plan) isWellFormed() bool {
 	return wellFormedID.MatchString(p.ID) && wellFormedChecksum.MatchString(p.Removal.Checksum) &&
-		len(p.Rule.Key) > 0 && p.Rule.LookbackDays >= 0 && (p.Table == "") != (p.CleanedFile == "") &&
+		len(p.Rule.Key) > 0 && p.Rule.LookbackDays >= 0 && p.OnFiles() == (p.Quarantine == "") &&
 		slices.Contains([]Conflicts{KeepAll, KeepFirst, KeepLast}, p.Conflicts)
 }

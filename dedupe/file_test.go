@@ -16,7 +16,7 @@ func encoded(t *testing.T, change func(*dedupe.Plan)) (*dedupe.Plan, []byte) {
 	t.Helper()
 	plan := &dedupe.Plan{
 		PlanVersion: dedupe.PlanVersion, ID: "0123456789ab", Origin: audit.Origin{Source: "/w.duckdb", Table: "a<b>é"},
-		Rule: audit.Rule{Key: []string{"id"}}, Conflicts: dedupe.KeepAll, Removal: dedupe.Removal{Rows: 7, Checksum: "123"},
+		Rule: audit.Rule{Key: []string{"id"}}, Quarantine: "q", Conflicts: dedupe.KeepAll, Removal: dedupe.Removal{Rows: 7, Checksum: "123"},
 	}
 	change(plan)
 	file, err := plan.Encode()

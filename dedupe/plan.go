@@ -44,9 +44,19 @@ type Plan struct {
 	// SQL is for a reviewer to read. It is never run: apply builds the SQL again from the rule.
 	SQL      string      `json:"sql"`
 	Audit    audit.Table `json:"audit"`
+	Warnings []string    `json:"warnings,omitempty"`
 	Receipts []Receipt   `json:"receipts"`
+	// Job is a script that was about to be sent, and is not known to have ended.
+	Job *Job `json:"job,omitempty"`
 	// Seal is a digest of all but the receipts. It catches damage and casual edits; it is not a signature.
 	Seal string `json:"seal"`
+}
+
+// Job names a script that runs on a server.
+type Job struct {
+	Project  string `json:"project"`
+	Location string `json:"location"`
+	ID       string `json:"id"`
 }
 
 // Removal identifies the rows that a repair removes.
@@ -62,6 +72,8 @@ type Removal struct {
 	// RepeatDays and RepeatsUndated say where keys repeated, which is all that a repair compares in full.
 	RepeatDays     []audit.Range `json:"repeat_days"`
 	RepeatsUndated bool          `json:"repeats_undated"`
+	// RepeatPartitions does the same, as runs of partition numbers, where partitions do not follow the days.
+	RepeatPartitions [][2]int `json:"repeat_partitions,omitempty"`
 }
 
 // DayRemoval is the rows that one day loses.
@@ -72,7 +84,7 @@ type DayRemoval struct {
 
 // Cost is what applying the plan takes.
 type Cost struct {
-	// BytesBilled is 0 on an engine that does not bill.
+	// BytesBilled is an upper estimate. It is 0 on an engine that does not bill.
 	BytesBilled int64 `json:"bytes_billed"`
 	// RowsWritten go to the quarantine, or to the cleaned file.
 	RowsWritten int64 `json:"rows_written"`
@@ -151,7 +163,12 @@ type Outcome struct {
 	CleanedFile string   `json:"cleaned_file,omitempty"`
 	Proofs      []Proof  `json:"proofs"`
 	Notes       []string `json:"notes,omitempty"`
+	// BytesBilled is what the run cost, on an engine that bills.
+	BytesBilled *int64 `json:"bytes_billed,omitempty"`
 }
+
+// OnFiles reports whether the plan writes a cleaned file, rather than changing a table.
+func (p *Plan) OnFiles() bool { return p.CleanedFile != "" }
 
 // LastChange returns the latest receipt of an apply or an undo, or nil.
 func (p *Plan) LastChange() *Receipt {

@@ -50,6 +50,7 @@ func (p *page) audit(t audit.Table, plans []*dedupe.Plan, planFile string) {
 		}
 	}
 	p.paragraph("Checked.", scopeOf(t))
+	p.bill(t.BytesBilled)
 	if t.Totals.DuplicatedKeys > 0 {
 		p.grid(totalsGrid(t))
 	}
@@ -130,6 +131,8 @@ func (p *page) limits(t audit.Table) {
 func (p *page) plan(plan *dedupe.Plan, planFile string) {
 	p.heading(2, "Repair")
 	p.paragraph("Plan "+plan.ID+".", removalSummary(plan)+" "+ruleSummary(plan)+" "+destination(plan))
+	p.paragraph("", costSummary(plan))
+	p.list(plan.Warnings)
 	p.grid(removalGrid(plan, pageDays))
 	for _, receipt := range plan.Receipts {
 		p.paragraph("", receiptSummary(receipt))
@@ -159,4 +162,11 @@ func (p *page) outcome(o dedupe.Outcome) {
 	p.paragraph(fmt.Sprintf("Plan %s: %s.", o.PlanID, o.State), o.Message)
 	p.proofs(o.Proofs)
 	p.list(o.Notes)
+	p.bill(o.BytesBilled)
+}
+
+func (p *page) bill(bytes *int64) {
+	if bytes != nil {
+		p.paragraph("Billed.", words.Bill(*bytes)+".")
+	}
 }

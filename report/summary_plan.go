@@ -50,10 +50,18 @@ func ruleSummary(plan *dedupe.Plan) string {
 }
 
 func destination(plan *dedupe.Plan) string {
-	if plan.Table == "" {
+	if plan.OnFiles() {
 		return fmt.Sprintf("The other rows go to %s. The source is not changed.", plan.CleanedFile)
 	}
 	return fmt.Sprintf("Removed rows go to the quarantine table %s in the same transaction, and undo puts them back.", plan.Quarantine)
+}
+
+// costSummary is empty on an engine that does not bill.
+func costSummary(plan *dedupe.Plan) string {
+	if plan.Audit.BytesBilled == nil {
+		return ""
+	}
+	return fmt.Sprintf("Planning was billed %s. Applying is estimated at %s.", words.Bill(*plan.Audit.BytesBilled), words.Bill(plan.Cost.BytesBilled))
 }
 
 // removalGrid lists the days that lose the most rows, in order.

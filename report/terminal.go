@@ -114,6 +114,13 @@ func (s *screen) footnotes(t audit.Table) {
 	for _, note := range t.Notes {
 		s.say("Note", note)
 	}
+	s.bill(t.BytesBilled)
+}
+
+func (s *screen) bill(bytes *int64) {
+	if bytes != nil {
+		s.say("Billed", words.Bill(*bytes)+".")
+	}
 }
 
 func (s *screen) plan(plan *dedupe.Plan, planFile string) {
@@ -125,12 +132,18 @@ func (s *screen) plan(plan *dedupe.Plan, planFile string) {
 	for _, note := range plan.Audit.Notes {
 		s.say("Note", note)
 	}
+	for _, warning := range plan.Warnings {
+		s.say("WARNING", warning)
+	}
+	if cost := costSummary(plan); cost != "" {
+		s.say("Cost", cost)
+	}
 	s.grid(removalGrid(plan, screenDays))
 	s.gap()
 	for _, receipt := range plan.Receipts {
 		s.say("Receipt", receiptSummary(receipt))
 	}
-	if len(plan.Receipts) == 0 && planFile != "" && (plan.Removal.Rows > 0 || plan.Table == "") {
+	if len(plan.Receipts) == 0 && planFile != "" && (plan.Removal.Rows > 0 || plan.OnFiles()) {
 		s.say("Next", "Nothing has been changed yet. To read the SQL, and then to run it:")
 		s.command("", words.Command("unreplay", "report", words.PathArgument(planFile)))
 		s.command("", dedupeCommand(dedupe.ActionApply, planFile))
@@ -151,6 +164,7 @@ func (s *screen) outcome(o dedupe.Outcome, planFile string) {
 	for _, note := range o.Notes {
 		s.say("Note", note)
 	}
+	s.bill(o.BytesBilled)
 	if o.Action == dedupe.ActionApply && o.Changed {
 		s.gap()
 		s.command("Check", dedupeCommand(dedupe.ActionValidate, planFile))

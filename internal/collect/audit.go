@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/sqlgen"
@@ -19,53 +21,124 @@ type Request struct {
 	Options audit.Options
 	Needs   Needs
 	Samples int
+	// DefaultRange stands in for a whole range if the table turns out to have a time column.
+	DefaultRange audit.Range
+	// ChangedSince, unless zero, keeps only the days that have received rows since then.
+	ChangedSince time.Time
 }
 
 // Audited is a finished audit, with what a plan needs to go on from it.
 type Audited struct {
-	Table      audit.Table
-	Source     *sqlgen.Source
-	RepeatDays sqlgen.Days
+	Table   audit.Table
+	Source  *sqlgen.Source
+	Repeats sqlgen.Window
 }
 
 // Audit counts and judges one table.
 func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited, error) {
-	in := request.Input
-	source, err := Bind(ctx, reader, in.Rule, request.Needs)
+	source, err := Bind(ctx, reader, request.Input.Rule, request.Needs)
 	if err != nil {
 		return Audited{}, err
 	}
-	days := sqlgen.DaysOf(in.Range)
-	counts, err := Count(ctx, reader, source, days, request.Samples)
+	in := request.input(source, reader)
+	if !request.ChangedSince.IsZero() {
+		if err := selectChanged(ctx, reader, source, request, &in); err != nil {
+			return Audited{}, err
+		}
+	}
+	sets := surveySets(in, request.Options)
+	parts, err := Survey(ctx, reader, source, sets, !in.Range.IsWhole())
 	if err != nil {
 		return Audited{}, err
 	}
-	in.Rule, in.Notes = source.Rule, reader.Notes()
-	in.Totals, in.Days, in.Bursts, in.Samples = counts.Totals, counts.Days, counts.Bursts, counts.Samples
-
+	for i, days := range sets {
+		samples := map[int]int{0: request.Samples}[i]
+		if err := parts[i].classify(ctx, reader, source, days, samples); err != nil {
+			return Audited{}, err
+		}
+		in.Days = append(in.Days, parts[i].Days...)
+	}
+	slices.SortFunc(in.Days, byDate)
+	counts := parts[0]
+	in.Totals, in.Bursts, in.Samples = counts.Totals, counts.Bursts, counts.Samples
 	if counts.Totals.ConflictingKeys > 0 {
-		if in.DifferingColumns, err = differences(ctx, reader, source, days.Intersect(counts.RepeatDays)); err != nil {
+		if in.DifferingColumns, err = differences(ctx, reader, source, sets[0], counts.Repeats); err != nil {
 			return Audited{}, err
 		}
 	}
-	if reference := sqlgen.DaysOf(request.Options.ReferenceRanges(in.Range)...).Without(days); len(reference) > 0 {
-		around, err := Count(ctx, reader, source, reference, 0)
-		if err != nil {
-			return Audited{}, err
-		}
-		in.Days = slices.SortedFunc(slices.Values(slices.Concat(in.Days, around.Days)), byDate)
+	// No range can hold these, so the audit owns up to them.
+	if undated := parts[len(sets)].Totals.Rows; undated > 0 {
+		in.Skipped = []audit.Skip{{Check: "undated_rows", Reason: fmt.Sprintf("%s no readable %s, and only an audit of the whole table checks those",
+			words.Count(undated, "row has", "rows have"), source.Rule.TimeColumn)}}
 	}
-	if !in.Range.IsWhole() {
-		if in.Skipped, err = undatedSkip(ctx, reader, source); err != nil {
-			return Audited{}, err
-		}
-	}
-	return Audited{audit.Analyze(in, request.Options), source, counts.RepeatDays}, nil
+	return Audited{audit.Analyze(in, request.Options), source, counts.Repeats}, nil
 }
 
-func differences(ctx context.Context, reader engine.Reader, source *sqlgen.Source, days sqlgen.Days) (map[string]int64, error) {
+// input completes the request's input with what the table has settled.
+func (r Request) input(source *sqlgen.Source, reader engine.Reader) audit.Input {
+	in := r.Input
+	in.Rule, in.Notes = source.Rule, slices.Clone(reader.Notes())
+	if in.Range.IsWhole() && source.Rule.TimeColumn != "" {
+		in.Range = r.DefaultRange
+	}
+	if source.HasPartitions() && source.Partitioning.ByLoadTime && in.Range.From != nil {
+		in.Notes = append(in.Notes, fmt.Sprintf("Partitions loaded more than %d days before the range were not read.", sqlgen.EarlyDays))
+	}
+	return in
+}
+
+// surveySets returns the days to audit and then, if there are any, the other days that the baseline needs.
+func surveySets(in audit.Input, options audit.Options) []sqlgen.Days {
+	ranges := in.Selected
+	if ranges == nil {
+		ranges = []audit.Range{in.Range}
+	}
+	var around []audit.Range
+	for _, r := range ranges {
+		around = append(around, options.ReferenceRanges(r)...)
+	}
+	days := sqlgen.DaysOf(ranges...)
+	if reference := sqlgen.DaysOf(around...).Without(days); len(reference) > 0 {
+		return []sqlgen.Days{days, reference}
+	}
+	return []sqlgen.Days{days}
+}
+
+// Statement is SQL that a run would send.
+type Statement struct {
+	Purpose, SQL string
+	// Certain is false if it runs only where keys repeat. It is then spelled as if they repeated everywhere.
+	Certain bool
+}
+
+// Foresee lists an audit's statements without running any. Given a rule for conflicts, it adds a plan's.
+func Foresee(ctx context.Context, reader engine.Reader, request Request, conflicts dedupe.Conflicts) ([]Statement, error) {
+	request.Needs.Unread = true
+	source, err := Bind(ctx, reader, request.Input.Rule, request.Needs)
+	if err != nil {
+		return nil, err
+	}
+	in := request.input(source, reader)
+	sets := surveySets(in, request.Options)
+	statements := []Statement{{"Count rows and find repeated keys", source.Survey(sets, !in.Range.IsWhole()), true}}
+	if len(source.Rule.Key) > 0 {
+		for _, days := range sets {
+			statements = append(statements, Statement{"Compare the rows of repeated keys", source.Classify(source.Scope(days), 0), false})
+		}
+		statements = append(statements, Statement{"Find the columns in which conflicts differ", source.Differences(sets[0], sqlgen.Window{Days: sets[0]}), false})
+	}
+	if conflicts != "" {
+		statements = append(statements, Statement{"Checksum the rows to remove", source.Removal(source.Scope(sets[0]), conflicts), false})
+	}
+	if conflicts != "" && conflicts != dedupe.KeepAll && !in.Range.IsWhole() {
+		statements = append(statements, Statement{"Look for keys with rows outside the range", source.Straddling(sets[0]), true})
+	}
+	return statements, nil
+}
+
+func differences(ctx context.Context, reader engine.Reader, source *sqlgen.Source, days sqlgen.Days, repeats sqlgen.Window) (map[string]int64, error) {
 	progress.Step(ctx, "Find the columns in which conflicts differ")
-	row, err := engine.One(ctx, reader, source.Differences(days))
+	row, err := engine.One(ctx, reader, source.Differences(days, repeats))
 	if err != nil {
 		return nil, err
 	}
@@ -76,14 +149,4 @@ func differences(ctx context.Context, reader engine.Reader, source *sqlgen.Sourc
 		}
 	}
 	return differing, nil
-}
-
-// undatedSkip owns up to the rows that no range can hold.
-func undatedSkip(ctx context.Context, reader engine.Reader, source *sqlgen.Source) ([]audit.Skip, error) {
-	row, err := engine.One(ctx, reader, source.Count(sqlgen.Days{{From: sqlgen.Undated, To: sqlgen.Undated}}))
-	if err != nil || row.Int(0) == 0 {
-		return nil, err
-	}
-	return []audit.Skip{{Check: "undated_rows", Reason: fmt.Sprintf("%s no readable %s, and only an audit with no range checks those",
-		words.Count(row.Int(0), "row has", "rows have"), source.Rule.TimeColumn)}}, nil
 }

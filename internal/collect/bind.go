@@ -2,6 +2,7 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -22,6 +23,8 @@ type Needs struct {
 	Settled bool
 	// Lenient is set where no row will be removed, so that a lost delivery column or an unreadable arrival can pass.
 	Lenient bool
+	// Unread is set where no query may run. A format that would be detected is then taken to be the commonest.
+	Unread bool
 }
 
 // Bind checks a rule against a table, spells its columns as the table does, and settles their formats.
@@ -31,7 +34,9 @@ func Bind(ctx context.Context, reader engine.Reader, rule audit.Rule, needs Need
 	if err != nil {
 		return nil, err
 	}
-	if rule, err = settle(ctx, reader, rule, needs); err != nil {
+	if needs.Unread {
+		rule.TimeFormat, rule.ArrivalFormat = cmp.Or(rule.TimeFormat, sqlgen.FormatISO), cmp.Or(rule.ArrivalFormat, sqlgen.FormatISO)
+	} else if rule, err = settle(ctx, reader, rule, needs); err != nil {
 		return nil, err
 	}
 	return sqlgen.NewSource(table, rule), nil
@@ -71,6 +76,9 @@ func resolve(table sqlgen.Table, rule audit.Rule, needs Needs) (audit.Rule, erro
 	rule.DeliveryColumns = findAll("--delivery-columns", rule.DeliveryColumns, needs.Lenient)
 	if problem != nil {
 		return rule, problem
+	}
+	if rule.TimeColumn != "" && table.Column(rule.TimeColumn).StoredAs != "" && !slices.Contains(rule.DeliveryColumns, rule.TimeColumn) {
+		rule.DeliveryColumns = append(rule.DeliveryColumns, rule.TimeColumn)
 	}
 	for _, name := range rule.Key {
 		if slices.Contains(rule.DeliveryColumns, name) {

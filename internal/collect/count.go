@@ -22,52 +22,68 @@ type Counts struct {
 	Days    []audit.DayCount
 	Bursts  []audit.Burst
 	Samples []audit.Sample
-	// RepeatDays holds every row of every repeated key, in the range and its lookback.
-	RepeatDays sqlgen.Days
+	// Repeats holds every row of every repeated key, in the range and its lookback.
+	Repeats sqlgen.Window
 }
 
-// Count finds the days with repeated keys from the key and time columns alone, and compares payloads only there.
-func Count(ctx context.Context, reader engine.Reader, source *sqlgen.Source, days sqlgen.Days, samples int) (Counts, error) {
-	scope := source.Scope(days)
-	counts, err := Survey(ctx, reader, source, days)
-	if err != nil || len(counts.RepeatDays) == 0 {
-		return counts, err
-	}
-	progress.Step(ctx, "Compare the rows of repeated keys")
-	rows, err := reader.Query(ctx, source.Classify(scope.Within(counts.RepeatDays), samples))
-	if err != nil {
-		return counts, err
-	}
-	for _, row := range rows {
-		counts.addClassified(row)
-	}
-	slices.SortFunc(counts.Bursts, func(a, b audit.Burst) int { return cmp.Or(cmp.Compare(a.Date, b.Date), a.First.Compare(b.First)) })
-	slices.SortFunc(counts.Samples, func(a, b audit.Sample) int { return cmp.Or(cmp.Compare(b.Rows, a.Rows), slices.Compare(a.Key, b.Key)) })
-	return counts, nil
-}
-
-// Survey is the first half of Count. Its totals take every key as distinct.
-func Survey(ctx context.Context, reader engine.Reader, source *sqlgen.Source, days sqlgen.Days) (Counts, error) {
-	progress.Step(ctx, "Count rows and find repeated keys")
-	rows, err := reader.Query(ctx, source.Survey(source.Scope(days)))
+// Count finds where keys repeat from the key and time columns alone, and compares payloads only there.
+func Count(ctx context.Context, reader engine.Reader, source *sqlgen.Source, days sqlgen.Days) (Counts, error) {
+	counts, err := Survey(ctx, reader, source, []sqlgen.Days{days}, false)
 	if err != nil {
 		return Counts{}, err
 	}
-	var counts Counts
-	var repeats []sqlgen.Span
+	err = counts[0].classify(ctx, reader, source, days, 0)
+	return counts[0], err
+}
+
+// classify is the second half of Count.
+func (c *Counts) classify(ctx context.Context, reader engine.Reader, source *sqlgen.Source, days sqlgen.Days, samples int) error {
+	if len(c.Repeats.Days) == 0 {
+		return nil
+	}
+	progress.Step(ctx, "Compare the rows of repeated keys")
+	rows, err := reader.Query(ctx, source.Classify(source.Scope(days).Within(c.Repeats), samples))
 	for _, row := range rows {
-		switch first, last := row.Date(1), row.Date(2); {
-		case row[0] == "day":
-			counts.addDay(row, source.Rule)
-		case row.Int(3) == 1:
-			repeats = append(repeats, sqlgen.Span{From: first, To: last})
-		default:
-			repeats = append(repeats, sqlgen.Span{From: first, To: first}, sqlgen.Span{From: last, To: last})
+		c.addClassified(row)
+	}
+	slices.SortFunc(c.Bursts, func(a, b audit.Burst) int { return cmp.Or(cmp.Compare(a.Date, b.Date), a.First.Compare(b.First)) })
+	slices.SortFunc(c.Samples, func(a, b audit.Sample) int { return cmp.Or(cmp.Compare(b.Rows, a.Rows), slices.Compare(a.Key, b.Key)) })
+	return err
+}
+
+// Survey is the first half of Count, for each set of days and then for the undated rows. Its totals take every key as distinct.
+func Survey(ctx context.Context, reader engine.Reader, source *sqlgen.Source, sets []sqlgen.Days, undated bool) ([]Counts, error) {
+	progress.Step(ctx, "Count rows and find repeated keys")
+	rows, err := reader.Query(ctx, source.Survey(sets, undated))
+	if err != nil {
+		return nil, err
+	}
+	parts := make([]Counts, len(sets)+1)
+	for _, row := range rows {
+		part, row := &parts[row.Int(0)], row[1:]
+		if row[0] == "day" {
+			part.addDay(row, source.Rule)
+			continue
+		}
+		part.Repeats.Days = append(part.Repeats.Days, spread(row.Date(1), row.Date(2), row.Int(5) == 1)...)
+		if source.HasPartitions() {
+			part.Repeats.Partitions = append(part.Repeats.Partitions, spread(row.Date(3), row.Date(4), row.Int(5) == 1)...)
 		}
 	}
-	counts.RepeatDays = sqlgen.NewDays(repeats...).Coarsen(maxSpans)
-	slices.SortFunc(counts.Days, byDate)
-	return counts, nil
+	for i := range parts {
+		repeats := &parts[i].Repeats
+		repeats.Days, repeats.Partitions = sqlgen.NewDays(repeats.Days...).Coarsen(maxSpans), sqlgen.NewDays(repeats.Partitions...).Coarsen(maxSpans)
+		slices.SortFunc(parts[i].Days, byDate)
+	}
+	return parts, nil
+}
+
+// spread returns where a key's rows can be, given the first and the last, and whether there may be others.
+func spread(first, last audit.Date, between bool) []sqlgen.Span {
+	if between {
+		return []sqlgen.Span{{From: first, To: last}}
+	}
+	return []sqlgen.Span{{From: first, To: first}, {From: last, To: last}}
 }
 
 func byDate(a, b audit.DayCount) int { return cmp.Compare(a.Date, b.Date) }

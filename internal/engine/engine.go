@@ -10,12 +10,14 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"time"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
-// Opener connects to sources. An origin with a Table is a database, and any other is files.
+// Opener connects to sources. The caller knows whether an origin is a table or files.
 type Opener interface {
 	// OpenTable opens a table read-only.
 	OpenTable(ctx context.Context, origin audit.Origin) (Database, error)
@@ -37,10 +39,23 @@ type Reader interface {
 	Close() error
 }
 
+// Metered is a Reader on which statements cost money.
+type Metered interface {
+	// Estimate and EstimateScript return the bytes that would be billed, at most. They bill nothing.
+	Estimate(ctx context.Context, sql string) (int64, error)
+	EstimateScript(ctx context.Context, script sqlgen.Script) (int64, error)
+}
+
+// Tracker is a Reader that knows when its rows were written.
+type Tracker interface {
+	// ChangedSince returns a condition that holds for each row written since then, and perhaps for others.
+	ChangedSince(ctx context.Context, since time.Time) (string, error)
+}
+
 // Runner runs scripts.
 type Runner interface {
-	// Run commits every step or none. A failed check comes back through Script.Explain. If the
-	// error wraps ErrCommitUnknown the script may have committed; after any other it has not.
+	// Run commits every step or none, though Setup steps may stand alone. A failed check comes back through
+	// Script.Explain. If the error wraps ErrCommitUnknown, the script may yet commit; after any other it is over.
 	Run(ctx context.Context, script sqlgen.Script) error
 }
 
@@ -50,6 +65,10 @@ type Database interface {
 	Name() sqlgen.Name
 	// Pinned is an origin that opens this very table from any folder, whatever other tables are made.
 	Pinned() audit.Origin
+	// Warnings are what a user should weigh before repairing the table.
+	Warnings() []string
+	// Await returns once an announced job has ended, however it ended, or is known not to exist.
+	Await(ctx context.Context, job dedupe.Job) error
 	// Sibling reads a name that the user gave for a new table, which goes beside this one unless it says otherwise.
 	Sibling(ctx context.Context, name string) (sqlgen.Name, error)
 	// Lookup describes another table or view, or returns false if the name is free.
@@ -78,6 +97,9 @@ type Files interface {
 
 // ErrCommitUnknown marks an error that came while committing.
 var ErrCommitUnknown = errors.New("the commit was not confirmed")
+
+// BufferAdvice is the way forward when rows cannot be changed because they have only just been streamed.
+const BufferAdvice = "stop whatever is writing copies and wait, usually 30 minutes and at most 90, or plan only the earlier days with --to"
 
 // Row is one row of a result, with each value as text. NULL is the empty string.
 type Row []string

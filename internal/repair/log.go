@@ -21,6 +21,16 @@ type logEntry struct {
 // file, says where the plan stands, as only it is written in the repair's own transaction.
 type planLog []logEntry
 
+// settledLog reads the log once any job that an earlier run left behind has ended.
+func settledLog(ctx context.Context, db engine.Database, plan *dedupe.Plan) (planLog, error) {
+	if plan.Job != nil {
+		if err := db.Await(ctx, *plan.Job); err != nil {
+			return nil, err
+		}
+	}
+	return readLog(ctx, db, plan.ID)
+}
+
 func readLog(ctx context.Context, db engine.Database, planID string) (planLog, error) {
 	table, exists, err := db.Lookup(ctx, sqlgen.Name{Schema: db.Name().Schema, Table: sqlgen.LogTable})
 	if err != nil || !exists {

@@ -50,7 +50,7 @@ func (r Repairer) Plan(ctx context.Context, request Request) (*dedupe.Plan, erro
 		PlanVersion: dedupe.PlanVersion, ID: hex.EncodeToString(id), CreatedAt: request.Audit.Options.Now.UTC().Truncate(time.Second),
 		Origin: in.Origin, Conflicts: request.Conflicts, Range: in.Range, Receipts: []dedupe.Receipt{},
 	}
-	if in.Origin.Table == "" {
+	if request.CleanedFile != "" {
 		return plan, r.planFiles(ctx, plan, request)
 	}
 	return plan, r.planTable(ctx, plan, request)
@@ -62,10 +62,10 @@ func choose(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, reques
 	if err != nil {
 		return nil, err
 	}
+	plan.Rule, plan.Audit, plan.Range = audited.Source.Rule, audited.Table, audited.Table.RequestedRange
 	source, days := audited.Source, sqlgen.DaysOf(plan.Range)
-	plan.Rule, plan.Audit = source.Rule, audited.Table
 	plan.Removal = dedupe.Removal{Checksum: "0", Days: []dedupe.DayRemoval{}}
-	plan.Removal.RepeatDays, plan.Removal.RepeatsUndated = storedDays(audited.RepeatDays)
+	storeWindow(&plan.Removal, audited.Repeats)
 
 	if plan.Conflicts != dedupe.KeepAll && !plan.Range.IsWhole() {
 		progress.Step(ctx, "Look for keys with rows outside the range")
@@ -78,15 +78,43 @@ func choose(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, reques
 				plan.Conflicts, words.Count(row.Int(0), "key has", "keys have"), plan.Range)
 		}
 	}
-	if len(audited.RepeatDays) == 0 {
+	if len(audited.Repeats.Days) == 0 {
 		return source, nil
 	}
 	progress.Step(ctx, "Checksum the rows to remove")
-	rows, err := reader.Query(ctx, source.Removal(source.Scope(days).Within(audited.RepeatDays), plan.Conflicts))
+	rows, err := reader.Query(ctx, source.Removal(source.Scope(days).Within(audited.Repeats), plan.Conflicts))
 	if err != nil {
 		return nil, err
 	}
+	if err := checkPartitions(source.Partitioning, rows); err != nil {
+		return nil, err
+	}
 	return source, addRemoval(plan, rows)
+}
+
+// checkPartitions refuses rows that have not settled in a partition, and more partitions than one job may change.
+func checkPartitions(partitioning *sqlgen.Partitioning, rows []engine.Row) error {
+	at := slices.IndexFunc(rows, func(row engine.Row) bool { return row[0] == "partitions" })
+	switch {
+	case at < 0:
+		return nil
+	case partitioning.ByLoadTime && rows[at].Int(2) > 0:
+		return fault.Refusedf("the streaming buffer still holds %s to remove; %s", words.Rows(rows[at].Int(2)), engine.BufferAdvice)
+	case rows[at].Int(1) <= int64(partitioning.Limit):
+		return nil
+	}
+	problem := fmt.Sprintf("the repair would change %s partitions, and one job may change %s", words.Number(rows[at].Int(1)), words.Number(int64(partitioning.Limit)))
+	days := slices.DeleteFunc(slices.Clone(rows), func(row engine.Row) bool { return row[0] != "day" || row.Date(1) == sqlgen.Undated })
+	slices.SortFunc(days, func(a, b engine.Row) int { return cmp.Compare(a.Date(1), b.Date(1)) })
+	fit, partitions := 0, int64(0)
+	for ; fit < len(days) && partitions+days[fit].Int(5) <= int64(partitioning.Limit); fit++ {
+		partitions += days[fit].Int(5)
+	}
+	if fit == 0 || fit == len(days) {
+		return fault.Refusedf("%s, which no split by days can mend", problem)
+	}
+	last := days[fit-1].Date(1)
+	return fault.Refusedf("%s; split the range: make one plan with --to %s, and the next with --from %s", problem, last, last+1)
 }
 
 func addRemoval(plan *dedupe.Plan, rows []engine.Row) error {
@@ -117,12 +145,11 @@ func addRemoval(plan *dedupe.Plan, rows []engine.Row) error {
 	return nil
 }
 
-func storedDays(days sqlgen.Days) (ranges []audit.Range, undated bool) {
-	ranges = []audit.Range{}
-	for _, span := range days.Intersect(sqlgen.Days{{From: sqlgen.FirstDay, To: sqlgen.LastDay}}) {
-		ranges = append(ranges, audit.Range{From: &span.From, To: &span.To})
+func storeWindow(removal *dedupe.Removal, repeats sqlgen.Window) {
+	removal.RepeatDays, removal.RepeatsUndated = repeats.Days.Ranges(), len(repeats.Days) > 0 && repeats.Days[0].From == sqlgen.Undated
+	for _, span := range repeats.Partitions {
+		removal.RepeatPartitions = append(removal.RepeatPartitions, [2]int{int(span.From), int(span.To)})
 	}
-	return ranges, len(days) > 0 && days[0].From == sqlgen.Undated
 }
 
 // rebuild turns a plan's rule back into something that scripts can be built from.
@@ -131,8 +158,12 @@ func rebuild(plan *dedupe.Plan, source *sqlgen.Source) sqlgen.Repair {
 	if plan.Removal.RepeatsUndated {
 		days = sqlgen.NewDays(append(days, sqlgen.Span{From: sqlgen.Undated, To: sqlgen.Undated})...)
 	}
+	repeats := sqlgen.Window{Days: days}
+	for _, run := range plan.Removal.RepeatPartitions {
+		repeats.Partitions = append(repeats.Partitions, sqlgen.Span{From: audit.Date(run[0]), To: audit.Date(run[1])})
+	}
 	return sqlgen.Repair{
-		Source: source, Conflicts: plan.Conflicts, Range: sqlgen.DaysOf(plan.Range), RepeatDays: days,
+		Source: source, Conflicts: plan.Conflicts, Range: sqlgen.DaysOf(plan.Range), Repeats: repeats,
 		Rows: plan.Removal.Rows, Checksum: plan.Removal.Checksum,
 	}
 }

@@ -51,13 +51,13 @@ func (r Repairer) CheckReplaceable(ctx context.Context, path string) error {
 		return nil //nolint:nilerr // There is no plan here to protect.
 	}
 	old, err := Load(path)
-	if err != nil || old.Table == "" || old.Removal.Rows == 0 {
+	if err != nil || old.OnFiles() || old.Removal.Rows == 0 {
 		return nil //nolint:nilerr // Nor here.
 	}
 	needed := len(old.Receipts) > 0 && old.Receipts[len(old.Receipts)-1].Action == dedupe.ActionApply
 	if db, err := r.Opener.OpenTable(ctx, old.Origin); err == nil {
 		defer db.Close()
-		log, err := readLog(ctx, db, old.ID)
+		log, err := settledLog(ctx, db, old.Plan)
 		if err != nil {
 			return err
 		}

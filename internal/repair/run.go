@@ -23,7 +23,7 @@ func (r Repairer) Run(ctx context.Context, action dedupe.Action, file PlanFile) 
 		}
 	}
 	run := r.runOnTable
-	if file.Table == "" {
+	if file.OnFiles() {
 		run = r.runOnFiles
 	}
 	outcome, err := run(ctx, action, file)
@@ -50,7 +50,7 @@ func recount(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, outco
 	if err != nil {
 		return nil, err
 	}
-	counts, err := collect.Count(ctx, reader, source, sqlgen.DaysOf(plan.Range), 0)
+	counts, err := collect.Count(ctx, reader, source, sqlgen.DaysOf(plan.Range))
 	if err != nil {
 		return nil, err
 	}

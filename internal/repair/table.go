@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/collect"
@@ -41,30 +39,12 @@ func (r Repairer) planTable(ctx context.Context, plan *dedupe.Plan, request Requ
 	}
 	plan.Columns, plan.Cost.RowsWritten = columnsOf(db.Table()), plan.Removal.Rows
 	entry.Actor = "the plan's SQL, run by hand"
-	plan.SQL = rebuild(plan, source).Apply(entry).Text(scriptHeading(plan), scriptWarning)
-	return nil
-}
-
-func columnsOf(table sqlgen.Table) []dedupe.Column {
-	columns := make([]dedupe.Column, len(table.Columns))
-	for i, column := range table.Columns {
-		columns[i] = dedupe.Column{Name: column.Name, Type: column.Type}
+	script := rebuild(plan, source).Apply(entry)
+	plan.SQL, plan.Warnings = script.Text(scriptHeading(plan), scriptWarning), db.Warnings()
+	if meter, ok := db.(engine.Metered); ok {
+		plan.Cost.BytesBilled, err = meter.EstimateScript(ctx, script)
 	}
-	return columns
-}
-
-// newQuarantine returns the entry for an apply, if the quarantine's name is free or holds what an undo of this plan left.
-func newQuarantine(ctx context.Context, db engine.Database, plan *dedupe.Plan, log planLog) (sqlgen.Entry, error) {
-	name, err := db.Sibling(ctx, plan.Quarantine)
-	if err != nil {
-		return sqlgen.Entry{}, fmt.Errorf("--quarantine-table: %w", err)
-	}
-	found, exists, err := db.Lookup(ctx, name)
-	ours := log.ownsQuarantine() && log.lastChange().quarantine == name && columnChange(plan.Columns, found) == ""
-	if err == nil && ((exists && !ours) || sqlgen.IsReserved(name.Table)) {
-		err = fault.Refusedf("the name %s is taken; choose another for the quarantine with --quarantine-table", name)
-	}
-	return sqlgen.Entry{PlanID: plan.ID, Step: len(log) + 1, Table: db.Name(), Quarantine: name, QuarantineExists: exists}, err
+	return err
 }
 
 // tableRun is one action on a table.
@@ -85,23 +65,28 @@ func (r Repairer) runOnTable(ctx context.Context, action dedupe.Action, file Pla
 	}
 	defer db.Close()
 	run := tableRun{PlanFile: file, db: db, actor: r.Actor}
-	if run.log, err = readLog(ctx, db, file.ID); err != nil {
+	if run.log, err = settledLog(ctx, db, file.Plan); err != nil {
 		return dedupe.Outcome{}, err
 	}
-	act := map[dedupe.Action]func(context.Context) (message string, changed bool, err error){
+	hadJob := file.Job != nil
+	file.Job = nil
+	message, changed, err := map[dedupe.Action]func(context.Context) (message string, changed bool, err error){
 		dedupe.ActionApply: run.apply, dedupe.ActionUndo: run.undo, dedupe.ActionPurge: run.purge,
-	}[action]
-	message, changed, err := act(ctx)
-	if err != nil {
-		return dedupe.Outcome{}, err
-	}
+	}[action](ctx)
 
-	// The change is committed, so Ctrl-C must not keep it from being recorded.
+	// The change may be committed, so Ctrl-C must not keep it from being recorded.
+	ctx = context.WithoutCancel(ctx)
+	if err != nil {
+		if err = run.afterFailure(ctx, action, err); err != nil {
+			return dedupe.Outcome{}, err
+		}
+	}
+	hadJob, file.Job = hadJob || file.Job != nil, nil
 	outcome := file.outcome(action, "", message)
 	outcome.Changed = changed
-	log, err := readLog(context.WithoutCancel(ctx), db, file.ID)
+	log, err := readLog(ctx, db, file.ID)
 	if err != nil {
-		return outcome, fmt.Errorf("%s But its receipt could not be read: %w", message, err)
+		return outcome, fault.As(fault.Unfinished, fmt.Errorf("%s But its receipt could not be read: %w", message, err))
 	}
 	if outcome.State = log.state(); log.ownsQuarantine() {
 		outcome.Quarantine = log.lastChange().Quarantine
@@ -112,10 +97,38 @@ func (r Repairer) runOnTable(ctx context.Context, action dedupe.Action, file Pla
 	if changed && action == dedupe.ActionApply {
 		outcome.Notes = leftAlone(file.Plan, file.Audit.Totals)
 	}
-	if log.addReceipts(file.Plan) {
+	if log.addReceipts(file.Plan) || hadJob {
 		err = file.saveReceipts(action)
 	}
 	return outcome, err
+}
+
+// afterFailure returns nil if a job committed before it failed, as one that is cancelled at its very end does.
+func (t tableRun) afterFailure(ctx context.Context, action dedupe.Action, failure error) error {
+	if t.Job == nil || errors.Is(failure, engine.ErrCommitUnknown) {
+		return failure
+	}
+	if fault.KindOf(failure) != fault.Refused && action != dedupe.ActionPurge {
+		log, err := readLog(ctx, t.db, t.ID)
+		if err != nil {
+			return fmt.Errorf("%w: %w", engine.ErrCommitUnknown, failure)
+		}
+		if len(log) > len(t.log) && log[len(t.log)].Action == action {
+			return nil
+		}
+	}
+	t.Job = nil
+	_ = t.Save() // If this fails, the next run only looks the ended job up.
+	return failure
+}
+
+// run runs a script, first noting its job in the plan so that a later run can wait for it instead of repeating it.
+func (t tableRun) run(ctx context.Context, script sqlgen.Script) error {
+	script.Announce = func(job dedupe.Job) error {
+		t.Job = &job
+		return t.Save()
+	}
+	return t.db.Run(ctx, script)
 }
 
 // entry is the next log entry for the quarantine that the plan already has.
@@ -134,26 +147,6 @@ func (t tableRun) prepare(ctx context.Context, action dedupe.Action, wayForward 
 	return bind(ctx, t.db, t.Plan, action)
 }
 
-// columnChange says how a table's columns differ from the planned ones, or returns "".
-func columnChange(planned []dedupe.Column, table sqlgen.Table) string {
-	now := columnsOf(table)
-	var changes []string
-	for _, column := range planned {
-		if !slices.Contains(now, column) {
-			changes = append(changes, fmt.Sprintf("%s %s is gone", column.Name, column.Type))
-		}
-	}
-	for _, column := range now {
-		if !slices.Contains(planned, column) {
-			changes = append(changes, fmt.Sprintf("%s %s is new", column.Name, column.Type))
-		}
-	}
-	if len(changes) == 0 && !slices.Equal(planned, now) {
-		return "they are in another order"
-	}
-	return strings.Join(changes[:min(len(changes), 4)], ", ")
-}
-
 func (t tableRun) apply(ctx context.Context) (string, bool, error) {
 	if t.log.state() == dedupe.StateApplied {
 		return fmt.Sprintf("The plan was already applied, %s. Nothing was changed.", when(t.log.lastChange().Receipt)), false, nil
@@ -167,13 +160,13 @@ func (t tableRun) apply(ctx context.Context) (string, bool, error) {
 		return "", false, err
 	}
 	entry.Actor = t.actor
-	err = t.db.Run(ctx, repair.Apply(entry))
+	err = t.run(ctx, repair.Apply(entry))
 	if check, ok := errors.AsType[sqlgen.Check](err); ok && check.Name == sqlgen.CheckRepeatsWithinDays {
 		// A new conflict on another day need not change what is removed. Rank those days too, and let the checksum decide.
-		var counts collect.Counts
-		if counts, err = collect.Survey(ctx, t.db, repair.Source, repair.Range); err == nil {
-			repair.RepeatDays = counts.RepeatDays
-			err = t.db.Run(ctx, repair.Apply(entry))
+		var counts []collect.Counts
+		if counts, err = collect.Survey(ctx, t.db, repair.Source, []sqlgen.Days{repair.Range}, false); err == nil {
+			repair.Repeats = counts[0].Repeats
+			err = t.run(ctx, repair.Apply(entry))
 		}
 	}
 	return fmt.Sprintf("Removed %s from %s, into the quarantine %s.", words.Rows(t.Removal.Rows), t.db.Table().Label, entry.Quarantine), true, err
@@ -201,43 +194,35 @@ func (t tableRun) undo(ctx context.Context) (string, bool, error) {
 		return "", false, fault.Refusedf("cannot undo: the quarantine %s has been dropped or altered", last.Quarantine)
 	}
 	return fmt.Sprintf("Put %s back into %s. Rows written since the repair are untouched.", words.Rows(t.Removal.Rows), t.db.Table().Label),
-		true, t.db.Run(ctx, repair.Undo(t.entry()))
+		true, t.run(ctx, repair.Undo(t.entry()))
 }
 
 func (t tableRun) purge(ctx context.Context) (string, bool, error) {
-	if !t.log.ownsQuarantine() {
-		return "The plan has no quarantine, so there is nothing to purge. Nothing was changed.", false, nil
-	}
 	entry := t.entry()
-	exists, intact, err := inspectQuarantine(ctx, t.db, t.Plan, t.log)
+	if len(t.log) == 0 {
+		var err error
+		if entry.Quarantine, err = t.db.Sibling(ctx, t.Quarantine); err != nil {
+			return "", false, err
+		}
+	}
+	table, exists, err := t.db.Lookup(ctx, entry.Quarantine)
 	if err != nil {
 		return "", false, err
 	}
-	if exists && !intact {
-		return "", false, fault.Refusedf("%s does not hold what this plan put there, so it may be someone's data; look at it, and drop it by hand if it can go", entry.Quarantine)
+	if !t.log.ownsQuarantine() && table.Owner != t.ID {
+		return "The plan has no quarantine, so there is nothing to purge. Nothing was changed.", false, nil
 	}
-	message := fmt.Sprintf("Dropped the quarantine %s.", entry.Quarantine)
-	if entry.QuarantineExists = exists; !exists {
-		message = fmt.Sprintf("The quarantine %s had already been dropped, which is now on record.", entry.Quarantine)
+	message := fmt.Sprintf("The quarantine %s had already been dropped, which is now on record.", entry.Quarantine)
+	if entry.QuarantineExists = exists; exists {
+		message = fmt.Sprintf("Dropped the quarantine %s.", entry.Quarantine)
+		if intact, err := isIntact(ctx, t.db, table, t.Plan, t.log); err != nil {
+			return "", false, err
+		} else if !intact {
+			return "", false, fault.Refusedf("%s does not hold what this plan put there, so it may be someone's data; look at it, and drop it by hand if it can go", entry.Quarantine)
+		}
 	}
 	if t.log.state() == dedupe.StateApplied {
 		message += " The repair can no longer be undone."
 	}
-	return message, true, t.db.Run(ctx, sqlgen.Purge(t.db.Table().Dialect, entry))
-}
-
-// inspectQuarantine reports whether the plan's quarantine holds what it should: the removed rows, or none after an undo.
-func inspectQuarantine(ctx context.Context, db engine.Database, plan *dedupe.Plan, log planLog) (exists, intact bool, err error) {
-	table, exists, err := db.Lookup(ctx, log.lastChange().quarantine)
-	if err != nil || !exists || columnChange(plan.Columns, table) != "" {
-		return exists, false, err
-	}
-	row, err := engine.One(ctx, db, table.Checksum())
-	if err != nil {
-		return true, false, err
-	}
-	if log.state() == dedupe.StateUndone {
-		return true, row.Int(0) == 0, nil
-	}
-	return true, row.Int(0) == plan.Removal.Rows && row[1] == plan.Removal.Checksum, nil
+	return message, true, t.run(ctx, sqlgen.Purge(t.db.Table().Dialect, entry))
 }

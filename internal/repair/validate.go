@@ -16,7 +16,7 @@ func (r Repairer) validateTable(ctx context.Context, file PlanFile) (dedupe.Outc
 		return dedupe.Outcome{}, err
 	}
 	defer db.Close()
-	log, err := readLog(ctx, db, file.ID)
+	log, err := settledLog(ctx, db, file.Plan)
 	if err != nil {
 		return dedupe.Outcome{}, err
 	}
@@ -43,7 +43,11 @@ func (r Repairer) validateTable(ctx context.Context, file PlanFile) (dedupe.Outc
 
 // checkUndo adds whether the repair could still be undone. That does not bear on whether it holds.
 func checkUndo(ctx context.Context, db engine.Database, repair sqlgen.Repair, plan *dedupe.Plan, log planLog, outcome *dedupe.Outcome) error {
-	_, intact, err := inspectQuarantine(ctx, db, plan, log)
+	quarantine, _, err := db.Lookup(ctx, log.lastChange().quarantine)
+	if err != nil {
+		return err
+	}
+	intact, err := isIntact(ctx, db, quarantine, plan, log)
 	if err != nil {
 		return err
 	}

@@ -40,6 +40,8 @@ var checks = []Check{
 		"keys have begun to repeat on other days" + planAgain},
 	{"planned_rows", "the rows to remove are the planned ones, by count and checksum",
 		"the rows to remove are no longer the planned ones, as the data has changed since the plan was made" + planAgain},
+	{"deleted_as_staged", "the rows deleted are the rows that were ranked",
+		"rows were written or settled while the repair ran; run it again"},
 	{Name: "removed_as_planned", Claim: "the rows removed are the rows planned"},
 	{Name: CheckNoCopyLeft, Claim: "no copy is left"},
 	{Name: "keys_unchanged", Claim: "the set of keys is unchanged"},

@@ -81,6 +81,18 @@ func (d Days) Without(other Days) Days {
 	return d.Intersect(append(rest, Span{from, LastDay}))
 }
 
+// Dated returns the set without the undated rows.
+func (d Days) Dated() Days { return d.Without(Days{{Undated, Undated}}) }
+
+// Ranges returns the dated days as closed ranges. It is never nil.
+func (d Days) Ranges() []audit.Range {
+	ranges := []audit.Range{}
+	for _, span := range d.Dated() {
+		ranges = append(ranges, audit.Range{From: &span.From, To: &span.To})
+	}
+	return ranges
+}
+
 // Coarsen closes the smallest gaps until at most limit spans are left, to keep a filter short.
 func (d Days) Coarsen(limit int) Days {
 	if len(d) <= limit {
@@ -108,26 +120,41 @@ func (d Days) holds(first, last string) string {
 			terms[i] = fmt.Sprintf("%s >= %d AND %s <= %d", first, span.From, last, span.To)
 		}
 	}
-	return either(terms)
+	return Either(terms)
 }
 
-func either(conditions []string) string {
+// Either joins one or more conditions with OR.
+func Either(conditions []string) string {
 	if len(conditions) == 1 {
 		return conditions[0]
 	}
 	return "(" + strings.Join(conditions, " OR ") + ")"
 }
 
+// Window holds every row of every repeated key, so that nothing outside it need be read in full.
+type Window struct {
+	Days Days
+	// Partitions narrows it further where partitions do not follow the days. Empty means any partition.
+	Partitions Days
+}
+
 // Scope is the rows that a query is about.
 type Scope struct {
 	// Range is the days whose rows are counted or removed.
 	Range Days
-	// Read is the days whose rows are compared. It may add a lookback, and may leave out days with no repeated key.
-	Read Days
+	// Read is the rows that are compared. It may add a lookback, and may leave out where no key repeats.
+	Read Window
 }
 
-// Within returns the scope with only the given days read.
-func (s Scope) Within(days Days) Scope { return Scope{s.Range, s.Read.Intersect(days)} }
+// Within returns the scope with only the window read.
+func (s Scope) Within(w Window) Scope {
+	return Scope{s.Range, Window{s.Read.Days.Intersect(w.Days), w.Partitions}}
+}
 
 // Only is the scope of some days and nothing before them.
-func Only(days Days) Scope { return Scope{days, days} }
+func Only(days Days) Scope { return Scope{days, Window{Days: days}} }
+
+// holdsRepeat is a condition that all the rows of a repeated key, from first to last, are in the set.
+func (d Days) holdsRepeat(first, last string) string {
+	return fmt.Sprintf("((row_count = 2 AND %s AND %s) OR %s)", d.holds(first, first), d.holds(last, last), d.holds(first, last))
+}

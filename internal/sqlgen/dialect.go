@@ -4,7 +4,11 @@
 // one job, and only literals let BigQuery prune partitions.
 package sqlgen
 
-import "github.com/unreplay/unreplay/audit"
+import (
+	"cmp"
+
+	"github.com/unreplay/unreplay/audit"
+)
 
 // Dialect spells the expressions that differ between engines.
 type Dialect interface {
@@ -21,8 +25,10 @@ type Dialect interface {
 	// Text is the column's value as text, compared bytewise. NULL stays NULL.
 	Text(column Column) string
 	// Identity is one value, never NULL, that is equal for two rows exactly if each of the columns
-	// has the same value and the same text. It sorts by the columns' values, NULL last.
+	// has the same value and the same text.
 	Identity(columns []Column) string
+	// Sortable is terms that order rows by the columns' values, and tie only where Identity is equal.
+	Sortable(columns []Column) []string
 	// Narrow is a cheap 64-bit hash that is equal wherever Identity is.
 	Narrow(columns []Column) string
 	// Hash turns identities into a 64-bit number that can be summed without overflow.
@@ -39,6 +45,14 @@ type Dialect interface {
 	Assert(condition, message string) string
 }
 
+// Times outside these bounds, infinity among them, are undated. The margin at each end keeps a time
+// within the years 1 to 9999 in every zone. LatestSecond is LatestTime in seconds since 1970.
+const (
+	EarliestTime = "0001-01-03"
+	LatestTime   = "9999-12-30"
+	LatestSecond = 253402128000
+)
+
 // Clock is a time column as an engine reads it. Each expression is NULL for an undated row.
 type Clock struct {
 	// Moment is the time, and Order the same at its stored precision.
@@ -50,6 +64,8 @@ type Clock struct {
 	// Around, if set, gives a condition on the stored column that lets the engine skip data.
 	// It must hold for every row of the days, and may hold for others.
 	Around func(from, to audit.Date) string
+	// AroundUndated, if set, is the same for the undated rows.
+	AroundUndated string
 }
 
 // The named ways of reading text or a number as a time. Any other format is a strptime pattern.
@@ -96,7 +112,13 @@ type Column struct {
 	SQL string
 	// Generated columns are computed, and cannot be inserted into.
 	Generated bool
+	// StoredAs is set on a pseudo-column that the engine fills in on delivery. It is never part of
+	// the payload, and a quarantine keeps it under this name.
+	StoredAs string
 }
+
+// StoredName is the column's name in a quarantine.
+func (c Column) StoredName() string { return cmp.Or(c.StoredAs, c.Name) }
 
 // Table is rows that an engine can read.
 type Table struct {
@@ -114,6 +136,28 @@ type Table struct {
 	RowID string
 	// Packed is set where rows are not stored column by column.
 	Packed *Packed
+	// Partitioning is set where the SQL must help the engine to skip partitions.
+	Partitioning *Partitioning
+	// Owner is the id of the plan that a quarantine was made for, where the engine can mark that.
+	Owner string
+}
+
+// Partitioning says how a table is divided. Partitions are numbered in the way of days, so that Days can
+// hold a set of them, and the partition of NULL is Undated.
+type Partitioning struct {
+	// Column names the column that divides the table.
+	Column string
+	// Number is a row's partition, or a run of small ones. Filter is true of the rows of such a set,
+	// and perhaps of others, in a form that the engine prunes by.
+	Number string
+	Filter func(partitions Days) string
+	// Always, if set, is true of every row. It is for a table that demands a filter on Column.
+	Always string
+	// ID tells each partition from every other, and Limit is how many one repair may change.
+	ID    string
+	Limit int
+	// ByLoadTime is set if rows are divided by when they landed. A row with a NULL ID has then not settled.
+	ByLoadTime bool
 }
 
 // Packed says how to compare rows whose payload is stored as one value.

@@ -20,10 +20,10 @@ type selection struct {
 }
 
 func (q selection) ReadFilter() string  { return q.filter(q.scope.Read) }
-func (q selection) RangeFilter() string { return q.filter(q.scope.Range) }
+func (q selection) RangeFilter() string { return q.filter(Window{Days: q.scope.Range}) }
 
 // HasLookback reports whether rows outside the range are read.
-func (q selection) HasLookback() bool { return len(q.scope.Read.Without(q.scope.Range)) > 0 }
+func (q selection) HasLookback() bool { return len(q.scope.Read.Days.Without(q.scope.Range)) > 0 }
 
 // InRange is 1 or 0, of a row that is read.
 func (q selection) InRange() string {
@@ -59,9 +59,30 @@ func (q selection) orderBy(direction string) string {
 	return strings.Join(terms, ", ")
 }
 
-// Survey counts rows by day, and finds the days on which keys repeat.
-func (s *Source) Survey(scope Scope) string {
-	return render(s.Dialect, "survey", selection{Source: s, scope: scope})
+// Survey counts rows by day, and finds where keys repeat, in each set of days apart. Its rows start with
+// the set's index. With undated set, it counts the undated rows as one set more.
+// It is one statement so that an engine that bills by the column bills once.
+func (s *Source) Survey(sets []Days, undated bool) string {
+	type part struct {
+		selection
+		Repeats bool
+	}
+	var parts []part
+	for _, days := range sets {
+		parts = append(parts, part{selection{Source: s, scope: s.Scope(days)}, len(s.key) > 0})
+	}
+	if undated {
+		parts = append(parts, part{selection: selection{Source: s, scope: Only(Days{{Undated, Undated}})}})
+	}
+	return render(s.Dialect, "survey", parts)
+}
+
+// DaysWhere lists the days of the rows that meet a condition.
+func (s *Source) DaysWhere(condition string) string {
+	return render(s.Dialect, "days_where", struct {
+		*Source
+		Condition string
+	}{s, condition})
 }
 
 // Classify counts copies and conflicts, and samples the most repeated keys.
@@ -74,8 +95,8 @@ func (s *Source) Classify(scope Scope, samples int) string {
 }
 
 // Differences counts the conflicting keys, and then those that differ in each of Parts.
-func (s *Source) Differences(days Days) string {
-	return render(s.Dialect, "differences", selection{Source: s, scope: Only(days)})
+func (s *Source) Differences(days Days, repeats Window) string {
+	return render(s.Dialect, "differences", selection{Source: s, scope: Only(days).Within(repeats)})
 }
 
 // Count counts the records on the days.
@@ -89,13 +110,16 @@ func (s *Source) Removal(scope Scope, conflicts dedupe.Conflicts) string {
 	if s.Rule.TimeFormat != "" && s.Rule.ArrivalColumn == "" {
 		unread = fmt.Sprintf("CASE WHEN %s IS NULL AND NOT (%s) THEN 1 ELSE 0 END", s.Moment(), s.isEmpty(s.Column(s.Rule.TimeColumn)))
 	}
-	carry := []Term{{"digest", s.Digest()}, {"unread", unread}}
+	carry := []Term{{"digest", s.Digest()}, {"unread", unread}, {"partition_id", "0"}}
+	if s.Partitioning != nil {
+		carry[2].SQL = s.Partitioning.ID
+	}
 	return render(s.Dialect, "plan", selection{Source: s, scope: scope, conflicts: conflicts, Carry: carry})
 }
 
 // Straddling counts the keys with rows both on the days and off them.
 func (s *Source) Straddling(days Days) string {
-	return render(s.Dialect, "straddling", selection{Source: s, scope: Scope{days, AllDays()}})
+	return render(s.Dialect, "straddling", selection{Source: s, scope: Scope{days, Window{Days: AllDays()}}})
 }
 
 // Checksum counts and checksums every row.
@@ -106,7 +130,7 @@ func (t Table) Checksum() string {
 // Probe tries readings of a column: expressions that are NULL where they cannot read it.
 func (t Table) Probe(column Column, readings []string) string {
 	return render(t.Dialect, "probe", struct {
-		From, Text, Empty string
-		Readings          []string
-	}{t.From, t.Dialect.Text(column), t.isEmpty(column), readings})
+		From, All, Text, Empty string
+		Readings               []string
+	}{t.From, t.All(), t.Dialect.Text(column), t.isEmpty(column), readings})
 }

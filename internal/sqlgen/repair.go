@@ -19,15 +19,16 @@ const RemovalTable = "unreplay_removal"
 
 // IsReserved reports the names that the scripts use for tables of their own.
 func IsReserved(table string) bool {
-	return slices.Contains([]string{LogTable, RemovalTable, "unreplay_before", "unreplay_after", "unreplay_removed"}, strings.ToLower(table))
+	return slices.Contains([]string{LogTable, RemovalTable, "unreplay_before", "unreplay_after", "unreplay_removed", "unreplay_ranked"}, strings.ToLower(table))
 }
 
 // Repair is a plan's rule, to be built into scripts. Nothing in them comes from the plan's own SQL.
 type Repair struct {
 	Source    *Source
 	Conflicts dedupe.Conflicts
-	// Range is the planned days, and RepeatDays those of them, or of their lookback, on which keys repeat.
-	Range, RepeatDays Days
+	// Range is the planned days, and Repeats where in them, or in their lookback, keys repeat.
+	Range   Days
+	Repeats Window
 	// Rows and Checksum identify the rows to remove. Checksum is a decimal number, or empty to go by the count.
 	Rows     int64
 	Checksum string
@@ -59,14 +60,19 @@ type scriptData struct {
 	Log, PlanID, Action, Actor, LoggedNames string
 	LogVersion, Step                        int
 	Measured, ReuseQuarantine               bool
-	StoredColumns, Load, Save               string
+	Load, Save                              string
+	// Columns is the table's columns, less the generated ones.
+	Columns []scriptColumn
 }
 
-// data describes a repair that reads only the days given, and leaves its survivors in after.
-func (r Repair) data(days Days, after, removed *Source) scriptData {
+// scriptColumn is a column's name in the table, in the quarantine and in the ranking, and its type.
+type scriptColumn struct{ Name, Stored, Alias, Type string }
+
+// data describes a repair that reads only the window given, and leaves its survivors in after.
+func (r Repair) data(window Window, after, removed *Source) scriptData {
 	s := r.Source
 	whole := s.Scope(r.Range)
-	ranked := whole.Within(days)
+	ranked := whole.Within(window)
 	data := scriptData{
 		Table:      selection{Source: s, scope: whole},
 		Ranking:    selection{Source: s, scope: ranked, conflicts: r.Conflicts, Carry: []Term{{"row_id", s.RowID}}},
@@ -80,23 +86,38 @@ func (r Repair) data(days Days, after, removed *Source) scriptData {
 		data.Checksum = s.Dialect.Integer(r.Checksum)
 	}
 	if data.Ranking.OneRowPerKey() && !r.Range.isAll() {
-		data.Straddling = &selection{Source: s, scope: Scope{r.Range, AllDays()}}
+		data.Straddling = &selection{Source: s, scope: Scope{r.Range, Window{Days: AllDays()}}}
 	}
-	if !slices.Equal(ranked.Read, whole.Read) {
-		data.Window = fmt.Sprintf("(row_count = 2 AND %s AND %s) OR %s", ranked.Read.holds("first_day", "first_day"),
-			ranked.Read.holds("last_day", "last_day"), ranked.Read.holds("first_day", "last_day"))
+	var conditions []string
+	if !slices.Equal(ranked.Read.Days, whole.Read.Days) {
+		conditions = append(conditions, ranked.Read.Days.holdsRepeat("first_day", "last_day"))
 	}
+	if len(window.Partitions) > 0 && s.HasPartitions() {
+		conditions = append(conditions, window.Partitions.holdsRepeat("first_partition", "last_partition"))
+	}
+	data.Window = strings.Join(conditions, " AND ")
 	return data
 }
 
 func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 	d := r.Source.Dialect
-	data := r.data(r.RepeatDays, r.Source, r.Source.At(d.Reference(entry.Quarantine)))
+	data := r.data(r.Repeats, r.Source, r.Source.At(d.Reference(entry.Quarantine)))
 	data.Log, data.LogVersion = d.Reference(Name{entry.Table.Schema, LogTable}), LogVersion
 	data.PlanID, data.Step = d.Literal(entry.PlanID), entry.Step
 	data.Action, data.Actor = d.Literal(string(action)), d.Literal(entry.Actor)
 	data.LoggedNames = strings.Join([]string{d.Literal(entry.Table.Table), d.Literal(entry.Quarantine.Schema), d.Literal(entry.Quarantine.Table)}, ", ")
 	data.Measured, data.ReuseQuarantine = true, entry.QuarantineExists
+	for i, column := range r.Source.Columns {
+		alias := fmt.Sprintf("column_%d", i)
+		if !column.Generated {
+			data.Columns = append(data.Columns, scriptColumn{d.Quote(column.Name), d.Quote(column.StoredName()), alias, column.Type})
+		}
+		// With no row id, rows are told apart by all their values, and must be taken along to be written back.
+		if r.Source.RowID == "" {
+			data.Ranking.Carry[0].SQL = r.Source.WholeRow()
+			data.Ranking.Carry = append(data.Ranking.Carry, Term{alias, column.SQL})
+		}
+	}
 	return data
 }
 
@@ -109,13 +130,6 @@ func (r Repair) Apply(entry Entry) Script {
 func (r Repair) Undo(entry Entry) Script {
 	data := r.tableData(dedupe.ActionUndo, entry)
 	data.Before.Sets, data.After.Sets = false, false
-	var stored []string
-	for _, column := range r.Source.Columns {
-		if !column.Generated {
-			stored = append(stored, r.Source.Dialect.Quote(column.Name))
-		}
-	}
-	data.StoredColumns = strings.Join(stored, ", ")
 	return newScript(r.Source.Dialect, "undo", data)
 }
 
@@ -143,7 +157,7 @@ func ReadLog(log Table, planID string) string {
 func (r Repair) fileData(cleaned *Source) scriptData {
 	s := r.Source
 	removed := s.At(fmt.Sprintf("(SELECT * FROM %s AS t WHERE %s IN (SELECT row_id FROM %s))", s.From, s.RowID, RemovalTable))
-	data := r.data(AllDays(), cleaned, removed)
+	data := r.data(Window{Days: AllDays()}, cleaned, removed)
 	data.Before.scope, data.After.scope = Only(AllDays()), Only(AllDays())
 	return data
 }

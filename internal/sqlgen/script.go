@@ -1,16 +1,23 @@
 package sqlgen
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
 // Script is statements that must take effect together or not at all.
 type Script struct {
-	Steps   []Step
-	dialect Dialect
+	Steps []Step
+	// Quarantine is the table that the script fills or empties, and Ranked a query for the most that a step can read of
+	// that or of the script's scratch tables. They let an engine price steps whose tables do not exist yet.
+	Quarantine, Ranked string
+	// Announce, if set, must succeed before the script is sent as a job that could outlive this process.
+	Announce func(dedupe.Job) error
+	dialect  Dialect
 }
 
 // Step is one statement.
@@ -20,19 +27,20 @@ type Step struct {
 	SQL     string
 	// Setup marks lasting DDL, which not every engine allows inside a transaction.
 	Setup bool
-	// Check is set if the step asserts one.
-	Check *Check
+	// Check is set if the step asserts one, and Condition is then what must be true.
+	Check     *Check
+	Condition string
 }
 
 func newScript(dialect Dialect, name string, data scriptData) Script {
-	script := Script{dialect: dialect}
+	script := Script{dialect: dialect, Quarantine: data.Quarantine.From, Ranked: render(dialect, "ranked_rows", data.Ranking)}
 	for _, text := range strings.Split(render(dialect, name, data), stepMark)[1:] {
 		head, body, _ := strings.Cut(text, "\n")
 		kind, title, _ := strings.Cut(head, " ")
 		step := Step{Purpose: title, SQL: strings.TrimSpace(body), Setup: kind == markSetup}
 		if kind == markCheck {
 			step.Check = new(checkNamed(title))
-			step.SQL = dialect.Assert(step.SQL, step.Check.message())
+			step.Condition, step.SQL = step.SQL, dialect.Assert(step.SQL, step.Check.message())
 			if step.Purpose = "Prove that " + step.Check.Claim; step.Check.Refusal != "" {
 				step.Purpose = "Check that " + step.Check.Claim
 			}
@@ -48,17 +56,45 @@ func (s Script) Text(comments ...string) string {
 	for i, comment := range comments {
 		plain[i] = words.Plain(comment)
 	}
+	// Lasting DDL that ends a script must wait for the commit, and any other must come before the transaction.
+	end := len(s.Steps)
+	for end > 0 && s.Steps[end-1].Setup {
+		end--
+	}
+	var before, inside []Step
+	for _, step := range s.Steps[:end] {
+		if step.Setup {
+			before = append(before, step)
+		} else {
+			inside = append(inside, step)
+		}
+	}
 	return render(s.dialect, "script", struct {
-		Comments []string
-		Steps    []Step
-		Undated  int
-	}{plain, s.Steps, int(Undated)})
+		Comments                     []string
+		Steps, Before, Inside, After []Step
+		Undated                      int
+	}{plain, s.Steps, before, inside, s.Steps[end:], int(Undated)})
+}
+
+// CreatesTables reports whether the script makes its quarantine, which then may not exist before it runs.
+func (s Script) CreatesTables() bool {
+	return slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Setup && strings.HasPrefix(step.SQL, "CREATE") })
+}
+
+// Statements is a script of the statements given.
+func Statements(dialect Dialect, statements ...string) Script {
+	script := Script{dialect: dialect}
+	for _, statement := range statements {
+		script.Steps = append(script.Steps, Step{SQL: statement})
+	}
+	return script
 }
 
 // Explain turns an engine's error into a refusal that wraps the Check, if a check caused it.
 func (s Script) Explain(err error) error {
 	for _, step := range s.Steps {
-		if step.Check != nil && strings.Contains(err.Error(), "Error: "+step.Check.message()) {
+		// After a quote, the message is only being quoted as part of a statement that failed otherwise.
+		if text := err.Error(); step.Check != nil && strings.Contains(text, step.Check.message()) && !strings.Contains(text, "'"+step.Check.message()) {
 			return fault.As(fault.Refused, *step.Check)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/unreplay/unreplay/audit"
 )
@@ -28,7 +29,7 @@ func NewSource(table Table, rule audit.Rule) *Source {
 	}
 	for _, column := range table.Columns {
 		switch {
-		case slices.Contains(rule.DeliveryColumns, column.Name):
+		case slices.Contains(rule.DeliveryColumns, column.Name) || column.StoredAs != "":
 			s.delivery = append(s.delivery, column)
 		case s.keyIsPayload():
 			s.key = append(s.key, column)
@@ -61,11 +62,16 @@ func (t Table) Names() []string {
 // Column returns the column of exactly that name, which must exist.
 func (t Table) Column(name string) Column { return t.Columns[slices.Index(t.Names(), name)] }
 
-// At returns the source read from another table of the same columns.
+// At returns the source read from a plain copy of its table.
 func (s *Source) At(from string) *Source {
-	other := *s
-	other.From = from
-	return &other
+	table := s.Table
+	table.From, table.Partitioning, table.Columns = from, nil, slices.Clone(table.Columns)
+	for i, column := range table.Columns {
+		if column.StoredAs != "" {
+			table.Columns[i].SQL = "t." + table.Dialect.Quote(column.StoredAs)
+		}
+	}
+	return NewSource(table, s.Rule)
 }
 
 // Scope returns the scope of some days, with the rule's lookback.
@@ -74,7 +80,7 @@ func (s *Source) Scope(days Days) Scope {
 	for i, span := range read {
 		read[i].From = min(span.From, max(FirstDay, span.From-audit.Date(s.Rule.LookbackDays)))
 	}
-	return Scope{days, NewDays(read...)}
+	return Scope{days, Window{Days: NewDays(read...)}}
 }
 
 func (s *Source) keyIsPayload() bool { return slices.Equal(s.Rule.Key, []string{audit.WholeRowKey}) }
@@ -173,13 +179,29 @@ func (s *Source) Arrival() string {
 		return s.clock.Order
 	}
 	column := s.Column(s.Rule.ArrivalColumn)
-	switch s.Rule.ArrivalFormat {
-	case "":
+	switch {
+	case column.Kind != KindText:
 		return column.SQL
-	case FormatNumber:
+	case s.Rule.ArrivalFormat == FormatNumber:
 		return s.Dialect.Number(column)
 	}
 	return s.Dialect.Clock(column, s.Rule.ArrivalFormat, s.Rule.TZ).Order
+}
+
+// ArrivedSince is true of the rows that landed at or after a time. It returns false if arrivals are not times.
+func (s *Source) ArrivedSince(since time.Time) (string, bool) {
+	if s.Rule.ArrivalColumn == "" {
+		return "", false
+	}
+	column := s.Column(s.Rule.ArrivalColumn)
+	if s.Rule.ArrivalFormat == FormatNumber || column.Kind == KindNumber {
+		return "", false
+	}
+	clock := s.Dialect.Clock(column, s.Rule.ArrivalFormat, s.Rule.TZ)
+	if column.Type == "DATE" {
+		since = since.AddDate(0, 0, -1) // A date stands for any time in its day.
+	}
+	return fmt.Sprintf("%s >= %d", clock.Micros(clock.Moment), since.UnixMicro()), true
 }
 
 // Weight is how many rows a row stands for.
@@ -207,7 +229,9 @@ func (s *Source) Order() []Term {
 	case s.Position != "":
 		terms = append(terms, Term{"file_position", s.Position})
 	case len(s.delivery) > 0:
-		terms = append(terms, Term{"delivery_id", s.DeliveryID()})
+		for i, term := range s.Dialect.Sortable(s.delivery) {
+			terms = append(terms, Term{fmt.Sprintf("delivery_%d", i), term})
+		}
 	}
 	return terms
 }
@@ -221,18 +245,5 @@ func (s *Source) Parts() []Term {
 	return terms
 }
 
-// filter is true of the rows on the days. Only the day expression decides; the bounds merely help the engine.
-func (s *Source) filter(days Days) string {
-	if days.isAll() {
-		return "TRUE"
-	}
-	exact := days.holds(s.Day(), s.Day())
-	if s.clock == nil || s.clock.Around == nil || len(days) == 0 || days[0].From == Undated {
-		return exact
-	}
-	bounds := make([]string, len(days))
-	for i, span := range days {
-		bounds[i] = s.clock.Around(span.From, span.To)
-	}
-	return either(bounds) + " AND " + exact
-}
+// WholeRow is the identity of every column.
+func (s *Source) WholeRow() string { return s.identity(s.Columns) }

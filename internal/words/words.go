@@ -43,6 +43,20 @@ func Percent(part, whole float64) string {
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", share), ".0") + "%"
 }
 
+// Bytes spells a size: "1.5 GiB".
+func Bytes(n int64) string { return humanize.IBytes(uint64(max(0, n))) }
+
+// Dollars is the price of billed bytes at BigQuery's on-demand list price in the US. Other regions and plans differ.
+func Dollars(n int64) float64 { return 6.25 * float64(n) / (1 << 40) }
+
+// Bill spells billed bytes with their price.
+func Bill(n int64) string {
+	if dollars := Dollars(n); dollars >= 0.01 || n == 0 {
+		return fmt.Sprintf("%s (about USD %.2f)", Bytes(n), dollars)
+	}
+	return Bytes(n) + " (under USD 0.01)"
+}
+
 // Duration spells d to the minute: "66 h 1 min".
 func Duration(d time.Duration) string {
 	minutes := int64(d.Round(time.Minute) / time.Minute)

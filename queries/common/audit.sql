@@ -1,27 +1,35 @@
 {{/* The audit only selects, so that it can run on a view or a read replica. */}}
 
 {{/*
-Reads just the key and time columns. It is one statement so that an engine that bills by column bills once.
-Rows: ('day', day, rows, keyless rows, keyed records, first time, last time)
-  and ('repeat', first day, last day, whether the days between may hold rows too).
+Reads just the key and time columns.
+Rows: (part, 'day', day, rows, keyless rows, keyed records, first time, last time)
+  and (part, 'repeat', first day, last day, first partition, last partition, whether those between may hold rows too).
 */}}
 {{define "survey" -}}
-SELECT 'day' AS kind, event_day, SUM(weight), SUM(keyless * weight), SUM(1 - keyless),
-  {{.Micros "MIN(moment)"}}, {{.Micros "MAX(moment)"}}
+{{range $part, $_ := .}}{{if $part}}
+UNION ALL
+{{end -}}
+SELECT {{$part}} AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  {{.Micros "MIN(moment)"}} AS first_time, {{.Micros "MAX(moment)"}} AS last_time
 FROM (
   SELECT {{.Day}} AS event_day, {{.Moment}} AS moment, {{.Weight}} AS weight,
     CASE WHEN {{.Keyless}} THEN 1 ELSE 0 END AS keyless
   FROM {{.From}} AS t WHERE {{.RangeFilter}}
 ) AS dated
 GROUP BY event_day
-{{- if .Rule.Key}}
+{{- if .Repeats}}
 UNION ALL
-SELECT 'repeat', first_day, last_day, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, NULL, NULL, NULL
+SELECT {{$part}}, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, NULL
 FROM (
   {{template "repeats" .}}
 ) AS repeats
-GROUP BY first_day, last_day
+GROUP BY first_day, last_day, first_partition, last_partition
 {{- end}}
+{{- end}}
+{{- end}}
+
+{{define "days_where" -}}
+SELECT DISTINCT {{.Day}} AS event_day FROM {{.From}} AS t WHERE {{.Condition}} AND {{.All}}
 {{- end}}
 
 {{/*
@@ -87,6 +95,6 @@ SELECT COUNT(*)
   {{- range $i, $_ := .Readings}}, COUNT(reading_{{$i}}), MIN(CASE WHEN reading_{{$i}} IS NULL THEN text_value END){{end}}
 FROM (
   SELECT {{.Text}} AS text_value{{range $i, $sql := .Readings}}, {{$sql}} AS reading_{{$i}}{{end}}
-  FROM {{.From}} AS t WHERE NOT ({{.Empty}})
+  FROM {{.From}} AS t WHERE {{.All}} AND NOT ({{.Empty}})
 ) AS probed
 {{- end}}

@@ -1,17 +1,22 @@
 {{/*
-What a repair would remove. Rows: ('day', day, rows, copies, checksum), ('ties', keys) for the keys
-whose first place nothing decides, and ('unread', keys) for those where an unreadable time may decide it.
+What a repair would remove. Rows: ('day', day, rows, copies, checksum, partitions),
+('partitions', partitions, rows in none), ('ties', keys) for the keys whose first place nothing
+decides, and ('unread', keys) for those where an unreadable time may decide it.
 */}}
 {{define "plan" -}}
 {{template "removal" .}}
-SELECT 'day' AS kind, event_day, COUNT(*), SUM(CASE WHEN appearance > 1 THEN 1 ELSE 0 END), SUM(digest)
-FROM removal GROUP BY event_day
+SELECT 'day' AS kind, event_day, COUNT(*), SUM(CASE WHEN appearance > 1 THEN 1 ELSE 0 END), SUM(digest), COUNT(DISTINCT partition_id)
+FROM decided WHERE is_removed = 1 GROUP BY event_day
+{{- if .Partitioning}}
+UNION ALL
+SELECT 'partitions', COUNT(DISTINCT partition_id), COUNT(*) - COUNT(partition_id), NULL, NULL, NULL FROM decided WHERE is_removed = 1
+{{- end}}
 {{- if .OneRowPerKey}}
 UNION ALL
-SELECT 'ties', COUNT(*), NULL, NULL, NULL
+SELECT 'ties', COUNT(*), NULL, NULL, NULL, NULL
 FROM (SELECT key_id FROM preferred WHERE appearance = 1 AND preference = 1 GROUP BY key_id HAVING COUNT(*) > 1) AS tied
 UNION ALL
-SELECT 'unread', COUNT(*), NULL, NULL, NULL
+SELECT 'unread', COUNT(*), NULL, NULL, NULL, NULL
 FROM (SELECT key_id FROM preferred WHERE appearance = 1 GROUP BY key_id HAVING COUNT(*) > 1 AND MAX(unread) = 1) AS guessed
 {{- end}}
 {{- end}}
@@ -33,7 +38,7 @@ SELECT COUNT(*) AS row_count, COALESCE(SUM({{.Digest}}), 0) AS checksum FROM {{.
 {{/* The number of rows in the quarantine whose key the table no longer has. */}}
 {{define "orphans" -}}
 SELECT COUNT(*) FROM (SELECT {{.Quarantine.KeyID}} AS key_id FROM {{.Quarantine.From}} AS t) AS q
-  WHERE key_id NOT IN (SELECT {{.Table.KeyID}} FROM {{.Table.From}} AS t)
+  WHERE key_id NOT IN (SELECT {{.Table.KeyID}} FROM {{.Table.From}} AS t WHERE {{.Table.All}})
 {{- end}}
 
 {{/* What has been done under a plan, oldest first. */}}

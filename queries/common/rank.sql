@@ -40,7 +40,7 @@ ranked AS (
 {{- end}}
 
 {{/*
-The rows that a repair removes. To keep one row a key, copies go first and payloads are then ranked by
+Marks the rows that a repair removes. To keep one row a key, copies go first and payloads are then ranked by
 their first appearance, so a replayed old state never wins. RANK leaves a tie for first place standing.
 */}}
 {{define "removal" -}}
@@ -48,21 +48,26 @@ WITH {{template "ranked" .}},
 {{- if .OneRowPerKey}}
 preferred AS (
   SELECT r.*,
-    RANK() OVER (PARTITION BY key_id, LEAST(appearance, 2) ORDER BY {{.Preferred}}) AS preference
+    RANK() OVER (PARTITION BY key_id, CASE WHEN appearance = 1 THEN 'first' ELSE 'copy' END ORDER BY {{.Preferred}}) AS preference
   FROM ranked AS r
 ),
-removal AS (SELECT * FROM preferred WHERE in_range = 1 AND (appearance > 1 OR preference > 1))
+decided AS (SELECT p.*, CASE WHEN in_range = 1 AND (appearance > 1 OR preference > 1) THEN 1 ELSE 0 END AS is_removed FROM preferred AS p)
 {{- else}}
-removal AS (SELECT * FROM ranked WHERE in_range = 1 AND appearance > 1)
+decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
 {{- end}}
 {{- end}}
 
-{{/* The first and last day, and the number of rows, of each key that may repeat. */}}
+{{/* The first and last day and partition, and the number of rows, of each key that may repeat. */}}
 {{define "repeats" -}}
-SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count
+SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
+    {{if .HasPartitions}}MIN(partition_number){{else}}0{{end}} AS first_partition, {{if .HasPartitions}}MAX(partition_number){{else}}0{{end}} AS last_partition
   FROM (
-    SELECT {{.KeyHash}} AS key_hash, {{.Day}} AS event_day
+    SELECT {{.KeyHash}} AS key_hash, {{.Day}} AS event_day, {{.Partition}} AS partition_number
     FROM {{.From}} AS t WHERE {{.ReadFilter}} AND NOT ({{.Keyless}})
   ) AS keyed
   GROUP BY key_hash HAVING COUNT(*) > 1
+{{- end}}
+
+{{define "ranked_rows" -}}
+SELECT {{range $i, $column := .Columns}}{{$column.SQL}} AS column_{{$i}}, {{end}}1 AS one FROM {{.From}} AS t WHERE {{.ReadFilter}}
 {{- end}}

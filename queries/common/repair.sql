@@ -1,15 +1,13 @@
 {{/*
 The scripts that change a table. Each is one transaction, and depends on no reply from the engine,
-so that it can be sent as one job or run by hand. An engine defines "create_tables",
-"move_to_quarantine" and "restore".
+so that it can be sent as one job or run by hand. An engine defines "script", "create_tables"
+and "move_to_quarantine".
 */}}
 
 {{define "apply" -}}
 {{if .ReuseQuarantine}}
 {{check "quarantine_empty"}}
 NOT EXISTS (SELECT 1 FROM {{.Quarantine.From}})
-{{setup "Drop the empty quarantine that the undo left"}}
-DROP TABLE {{.Quarantine.From}}
 {{end}}
 {{template "create_tables" .}}
 
@@ -48,7 +46,9 @@ NOT EXISTS (
 
 {{template "measure_before" .}}
 
-{{template "restore" .}}
+{{step "Put the quarantined rows back"}}
+INSERT INTO {{.Table.From}} ({{template "names" .}})
+SELECT {{template "stored_names" .}} FROM {{.Quarantine.From}}
 
 {{template "measure_after" .}}
 
@@ -72,6 +72,22 @@ DELETE FROM {{.Quarantine.From}} WHERE TRUE
 {{setup "Drop the quarantine"}}
 DROP TABLE {{.Quarantine.From}}
 {{end}}
+{{- end}}
+
+{{define "names"}}{{range $i, $c := .Columns}}{{if $i}}, {{end}}{{$c.Name}}{{end}}{{end}}
+{{define "stored_names"}}{{range $i, $c := .Columns}}{{if $i}}, {{end}}{{$c.Stored}}{{end}}{{end}}
+
+{{define "steps" -}}
+{{range .}}
+{{- with .Purpose}}
+-- {{.}}
+{{end}}{{.SQL}};
+{{end}}
+{{- end}}
+
+{{define "heading" -}}
+{{range .Comments}}-- {{.}}
+{{end}}-- Days are numbered from 1970-01-01, and undated rows are on day {{.Undated}}.
 {{- end}}
 
 {{define "check_log" -}}
@@ -105,7 +121,7 @@ a new file and reads that back, and "prove_cleaned" holds it to the same proofs 
 {{step "Rank each key's rows and list the ones to remove"}}
 CREATE TEMP TABLE unreplay_removal AS
 {{template "removal" .Ranking}}
-SELECT row_id FROM removal
+SELECT row_id FROM decided WHERE is_removed = 1
 {{- end}}
 
 {{define "prove_cleaned" -}}

@@ -1,15 +1,10 @@
 {{define "script" -}}
-{{range .Comments}}-- {{.}}
-{{end}}-- Days are numbered from 1970-01-01, and undated rows are on day {{.Undated}}.
+{{template "heading" .}}
 
 -- Checksums are taken over times as they are written in UTC.
 SET TimeZone = 'UTC';
 BEGIN TRANSACTION;
-{{range .Steps}}
-{{- with .Purpose}}
--- {{.}}
-{{end}}{{.SQL}};
-{{end}}
+{{template "steps" .Steps}}
 COMMIT;
 {{end}}
 
@@ -18,6 +13,10 @@ COMMIT;
 CREATE TABLE IF NOT EXISTS {{.Log}} (
   format_version INTEGER, plan_id VARCHAR, step INTEGER, action VARCHAR, done_at TIMESTAMPTZ, actor VARCHAR,
   table_name VARCHAR, quarantine_schema VARCHAR, quarantine_table VARCHAR, rows_before BIGINT, rows_after BIGINT)
+{{if .ReuseQuarantine}}
+{{setup "Drop the empty quarantine that the undo left"}}
+DROP TABLE {{.Quarantine.From}}
+{{end}}
 {{- end}}
 
 {{/*
@@ -39,12 +38,6 @@ DELETE FROM {{.Table.From}} AS t
 WHERE {{.Ranking.ReadFilter}} AND t.rowid IN (SELECT row_id FROM unreplay_removal)
 {{step ""}}
 DROP TABLE unreplay_removal
-{{- end}}
-
-{{define "restore" -}}
-{{step "Put the quarantined rows back"}}
-INSERT INTO {{.Table.From}} ({{.StoredColumns}})
-SELECT {{.StoredColumns}} FROM {{.Quarantine.From}}
 {{- end}}
 
 {{/* The repair of files, for running by hand: DuckDB's own reader and writer take the place of ours. */}}

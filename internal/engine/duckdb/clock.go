@@ -9,9 +9,7 @@ import (
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
-// Times outside these bounds, infinity among them, are undated. The day's margin at each end
-// keeps a time within the years 1 to 9999 in every zone.
-const earliestTime, latestTime = "'0001-01-03'", "'9999-12-30'"
+const earliestTime, latestTime = "'" + sqlgen.EarliestTime + "'", "'" + sqlgen.LatestTime + "'"
 
 // Clock relies on the session's zone being UTC.
 func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
@@ -112,11 +110,10 @@ func parseDayAndMonth(value, date string) string {
 
 // parseEpoch reads seconds since 1970 if unit is 0, and a unit 1,000 times finer for each step above.
 func parseEpoch(column sqlgen.Column, unit int) string {
-	const lastSecond = "253402128000" // latestTime
 	number := dialect{}.Number(column)
 	micros := []string{"%s * 1000000", "%s * 1000", "%s", "CAST(%s AS HUGEINT) // 1000"}[unit]
 	return fmt.Sprintf("CASE WHEN %s BETWEEN 0 AND %s THEN make_timestamptz(CAST(%s AS BIGINT)) END",
-		number, lastSecond+strings.Repeat("000", unit), fmt.Sprintf(micros, number))
+		number, fmt.Sprint(sqlgen.LatestSecond)+strings.Repeat("000", unit), fmt.Sprintf(micros, number))
 }
 
 func bounded(moment string) string {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
@@ -160,6 +161,11 @@ func (db *database) Pinned() audit.Origin {
 func (db *database) Table() sqlgen.Table { return db.table }
 func (db *database) Name() sqlgen.Name   { return db.name }
 func (db *database) Notes() []string     { return nil }
+
+func (db *database) Warnings() []string { return nil }
+
+// Await has nothing to wait for, as a script here ends with its process.
+func (db *database) Await(context.Context, dedupe.Job) error { return nil }
 
 func (db *database) Sibling(ctx context.Context, text string) (sqlgen.Name, error) {
 	rows, err := db.Query(ctx, "SELECT schema_name FROM duckdb_schemas() WHERE database_name = current_database()")

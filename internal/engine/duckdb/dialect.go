@@ -65,6 +65,8 @@ func (dialect) Identity(columns []sqlgen.Column) string {
 	return "create_sort_key(" + strings.Join(terms, order+", ") + order + ")"
 }
 
+func (d dialect) Sortable(columns []sqlgen.Column) []string { return []string{d.Identity(columns)} }
+
 // hasOneSpelling reports the types whose equal values always have equal text.
 func hasOneSpelling(column sqlgen.Column) bool {
 	switch column.Type {

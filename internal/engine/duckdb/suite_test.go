@@ -97,6 +97,7 @@ type tableStore string
 
 func (s tableStore) Origin() audit.Origin { return audit.Origin{Source: string(s), Table: "events"} }
 func (s tableStore) CleanedFile() string  { return "" }
+func (s tableStore) Quarantine() string   { return "removed" }
 
 func (s tableStore) Append(t tester, events []event) {
 	withDatabase(t, string(s), func(db *sql.DB) { insert(t, db, events) })
@@ -121,6 +122,7 @@ type fileStore struct {
 }
 
 func (s fileStore) Origin() audit.Origin { return audit.Origin{Source: s.path} }
+func (s fileStore) Quarantine() string   { return "" }
 func (s fileStore) CleanedFile() string  { return strings.Replace(s.path, "events.", "cleaned.", 1) }
 
 func (s fileStore) Append(t tester, events []event) {

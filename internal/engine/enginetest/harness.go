@@ -47,6 +47,8 @@ type Harness struct {
 	Files bool
 	// EmptyIsNull is set if the empty string cannot be told from NULL.
 	EmptyIsNull bool
+	// LoadDay, if set, gives the day of a row's ingestion-time partition, which breaks ties in time.
+	LoadDay func(Event) int64
 	// Trials is how many random tables the property test tries, unless -rapid.checks asks for more.
 	Trials int
 }
@@ -56,6 +58,8 @@ type Store interface {
 	Origin() audit.Origin
 	// CleanedFile is where a repair of files should write. It is empty for a table.
 	CleanedFile() string
+	// Quarantine is a free name for a table's quarantine. It is empty for files.
+	Quarantine() string
 	// Read returns the events of the named table or file, or of the store itself if name is empty.
 	// It returns false if there is no such table or file.
 	Read(t T, name string) ([]Event, bool)
@@ -66,7 +70,7 @@ type Store interface {
 func Run(t *testing.T, h Harness) {
 	t.Helper()
 	tests := map[string]func(*testing.T, Harness){
-		"RandomTablesAgreeWithTheModel": testProperty,
+		"RandomTablesAgreeWithTheModel": RunProperty,
 		"Lifecycle":                     testLifecycle,
 		"StalePlan":                     testStalePlan,
 		"OtherNewRows":                  testOtherNewRows,
@@ -106,17 +110,12 @@ type fixture struct {
 
 func newFixture(t T, h Harness, folder string, events []Event, s scenario) *fixture {
 	f := &fixture{T: t, Harness: h, Store: h.Create(t, folder, events), folder: folder}
-	f.request = repair.Request{Conflicts: s.conflicts, CleanedFile: f.CleanedFile(), Audit: collect.Request{
+	f.request = repair.Request{Conflicts: s.conflicts, CleanedFile: f.CleanedFile(), Quarantine: f.Quarantine(), Audit: collect.Request{
 		Input:   audit.Input{Name: "events", Origin: f.Origin(), Rule: s.rule, Range: s.days},
 		Options: audit.Options{Now: firstDay.AddDate(0, 1, 0).In(s.zone)},
 	}}
-	if !h.Files {
-		f.request.Quarantine = quarantine
-	}
 	return f
 }
-
-const quarantine = "removed"
 
 func (f *fixture) makePlan() error {
 	plan, err := repair.Repairer{Opener: f.Opener}.Plan(context.Background(), f.request)
@@ -156,7 +155,7 @@ func (f *fixture) wantRepaired(survivors, removed []Event) {
 	f.Helper()
 	f.wantRows(f.CleanedFile(), survivors)
 	if !f.Files {
-		f.wantRows(quarantine, removed)
+		f.wantRows(f.Quarantine(), removed)
 	}
 }
 
@@ -164,7 +163,7 @@ func (f *fixture) wantRepaired(survivors, removed []Event) {
 func (f *fixture) wantUnrepaired(events []Event) {
 	f.Helper()
 	f.wantRows("", events)
-	if rows, exists := f.Read(f.T, cmp.Or(f.CleanedFile(), quarantine)); len(rows) > 0 || (exists && f.Files) {
+	if rows, exists := f.Read(f.T, cmp.Or(f.CleanedFile(), f.Quarantine())); len(rows) > 0 || (exists && f.Files) {
 		f.Fatalf("a quarantine or a cleaned file was left behind, holding %v", rows)
 	}
 }

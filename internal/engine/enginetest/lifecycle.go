@@ -93,7 +93,7 @@ func testLifecycle(t *testing.T, h Harness) {
 	f.do(validate, dedupe.StateApplied, false)
 	f.wantRefusal(undo)
 	f.wantReceipts(apply, undo, apply, purge)
-	if _, exists := f.Read(t, quarantine); exists {
+	if _, exists := f.Read(t, f.Quarantine()); exists {
 		t.Error("purge left the quarantine")
 	}
 
@@ -160,7 +160,7 @@ func testInterrupted(t *testing.T, h Harness) {
 		}), f.Opener, dedupe.ActionApply)
 		cancel()
 		if err == nil {
-			if stop < 5 {
+			if stop < 3 {
 				t.Errorf("the apply could not be stopped at step %d", stop)
 			}
 			break

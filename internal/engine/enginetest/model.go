@@ -23,6 +23,7 @@ type model struct {
 	scenario
 	events     []Event
 	positioned bool
+	loadDay    func(Event) int64
 }
 
 func (m model) isDelivery(column string) bool { return slices.Contains(m.rule.DeliveryColumns, column) }
@@ -83,6 +84,9 @@ func (m model) compare(i, j int) int {
 	}
 	if m.positioned {
 		return cmp.Or(order, i-j)
+	}
+	if m.loadDay != nil {
+		order = cmp.Or(order, cmp.Compare(m.loadDay(a), m.loadDay(b)))
 	}
 	if m.isDelivery("loaded_at") {
 		order = cmp.Or(order, nullLast(a.LoadedAt, b.LoadedAt))

@@ -122,9 +122,9 @@ func testUndoProofs(t *testing.T, h Harness) {
 			t.Fatal(err)
 		}
 		defer writer.Close()
-		removed := writer.Table().Dialect.Reference(sqlgen.Name{Schema: writer.Name().Schema, Table: quarantine})
+		removed := writer.Table().Dialect.Reference(sqlgen.Name{Schema: writer.Name().Schema, Table: f.Quarantine()})
 		statement = strings.NewReplacer("TABLE", writer.Table().From, "QUARANTINE", removed).Replace(statement)
-		if err := writer.Run(t.Context(), sqlgen.Script{Steps: []sqlgen.Step{{SQL: statement}}}); err != nil {
+		if err := writer.Run(t.Context(), sqlgen.Statements(writer.Table().Dialect, statement)); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -28,11 +28,12 @@ func seedRapid(t *testing.T, trials int) {
 	}
 }
 
-func testProperty(t *testing.T, h Harness) {
+// RunProperty runs only the test that compares the audit, repair and undo of random tables with a plain count.
+func RunProperty(t *testing.T, h Harness) {
 	seedRapid(t, h.Trials)
 	newFolder := t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
-		m := model{scenario: drawScenario(t), positioned: h.Files}
+		m := model{scenario: drawScenario(t), positioned: h.Files, loadDay: h.LoadDay}
 		m.events = drawEvents(t, h)
 		f := newFixture(t, h, newFolder(), m.events, m.scenario)
 

@@ -1,0 +1,210 @@
+package bqtest
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	driver "github.com/duckdb/duckdb-go/v2"
+	bq "google.golang.org/api/bigquery/v2"
+
+	"github.com/unreplay/unreplay/internal/engine/duckdb"
+)
+
+// Error is a failure as BigQuery reports it.
+type Error struct {
+	Status          int
+	Reason, Message string
+}
+
+func (e Error) Error() string { return e.Message }
+
+func invalid(format string, args ...any) Error {
+	return Error{400, "invalidQuery", fmt.Sprintf(format, args...)}
+}
+func notFound(what string) Error { return Error{404, "notFound", "Not found: " + what} }
+
+func asError(err error) Error {
+	if failure, ok := errors.AsType[Error](err); ok {
+		return failure
+	}
+	if errors.Is(err, context.Canceled) {
+		return Error{499, "stopped", "Job execution was cancelled: User requested cancellation"}
+	}
+	if strings.Contains(err.Error(), "Conflict on") {
+		return invalid("Transaction is aborted due to concurrent update against table")
+	}
+	return invalid("%v", err)
+}
+
+// execution is one job's run, on a connection of its own.
+type execution struct {
+	*Server
+	translator
+	job           *Job
+	conn          *sql.Conn
+	inTransaction bool
+}
+
+// execute runs a job's statements in turn, or for a dry run only prices and checks the first.
+func (s *Server) execute(ctx context.Context, job *Job) error {
+	ns, err := parse(job.SQL)
+	if err != nil {
+		return err
+	}
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }() // That rolls back an open transaction, as the end of a job does.
+	e := &execution{Server: s, translator: translator{partitions: s.partitions}, job: job, conn: conn}
+	for _, statement := range ns.split(";") {
+		if err := e.run(ctx, statement); err != nil || job.DryRun {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *execution) run(ctx context.Context, ns nodes) error {
+	scans, err := e.scans(ctx, e.conn, ns)
+	if err != nil {
+		return err
+	}
+	processed := e.processed(scans)
+	e.job.Scans, e.job.processed = append(e.job.Scans, scans...), e.job.processed+processed
+	if e.job.DryRun {
+		_, err := e.conn.ExecContext(ctx, "EXPLAIN "+e.translate(ns))
+		return err
+	}
+	if err := e.hook(ctx, e.translate(ns)); err != nil {
+		return err
+	}
+	if len(scans) > 0 {
+		if limit := e.job.MaxBytesBilled; limit > 0 && e.job.Billed+billed(processed) > limit {
+			return Error{400, "bytesBilledLimitExceeded", fmt.Sprintf("Query exceeded limit for bytes billed: %d. %d or higher required.", limit, billed(processed))}
+		}
+		e.job.Billed += billed(processed)
+	}
+	if err := e.dispatch(ctx, ns); err != nil || !ns.startsWith("COMMIT") {
+		return err
+	}
+	return e.hook(ctx, AfterCommit)
+}
+
+func (e *execution) dispatch(ctx context.Context, ns nodes) error {
+	dropped, isDrop := ns.tableAt(2)
+	isDrop = isDrop && ns.startsWith("DROP")
+	switch {
+	case e.inTransaction && (isDrop || ns.startsWith("CREATE TABLE") || ns.startsWith("BEGIN")):
+		return invalid("DDL statements are not supported in a transaction, except for those creating or dropping temporary tables")
+	case ns.startsWith("CREATE TABLE"):
+		return e.createTable(ctx, ns)
+	case ns.startsWith("ASSERT"):
+		var holds sql.NullBool
+		if err := e.conn.QueryRowContext(ctx, "SELECT "+e.translate(ns[1:2])).Scan(&holds); err != nil || holds.Bool {
+			return err
+		}
+		return invalid("%s at [1:1]", ns[3].text)
+	case ns.startsWith("SELECT"), ns.startsWith("WITH"):
+		return e.query(ctx, ns)
+	case ns.startsWith("DELETE"):
+		return e.delete(ctx, ns)
+	case ns.startsWith("INSERT") && ns.at(7).kind != group:
+		return invalid("this stand-in needs INSERT to list its columns, as an ingestion-time table does")
+	}
+	result, err := e.conn.ExecContext(ctx, e.translate(ns))
+	if err != nil {
+		return err
+	}
+	e.inTransaction = ns.startsWith("BEGIN") || (e.inTransaction && !ns.startsWith("COMMIT"))
+	if isDrop {
+		e.setTable(dropped, nil)
+	}
+	e.rowCount, err = result.RowsAffected()
+	return err
+}
+
+func (e *execution) createTable(ctx context.Context, ns nodes) error {
+	ifMissing := ns.startsWith("CREATE TABLE IF")
+	at := map[bool]int{false: 2, true: 5}[ifMissing]
+	tableName, _ := ns.tableAt(at)
+	if e.Table(tableName) != nil && ifMissing {
+		return nil
+	}
+	table, columns := parseTable(ns[at+5:])
+	table.TableReference, table.Location = &bq.TableReference{ProjectId: ns[at].text, DatasetId: ns[at+2].text, TableId: ns[at+4].text}, Location
+	if _, err := e.conn.ExecContext(ctx, fmt.Sprintf("CREATE TABLE %s (%s)", duckdb.Quote(tableName), columns)); err != nil {
+		return err
+	}
+	e.setTable(tableName, table)
+	return nil
+}
+
+func (e *execution) delete(ctx context.Context, ns nodes) error {
+	tableName, _ := ns.tableAt(2)
+	var inBuffer bool
+	matched := fmt.Sprintf("SELECT COUNT(*), COALESCE(bool_or(%s), false) %s", buffered, e.translate(ns[1:]))
+	if err := e.conn.QueryRowContext(ctx, matched).Scan(&e.rowCount, &inBuffer); err != nil {
+		return err
+	}
+	if inBuffer {
+		return invalid("UPDATE or DELETE statement over table %s would affect rows in the streaming buffer, which is not supported", tableName)
+	}
+	_, err := e.conn.ExecContext(ctx, e.translate(ns))
+	return err
+}
+
+// query keeps a result of integers, decimals and strings, which is all that is ever asked for.
+func (e *execution) query(ctx context.Context, ns nodes) error {
+	rows, err := e.conn.QueryContext(ctx, e.translate(ns))
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	columns, err := rows.ColumnTypes()
+	if err != nil {
+		return err
+	}
+	e.job.schema, e.job.rows = &bq.TableSchema{}, nil
+	for i, column := range columns {
+		field := &bq.TableFieldSchema{Name: fmt.Sprintf("f%d_", i), Type: "STRING"}
+		if typeName := column.DatabaseTypeName(); strings.Contains(typeName, "INT") {
+			field.Type = "INTEGER"
+		} else if strings.HasPrefix(typeName, "DECIMAL") {
+			field.Type = "BIGNUMERIC"
+		}
+		e.job.schema.Fields = append(e.job.schema.Fields, field)
+	}
+	for rows.Next() {
+		row, targets := &bq.TableRow{}, []any{}
+		for range columns {
+			cell := &bq.TableCell{}
+			row.F, targets = append(row.F, cell), append(targets, &cell.V)
+		}
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		for _, cell := range row.F {
+			if number, ok := cell.V.(driver.Decimal); ok {
+				cell.V = number.String()
+			} else if cell.V != nil {
+				cell.V = fmt.Sprint(cell.V)
+			}
+		}
+		e.job.rows = append(e.job.rows, row)
+	}
+	return rows.Err()
+}
+
+func (s *Server) partitions(dataset string) string {
+	parts := []string{"SELECT '' AS table_name, '' AS partition_id, now() AS last_modified_time WHERE false"}
+	for _, table := range s.Tables() {
+		if r := table.TableReference; r.ProjectId+"."+r.DatasetId == dataset {
+			parts = append(parts, fmt.Sprintf("SELECT %s, %s, max(%s) FROM %s GROUP BY 2", duckdb.Literal(r.TableId), partitionID(table), written, duckdb.Quote(dataset+"."+r.TableId)))
+		}
+	}
+	return strings.Join(parts, " UNION ALL ")
+}

@@ -1,0 +1,116 @@
+package bigquery
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"cloud.google.com/go/bigquery"
+
+	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+const (
+	// DefaultMaxBytesBilled caps a run unless the user says otherwise.
+	DefaultMaxBytesBilled = 100 << 30
+	// leastBilled is BigQuery's minimum for each table that a statement reads.
+	leastBilled = 10 << 20
+)
+
+// Billed returns what the run's jobs have been billed so far.
+func (e *Engine) Billed() int64 {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	return e.billed
+}
+
+func (e *Engine) charge(bytes int64) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.billed += bytes
+}
+
+// Cap returns the most that the run may be billed.
+func (e *Engine) Cap() int64 { return cmp.Or(e.MaxBytesBilled, DefaultMaxBytesBilled) }
+
+// afford returns what is left of the cap, if the estimate fits in it.
+func (e *Engine) afford(estimate int64) (int64, error) {
+	billed := e.Billed()
+	if billed+estimate <= e.Cap() {
+		return e.Cap() - billed, nil
+	}
+	sofar := "Nothing has been billed"
+	if billed > 0 {
+		sofar = "Earlier queries of this run were billed " + words.Bill(billed)
+	}
+	return 0, fmt.Errorf("the next job is estimated at %s, which would pass the cap of %s, so it was not run. %s. Raise --max-bytes-billed, or narrow the range with --last or --from",
+		words.Bill(estimate), words.Bytes(e.Cap()), sofar)
+}
+
+// Estimate implements engine.Metered, by a dry run. BigQuery bills whole MiB.
+func (t *table) Estimate(ctx context.Context, sql string) (int64, error) {
+	query := t.newQuery(sql)
+	query.DryRun = true
+	job, err := call(ctx, query.Run)
+	if err != nil {
+		return 0, explain(err)
+	}
+	status := job.LastStatus()
+	switch {
+	case status == nil || status.Statistics == nil:
+		return 0, fmt.Errorf("BigQuery gave no estimate for a query, so it was not run")
+	case status.Err() != nil:
+		return 0, explain(status.Err())
+	}
+	const mib = 1 << 20
+	return max(leastBilled, (status.Statistics.TotalBytesProcessed+mib-1)/mib*mib), nil
+}
+
+var (
+	temporaryTable = regexp.MustCompile(`^CREATE TEMP TABLE \w+ AS\s`)
+	smallTables    = regexp.MustCompile("FROM unreplay_(before|after|removed)|`" + sqlgen.LogTable + "`")
+)
+
+// EstimateScript implements engine.Metered. A script's own dry run stops at its first DDL, so each statement
+// is dry-run alone. One that needs a table that does not exist yet is priced as reading all the ranked rows.
+func (t *table) EstimateScript(ctx context.Context, script sqlgen.Script) (int64, error) {
+	total := int64(leastBilled) // For reading the log afterwards.
+	estimates := map[string]int64{}
+	for _, step := range script.Steps {
+		sql := temporaryTable.ReplaceAllString(step.SQL, "")
+		if step.Check != nil {
+			sql = "SELECT " + step.Condition
+		}
+		switch {
+		case step.Setup || strings.HasPrefix(sql, "DROP "):
+			continue
+		case smallTables.MatchString(sql) || script.Ranked == "":
+			total += int64(max(1, strings.Count(sql, "unreplay_"))) * leastBilled
+			continue
+		case strings.Contains(sql, "FROM unreplay_ranked") || (strings.Contains(sql, script.Quarantine) && script.CreatesTables()):
+			sql = script.Ranked
+			total += leastBilled
+		}
+		if _, known := estimates[sql]; !known {
+			estimate, err := t.Estimate(ctx, sql)
+			if err != nil {
+				return 0, err
+			}
+			estimates[sql] = estimate
+		}
+		total += estimates[sql]
+	}
+	return total, nil
+}
+
+func billedBy(status *bigquery.JobStatus) int64 {
+	if status.Statistics != nil {
+		if query, ok := status.Statistics.Details.(*bigquery.QueryStatistics); ok {
+			return query.TotalBytesBilled
+		}
+	}
+	return 0
+}

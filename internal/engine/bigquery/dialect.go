@@ -1,0 +1,151 @@
+package bigquery
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	bq "google.golang.org/api/bigquery/v2"
+
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+// dialect is GoogleSQL, for the tables of one project.
+type dialect struct {
+	project string
+	// fields holds the table's top-level fields by name, for what is nested in them.
+	fields map[string]*bq.TableFieldSchema
+}
+
+func escaped(text string, quote rune) string {
+	var out strings.Builder
+	out.WriteRune(quote)
+	for _, r := range text {
+		switch {
+		case r == quote || r == '\\':
+			out.WriteString(`\` + string(r))
+		case r < ' ' || r == 0x7F:
+			fmt.Fprintf(&out, `\x%02x`, r)
+		default:
+			out.WriteRune(r)
+		}
+	}
+	return out.String() + string(quote)
+}
+
+func quote(name string) string   { return escaped(name, '`') }
+func literal(text string) string { return escaped(text, '\'') }
+
+func (dialect) Folder() string               { return "bigquery" }
+func (dialect) Quote(name string) string     { return quote(name) }
+func (dialect) Literal(text string) string   { return literal(text) }
+func (dialect) Integer(digits string) string { return "CAST(" + literal(digits) + " AS BIGNUMERIC)" }
+
+func (d dialect) Reference(name sqlgen.Name) string {
+	return quote(d.project) + "." + quote(name.Schema) + "." + quote(name.Table)
+}
+
+// Text drops a column's collation, under which aB would equal Ab.
+func (d dialect) Text(column sqlgen.Column) string {
+	switch {
+	case column.Kind == sqlgen.KindText:
+		return fmt.Sprintf("COLLATE(%s, '')", column.SQL)
+	case column.Type == "BYTES":
+		return "TO_BASE64(" + column.SQL + ")"
+	case column.Kind == sqlgen.KindOther:
+		return fmt.Sprintf("IF(%s IS NULL, NULL, TO_JSON_STRING(%s))", column.SQL, d.encodable(column))
+	}
+	return "CAST(" + column.SQL + " AS STRING)"
+}
+
+// Identity is a string, as only strings can be grouped, compared and partitioned by whatever the
+// columns hold. Its members are numbered, so that it does not depend on the columns' names.
+func (d dialect) Identity(columns []sqlgen.Column) string {
+	members := make([]string, len(columns))
+	for i, column := range columns {
+		members[i] = fmt.Sprintf("%s AS c%d", d.encodable(column), i)
+	}
+	return "TO_JSON_STRING(STRUCT(" + strings.Join(members, ", ") + "))"
+}
+
+func (d dialect) encodable(column sqlgen.Column) string {
+	if field, ok := d.fields[column.Name]; ok {
+		return encodable(column.SQL, field, field.Mode == "REPEATED", 0)
+	}
+	return column.SQL
+}
+
+// encodable mends the two types that TO_JSON_STRING loses, at any depth: it writes JSON null as it
+// does SQL NULL, and has no documented form for GEOGRAPHY.
+func encodable(value string, field *bq.TableFieldSchema, repeated bool, depth int) string {
+	switch {
+	case !anyField([]*bq.TableFieldSchema{field}, func(f *bq.TableFieldSchema) bool { return f.Type == "JSON" || f.Type == "GEOGRAPHY" }):
+		return value
+	case repeated:
+		item := fmt.Sprintf("unreplay_item_%d", depth)
+		return fmt.Sprintf("ARRAY(SELECT %s FROM UNNEST(%s) AS %s WITH OFFSET AS %[3]s_at ORDER BY %[3]s_at)", encodable(item, field, false, depth+1), value, item)
+	case field.Type == "JSON":
+		return fmt.Sprintf("IF(%s IS NULL, NULL, TO_JSON_STRING(%[1]s))", value)
+	case field.Type == "GEOGRAPHY":
+		return "ST_ASBINARY(" + value + ")"
+	}
+	members := make([]string, len(field.Fields))
+	for i, member := range field.Fields {
+		members[i] = fmt.Sprintf("%s AS c%d", encodable(value+"."+quote(member.Name), member, member.Mode == "REPEATED", depth), i)
+	}
+	return fmt.Sprintf("IF(%s IS NULL, NULL, STRUCT(%s))", value, strings.Join(members, ", "))
+}
+
+// anyField reports whether any field, at any depth, is as wanted.
+func anyField(fields []*bq.TableFieldSchema, wanted func(*bq.TableFieldSchema) bool) bool {
+	return findField(fields, wanted) != ""
+}
+
+// findField returns the dotted name of the first field that is as wanted, or "".
+func findField(fields []*bq.TableFieldSchema, wanted func(*bq.TableFieldSchema) bool) string {
+	for _, field := range fields {
+		if wanted(field) {
+			return field.Name
+		}
+		if nested := findField(field.Fields, wanted); nested != "" {
+			return field.Name + "." + nested
+		}
+	}
+	return ""
+}
+
+// Sortable puts the load time first, as it says which row came first.
+func (d dialect) Sortable(columns []sqlgen.Column) []string {
+	var terms []string
+	for _, column := range columns {
+		switch {
+		case column.StoredAs != "":
+			terms = slices.Insert(terms, 0, column.SQL)
+		case column.Kind == sqlgen.KindText:
+			terms = append(terms, d.Text(column))
+		case column.Kind != sqlgen.KindOther:
+			terms = append(terms, column.SQL)
+		}
+	}
+	return append(terms, d.Identity(columns))
+}
+
+func (d dialect) Narrow(columns []sqlgen.Column) string {
+	return "FARM_FINGERPRINT(" + d.Identity(columns) + ")"
+}
+
+// Hash widens the fingerprint, as a SUM of INT64 would overflow.
+func (dialect) Hash(identities ...string) string {
+	return "CAST(FARM_FINGERPRINT(CONCAT(" + strings.Join(identities, ", ") + ")) AS BIGNUMERIC)"
+}
+
+// Digest can be the same as Hash, since FARM_FINGERPRINT is promised never to change.
+func (d dialect) Digest(columns []sqlgen.Column) string { return d.Hash(d.Identity(columns)) }
+
+func (dialect) Number(column sqlgen.Column) string {
+	return "SAFE_CAST(" + column.SQL + " AS BIGNUMERIC)"
+}
+
+func (dialect) Assert(condition, message string) string {
+	return fmt.Sprintf("ASSERT (\n%s\n) AS %s", condition, literal(message))
+}

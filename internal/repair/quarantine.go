@@ -1,0 +1,71 @@
+package repair
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+func columnsOf(table sqlgen.Table) []dedupe.Column {
+	columns := make([]dedupe.Column, len(table.Columns))
+	for i, column := range table.Columns {
+		columns[i] = dedupe.Column{Name: column.Name, Type: column.Type}
+	}
+	return columns
+}
+
+// newQuarantine returns the entry for an apply, if the quarantine's name is free or holds what an undo of this plan left.
+func newQuarantine(ctx context.Context, db engine.Database, plan *dedupe.Plan, log planLog) (sqlgen.Entry, error) {
+	name, err := db.Sibling(ctx, plan.Quarantine)
+	if err != nil {
+		return sqlgen.Entry{}, fmt.Errorf("--quarantine-table: %w", err)
+	}
+	found, exists, err := db.Lookup(ctx, name)
+	// Where tables cannot be made inside a transaction, a failed apply leaves the quarantine, marked and empty.
+	ours := (found.Owner == plan.ID || (log.ownsQuarantine() && log.lastChange().quarantine == name)) && columnChange(plan.Columns, found) == ""
+	if err == nil && ((exists && !ours) || sqlgen.IsReserved(name.Table)) {
+		err = fault.Refusedf("the name %s is taken; choose another for the quarantine with --quarantine-table", name)
+	}
+	return sqlgen.Entry{PlanID: plan.ID, Step: len(log) + 1, Table: db.Name(), Quarantine: name, QuarantineExists: exists}, err
+}
+
+// columnChange says how a table's columns differ from the planned ones, or returns "".
+func columnChange(planned []dedupe.Column, table sqlgen.Table) string {
+	now := columnsOf(table)
+	var changes []string
+	for _, column := range planned {
+		if !slices.Contains(now, column) {
+			changes = append(changes, fmt.Sprintf("%s %s is gone", column.Name, column.Type))
+		}
+	}
+	for _, column := range now {
+		if !slices.Contains(planned, column) {
+			changes = append(changes, fmt.Sprintf("%s %s is new", column.Name, column.Type))
+		}
+	}
+	if len(changes) == 0 && !slices.Equal(planned, now) {
+		return "they are in another order"
+	}
+	return strings.Join(changes[:min(len(changes), 4)], ", ")
+}
+
+// isIntact reports whether a quarantine holds what it should: the removed rows if the plan is applied, and else none.
+func isIntact(ctx context.Context, db engine.Database, quarantine sqlgen.Table, plan *dedupe.Plan, log planLog) (bool, error) {
+	if columnChange(plan.Columns, quarantine) != "" {
+		return false, nil
+	}
+	row, err := engine.One(ctx, db, quarantine.Checksum())
+	if err != nil {
+		return false, err
+	}
+	if log.state() != dedupe.StateApplied {
+		return row.Int(0) == 0, nil
+	}
+	return row.Int(0) == plan.Removal.Rows && row[1] == plan.Removal.Checksum, nil
+}

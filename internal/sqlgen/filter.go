@@ -1,0 +1,64 @@
+package sqlgen
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// EarlyDays is how long before its own time a row may have landed and still be found by a range, in a
+// table that is divided by load time. Without some such bound, no range could skip a partition there.
+const EarlyDays = 7
+
+// Partition is the row's partition number, or 0 where the days already say which partitions to read.
+func (s *Source) Partition() string {
+	if !s.HasPartitions() {
+		return "0"
+	}
+	return s.Partitioning.Number
+}
+
+// HasPartitions reports whether the table is divided by something other than the rule's time.
+func (s *Source) HasPartitions() bool {
+	return s.Partitioning != nil && (s.Partitioning.Column != s.Rule.TimeColumn || s.clock.Around == nil)
+}
+
+// All is true of every row.
+func (t Table) All() string {
+	if t.Partitioning == nil {
+		return "TRUE"
+	}
+	return cmp.Or(t.Partitioning.Always, "TRUE")
+}
+
+// filter is true of the rows in the window. Of its days, only the day expression decides; the bounds merely help the engine.
+func (s *Source) filter(w Window) string {
+	var terms []string
+	if len(w.Partitions) > 0 && s.HasPartitions() {
+		terms = append(terms, s.Partitioning.Filter(w.Partitions))
+	}
+	if s.HasPartitions() && s.Partitioning.ByLoadTime && len(w.Days) > 0 && w.Days[0].From > FirstDay+EarlyDays {
+		terms = append(terms, s.Partitioning.Filter(Days{{Undated, Undated}, {w.Days[0].From - EarlyDays, LastDay}}))
+	}
+	if !w.Days.isAll() {
+		terms = append(terms, s.bounds(w.Days), w.Days.holds(s.Day(), s.Day()))
+	}
+	terms = slices.DeleteFunc(append(terms, s.All()), func(term string) bool { return term == "TRUE" })
+	return cmp.Or(strings.Join(terms, " AND "), "TRUE")
+}
+
+func (s *Source) bounds(days Days) string {
+	if s.clock == nil || s.clock.Around == nil || len(days) == 0 {
+		return "TRUE"
+	}
+	var bounds []string
+	if days[0].From == Undated {
+		if bounds = append(bounds, s.clock.AroundUndated); s.clock.AroundUndated == "" {
+			return "TRUE"
+		}
+	}
+	for _, span := range days.Dated() {
+		bounds = append(bounds, s.clock.Around(span.From, span.To))
+	}
+	return Either(bounds)
+}
