@@ -36,6 +36,7 @@ func TestEveryShapeInEveryLayout(t *testing.T) {
 	}
 	for name, layout := range bqtest.Layouts() {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			server := bqtest.NewServer(t)
 			server.Everything("example.com:p", "d", "events", layout)
 			run := func(args ...string) {

@@ -34,17 +34,24 @@ func (t Table) All() string {
 // filter is true of the rows in the window. Of its days, only the day expression decides; the bounds merely help the engine.
 func (s *Source) filter(w Window) string {
 	var terms []string
-	if len(w.Partitions) > 0 && s.HasPartitions() {
-		terms = append(terms, s.Partitioning.Filter(w.Partitions))
-	}
-	if s.HasPartitions() && s.Partitioning.ByLoadTime && len(w.Days) > 0 && w.Days[0].From > FirstDay+EarlyDays {
-		terms = append(terms, s.Partitioning.Filter(Days{{Undated, Undated}, {w.Days[0].From - EarlyDays, LastDay}}))
+	for _, partitions := range []Days{w.Partitions, s.loadedSince(w.Days)} {
+		if len(partitions) > 0 && s.HasPartitions() {
+			terms = append(terms, s.Partitioning.Filter(partitions))
+		}
 	}
 	if !w.Days.isAll() {
 		terms = append(terms, s.bounds(w.Days), w.Days.holds(s.Day(), s.Day()))
 	}
 	terms = slices.DeleteFunc(append(terms, s.All()), func(term string) bool { return term == "TRUE" })
 	return cmp.Or(strings.Join(terms, " AND "), "TRUE")
+}
+
+// loadedSince returns the partitions in which rows of the days are sought, or nil if that is all of them.
+func (s *Source) loadedSince(days Days) Days {
+	if !s.HasPartitions() || !s.Partitioning.ByLoadTime || len(days) == 0 || days[0].From <= FirstDay+EarlyDays {
+		return nil
+	}
+	return Days{{Undated, Undated}, {days[0].From - EarlyDays, LastDay}}
 }
 
 func (s *Source) bounds(days Days) string {

@@ -65,14 +65,18 @@ func (q selection) orderBy(direction string) string {
 func (s *Source) Survey(sets []Days, undated bool) string {
 	type part struct {
 		selection
+		Filter  string
 		Repeats bool
 	}
 	var parts []part
 	for _, days := range sets {
-		parts = append(parts, part{selection{Source: s, scope: s.Scope(days)}, len(s.key) > 0})
+		parts = append(parts, part{selection{Source: s, scope: s.Scope(days)}, s.filter(Window{Days: days}), len(s.key) > 0})
 	}
 	if undated {
-		parts = append(parts, part{selection: selection{Source: s, scope: Only(Days{{Undated, Undated}})}})
+		// They are sought only in partitions that the range reads anyway, and their keys are not read.
+		keyless := *s
+		keyless.key = nil
+		parts = append(parts, part{selection{Source: &keyless}, s.filter(Window{Days{{Undated, Undated}}, s.loadedSince(sets[0])}), false})
 	}
 	return render(s.Dialect, "survey", parts)
 }

@@ -14,7 +14,7 @@ SELECT {{$part}} AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SU
 FROM (
   SELECT {{.Day}} AS event_day, {{.Moment}} AS moment, {{.Weight}} AS weight,
     CASE WHEN {{.Keyless}} THEN 1 ELSE 0 END AS keyless
-  FROM {{.From}} AS t WHERE {{.RangeFilter}}
+  FROM {{.From}} AS t WHERE {{.Filter}}
 ) AS dated
 GROUP BY event_day
 {{- if .Repeats}}

@@ -109,6 +109,7 @@ func (u *user) scripts() int {
 func TestEveryTypeInEveryLayout(t *testing.T) {
 	for layout := range bqtest.Layouts() {
 		t.Run(layout, func(t *testing.T) {
+			t.Parallel()
 			u := planned(t, layout)
 			table := u.audit(1, source, "--samples", "1")
 			if n := table.Totals; n.Rows != 23 || n.Copies != 1 || n.ConflictingKeys != 10 || n.DistinctKeys != 12 || len(table.DifferingColumns) != 10 {

@@ -101,7 +101,10 @@ func (t *table) EstimateScript(ctx context.Context, script sqlgen.Script) (int64
 			}
 			estimates[sql] = estimate
 		}
-		total += estimates[sql]
+		// A DELETE is billed for what it reads, and again for the partitions that it changes.
+		if total += estimates[sql]; sql == script.Ranked && strings.HasPrefix(step.SQL, "DELETE ") {
+			total += estimates[sql]
+		}
 	}
 	return total, nil
 }

@@ -71,7 +71,7 @@ func TestARepairIsPricedBeforeItStarts(t *testing.T) {
 	}
 	u.newJobs()
 	outcome := decode[dedupe.Outcome](u, u.do(0, "", dedupe.ActionApply, "--max-bytes-billed", fmt.Sprint(plan.Cost.BytesBilled), "--format", "json"))
-	if billed := billedFor(u.newJobs()); *outcome.BytesBilled != billed || billed < plan.Cost.BytesBilled/2 {
+	if billed := billedFor(u.newJobs()); *outcome.BytesBilled != billed || billed < plan.Cost.BytesBilled/3 {
 		t.Errorf("estimated %d, reported %d, billed %d", plan.Cost.BytesBilled, *outcome.BytesBilled, billed)
 	}
 }

@@ -39,7 +39,7 @@ func TestReferenceIncident(t *testing.T) {
 				SELECT *, rowid >= (SELECT count(*) - %d FROM demo.user_interactions WHERE event_timestamp < '2026-09-10') AND event_timestamp < '2026-09-10' AS is_copy
 				FROM demo.user_interactions)`, layout.extra, copies))
 			u.Direct("DETACH demo")
-			fingerprint := `SELECT sum(hash(event_id, page_url, ` + layout.fingerprint + `)) FROM "p.d.events"`
+			fingerprint := `SELECT sum(hash(event_id, page_url, ` + layout.fingerprint + `))::VARCHAR FROM "p.d.events"`
 			before := u.Direct(fingerprint)
 
 			got := u.audit(1, source, "--all", "--history", history)

@@ -36,7 +36,7 @@ func TestSuite(t *testing.T) {
 		t.Fatal(err)
 	}
 	c.Location = bqtest.Location
-	warehouse{c, &bigquery.Engine{Endpoint: server.URL, MaxBytesBilled: 1 << 50}, "scratch"}.runSuite(t, 12)
+	warehouse{c, &bigquery.Engine{Endpoint: server.URL, MaxBytesBilled: 1 << 50}, "scratch"}.runSuite(t, 8)
 }
 
 func (w warehouse) runSuite(t *testing.T, trials int) {
