@@ -108,7 +108,7 @@ func (s *screen) footnotes(t audit.Table) {
 	for _, skip := range t.Skipped {
 		// With no incident there is nothing to explain, and with one, the first lines have said this.
 		if skip.Check != "cause" {
-			s.say("Skipped", capital(skip.Check)+": "+skip.Reason+".")
+			s.say("Skipped", capital(strings.ReplaceAll(skip.Check, "_", " "))+": "+skip.Reason+".")
 		}
 	}
 	for _, note := range t.Notes {

@@ -68,8 +68,8 @@ func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited,
 	}
 	// No range can hold these, so the audit owns up to them.
 	if undated := parts[len(sets)].Totals.Rows; undated > 0 {
-		in.Skipped = []audit.Skip{{Check: "undated_rows", Reason: fmt.Sprintf("%s no readable %s, and only an audit of the whole table checks those",
-			words.Count(undated, "row has", "rows have"), source.Rule.TimeColumn)}}
+		in.Skipped = append(in.Skipped, audit.Skip{Check: "undated_rows", Reason: fmt.Sprintf("%s no readable %s, and only an audit of the whole table checks those",
+			words.Count(undated, "row has", "rows have"), source.Rule.TimeColumn)})
 	}
 	return Audited{audit.Analyze(in, request.Options), source, counts.Repeats}, nil
 }

@@ -16,9 +16,12 @@ import (
 // The days since then are always selected, so that one with no rows is noticed.
 func selectChanged(ctx context.Context, reader engine.Reader, source *sqlgen.Source, request Request, in *audit.Input) error {
 	progress.Step(ctx, "Find the days that have changed")
-	condition, err := changedCondition(ctx, reader, source, request.ChangedSince)
+	condition, missed, err := changedCondition(ctx, reader, source, request.ChangedSince)
 	if err != nil {
 		return err
+	}
+	if missed != "" {
+		in.Skipped = append(in.Skipped, audit.Skip{Check: "buffered_rows", Reason: missed})
 	}
 	rows, err := reader.Query(ctx, source.DaysWhere(condition))
 	if err != nil {
@@ -37,12 +40,12 @@ func selectChanged(ctx context.Context, reader engine.Reader, source *sqlgen.Sou
 	return nil
 }
 
-func changedCondition(ctx context.Context, reader engine.Reader, source *sqlgen.Source, since time.Time) (string, error) {
+func changedCondition(ctx context.Context, reader engine.Reader, source *sqlgen.Source, since time.Time) (condition, missed string, err error) {
 	if tracker, ok := reader.(engine.Tracker); ok {
 		return tracker.ChangedSince(ctx, since)
 	}
 	if condition, ok := source.ArrivedSince(since); ok {
-		return condition, nil
+		return condition, "", nil
 	}
-	return "", fault.Inputf("--changed-since needs an --arrival-column that holds times, as this source does not record when its rows were written")
+	return "", "", fault.Inputf("--changed-since needs an --arrival-column that holds times, as this source does not record when its rows were written")
 }

@@ -49,7 +49,8 @@ type Metered interface {
 // Tracker is a Reader that knows when its rows were written.
 type Tracker interface {
 	// ChangedSince returns a condition that holds for each row written since then, and perhaps for others.
-	ChangedSince(ctx context.Context, since time.Time) (string, error)
+	// If some such rows cannot be found, missed says which.
+	ChangedSince(ctx context.Context, since time.Time) (condition, missed string, err error)
 }
 
 // Runner runs scripts.
@@ -66,7 +67,7 @@ type Database interface {
 	// Pinned is an origin that opens this very table from any folder, whatever other tables are made.
 	Pinned() audit.Origin
 	// Warnings are what a user should weigh before repairing the table.
-	Warnings() []string
+	Warnings(ctx context.Context) []string
 	// Await returns once an announced job has ended, however it ended, or is known not to exist.
 	Await(ctx context.Context, job dedupe.Job) error
 	// Sibling reads a name that the user gave for a new table, which goes beside this one unless it says otherwise.

@@ -55,7 +55,7 @@ func columnChange(planned []dedupe.Column, table sqlgen.Table) string {
 	return strings.Join(changes[:min(len(changes), 4)], ", ")
 }
 
-// isIntact reports whether a quarantine holds what it should: the removed rows if the plan is applied, and else none.
+// isIntact reports whether a quarantine holds what it should: the removed rows if the plan is applied and not purged, and else none.
 func isIntact(ctx context.Context, db engine.Database, quarantine sqlgen.Table, plan *dedupe.Plan, log planLog) (bool, error) {
 	if columnChange(plan.Columns, quarantine) != "" {
 		return false, nil
@@ -64,7 +64,7 @@ func isIntact(ctx context.Context, db engine.Database, quarantine sqlgen.Table, 
 	if err != nil {
 		return false, err
 	}
-	if log.state() != dedupe.StateApplied {
+	if log.state() != dedupe.StateApplied || !log.ownsQuarantine() {
 		return row.Int(0) == 0, nil
 	}
 	return row.Int(0) == plan.Removal.Rows && row[1] == plan.Removal.Checksum, nil

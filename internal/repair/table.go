@@ -40,7 +40,7 @@ func (r Repairer) planTable(ctx context.Context, plan *dedupe.Plan, request Requ
 	plan.Columns, plan.Cost.RowsWritten = columnsOf(db.Table()), plan.Removal.Rows
 	entry.Actor = "the plan's SQL, run by hand"
 	script := rebuild(plan, source).Apply(entry)
-	plan.SQL, plan.Warnings = script.Text(scriptHeading(plan), scriptWarning), db.Warnings()
+	plan.SQL, plan.Warnings = script.Text(scriptHeading(plan), scriptWarning), db.Warnings(ctx)
 	if meter, ok := db.(engine.Metered); ok {
 		plan.Cost.BytesBilled, err = meter.EstimateScript(ctx, script)
 	}
@@ -77,8 +77,11 @@ func (r Repairer) runOnTable(ctx context.Context, action dedupe.Action, file Pla
 	// The change may be committed, so Ctrl-C must not keep it from being recorded.
 	ctx = context.WithoutCancel(ctx)
 	if err != nil {
-		if err = run.afterFailure(ctx, action, err); err != nil {
-			return dedupe.Outcome{}, err
+		if failure := run.afterFailure(ctx, action, err); failure != nil {
+			return dedupe.Outcome{}, failure
+		}
+		if action == dedupe.ActionPurge {
+			message = fmt.Sprintf("Emptied the quarantine, which may not have been dropped (%v). If it is still there, purge again.", err)
 		}
 	}
 	hadJob, file.Job = hadJob || file.Job != nil, nil
@@ -98,9 +101,9 @@ func (r Repairer) runOnTable(ctx context.Context, action dedupe.Action, file Pla
 		outcome.Notes = leftAlone(file.Plan, file.Audit.Totals)
 	}
 	if log.addReceipts(file.Plan) || hadJob {
-		err = file.saveReceipts(action)
+		return outcome, file.saveReceipts(action)
 	}
-	return outcome, err
+	return outcome, nil
 }
 
 // afterFailure returns nil if a job committed before it failed, as one that is cancelled at its very end does.
@@ -108,7 +111,7 @@ func (t tableRun) afterFailure(ctx context.Context, action dedupe.Action, failur
 	if t.Job == nil || errors.Is(failure, engine.ErrCommitUnknown) {
 		return failure
 	}
-	if fault.KindOf(failure) != fault.Refused && action != dedupe.ActionPurge {
+	if fault.KindOf(failure) != fault.Refused {
 		log, err := readLog(ctx, t.db, t.ID)
 		if err != nil {
 			return fmt.Errorf("%w: %w", engine.ErrCommitUnknown, failure)
@@ -175,6 +178,9 @@ func (t tableRun) apply(ctx context.Context) (string, bool, error) {
 func (t tableRun) undo(ctx context.Context) (string, bool, error) {
 	last := t.log.lastChange()
 	switch state := t.log.state(); {
+	case state == dedupe.StateNotApplied && t.LastChange() != nil && t.LastChange().Action == dedupe.ActionApply:
+		return "", false, fault.Refusedf("cannot undo: the plan's receipt says that it was applied %s, but %s does not; that table has been lost, or the database was restored. If %s is still there, its rows can be put back by hand",
+			when(*t.LastChange()), sqlgen.LogTable, t.LastChange().Quarantine)
 	case state == dedupe.StateNotApplied:
 		return "The plan has not been applied, so there is nothing to undo. Nothing was changed.", false, nil
 	case state == dedupe.StateUndone:

@@ -57,4 +57,18 @@ SELECT {{template "aliases" .}} FROM unreplay_ranked WHERE is_removed = 0
 DROP TABLE unreplay_ranked
 {{- end}}
 
+{{/*
+The rows go in the transaction, so that the log is true even if the DROP never runs. Inserts never conflict,
+so an apply may have committed meanwhile: then the table is not empty, and stays.
+*/}}
+{{define "drop_quarantine" -}}
+{{step "Empty the quarantine"}}
+DELETE FROM {{.Quarantine.From}} WHERE TRUE
+
+{{setup "Drop it"}}
+ASSERT (NOT EXISTS (SELECT 1 FROM {{.Quarantine.From}})) AS 'the quarantine was filled again meanwhile'
+{{setup ""}}
+DROP TABLE {{.Quarantine.From}}
+{{- end}}
+
 {{define "aliases"}}{{range $i, $c := .Columns}}{{if $i}}, {{end}}{{$c.Alias}}{{end}}{{end}}

@@ -44,5 +44,5 @@ SELECT COUNT(*) FROM (SELECT {{.Quarantine.KeyID}} AS key_id FROM {{.Quarantine.
 {{/* What has been done under a plan, oldest first. */}}
 {{define "read_log" -}}
 SELECT t.format_version, t.action, {{.Micros}}, t.actor, t.quarantine_schema, t.quarantine_table, t.rows_before, t.rows_after
-FROM {{.Log}} AS t WHERE t.plan_id = {{.PlanID}} ORDER BY t.step
+FROM {{.Log}} AS t WHERE t.plan_id = {{.PlanID}} ORDER BY t.step, t.done_at
 {{- end}}

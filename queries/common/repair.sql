@@ -69,9 +69,13 @@ DELETE FROM {{.Quarantine.From}} WHERE TRUE
 
 {{template "write_log" .}}
 {{if .ReuseQuarantine}}
+{{template "drop_quarantine" .}}
+{{end}}
+{{- end}}
+
+{{define "drop_quarantine" -}}
 {{setup "Drop the quarantine"}}
 DROP TABLE {{.Quarantine.From}}
-{{end}}
 {{- end}}
 
 {{define "names"}}{{range $i, $c := .Columns}}{{if $i}}, {{end}}{{$c.Name}}{{end}}{{end}}
@@ -92,7 +96,7 @@ DROP TABLE {{.Quarantine.From}}
 
 {{define "check_log" -}}
 {{check "state_unchanged"}}
-(SELECT COALESCE(MAX(step), 0) + 1 FROM {{.Log}} WHERE plan_id = {{.PlanID}}) = {{.Step}}
+(SELECT COUNT(*) + 1 FROM {{.Log}} WHERE plan_id = {{.PlanID}}) = {{.Step}}
 {{- end}}
 
 {{define "write_log" -}}

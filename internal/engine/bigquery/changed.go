@@ -15,22 +15,25 @@ import (
 const unsettled = "__UNPARTITIONED__"
 
 // ChangedSince implements engine.Tracker, from the times at which partitions were last modified.
-func (t *table) ChangedSince(ctx context.Context, since time.Time) (string, error) {
+func (t *table) ChangedSince(ctx context.Context, since time.Time) (condition, missed string, err error) {
 	if t.resource.Type != "TABLE" {
-		return "", fault.Inputf("--changed-since goes by the times of a table's partitions, and %s has none of its own; use --last", t.name)
+		return "", "", fault.Inputf("--changed-since goes by the times of a table's partitions, and %s has none of its own; use --last", t.name)
 	}
 	rows, err := t.Query(ctx, fmt.Sprintf("SELECT partition_id FROM %s.%s.INFORMATION_SCHEMA.PARTITIONS\nWHERE table_name = %s AND last_modified_time >= TIMESTAMP_MICROS(%d)",
 		quote(t.name.Project), quote(t.name.Dataset), literal(t.name.Table), since.UnixMicro()))
 	partitioning := t.table.Partitioning
 	if partitioning == nil {
-		return strconv.FormatBool(len(rows) > 0 || t.resource.StreamingBuffer != nil), err
+		return strconv.FormatBool(len(rows) > 0 || t.resource.StreamingBuffer != nil), "", err
 	}
 	// Buffered rows of an ingestion-time table have changed no partition yet.
 	spans := []sqlgen.Span{{From: sqlgen.Undated, To: sqlgen.Undated}}
 	for _, row := range rows {
 		spans = append(spans, t.partitionNumbers(row[0])...)
 	}
-	return partitioning.Filter(sqlgen.NewDays(spans...).Coarsen(100)), err
+	if t.resource.StreamingBuffer != nil && !partitioning.ByLoadTime {
+		missed = "rows in the streaming buffer have changed no partition yet, so any on older days were not checked; a later run whose period overlaps this one by two hours finds them"
+	}
+	return partitioning.Filter(sqlgen.NewDays(spans...).Coarsen(100)), missed, err
 }
 
 // partitionNumbers reads a partition's id. For one that it does not know, it gives every partition.

@@ -19,7 +19,7 @@ func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
 	case unit >= 0:
 		return d.epochClock(column, unit, zone)
 	}
-	text := "TRIM(CAST(" + column.SQL + " AS STRING))"
+	text := "TRIM(" + d.Text(column) + ")"
 	clock := newClock(inBounds(parseText(text, format, zone), "TIMESTAMP"), "TIMESTAMP", zone)
 	// A parsed time stops at microseconds, and the order must not.
 	clock.Order = fmt.Sprintf(`CAST(UNIX_MICROS(%s) AS BIGNUMERIC) * 1000 + CAST(RPAD(COALESCE(REGEXP_EXTRACT(%s, r'\.\d{6}(\d+)'), ''), 3, '0') AS BIGNUMERIC)`, clock.Moment, text)
@@ -54,6 +54,14 @@ func nativeClock(column sqlgen.Column, zone string) sqlgen.Clock {
 		}
 		return dayBounds(column, from, to)
 	}
+	if column.StoredAs != "" {
+		// A buffered row has no load time yet, and is landing now.
+		settled := clock.Around
+		clock = newClock("COALESCE("+column.SQL+", CURRENT_TIMESTAMP)", column.Type, zone)
+		clock.Around = func(from, to audit.Date) string {
+			return fmt.Sprintf("(%s IS NULL OR %s)", column.SQL, settled(from, to))
+		}
+	}
 	clock.AroundUndated = fmt.Sprintf("(%s IS NULL OR %[1]s < %[2]s '%[3]s' OR %[1]s > %[2]s '%[4]s')", column.SQL, column.Type, sqlgen.EarliestTime, sqlgen.LatestTime)
 	return clock
 }
@@ -78,6 +86,7 @@ func (d dialect) epochClock(column sqlgen.Column, unit int, zone string) sqlgen.
 		// In nanoseconds, an INT64 ends in 2262.
 		const lastBound = audit.Date(100_000)
 		bound := func(day audit.Date) string { return fmt.Sprint(day.Start(time.UTC).Unix()) + zeros }
+		clock.AroundUndated = fmt.Sprintf("(%s IS NULL OR %[1]s < 0 OR %[1]s >= %s)", column.SQL, bound(lastBound))
 		clock.Around = func(from, to audit.Date) string {
 			lower := fmt.Sprintf("%s >= %s", column.SQL, bound(min(max(from-1, 0), lastBound)))
 			if to >= lastBound {

@@ -85,9 +85,9 @@ func (t *table) EstimateScript(ctx context.Context, script sqlgen.Script) (int64
 			sql = "SELECT " + step.Condition
 		}
 		switch {
-		case step.Setup || strings.HasPrefix(sql, "DROP "):
+		case strings.HasPrefix(sql, "CREATE ") || strings.HasPrefix(sql, "DROP "):
 			continue
-		case smallTables.MatchString(sql) || script.Ranked == "":
+		case step.Setup || smallTables.MatchString(sql) || script.Ranked == "":
 			total += int64(max(1, strings.Count(sql, "unreplay_"))) * leastBilled
 			continue
 		case strings.Contains(sql, "FROM unreplay_ranked") || (strings.Contains(sql, script.Quarantine) && script.CreatesTables()):

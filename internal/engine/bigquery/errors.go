@@ -52,9 +52,9 @@ func explain(err error) error {
 	switch {
 	case hasStatus(err, http.StatusUnauthorized):
 		return fmt.Errorf("BigQuery did not accept your credentials; %s", loginAdvice)
-	case mentions("streaming buffer"):
+	case reason != "accessDenied" && mentions("streaming buffer"):
 		return fault.Refusedf("some of the rows are still in the streaming buffer, where they cannot be changed; %s", engine.BufferAdvice)
-	case mentions("change data capture", "CDC"):
+	case reason != "accessDenied" && mentions("change data capture", " CDC ", " CDC-"):
 		return fault.Refusedf("%s (%s)", changeDataCapture, message)
 	case reason == "bytesBilledLimitExceeded":
 		return fmt.Errorf("BigQuery stopped at the cap on the bill; raise --max-bytes-billed, or narrow the range (%s)", message)
@@ -71,8 +71,8 @@ func explain(err error) error {
 	return fmt.Errorf("BigQuery reports %s: %s", cmp.Or(reason, "an error"), cmp.Or(message, err.Error()))
 }
 
-// wasAnswered reports whether BigQuery itself turned a request down.
-func wasAnswered(err error) bool {
-	_, ok := errors.AsType[*googleapi.Error](err)
-	return ok
+// wasTurnedDown reports whether BigQuery itself refused a job, so that it cannot exist.
+func wasTurnedDown(err error) bool {
+	reply, ok := errors.AsType[*googleapi.Error](err)
+	return ok && reply.Code < http.StatusInternalServerError && reply.Code != http.StatusConflict
 }

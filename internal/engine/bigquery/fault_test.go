@@ -34,7 +34,7 @@ func TestFaultsDuringAnAudit(t *testing.T) {
 		"503 for good":     {reply(-1, 503, "backendError", "", "POST"), 3, "503 Service Unavailable, 5 times in a row"},
 		"limited for good": {reply(-1, 403, "rateLimitExceeded", "", "/tables/events"), 3, "5 times in a row"},
 		"401":              {reply(-1, 401, "authError", "", "GET"), 3, "gcloud auth application-default login"},
-		"403 on the table": {reply(-1, 403, "accessDenied", "Permission bigquery.tables.get denied", "/tables/"), 3, "roles/bigquery.dataViewer"},
+		"403 on the table": {reply(-1, 403, "accessDenied", "Table p:raw_CDC.events: Permission bigquery.tables.get denied", "/tables/"), 3, "roles/bigquery.dataViewer"},
 		"403 on jobs":      {reply(-1, 403, "accessDenied", "no bigquery.jobs.create permission", "POST"), 3, "roles/bigquery.jobUser"},
 		"403 on policies":  {reply(-1, 403, "accessDenied", "", "rowAccessPolicies"), 1, "policies could not be listed"},
 		"the job has gone": {reply(-1, 404, "notFound", "Not found: Job", "GET", "/jobs/"), 3, "Not found: Job"},
@@ -163,6 +163,20 @@ func TestStoppingCancelsTheJob(t *testing.T) {
 		t.Errorf("after the commit: exit code %d: %s", code, said)
 	}
 	u.wantRows(events, "22")
+}
+
+func TestAPurgeThatFailsAfterItsCommit(t *testing.T) {
+	u := planned(t, "by its time")
+	u.do(0, "", dedupe.ActionApply)
+	u.at("DROP", func(context.Context) error {
+		return bqtest.Error{Status: 403, Reason: "accessDenied", Message: "no bigquery.tables.delete"}
+	})
+	u.do(0, "Emptied the quarantine, which may not have been dropped", dedupe.ActionPurge)
+	u.wantRows("p.d.q", "0")
+	u.BeforeEachStatement(nil)
+	if u.do(0, "Dropped the quarantine", dedupe.ActionPurge); u.Table("p.d.q") != nil {
+		t.Error("the quarantine is still there")
+	}
 }
 
 func TestRowsWrittenDuringTheRepairSurvive(t *testing.T) {

@@ -120,8 +120,8 @@ func (t *table) execute(ctx context.Context, name dedupe.Job, sql string, allowa
 		lookup, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelPatience)
 		defer cancel()
 		if job, err = t.find(lookup, name); err != nil {
-			// A request that was cut off may still arrive, so only one that was answered is known to be dead.
-			return nil, hasStatus(err, http.StatusNotFound) && wasAnswered(refusal), explain(refusal)
+			// A request that was cut off may still arrive, so only one that was turned down is known to be dead.
+			return nil, hasStatus(err, http.StatusNotFound) && wasTurnedDown(refusal), explain(refusal)
 		}
 	}
 	status, err := t.watch(ctx, job)

@@ -89,3 +89,33 @@ func TestTheScriptRunsByHand(t *testing.T) {
 	u.do(0, "", dedupe.ActionUndo)
 	u.wantRows(events, "23")
 }
+
+func TestWhatCannotBeSeenIsSaid(t *testing.T) {
+	u := withEverything(t, "by its time")
+	u.Direct(`UPDATE "p.d.events" SET _written = '2026-09-07', _buffered = true`)
+	u.want(0, "Buffered rows: rows in the streaming buffer", "audit", source, "--changed-since", "24h")
+
+	u.Dataset.DefaultTableExpirationMs = 3_600_000
+	u.Table(events).TableConstraints = &bq.TableConstraints{PrimaryKey: &bq.TableConstraintsPrimaryKey{}}
+	u.want(0, "makes new tables expire after 1 h", "dedupe", "plan", source, "--plan-file", u.plan)
+
+	u.Table(events).Type = "VIEW"
+	u.want(1, "If a table behind it has row access policies", "audit", source)
+}
+
+func TestBufferedRowsLandToday(t *testing.T) {
+	u := withEverything(t, "by ingestion day")
+	u.Direct(`INSERT INTO "p.d.events" BY NAME SELECT * REPLACE (true AS _buffered, NULL AS _PARTITIONTIME) FROM "p.d.events" WHERE event_id = 'flag'`)
+	if n := u.audit(1, source, "--time-column", "_PARTITIONTIME", "--from", "2020-01-01").Totals; n.Copies != 3 {
+		t.Errorf("got %+v, want 3 copies", n)
+	}
+}
+
+func TestUndoWithoutTheLog(t *testing.T) {
+	u := planned(t, "by its time")
+	u.do(0, "", dedupe.ActionApply)
+	u.Server.Run("DROP TABLE `p`.`d`.`unreplay_log`")
+	u.do(4, "If d.q is still there", dedupe.ActionUndo)
+	u.do(4, "does not hold what this plan put there", dedupe.ActionPurge)
+	u.wantRows("p.d.q", "1")
+}

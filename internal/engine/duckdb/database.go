@@ -162,7 +162,7 @@ func (db *database) Table() sqlgen.Table { return db.table }
 func (db *database) Name() sqlgen.Name   { return db.name }
 func (db *database) Notes() []string     { return nil }
 
-func (db *database) Warnings() []string { return nil }
+func (db *database) Warnings(context.Context) []string { return nil }
 
 // Await has nothing to wait for, as a script here ends with its process.
 func (db *database) Await(context.Context, dedupe.Job) error { return nil }

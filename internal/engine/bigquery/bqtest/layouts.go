@@ -28,7 +28,7 @@ func (s *Server) Everything(project, dataset, table, layout string) {
 	name := fmt.Sprintf("`%s`.`%s`.`%s`", project, dataset, table)
 	s.Run("CREATE TABLE " + name + ` (
 		event_id STRING COLLATE 'und:ci' NOT NULL, event_timestamp TIMESTAMP, on_date DATE, local_time DATETIME, tenant INT64,
-		iso_text STRING, us_text STRING, millis INT64, ` + "`a b'#`" + ` STRING COLLATE 'und:ci', raw BYTES, ratio FLOAT64, price NUMERIC,
+		iso_text STRING COLLATE 'und:ci', us_text STRING, millis INT64, ` + "`a b'#`" + ` STRING COLLATE 'und:ci', raw BYTES, ratio FLOAT64, price NUMERIC,
 		big BIGNUMERIC, flag BOOL, clock TIME, pause INTERVAL, stay RANGE<DATE>, doc JSON, place GEOGRAPHY, tags ARRAY<STRING>,
 		nested STRUCT<n INT64, doc JSON, stops ARRAY<STRUCT<place GEOGRAPHY, docs ARRAY<JSON>>>>) ` + layout)
 

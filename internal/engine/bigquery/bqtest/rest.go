@@ -21,6 +21,7 @@ func (s *Server) routes() http.Handler {
 	const project = "/bigquery/v2/projects/{project}"
 	const table = project + "/datasets/{dataset}/tables"
 	mux := http.NewServeMux()
+	mux.Handle("GET "+project+"/datasets/{dataset}", handle(func(*http.Request) (*bq.Dataset, error) { return &s.Dataset, nil }))
 	mux.Handle("GET "+table, handle(s.listTables))
 	mux.Handle("GET "+table+"/{table}", handle(s.getTable))
 	mux.Handle("GET "+table+"/{table}/rowAccessPolicies", handle(s.listPolicies))

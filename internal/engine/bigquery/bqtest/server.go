@@ -28,6 +28,8 @@ type Server struct {
 	URL string
 	// Inflate multiplies the bytes of every scan, so that a small table can cost as much as a large one.
 	Inflate int64
+	// Dataset is the settings of every dataset.
+	Dataset bq.Dataset
 	// PageSize, if set, cuts results into pages after an empty first one.
 	PageSize int
 
