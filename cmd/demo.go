@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -44,6 +45,10 @@ Running it again starts afresh. It never overwrites a file that it did not make.
 		folder := demoFolder
 		if len(args) > 0 {
 			folder = args[0]
+		}
+		// It is made first, so that --save and --output can point into it.
+		if err := os.MkdirAll(folder, 0o777); err != nil {
+			return fault.Writing(folder, err)
 		}
 		f.request.origin.Table, f.request.history = demo.Table, []string{filepath.Join(folder, demo.HistoryFile)}
 		return a.audit(ctx, f, filepath.Join(folder, demo.DatabaseFile), func(ctx context.Context) error {

@@ -1,6 +1,6 @@
 module github.com/unreplay/unreplay/sqlcheck
 
-go 1.26.8
+go 1.26.0
 
 require (
 	github.com/goccy/go-googlesql v0.4.0

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -32,14 +31,11 @@ const (
 // mark is the table's comment, by which the demo knows its own database.
 const mark = "Made-up events, written by unreplay demo."
 
-// Write makes the demo's files in folder, replacing only those of an earlier demo.
+// Write makes the demo's files in a folder that exists, replacing only those of an earlier demo.
 func Write(ctx context.Context, engine duckdb.Engine, folder string, scale float64) error {
 	databasePath, historyPath := filepath.Join(folder, DatabaseFile), filepath.Join(folder, HistoryFile)
 	if err := checkOurs(ctx, engine, databasePath, historyPath); err != nil {
 		return err
-	}
-	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return fault.Writing(folder, err)
 	}
 	draft, err := safefile.NewDraft(databasePath)
 	if err != nil {
@@ -57,17 +53,13 @@ func Write(ctx context.Context, engine duckdb.Engine, folder string, scale float
 }
 
 func checkOurs(ctx context.Context, engine duckdb.Engine, databasePath, historyPath string) error {
-	exists := func(path string) bool {
-		_, err := os.Lstat(path)
-		return err == nil
-	}
 	notOurs := func(path string) error {
 		return fault.Inputf("%s exists, and the demo did not make it or it has been added to; name another folder, as in: unreplay demo new-folder", path)
 	}
-	if exists(historyPath) && !isOurHistory(historyPath) {
+	if safefile.Exists(historyPath) && !isOurHistory(historyPath) {
 		return notOurs(historyPath)
 	}
-	if exists(databasePath) {
+	if safefile.Exists(databasePath) {
 		if ours, err := isOurDatabase(ctx, engine, databasePath); err != nil {
 			return err
 		} else if !ours {
@@ -75,7 +67,7 @@ func checkOurs(ctx context.Context, engine duckdb.Engine, databasePath, historyP
 		}
 	}
 	// DuckDB would replay a stray log into the new database.
-	if exists(databasePath + ".wal") {
+	if safefile.Exists(databasePath + ".wal") {
 		return notOurs(databasePath + ".wal")
 	}
 	return nil

@@ -48,7 +48,7 @@ func (d *Draft) Create() error {
 			return err
 		}
 		// Some file systems have no hard links.
-		if _, err := os.Lstat(target); err == nil {
+		if Exists(target) {
 			return fs.ErrExist
 		}
 		return os.Rename(draft, target)
@@ -110,6 +110,12 @@ func CheckWritable(path string) error {
 		draft.Discard()
 	}
 	return err
+}
+
+// Exists reports whether anything is at path, even a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // Same reports whether two paths name one file, which need not exist yet.

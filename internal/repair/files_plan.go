@@ -1,0 +1,85 @@
+package repair
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileset"
+	"github.com/unreplay/unreplay/internal/safefile"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+func (r Repairer) planFiles(ctx context.Context, plan *dedupe.Plan, request Request) error {
+	in := request.Audit.Input
+	if err := checkCleanedPath(in.Origin.Source, request.CleanedFile); err != nil {
+		return err
+	}
+	if safefile.Exists(request.CleanedFile) {
+		return fault.Refusedf("%s already exists and is never overwritten; remove it, or choose another --cleaned-file", request.CleanedFile)
+	}
+	files, err := r.Opener.OpenFiles(ctx, in.Origin, in.Rule, true)
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	if err := files.CheckRepair(ctx); err != nil {
+		return err
+	}
+	source, err := choose(ctx, files, plan, request)
+	if err != nil {
+		return err
+	}
+	if plan.Source, err = filepath.Abs(plan.Source); err != nil {
+		return err
+	}
+	if plan.CleanedFile, err = filepath.Abs(request.CleanedFile); err != nil {
+		return err
+	}
+	if plan.Inputs, err = describeFiles(ctx, files.Paths()); err != nil {
+		return err
+	}
+	rows, err := countRows(ctx, files, source)
+	if err != nil {
+		return err
+	}
+	plan.Cost.RowsWritten = rows - plan.Removal.Rows
+	repair := rebuild(plan, source)
+	if !request.Runnable {
+		plan.SQL = repair.Choose().Text(scriptHeading(plan), "This picks the rows. Apply then writes the others to the cleaned file, reads that back and proves it.")
+		return nil
+	}
+	byHand, err := files.ByHand(plan.CleanedFile)
+	if err == nil {
+		plan.SQL = repair.CleanByHand(byHand).Text(scriptHeading(plan), "If any check fails, nothing is written.",
+			"Unlike dedupe apply, it reads and writes by DuckDB's rules, which may change quoting, spaces beside quotes and line ends, and it overwrites the cleaned file.")
+	}
+	return err
+}
+
+func checkCleanedPath(source, cleaned string) error {
+	set, err := fileset.Expand(source)
+	switch {
+	case err != nil:
+		return err
+	case fileset.Covers(source, cleaned):
+		return fault.Refusedf("the cleaned file %s is the source or would become part of it; choose a --cleaned-file outside %s", cleaned, source)
+	case fileset.KindOf(cleaned) != set.Kind:
+		return fault.Inputf("the cleaned file is %s like its source, so end --cleaned-file in %s", set.Kind, filepath.Ext(set.Files[0].Path))
+	}
+	if _, err := os.Stat(filepath.Dir(cleaned)); err != nil {
+		return fault.Writing(cleaned, err)
+	}
+	return nil
+}
+
+func countRows(ctx context.Context, files engine.Files, source *sqlgen.Source) (int64, error) {
+	row, err := engine.One(ctx, files, source.Count(sqlgen.AllDays()))
+	if err != nil {
+		return 0, err
+	}
+	return row.Int(0), nil
+}
