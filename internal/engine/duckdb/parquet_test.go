@@ -45,7 +45,9 @@ func TestParquetTypesFromOtherWriters(t *testing.T) {
 			check(t, err)
 			var content bytes.Buffer
 			writer := file.NewParquetWriter(&content, root)
-			chunk, err := writer.AppendRowGroup().NextColumn()
+			group, err := writer.AppendRowGroupChecked()
+			check(t, err)
+			chunk, err := group.NextColumn()
 			check(t, err)
 			_, err = column.write(chunk)
 			check(t, err)
