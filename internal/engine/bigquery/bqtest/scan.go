@@ -52,6 +52,9 @@ func (s *Server) scans(ctx context.Context, conn *sql.Conn, ns nodes) ([]Scan, e
 func (s *Server) scan(ctx context.Context, conn *sql.Conn, tableName string, table *bq.Table, query, after nodes) (Scan, error) {
 	column := partitionColumn(table)
 	conditions := []string{"TRUE"}
+	if end := slices.IndexFunc(after, func(n node) bool { return n.is("GROUP", "UNION") }); end >= 0 {
+		after = after[:end]
+	}
 	if after.index("OR") < 0 {
 		for i, n := range after {
 			if after.at(i-1).is("WHERE", "AND") && n.kind == group && prunes(n.kids, column) {
