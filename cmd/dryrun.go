@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -91,10 +90,7 @@ func (a *app) price(ctx context.Context, origin audit.Origin, out *outputFlags, 
 	run.Dollars, run.MostDollars = words.Dollars(run.Bytes), words.Dollars(run.MostBytes)
 	return a.emit(out.path, func(w io.Writer) error {
 		if out.format == report.JSON {
-			encoder := json.NewEncoder(w)
-			encoder.SetEscapeHTML(false)
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(run)
+			return words.WriteJSON(w, run)
 		}
 		_, err := io.WriteString(w, run.text())
 		return err

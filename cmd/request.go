@@ -58,7 +58,7 @@ func addRequestFlags(flags *pflag.FlagSet, checks audit.Checks) *requestFlags {
 		flags.StringArrayVar(&f.history, "history", nil, "a CSV `[METRIC=]FILE` of backlog and workers over time (repeatable)")
 	}
 	flags.IntVar(&f.samples, "samples", 0, "show the `N` most repeated keys (default 10 on a terminal)")
-	flags.StringVar(&f.rule.TimeFormat, "time-format", "", "the `FORMAT` of times in text: "+strings.Join(timeFormats(), ", ")+", or like %d.%m.%Y")
+	flags.StringVar(&f.rule.TimeFormat, "time-format", "", "the `FORMAT` of times in text: "+strings.Join(sqlgen.TimeFormats(), ", ")+", or like %d.%m.%Y")
 	flags.StringVar(&f.origin.Delimiter, "delimiter", "", "the `CHARACTER` between the cells of a CSV file, or tab")
 	flags.StringVar(&f.origin.Encoding, "encoding", "", "the `ENCODING` of a text file: "+textfile.Encodings)
 	addBigQueryFlags(flags, &f.origin.BillingProject, &f.dryRun)
@@ -70,10 +70,6 @@ func addBigQueryFlags(flags *pflag.FlagSet, billingProject *string, dryRun *bool
 	if dryRun != nil {
 		flags.BoolVar(dryRun, "dry-run", false, "BigQuery: print the SQL, the bytes and the price, and run nothing")
 	}
-}
-
-func timeFormats() []string {
-	return append([]string{sqlgen.FormatISO, sqlgen.FormatMonthFirst, sqlgen.FormatDayFirst}, sqlgen.EpochFormats()...)
 }
 
 // request checks the flags and reads the history, before anything slow is begun.
@@ -171,8 +167,8 @@ func (f *requestFlags) check() error {
 		return fault.Inputf("--expected-daily-rows must be 1 or more")
 	case f.set.Changed("expected-daily-rows") && f.set.Changed("baseline"):
 		return fault.Inputf("give --baseline or --expected-daily-rows, not both")
-	case format != "" && !strings.Contains(format, "%") && !slices.Contains(timeFormats(), format):
-		return fault.Inputf("--time-format %q is not known; use %s, or a pattern like '%%d.%%m.%%Y %%H:%%M'", format, strings.Join(timeFormats(), ", "))
+	case format != "" && !strings.Contains(format, "%") && !slices.Contains(sqlgen.TimeFormats(), format):
+		return fault.Inputf("--time-format %q is not known; use %s, or a pattern like '%%d.%%m.%%Y %%H:%%M'", format, strings.Join(sqlgen.TimeFormats(), ", "))
 	}
 	return nil
 }

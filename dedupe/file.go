@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/unreplay/unreplay/internal/canonjson"
+	"github.com/unreplay/unreplay/internal/words"
 )
 
 // ErrEdited is the error for a plan that no longer matches its seal.
@@ -23,10 +24,7 @@ func (p *Plan) Encode() ([]byte, error) {
 	}
 	p.Seal = seal(data)
 	var file bytes.Buffer
-	encoder := json.NewEncoder(&file)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err = encoder.Encode(p)
+	err = words.WriteJSON(&file, p)
 	return file.Bytes(), err
 }
 

@@ -3,12 +3,12 @@
 package report
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/words"
 )
 
 // Format is a way of writing a result. Only the JSON is promised to keep its shape.
@@ -60,10 +60,7 @@ func write[Value any](w io.Writer, format Format, value Value, onScreen func(*sc
 	var text string
 	switch format {
 	case JSON:
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(value)
+		return words.WriteJSON(w, value)
 	case Markdown:
 		var p page
 		onPage(&p)

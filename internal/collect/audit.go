@@ -52,7 +52,10 @@ func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited,
 		return Audited{}, err
 	}
 	for i, days := range sets {
-		samples := map[int]int{0: request.Samples}[i]
+		samples := request.Samples
+		if i > 0 {
+			samples = 0 // The baseline's days are only counted.
+		}
 		if err := parts[i].classify(ctx, reader, source, days, samples); err != nil {
 			return Audited{}, err
 		}

@@ -114,8 +114,7 @@ func (p prober) best(ctx context.Context, column sqlgen.Column, format string, d
 	if !detect || readings[0].read == readings[0].values {
 		return readings[0], nil
 	}
-	all := append([]string{sqlgen.FormatISO, sqlgen.FormatMonthFirst, sqlgen.FormatDayFirst}, sqlgen.EpochFormats()...)
-	others, err := p.try(ctx, column, slices.DeleteFunc(all, func(f string) bool { return f == first[0] }), detect)
+	others, err := p.try(ctx, column, slices.DeleteFunc(sqlgen.TimeFormats(), func(f string) bool { return f == first[0] }), detect)
 	if err != nil {
 		return reading{}, err
 	}

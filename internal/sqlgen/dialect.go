@@ -81,6 +81,11 @@ const (
 	FormatNumber = "number"
 )
 
+// TimeFormats are the named formats of a time, in the order that detection prefers them.
+func TimeFormats() []string {
+	return append([]string{FormatISO, FormatMonthFirst, FormatDayFirst}, EpochFormats()...)
+}
+
 // EpochFormats are the formats that read a number, the coarsest first.
 func EpochFormats() []string {
 	return []string{FormatEpochSeconds, FormatEpochMillis, FormatEpochMicros, FormatEpochNanos}

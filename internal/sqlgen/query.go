@@ -123,7 +123,12 @@ func (s *Source) Removal(scope Scope, conflicts dedupe.Conflicts) string {
 
 // Straddling counts the keys with rows both on the days and off them.
 func (s *Source) Straddling(days Days) string {
-	return render(s.Dialect, "straddling", selection{Source: s, scope: Scope{days, Window{Days: AllDays()}}})
+	return render(s.Dialect, "straddling", s.amongAll(days))
+}
+
+// amongAll reads every row, with those of the days in range.
+func (s *Source) amongAll(days Days) selection {
+	return selection{Source: s, scope: Scope{days, Window{Days: AllDays()}}}
 }
 
 // Checksum counts and checksums every row.

@@ -86,7 +86,7 @@ func (r Repair) data(window Window, after, removed *Source) scriptData {
 		data.Checksum = s.Dialect.Integer(r.Checksum)
 	}
 	if data.Ranking.OneRowPerKey() && !r.Range.isAll() {
-		data.Straddling = &selection{Source: s, scope: Scope{r.Range, Window{Days: AllDays()}}}
+		data.Straddling = new(s.amongAll(r.Range))
 	}
 	var conditions []string
 	if !slices.Equal(ranked.Read.Days, whole.Read.Days) {
@@ -107,16 +107,16 @@ func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 	data.Action, data.Actor = d.Literal(string(action)), d.Literal(entry.Actor)
 	data.LoggedNames = strings.Join([]string{d.Literal(entry.Table.Table), d.Literal(entry.Quarantine.Schema), d.Literal(entry.Quarantine.Table)}, ", ")
 	data.Measured, data.ReuseQuarantine = true, entry.QuarantineExists
+	values := make([]Term, len(r.Source.Columns))
 	for i, column := range r.Source.Columns {
-		alias := fmt.Sprintf("column_%d", i)
+		values[i] = Term{fmt.Sprintf("column_%d", i), column.SQL}
 		if !column.Generated {
-			data.Columns = append(data.Columns, scriptColumn{d.Quote(column.Name), d.Quote(column.StoredName()), alias, column.Type})
+			data.Columns = append(data.Columns, scriptColumn{d.Quote(column.Name), d.Quote(column.StoredName()), values[i].Name, column.Type})
 		}
-		// With no row id, rows are told apart by all their values, and must be taken along to be written back.
-		if r.Source.RowID == "" {
-			data.Ranking.Carry[0].SQL = r.Source.WholeRow()
-			data.Ranking.Carry = append(data.Ranking.Carry, Term{alias, column.SQL})
-		}
+	}
+	// With no row id, rows are told apart by all their values, and must be taken along to be written back.
+	if r.Source.RowID == "" {
+		data.Ranking.Carry = append([]Term{{"row_id", r.Source.WholeRow()}}, values...)
 	}
 	return data
 }
@@ -167,7 +167,7 @@ func (r Repair) Choose() Script { return newScript(r.Source.Dialect, "choose", r
 
 // ProveCleaned proves, after Choose, that cleaned holds the survivors.
 func (r Repair) ProveCleaned(cleaned Table) Script {
-	return newScript(r.Source.Dialect, "prove_cleaned", r.fileData(NewSource(cleaned, r.Source.Rule)))
+	return newScript(r.Source.Dialect, "prove_repair", r.fileData(NewSource(cleaned, r.Source.Rule)))
 }
 
 // ByHand is files as a script can read and write them without this program.

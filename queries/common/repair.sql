@@ -108,7 +108,7 @@ SELECT {{.LogVersion}}, {{.PlanID}}, {{.Step}}, {{.Action}}, CURRENT_TIMESTAMP, 
 
 {{/*
 Files are never changed. "choose" picks the rows to leave out, the engine writes the rest to
-a new file and reads that back, and "prove_cleaned" holds it to the same proofs as a table.
+a new file and reads that back, and "prove_repair" holds it to the same proofs as a table.
 */}}
 
 {{define "choose" -}}
@@ -126,8 +126,4 @@ a new file and reads that back, and "prove_cleaned" holds it to the same proofs 
 CREATE TEMP TABLE unreplay_removal AS
 {{template "removal" .Ranking}}
 SELECT row_id FROM decided WHERE is_removed = 1
-{{- end}}
-
-{{define "prove_cleaned" -}}
-{{template "prove_repair" .}}
 {{- end}}

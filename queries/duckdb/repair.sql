@@ -51,7 +51,7 @@ CREATE TEMP TABLE unreplay_source AS {{.Load}}
 CREATE TEMP TABLE unreplay_cleaned AS
 SELECT * FROM unreplay_source AS t WHERE {{.Table.Position}} NOT IN (SELECT row_id FROM unreplay_removal)
 
-{{template "prove_cleaned" .}}
+{{template "prove_repair" .}}
 
 {{step "Write the cleaned file"}}
 {{.Save}}
