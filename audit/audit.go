@@ -6,6 +6,8 @@ package audit
 import (
 	"maps"
 	"time"
+
+	"github.com/unreplay/unreplay/internal/convention"
 )
 
 // Input is what an engine counted in one table.
@@ -20,8 +22,10 @@ type Input struct {
 	Totals   Totals
 	// Days holds each day that has rows, in order. It may reach outside Range, for the baseline.
 	Days []DayCount
-	// Bursts places the copies of the range in time, in order. Arrivals does so by when they landed, in order of their days.
+	// Bursts places the copies of the range in time, in order. Each day of the range that has copies needs at least one.
+	// Arrivals, which is optional, places them by when they landed, in order of their days.
 	Bursts, Arrivals []Burst
+	// These pass into the Table's fields of the same names. Breakdown is by the rule's ByColumn.
 	DifferingColumns map[string]int64
 	Samples          []Sample
 	Measures         map[string]Measure
@@ -29,12 +33,14 @@ type Input struct {
 	Lateness         *Lateness
 	LooksLike        Resemblance
 	ViewSQL          string
-	History          History
-	HistoryProblems  []HistoryProblem
+	// History is what causes are sought in, and HistoryProblems what is missing from it.
+	History         History
+	HistoryProblems []HistoryProblem
 	// Retention is how long a message can wait before it is lost, or 0 if that is not known.
 	Retention time.Duration
-	Skipped   []Skip
-	Notes     []string
+	// Skipped and Notes start the Table's.
+	Skipped []Skip
+	Notes   []string
 	// HistoryFlags and CleanedFile complete the suggested plan command. CleanedFile is empty for a database.
 	HistoryFlags []string
 	CleanedFile  string
@@ -129,15 +135,6 @@ func Analyze(in Input, options Options) Table {
 	return t
 }
 
-// Failed is the entry of a table that could not be audited.
-func Failed(in Input, err error) Table {
-	t := Analyze(Input{Name: in.Name, Origin: in.Origin}, Options{})
-	t.Key, t.TimeColumn, t.TZ = append(t.Key, in.Rule.Key...), in.Rule.TimeColumn, in.Rule.TZ
-	t.Range, t.RequestedRange, t.Command = in.Range, in.Range, ""
-	t.Status, t.Error, t.Findings, t.Skipped = StatusFailed, err.Error(), []Finding{}, []Skip{}
-	return t
-}
-
 // The names of the checks in a Skip.
 const (
 	checkVolume     = "volume"
@@ -150,7 +147,7 @@ func (t *Table) skip(check, reason string) { t.Skipped = append(t.Skipped, Skip{
 func (t *Table) noteUncheckedKeys(checks Checks) {
 	switch {
 	case len(t.Key) == 0:
-		t.skip(checkDuplicates, "there is no "+DefaultKey+" column, so copies were not looked for; name the id with --key")
+		t.skip(checkDuplicates, "there is no "+convention.DefaultKey+" column, so copies were not looked for; name the id with --key")
 	case checks == VolumeOnly:
 		t.skip(checkDuplicates, "audit volume looks for copies only; audit duplicates also reports conflicts and keyless rows")
 	case t.Totals.Rows == 0:

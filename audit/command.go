@@ -7,18 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/words"
 )
-
-// The rule's values when the user gives none.
-const (
-	DefaultKey          = "event_id"
-	DefaultTimeColumn   = "event_timestamp"
-	DefaultLookbackDays = 31
-)
-
-// WholeRowKey makes the whole payload the key, if it is the only key column.
-const WholeRowKey = "*"
 
 const stdinSource = "-"
 
@@ -41,8 +32,8 @@ func (t Table) command(verb string, extra ...string) string {
 		}
 	}
 	add("--table", t.Table, "")
-	add("--key", columnList(t.Key), DefaultKey)
-	add("--time-column", t.TimeColumn, DefaultTimeColumn)
+	add("--key", columnList(t.Key), convention.DefaultKey)
+	add("--time-column", t.TimeColumn, convention.DefaultTimeColumn)
 	others := slices.DeleteFunc(slices.Clone(t.DeliveryColumns), func(name string) bool { return name == t.ArrivalColumn })
 	add("--delivery-columns", columnList(others), "")
 	add("--arrival-column", t.ArrivalColumn, "")
@@ -64,7 +55,7 @@ func (t Table) command(verb string, extra ...string) string {
 	args = append(args, t.flags...)
 	if from := t.RequestedRange.From; from != nil {
 		add("--from", from.String(), "")
-		if slices.Contains(t.DeliveryColumns, t.TimeColumn) && t.LookbackDays != DefaultLookbackDays {
+		if slices.Contains(t.DeliveryColumns, t.TimeColumn) && t.LookbackDays != convention.DefaultLookbackDays {
 			add("--lookback", fmt.Sprintf("%dd", t.LookbackDays), "")
 		}
 	}

@@ -21,6 +21,7 @@ func (d Date) Start(zone *time.Location) time.Time {
 	return time.Date(year, month, day, 0, 0, 0, 0, zone)
 }
 
+// String spells the day as YYYY-MM-DD.
 func (d Date) String() string { return d.Start(time.UTC).Format(time.DateOnly) }
 
 // MarshalText implements encoding.TextMarshaler.
@@ -51,6 +52,7 @@ func (r Range) Contains(day Date) bool {
 	return (r.From == nil || day >= *r.From) && (r.To == nil || day <= *r.To)
 }
 
+// String spells the range for a sentence.
 func (r Range) String() string {
 	switch {
 	case r.IsWhole():

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
@@ -73,7 +74,7 @@ func (t Table) copiesFinding(in Input) Finding {
 	if explained := t.daysWhere(func(d Day) bool { return d.ExplainedBy == ByCopies }); len(explained) > 0 {
 		message += fmt.Sprintf(" Copies explain %s.", words.Count(int64(len(explained)), "high day", "high days"))
 	}
-	if slices.Equal(t.Key, []string{WholeRowKey}) {
+	if convention.IsWholeRow(t.Key) {
 		return newFinding("copies", SeverityError, message,
 			"Identical rows with no id may be separate events, so they cannot be removed. Name an id with --key to repair them.", "")
 	}

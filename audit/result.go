@@ -123,7 +123,7 @@ type Totals struct {
 	ConflictingKeys int64 `json:"conflicting_keys"`
 	// UnmatchedRetractions are a change stream's retractions of rows that it never added.
 	UnmatchedRetractions int64 `json:"unmatched_retractions,omitempty"`
-	// HotKeys have HotKeyRows or more.
+	// HotKeys have a thousand rows or more, beyond those that repeat by design.
 	HotKeys        int64 `json:"hot_keys,omitempty"`
 	HottestKeyRows int64 `json:"hottest_key_rows,omitempty"`
 }
@@ -263,9 +263,4 @@ type Finding struct {
 	// Count is how many copies, keys, rows, stalls or days there are of it, and Days which days if it counts those.
 	Count int64  `json:"count,omitempty"`
 	Days  []Date `json:"days,omitempty"`
-}
-
-// Fails reports whether the finding fails a run whose threshold is failOn. An empty one means SeverityError.
-func (f Finding) Fails(failOn Severity) bool {
-	return !f.Accepted && failOn != FailNever && (f.Severity == SeverityError || f.Severity == failOn)
 }

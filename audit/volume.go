@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
@@ -15,7 +16,7 @@ func (t *Table) judgeVolume(c calendar, options Options) {
 		t.skip(checkVolume, "audit duplicates does not compare days with a baseline")
 		return
 	case t.TimeColumn == "":
-		t.skip(checkVolume, "there is no "+DefaultTimeColumn+" column; name the event time with --time-column")
+		t.skip(checkVolume, "there is no "+convention.DefaultTimeColumn+" column; name the event time with --time-column")
 		return
 	case len(t.Days) == 0:
 		t.skip(checkVolume, "no row has a readable time")

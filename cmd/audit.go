@@ -3,7 +3,6 @@ package cmd
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/term"
+	"github.com/unreplay/unreplay/internal/tolerance"
 	"github.com/unreplay/unreplay/report"
 )
 
@@ -148,10 +148,19 @@ func (a *app) auditOne(ctx context.Context, f *auditFlags, source string, prepar
 		return table, failure
 	default:
 		_, message := a.judge(ctx, failure)
-		table = audit.Failed(request.Input, errors.New(message))
+		table = failedTable(request.Input, message)
 	}
 	table.BytesBilled, table.FailOn = a.billed(source), f.failOn
 	return table, failure
+}
+
+// failedTable is the entry of a table that could not be audited. Analyze gives it empty lists where JSON would have null.
+func failedTable(in audit.Input, message string) audit.Table {
+	t := audit.Analyze(audit.Input{Name: in.Name, Origin: in.Origin}, audit.Options{})
+	t.Key, t.TimeColumn, t.TZ = append(t.Key, in.Rule.Key...), in.Rule.TimeColumn, in.Rule.TZ
+	t.Range, t.RequestedRange, t.Command = in.Range, in.Range, ""
+	t.Status, t.Error, t.Findings, t.Skipped = audit.StatusFailed, message, []audit.Finding{}, []audit.Skip{}
+	return t
 }
 
 // writeAudit writes the result everywhere that it was asked for, and notes whether its findings fail the run.
@@ -168,7 +177,7 @@ func (a *app) writeAudit(f *auditFlags, tables []audit.Table) error {
 		}
 	}
 	for i, table := range tables {
-		if slices.ContainsFunc(table.Findings, func(finding audit.Finding) bool { return finding.Fails(table.FailOn) }) {
+		if slices.ContainsFunc(table.Findings, func(finding audit.Finding) bool { return tolerance.Fails(finding, table.FailOn) }) {
 			a.exitCode = exitFindings
 		}
 		if f.request.samples > 0 && !f.request.set.Changed("samples") {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/outcome"
 	"github.com/unreplay/unreplay/internal/repair"
 	"github.com/unreplay/unreplay/internal/term"
 	"github.com/unreplay/unreplay/internal/words"
@@ -103,22 +104,32 @@ func (a *app) act(ctx context.Context, f *actionFlags, path string) error {
 			return err
 		}
 	}
-	var outcome dedupe.Outcome
+	var done dedupe.Outcome
 	err = a.work(ctx, func(ctx context.Context) (err error) {
-		outcome, err = a.repairer().Run(ctx, f.action, file)
+		done, err = a.repairer().Run(ctx, f.action, file)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if outcome.BytesBilled = a.billed(file.Source); f.action == dedupe.ActionValidate && outcome.State != dedupe.StateApplied {
+	if done.BytesBilled = a.billed(file.Source); f.action == dedupe.ActionValidate && done.State != dedupe.StateApplied {
 		a.exitCode = exitFindings
 	}
-	err = a.emit(f.output.path, func(w io.Writer) error {
-		return report.WriteOutcome(w, outcome, report.Options{Format: f.output.format, PlanFile: path})
-	})
-	if err != nil && outcome.Changed {
+	err = a.emit(f.output.path, func(w io.Writer) error { return writeOutcome(w, done, f.output.format, path) })
+	if err != nil && done.Changed {
 		return fault.As(fault.Unfinished, fmt.Errorf("the %s took effect, but %w", f.action, err))
+	}
+	return err
+}
+
+func writeOutcome(w io.Writer, done dedupe.Outcome, format report.Format, planFile string) (err error) {
+	switch format {
+	case report.JSON:
+		err = words.WriteJSON(w, done)
+	case report.Markdown:
+		_, err = io.WriteString(w, outcome.Page(done))
+	default:
+		_, err = io.WriteString(w, outcome.Screen(done, planFile))
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/tolerance"
 	"github.com/unreplay/unreplay/internal/words"
 	"github.com/unreplay/unreplay/report"
 )
@@ -30,7 +31,7 @@ func (a *app) tellGitHub(result audit.Result) {
 			level := "warning"
 			if finding.Accepted {
 				level = "notice"
-			} else if finding.Fails(table.FailOn) {
+			} else if tolerance.Fails(finding, table.FailOn) {
 				level = "error"
 			}
 			a.annotate(level, table.Name+": "+finding.Code, finding.Message+" "+finding.NextStep)

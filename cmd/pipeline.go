@@ -13,6 +13,7 @@ import (
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/history"
 	"github.com/unreplay/unreplay/internal/pipeline"
+	"github.com/unreplay/unreplay/internal/tolerance"
 	"github.com/unreplay/unreplay/report"
 )
 
@@ -100,7 +101,7 @@ func (a *app) auditPipeline(ctx context.Context, f *pipelineFlags) error {
 	if err := a.emit(f.output.path, func(w io.Writer) error { return result.Write(w, f.output.format) }); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(result.Findings, func(finding audit.Finding) bool { return finding.Fails(f.failOn) }) {
+	if slices.ContainsFunc(result.Findings, func(finding audit.Finding) bool { return tolerance.Fails(finding, f.failOn) }) {
 		a.exitCode = exitFindings
 	}
 	return in.Unfinished()

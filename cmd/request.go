@@ -11,6 +11,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/history"
 	"github.com/unreplay/unreplay/internal/sqlgen"
@@ -45,11 +46,11 @@ type requestFlags struct {
 }
 
 func addRequestFlags(flags *pflag.FlagSet, checks audit.Checks) *requestFlags {
-	f := &requestFlags{set: flags, checks: checks, lookback: audit.DefaultLookbackDays}
+	f := &requestFlags{set: flags, checks: checks, lookback: convention.DefaultLookbackDays}
 	flags.SortFlags = false
 	flags.StringVar(&f.origin.Table, "table", "", "the `TABLE` or SCHEMA.TABLE of a database")
-	flags.StringSliceVar(&f.rule.Key, "key", []string{audit.DefaultKey}, "the `COLUMNS` that identify an event")
-	flags.StringVar(&f.rule.TimeColumn, "time-column", audit.DefaultTimeColumn, "the `COLUMN` with the event time")
+	flags.StringSliceVar(&f.rule.Key, "key", []string{convention.DefaultKey}, "the `COLUMNS` that identify an event")
+	flags.StringVar(&f.rule.TimeColumn, "time-column", convention.DefaultTimeColumn, "the `COLUMN` with the event time")
 	flags.StringSliceVar(&f.rule.DeliveryColumns, "delivery-columns", nil, "`COLUMNS` that the loader writes, which differ between copies")
 	flags.StringVar(&f.rule.ArrivalColumn, "arrival-column", "", "a delivery `COLUMN` that says when a row landed")
 	flags.StringVar(&f.rule.DiffColumn, "diff-column", "", "a change stream's `COLUMN` of 1 (add) and -1 (retract); needs --arrival-column")

@@ -3,7 +3,6 @@ package cmd
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -109,7 +108,7 @@ func (r tableRun) auditWithin(ctx context.Context, runCap, billed int64) (audit.
 	table, err := r.auditOne(ctx, r.flags, r.source, nil)
 	if table.Status == "" {
 		_, message := r.judge(ctx, err)
-		table = audit.Failed(audit.Input{Name: r.flags.request.name, Origin: audit.Origin{Source: words.Scrub(r.source), Table: r.flags.request.origin.Table}}, errors.New(message))
+		table = failedTable(audit.Input{Name: r.flags.request.name, Origin: audit.Origin{Source: words.Scrub(r.source), Table: r.flags.request.origin.Table}}, message)
 	}
 	return table, err
 }

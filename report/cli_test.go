@@ -21,8 +21,8 @@ import (
 	"github.com/yuin/goldmark/extension"
 	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
 
-	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/clitest"
+	"github.com/unreplay/unreplay/internal/planfile"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
@@ -52,10 +52,10 @@ func TestExampleReport(t *testing.T) {
 
 	// The id is random, and the receipt has the real clock and the user's name.
 	const id = "0123456789ab"
-	plan := must(dedupe.Decode(must(os.ReadFile("plan.json"))))
+	plan := must(planfile.Decode(must(os.ReadFile("plan.json"))))
 	plan.Receipts[0].At, plan.Receipts[0].By = plan.CreatedAt.Add(3*time.Minute), "demo"
 	plan.ID, plan.SQL, plan.Quarantine = id, strings.ReplaceAll(plan.SQL, plan.ID, id), strings.ReplaceAll(plan.Quarantine, plan.ID, id)
-	writeFile(t, "plan.json", must(plan.Encode()))
+	writeFile(t, "plan.json", must(planfile.Encode(plan)))
 
 	clitest.Run(t, "report", "audit.json", "plan.json", "--output", "incident.md").Want(0)
 	for _, name := range []string{"incident.md", "incident.svg"} {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/tolerance"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
@@ -111,7 +112,7 @@ func junitCaseOf(t audit.Table, check string) junitCase {
 		case checkOf(f.Code) != check:
 		case f.Code == "history_failed":
 			return junitCase{Name: c.Name, Class: c.Class, Error: outcome}
-		case f.Fails(t.FailOn):
+		case tolerance.Fails(f, t.FailOn):
 			if c.Failure == nil {
 				c.Failure = outcome
 			}

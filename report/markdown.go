@@ -64,7 +64,7 @@ func (c chapter) write() {
 	case c.Status == audit.StatusFailed:
 		c.Paragraph(c.standing()+".", headline(c.Table))
 		c.Paragraph("", fmt.Sprintf("It was tried at %s, and says nothing of the table's rows.", c.clock(c.at)))
-		c.bill(c.BytesBilled)
+		c.Bill(c.BytesBilled)
 	case len(c.Findings) == 0:
 		c.Paragraph(c.standing()+".", headline(c.Table))
 		c.chart()
@@ -127,7 +127,7 @@ func (c chapter) scope() {
 		}
 	}
 	c.List(slices.Concat(limits, c.Notes))
-	if c.bill(c.BytesBilled); c.Command == "" {
+	if c.Bill(c.BytesBilled); c.Command == "" {
 		return
 	}
 	if slices.ContainsFunc(c.plans, func(plan *dedupe.Plan) bool { return isApplied(plan) && !plan.OnFiles() }) {
@@ -136,17 +136,4 @@ func (c chapter) scope() {
 		c.Paragraph("", "This command reproduces the audit:")
 	}
 	c.Code("sh", c.Command)
-}
-
-func (p *page) outcome(o dedupe.Outcome) {
-	p.Paragraph(fmt.Sprintf("Plan %s: %s.", o.PlanID, o.State), o.Message)
-	p.proofs(o.Proofs)
-	p.List(o.Notes)
-	p.bill(o.BytesBilled)
-}
-
-func (p *page) bill(bytes *int64) {
-	if bytes != nil {
-		p.Paragraph("Billed.", words.Bill(*bytes)+".")
-	}
 }

@@ -18,7 +18,7 @@ func (c chapter) cause(charted bool) {
 	// A chart that spans several incidents cannot show the hours of each.
 	detailed := charted && (len(shown) < 2 || shown[1].Cause.Kind == audit.CauseChronic)
 	for _, incident := range shown {
-		c.Paragraph(capital(causeTitle(incident.Cause))+".", fmt.Sprintf("%s on %s.", words.Copies(incident.Copies), incidentDays(incident)))
+		c.Paragraph(words.Capital(causeTitle(incident.Cause))+".", fmt.Sprintf("%s on %s.", words.Copies(incident.Copies), incidentDays(incident)))
 		c.List(incident.Cause.Evidence)
 		if lines := timeline(c.Table, incident); len(lines) > 0 && !detailed {
 			c.Code("text", strings.Join(lines, "\n"))

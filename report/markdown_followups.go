@@ -7,6 +7,7 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/layout"
+	"github.com/unreplay/unreplay/internal/planfile"
 )
 
 func (c chapter) followUps() {
@@ -157,7 +158,7 @@ func (c chapter) closingSteps() []layout.Step {
 		if !plan.OnFiles() && !isPurged(plan) {
 			steps = append(steps, layout.Step{Lead: "Drop the quarantine when nobody needs the undo.",
 				Text:     fmt.Sprintf("Until then %s holds the removed rows. This checks that the repair still holds, and only then drops it:", plan.Quarantine),
-				Commands: []string{dedupeCommand(dedupe.ActionValidate, c.options.PlanFile) + " && " + dedupeCommand(dedupe.ActionPurge, c.options.PlanFile)}})
+				Commands: []string{planfile.Command(dedupe.ActionValidate, c.options.PlanFile) + " && " + planfile.Command(dedupe.ActionPurge, c.options.PlanFile)}})
 		}
 	}
 	return steps

@@ -4,7 +4,8 @@ import (
 	"fmt"
 
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/layout"
+	"github.com/unreplay/unreplay/internal/outcome"
+	"github.com/unreplay/unreplay/internal/planfile"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
@@ -44,7 +45,7 @@ func (c chapter) plan(plan *dedupe.Plan) {
 			text += fmt.Sprintf(": %s before, %s after", words.Rows(r.RowsBefore), words.Number(r.RowsAfter))
 		}
 		if c.Paragraph(doneWords[r.Action]+".", text+"."); r == last {
-			c.proofs(r.Proofs)
+			c.Grid(outcome.ProofGrid(r.Proofs))
 		}
 	}
 	c.wayBack(plan)
@@ -53,7 +54,7 @@ func (c chapter) plan(plan *dedupe.Plan) {
 
 // wayBack says how to undo a plan, or how to apply one that is not in effect.
 func (c chapter) wayBack(plan *dedupe.Plan) {
-	command := func(action dedupe.Action) string { return dedupeCommand(action, c.options.PlanFile) }
+	command := func(action dedupe.Action) string { return planfile.Command(action, c.options.PlanFile) }
 	switch {
 	case !isApplied(plan):
 		// Two commands in one block would both run when it is pasted.
@@ -71,12 +72,4 @@ func (c chapter) wayBack(plan *dedupe.Plan) {
 		c.Paragraph("To undo it,", "which puts the rows back and keeps whatever was written since:")
 	}
 	c.Code("sh", command(dedupe.ActionUndo))
-}
-
-func (p *page) proofs(proofs []dedupe.Proof) {
-	g := layout.Grid{Header: []string{"Proof", "Holds"}, Numeric: []bool{false, false}}
-	for _, proof := range proofs {
-		g.Rows = append(g.Rows, []string{capital(proof.Claim), map[bool]string{true: "yes", false: "NO"}[proof.Passed]})
-	}
-	p.Grid(g)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/words"
 )
 
 // This file works out which audits and plans belong together, and where that leaves the table.
@@ -191,7 +192,7 @@ func (s *story) standing() string {
 	case len(s.Findings) > 0 && len(applied) == 0 && len(s.open()) == 0:
 		return "Accepted"
 	case len(applied) == 0:
-		return capital(strings.ToLower(verdict(s.Table)))
+		return words.Capital(strings.ToLower(verdict(s.Table)))
 	case slices.ContainsFunc(s.open(), func(f audit.Finding) bool { return f.Severity == audit.SeverityError }):
 		return "Partly repaired"
 	case applied[0].OnFiles():

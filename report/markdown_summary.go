@@ -7,6 +7,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
@@ -43,7 +44,7 @@ func (c chapter) summary() {
 }
 
 func (s *story) whatHappened() string {
-	if slices.Equal(s.Key, []string{audit.WholeRowKey}) {
+	if convention.IsWholeRow(s.Key) {
 		return "Some rows are identical. They have no id, so they may be one event stored twice, or separate events."
 	}
 	text := "Some events were stored more than once."

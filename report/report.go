@@ -1,4 +1,4 @@
-// Package report writes audits, plans and outcomes for a terminal, a script or a reader.
+// Package report writes audits and plans for a terminal, a script or a reader.
 // It needs nothing but the values that it is given.
 package report
 
@@ -29,7 +29,7 @@ const (
 // Options say how to write.
 type Options struct {
 	Format Format
-	// PlanFile is where the plan is saved, for the commands that a plan or an outcome suggests.
+	// PlanFile is where the plan is saved, for the commands that a plan suggests.
 	PlanFile string
 	// AuditedAt says when each table was audited, for a result that joins several audits.
 	AuditedAt []time.Time
@@ -62,11 +62,6 @@ func WritePlan(w io.Writer, plan *dedupe.Plan, options Options) error {
 	result := audit.Result{SchemaVersion: audit.SchemaVersion, GeneratedAt: plan.CreatedAt, Tables: []audit.Table{plan.Audit}}
 	return write(w, options.Format, plan, func(s *screen) { s.plan(plan, options.PlanFile) },
 		func(p *page) { p.report(result, []*dedupe.Plan{plan}, options) })
-}
-
-// WriteOutcome writes the result of an apply, a validate, an undo or a purge.
-func WriteOutcome(w io.Writer, outcome dedupe.Outcome, options Options) error {
-	return write(w, options.Format, outcome, func(s *screen) { s.outcome(outcome, options.PlanFile) }, func(p *page) { p.outcome(outcome) })
 }
 
 func write[Value any](w io.Writer, format Format, value Value, onScreen func(*screen), onPage func(*page)) error {

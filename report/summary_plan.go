@@ -108,7 +108,3 @@ func receiptSummary(r dedupe.Receipt) string {
 	}
 	return text + "."
 }
-
-func dedupeCommand(action dedupe.Action, planFile string) string {
-	return words.Command("unreplay", "dedupe", string(action), words.PathArgument(cmp.Or(planFile, "PLAN")))
-}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/planfile"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
@@ -64,7 +65,7 @@ func (s *screen) audit(t audit.Table) {
 	incidents := largest(t.Incidents, screenIncidents)
 	explained := len(incidents) > 0 && len(incidents[0].Cause.Evidence) > 0
 	if explained {
-		s.Say("Why", capital(causeTitle(incidents[0].Cause))+". "+incidents[0].Cause.Evidence[0])
+		s.Say("Why", words.Capital(causeTitle(incidents[0].Cause))+". "+incidents[0].Cause.Evidence[0])
 	}
 	for _, sentence := range measureSentences(t) {
 		s.Say("Sum", sentence)
@@ -89,13 +90,6 @@ func (s *screen) audit(t audit.Table) {
 		s.Gap()
 		s.Command("Next", t.Findings[0].Command)
 	}
-}
-
-func capital(text string) string {
-	if text == "" {
-		return text
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
 }
 
 func (s *screen) nextStep(label string, f audit.Finding) {
@@ -156,26 +150,20 @@ func (s *screen) footnotes(t audit.Table) {
 	for _, skip := range t.Skipped {
 		// With no incident there is nothing to explain, and with one, the first lines have said this.
 		if skip.Check != "cause" || (t.TimeColumn == "" && t.Totals.Copies > 0) {
-			s.Say("Skipped", capital(strings.ReplaceAll(skip.Check, "_", " "))+": "+skip.Reason+".")
+			s.Say("Skipped", words.Capital(strings.ReplaceAll(skip.Check, "_", " "))+": "+skip.Reason+".")
 		}
 	}
 	for _, note := range t.Notes {
 		s.Say("Note", note)
 	}
-	s.bill(t.BytesBilled)
-}
-
-func (s *screen) bill(bytes *int64) {
-	if bytes != nil {
-		s.Say("Billed", words.Bill(*bytes)+".")
-	}
+	s.Bill(t.BytesBilled)
 }
 
 func (s *screen) plan(plan *dedupe.Plan, planFile string) {
 	s.Gap()
 	s.Say("PLAN", removalSummary(plan))
 	s.Say("Rule", ruleSummary(plan))
-	s.Say("Range", capital(plan.Range.String())+".")
+	s.Say("Range", words.Capital(plan.Range.String())+".")
 	for _, sentence := range measureSentences(plan.Audit) {
 		s.Say("Sum", sentence)
 	}
@@ -203,32 +191,6 @@ func (s *screen) plan(plan *dedupe.Plan, planFile string) {
 	if len(plan.Receipts) == 0 && planFile != "" && (plan.Removal.Rows > 0 || plan.OnFiles()) {
 		s.Say("Next", "Nothing has been changed yet. To read the SQL, and then to run it:")
 		s.Command("", words.Command("unreplay", "report", words.PathArgument(planFile)))
-		s.Command("", dedupeCommand(dedupe.ActionApply, planFile))
-	}
-}
-
-func (s *screen) outcome(o dedupe.Outcome, planFile string) {
-	label := map[dedupe.State]string{
-		dedupe.StateApplied: "APPLIED", dedupe.StateUndone: "UNDONE", dedupe.StateNewCopies: "ERROR", dedupe.StateNotApplied: "PENDING",
-	}[o.State]
-	if o.Action == dedupe.ActionPurge && o.Changed {
-		label = "PURGED"
-	}
-	s.Say(label, o.Message)
-	for _, proof := range o.Proofs {
-		s.Say(map[bool]string{true: "  true", false: "  FALSE"}[proof.Passed], capital(proof.Claim)+".")
-	}
-	for _, note := range o.Notes {
-		s.Say("Note", note)
-	}
-	s.bill(o.BytesBilled)
-	if o.Action == dedupe.ActionApply && o.Changed {
-		s.Gap()
-		s.Command("Check", dedupeCommand(dedupe.ActionValidate, planFile))
-		s.Command("Report", words.Command("unreplay", "report", words.PathArgument(planFile), "--output", "incident.md"))
-		s.Command("Undo", dedupeCommand(dedupe.ActionUndo, planFile))
-		if o.Quarantine != "" {
-			s.Command("Purge", dedupeCommand(dedupe.ActionPurge, planFile))
-		}
+		s.Command("", planfile.Command(dedupe.ActionApply, planFile))
 	}
 }

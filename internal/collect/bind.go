@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
@@ -69,7 +70,7 @@ func resolve(table sqlgen.Table, rule audit.Rule, needs Needs) (audit.Rule, erro
 		}
 		return found
 	}
-	if !slices.Equal(rule.Key, []string{audit.WholeRowKey}) {
+	if !convention.IsWholeRow(rule.Key) {
 		rule.Key = findAll("--key", rule.Key, needs.OptionalKey)
 	}
 	rule.TimeColumn = find("--time-column", rule.TimeColumn, needs.OptionalTime)

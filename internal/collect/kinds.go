@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/progress"
@@ -25,7 +26,7 @@ func checkKind(rule audit.Rule) error {
 	switch diff, revision := rule.DiffColumn, rule.RevisionColumn; {
 	case diff != "" && (slices.Contains(rule.Key, diff) || diff == rule.ArrivalColumn || diff == rule.TimeColumn):
 		return fault.Inputf("%q is the --diff-column, so it cannot also be the key, the time or the arrival", diff)
-	case revision != "" && (slices.Contains(rule.Key, revision) || slices.Equal(rule.Key, []string{audit.WholeRowKey})):
+	case revision != "" && (slices.Contains(rule.Key, revision) || convention.IsWholeRow(rule.Key)):
 		return fault.Inputf("%q is the --revision-column, so it cannot be part of the key: a key's revisions share the key", revision)
 	case revision != "" && slices.Contains(rule.DeliveryColumns, revision):
 		return fault.Inputf("%q cannot be both the --revision-column and a delivery column: a return to an earlier value would be taken for a copy", revision)

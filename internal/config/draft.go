@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
@@ -40,7 +41,7 @@ func (d Draft) Summary() string {
 	return text + "."
 }
 
-func (d Draft) hasNoKey() bool { return slices.Equal(d.Rule.Key, []string{audit.WholeRowKey}) }
+func (d Draft) hasNoKey() bool { return convention.IsWholeRow(d.Rule.Key) }
 
 // drafter writes the lines of one table.
 type drafter struct{ strings.Builder }

@@ -30,6 +30,13 @@ func (p *Page) Paragraph(lead, text string) {
 	}
 }
 
+// Bill says what a run cost, unless bytes is nil.
+func (p *Page) Bill(bytes *int64) {
+	if bytes != nil {
+		p.Paragraph("Billed.", words.Bill(*bytes)+".")
+	}
+}
+
 // List adds a bullet for each item.
 func (p *Page) List(items []string) {
 	if len(items) > 0 {

@@ -59,6 +59,13 @@ func (s *Screen) Command(label, command string) {
 // Line adds a line as it is.
 func (s *Screen) Line(text string) { s.lines = append(s.lines, words.Plain(text)) }
 
+// Bill says what a run cost, unless bytes is nil.
+func (s *Screen) Bill(bytes *int64) {
+	if bytes != nil {
+		s.Say("Billed", words.Bill(*bytes)+".")
+	}
+}
+
 // Height is the number of lines so far.
 func (s *Screen) Height() int { return len(s.lines) }
 

@@ -63,8 +63,6 @@ func advice(f audit.Finding) string {
 
 func spaced[T ~string](code T) string { return strings.ReplaceAll(string(code), "_", " ") }
 
-func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
-
 func basisOf(basis Basis) string {
 	return map[Basis]string{basisDefault: " (by default)", basisStated: " (as stated)"}[basis]
 }
@@ -164,7 +162,7 @@ func (r Result) skips() []string {
 		checks[skip.Reason] = append(checks[skip.Reason], spaced(skip.Check))
 	}
 	for i, reason := range reasons {
-		reasons[i] = capital(words.List(checks[reason], len(r.Skipped))) + ": " + reason + "."
+		reasons[i] = words.Capital(words.List(checks[reason], len(r.Skipped))) + ": " + reason + "."
 	}
 	return reasons
 }

@@ -66,7 +66,7 @@ func (r Result) page() string {
 		p.Heading(2, "Findings")
 	}
 	for _, f := range r.Findings {
-		p.Paragraph(capital(string(f.Severity))+" ("+f.Code+").", f.Message)
+		p.Paragraph(words.Capital(string(f.Severity))+" ("+f.Code+").", f.Message)
 		if p.Paragraph("", advice(f)); f.Command != "" {
 			p.Code("sh", f.Command)
 		}

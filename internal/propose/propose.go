@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
@@ -75,7 +76,7 @@ func For(name string, columns []sqlgen.Column, tried bool) Proposal {
 	isDelivery := func(name string) bool { return slices.Contains(p.arrivals, name) || slices.Contains(p.others, name) }
 
 	own := strings.TrimSuffix(strings.ToLower(name), "s") + "_id"
-	keys = distinct(keys, slices.DeleteFunc(present(audit.DefaultKey, "eventid", "event_uuid", own, "message_id", "messageid", "insert_id", "id", "uuid"), isDelivery))
+	keys = distinct(keys, slices.DeleteFunc(present(convention.DefaultKey, "eventid", "event_uuid", own, "message_id", "messageid", "insert_id", "id", "uuid"), isDelivery))
 	p.Keys = each(keys...)
 	for _, other := range matching(func(_ sqlgen.Column, name string) bool {
 		return idName.MatchString(name) && !ownerName.MatchString(name)
@@ -89,10 +90,10 @@ func For(name string, columns []sqlgen.Column, tried bool) Proposal {
 	if !tried {
 		at = min(at, len(keys))
 	}
-	p.Keys = append(slices.Insert(p.Keys, at, lastKeys...), []string{audit.WholeRowKey})
+	p.Keys = append(slices.Insert(p.Keys, at, lastKeys...), []string{convention.WholeRowKey})
 
 	// A loader's time is the last resort, as a copy may have another.
-	times := distinct(p.Times, present(audit.DefaultTimeColumn, "event_time", "occurred_at", "timestamp", "created_at"),
+	times := distinct(p.Times, present(convention.DefaultTimeColumn, "event_time", "occurred_at", "timestamp", "created_at"),
 		matching(func(c sqlgen.Column, _ string) bool { return c.Kind == sqlgen.KindTime }),
 		matching(func(c sqlgen.Column, name string) bool {
 			return c.Kind != sqlgen.KindOther && timeName.MatchString(name)

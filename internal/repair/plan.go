@@ -15,6 +15,7 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/progress"
@@ -44,7 +45,7 @@ type Request struct {
 // Plan audits the source and works out what to remove. It opens the source read-only.
 func (r Repairer) Plan(ctx context.Context, request Request) (*dedupe.Plan, error) {
 	in := request.Audit.Input
-	if slices.Equal(in.Rule.Key, []string{audit.WholeRowKey}) {
+	if convention.IsWholeRow(in.Rule.Key) {
 		return nil, fault.Refusedf("rows with no id cannot be repaired, as identical rows may be separate events; name an id with --key")
 	}
 	if (in.Rule.DiffColumn != "" || in.Rule.RevisionColumn != "") && request.Conflicts != dedupe.KeepAll {

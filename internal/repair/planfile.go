@@ -8,9 +8,9 @@ import (
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/planfile"
 	"github.com/unreplay/unreplay/internal/safefile"
 	"github.com/unreplay/unreplay/internal/textfile"
-	"github.com/unreplay/unreplay/internal/words"
 )
 
 // MaxSavedSize is the most bytes that a plan or a saved audit may have.
@@ -28,10 +28,10 @@ func Load(path string) (PlanFile, error) {
 	if err != nil {
 		return PlanFile{}, err
 	}
-	plan, err := dedupe.Decode(data)
+	plan, err := planfile.Decode(data)
 	if err != nil {
 		kind := fault.Input
-		if errors.Is(err, dedupe.ErrEdited) {
+		if errors.Is(err, planfile.ErrEdited) {
 			kind = fault.Refused
 		}
 		return PlanFile{}, fault.As(kind, fmt.Errorf("cannot use the plan %s: %w; restore the file, or run dedupe plan again", path, err))
@@ -41,7 +41,7 @@ func Load(path string) (PlanFile, error) {
 
 // Save writes the plan, whole or not at all.
 func (f PlanFile) Save() error {
-	data, err := f.Encode()
+	data, err := planfile.Encode(f.Plan)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (r Repairer) CheckReplaceable(ctx context.Context, path string) error {
 	}
 	if needed {
 		return fault.Inputf("%s holds an applied plan, which undo needs; choose another name, or first give up the undo with: %s",
-			path, words.Command("unreplay", "dedupe", "purge", words.PathArgument(path)))
+			path, planfile.Command(dedupe.ActionPurge, path))
 	}
 	return nil
 }

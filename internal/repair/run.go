@@ -10,6 +10,7 @@ import (
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/planfile"
 	"github.com/unreplay/unreplay/internal/safefile"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/words"
@@ -31,7 +32,7 @@ func (r Repairer) Run(ctx context.Context, action dedupe.Action, file PlanFile) 
 	case err == nil || outcome.Changed || action == dedupe.ActionValidate:
 	case errors.Is(err, engine.ErrCommitUnknown):
 		err = fault.As(fault.Unfinished, fmt.Errorf("%w. The table is whole; to see whether the %s took effect, run: %s",
-			err, action, words.Command("unreplay", "dedupe", "validate", words.PathArgument(file.Path))))
+			err, action, planfile.Command(dedupe.ActionValidate, file.Path)))
 	default:
 		err = Unchanged{err}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/convention"
 )
 
 // Source is a table under a rule. Its methods are the expressions that the templates use.
@@ -89,7 +90,7 @@ func (s *Source) Scope(days Days) Scope {
 	return Scope{days, Window{Days: NewDays(read...)}}
 }
 
-func (s *Source) keyIsPayload() bool { return slices.Equal(s.Rule.Key, []string{audit.WholeRowKey}) }
+func (s *Source) keyIsPayload() bool { return convention.IsWholeRow(s.Rule.Key) }
 
 // KeyID is the key's identity.
 func (s *Source) KeyID() string { return s.identity(s.key) }

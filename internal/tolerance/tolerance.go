@@ -1,4 +1,4 @@
-// Package tolerance marks the findings that a team has chosen to live with. They stay in the result, and do not fail a run.
+// Package tolerance decides which findings fail a run. Those that a team has chosen to live with stay in the result, and do not.
 package tolerance
 
 import (
@@ -143,4 +143,9 @@ func (t Tolerance) excess(copies []part, rows int64) string {
 		}
 	}
 	return ""
+}
+
+// Fails reports whether a finding fails a run whose threshold is failOn. An empty one means audit.SeverityError.
+func Fails(f audit.Finding, failOn audit.Severity) bool {
+	return !f.Accepted && failOn != audit.FailNever && (f.Severity == audit.SeverityError || f.Severity == failOn)
 }

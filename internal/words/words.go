@@ -108,3 +108,11 @@ func List(items []string, limit int) string {
 	last := len(items) - 1
 	return strings.Join(items[:last], ", ") + " and " + items[last]
 }
+
+// Capital starts text, whose first letter is ASCII, as a sentence.
+func Capital(text string) string {
+	if text == "" {
+		return text
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}

@@ -1,4 +1,4 @@
-package dedupe
+package planfile
 
 import (
 	"bytes"
@@ -6,15 +6,16 @@ import (
 	"testing"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/dedupe"
 )
 
 // FuzzDecode wants a plan that is accepted to be saved and read again as the same plan.
 // Each input is also given its right seal, as anyone can compute one.
 func FuzzDecode(f *testing.F) {
-	seed, err := (&Plan{
-		PlanVersion: PlanVersion, ID: "0123456789ab", Quarantine: "q", Conflicts: KeepAll,
-		Rule: audit.Rule{Key: []string{"id"}}, Range: audit.Range{From: new(audit.Date(20000))}, Removal: Removal{Checksum: "-7"},
-	}).Encode()
+	seed, err := Encode(&dedupe.Plan{
+		PlanVersion: dedupe.PlanVersion, ID: "0123456789ab", Quarantine: "q", Conflicts: dedupe.KeepAll,
+		Rule: audit.Rule{Key: []string{"id"}}, Range: audit.Range{From: new(audit.Date(20000))}, Removal: dedupe.Removal{Checksum: "-7"},
+	})
 	var compact bytes.Buffer
 	if err != nil || json.Compact(&compact, seed) != nil {
 		f.Fatal(err)
@@ -30,7 +31,7 @@ func FuzzDecode(f *testing.F) {
 		if err != nil {
 			return
 		}
-		saved, err := plan.Encode()
+		saved, err := Encode(plan)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -38,7 +39,7 @@ func FuzzDecode(f *testing.F) {
 		if err != nil {
 			t.Fatalf("%v in %s", err, saved)
 		}
-		if twice, err := again.Encode(); err != nil || !bytes.Equal(twice, saved) {
+		if twice, err := Encode(again); err != nil || !bytes.Equal(twice, saved) {
 			t.Fatalf("saved as %s and then as %s (%v)", saved, twice, err)
 		}
 	})

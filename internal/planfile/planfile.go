@@ -1,7 +1,9 @@
-package dedupe
+// Package planfile is the stored form of a plan, with the seal that shows it to be unchanged.
+package planfile
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -9,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/canonjson"
 	"github.com/unreplay/unreplay/internal/words"
 )
@@ -17,7 +20,7 @@ import (
 var ErrEdited = errors.New("it was edited or damaged after it was made")
 
 // Encode seals the plan and returns its file.
-func (p *Plan) Encode() ([]byte, error) {
+func Encode(p *dedupe.Plan) ([]byte, error) {
 	data, err := json.Marshal(p)
 	if err != nil {
 		return nil, err
@@ -29,7 +32,7 @@ func (p *Plan) Encode() ([]byte, error) {
 }
 
 // Decode reads a plan file, of this version or an earlier one.
-func Decode(data []byte) (*Plan, error) {
+func Decode(data []byte) (*dedupe.Plan, error) {
 	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	var head struct {
 		Version int    `json:"plan_version"`
@@ -40,19 +43,24 @@ func Decode(data []byte) (*Plan, error) {
 		return nil, fmt.Errorf("it is damaged, or is not a plan (%w)", err)
 	case head.Version < 1:
 		return nil, errors.New("it is not a plan, as it has no plan_version")
-	case head.Version > PlanVersion:
+	case head.Version > dedupe.PlanVersion:
 		return nil, fmt.Errorf("it has plan_version %d, which needs a newer unreplay", head.Version)
 	case canonjson.Measure(bytes.TrimSpace(data)).Depth > canonjson.MaxDepth || head.Seal != seal(data):
 		return nil, ErrEdited
 	}
-	var plan Plan
+	var plan dedupe.Plan
 	if err := json.Unmarshal(data, &plan); err != nil {
 		return nil, fmt.Errorf("it is damaged (%w)", err)
 	}
-	if !plan.isWellFormed() {
+	if !isWellFormed(&plan) {
 		return nil, ErrEdited
 	}
 	return &plan, nil
+}
+
+// Command spells the command that acts on the plan at path, or on a placeholder if that is empty.
+func Command(action dedupe.Action, path string) string {
+	return words.Command("unreplay", "dedupe", string(action), words.PathArgument(cmp.Or(path, "PLAN")))
 }
 
 // seal digests the file's own members rather than a Plan, so that it holds when a later release adds
@@ -70,9 +78,9 @@ var (
 )
 
 // isWellFormed guards the values that go into SQL unquoted or unchecked, as anyone can compute a seal.
-func (p *Plan) isWellFormed() bool {
+func isWellFormed(p *dedupe.Plan) bool {
 	return wellFormedID.MatchString(p.ID) && wellFormedChecksum.MatchString(p.Removal.Checksum) &&
-		(p.Conflicts == KeepAll || p.Rule.DiffColumn+p.Rule.RevisionColumn == "") && (p.Rule.DiffColumn == "" || p.Rule.ArrivalColumn != "") &&
+		(p.Conflicts == dedupe.KeepAll || p.Rule.DiffColumn+p.Rule.RevisionColumn == "") && (p.Rule.DiffColumn == "" || p.Rule.ArrivalColumn != "") &&
 		len(p.Rule.Key) > 0 && p.Rule.LookbackDays >= 0 && p.OnFiles() == (p.Quarantine == "") &&
-		slices.Contains([]Conflicts{KeepAll, KeepFirst, KeepLast}, p.Conflicts)
+		slices.Contains([]dedupe.Conflicts{dedupe.KeepAll, dedupe.KeepFirst, dedupe.KeepLast}, p.Conflicts)
 }

@@ -1,4 +1,4 @@
-package dedupe_test
+package planfile
 
 import (
 	"bytes"
@@ -19,7 +19,7 @@ func encoded(t *testing.T, change func(*dedupe.Plan)) (*dedupe.Plan, []byte) {
 		Rule: audit.Rule{Key: []string{"id"}}, Quarantine: "q", Conflicts: dedupe.KeepAll, Removal: dedupe.Removal{Rows: 7, Checksum: "123"},
 	}
 	change(plan)
-	file, err := plan.Encode()
+	file, err := Encode(plan)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +34,7 @@ func TestSealSurvivesReformattingAndReceipts(t *testing.T) {
 	}
 	members["receipts"], plan.Receipts = json.RawMessage(`[{"action": "apply"}]`), []dedupe.Receipt{{Action: dedupe.ActionApply}}
 	sortedAndEscaped, _ := json.Marshal(members)
-	if got, err := dedupe.Decode(sortedAndEscaped); err != nil || !reflect.DeepEqual(got, plan) {
+	if got, err := Decode(sortedAndEscaped); err != nil || !reflect.DeepEqual(got, plan) {
 		t.Errorf("got %+v and error %v, want %+v", got, err, plan)
 	}
 }
@@ -47,7 +47,7 @@ func TestEditedPlans(t *testing.T) {
 		"an added member":    bytes.Replace(file, []byte(`"id"`), []byte(`"TABLE": "other", "id"`), 1),
 		"SQL for a checksum": resealed,
 	} {
-		if _, err := dedupe.Decode(edited); !errors.Is(err, dedupe.ErrEdited) {
+		if _, err := Decode(edited); !errors.Is(err, ErrEdited) {
 			t.Errorf("%s: got error %v", name, err)
 		}
 	}
@@ -55,7 +55,7 @@ func TestEditedPlans(t *testing.T) {
 
 func TestFilesThatAreNotThisVersionsPlans(t *testing.T) {
 	for file, want := range map[string]string{"": "damaged", "[]": "damaged", "null": "not a plan", `{"plan_version": 2}`: "newer unreplay"} {
-		if _, err := dedupe.Decode([]byte(file)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Decode([]byte(file)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got error %v, want %q", file, err, want)
 		}
 	}
