@@ -122,8 +122,7 @@ func Analyze(in Input, options Options) Table {
 		t.listDays(cal)
 	}
 	t.judgeVolume(cal, options)
-	t.Incidents = append(t.Incidents, findIncidents(in, cal)...)
-	t.noteCutIncidents(in, cal)
+	t.listIncidents(in, cal)
 	t.explainIncidents(in, cal, options)
 	t.noteUncheckedKeys(options.Checks)
 	if t.Findings = append(t.findings(in, options.Checks), t.historyFindings(in, cal.zone)...); len(t.Findings) > 0 {

@@ -21,7 +21,7 @@ var secondWrite = map[CauseKind]string{
 // teller puts episodes into sentences, the most telling first.
 type teller struct{ zone *time.Location }
 
-func (t teller) clock(at time.Time) string { return at.In(t.zone).Format("2006-01-02 15:04") }
+func (t teller) clock(at time.Time) string { return words.Minute(at.In(t.zone)) }
 
 func (t teller) at(at time.Time) string { return fmt.Sprintf("at %s %s", t.clock(at), t.zone) }
 

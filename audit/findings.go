@@ -6,7 +6,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/words"
@@ -61,7 +60,7 @@ func (t Table) daysWhere(wanted func(Day) bool) []Day {
 }
 
 func newFinding(code string, severity Severity, message, advice, command string) Finding {
-	return Finding{Code: code, Severity: severity, Message: message, NextStep: strings.TrimSpace(advice + " " + command), Command: command}
+	return Finding{Code: code, Severity: severity, Message: message, NextStep: words.NextStep(advice, command), Command: command}
 }
 
 func (t Table) copiesFinding(in Input) Finding {

@@ -6,22 +6,19 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/words"
 )
-
-// usualRetention is Pub/Sub's default, and Kafka's.
-const usualRetention = 7 * 24 * time.Hour
 
 // historyFindings reports the stalls that delayed or may have lost rows, and the history that could not be had.
 func (t Table) historyFindings(in Input, zone *time.Location) []Finding {
 	var found []Finding
-	tell, retention := teller{zone}, cmp.Or(in.Retention, usualRetention)
+	tell, retention := teller{zone}, cmp.Or(in.Retention, convention.UsualRetention)
 	kept := "the retention of " + words.Period(retention)
 	if in.Retention == 0 {
 		kept += ", which is assumed (give --retention)"
 	}
-	// The age of the oldest message stops just short of the retention.
-	outlasts := func(e Episode) bool { return e.Kind == CauseStall && e.span().length() >= retention-retention/100 }
+	outlasts := func(e Episode) bool { return e.Kind == CauseStall && convention.Outlasts(e.span().length(), retention) }
 	stalls := slices.Clone(t.Stalls)
 	for _, incident := range t.Incidents {
 		stalls = append(stalls, incident.Cause.Episodes...)

@@ -43,50 +43,6 @@ func (h History) has(metric Metric) bool {
 	return slices.ContainsFunc(h[metric], func(p Point) bool { return !isUnknown(p) })
 }
 
-// span is a stretch of time, both ends included.
-type span struct{ start, end time.Time }
-
-func (s span) length() time.Duration { return s.end.Sub(s.start) }
-
-func (s span) overlaps(other span) bool {
-	return !s.start.After(other.end) && !other.start.After(s.end)
-}
-
-func (s span) widened(by time.Duration) span { return span{s.start.Add(-by), s.end.Add(by)} }
-
-// joined is the least span that holds both.
-func (s span) joined(other span) span {
-	return span{earlier(s.start, other.start), later(s.end, other.end)}
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
-// mergeSpans sorts spans and joins those that overlap.
-func mergeSpans(spans []span) []span {
-	slices.SortFunc(spans, func(a, b span) int { return a.start.Compare(b.start) })
-	var merged []span
-	for _, s := range spans {
-		if last := len(merged) - 1; last >= 0 && merged[last].overlaps(s) {
-			merged[last] = merged[last].joined(s)
-		} else {
-			merged = append(merged, s)
-		}
-	}
-	return merged
-}
-
 // search returns the index of the first point at or after t.
 func search(points []Point, t time.Time) int {
 	i, _ := slices.BinarySearchFunc(points, t, func(p Point, t time.Time) int { return p.Time.Compare(t) })

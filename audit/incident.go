@@ -19,9 +19,17 @@ const (
 	burstStandOut = 1.5
 )
 
-// findIncidents groups the copies of the range by day. Only the chronic entry gets its cause here.
-func findIncidents(in Input, c calendar) []Incident {
+// listIncidents groups the copies of the range by day. Only the chronic entry gets its cause here.
+func (t *Table) listIncidents(in Input, c calendar) {
 	background := backgroundRate(in.Days)
+	t.Incidents = append(t.Incidents, findIncidents(in, c, background)...)
+	// Beside a trickle, copies on the next day say nothing.
+	if background == 0 {
+		t.noteCutIncidents(in, c)
+	}
+}
+
+func findIncidents(in Input, c calendar, background float64) []Incident {
 	var marked []Date
 	for _, day := range in.Days {
 		usual, copies := background*float64(day.Rows-day.Copies), float64(day.Copies)
@@ -52,9 +60,6 @@ func findIncidents(in Input, c calendar) []Incident {
 
 // noteCutIncidents says where the range ends in the middle of an incident, as far as the days counted for the baseline show.
 func (t *Table) noteCutIncidents(in Input, c calendar) {
-	if backgroundRate(in.Days) > 0 {
-		return
-	}
 	for _, day := range in.Days {
 		if day.Copies > 0 && !c.audited(day.Date) && slices.ContainsFunc(t.Incidents, func(i Incident) bool { return day.Date == i.From-1 || day.Date == i.To+1 }) {
 			t.Notes = append(t.Notes, fmt.Sprintf("%s, just outside the range, has copies too. Widen the range to count and repair the whole incident.", day.Date))

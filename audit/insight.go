@@ -1,6 +1,13 @@
 package audit
 
-import "encoding/json"
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/unreplay/unreplay/internal/words"
+)
 
 // HotKeyRows is how many rows make a key hot, beyond those that repeat by design.
 const HotKeyRows = 1000
@@ -45,4 +52,40 @@ type Lateness struct {
 	// DroppedRows, if an allowance was given, is how many came later than that.
 	AllowedSeconds int64  `json:"allowed_seconds,omitempty"`
 	DroppedRows    *int64 `json:"dropped_rows,omitempty"`
+}
+
+// A value dominates the copies if it has dominantShare of them, and at least twice its share of the rows.
+// It dominates the rows if it has over half of them, and skewFactor times as many as any other.
+const (
+	dominantShare = 0.5
+	skewFactor    = 3
+)
+
+// newBreakdown orders the shares by their copies, and says which stands out.
+func newBreakdown(column string, shares []Share, n Totals) *Breakdown {
+	b := &Breakdown{Column: column, Values: append([]Share{}, shares...), Others: Share{Rows: n.Rows, Copies: n.Copies}}
+	slices.SortStableFunc(b.Values, func(x, y Share) int { return cmp.Or(cmp.Compare(y.Copies, x.Copies), cmp.Compare(y.Rows, x.Rows)) })
+	for _, share := range shares {
+		b.Others.Rows, b.Others.Copies = b.Others.Rows-share.Rows, b.Others.Copies-share.Copies
+	}
+	if len(shares) < 2 {
+		return b
+	}
+	name := func(s Share) string {
+		if s.Value == nil || *s.Value == "" {
+			return "An empty " + column
+		}
+		return fmt.Sprintf("The %s %q", column, *s.Value)
+	}
+	rows, copies := float64(n.Rows), float64(n.Copies)
+	byRows := slices.SortedFunc(slices.Values(shares), func(x, y Share) int { return cmp.Compare(y.Rows, x.Rows) })
+	// Copies swell their own value's rows, so its share is taken without them.
+	switch top := b.Values[0]; {
+	case top.Copies > 0 && float64(top.Copies)/copies >= max(dominantShare, min(0.9, 2*float64(top.Rows-top.Copies)/(rows-copies))) &&
+		float64(top.Rows-top.Copies)/(rows-copies) < 0.75:
+		b.Dominant = fmt.Sprintf("%s has %s of the copies and %s of the rows.", name(top), words.Percent(float64(top.Copies), copies), words.Percent(float64(top.Rows), rows))
+	case 2*byRows[0].Rows > n.Rows && byRows[0].Rows >= skewFactor*byRows[1].Rows:
+		b.Dominant = fmt.Sprintf("%s has %s of the rows.", name(byRows[0]), words.Percent(float64(byRows[0].Rows), rows))
+	}
+	return b
 }

@@ -3,14 +3,12 @@ package audit
 import (
 	"slices"
 	"time"
+
+	"github.com/unreplay/unreplay/internal/convention"
 )
 
-const (
-	// idleSeekShare is the backlog, as a share of the copies, below which a seek was seen to bring none of them back.
-	idleSeekShare = 0.05
-	// seekSettles is how long after a request its effect may first show.
-	seekSettles = 10 * time.Minute
-)
+// idleSeekShare is the backlog, as a share of the copies, below which a seek was seen to bring none of them back.
+const idleSeekShare = 0.05
 
 // findSeeks lists the jumps of the backlog's age and the seek requests, in order. A request that a jump follows is one seek.
 func findSeeks(h History) []episode {
@@ -29,12 +27,12 @@ func findSeeks(h History) []episode {
 	jumped := len(sightings)
 	var last time.Time
 	for _, request := range h[Seeks] {
-		if !isPositive(request) || request.Time.Sub(last) <= seekSettles {
+		if !isPositive(request) || request.Time.Sub(last) <= convention.SeekSettles {
 			continue
 		}
 		last = request.Time
-		i, _ := slices.BinarySearchFunc(sightings[:jumped], last.Add(-seekSettles), func(s sighting, t time.Time) int { return s.between[1].Time.Compare(t) })
-		if i < jumped && !sightings[i].between[0].Time.After(last.Add(seekSettles)) {
+		i, _ := slices.BinarySearchFunc(sightings[:jumped], last.Add(-convention.SeekSettles), func(s sighting, t time.Time) int { return s.between[1].Time.Compare(t) })
+		if i < jumped && !sightings[i].between[0].Time.After(last.Add(convention.SeekSettles)) {
 			sightings[i].requested = last
 		} else {
 			sightings = append(sightings, sighting{requested: last})
@@ -51,7 +49,7 @@ func findSeeks(h History) []episode {
 	seeks := make([]episode, len(sightings))
 	for i, s := range sightings {
 		// The end is put off until the backlog has been followed, as the replay may show only some minutes later.
-		seeks[i].Episode = Episode{Kind: CauseSeek, From: when(s), To: when(s).Add(seekSettles)}
+		seeks[i].Episode = Episode{Kind: CauseSeek, From: when(s), To: when(s).Add(convention.SeekSettles)}
 		if !isUnknown(s.between[1]) {
 			seeks[i].ReachedBack, seeks[i].From = born(s.between[1]), earlier(when(s), s.between[1].Time)
 		}
@@ -67,7 +65,7 @@ func findSeeks(h History) []episode {
 
 // broughtNothing reports whether a seek was only requested, and the backlog was then measured and stayed small and young.
 func (h History) broughtNothing(seek Episode, copies float64) bool {
-	oldest := highest(within(h[BacklogAgeSeconds], span{seek.From, seek.From.Add(2 * seekSettles)}))
+	oldest := highest(within(h[BacklogAgeSeconds], span{seek.From, seek.From.Add(2 * convention.SeekSettles)}))
 	return seek.ReachedBack.IsZero() && !isUnknown(oldest) && isYoung(oldest) &&
 		!isUnknown(seek.PeakBacklog) && *seek.PeakBacklog.Value < idleSeekShare*copies
 }

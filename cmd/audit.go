@@ -3,7 +3,6 @@ package cmd
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,7 +11,6 @@ import (
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/term"
-	"github.com/unreplay/unreplay/internal/tolerance"
 	"github.com/unreplay/unreplay/report"
 )
 
@@ -102,11 +100,6 @@ func (f *auditFlags) addResultFlags(command *cobra.Command) {
 	command.Flags().StringVar(&f.save, "save", "", "also write the audit as JSON to this `FILE`, for unreplay report")
 }
 
-// inputs lists what an audit reads.
-func (f *requestFlags) inputs(source string) []string {
-	return append(f.history.paths(), source, cmp.Or(f.configPath, source))
-}
-
 // audit runs the audit of one source, after prepare if there is one, and writes its result.
 func (a *app) audit(ctx context.Context, f *auditFlags, source string, prepare func(context.Context) error) error {
 	if err := a.checkOutputs(ctx, f.request.inputs(source), f.output.file(), output{"--save", f.save}, f.request.history.output()); err != nil {
@@ -177,9 +170,7 @@ func (a *app) writeAudit(f *auditFlags, tables []audit.Table) error {
 		}
 	}
 	for i, table := range tables {
-		if slices.ContainsFunc(table.Findings, func(finding audit.Finding) bool { return tolerance.Fails(finding, table.FailOn) }) {
-			a.exitCode = exitFindings
-		}
+		a.noteFindings(table.Findings, table.FailOn)
 		if f.request.samples > 0 && !f.request.set.Changed("samples") {
 			tables[i].Samples = nil // Key values are saved only on request.
 		}

@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -172,41 +171,14 @@ func isForAuditOnly(flags *pflag.FlagSet, name string) bool {
 	return ((isPlan || !readsTable) && (name == "format" || name == "output")) || (!readsTable && name == "save-history")
 }
 
-// pipelineArgs accepts the @NAME of a table, for the commands that read only its pipeline.
-func pipelineArgs(command *cobra.Command, args []string) error {
-	if len(args) > 1 || (len(args) == 1 && !strings.HasPrefix(args[0], "@")) {
-		return fmt.Errorf("%s reads no table, and was given %q; name the pipeline with --subscription and --job, or give one @NAME", command.CommandPath(), args[len(args)-1])
-	}
-	return nil
-}
-
 // resolvePipeline gives the flags the pipeline of the table in args, if there is one.
 func (a *app) resolvePipeline(flags *pflag.FlagSet, f *historyFlags, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
 	source, err := a.resolve(&requestFlags{set: flags}, args[0])
-	if !strings.Contains(f.pipeline.Subscription, "/") && (f.pipeline.Subscription != "" || len(f.pipeline.Jobs) > 0) {
+	if !strings.Contains(f.pipeline.Subscription, "/") && f.pipeline.IsNamed() {
 		f.pipeline.Project = cmp.Or(f.pipeline.Project, projectOf(source))
 	}
 	return err
-}
-
-// completeSource offers the configuration's tables after an @, and otherwise files. It opens no connection.
-func (a *app) completeSource(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	if len(args) > 0 {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	var names []cobra.Completion
-	if file, err := a.loadConfig(); err == nil {
-		for _, name := range file.Names() {
-			if strings.HasPrefix("@"+name, typed) && !strings.ContainsAny(name, "\t\n\r") {
-				names = append(names, "@"+name)
-			}
-		}
-	}
-	if strings.HasPrefix(typed, "@") {
-		return names, cobra.ShellCompDirectiveNoFileComp
-	}
-	return names, cobra.ShellCompDirectiveDefault
 }

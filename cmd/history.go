@@ -61,13 +61,32 @@ func (f *historyFlags) paths() []string {
 
 func (f *historyFlags) output() output { return output{"--save-history", f.save} }
 
+// flagList is flags for a suggested command.
+type flagList []string
+
+// add gives the flag once for each value that is not empty.
+func (l *flagList) add(flag string, values ...string) {
+	for _, value := range values {
+		if value != "" {
+			*l = append(*l, flag, value)
+		}
+	}
+}
+
+func (l *flagList) addPipeline(p google.Pipeline) {
+	l.add("--subscription", p.Subscription)
+	l.add("--job", p.Jobs...)
+	l.add("--region", p.Region)
+	l.add("--project", p.Project)
+}
+
 // historyPlan is history flags that have been checked, with their files read.
 type historyPlan struct {
 	*historyFlags
 	pipeline google.Pipeline
 	sources  []history.Source
 	// again gives a suggested command the same history, with no secret.
-	again []string
+	again flagList
 	// evidence is what gather found.
 	evidence history.Evidence
 }
@@ -87,14 +106,11 @@ func (a *app) planHistory(f *historyFlags, fallbackProject string, now time.Time
 	for _, file := range files {
 		p.sources = append(p.sources, file)
 	}
-	p.repeat("--history", f.files...)
+	p.again.add("--history", f.files...)
 	if slices.ContainsFunc(files, func(file *history.File) bool { return file.NeedsTimeFormat }) {
-		p.repeat("--time-format", f.timeFormat)
+		p.again.add("--time-format", f.timeFormat)
 	}
-	p.repeat("--subscription", f.pipeline.Subscription)
-	p.repeat("--job", f.pipeline.Jobs...)
-	p.repeat("--region", f.pipeline.Region)
-	p.repeat("--project", f.pipeline.Project)
+	p.again.addPipeline(f.pipeline)
 	if p.isLive() {
 		p.sources = append(p.sources, history.Monitoring{Access: a.google, Pipeline: pipeline})
 	}
@@ -109,25 +125,13 @@ func (a *app) planHistory(f *historyFlags, fallbackProject string, now time.Time
 			return nil, err
 		}
 		p.sources = append(p.sources, server)
-		p.repeat("--prometheus", server.Address())
-		p.repeat("--prometheus-query", f.queries...)
+		p.again.add("--prometheus", server.Address())
+		p.again.add("--prometheus-query", f.queries...)
 	}
 	return p, nil
 }
 
-func (p *historyPlan) repeat(flag string, values ...string) {
-	for _, value := range values {
-		if value != "" {
-			p.again = append(p.again, flag, value)
-		}
-	}
-}
-
-func (p *historyPlan) isNamed() bool {
-	return p.pipeline.Subscription != "" || len(p.pipeline.Jobs) > 0
-}
-
-func (p *historyPlan) isLive() bool { return p.isNamed() && p.pipeline.Project != "" }
+func (p *historyPlan) isLive() bool { return p.pipeline.IsNamed() && p.pipeline.Project != "" }
 
 // checkUsed refuses flags that would do nothing in an audit.
 func (p *historyPlan) checkUsed() error {
@@ -136,9 +140,9 @@ func (p *historyPlan) checkUsed() error {
 		return isFile && file.HasNames
 	})
 	switch given := p.historyFlags.pipeline; {
-	case p.isNamed() && !p.isLive() && !picks:
+	case p.pipeline.IsNamed() && !p.isLive() && !picks:
 		return fault.Inputf("--subscription and --job need --project, as the source does not name one")
-	case !p.isNamed() && (given.Project != "" || given.Region != ""):
+	case !p.pipeline.IsNamed() && (given.Project != "" || given.Region != ""):
 		return fault.Inputf("--project and --region say where to find a --subscription or a --job; give one of those too")
 	case p.save != "" && len(p.sources) == 0:
 		return fault.Inputf("--save-history has nothing to save; give --subscription and --job, or --prometheus")

@@ -3,7 +3,6 @@ package cmd
 import (
 	"context"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/history"
 	"github.com/unreplay/unreplay/internal/pipeline"
-	"github.com/unreplay/unreplay/internal/tolerance"
 	"github.com/unreplay/unreplay/report"
 )
 
@@ -69,7 +67,7 @@ func (a *app) auditPipeline(ctx context.Context, f *pipelineFlags) error {
 	switch {
 	case err != nil:
 		return err
-	case !plan.isNamed():
+	case !plan.pipeline.IsNamed():
 		return fault.Inputf("audit pipeline needs --subscription or --job, or both, with --project")
 	case !plan.isLive():
 		return fault.Inputf("--subscription and --job need --project, or a subscription written as projects/PROJECT/subscriptions/NAME")
@@ -101,8 +99,6 @@ func (a *app) auditPipeline(ctx context.Context, f *pipelineFlags) error {
 	if err := a.emit(f.output.path, func(w io.Writer) error { return result.Write(w, f.output.format) }); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(result.Findings, func(finding audit.Finding) bool { return tolerance.Fails(finding, f.failOn) }) {
-		a.exitCode = exitFindings
-	}
+	a.noteFindings(result.Findings, f.failOn)
 	return in.Unfinished()
 }

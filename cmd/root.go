@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -17,7 +16,6 @@ import (
 	"github.com/unreplay/unreplay/internal/history"
 	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/term"
-	"github.com/unreplay/unreplay/internal/words"
 )
 
 // app is one run: its streams, the flags that every command has, and how it ended.
@@ -140,32 +138,4 @@ func (a *app) clock(zone *time.Location) (time.Time, error) {
 		return now, fault.Inputf("--now %q is not a time written like 2026-09-08T06:00:00Z", a.now)
 	}
 	return now.In(zone), nil
-}
-
-// needs accepts one argument, and says what it is.
-func needs(what string) cobra.PositionalArgs {
-	return func(command *cobra.Command, args []string) error {
-		switch {
-		case len(args) == 0:
-			return fmt.Errorf("%s needs %s", command.CommandPath(), what)
-		case len(args) == 1:
-			return nil
-		}
-		if err := unknownSubcommand(command, args[0]); err != nil {
-			return err
-		}
-		return fmt.Errorf("%s takes one argument, %s, and was given %d; put a pattern in quotes", command.CommandPath(), what, len(args))
-	}
-}
-
-// unknownSubcommand returns an error if name looks like a misspelt subcommand.
-func unknownSubcommand(command *cobra.Command, name string) error {
-	var names []string
-	for _, sub := range command.Commands() {
-		names = append(names, sub.Name())
-	}
-	if _, near := words.Nearest(name, names); !near && (len(names) == 0 || command.Name() == "audit") {
-		return nil
-	}
-	return fmt.Errorf("%s has no command %q. %s", command.CommandPath(), name, words.Suggest(name, names))
 }

@@ -6,12 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	_ "time/tzdata" // --tz must work on a machine with no zone files.
 
+	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/repair"
+	"github.com/unreplay/unreplay/internal/tolerance"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
@@ -41,6 +44,13 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		fmt.Fprintf(stderr, "See: %s --help\n", command.CommandPath())
 	}
 	return code
+}
+
+// noteFindings makes the run exit with findings, if any reaches failOn.
+func (a *app) noteFindings(findings []audit.Finding, failOn audit.Severity) {
+	if slices.ContainsFunc(findings, func(f audit.Finding) bool { return tolerance.Fails(f, failOn) }) {
+		a.exitCode = exitFindings
+	}
 }
 
 // judge is the one place where errors become exit codes.

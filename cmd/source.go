@@ -15,7 +15,6 @@ import (
 	"github.com/unreplay/unreplay/internal/engine/postgres"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileset"
-	"github.com/unreplay/unreplay/internal/safefile"
 )
 
 func (a *app) embedded() duckdb.Engine {
@@ -87,6 +86,14 @@ func (a *app) admit(source string) (string, error) {
 	return source, nil
 }
 
+// checkEngineLinked refuses a source whose engine is not in this build.
+func checkEngineLinked(source string) error {
+	if isBigQuery(source) || postgres.IsAddress(source) {
+		return nil
+	}
+	return duckdb.CheckLinked()
+}
+
 // describeSource checks that the source exists and suits the flags, and gives it a name.
 func describeSource(in *audit.Input) error {
 	source := in.Origin.Source
@@ -147,34 +154,4 @@ func suggestCleanedFile(source string, set fileset.Set) string {
 		return filepath.Join("..", name)
 	}
 	return name
-}
-
-// output is a file that a flag asks for.
-type output struct{ flag, path string }
-
-// checkOutputs refuses, before any work, an output that cannot be written, or that would replace or join an input or another output.
-func (a *app) checkOutputs(ctx context.Context, inputs []string, outputs ...output) error {
-	outputs = slices.DeleteFunc(outputs, func(o output) bool { return o.path == "" })
-	for i, out := range outputs {
-		for _, input := range inputs {
-			if fileset.Covers(input, out.path) || safefile.Same(input+".wal", out.path) {
-				return fault.Inputf("%s %s would overwrite or join the input %s; choose another name", out.flag, out.path, input)
-			}
-		}
-		if duckdb.IsDatabase(out.path) {
-			return fault.Inputf("%s %s would overwrite a database; choose another name", out.flag, out.path)
-		}
-		for _, other := range outputs[:i] {
-			if safefile.Same(other.path, out.path) {
-				return fault.Inputf("%s and %s both name %s; choose another name for one", other.flag, out.flag, out.path)
-			}
-		}
-		if err := safefile.CheckWritable(out.path); err != nil {
-			return err
-		}
-		if err := a.repairer().CheckReplaceable(ctx, out.path); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/history"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
@@ -167,4 +170,30 @@ func (a *allowance) Set(text string) error {
 		text = "1ns"
 	}
 	return a.length.Set(text)
+}
+
+// parseSince reads a time, or how long ago it was.
+func parseSince(text string, now time.Time) (time.Time, error) {
+	var days dayCount
+	if since, ok := history.ParseTime(text, now.Location()); ok {
+		return since, nil
+	} else if ago, err := time.ParseDuration(text); err == nil && ago >= 0 {
+		return now.Add(-ago), nil
+	} else if days.Set(text) == nil {
+		return now.AddDate(0, 0, -int(days)), nil
+	}
+	return now, fault.Inputf("--changed-since %q is not a time like 2026-09-08T06:00:00Z, or an age like 36h or 2d", text)
+}
+
+// Offsets and abbreviations are left out: engines disagree on their sign, and on their summer time.
+var zoneName = regexp.MustCompile(`^(Africa|America|Antarctica|Arctic|Asia|Atlantic|Australia|Europe|Indian|Pacific|US|Canada)/[\w/+-]+$`)
+
+func loadZone(name string) (*time.Location, error) {
+	if strings.EqualFold(strings.TrimPrefix(name, "Etc/"), "UTC") {
+		return time.UTC, nil
+	}
+	if zone, err := time.LoadLocation(name); err == nil && zoneName.MatchString(name) {
+		return zone, nil
+	}
+	return nil, fault.Inputf("--tz %q is not known; use UTC or an Area/City name such as America/New_York", name)
 }

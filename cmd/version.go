@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
-	"github.com/unreplay/unreplay/internal/engine/postgres"
 )
 
 // stampedVersion is set at link time by scripts/release.
@@ -23,14 +22,6 @@ func version() string {
 		return info.Main.Version
 	}
 	return "(devel)"
-}
-
-// checkEngineLinked refuses a source whose engine is not in this build.
-func checkEngineLinked(source string) error {
-	if isBigQuery(source) || postgres.IsAddress(source) {
-		return nil
-	}
-	return duckdb.CheckLinked()
 }
 
 func addVersion(root *cobra.Command) {

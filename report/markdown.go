@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
@@ -123,7 +122,7 @@ func (c chapter) scope() {
 	var limits []string
 	for _, skip := range c.Skipped {
 		if skip.Check != "cause" || c.Totals.Copies > 0 {
-			limits = append(limits, fmt.Sprintf("The %s check was skipped: %s.", strings.ReplaceAll(skip.Check, "_", " "), skip.Reason))
+			limits = append(limits, fmt.Sprintf("The %s check was skipped: %s.", words.Spaced(skip.Check), skip.Reason))
 		}
 	}
 	c.List(slices.Concat(limits, c.Notes))

@@ -8,6 +8,7 @@ import (
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/layout"
 	"github.com/unreplay/unreplay/internal/planfile"
+	"github.com/unreplay/unreplay/internal/words"
 )
 
 func (c chapter) followUps() {
@@ -86,7 +87,7 @@ func (c chapter) findingSteps() []layout.Step {
 		if f.Code == "copies" && planned {
 			continue
 		}
-		step := layout.Step{Lead: findingLeads[f.Code], Text: advice(f)}
+		step := layout.Step{Lead: findingLeads[f.Code], Text: words.Advice(f.NextStep, f.Command)}
 		if step.Lead == "" {
 			step.Lead = fmt.Sprintf("Look into the %s finding.", f.Code)
 		}

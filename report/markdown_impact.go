@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/unreplay/unreplay/audit"
@@ -81,7 +80,7 @@ func (c chapter) impact() {
 	}
 	share("Rows with no key, not checked", n.KeylessRows)
 	share("Rows with no readable time", n.UndatedRows)
-	for _, name := range slices.Sorted(maps.Keys(c.Measures)) {
+	for _, name := range measureNames(c.Table) {
 		add("Sum of "+name, fmt.Sprintf("%s as stored, %s corrected", c.Measures[name].Stored, c.Measures[name].Corrected))
 	}
 	if len(g.Rows) > 1 {
@@ -122,7 +121,7 @@ func (c chapter) days() (charted bool) {
 
 // withStalledDays makes the days of a stall with no copies matter as an incident's do, as the chart shows them.
 func (s *story) withStalledDays() audit.Table {
-	t, zone := s.Table, s.location()
+	t, zone := s.Table, zoneOf(s.Table)
 	for _, stall := range t.Stalls {
 		t.Incidents = append(slices.Clip(t.Incidents), audit.Incident{From: audit.DateOf(stall.From.In(zone)), To: audit.DateOf(stall.To.In(zone))})
 	}

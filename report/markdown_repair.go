@@ -40,11 +40,7 @@ func (c chapter) plan(plan *dedupe.Plan) {
 	}
 	for i := range plan.Receipts {
 		r := &plan.Receipts[i]
-		text := fmt.Sprintf("At %s, by %s", c.clock(r.At), r.By)
-		if r.Action != dedupe.ActionPurge {
-			text += fmt.Sprintf(": %s before, %s after", words.Rows(r.RowsBefore), words.Number(r.RowsAfter))
-		}
-		if c.Paragraph(doneWords[r.Action]+".", text+"."); r == last {
+		if c.Paragraph(doneWords[r.Action]+".", fmt.Sprintf("At %s, by %s%s.", c.clock(r.At), r.By, receiptCounts(*r))); r == last {
 			c.Grid(outcome.ProofGrid(r.Proofs))
 		}
 	}

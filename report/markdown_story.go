@@ -201,17 +201,7 @@ func (s *story) standing() string {
 	return "Repaired"
 }
 
-// location is the zone that the table's days are cut in. Every time in its report is given in it.
-func (s *story) location() *time.Location {
-	if zone, err := time.LoadLocation(s.TZ); err == nil {
-		return zone
-	}
-	return time.UTC
-}
-
-const minuteLayout = "2006-01-02 15:04"
-
 func (s *story) clock(at time.Time) string {
-	zone := s.location()
-	return at.In(zone).Format(minuteLayout) + " " + zone.String()
+	zone := zoneOf(s.Table)
+	return words.Minute(at.In(zone)) + " " + zone.String()
 }

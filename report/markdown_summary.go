@@ -52,7 +52,7 @@ func (s *story) whatHappened() string {
 		text += fmt.Sprintf(" Row counts for %s came out too high, by %s.", affected(len(days)), overcount(days))
 	}
 	if first := s.detection(); len(s.Incidents) > 0 {
-		text += fmt.Sprintf(" An audit found it on %s.", audit.DateOf(first.at.In(s.location())))
+		text += fmt.Sprintf(" An audit found it on %s.", audit.DateOf(first.at.In(zoneOf(s.Table))))
 	}
 	if s.isOngoing() {
 		text += " It was still going on when the audit ran."

@@ -46,10 +46,10 @@ func (c chapter) timeline() {
 	events = slices.Concat(events, c.auditEvents(), c.planEvents())
 	slices.SortStableFunc(events, func(a, b event) int { return a.at.Compare(b.at) })
 
-	zone := c.location()
+	zone := zoneOf(c.Table)
 	g := layout.Grid{Header: []string{fmt.Sprintf("Time (%s)", zone), "Event", "Detail"}, Numeric: make([]bool, 3)}
 	for _, e := range events {
-		g.Rows = append(g.Rows, []string{e.at.In(zone).Format(minuteLayout), e.what, e.detail})
+		g.Rows = append(g.Rows, []string{words.Minute(e.at.In(zone)), e.what, e.detail})
 	}
 	c.section("Timeline")
 	c.Grid(g)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/layout"
@@ -12,8 +13,6 @@ import (
 )
 
 // This file words what the terminal and the markdown both say of an audit.
-
-const timeLayout = "2006-01-02 15:04 MST"
 
 // verdict is the one word that answers "is it bad".
 func verdict(t audit.Table) string {
@@ -51,6 +50,14 @@ func headline(t audit.Table) string {
 	return fmt.Sprintf("%s, with %s.", words.Rows(t.Totals.Rows), words.List(passed, 2))
 }
 
+// zoneOf is the zone that the table's days are cut in. Every time in its report is given in it.
+func zoneOf(t audit.Table) *time.Location {
+	if zone, err := time.LoadLocation(t.TZ); err == nil {
+		return zone
+	}
+	return time.UTC
+}
+
 // scopeOf says what was audited, and by what rule.
 func scopeOf(t audit.Table) string {
 	text := words.Rows(t.Totals.Rows)
@@ -69,11 +76,6 @@ func scopeOf(t audit.Table) string {
 		text += ", with " + words.List(t.DeliveryColumns, 5) + " set aside"
 	}
 	return text + "."
-}
-
-// advice is a finding's next step without its command.
-func advice(f audit.Finding) string {
-	return strings.TrimSpace(strings.TrimSuffix(f.NextStep, f.Command))
 }
 
 func incidentDays(i audit.Incident) string { return audit.Range{From: &i.From, To: &i.To}.String() }

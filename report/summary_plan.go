@@ -102,9 +102,13 @@ func removalGrid(plan *dedupe.Plan, limit int) layout.Grid {
 var doneWords = map[dedupe.Action]string{dedupe.ActionApply: "Applied", dedupe.ActionUndo: "Undone", dedupe.ActionPurge: "Quarantine purged"}
 
 func receiptSummary(r dedupe.Receipt) string {
-	text := fmt.Sprintf("%s at %s by %s", doneWords[r.Action], r.At.UTC().Format(timeLayout), r.By)
-	if r.Action != dedupe.ActionPurge {
-		text += fmt.Sprintf(": %s before, %s after", words.Rows(r.RowsBefore), words.Number(r.RowsAfter))
+	return fmt.Sprintf("%s at %s UTC by %s%s.", doneWords[r.Action], words.Minute(r.At.UTC()), r.By, receiptCounts(r))
+}
+
+// receiptCounts is a clause on the rows before and after. It is empty for a purge, which counts nothing.
+func receiptCounts(r dedupe.Receipt) string {
+	if r.Action == dedupe.ActionPurge {
+		return ""
 	}
-	return text + "."
+	return fmt.Sprintf(": %s before, %s after", words.Rows(r.RowsBefore), words.Number(r.RowsAfter))
 }

@@ -2,11 +2,8 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/planfile"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
@@ -46,7 +43,7 @@ func (s *screen) audits(tables []audit.Table) {
 			summary = headline(t)
 			for _, skip := range t.Skipped {
 				if skip.Check != "cause" {
-					summary += fmt.Sprintf(" Skipped %s: %s.", strings.ReplaceAll(skip.Check, "_", " "), skip.Reason)
+					summary += fmt.Sprintf(" Skipped %s: %s.", words.Spaced(skip.Check), skip.Reason)
 				}
 			}
 		}
@@ -93,7 +90,7 @@ func (s *screen) audit(t audit.Table) {
 }
 
 func (s *screen) nextStep(label string, f audit.Finding) {
-	s.Say(label, advice(f))
+	s.Say(label, words.Advice(f.NextStep, f.Command))
 	if f.Command != "" {
 		s.Command("", f.Command)
 	}
@@ -150,47 +147,11 @@ func (s *screen) footnotes(t audit.Table) {
 	for _, skip := range t.Skipped {
 		// With no incident there is nothing to explain, and with one, the first lines have said this.
 		if skip.Check != "cause" || (t.TimeColumn == "" && t.Totals.Copies > 0) {
-			s.Say("Skipped", words.Capital(strings.ReplaceAll(skip.Check, "_", " "))+": "+skip.Reason+".")
+			s.Say("Skipped", words.Capital(words.Spaced(skip.Check))+": "+skip.Reason+".")
 		}
 	}
 	for _, note := range t.Notes {
 		s.Say("Note", note)
 	}
 	s.Bill(t.BytesBilled)
-}
-
-func (s *screen) plan(plan *dedupe.Plan, planFile string) {
-	s.Gap()
-	s.Say("PLAN", removalSummary(plan))
-	s.Say("Rule", ruleSummary(plan))
-	s.Say("Range", words.Capital(plan.Range.String())+".")
-	for _, sentence := range measureSentences(plan.Audit) {
-		s.Say("Sum", sentence)
-	}
-	s.Say("Safety", destination(plan))
-	for _, note := range plan.Audit.Notes {
-		s.Say("Note", note)
-	}
-	for _, finding := range plan.Audit.Findings {
-		if strings.HasPrefix(finding.Code, "history_") || finding.Code == "hot_key" || (finding.Code == "conflicts" && plan.Audit.LooksLike != audit.Resemblance{}) {
-			s.Say("WARNING", finding.Message)
-			s.nextStep("", finding)
-		}
-	}
-	for _, warning := range plan.Warnings {
-		s.Say("WARNING", warning)
-	}
-	if cost := costSummary(plan); cost != "" {
-		s.Say("Cost", cost)
-	}
-	s.Grid(removalGrid(plan, screenDays))
-	s.Gap()
-	for _, receipt := range plan.Receipts {
-		s.Say("Receipt", receiptSummary(receipt))
-	}
-	if len(plan.Receipts) == 0 && planFile != "" && (plan.Removal.Rows > 0 || plan.OnFiles()) {
-		s.Say("Next", "Nothing has been changed yet. To read the SQL, and then to run it:")
-		s.Command("", words.Command("unreplay", "report", words.PathArgument(planFile)))
-		s.Command("", planfile.Command(dedupe.ActionApply, planFile))
-	}
 }

@@ -45,10 +45,7 @@ func timeline(t audit.Table, incident audit.Incident) []string {
 			legend = "· none  ? unknown"
 		}
 	}
-	zone, err := time.LoadLocation(t.TZ)
-	if err != nil {
-		zone = time.UTC
-	}
+	zone := zoneOf(t)
 	step := view.To.Sub(view.From) / time.Duration(len(view.Copies))
 	axis := ""
 	for column := 0; column+tickWidth <= len(view.Copies); column += tickWidth {

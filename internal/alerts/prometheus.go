@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/unreplay/unreplay/internal/history"
+	"github.com/unreplay/unreplay/internal/words"
 )
 
 type ruleFile struct {
@@ -70,7 +71,7 @@ func (s *Set) writePrometheus(w io.Writer) error {
 func alertName(r rule) string {
 	name := "Pipeline"
 	for word := range strings.SplitSeq(r.id, "_") {
-		name += strings.ToUpper(word[:1]) + word[1:]
+		name += words.Capital(word)
 	}
 	return name
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/history"
 )
 
@@ -68,9 +69,6 @@ type episode struct {
 // falseAlarm defines the term wherever a replay is shown.
 const falseAlarm = "A firing is real if it overlaps a stall or a seek in the history, or the drain after one. Any other is a false alarm."
 
-// seekSettles is how long after a seek its effect may first show.
-const seekSettles = 10 * time.Minute
-
 // Replay runs every rule, named or not, over the readings that an alert would have seen, and judges its firings by
 // all the evidence. Until, unless zero, is a time up to which the sources would have given any reading they had.
 func (s *Set) Replay(readings audit.History, evidence history.Evidence, until time.Time, zone *time.Location) *Replay {
@@ -120,7 +118,7 @@ func troubles(h audit.History, zone *time.Location) []episode {
 	episodes := []episode{}
 	for _, e := range h.Episodes() {
 		if e.Kind == audit.CauseSeek {
-			e.To = e.To.Add(seekSettles)
+			e.To = e.To.Add(convention.SeekSettles)
 		} else if e.Kind != audit.CauseStall {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/history"
 )
 
 // span is the time from start until just before end. An open one still held at end, where the readings stop.
@@ -51,21 +52,16 @@ func union(spans []span) []span {
 	return joined
 }
 
-// A history marks the gaps inside a series by these measures, and cannot mark one at its end.
-const (
-	regularPoints = 10
-	gapSteps      = 5
-)
-
 // reported lists the spans in which a series has readings. The end of a short log of changes is no gap. A series
 // that was sampled regularly and stops well before end has gone silent, which is how a stopped job looks.
+// A history marks the gaps inside a series by the same measures, and cannot mark one at its end.
 func reported(points []audit.Point, end time.Time) []span {
 	spans := holding(points, func(float64) bool { return true })
 	if len(spans) == 0 || !spans[len(spans)-1].open {
 		return spans
 	}
 	last := &spans[len(spans)-1]
-	if step := lastStep(points); step > 0 && end.Sub(last.end) > gapSteps*step {
+	if step := lastStep(points); step > 0 && end.Sub(last.end) > history.GapSteps*step {
 		last.end, last.open = last.end.Add(step), false
 	} else {
 		last.end = end
@@ -75,11 +71,11 @@ func reported(points []audit.Point, end time.Time) []span {
 
 // lastStep is the median time between a series' last points, or 0 if it has too few to be regular.
 func lastStep(points []audit.Point) time.Duration {
-	if len(points) < regularPoints {
+	if len(points) < history.RegularPoints {
 		return 0
 	}
 	var steps []time.Duration
-	for i := len(points) - regularPoints + 1; i < len(points); i++ {
+	for i := len(points) - history.RegularPoints + 1; i < len(points); i++ {
 		steps = append(steps, points[i].Time.Sub(points[i-1].Time))
 	}
 	slices.Sort(steps)

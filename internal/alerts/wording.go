@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/unreplay/unreplay/internal/history"
 	"github.com/unreplay/unreplay/internal/layout"
@@ -15,8 +14,6 @@ import (
 
 // mostListed bounds the firings shown for a rule, and the episodes. JSON has them all.
 const mostListed = 5
-
-func clock(t time.Time) string { return t.Format("2006-01-02 15:04") }
 
 func (r Result) headline() string {
 	var watched []string
@@ -44,7 +41,7 @@ func (r *Replay) headline() string {
 	if r.From.IsZero() {
 		return "The history has no readings, so no alert could be replayed."
 	}
-	return fmt.Sprintf("From %s to %s %s.", clock(r.From), clock(r.To), r.From.Location())
+	return fmt.Sprintf("From %s to %s %s.", words.Minute(r.From), words.Minute(r.To), r.From.Location())
 }
 
 // verdicts has a sentence for each rule.
@@ -60,11 +57,11 @@ func (r *Replay) verdicts() (lines []string) {
 		case n == 0:
 			lines = append(lines, o.ID+" would never have fired.")
 		case n == 1 && o.FalseAlarms == 0:
-			lines = append(lines, fmt.Sprintf("%s would have fired at %s, with no false alarm.", o.ID, clock(o.Firings[0].FiredAt)))
+			lines = append(lines, fmt.Sprintf("%s would have fired at %s, with no false alarm.", o.ID, words.Minute(o.Firings[0].FiredAt)))
 		case n == 1:
-			lines = append(lines, fmt.Sprintf("%s would have fired at %s, a false alarm.", o.ID, clock(o.Firings[0].FiredAt)))
+			lines = append(lines, fmt.Sprintf("%s would have fired at %s, a false alarm.", o.ID, words.Minute(o.Firings[0].FiredAt)))
 		default:
-			lines = append(lines, fmt.Sprintf("%s would have fired %s times from %s, with %s.", o.ID, words.Number(n), clock(o.Firings[0].FiredAt), alarms))
+			lines = append(lines, fmt.Sprintf("%s would have fired %s times from %s, with %s.", o.ID, words.Number(n), words.Minute(o.Firings[0].FiredAt), alarms))
 		}
 	}
 	return lines
@@ -98,7 +95,7 @@ func (r *Replay) firingsGrid() (g layout.Grid, omitted int) {
 		if e.FalseAlarm {
 			verdict = "false alarm"
 		}
-		g.Rows = append(g.Rows, []string{clock(e.FiredAt), e.id, lasted, verdict})
+		g.Rows = append(g.Rows, []string{words.Minute(e.FiredAt), e.id, lasted, verdict})
 	}
 	return g, omitted
 }
@@ -107,7 +104,7 @@ func (r *Replay) firingsGrid() (g layout.Grid, omitted int) {
 func (r *Replay) catches() []string {
 	var missed, caught []string
 	for _, e := range r.Episodes {
-		switch what := fmt.Sprintf("The %s at %s", e.Kind, clock(e.From)); {
+		switch what := fmt.Sprintf("The %s at %s", e.Kind, words.Minute(e.From)); {
 		case e.CaughtBy == "":
 			missed = append(missed, what+" would have been missed.")
 		case e.CaughtAt.Before(e.From):

@@ -1,7 +1,10 @@
-// Package convention holds the names and numbers that the flags, the SQL and the findings must agree on.
+// Package convention holds the names and numbers that several packages must agree on, and that are no part of the public ones.
 package convention
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // The rule's values when the user gives none.
 const (
@@ -15,3 +18,12 @@ const WholeRowKey = "*"
 
 // IsWholeRow reports whether key stands for the whole payload.
 func IsWholeRow(key []string) bool { return slices.Equal(key, []string{WholeRowKey}) }
+
+// UsualRetention is how long a message can wait unless that is set: Pub/Sub's default, and Kafka's.
+const UsualRetention = 7 * 24 * time.Hour
+
+// Outlasts reports whether a stall was long enough to lose messages. The age of the oldest stops just short of the retention.
+func Outlasts(stall, retention time.Duration) bool { return stall >= retention-retention/100 }
+
+// SeekSettles is how long after a seek request its effect may first show.
+const SeekSettles = 10 * time.Minute

@@ -56,23 +56,10 @@ func (p Pipeline) Settle(fallback string) (Pipeline, error) {
 	return p, nil
 }
 
+// IsNamed reports whether there is a subscription or a job to look for.
+func (p Pipeline) IsNamed() bool { return p.Subscription != "" || len(p.Jobs) > 0 }
+
 // SubscriptionPath is the subscription's full name.
 func (p Pipeline) SubscriptionPath() string {
 	return "projects/" + p.SubscriptionProject + "/subscriptions/" + p.Subscription
 }
-
-// The metrics of Cloud Monitoring that tell of a pipeline. There is no job/num_workers.
-const (
-	BacklogMetric    = "pubsub.googleapis.com/subscription/num_undelivered_messages"
-	BacklogAgeMetric = "pubsub.googleapis.com/subscription/oldest_unacked_message_age"
-	// One region's outage blanks the two above, but not these.
-	RegionalBacklogMetric    = "pubsub.googleapis.com/subscription/num_unacked_messages_by_region"
-	RegionalBacklogAgeMetric = "pubsub.googleapis.com/subscription/oldest_unacked_message_age_by_region"
-	// SeeksMetric counts attempts, failed ones too.
-	SeeksMetric = "pubsub.googleapis.com/subscription/seek_request_count"
-	// WorkersMetric exists only for Streaming Engine jobs. VCPUsMetric exists for all, and is not a count of workers.
-	WorkersMetric = "dataflow.googleapis.com/job/active_worker_instances"
-	VCPUsMetric   = "dataflow.googleapis.com/job/current_num_vcpus"
-	// PullsMetric is what links a job of any name to a subscription.
-	PullsMetric = "dataflow.googleapis.com/job/pubsub/pulled_message_ages"
-)

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/fault"
 )
 
@@ -46,7 +47,7 @@ func (a Access) Subscription(ctx context.Context, p Pipeline) (*Subscription, er
 
 // Retention is how long a message can wait unacknowledged. The topic's retention counts where it is the longer.
 func Retention(s *Subscription) time.Duration {
-	own := cmp.Or(s.GetMessageRetentionDuration().AsDuration(), 7*24*time.Hour)
+	own := cmp.Or(s.GetMessageRetentionDuration().AsDuration(), convention.UsualRetention)
 	return max(own, s.GetTopicMessageRetentionDuration().AsDuration())
 }
 

@@ -159,8 +159,7 @@ func (m messages) workers(end time.Time) []audit.Point {
 		}
 	}
 	slices.Reverse(points) // Of two at one time, the later stands.
-	slices.SortStableFunc(points, byTime)
-	points = slices.CompactFunc(points, func(a, b audit.Point) bool { return a.Time.Equal(b.Time) })
+	points = inOrder(points)
 	if last := len(points) - 1; last >= 0 && end.After(points[last].Time) {
 		points = append(points, audit.Point{Time: end, Value: points[last].Value})
 	}

@@ -38,14 +38,11 @@ type monitoringCall struct {
 
 // Fetch reads the backlog, its age and the seeks of the subscription, and the workers of the jobs.
 func (m Monitoring) Fetch(ctx context.Context, period Period) (Evidence, error) {
-	options, err := m.Access.Options(google.RootPath)
+	client, err := m.Access.MonitoringClient(ctx)
 	if err != nil {
 		return Evidence{}, err
 	}
-	c := &monitoringCall{Pipeline: m.Pipeline, period: period}
-	if c.client, err = monitoring.NewService(ctx, options...); err != nil {
-		return Evidence{}, err
-	}
+	c := &monitoringCall{Pipeline: m.Pipeline, client: client, period: period}
 	var series []timeSeries
 	if c.Subscription != "" {
 		series = c.subscription(ctx)

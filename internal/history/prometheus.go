@@ -187,8 +187,7 @@ func streams(matrix model.Matrix) [][]audit.Point {
 		}
 	}
 	for i, points := range series {
-		slices.SortStableFunc(points, byTime)
-		series[i] = slices.CompactFunc(points, func(a, b audit.Point) bool { return a.Time.Equal(b.Time) })
+		series[i] = inOrder(points)
 	}
 	return series
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/unreplay/unreplay/internal/canonjson"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/google"
+	"github.com/unreplay/unreplay/internal/words"
 )
 
 // isJSON goes by a file's content, as a reply is saved under any name.
@@ -143,8 +144,50 @@ func (f *File) readSaved(saved savedJSON) error {
 		if !slices.Contains(Metrics(), metric) {
 			return fmt.Errorf("has a series %q, which is not a metric; use %s", metric, metricList())
 		}
-		slices.SortStableFunc(points, byTime)
-		f.evidence.set(metric, slices.CompactFunc(points, func(a, b audit.Point) bool { return a.Time.Equal(b.Time) }))
+		f.evidence.set(metric, inOrder(points))
 	}
 	return nil
+}
+
+// readSeries reads a saved reply, which may be of more subscriptions or jobs than this pipeline's.
+func (f *File) readSeries(reply *monitoring.ListTimeSeriesResponse, only audit.Metric, pipeline google.Pipeline) error {
+	if reason := partial(reply); reason != "" {
+		f.evidence.lacks(fmt.Sprintf("The history %s is a partial reply (%s).", f.Path, reason), "What it lacks counts as unknown. Export it again.")
+	}
+	series, err := joinPages(reply)
+	for _, pick := range []struct {
+		label, flag string
+		wanted      []string
+	}{{"subscription_id", "--subscription", strings.Fields(pipeline.Subscription)}, {"job_name", "--job", pipeline.Jobs}} {
+		// The pulls of other jobs are what shows an overlap.
+		named := func(s timeSeries) bool {
+			return s.labels[pick.label] != "" && (pick.label != "job_name" || s.metricType != google.PullsMetric)
+		}
+		var names []string
+		for _, s := range series {
+			if named(s) && !slices.Contains(names, s.labels[pick.label]) {
+				names = append(names, s.labels[pick.label])
+			}
+		}
+		wanted, problem := pickNames(names, pick.wanted, pick.flag)
+		err = cmp.Or(err, problem)
+		series = slices.DeleteFunc(series, func(s timeSeries) bool { return named(s) && !slices.Contains(wanted, s.labels[pick.label]) })
+	}
+	if err != nil || len(series) == 0 {
+		return err
+	}
+	return f.evidence.addSeries(series, only, 0)
+}
+
+// pickNames chooses among the subscriptions or jobs of a saved reply. It never mixes those of several pipelines.
+func pickNames(names, wanted []string, flag string) ([]string, error) {
+	switch {
+	case len(wanted) == 0 && len(names) > 1:
+		return nil, fmt.Errorf("is of %s; pick with %s", words.List(names, 10), flag)
+	case len(wanted) == 0:
+		return names, nil
+	case len(names) > 0 && !slices.ContainsFunc(wanted, func(name string) bool { return slices.Contains(names, name) }):
+		return nil, fmt.Errorf("has nothing for %s %s. %s", flag, wanted[0], words.Suggest(wanted[0], names))
+	}
+	return wanted, nil
 }

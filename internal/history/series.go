@@ -30,11 +30,17 @@ func isKnown(p audit.Point) bool { return p.Value != nil }
 
 func byTime(a, b audit.Point) int { return a.Time.Compare(b.Time) }
 
+// inOrder sorts points in place, and keeps the first of each time.
+func inOrder(points []audit.Point) []audit.Point {
+	slices.SortStableFunc(points, byTime)
+	return slices.CompactFunc(points, func(a, b audit.Point) bool { return a.Time.Equal(b.Time) })
+}
+
 const (
-	// A series with fewer points than regularPoints is a log of changes, and has no gaps.
-	regularPoints = 10
-	// gapSteps is how many of a series' usual steps must pass without a point to make a gap.
-	gapSteps = 5
+	// RegularPoints is the fewest that a sampled series has. One with fewer is a log of changes, and has no gaps.
+	RegularPoints = 10
+	// GapSteps is how many of a series' usual steps must pass without a point to make a gap.
+	GapSteps = 5
 	// sameEvent is how far apart two sources may place one seek or replacement.
 	sameEvent = 10 * time.Minute
 )
@@ -48,7 +54,7 @@ func usualStep(points []audit.Point) time.Duration {
 			steps, last = append(steps, point.Time.Sub(last)), point.Time
 		}
 	}
-	if len(steps) < regularPoints {
+	if len(steps) < RegularPoints {
 		return 0
 	}
 	steps = steps[1:]
@@ -87,7 +93,7 @@ func markGaps(points []audit.Point, step time.Duration) []audit.Point {
 			continue
 		}
 		if n := len(marked); n > 0 {
-			if since := point.Time.Sub(marked[n-1].Time); since > gapSteps*step || (blank && since > step*3/2) {
+			if since := point.Time.Sub(marked[n-1].Time); since > GapSteps*step || (blank && since > step*3/2) {
 				marked = append(marked, audit.Point{Time: marked[n-1].Time.Add(step)})
 			}
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/progress"
+	"github.com/unreplay/unreplay/internal/words"
 )
 
 // Source is one place that keeps history.
@@ -73,7 +74,7 @@ func PeriodOf(table audit.Table, now time.Time) Period {
 	return p
 }
 
-func (p Period) clock(t time.Time) string { return t.In(p.Now.Location()).Format("2006-01-02 15:04") }
+func (p Period) clock(t time.Time) string { return words.Minute(t.In(p.Now.Location())) }
 
 func (p Period) String() string {
 	return fmt.Sprintf("from %s to %s %s", p.clock(p.From), p.clock(p.To), p.Now.Location())

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/history"
+	"github.com/unreplay/unreplay/internal/words"
 )
 
 // Input is all that an audit judges.
@@ -64,7 +64,7 @@ func Audit(in Input) Result {
 func (in Input) Unfinished() error { return cmp.Or(in.Failure, in.Evidence.Failure()) }
 
 func (a *auditor) add(code string, severity audit.Severity, message, advice, command string) {
-	a.findings = append(a.findings, audit.Finding{Code: code, Severity: severity, Message: message, NextStep: strings.TrimSpace(advice + " " + command), Command: command})
+	a.findings = append(a.findings, audit.Finding{Code: code, Severity: severity, Message: message, NextStep: words.NextStep(advice, command), Command: command})
 }
 
 func (a *auditor) skip(check, reason string) {

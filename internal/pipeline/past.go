@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/words"
 )
 
 // metricDelay is how old the newest reading of something that is still going on can be.
@@ -69,4 +70,4 @@ func lengthOf(e *audit.Episode) time.Duration {
 	return e.To.Sub(e.From)
 }
 
-func clock(at time.Time) string { return at.UTC().Format("2006-01-02 15:04") + " UTC" }
+func clock(at time.Time) string { return words.Minute(at.UTC()) + " UTC" }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
@@ -46,8 +47,7 @@ func (a *auditor) checkRetention() {
 		seen = fmt.Sprintf("The stall from %s lasted %s", clock(a.past.LongestStall.From), words.Duration(stall))
 	}
 	switch {
-	// The age of the oldest message stops just short of the retention.
-	case stall >= retention-retention/100:
+	case convention.Outlasts(stall, retention):
 		a.add("retention_exceeded", audit.SeverityError,
 			fmt.Sprintf("%s, and today's retention is %s. If it was the same then, messages were lost.", seen, words.Period(retention)),
 			"Compare the stall's first hours with what the publisher sent, and publish again only what is missing. "+advice, command)
@@ -74,7 +74,7 @@ func (a *auditor) lengthenRetention(stall time.Duration) (advice, command string
 	if s.Retention.duration() >= longestRetention {
 		return "Pub/Sub keeps nothing longer, so the next stall must be noticed sooner:", a.createAlerts()
 	}
-	wanted := min(longestRetention, max(7*day, (2*stall).Truncate(day)+day))
+	wanted := min(longestRetention, max(convention.UsualRetention, (2*stall).Truncate(day)+day))
 	flags := []string{fmt.Sprintf("--message-retention-duration=%dd", wanted/day)}
 	// Pub/Sub refuses a retention that outlasts the subscription.
 	if s.Expiry != nil && s.Expiry.duration() <= wanted {

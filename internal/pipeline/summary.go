@@ -57,12 +57,6 @@ func (r Result) headline() string {
 	return text + "."
 }
 
-func advice(f audit.Finding) string {
-	return strings.TrimSpace(strings.TrimSuffix(f.NextStep, f.Command))
-}
-
-func spaced[T ~string](code T) string { return strings.ReplaceAll(string(code), "_", " ") }
-
 func basisOf(basis Basis) string {
 	return map[Basis]string{basisDefault: " (by default)", basisStated: " (as stated)"}[basis]
 }
@@ -159,7 +153,7 @@ func (r Result) skips() []string {
 		if checks[skip.Reason] == nil {
 			reasons = append(reasons, skip.Reason)
 		}
-		checks[skip.Reason] = append(checks[skip.Reason], spaced(skip.Check))
+		checks[skip.Reason] = append(checks[skip.Reason], words.Spaced(skip.Check))
 	}
 	for i, reason := range reasons {
 		reasons[i] = words.Capital(words.List(checks[reason], len(r.Skipped))) + ": " + reason + "."

@@ -35,7 +35,7 @@ func (r Result) screen() string {
 		if i+1 < len(r.Findings) && r.Findings[i+1].NextStep == f.NextStep {
 			continue
 		}
-		if s.Say("Fix", advice(f)); f.Command != "" {
+		if s.Say("Fix", words.Advice(f.NextStep, f.Command)); f.Command != "" {
 			s.Command("", f.Command)
 		}
 	}
@@ -45,7 +45,7 @@ func (r Result) screen() string {
 	}
 	s.Gap()
 	for i, b := range r.Boundaries {
-		s.Line(boundaryNames[i].title + ": " + spaced(b.Guarantee) + basisOf(b.Basis))
+		s.Line(boundaryNames[i].title + ": " + words.Spaced(b.Guarantee) + basisOf(b.Basis))
 		s.Say("", b.Detail)
 	}
 	s.Gap()
@@ -67,7 +67,7 @@ func (r Result) page() string {
 	}
 	for _, f := range r.Findings {
 		p.Paragraph(words.Capital(string(f.Severity))+" ("+f.Code+").", f.Message)
-		if p.Paragraph("", advice(f)); f.Command != "" {
+		if p.Paragraph("", words.Advice(f.NextStep, f.Command)); f.Command != "" {
 			p.Code("sh", f.Command)
 		}
 	}
@@ -84,7 +84,7 @@ func (r Result) page() string {
 	list("Settings", settings)
 	grid := layout.Grid{Header: []string{"Boundary", "Guarantee", "Why"}, Numeric: make([]bool, 3)}
 	for i, b := range r.Boundaries {
-		grid.Rows = append(grid.Rows, []string{boundaryNames[i].title, spaced(b.Guarantee) + basisOf(b.Basis), b.Detail})
+		grid.Rows = append(grid.Rows, []string{boundaryNames[i].title, words.Spaced(b.Guarantee) + basisOf(b.Basis), b.Detail})
 	}
 	p.Heading(2, "Guarantees")
 	p.Grid(grid)

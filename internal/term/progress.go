@@ -3,8 +3,6 @@ package term
 import (
 	"fmt"
 	"io"
-	"os"
-	"runtime"
 	"sync"
 	"time"
 
@@ -47,11 +45,6 @@ func (p *Progress) Step(step string) {
 func (p *Progress) Stop() {
 	p.once.Do(func() { close(p.stop) })
 	<-p.stopped
-}
-
-// obeysEscapes is false for the old Windows console, which prints them. Windows Terminal sets WT_SESSION.
-func obeysEscapes() bool {
-	return os.Getenv("TERM") != "dumb" && (runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != "")
 }
 
 const clearLine = "\r\x1b[K"

@@ -3,7 +3,6 @@ package term
 import (
 	"os"
 	"regexp"
-	"runtime"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
@@ -24,8 +23,7 @@ func (c Color) On(terminal bool) bool {
 	if c != Auto {
 		return c == Always
 	}
-	return terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" &&
-		(runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != "") // The older Windows console prints the codes.
+	return terminal && os.Getenv("NO_COLOR") == "" && obeysEscapes()
 }
 
 var colors = []struct {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 
 	"golang.org/x/term"
@@ -34,4 +35,9 @@ func Confirm(ctx context.Context, in io.Reader, out io.Writer, question string) 
 	case text := <-answer:
 		return text == "y" || text == "yes", nil
 	}
+}
+
+// obeysEscapes is false for the old Windows console, which prints them. Windows Terminal sets WT_SESSION.
+func obeysEscapes() bool {
+	return os.Getenv("TERM") != "dumb" && (runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != "")
 }

@@ -116,3 +116,17 @@ func Capital(text string) string {
 	}
 	return strings.ToUpper(text[:1]) + text[1:]
 }
+
+// Minute spells a time to the minute, in its own zone, which it does not name.
+func Minute(t time.Time) string { return t.Format("2006-01-02 15:04") }
+
+// NextStep joins a finding's advice to its command, which may be empty.
+func NextStep(advice, command string) string { return strings.TrimSpace(advice + " " + command) }
+
+// Advice is a next step without its command.
+func Advice(nextStep, command string) string {
+	return strings.TrimSpace(strings.TrimSuffix(nextStep, command))
+}
+
+// Spaced spells a code such as undated_rows for a sentence.
+func Spaced[Code ~string](code Code) string { return strings.ReplaceAll(string(code), "_", " ") }

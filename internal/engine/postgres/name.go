@@ -1,0 +1,119 @@
+package postgres
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+// longestName is the bytes at which the server cuts a name, with only a notice. Cut short, it could be another table's.
+const longestName = 63
+
+// find matches the user's spelling against the catalog, under the user's own search path.
+func (t *table) find(ctx context.Context, origin audit.Origin) error {
+	rows, err := t.exec(ctx, `SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c.relispartition, pg_catalog.current_setting('search_path'),
+		  pg_catalog.has_table_privilege(c.oid, 'SELECT'::pg_catalog.text)
+		FROM pg_catalog.pg_class AS c JOIN pg_catalog.pg_namespace AS n ON n.oid OPERATOR(pg_catalog.=) c.relnamespace
+		WHERE c.relkind OPERATOR(pg_catalog.=) ANY ('{r,p,v,m,f}'::pg_catalog."char"[])
+		  AND n.nspname OPERATOR(pg_catalog.!~) '^(pg_|information_schema$)'::pg_catalog.text ORDER BY 1, 2`)
+	if err != nil {
+		return err
+	}
+	var found []engine.Row
+	var listed []string
+	parts := readName(origin.Table)
+	for _, row := range rows {
+		name, visible := sqlgen.Name{Schema: row[0], Table: row[1]}, row[2] == "t"
+		// SQL's reading folds letter case. The name exactly as it is typed counts too.
+		if slices.Equal(parts, row[:2]) || origin.Table == name.String() || (visible && (slices.Equal(parts, row[1:2]) || origin.Table == name.Table)) {
+			found = append(found, row)
+		}
+		if row[4] == "f" && !strings.HasPrefix(name.Table, "unreplay_") {
+			listed = append(listed, spell(name))
+		}
+	}
+	switch {
+	case origin.Table == "":
+		return fault.Inputf("%s is a database, so name a table with --table. %s", origin.Source, words.Suggest("", listed))
+	case len(found) == 0:
+		return fault.Inputf("%s has no table %q. %s", origin.Source, origin.Table, suggest(origin.Table, listed))
+	case len(found) > 1:
+		return fault.Inputf("--table %q could be %s or %s; give the schema too, with each name in double quotes", origin.Table,
+			dialect{}.Reference(sqlgen.Name{Schema: found[0][0], Table: found[0][1]}), dialect{}.Reference(sqlgen.Name{Schema: found[1][0], Table: found[1][1]}))
+	}
+	t.name = sqlgen.Name{Schema: found[0][0], Table: found[0][1]}
+	switch kind, path, mayLock := found[0][3], found[0][5], found[0][6] == "t"; {
+	case kind == "v":
+		// A view must give the rows that its user sees. It is never checksummed, and the system's functions still come first.
+		t.dialect.anyZone = true
+		t.opening += "\nSET LOCAL TimeZone TO DEFAULT; SET LOCAL IntervalStyle TO DEFAULT; SET LOCAL lc_monetary TO DEFAULT; " +
+			"SELECT set_config('search_path', " + t.dialect.Literal(strings.TrimSuffix("pg_catalog, "+path, ", ")) + ", TRUE)"
+	case (kind == "r" || kind == "p") && mayLock:
+		// Before the snapshot, as one taken just before a TRUNCATE would see no rows.
+		t.opening += "\nLOCK TABLE ONLY " + t.dialect.Reference(t.name) + " IN ACCESS SHARE MODE"
+	}
+	return nil
+}
+
+// suggest also finds the table of that name in a schema that is not on the path.
+func suggest(name string, listed []string) string {
+	bare := make([]string, len(listed))
+	for i, other := range listed {
+		_, bare[i], _ = strings.Cut(other, ".")
+	}
+	if near, ok := words.Nearest(name, bare); ok {
+		name = listed[slices.Index(bare, near)]
+	}
+	return words.Suggest(name, listed)
+}
+
+var (
+	namePart  = regexp.MustCompile(`^(?:"((?:[^"]|"")+)"|([^".]+))(?:\.|$)`)
+	plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+)
+
+// readName splits a name as SQL does, or returns nil.
+func readName(text string) (parts []string) {
+	for text != "" {
+		match := namePart.FindStringSubmatch(text)
+		if match == nil || text == match[0] && strings.HasSuffix(text, ".") {
+			return nil
+		}
+		parts, text = append(parts, strings.ReplaceAll(match[1], `""`, `"`)+words.LowerASCII(match[2])), text[len(match[0]):]
+	}
+	return parts
+}
+
+// spell writes a name so that readName gives it back.
+func spell(name sqlgen.Name) string {
+	if plainName.MatchString(name.Schema) && plainName.MatchString(name.Table) {
+		return name.String()
+	}
+	return dialect{}.Reference(name)
+}
+
+func (t *table) Sibling(ctx context.Context, text string) (sqlgen.Name, error) {
+	parts := readName(text)
+	if len(parts) == 1 {
+		parts = []string{t.name.Schema, parts[0]}
+	}
+	if len(parts) != 2 {
+		return sqlgen.Name{}, fault.Inputf("%q is not TABLE or SCHEMA.TABLE", text)
+	}
+	name := sqlgen.Name{Schema: parts[0], Table: parts[1]}
+	if len(name.Table) > longestName {
+		return name, fault.Refusedf("%q is longer than PostgreSQL's %d bytes, and would be cut to a name that may be another table's; choose a shorter one", name.Table, longestName)
+	}
+	rows, err := t.Query(ctx, "SELECT 1 FROM pg_namespace WHERE nspname !~ '^pg_' AND CAST(nspname AS text) = "+dialect{}.Literal(name.Schema))
+	if err == nil && len(rows) == 0 {
+		err = fault.Inputf("there is no schema %q for the quarantine", name.Schema)
+	}
+	return name, err
+}

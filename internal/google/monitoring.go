@@ -1,0 +1,51 @@
+package google
+
+import (
+	"context"
+
+	monitoring "google.golang.org/api/monitoring/v3"
+)
+
+// The metrics of Cloud Monitoring that tell of a pipeline. There is no job/num_workers.
+const (
+	BacklogMetric    = "pubsub.googleapis.com/subscription/num_undelivered_messages"
+	BacklogAgeMetric = "pubsub.googleapis.com/subscription/oldest_unacked_message_age"
+	// One region's outage blanks the two above, but not these.
+	RegionalBacklogMetric    = "pubsub.googleapis.com/subscription/num_unacked_messages_by_region"
+	RegionalBacklogAgeMetric = "pubsub.googleapis.com/subscription/oldest_unacked_message_age_by_region"
+	// SeeksMetric counts attempts, failed ones too.
+	SeeksMetric = "pubsub.googleapis.com/subscription/seek_request_count"
+	// WorkersMetric exists only for Streaming Engine jobs. VCPUsMetric exists for all, and is not a count of workers.
+	WorkersMetric = "dataflow.googleapis.com/job/active_worker_instances"
+	VCPUsMetric   = "dataflow.googleapis.com/job/current_num_vcpus"
+	// PullsMetric is what links a job of any name to a subscription.
+	PullsMetric = "dataflow.googleapis.com/job/pubsub/pulled_message_ages"
+)
+
+// MonitoringClient connects to Cloud Monitoring.
+func (a Access) MonitoringClient(ctx context.Context) (*monitoring.Service, error) {
+	options, err := a.Options(RootPath)
+	if err != nil {
+		return nil, err
+	}
+	return monitoring.NewService(ctx, options...)
+}
+
+// AlertPolicies lists a project's alert policies, the disabled ones too.
+func (a Access) AlertPolicies(ctx context.Context, project string) ([]*monitoring.AlertPolicy, error) {
+	client, err := a.MonitoringClient(ctx)
+	if err != nil {
+		return nil, err
+	}
+	policies, err := Call(ctx, Monitoring.Name, func(ctx context.Context) (all []*monitoring.AlertPolicy, err error) {
+		err = client.Projects.AlertPolicies.List("projects/"+project).Pages(ctx, func(page *monitoring.ListAlertPoliciesResponse) error {
+			all = append(all, page.AlertPolicies...)
+			return nil
+		})
+		return all, err
+	})
+	if err != nil {
+		return nil, Monitoring.Explain(project, err)
+	}
+	return policies, nil
+}

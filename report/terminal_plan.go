@@ -1,0 +1,46 @@
+package report
+
+import (
+	"strings"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/planfile"
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+func (s *screen) plan(plan *dedupe.Plan, planFile string) {
+	s.Gap()
+	s.Say("PLAN", removalSummary(plan))
+	s.Say("Rule", ruleSummary(plan))
+	s.Say("Range", words.Capital(plan.Range.String())+".")
+	for _, sentence := range measureSentences(plan.Audit) {
+		s.Say("Sum", sentence)
+	}
+	s.Say("Safety", destination(plan))
+	for _, note := range plan.Audit.Notes {
+		s.Say("Note", note)
+	}
+	for _, finding := range plan.Audit.Findings {
+		if strings.HasPrefix(finding.Code, "history_") || finding.Code == "hot_key" || (finding.Code == "conflicts" && plan.Audit.LooksLike != audit.Resemblance{}) {
+			s.Say("WARNING", finding.Message)
+			s.nextStep("", finding)
+		}
+	}
+	for _, warning := range plan.Warnings {
+		s.Say("WARNING", warning)
+	}
+	if cost := costSummary(plan); cost != "" {
+		s.Say("Cost", cost)
+	}
+	s.Grid(removalGrid(plan, screenDays))
+	s.Gap()
+	for _, receipt := range plan.Receipts {
+		s.Say("Receipt", receiptSummary(receipt))
+	}
+	if len(plan.Receipts) == 0 && planFile != "" && (plan.Removal.Rows > 0 || plan.OnFiles()) {
+		s.Say("Next", "Nothing has been changed yet. To read the SQL, and then to run it:")
+		s.Command("", words.Command("unreplay", "report", words.PathArgument(planFile)))
+		s.Command("", planfile.Command(dedupe.ActionApply, planFile))
+	}
+}
