@@ -102,7 +102,7 @@ func (f *auditFlags) addResultFlags(command *cobra.Command) {
 
 // audit runs the audit of one source, after prepare if there is one, and writes its result.
 func (a *app) audit(ctx context.Context, f *auditFlags, source string, prepare func(context.Context) error) error {
-	if err := a.checkOutputs(ctx, f.request.inputs(source), f.output.file(), output{"--save", f.save}, f.request.history.output()); err != nil {
+	if err := a.checkAuditOutputs(ctx, f, f.request.inputs(source), f.request.history.output()); err != nil {
 		return err
 	}
 	if f.request.dryRun {
@@ -117,6 +117,17 @@ func (a *app) audit(ctx context.Context, f *auditFlags, source string, prepare f
 		return cmp.Or(failure, ctx.Err())
 	}
 	return cmp.Or(a.writeAudit(f, []audit.Table{table}), failure)
+}
+
+// checkAuditOutputs also keeps --save off the charts. It is written after them, so they cannot step aside as they do for other files.
+func (a *app) checkAuditOutputs(ctx context.Context, f *auditFlags, inputs []string, others ...output) error {
+	if err := a.checkOutputs(ctx, inputs, append([]output{f.output.file(), {"--save", f.save}}, others...)...); err != nil {
+		return err
+	}
+	if getsCharts(f.output.path, f.output.format) && mayBeChartOf(f.output.path, f.save) {
+		return fault.Inputf("--save %s would overwrite a chart of --output %s; choose another name, such as one that ends in .json", f.save, f.output.path)
+	}
+	return nil
 }
 
 // auditOne returns a table with its error too, unless that came before the table had a name.

@@ -19,7 +19,7 @@ import (
 // emitReport writes an audit and its plans, to a file or else to standard output. Markdown in a file gets its charts beside it.
 func (a *app) emitReport(path string, result audit.Result, plans []*dedupe.Plan, options report.Options) error {
 	charts := chartFiles{report: path, byTable: slices.ContainsFunc(result.Tables, func(t audit.Table) bool { return t.Origin != result.Tables[0].Origin })}
-	if options.Format == report.Markdown && isPlainFile(path) {
+	if getsCharts(path, options.Format) {
 		options.Chart = charts.add
 	}
 	return a.emit(path, func(w io.Writer) error {
@@ -30,6 +30,19 @@ func (a *app) emitReport(path string, result audit.Result, plans []*dedupe.Plan,
 		return charts.write()
 	})
 }
+
+func getsCharts(path string, format report.Format) bool {
+	return format == report.Markdown && isPlainFile(path)
+}
+
+// mayBeChartOf reports whether path has a name that add could give to a chart of the report.
+func mayBeChartOf(reportPath, path string) bool {
+	// Some file systems ignore case.
+	start, name := strings.ToLower(stemOf(safefile.Real(reportPath)))+".", strings.ToLower(safefile.Real(path))
+	return strings.HasPrefix(name, start) && strings.HasSuffix(name, ".svg") && filepath.Dir(name) == filepath.Dir(start+"svg")
+}
+
+func stemOf(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
 
 // isPlainFile reports whether path is, or will be, a file that others can lie beside. A link is not:
 // /dev/stdout is one, and leads to a plain file whenever the shell redirects it.
@@ -58,7 +71,7 @@ func (c *chartFiles) add(t audit.Table) (file, description string) {
 	if drawn == nil {
 		return "", ""
 	}
-	stem := strings.TrimSuffix(c.report, filepath.Ext(c.report))
+	stem := stemOf(c.report)
 	if name := strings.Trim(notInFileName.ReplaceAllString(t.Name, "-"), "-"); c.byTable && name != "" {
 		stem += "." + name[:min(len(name), 60)]
 	}

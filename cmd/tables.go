@@ -76,7 +76,7 @@ func (a *app) auditAll(ctx context.Context, f *auditFlags) error {
 	if f.request.dryRun {
 		return fault.Inputf("--dry-run prices one table; name it, as in %s", words.Command("unreplay", "audit", "@"+file.Names()[0], "--dry-run"))
 	}
-	if err := a.checkOutputs(ctx, inputs, append(outputs, f.output.file(), output{"--save", f.save})...); err != nil {
+	if err := a.checkAuditOutputs(ctx, f, inputs, outputs...); err != nil {
 		return err
 	}
 	var tables []audit.Table
