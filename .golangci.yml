@@ -35,44 +35,122 @@ linters:
       min-complexity: 25
     depguard:
       rules:
+        audit:
+          list-mode: strict
+          files: ["**/audit/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/unreplay/unreplay/internal/convention
+            - github.com/unreplay/unreplay/internal/words
+        dedupe:
+          list-mode: strict
+          files: ["**/dedupe/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/unreplay/unreplay/audit
+        queries:
+          list-mode: strict
+          files: ["**/queries/*.go"]
+          allow:
+            - $gostd
+        # The importable packages and all that they import build without cgo or a cloud client.
+        pure:
+          list-mode: lax
+          files: ["**/audit/*.go", "**/dedupe/*.go", "**/report/*.go", "**/internal/canonjson/*.go", "**/internal/convention/*.go", "**/internal/layout/*.go", "**/internal/outcome/*.go", "**/internal/planfile/*.go", "**/internal/tolerance/*.go", "**/internal/words/*.go", "!$test"]
+          allow:
+            - github.com/unreplay/unreplay/internal/canonjson
+            - github.com/unreplay/unreplay/internal/convention
+            - github.com/unreplay/unreplay/internal/layout
+            - github.com/unreplay/unreplay/internal/outcome
+            - github.com/unreplay/unreplay/internal/planfile
+            - github.com/unreplay/unreplay/internal/tolerance
+            - github.com/unreplay/unreplay/internal/words
+          deny:
+            - {pkg: github.com/unreplay/unreplay/internal, desc: "these packages work on values, with no I/O"}
+            - {pkg: os, desc: "these packages work on values, with no I/O"}
+            - {pkg: net/http, desc: "these packages work on values, with no I/O"}
+            - {pkg: google.golang.org, desc: "these packages work on values, with no I/O"}
+        sql:
+          list-mode: lax
+          files: ["**/internal/sqlgen/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/unreplay/unreplay/internal/engine, desc: "sqlgen only builds text"}
+            - {pkg: github.com/unreplay/unreplay/internal/history, desc: "sqlgen only builds text"}
+            - {pkg: github.com/unreplay/unreplay/report, desc: "sqlgen only builds text"}
+        templates:
+          list-mode: lax
+          files: ["!$test", "!**/internal/sqlgen/*.go"]
+          deny:
+            - {pkg: github.com/unreplay/unreplay/queries, desc: "only sqlgen assembles SQL"}
+        engines:
+          list-mode: lax
+          files: ["**/internal/engine/**", "!$test", "!**/enginetest/*.go"]
+          deny:
+            - {pkg: github.com/unreplay/unreplay/internal/collect, desc: "an engine knows only its contract"}
+            - {pkg: github.com/unreplay/unreplay/internal/repair, desc: "an engine knows only its contract"}
+            - {pkg: github.com/unreplay/unreplay/internal/history, desc: "an engine knows only its contract"}
+            - {pkg: github.com/unreplay/unreplay/internal/config, desc: "an engine knows only its contract"}
+            - {pkg: github.com/unreplay/unreplay/report, desc: "an engine knows only its contract"}
+        work:
+          list-mode: lax
+          files: ["**/internal/collect/*.go", "**/internal/repair/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/unreplay/unreplay/internal/config, desc: "cmd joins the work to its settings and its views"}
+            - {pkg: github.com/unreplay/unreplay/internal/google, desc: "cmd joins the work to its settings and its views"}
+            - {pkg: github.com/unreplay/unreplay/internal/layout, desc: "cmd joins the work to its settings and its views"}
+            - {pkg: github.com/unreplay/unreplay/report, desc: "cmd joins the work to its settings and its views"}
+        history:
+          list-mode: lax
+          files: ["**/internal/history/*.go", "**/internal/pipeline/*.go", "**/internal/alerts/*.go", "**/internal/google/**", "!$test"]
+          deny:
+            - {pkg: github.com/unreplay/unreplay/internal/engine, desc: "what is known of a pipeline does not depend on a table"}
+            - {pkg: github.com/unreplay/unreplay/internal/collect, desc: "what is known of a pipeline does not depend on a table"}
+            - {pkg: github.com/unreplay/unreplay/internal/repair, desc: "what is known of a pipeline does not depend on a table"}
+            - {pkg: github.com/unreplay/unreplay/dedupe, desc: "what is known of a pipeline does not depend on a table"}
         concrete-engines:
+          list-mode: lax
           files: ["!$test", "!**/cmd/*.go", "!**/internal/demo/*.go", "!**/bqtest/*.go"]
           deny:
-            - pkg: github.com/unreplay/unreplay/internal/engine/bigquery
-              desc: only cmd chooses an engine
-            - pkg: github.com/unreplay/unreplay/internal/engine/duckdb
-              desc: only cmd chooses an engine
-            - pkg: github.com/unreplay/unreplay/internal/engine/postgres
-              desc: only cmd chooses an engine
+            - {pkg: github.com/unreplay/unreplay/internal/engine/bigquery$, desc: "only cmd chooses an engine"}
+            - {pkg: github.com/unreplay/unreplay/internal/engine/duckdb$, desc: "only cmd chooses an engine"}
+            - {pkg: github.com/unreplay/unreplay/internal/engine/postgres$, desc: "only cmd chooses an engine"}
+        stand-ins:
+          list-mode: lax
+          files: ["!$test", "!**/*test/*.go", "!**/testenv/*.go"]
+          deny:
+            - {pkg: testing$, desc: "only tests use it"}
+            - {pkg: github.com/unreplay/unreplay/internal/clitest, desc: "only tests use it"}
+            - {pkg: github.com/unreplay/unreplay/internal/testenv, desc: "only tests use it"}
+            - {pkg: github.com/unreplay/unreplay/internal/google/googletest, desc: "only tests use it"}
+            - {pkg: github.com/unreplay/unreplay/internal/engine/enginetest, desc: "only tests use it"}
+            - {pkg: github.com/unreplay/unreplay/internal/engine/bigquery/bqtest, desc: "only tests use it"}
+            - {pkg: github.com/unreplay/unreplay/internal/engine/postgres/pgtest, desc: "only tests use it"}
         pgx:
+          list-mode: lax
           files: ["!$test", "!**/internal/engine/postgres/**"]
           deny:
-            - pkg: github.com/jackc
-              desc: the driver stays in the engine's own package
-        drivers:
+            - {pkg: github.com/jackc, desc: "the driver stays in the engine's own package"}
+        cgo:
+          list-mode: lax
           files: ["!$test", "!**/internal/engine/duckdb/driver.go", "!**/bqtest/*.go"]
           deny:
-            - pkg: github.com/duckdb
-              desc: cgo stays in one file, behind its build constraint
+            - {pkg: github.com/duckdb, desc: "cgo stays in the driver, behind its build constraint"}
         cloud:
+          list-mode: lax
           files: ["!$test", "!**/internal/engine/bigquery/**", "!**/internal/google/**"]
           deny:
-            - pkg: cloud.google.com
-              desc: the cloud clients stay in the BigQuery engine and internal/google
+            - {pkg: cloud.google.com, desc: "the cloud clients stay in the BigQuery engine and internal/google"}
         command-line:
+          list-mode: lax
           files: ["!**/cmd/*.go", "!**/internal/term/*.go"]
           deny:
-            - pkg: github.com/spf13
-              desc: only cmd knows the command line
-            - pkg: github.com/unreplay/unreplay/internal/term
-              desc: only cmd knows the terminal
-        pure:
-          files: ["**/audit/*.go", "**/dedupe/*.go", "**/report/*.go"]
+            - {pkg: github.com/spf13, desc: "only cmd knows the command line"}
+            - {pkg: github.com/unreplay/unreplay/internal/term, desc: "only cmd knows the terminal"}
+        top:
+          list-mode: lax
+          files: ["!$test", "!**/main.go", "!**/clitest/*.go"]
           deny:
-            - pkg: github.com/unreplay/unreplay/internal/engine
-              desc: these packages work on values, with no connection
-            - pkg: github.com/unreplay/unreplay/internal/sqlgen
-              desc: these packages work on values, with no connection
+            - {pkg: github.com/unreplay/unreplay/cmd, desc: "only main runs the command line"}
 
 formatters:
   enable:
