@@ -53,7 +53,7 @@ func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited,
 		}
 	}
 	sets := surveySets(in, request.Options)
-	parts, err := Survey(ctx, reader, source, sets, !in.Range.IsWhole())
+	parts, err := Survey(ctx, reader, source, surveyParts(sets)...)
 	if err != nil {
 		return Audited{}, err
 	}
@@ -87,7 +87,7 @@ func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited,
 		}
 	}
 	// No range can hold these, so the audit owns up to them.
-	if undated := parts[len(sets)].Totals.Rows; undated > 0 {
+	if undated := parts[len(parts)-1].Totals.Rows; len(parts) > len(sets) && undated > 0 {
 		in.Skipped = append(in.Skipped, audit.Skip{Check: "undated_rows", Reason: fmt.Sprintf("%s no readable %s, and only an audit of the whole table checks those",
 			words.Count(undated, "row has", "rows have"), source.Rule.TimeColumn)})
 	}
@@ -139,6 +139,17 @@ func surveySets(in audit.Input, options audit.Options) []sqlgen.Days {
 	return []sqlgen.Days{days}
 }
 
+func surveyParts(sets []sqlgen.Days) []sqlgen.Part {
+	var parts []sqlgen.Part
+	for _, days := range sets {
+		parts = append(parts, sqlgen.Part{Days: days})
+	}
+	if !sets[0].Contains(sqlgen.Undated) {
+		parts = append(parts, sqlgen.UndatedPart())
+	}
+	return parts
+}
+
 // Statement is SQL that a run would send.
 type Statement struct {
 	Purpose, SQL string
@@ -155,7 +166,7 @@ func Foresee(ctx context.Context, reader engine.Reader, request Request, conflic
 	}
 	in := request.input(source, reader)
 	sets := surveySets(in, request.Options)
-	statements := []Statement{{"Count rows and find repeated keys", source.Survey(sets, !in.Range.IsWhole()), true}}
+	statements := []Statement{{"Count rows and find repeated keys", source.Survey(surveyParts(sets)), true}}
 	if len(source.Rule.Key) > 0 {
 		for _, days := range sets {
 			statements = append(statements, Statement{"Compare the rows of repeated keys", source.Classify(source.Scope(days), 0), source.ReadsEveryKey()})

@@ -31,7 +31,7 @@ type Counts struct {
 
 // Count finds where keys repeat from the key and time columns alone, and compares payloads only there.
 func Count(ctx context.Context, reader engine.Reader, source *sqlgen.Source, days sqlgen.Days) (Counts, error) {
-	counts, err := Survey(ctx, reader, source, []sqlgen.Days{days}, false)
+	counts, err := Survey(ctx, reader, source, sqlgen.Part{Days: days})
 	if err != nil {
 		return Counts{}, err
 	}
@@ -64,42 +64,43 @@ func (c *Counts) classify(ctx context.Context, reader engine.Reader, source *sql
 	return err
 }
 
-// Survey is the first half of Count, for each set of days and then for the undated rows. Its totals take every key as distinct.
-func Survey(ctx context.Context, reader engine.Reader, source *sqlgen.Source, sets []sqlgen.Days, undated bool) ([]Counts, error) {
+// Survey is the first half of Count, for each part. Its totals take every key as distinct.
+func Survey(ctx context.Context, reader engine.Reader, source *sqlgen.Source, parts ...sqlgen.Part) ([]Counts, error) {
 	progress.Step(ctx, "Count rows and find repeated keys")
-	rows, err := reader.Query(ctx, source.Survey(sets, undated))
+	rows, err := surveyRows(ctx, reader, source, parts)
 	if err != nil {
 		return nil, err
 	}
-	parts := make([]Counts, len(sets)+1)
+	all := make([]Counts, len(parts))
 	for _, row := range rows {
-		part, row := &parts[row.Int(0)], row[1:]
+		counts, row := &all[row.Int(0)], row[1:]
 		if row[0] == "day" {
-			part.addDay(row, source.Rule)
+			counts.addDay(row, source.Rule)
 			continue
 		}
-		part.Repeats.Days = append(part.Repeats.Days, spread(row.Date(1), row.Date(2), row.Int(5) == 1)...)
+		counts.Repeats.Days = append(counts.Repeats.Days, sqlgen.Spread(row.Date(1), row.Date(2), row.Int(5) == 1)...)
 		if source.HasPartitions() {
-			part.Repeats.Partitions = append(part.Repeats.Partitions, spread(row.Date(3), row.Date(4), row.Int(5) == 1)...)
+			counts.Repeats.Partitions = append(counts.Repeats.Partitions, sqlgen.Spread(row.Date(3), row.Date(4), row.Int(5) == 1)...)
 		}
 	}
-	for i := range parts {
-		repeats := &parts[i].Repeats
-		if source.ReadsEveryKey() && i < len(sets) && parts[i].Totals.DistinctKeys > 0 {
-			*repeats = source.Scope(sets[i]).Read
+	for i, part := range parts {
+		repeats := &all[i].Repeats
+		if source.ReadsEveryKey() && !part.RowsOnly && all[i].Totals.DistinctKeys > 0 {
+			*repeats = source.Scope(part.Days).Read
 		}
 		repeats.Days, repeats.Partitions = sqlgen.NewDays(repeats.Days...).Coarsen(maxSpans), sqlgen.NewDays(repeats.Partitions...).Coarsen(maxSpans)
-		slices.SortFunc(parts[i].Days, byDate)
+		slices.SortFunc(all[i].Days, byDate)
 	}
-	return parts, nil
+	return all, nil
 }
 
-// spread returns where a key's rows can be, given the first and the last, and whether there may be others.
-func spread(first, last audit.Date, between bool) []sqlgen.Span {
-	if between {
-		return []sqlgen.Span{{From: first, To: last}}
+func surveyRows(ctx context.Context, reader engine.Reader, source *sqlgen.Source, parts []sqlgen.Part) ([]engine.Row, error) {
+	if surveyor, ok := reader.(engine.Surveyor); ok {
+		if rows, suits, err := surveyor.Survey(ctx, source, parts); suits || err != nil {
+			return rows, err
+		}
 	}
-	return []sqlgen.Span{{From: first, To: first}, {From: last, To: last}}
+	return reader.Query(ctx, source.Survey(parts))
 }
 
 func byDate(a, b audit.DayCount) int { return cmp.Compare(a.Date, b.Date) }

@@ -53,6 +53,12 @@ type Tracker interface {
 	ChangedSince(ctx context.Context, since time.Time) (condition, missed string, err error)
 }
 
+// Surveyor is a Reader with a quicker way to the rows of Source.Survey than its SQL.
+type Surveyor interface {
+	// Survey returns false if the quicker way does not suit the source.
+	Survey(ctx context.Context, source *sqlgen.Source, parts []sqlgen.Part) ([]Row, bool, error)
+}
+
 // Runner runs scripts.
 type Runner interface {
 	// Run commits every step or none, though Setup steps may stand alone. A failed check comes back through

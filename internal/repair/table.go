@@ -170,7 +170,7 @@ func (t tableRun) apply(ctx context.Context) (string, bool, error) {
 	if check, ok := errors.AsType[sqlgen.Check](err); ok && check.Name == sqlgen.CheckRepeatsWithinDays {
 		// A new conflict on another day need not change what is removed. Rank those days too, and let the checksum decide.
 		var counts []collect.Counts
-		if counts, err = collect.Survey(ctx, t.db, repair.Source, []sqlgen.Days{repair.Range}, false); err == nil {
+		if counts, err = collect.Survey(ctx, t.db, repair.Source, sqlgen.Part{Days: repair.Range}); err == nil {
 			repair.Repeats = counts[0].Repeats
 			err = t.run(ctx, repair.Apply(entry))
 		}

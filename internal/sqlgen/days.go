@@ -81,6 +81,11 @@ func (d Days) Without(other Days) Days {
 	return d.Intersect(append(rest, Span{from, LastDay}))
 }
 
+// Contains reports whether a day is in the set.
+func (d Days) Contains(day audit.Date) bool {
+	return slices.ContainsFunc(d, func(span Span) bool { return span.From <= day && day <= span.To })
+}
+
 // Dated returns the set without the undated rows.
 func (d Days) Dated() Days { return d.Without(Days{{Undated, Undated}}) }
 

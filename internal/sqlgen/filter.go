@@ -40,7 +40,7 @@ func (s *Source) filter(w Window) string {
 		}
 	}
 	if !w.Days.isAll() {
-		terms = append(terms, s.bounds(w.Days), w.Days.holds(s.Day(), s.Day()))
+		terms = append(terms, s.Bounds(w.Days), w.Days.holds(s.Day(), s.Day()))
 	}
 	terms = slices.DeleteFunc(append(terms, s.All()), func(term string) bool { return term == "TRUE" })
 	return cmp.Or(strings.Join(terms, " AND "), "TRUE")
@@ -54,8 +54,9 @@ func (s *Source) loadedSince(days Days) Days {
 	return Days{{Undated, Undated}, {days[0].From - EarlyDays, LastDay}}
 }
 
-func (s *Source) bounds(days Days) string {
-	if s.clock == nil || s.clock.Around == nil || len(days) == 0 {
+// Bounds is a condition that lets the engine skip data. It is true of the rows of the days, and may be of others.
+func (s *Source) Bounds(days Days) string {
+	if s.clock == nil || s.clock.Around == nil || len(days) == 0 || days.isAll() {
 		return "TRUE"
 	}
 	var bounds []string

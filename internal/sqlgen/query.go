@@ -2,6 +2,7 @@ package sqlgen
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
@@ -38,6 +39,13 @@ func (q selection) InRange() string {
 	return fmt.Sprintf("CASE WHEN %s THEN 1 ELSE 0 END", q.scope.Range.holds(q.Day(), q.Day()))
 }
 
+// CopiesShareTime reports a plain table in which every row counts once, and the time is compared with the payload.
+func (q selection) CopiesShareTime() bool {
+	rule := q.Rule
+	return rule.DiffColumn == "" && rule.RevisionColumn == "" && rule.CountColumn == "" && !q.HasLookback() &&
+		!slices.Contains(rule.DeliveryColumns, rule.TimeColumn)
+}
+
 func (q selection) OneRowPerKey() bool {
 	return q.conflicts == dedupe.KeepFirst || q.conflicts == dedupe.KeepLast
 }
@@ -62,28 +70,6 @@ func (q selection) orderBy(direction string) string {
 		return "key_id" // Ties every row.
 	}
 	return strings.Join(terms, ", ")
-}
-
-// Survey counts rows by day, and finds where keys repeat, in each set of days apart. Its rows start with
-// the set's index. With undated set, it counts the undated rows as one set more.
-// It is one statement so that an engine that bills by the column bills once.
-func (s *Source) Survey(sets []Days, undated bool) string {
-	type part struct {
-		selection
-		Filter  string
-		Repeats bool
-	}
-	var parts []part
-	for _, days := range sets {
-		parts = append(parts, part{selection{Source: s, scope: s.Scope(days)}, s.filter(Window{Days: days}), len(s.key) > 0 && !s.ReadsEveryKey()})
-	}
-	if undated {
-		// They are sought only in partitions that the range reads anyway, and their keys are not read.
-		keyless := *s
-		keyless.key = nil
-		parts = append(parts, part{selection{Source: &keyless}, s.filter(Window{Days{{Undated, Undated}}, s.loadedSince(sets[0])}), false})
-	}
-	return Render(s.Dialect, "survey", parts)
 }
 
 // DaysWhere lists the days of the rows that meet a condition.

@@ -30,6 +30,8 @@ type Step struct {
 	// Check is set if the step asserts one, and Condition is then what must be true.
 	Check     *Check
 	Condition string
+	// Confinement, if set, says the same as Condition.
+	Confinement *Confinement
 }
 
 func newScript(dialect Dialect, name string, data scriptData) Script {
@@ -41,6 +43,9 @@ func newScript(dialect Dialect, name string, data scriptData) Script {
 		if kind == markCheck {
 			step.Check = new(checkNamed(title))
 			step.Condition, step.SQL = step.SQL, dialect.Assert(step.SQL, step.Check.message())
+			if title == CheckRepeatsWithinDays && !data.Table.HasPartitions() {
+				step.Confinement = &Confinement{data.Table.Source, data.Table.scope.Read.Days, data.Ranking.scope.Read.Days}
+			}
 			if step.Purpose = "Prove that " + step.Check.Claim; step.Check.Refusal != "" {
 				step.Purpose = "Check that " + step.Check.Claim
 			}

@@ -44,23 +44,7 @@ Rows: ('keys', duplicated keys, conflicting keys, records after each key's first
   and ('sample', rows, copies, payloads, NULL, key).
 */}}
 {{define "classify" -}}
-WITH {{template "ranked" .}},
-judged AS (
-  SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_copy,
-    {{if .Sign}}is_live{{else}}CASE WHEN appearance{{if .HasLookback}}_in_range{{end}} = 1 THEN 1 ELSE 0 END{{end}} AS is_payload
-  FROM ranked AS r{{if not .Sign}} WHERE in_range = 1{{end}}
-),
-{{- if .Revision}}
-revisions AS (
-  SELECT key_id, COUNT(*) AS in_range, SUM(is_copy) AS is_copy, SUM(is_payload) - 1 AS extra{{if .Samples}}, MIN(label) AS label{{end}}
-  FROM judged GROUP BY key_id, revision
-),
-{{- end}}
-repeated AS (
-  SELECT SUM(in_range) AS row_count, SUM(is_copy) AS copies,
-    {{if .Revision}}SUM(extra) + 1{{else}}GREATEST(SUM(is_payload), 1){{end}} AS payloads{{if .Samples}}, MIN(label) AS label{{end}}
-  FROM {{if .Revision}}revisions{{else}}judged{{end}} GROUP BY key_id HAVING SUM(in_range) > 0
-)
+{{template "judge" .}}
 SELECT 'keys' AS kind, SUM(CASE WHEN copies > 0 OR payloads > 1 THEN 1 ELSE 0 END), SUM(CASE WHEN payloads > 1 THEN 1 ELSE 0 END),
   SUM(row_count - 1), SUM(payloads - 1), ''
 FROM repeated
@@ -84,6 +68,29 @@ UNION ALL
 SELECT 'sample', row_count, copies, payloads, NULL, label
 FROM (SELECT * FROM repeated WHERE copies > 0 OR payloads > 1 ORDER BY row_count DESC, label LIMIT {{.Samples}}) AS worst
 {{- end}}
+{{- end}}
+
+{{/* Defines judged, which marks the copies, and repeated, which has a row for each key. */}}
+{{define "judge"}}{{template "judge_by_rank" .}}{{end}}
+
+{{define "judge_by_rank" -}}
+WITH {{template "ranked" .}},
+judged AS (
+  SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_copy,
+    {{if .Sign}}is_live{{else}}CASE WHEN appearance{{if .HasLookback}}_in_range{{end}} = 1 THEN 1 ELSE 0 END{{end}} AS is_payload
+  FROM ranked AS r{{if not .Sign}} WHERE in_range = 1{{end}}
+),
+{{- if .Revision}}
+revisions AS (
+  SELECT key_id, COUNT(*) AS in_range, SUM(is_copy) AS is_copy, SUM(is_payload) - 1 AS extra{{if .Samples}}, MIN(label) AS label{{end}}
+  FROM judged GROUP BY key_id, revision
+),
+{{- end}}
+repeated AS (
+  SELECT SUM(in_range) AS row_count, SUM(is_copy) AS copies,
+    {{if .Revision}}SUM(extra) + 1{{else}}GREATEST(SUM(is_payload), 1){{end}} AS payloads{{if .Samples}}, MIN(label) AS label{{end}}
+  FROM {{if .Revision}}revisions{{else}}judged{{end}} GROUP BY key_id HAVING SUM(in_range) > 0
+)
 {{- end}}
 
 {{/* As "differences", where only some of a key's payloads can conflict. The parts are carried. */}}

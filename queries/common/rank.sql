@@ -18,11 +18,7 @@ FROM {{.From}} AS t
 
 {{define "keyed"}}FROM {{.From}} AS t WHERE {{.ReadFilter}} AND NOT ({{.Keyless}}){{end}}
 
-{{/*
-Numbers the rows of each key and payload from the earliest. From the second on they are copies. In a change stream
-a row may be added, retracted and added again, so there a copy is one with the same sign as the row before it.
-*/}}
-{{define "ranked" -}}
+{{define "candidates" -}}
 candidates AS (
   SELECT
     {{.KeyID}} AS key_id,
@@ -42,7 +38,15 @@ candidates AS (
     {{.Day}} AS event_day,
     {{.InRange}} AS in_range
   {{if .Lone}}{{template "keyed" .}}{{else}}{{template "suspects" .}}{{end}}
-),
+)
+{{- end}}
+
+{{/*
+Numbers the rows of each key and payload from the earliest. From the second on they are copies. In a change stream
+a row may be added, retracted and added again, so there a copy is one with the same sign as the row before it.
+*/}}
+{{define "ranked" -}}
+{{template "candidates" .}},
 ranked AS (
   SELECT c.*,
     {{- if .Revision}}

@@ -44,6 +44,7 @@ func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
 		}
 		return fmt.Sprintf("(%s >= %s '%s' AND %[1]s < %[2]s '%[4]s')", moment, literal, max(from, sqlgen.FirstDay), min(to+1, sqlgen.LastDay))
 	}
+	clock.AroundUndated = fmt.Sprintf("(%s IS NULL OR %[1]s < %s OR %[1]s > %[3]s)", moment, earliestTime, latestTime)
 	return clock
 }
 

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -60,8 +59,6 @@ type database struct {
 	path    string
 	name    sqlgen.Name
 	table   sqlgen.Table
-	// shadows matches a call of any built-in function that a macro in the database replaces. It is nil if there are none.
-	shadows *regexp.Regexp
 }
 
 // OpenTable implements engine.Opener.
@@ -99,7 +96,7 @@ func (e Engine) openTable(ctx context.Context, origin audit.Origin, readOnly boo
 
 // find matches the user's spelling against the catalog, so that a dot or a quote in a name needs no parsing.
 func (db *database) find(ctx context.Context, origin audit.Origin) error {
-	rows, err := db.Query(ctx, `SELECT table_schema, table_name FROM information_schema.tables
+	rows, err := db.Query(ctx, `SELECT table_schema, table_name, table_type FROM information_schema.tables
 		WHERE table_catalog = current_database() ORDER BY table_schema <> 'main', table_schema, table_name`)
 	if err != nil {
 		return err
@@ -130,6 +127,12 @@ func (db *database) find(ctx context.Context, origin audit.Origin) error {
 		return fault.Inputf("--table %q could be %s or %s; give the schema too, with each name in double quotes", origin.Table, names[0], names[1])
 	}
 	db.name = names[0]
+	if slices.ContainsFunc(rows, func(row engine.Row) bool {
+		return slices.Equal(row, engine.Row{db.name.Schema, db.name.Table, "BASE TABLE"})
+	}) {
+		// A table's blocks are read once. Reusing a few is quicker than filling fresh memory with them all.
+		db.scanMemory = min(db.scanMemory, db.threads()*memoryPerThread/2)
+	}
 	db.table, _, err = db.Lookup(ctx, db.name)
 	return err
 }

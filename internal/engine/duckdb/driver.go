@@ -3,10 +3,15 @@
 package duckdb
 
 import (
+	"context"
+	"database/sql"
 	sqldriver "database/sql/driver"
 	"errors"
+	"reflect"
+	"unsafe"
 
 	driver "github.com/duckdb/duckdb-go/v2"
+	"github.com/duckdb/duckdb-go/v2/mapping"
 )
 
 // Only this file may import the driver, so that the rest of the package builds without cgo.
@@ -24,4 +29,50 @@ func asFailure(err error) (driverFailure, bool) {
 
 func newAppender(conn sqldriver.Conn, table string) (rowAppender, error) {
 	return driver.NewAppenderFromConn(conn, "", table)
+}
+
+// sink is a function of SQL that hands its arguments to Go. Its result means nothing.
+type sink struct {
+	config  driver.ScalarFuncConfig
+	receive func(batch)
+}
+
+func registerSink(conn *sql.Conn, name string, receive func(batch)) error {
+	var types []driver.TypeInfo
+	for _, kind := range []driver.Type{driver.TYPE_UBIGINT, driver.TYPE_BOOLEAN, driver.TYPE_BIGINT, driver.TYPE_UTINYINT} {
+		info, err := driver.NewTypeInfo(kind)
+		if err != nil {
+			return err
+		}
+		types = append(types, info)
+	}
+	config := driver.ScalarFuncConfig{InputTypeInfos: types[:3], ResultTypeInfo: types[3], Volatile: true, SpecialNullHandling: true}
+	return driver.RegisterScalarUDF(conn, name, &sink{config, receive})
+}
+
+func (s *sink) Config() driver.ScalarFuncConfig { return s.config }
+
+func (s *sink) Executor() driver.ScalarFuncExecutor {
+	return driver.ScalarFuncExecutor{ChunkContextExecutor: s.execute}
+}
+
+// execute reads the vectors in place. The driver only offers their numbers boxed one by one, which takes longer than
+// the scan itself, so the handle is taken from its private field. Should that move, no rows arrive and the plain SQL runs.
+func (s *sink) execute(_ context.Context, state *driver.ChunkIteratorState) error {
+	input := state.GetInputChunk()
+	handle := reflect.ValueOf(input).Elem().FieldByName("chunk")
+	if !handle.IsValid() || handle.Type() != reflect.TypeFor[mapping.DataChunk]() {
+		return nil
+	}
+	chunk, size := *(*mapping.DataChunk)(unsafe.Pointer(handle.UnsafeAddr())), input.GetSize()
+	rows := batch{hashes: values[uint64](chunk, 0, size), keyless: values[bool](chunk, 1, size), micros: values[int64](chunk, 2, size)}
+	if mask := mapping.VectorGetValidity(mapping.DataChunkGetVector(chunk, 2)); mask != nil {
+		rows.dated = unsafe.Slice((*uint64)(mask), (size+63)/64)
+	}
+	s.receive(rows)
+	return nil
+}
+
+func values[T uint64 | int64 | bool](chunk mapping.DataChunk, column mapping.IdxT, size int) []T {
+	return unsafe.Slice((*T)(mapping.VectorGetData(mapping.DataChunkGetVector(chunk, column))), size)
 }

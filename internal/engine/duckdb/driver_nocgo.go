@@ -3,6 +3,7 @@
 package duckdb
 
 import (
+	"database/sql"
 	sqldriver "database/sql/driver"
 	"errors"
 
@@ -25,3 +26,5 @@ func CheckLinked() error { return fault.As(fault.Input, notLinked{}) }
 func asFailure(error) (driverFailure, bool) { return driverFailure{}, false }
 
 func newAppender(sqldriver.Conn, string) (rowAppender, error) { return nil, CheckLinked() }
+
+func registerSink(*sql.Conn, string, func(batch)) error { return CheckLinked() }

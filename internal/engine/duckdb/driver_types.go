@@ -13,3 +13,14 @@ type rowAppender interface {
 	AppendRow(cells ...sqldriver.Value) error
 	Close() error
 }
+
+// batch is the arguments of a sink for some rows. It is DuckDB's own memory, and valid only during the call.
+type batch struct {
+	hashes  []uint64
+	keyless []bool
+	micros  []int64
+	// dated has a bit for each row, which is clear where micros is NULL. It may be nil if none is.
+	dated []uint64
+}
+
+func (b *batch) isDated(row int) bool { return b.dated == nil || b.dated[row/64]>>(row%64)&1 == 1 }

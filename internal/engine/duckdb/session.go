@@ -2,15 +2,18 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
@@ -39,6 +42,12 @@ type Session struct {
 	conn *sql.Conn
 	// scratch is a private folder for what spills to disk, and for standard input.
 	scratch string
+	// memoryLimit is the engine's, and scanMemory the part of it that a scan of the source may need.
+	memoryLimit, scanMemory uint64
+	// shadows matches a call of any built-in function that a macro in the database replaces. It is nil if there are none.
+	shadows *regexp.Regexp
+	// sieve is where the function unreplay_sieve sends its rows.
+	sieve atomic.Pointer[sieve]
 }
 
 // Connect starts an instance that downloads nothing and writes times in UTC, whatever the machine's settings.
@@ -50,26 +59,32 @@ func (e Engine) Connect(ctx context.Context) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a temporary folder: %w; set TMPDIR to a writable one", err)
 	}
-	s := &Session{scratch: scratch}
-	limit := e.MemoryLimit
-	if limit == 0 {
-		limit = DefaultMemoryLimit
-	}
+	limit := cmp.Or(e.MemoryLimit, DefaultMemoryLimit)
+	s := &Session{scratch: scratch, memoryLimit: limit, scanMemory: limit / 2}
 	if s.db, err = sql.Open("duckdb", "?autoinstall_known_extensions=false&autoload_known_extensions=false"); err == nil {
 		s.conn, err = s.db.Conn(ctx)
 	}
 	if err == nil {
 		err = s.Exec(ctx,
 			"SET temp_directory = "+Literal(scratch),
-			fmt.Sprintf("SET memory_limit = '%dB'", limit),
-			fmt.Sprintf("SET threads = %d", max(1, min(uint64(runtime.GOMAXPROCS(0)), limit/memoryPerThread))),
+			setMemoryLimit(limit),
+			fmt.Sprintf("SET threads = %d", s.threads()),
 			"SET TimeZone = 'UTC'", "SET Calendar = 'gregorian'")
+	}
+	if err == nil {
+		err = registerSink(s.conn, sieveFunction, func(rows batch) { s.sieve.Load().add(rows) })
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
+
+func (s *Session) threads() uint64 {
+	return max(1, min(uint64(runtime.GOMAXPROCS(0)), s.memoryLimit/memoryPerThread))
+}
+
+func setMemoryLimit(bytes uint64) string { return fmt.Sprintf("SET memory_limit = '%dB'", bytes) }
 
 // Close ends the instance, rolling back any open transaction, and removes its temporary files.
 func (s *Session) Close() error {
@@ -95,6 +110,9 @@ func (s *Session) Exec(ctx context.Context, statements ...string) error {
 
 // Query implements engine.Reader.
 func (s *Session) Query(ctx context.Context, query string) ([]engine.Row, error) {
+	if err := s.checkShadows(fault.Input, query); err != nil {
+		return nil, err
+	}
 	rows, err := s.conn.QueryContext(ctx, query)
 	if err != nil {
 		return nil, explain(ctx, err)
@@ -131,6 +149,11 @@ func (t *text) Scan(value any) error {
 
 // Run implements engine.Runner. DuckDB's DDL is transactional, so setup steps roll back too.
 func (s *Session) Run(ctx context.Context, script sqlgen.Script) error {
+	for _, step := range script.Steps {
+		if err := s.checkShadows(fault.Refused, step.SQL); err != nil {
+			return err
+		}
+	}
 	// Neither a rollback nor a commit may be cut short.
 	steady := context.WithoutCancel(ctx)
 	if err := s.Exec(ctx, "BEGIN TRANSACTION"); err != nil {
@@ -140,7 +163,7 @@ func (s *Session) Run(ctx context.Context, script sqlgen.Script) error {
 		if step.Purpose != "" {
 			progress.Step(ctx, step.Purpose)
 		}
-		if err := s.Exec(ctx, step.SQL); err != nil {
+		if err := s.runStep(ctx, step); err != nil {
 			_ = s.Exec(steady, "ROLLBACK") // If this fails, closing the session rolls back.
 			return script.Explain(err)
 		}
@@ -154,6 +177,18 @@ func (s *Session) Run(ctx context.Context, script sqlgen.Script) error {
 		return fmt.Errorf("%w: %w", engine.ErrCommitUnknown, err)
 	}
 	return nil
+}
+
+func (s *Session) runStep(ctx context.Context, step sqlgen.Step) error {
+	if step.Confinement != nil {
+		switch holds, err := s.isConfined(ctx, *step.Confinement); {
+		case err == nil && !holds:
+			return fault.As(fault.Refused, *step.Check)
+		case !errors.Is(err, errUnsuited):
+			return err
+		}
+	}
+	return s.Exec(ctx, step.SQL)
 }
 
 // explain says what to do about the errors that a user can do something about.

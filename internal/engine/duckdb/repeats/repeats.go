@@ -6,9 +6,9 @@ package repeats
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"runtime"
 	"sync"
@@ -22,8 +22,11 @@ const (
 	piles    = 1 << pileBits
 	// An entry is a hash and its tag.
 	entrySize = 12
-	blockSize = 1024 * entrySize
+	// An odd number of cache lines, so that the piles' ends do not all compete for one set of them.
+	blockSize = 1008 * entrySize
 )
+
+type block [blockSize]byte
 
 // Repeat is a hash that was added Count times, with tags from Least to Most.
 type Repeat struct {
@@ -60,49 +63,7 @@ func (f *Finder) Close() error {
 	return errors.Join(f.spill.Close(), os.Remove(f.spill.Name()))
 }
 
-// Writer adds hashes from one goroutine at a time.
-type Writer struct {
-	finder *Finder
-	open   [piles][]byte
-	// kept holds each pile's full blocks, and places says where in the file the others are.
-	kept   [piles][][]byte
-	places [piles][]int64
-	err    error
-}
-
-// Writer returns a new Writer. It may be called from any goroutine.
-func (f *Finder) Writer() *Writer {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	f.writers = append(f.writers, &Writer{finder: f})
-	return f.writers[len(f.writers)-1]
-}
-
-// Add adds a hash. If it cannot be stored, Each says so.
-func (w *Writer) Add(hash uint64, tag int32) {
-	pile := hash >> (64 - pileBits)
-	block := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(w.open[pile], hash), uint32(tag))
-	if len(block) == blockSize {
-		block = w.store(pile, block)
-	}
-	w.open[pile] = block
-}
-
-// store puts a full block away, and returns an empty one.
-func (w *Writer) store(pile uint64, block []byte) []byte {
-	if w.finder.room.Add(-blockSize) >= 0 {
-		w.kept[pile] = append(w.kept[pile], block)
-		return make([]byte, 0, blockSize)
-	}
-	if w.err == nil {
-		var place int64
-		place, w.err = w.finder.write(block)
-		w.places[pile] = append(w.places[pile], place)
-	}
-	return block[:0]
-}
-
-func (f *Finder) write(block []byte) (place int64, err error) {
+func (f *Finder) write(full *block) (place int64, err error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if f.spill == nil {
@@ -111,12 +72,20 @@ func (f *Finder) write(block []byte) (place int64, err error) {
 		}
 	}
 	place, f.spilled = f.spilled, f.spilled+blockSize
-	_, err = f.spill.Write(block)
+	_, err = f.spill.Write(full[:])
 	return place, err
 }
 
 // Each calls visit with every repeated hash, from one goroutine at a time and in no order. The Writers must have finished.
 func (f *Finder) Each(ctx context.Context, visit func(Repeat)) error {
+	return f.EachAs(ctx, nil, visit)
+}
+
+// LeftOut is the new tag of hashes that are not to be counted.
+const LeftOut = math.MinInt32
+
+// EachAs is Each with every tag replaced by newTags[tag], unless newTags is nil.
+func (f *Finder) EachAs(ctx context.Context, newTags []int32, visit func(Repeat)) error {
 	for _, w := range f.writers {
 		if w.err != nil {
 			return fmt.Errorf("cannot write a temporary file; free some space, or point TMPDIR at a larger disk, and try again (%w)", w.err)
@@ -126,7 +95,7 @@ func (f *Finder) Each(ctx context.Context, visit func(Repeat)) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for range min(runtime.GOMAXPROCS(0), len(f.writers)) {
 		group.Go(func() error {
-			var t tally
+			t := tally{newTags: newTags}
 			for pile := next.Add(1) - 1; pile < piles && ctx.Err() == nil; pile = next.Add(1) - 1 {
 				if err := f.count(pile, &t); err != nil {
 					return err
@@ -147,11 +116,11 @@ func (f *Finder) Each(ctx context.Context, visit func(Repeat)) error {
 
 func (f *Finder) count(pile int64, t *tally) error {
 	t.reset()
-	var buffer [blockSize]byte
+	var buffer block
 	for _, w := range f.writers {
-		t.add(w.open[pile])
-		for _, block := range w.kept[pile] {
-			t.add(block)
+		t.add(w.open[pile][:w.filled[pile]])
+		for _, full := range w.kept[pile] {
+			t.add(full[:])
 		}
 		for _, place := range w.places[pile] {
 			if _, err := f.spill.ReadAt(buffer[:], place); err != nil {

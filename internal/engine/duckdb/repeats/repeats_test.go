@@ -57,6 +57,19 @@ func TestEqualsAMap(t *testing.T) {
 	}
 }
 
+func TestTagsCanBeReplacedAndLeftOut(t *testing.T) {
+	finder := repeats.New(t.TempDir(), 1<<20)
+	writer := finder.Writer()
+	for tag, hash := range []uint64{7, 7, 7, 8, 8} {
+		writer.Add(hash, int32(tag))
+	}
+	var got []repeats.Repeat
+	err := finder.EachAs(t.Context(), []int32{50, repeats.LeftOut, -3, 1, repeats.LeftOut}, func(seen repeats.Repeat) { got = append(got, seen) })
+	if want := (repeats.Repeat{Hash: 7, Count: 2, Least: -3, Most: 50}); err != nil || len(got) != 1 || got[0] != want {
+		t.Errorf("got %v and %v, want %v", got, err, want)
+	}
+}
+
 func TestAFailedSpillIsAnError(t *testing.T) {
 	finder := repeats.New(filepath.Join(t.TempDir(), "absent"), 0)
 	fill(finder, 100_000)

@@ -5,7 +5,8 @@ import "encoding/binary"
 // tally counts the entries of one pile. Its size follows the distinct hashes, so one hash in a million rows costs nothing.
 // It is several times quicker than a map, as its keys are hashes already and it is reused from pile to pile.
 type tally struct {
-	seen []Repeat
+	newTags []int32
+	seen    []Repeat
 	// slots holds 1 + an index into seen, or 0. Its length is a power of two, and it is at most a quarter full.
 	slots []uint32
 }
@@ -21,6 +22,11 @@ func (t *tally) add(entries []byte) {
 	}
 	for ; len(entries) >= entrySize; entries = entries[entrySize:] {
 		hash, tag := binary.LittleEndian.Uint64(entries), int32(binary.LittleEndian.Uint32(entries[8:]))
+		if t.newTags != nil {
+			if tag = t.newTags[tag]; tag == LeftOut {
+				continue
+			}
+		}
 		slot := t.find(hash)
 		if *slot == 0 {
 			t.seen = append(t.seen, Repeat{hash, 1, tag, tag})

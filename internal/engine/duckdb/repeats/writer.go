@@ -1,0 +1,56 @@
+package repeats
+
+import "encoding/binary"
+
+// Writer adds hashes from one goroutine at a time.
+type Writer struct {
+	finder *Finder
+	// open is the block that each pile is filling, and filled how far, in bytes.
+	open   [piles]*block
+	filled [piles]uint16
+	// kept holds each pile's full blocks, and places says where in the file the others are.
+	kept   [piles][]*block
+	places [piles][]int64
+	spare  []block
+	err    error
+}
+
+// Writer returns a new Writer. It may be called from any goroutine.
+func (f *Finder) Writer() *Writer {
+	w, first := &Writer{finder: f}, make([]block, piles)
+	for pile := range first {
+		w.open[pile] = &first[pile]
+	}
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.writers = append(f.writers, w)
+	return w
+}
+
+// Add adds a hash. If it cannot be stored, Each says so.
+func (w *Writer) Add(hash uint64, tag int32) {
+	pile := hash >> (64 - pileBits)
+	entry := w.open[pile][w.filled[pile]:][:entrySize]
+	binary.LittleEndian.PutUint64(entry, hash)
+	binary.LittleEndian.PutUint32(entry[8:], uint32(tag))
+	if w.filled[pile] += entrySize; w.filled[pile] == blockSize {
+		w.store(pile)
+	}
+}
+
+// store puts a pile's full block away, and opens an empty one.
+func (w *Writer) store(pile uint64) {
+	if len(w.spare) == 0 && w.finder.room.Add(-piles*blockSize) >= 0 {
+		w.spare = make([]block, piles)
+		clear(w.spare) // A fresh page that is read before it is written faults twice.
+	}
+	switch w.filled[pile] = 0; {
+	case len(w.spare) > 0:
+		w.kept[pile] = append(w.kept[pile], w.open[pile])
+		w.open[pile], w.spare = &w.spare[0], w.spare[1:]
+	case w.err == nil:
+		var place int64
+		place, w.err = w.finder.write(w.open[pile])
+		w.places[pile] = append(w.places[pile], place)
+	}
+}

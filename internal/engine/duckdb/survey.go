@@ -1,0 +1,82 @@
+package duckdb
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+// Survey implements engine.Surveyor. It does in one sifted scan what the SQL does in two and a large GROUP BY.
+func (s *Session) Survey(ctx context.Context, source *sqlgen.Source, parts []sqlgen.Part) ([]engine.Row, bool, error) {
+	if source.Rule.CountColumn != "" {
+		return nil, false, nil
+	}
+	rows, err := s.survey(ctx, source, parts)
+	if errors.Is(err, errUnsuited) {
+		return nil, false, nil
+	}
+	return rows, true, err
+}
+
+func (s *Session) survey(ctx context.Context, source *sqlgen.Source, parts []sqlgen.Part) ([]engine.Row, error) {
+	var keyed, unkeyed sqlgen.Days
+	var sought []sqlgen.Days
+	for _, part := range parts {
+		if part.RowsOnly {
+			unkeyed = sqlgen.NewDays(slices.Concat(unkeyed, part.Days)...)
+			continue
+		}
+		read := source.Scope(part.Days).Read.Days
+		if keyed = sqlgen.NewDays(slices.Concat(keyed, read)...); source.SeeksRepeats(part) {
+			sought = append(sought, read)
+		}
+	}
+	withKeys, err := s.sift(ctx, source, keyed, sought...)
+	withoutKeys := withKeys
+	if err == nil && len(unkeyed) > 0 && source.Bounds(keyed) != "TRUE" {
+		withoutKeys, err = s.sift(ctx, source.WithoutKey(), unkeyed)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var rows []engine.Row
+	for i, part := range parts {
+		days := withKeys.days
+		if part.RowsOnly {
+			days = withoutKeys.days
+		}
+		for date, day := range days {
+			if part.RowsOnly {
+				day.keyless = 0
+			}
+			if part.Days.Contains(date) {
+				rows = append(rows, surveyRow(i, "day", int64(date), day.rows, day.keyless, day.rows-day.keyless, day.first, day.last))
+			}
+		}
+		if source.SeeksRepeats(part) {
+			for _, span := range withKeys.repeats[0] {
+				rows = append(rows, surveyRow(i, "repeat", int64(span.From), int64(span.To), 0, 0, 1))
+			}
+			withKeys.repeats = withKeys.repeats[1:]
+		}
+	}
+	return rows, nil
+}
+
+func surveyRow(part int, kind string, numbers ...int64) engine.Row {
+	row := engine.Row{strconv.Itoa(part), kind}
+	for _, number := range numbers {
+		row = append(row, strconv.FormatInt(number, 10))
+	}
+	return row
+}
+
+// isConfined tests a claim by sifting. Its error is errUnsuited if that cannot be done.
+func (s *Session) isConfined(ctx context.Context, claim sqlgen.Confinement) (bool, error) {
+	found, err := s.sift(ctx, claim.Source, claim.Read, claim.Read)
+	return err == nil && len(found.repeats[0].Without(claim.Window)) == 0, err
+}
