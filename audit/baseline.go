@@ -6,8 +6,11 @@ import (
 	"sort"
 )
 
-// A day is expected to hold the median of the nearest comparable days, counted without their
-// copies. It is unusual when it is further from that than the days around it are from theirs.
+// A day is expected to hold the median of the nearest days of its weekday, counted without their copies.
+// That is then corrected for steady growth, a lasting step and a monthly peak, each in its own file.
+//
+// Outside the audited range, copies may be known only for those nearest days. So the level comes from them
+// alone, and other days only ever supply medians of ratios, which a replay moves at its two ends and no more.
 const (
 	// comparableDays is how many days of the same weekday are used: two months, so that one bad week is outvoted.
 	comparableDays = 8
@@ -16,15 +19,10 @@ const (
 	// fallbackDays and neededDays play the same parts when the history is too short for weekdays.
 	fallbackDays = 14
 	neededDays   = 4
-	// spreadDays is how many neighbours show how much days ordinarily stray.
-	spreadDays = 56
 
-	// leastRatio is the smallest departure that is ever reported, however steady the table.
-	leastRatio = 1.25
-	// spreadLimit is how many times the median departure makes an unusual one.
-	spreadLimit = 6
-	// chanceLimit bounds the allowance for small counts, as a rootDistance.
-	chanceLimit = 1.9
+	// daysBefore and daysAfter are read around a range: three month ends, and half of the comparable days.
+	daysBefore = 14 * 7
+	daysAfter  = comparableDays / 2 * 7
 )
 
 // ReferenceRanges returns the days outside asked whose counts the baseline needs.
@@ -32,7 +30,7 @@ func (o Options) ReferenceRanges(asked Range) []Range {
 	if asked.IsWhole() || o.Checks == DuplicatesOnly {
 		return nil
 	}
-	var before, after Date = 7 * comparableDays, 7 * comparableDays / 2
+	var before, after Date = daysBefore, daysAfter
 	var ranges []Range
 	if o.ExpectedDailyRows > 0 || !o.Baseline.IsWhole() {
 		// Only to see whether the data starts or ends inside the range.
@@ -50,63 +48,36 @@ func (o Options) ReferenceRanges(asked Range) []Range {
 	return ranges
 }
 
-// expectation is what one day should hold.
-type expectation struct {
-	rows float64
-	// comparables is how many days rows is the median of, and byWeekday whether they share the day's weekday.
-	comparables int
-	byWeekday   bool
-	// ratio and chance are the departures allowed, as a factor and as a rootDistance.
-	ratio, chance float64
-}
-
-// verdict judges a count. It must be unusual both in proportion and beyond chance.
-func (e expectation) verdict(rows float64) Volume {
-	switch {
-	case rootDistance(rows, e.rows) <= e.chance:
-		return VolumeNormal
-	case rows > e.rows*e.ratio:
-		return VolumeHigh
-	case rows < e.rows/e.ratio:
-		return VolumeLow
-	}
-	return VolumeNormal
-}
-
-// rootDistance compares counts on Anscombe's scale, where chance alone has a standard deviation of 0.5 at any size.
-func rootDistance(a, b float64) float64 { return math.Abs(math.Sqrt(a+0.375) - math.Sqrt(b+0.375)) }
-
 // baseline holds the days that others may be compared with.
 type baseline struct {
 	all       []referenceDay
 	byWeekday [7][]referenceDay
-	// fixed is set if the user chose the period, in which case all of it is used.
+	// fixed is set if the user chose the period, in which case all of it is used, and its level is taken as it is.
 	fixed bool
 }
 
+// referenceDay is a whole day outside any outage.
 type referenceDay struct {
-	calendarDay
-	// strayRatio and strayRoot are the day's own departure from its expectation; NaN if it has none.
-	strayRatio, strayRoot float64
+	date Date
+	era  int
+	// rows leaves out the copies.
+	rows float64
+	// weekly and daily are its changes from a week before and from the day before.
+	weekly, daily change
+	places        monthPlaces
 }
 
 func newBaseline(c calendar, period Range) baseline {
-	b := baseline{fixed: !period.IsWhole()}
+	b := baseline{all: make([]referenceDay, 0, len(c.days)), fixed: !period.IsWhole()}
 	inOutage := outages(c.days)
 	for i, day := range c.days {
-		if day.era > 0 && !day.partial && !inOutage[i] && period.Contains(day.Date) {
-			b.all = append(b.all, referenceDay{calendarDay: day})
-			b.byWeekday[weekday(day.Date)] = append(b.byWeekday[weekday(day.Date)], referenceDay{calendarDay: day})
+		if day.era == 0 || day.partial || inOutage[i] || !period.Contains(day.Date) {
+			continue
 		}
-	}
-	for i, day := range b.all {
-		b.all[i].strayRatio, b.all[i].strayRoot = math.NaN(), math.NaN()
-		if e, ok := b.center(day.calendarDay); ok {
-			b.all[i].strayRoot = rootDistance(day.clean(), e.rows)
-			if e.rows > 0 && day.clean() > 0 {
-				b.all[i].strayRatio = math.Abs(math.Log(day.clean() / e.rows))
-			}
-		}
+		same := &b.byWeekday[weekday(day.Date)]
+		r := referenceDay{date: day.Date, era: day.era, rows: day.clean(), places: placesOf(day.Date)}
+		r.weekly, r.daily = r.changeFrom(*same, 7), r.changeFrom(b.all, 1)
+		b.all, *same = append(b.all, r), append(*same, r)
 	}
 	return b
 }
@@ -136,64 +107,83 @@ func outages(days []calendarDay) []bool {
 
 // expect returns what day should hold. If there is too little history it returns false,
 // and only the number of comparable days is set.
-func (b baseline) expect(day calendarDay) (expectation, bool) {
-	e, ok := b.center(day)
-	if !ok {
-		return e, false
+func (b *baseline) expect(day calendarDay) (expectation, bool) {
+	comparables := b.nearest(b.byWeekday[weekday(day.Date)], day.Date, day.era, comparableDays)
+	if comparables.len() < neededWeekdays {
+		return b.expectOfAnyWeekday(day)
 	}
-	var ratios, roots []float64
-	for _, other := range b.nearest(b.all, day, spreadDays) {
-		ratios, roots = append(ratios, other.strayRatio), append(roots, other.strayRoot)
+	nearby := b.nearest(b.all, day.Date, day.era, daysBefore)
+	logs, roots := nearby.changes(day.Date, 7)
+	growth := weeklyGrowth(logs)
+	e := expectation{byWeekday: true, comparables: comparables.len()}
+	e.ratio = allowedRatio(logs, growth)
+	plain := comparables.median(day.Date, 0)
+	if b.fixed {
+		growth = 0
+	} else {
+		comparables = b.withinSteps(comparables, day, growth, e.notable())
 	}
-	ratios, roots = slices.DeleteFunc(ratios, math.IsNaN), slices.DeleteFunc(roots, math.IsNaN)
-	e.ratio, e.chance = leastRatio, chanceLimit
-	if len(ratios) > 0 {
-		e.ratio = max(leastRatio, math.Exp(spreadLimit*quantile(ratios, 0.5)))
-	}
-	if len(roots) > 0 && e.rows > 0 {
-		// A table that is steadier than chance, such as one row a day, gets a smaller allowance.
-		e.chance = min(chanceLimit, 4*quantile(roots, 0.75))
-	}
+	e.rows = comparables.median(day.Date, growth)
+	e.least = min(e.rows, plain)
+	e.rows *= b.monthlyPeak(day, growth, e.notable())
+	e.chance = allowedChance(roots, e.least)
 	return e, true
 }
 
-func (b baseline) center(day calendarDay) (expectation, bool) {
-	e := expectation{byWeekday: true}
-	others := b.nearest(b.byWeekday[weekday(day.Date)], day, comparableDays)
-	if len(others) < neededWeekdays {
-		e.byWeekday, others = false, b.nearest(b.all, day, fallbackDays)
-	}
-	if e.comparables = len(others); !e.byWeekday && len(others) < neededDays {
+func (b *baseline) expectOfAnyWeekday(day calendarDay) (expectation, bool) {
+	others := b.nearest(b.all, day.Date, day.era, fallbackDays)
+	e := expectation{comparables: others.len()}
+	if others.len() < neededDays {
 		return e, false
 	}
-	counts := make([]float64, len(others))
-	for i, other := range others {
-		counts[i] = other.clean()
-	}
-	e.rows = quantile(counts, 0.5)
+	logs, roots := others.changes(day.Date, 1)
+	e.rows = others.median(day.Date, 0)
+	e.least, e.ratio, e.chance = e.rows, allowedRatio(logs, 0), allowedChance(roots, e.rows)
 	return e, true
 }
 
-// nearest picks up to limit of the ascending days around day, never day itself. Earlier days win ties.
-func (b baseline) nearest(days []referenceDay, day calendarDay, limit int) []referenceDay {
+// neighbours is the reference days before one day and those after it, both ascending.
+type neighbours [2][]referenceDay
+
+func (n neighbours) len() int { return len(n[0]) + len(n[1]) }
+
+// median is their median rows, each carried to date at a weekly growth. There must be some.
+func (n neighbours) median(date Date, growth float64) float64 {
+	counts := make([]float64, 0, comparableDays)
+	for _, side := range n {
+		for _, day := range side {
+			counts = append(counts, day.rows*math.Exp(growth*float64(date-day.date)/7))
+		}
+	}
+	return quantile(counts, 0.5)
+}
+
+// nearest picks up to limit of the ascending days around date, never date itself. Earlier days win ties.
+func (b *baseline) nearest(days []referenceDay, date Date, era, limit int) neighbours {
 	if b.fixed {
 		limit = max(limit, longestGap)
 	}
-	after := sort.Search(len(days), func(i int) bool { return days[i].Date >= day.Date })
-	before := after - 1
-	if after < len(days) && days[after].Date == day.Date {
-		after++
-	}
-	usable := func(i int) bool { return i >= 0 && i < len(days) && (b.fixed || days[i].era == day.era) }
-	var picked []referenceDay
-	for len(picked) < limit && (usable(before) || usable(after)) {
-		if usable(before) && (!usable(after) || day.Date-days[before].Date <= days[after].Date-day.Date) {
-			picked, before = append(picked, days[before]), before-1
-		} else {
-			picked, after = append(picked, days[after]), after+1
+	before, after := firstFrom(days, date), firstFrom(days, date+1)
+	first, end := before, after
+	usable := func(i int) bool { return i >= 0 && i < len(days) && (b.fixed || days[i].era == era) }
+	for range limit {
+		if usable(first-1) && (!usable(end) || date-days[first-1].date <= days[end].date-date) {
+			first--
+		} else if usable(end) {
+			end++
 		}
 	}
-	return picked
+	return neighbours{days[first:before], days[after:end]}
+}
+
+// firstFrom is the index of the first of the ascending days that is not before date.
+func firstFrom(days []referenceDay, date Date) int {
+	return sort.Search(len(days), func(i int) bool { return days[i].date >= date })
+}
+
+// between is those of the ascending days from one date up to, but without, another.
+func between(days []referenceDay, from, until Date) []referenceDay {
+	return days[firstFrom(days, from):firstFrom(days, until)]
 }
 
 func weekday(d Date) int { return (int(d)%7 + 7) % 7 }

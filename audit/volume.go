@@ -9,6 +9,33 @@ import (
 	"github.com/unreplay/unreplay/internal/words"
 )
 
+// expectation is what one day should hold.
+type expectation struct {
+	// rows is the number expected, and least is the same without what raised it. A day is low only against
+	// least, so that growth that slows, a rise that ends or a peak that moves is no alarm.
+	rows, least float64
+	// comparables is how many days there were to compare with, and byWeekday whether they share the day's weekday.
+	comparables int
+	byWeekday   bool
+	// ratio and chance are the departures allowed, as a factor and as a distance between roots.
+	ratio, chance float64
+}
+
+// verdict judges a count. It must be unusual both in proportion and beyond chance.
+func (e expectation) verdict(rows float64) Volume {
+	switch {
+	case rows > e.rows*e.ratio && root(rows)-root(e.rows) > e.chance:
+		return VolumeHigh
+	case rows < e.least/e.ratio && root(e.least)-root(rows) > e.chance:
+		return VolumeLow
+	}
+	return VolumeNormal
+}
+
+// notable is the log of the smallest step or peak that is allowed for. It is half of what
+// makes a day unusual, as noise on top of any more would often cross the line.
+func (e expectation) notable() float64 { return math.Log(e.ratio) / 2 }
+
 // judgeVolume gives each listed day its expected rows and verdict, and says where they come from.
 func (t *Table) judgeVolume(c calendar, options Options) {
 	switch {
@@ -26,7 +53,8 @@ func (t *Table) judgeVolume(c calendar, options Options) {
 	listed := slices.DeleteFunc(slices.Clone(c.days), func(day calendarDay) bool { return !c.audited(day.Date) })
 	var judged, fellBack, mostComparables int
 	for i, day := range listed {
-		e, ok := expectation{rows: float64(options.ExpectedDailyRows), byWeekday: true, ratio: leastRatio}, true
+		given := float64(options.ExpectedDailyRows)
+		e, ok := expectation{rows: given, least: given, byWeekday: true, ratio: leastRatio}, true
 		if options.ExpectedDailyRows == 0 {
 			e, ok = b.expect(day)
 			ok = ok && day.era > 0 // Nothing is expected of a table before its first row.
