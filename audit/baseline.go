@@ -126,7 +126,7 @@ func (b *baseline) expect(day calendarDay) (expectation, bool) {
 	e.rows = comparables.median(day.Date, growth)
 	e.least = min(e.rows, plain)
 	e.rows *= b.monthlyPeak(day, growth, e.notable())
-	e.chance = allowedChance(roots, e.least)
+	e.chance, e.corrected = allowedChance(roots, e.least), e.rows != plain
 	return e, true
 }
 

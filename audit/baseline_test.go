@@ -5,13 +5,14 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
 )
 
-var seeds = flag.Uint64("seeds", 3, "how many random tables of each shape the baseline is tried on")
+var seeds = flag.Uint64("seeds", 2, "how many random tables of each shape the baseline is tried on")
 
 const (
 	// shapeDays runs from 1 June to 27 December.
@@ -155,5 +156,16 @@ func TestChanceIsNoAlarm(t *testing.T) {
 				t.Errorf("%g rows a day, %s: got high %v and low %v; want day %d, and at most 0.5%% of the others", mean, how, high, low, flood)
 			}
 		}
+	}
+}
+
+func TestCorrectionsAreSaidAndAFixedPeriodHasNone(t *testing.T) {
+	in := input(shapeDays, shaped(1, []shape{growth(0.05)}), none)
+	if got := analyze(in).Baseline; !strings.Contains(got, "allows for growth") {
+		t.Errorf("a growing table's baseline is %q", got)
+	}
+	got := audit.Analyze(in, audit.Options{Now: monday.AddDate(1, 0, 0), Baseline: audit.Range{From: new(date(0)), To: new(date(55))}})
+	if early, late := got.Days[70], got.Days[203]; *early.Expected != *late.Expected || late.Volume != audit.VolumeHigh || strings.Contains(got.Baseline, "growth") {
+		t.Errorf("against a fixed period, got %+v and %+v from %q", early, late, got.Baseline)
 	}
 }

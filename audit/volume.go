@@ -17,6 +17,8 @@ type expectation struct {
 	// comparables is how many days there were to compare with, and byWeekday whether they share the day's weekday.
 	comparables int
 	byWeekday   bool
+	// corrected is set if rows is not simply their median.
+	corrected bool
 	// ratio and chance are the departures allowed, as a factor and as a distance between roots.
 	ratio, chance float64
 }
@@ -51,7 +53,7 @@ func (t *Table) judgeVolume(c calendar, options Options) {
 	}
 	b := newBaseline(c, options.Baseline)
 	listed := slices.DeleteFunc(slices.Clone(c.days), func(day calendarDay) bool { return !c.audited(day.Date) })
-	var judged, fellBack, mostComparables int
+	var judged, fellBack, corrected, mostComparables int
 	for i, day := range listed {
 		given := float64(options.ExpectedDailyRows)
 		e, ok := expectation{rows: given, least: given, byWeekday: true, ratio: leastRatio}, true
@@ -70,13 +72,16 @@ func (t *Table) judgeVolume(c calendar, options Options) {
 		if judged++; !e.byWeekday {
 			fellBack++
 		}
+		if e.corrected {
+			corrected++
+		}
 	}
 	if judged == 0 {
 		t.skip(checkVolume, fmt.Sprintf("too little history: %s to compare with, and %d are needed; --expected-daily-rows N judges without any",
 			words.Count(int64(mostComparables), "whole day", "whole days"), neededDays))
 		return
 	}
-	t.Baseline = describeBaseline(options, len(listed), judged, fellBack)
+	t.Baseline = describeBaseline(options, len(listed), judged, fellBack, corrected)
 }
 
 func (d *Day) judge(e expectation, keysChecked bool) {
@@ -98,7 +103,7 @@ func (d *Day) judge(e expectation, keysChecked bool) {
 	}
 }
 
-func describeBaseline(options Options, days, judged, fellBack int) string {
+func describeBaseline(options Options, days, judged, fellBack, corrected int) string {
 	if options.ExpectedDailyRows > 0 {
 		return words.Rows(options.ExpectedDailyRows) + " a day, from --expected-daily-rows."
 	}
@@ -113,6 +118,9 @@ func describeBaseline(options Options, days, judged, fellBack int) string {
 		text = fmt.Sprintf("The median of all days %s, without copies: %s.", period, short)
 	case fellBack > 0:
 		text += fmt.Sprintf(" For %s it falls back to all days: %s.", words.Days(fellBack), short)
+	}
+	if corrected > 0 {
+		text += fmt.Sprintf(" For %s it allows for growth, a step or a monthly peak.", words.Days(corrected))
 	}
 	if judged < days {
 		text += fmt.Sprintf(" Too little history to judge %s.", words.Days(days-judged))
