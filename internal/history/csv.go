@@ -124,7 +124,7 @@ func (f *File) layout(header []string, only audit.Metric) (layout, error) {
 	}
 	var others []string
 	for i, name := range header {
-		metric, err := ParseMetric(name)
+		metric, err := parseMetric(name)
 		switch {
 		case err == nil && words.Match(string(metric), header) != i:
 			return l, fault.Inputf("the history %s has two %s columns; keep one", f.Path, metric)

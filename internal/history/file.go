@@ -46,8 +46,8 @@ func Split(argument string) (metric, path string) {
 	return metric, path
 }
 
-// ParseMetric reads the name of a metric.
-func ParseMetric(name string) (audit.Metric, error) {
+// parseMetric reads the name of a metric.
+func parseMetric(name string) (audit.Metric, error) {
 	if i := words.Match(name, metricNames()); i >= 0 {
 		return Metrics()[i], nil
 	}
@@ -76,7 +76,7 @@ func readFile(argument string, pipeline google.Pipeline, now time.Time, timeForm
 	var only audit.Metric
 	if name != "" {
 		var err error
-		if only, err = ParseMetric(name); err != nil {
+		if only, err = parseMetric(name); err != nil {
 			return nil, fault.Inputf("--history %s: %w", argument, err)
 		}
 	}

@@ -55,7 +55,7 @@ func Queries(arguments []string, p google.Pipeline) (map[audit.Metric]string, er
 	queries := map[audit.Metric]string{}
 	for _, argument := range arguments {
 		name, query, _ := strings.Cut(argument, "=")
-		metric, err := ParseMetric(name)
+		metric, err := parseMetric(name)
 		if err != nil || strings.TrimSpace(query) == "" || queries[metric] != "" {
 			return nil, fault.Inputf("--prometheus-query %q must be METRIC=QUERY, once for each of %s that you have", argument, metricList())
 		}
