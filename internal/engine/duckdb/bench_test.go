@@ -1,0 +1,163 @@
+//go:build linux
+
+package duckdb_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/unreplay/unreplay/internal/clitest"
+	"github.com/unreplay/unreplay/internal/engine/duckdb"
+)
+
+// docs/performance.md says how to run these, and holds their results.
+
+const (
+	readOnly = "?access_mode=read_only"
+	// fiveMillion is the share of the demo that has five million rows.
+	fiveMillion = 0.103
+	// uniqueQuery is what dbt's unique test runs.
+	uniqueQuery = "SELECT count(*) FROM (SELECT event_id FROM %s WHERE event_id IS NOT NULL GROUP BY event_id HAVING count(*) > 1)"
+	// bareScan reads every key and time. A plain max of the time would come from the file's statistics.
+	bareScan = "SELECT sum(strlen(event_id) + epoch_us(event_timestamp) % 2) FROM user_interactions"
+)
+
+var handFix = []string{
+	`CREATE TABLE clean AS SELECT * EXCLUDE (n) FROM (
+		SELECT *, ROW_NUMBER() OVER (PARTITION BY event_id ORDER BY event_timestamp) AS n FROM user_interactions) WHERE n = 1`,
+	"SELECT count(*) FROM clean", "TRUNCATE user_interactions", "INSERT INTO user_interactions SELECT * FROM clean", "DROP TABLE clean",
+}
+
+func onTable(database string, flags ...string) []string {
+	return append([]string{database, "--table", "user_interactions"}, flags...)
+}
+
+func withHistory(database string, flags ...string) []string {
+	return onTable(database, append(flags, "--history", filepath.Join(filepath.Dir(database), "history.csv"))...)
+}
+
+// BenchmarkAudit sets the whole audit beside the unique query, a bare scan, and its own variants.
+func BenchmarkAudit(b *testing.B) {
+	r := newRig(b)
+	database := r.demo(b, 1)
+	rounds(b, func(f figures) {
+		scan := rival(b, database+readOnly, bareScan)
+		unique := rival(b, database+readOnly, fmt.Sprintf(uniqueQuery, "user_interactions"))
+		whole, table := r.audit(b, withHistory(database)...)
+		wantNumber(b, unique, table.Totals.DuplicatedKeys)
+		f.add("scan", scan)
+		f.add("unique", unique)
+		f.add("audit", whole)
+		f.ratio("audit/unique", whole, unique)
+		f.ratio("audit/scan", whole, scan)
+		for name, flags := range map[string][]string{"last-day": {"--last", "1d"}, "in-1GiB": {"--memory-limit", "1GiB"}, "in-a-zone": {"--tz", "America/New_York"}} {
+			variant, _ := r.audit(b, withHistory(database, flags...)...)
+			f.add(name, variant)
+			f.ratio(name+"/audit", variant, whole)
+		}
+	})
+}
+
+// BenchmarkApply sets a repair, with its quarantine and proofs, beside the fix by hand.
+func BenchmarkApply(b *testing.B) {
+	r := newRig(b)
+	database := r.demo(b, 1)
+	_, table := r.audit(b, onTable(database)...)
+	rounds(b, func(f figures) {
+		target := copyOf(b, database, b.TempDir())
+		byHand := rival(b, target, handFix...)
+		check(b, os.Remove(target))
+		wantNumber(b, byHand, table.Totals.DistinctKeys)
+		apply := r.repair(b, database, table.Totals.DistinctKeys)
+		f.add("hand-fix", byHand)
+		f.add("apply", apply)
+		f.add("in-1GiB", r.repair(b, database, table.Totals.DistinctKeys, "--memory-limit", "1GiB"))
+		f.ratio("apply/hand-fix", apply, byHand)
+	})
+}
+
+// BenchmarkFiles sets the audit of five million rows beside the unique query on the same file.
+func BenchmarkFiles(b *testing.B) {
+	r := newRig(b)
+	for _, kind := range []string{"csv", "jsonl", "parquet"} {
+		b.Run(kind, func(b *testing.B) {
+			path := r.made(b, fmt.Sprintf("events-%g.%s", *benchScale, kind), func(path string) {
+				rival(b, r.demo(b, fiveMillion)+readOnly, "SET TimeZone = 'UTC'", "COPY user_interactions TO "+duckdb.Literal(path))
+			})
+			rounds(b, func(f figures) {
+				unique := rival(b, "", fmt.Sprintf(uniqueQuery, duckdb.Literal(path)))
+				ours, table := r.audit(b, path)
+				wantNumber(b, unique, table.Totals.DuplicatedKeys)
+				f.add("unique", unique)
+				f.add("audit", ours)
+				f.ratio("audit/unique", ours, unique)
+			})
+		})
+	}
+}
+
+// BenchmarkGrowth reports how many times longer the audit and the repair take on ten times the rows, in several shapes of table.
+func BenchmarkGrowth(b *testing.B) {
+	r := newRig(b)
+	var more strings.Builder
+	for i := range 64 {
+		fmt.Fprintf(&more, ", hash(event_id, %d) %% 100000 AS number_%[1]d, 'value ' || hash(event_id, -%[1]d) %% 1000 AS text_%[1]d", i+1)
+	}
+	for _, shape := range []struct {
+		name string
+		// share is the larger table's share of the demo, whose rows the query reads as events. No query means the demo itself.
+		share float64
+		query string
+	}{
+		{"demo", 1, ""},
+		{"clean", fiveMillion, "SELECT DISTINCT * FROM events ORDER BY event_timestamp"},
+		{"doubled", fiveMillion, "FROM events UNION ALL FROM events"},
+		{"hot-key", fiveMillion, "FROM events UNION ALL SELECT first.* FROM (FROM events LIMIT 1) AS first, (FROM events WHERE hash(event_id) % 5 = 0)"},
+		{"135-columns", fiveMillion / 5, "SELECT *" + more.String() + " FROM events"},
+	} {
+		b.Run(shape.name, func(b *testing.B) {
+			var databases [2]string
+			for i, share := range []float64{shape.share / 10, shape.share} {
+				if databases[i] = r.demo(b, share); shape.query != "" {
+					databases[i] = r.made(b, fmt.Sprintf("%s-%.6g.duckdb", shape.name, share**benchScale), func(path string) {
+						rival(b, path, "ATTACH "+duckdb.Literal(databases[i])+" AS demo (READ_ONLY)",
+							"CREATE TABLE user_interactions AS WITH events AS NOT MATERIALIZED (FROM demo.user_interactions) "+shape.query)
+					})
+				}
+			}
+			rounds(b, func(f figures) {
+				var audits, applies [2]run
+				for i, database := range databases {
+					ran, table := r.audit(b, onTable(database)...)
+					wantNumber(b, rival(b, database+readOnly, "SELECT count(DISTINCT event_id) FROM user_interactions"), table.Totals.Rows-table.Totals.Copies)
+					if audits[i] = ran; table.Totals.Copies > 0 {
+						applies[i] = r.repair(b, database, table.Totals.DistinctKeys)
+					}
+				}
+				f.add("audit", audits[1])
+				if f.ratio("audit-growth", audits[1], audits[0]); applies[0].seconds > 0 {
+					f.add("apply", applies[1])
+					f.ratio("apply-growth", applies[1], applies[0])
+				}
+			})
+		})
+	}
+}
+
+// BenchmarkStart sets --help and the audit of a small file beside a DuckDB client that only starts.
+func BenchmarkStart(b *testing.B) {
+	r := newRig(b)
+	path := clitest.Write(b, "small.csv", "event_id,event_timestamp\n"+strings.Repeat("a,2026-09-07 10:00:00\n", 100))
+	rounds(b, func(f figures) {
+		small, table := r.audit(b, path)
+		if table.Totals.Copies != 99 {
+			b.Fatalf("got %d copies", table.Totals.Copies)
+		}
+		f.add("small-file", small)
+		f.add("help", r.ours(b, "--help"))
+		f.add("select-1", rival(b, "", "SELECT 1"))
+	})
+}
