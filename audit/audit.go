@@ -60,6 +60,8 @@ type HistoryProblem struct {
 type DayCount struct {
 	Date         Date
 	Rows, Copies int64
+	// Unchecked is set on a day outside the range whose copies were not counted.
+	Unchecked bool
 	// First and Last are the earliest and latest times on the day.
 	First, Last time.Time
 	// These are as in a Day, where they were counted.

@@ -25,29 +25,6 @@ const (
 	daysAfter  = comparableDays / 2 * 7
 )
 
-// ReferenceRanges returns the days outside asked whose counts the baseline needs.
-func (o Options) ReferenceRanges(asked Range) []Range {
-	if asked.IsWhole() || o.Checks == DuplicatesOnly {
-		return nil
-	}
-	var before, after Date = daysBefore, daysAfter
-	var ranges []Range
-	if o.ExpectedDailyRows > 0 || !o.Baseline.IsWhole() {
-		// Only to see whether the data starts or ends inside the range.
-		before, after = 1, 1
-	}
-	if !o.Baseline.IsWhole() {
-		ranges = append(ranges, o.Baseline)
-	}
-	if asked.From != nil {
-		ranges = append(ranges, Range{new(*asked.From - before), new(*asked.From - 1)})
-	}
-	if today := DateOf(o.Now); asked.To != nil && *asked.To < today {
-		ranges = append(ranges, Range{new(*asked.To + 1), new(min(*asked.To+after, today))})
-	}
-	return ranges
-}
-
 // baseline holds the days that others may be compared with.
 type baseline struct {
 	all       []referenceDay
@@ -108,9 +85,9 @@ func outages(days []calendarDay) []bool {
 // expect returns what day should hold. If there is too little history it returns false,
 // and only the number of comparable days is set.
 func (b *baseline) expect(day calendarDay) (expectation, bool) {
-	comparables := b.nearest(b.byWeekday[weekday(day.Date)], day.Date, day.era, comparableDays)
-	if comparables.len() < neededWeekdays {
-		return b.expectOfAnyWeekday(day)
+	comparables, byWeekday := b.comparables(day)
+	if !byWeekday {
+		return expectOfAnyWeekday(day, comparables)
 	}
 	nearby := b.nearest(b.all, day.Date, day.era, daysBefore)
 	logs, roots := nearby.changes(day.Date, 7)
@@ -130,8 +107,15 @@ func (b *baseline) expect(day calendarDay) (expectation, bool) {
 	return e, true
 }
 
-func (b *baseline) expectOfAnyWeekday(day calendarDay) (expectation, bool) {
-	others := b.nearest(b.all, day.Date, day.era, fallbackDays)
+// comparables returns the days that set a day's level, and whether they share its weekday.
+func (b *baseline) comparables(day calendarDay) (neighbours, bool) {
+	if same := b.nearest(b.byWeekday[weekday(day.Date)], day.Date, day.era, comparableDays); same.len() >= neededWeekdays {
+		return same, true
+	}
+	return b.nearest(b.all, day.Date, day.era, fallbackDays), false
+}
+
+func expectOfAnyWeekday(day calendarDay, others neighbours) (expectation, bool) {
 	e := expectation{comparables: others.len()}
 	if others.len() < neededDays {
 		return e, false

@@ -18,6 +18,8 @@ import (
 // maxSpans keeps the filter for the days with repeats short. Closing a gap only reads more.
 const maxSpans = 32
 
+const surveyPurpose, classifyPurpose = "Count rows and find repeated keys", "Compare the rows of repeated keys"
+
 // Counts is what some days of a table hold.
 type Counts struct {
 	Totals audit.Totals
@@ -27,6 +29,8 @@ type Counts struct {
 	Samples          []audit.Sample
 	// Repeats holds every row of every repeated key, in the range and its lookback.
 	Repeats sqlgen.Window
+	// suspects counts those rows, and any whose key only has the hash of another.
+	suspects int64
 }
 
 // Count finds where keys repeat from the key and time columns alone, and compares payloads only there.
@@ -44,8 +48,8 @@ func (c *Counts) classify(ctx context.Context, reader engine.Reader, source *sql
 	if len(c.Repeats.Days) == 0 {
 		return nil
 	}
-	progress.Step(ctx, "Compare the rows of repeated keys")
-	rows, err := reader.Query(ctx, source.Classify(source.Scope(days).Within(c.Repeats), samples))
+	progress.Step(ctx, classifyPurpose)
+	rows, err := reader.Query(ctx, source.Classify(source.Scope(days).Within(c.Repeats), samples, c.mostlyRepeats(days)))
 	distinct := c.Totals.DistinctKeys
 	for _, row := range rows {
 		if row[0] == "stream" && row.Int(2) > 0 {
@@ -64,9 +68,20 @@ func (c *Counts) classify(ctx context.Context, reader engine.Reader, source *sql
 	return err
 }
 
+// mostlyRepeats reports whether picking out the repeated keys, on the days that have some, would save too little.
+func (c *Counts) mostlyRepeats(days sqlgen.Days) bool {
+	rows := c.Totals.UndatedRows
+	for _, day := range c.Days {
+		if c.Repeats.Days.Contains(day.Date) {
+			rows += day.Rows
+		}
+	}
+	return len(c.Repeats.Days.Without(days)) == 0 && rows > 0 && 4*c.suspects >= 3*rows
+}
+
 // Survey is the first half of Count, for each part. Its totals take every key as distinct.
 func Survey(ctx context.Context, reader engine.Reader, source *sqlgen.Source, parts ...sqlgen.Part) ([]Counts, error) {
-	progress.Step(ctx, "Count rows and find repeated keys")
+	progress.Step(ctx, surveyPurpose)
 	rows, err := surveyRows(ctx, reader, source, parts)
 	if err != nil {
 		return nil, err
@@ -79,7 +94,7 @@ func Survey(ctx context.Context, reader engine.Reader, source *sqlgen.Source, pa
 			continue
 		}
 		counts.Repeats.Days = append(counts.Repeats.Days, sqlgen.Spread(row.Date(1), row.Date(2), row.Int(5) == 1)...)
-		if source.HasPartitions() {
+		if counts.suspects += row.Int(6); source.HasPartitions() {
 			counts.Repeats.Partitions = append(counts.Repeats.Partitions, sqlgen.Spread(row.Date(3), row.Date(4), row.Int(5) == 1)...)
 		}
 	}

@@ -80,8 +80,9 @@ func (s *Source) DaysWhere(condition string) string {
 	}{s, condition})
 }
 
-// Classify counts copies and conflicts, and samples the most repeated keys.
-func (s *Source) Classify(scope Scope, samples int) string {
+// Classify counts copies and conflicts, and samples the most repeated keys. With everyKey set,
+// it does not first pick out the keys that may repeat. The result is the same.
+func (s *Source) Classify(scope Scope, samples int, everyKey bool) string {
 	carry := []Term{{"moment", s.Moment()}, {"weight", s.Weight()}}
 	if samples > 0 {
 		carry = append(carry, Term{"label", s.label()})
@@ -95,7 +96,7 @@ func (s *Source) Classify(scope Scope, samples int) string {
 		selection
 		Clocks     []Term
 		HotKeyRows int
-	}{selection{Source: s, scope: scope, Carry: carry, Samples: samples, Lone: s.Sign() != ""}, clocks, audit.HotKeyRows})
+	}{selection{Source: s, scope: scope, Carry: carry, Samples: samples, Lone: everyKey || s.Sign() != ""}, clocks, audit.HotKeyRows})
 }
 
 // Differences gives a count, and then the conflicting keys that differ in each of Parts.

@@ -40,9 +40,12 @@ func (s *Source) WithoutKey() *Source {
 	return &keyless
 }
 
+// HasKey reports whether keys are read.
+func (s *Source) HasKey() bool { return len(s.key) > 0 }
+
 // SeeksRepeats reports whether a survey looks for the days on which a part's keys repeat.
 func (s *Source) SeeksRepeats(part Part) bool {
-	return !part.RowsOnly && len(s.key) > 0 && !s.ReadsEveryKey()
+	return !part.RowsOnly && s.HasKey() && !s.ReadsEveryKey()
 }
 
 // Spread returns where a key's rows can be, given the first and the last, and whether there may be others.

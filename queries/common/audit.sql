@@ -3,7 +3,7 @@
 {{/*
 Reads just the key and time columns.
 Rows: (part, 'day', day, rows, keyless rows, keyed records, first time, last time)
-  and (part, 'repeat', first day, last day, first partition, last partition, whether those between may hold rows too).
+  and (part, 'repeat', first day, last day, first partition, last partition, whether those between may hold rows too, rows).
 */}}
 {{define "survey" -}}
 {{range $part, $_ := .}}{{if $part}}
@@ -19,7 +19,7 @@ FROM (
 GROUP BY event_day
 {{- if .Repeats}}
 UNION ALL
-SELECT {{$part}}, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, NULL
+SELECT {{$part}}, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count)
 FROM (
   {{template "repeats" .}}
 ) AS repeats

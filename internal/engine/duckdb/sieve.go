@@ -2,7 +2,6 @@ package duckdb
 
 import (
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/unreplay/unreplay/internal/engine/duckdb/repeats"
@@ -21,8 +20,9 @@ const (
 type sieve struct {
 	// width is a bucket's, in microseconds.
 	width int64
-	// finder is nil if rows are only counted.
-	finder *repeats.Finder
+	// readsKeys is set if keyless rows are counted, and finder if repeated keys are sought too.
+	readsKeys bool
+	finder    *repeats.Finder
 
 	mutex sync.Mutex
 	// tags numbers the buckets by their starts.
@@ -57,39 +57,44 @@ type sifter struct {
 func (s *sieve) add(rows batch) {
 	own := s.take()
 	defer s.give(own)
-	for i := 0; i < len(rows.micros); {
-		start, n := s.run(&rows, i)
+	for from := 0; from < len(rows.micros); {
+		start, run := s.run(&rows, from)
 		b := s.bucket(own, start)
 		if b == nil {
 			return
 		}
-		b.rows += int64(n)
-		b.first, b.last = min(b.first, slices.Min(rows.micros[i:i+n])), max(b.last, slices.Max(rows.micros[i:i+n]))
-		for end := i + n; i < end; i++ {
-			if rows.keyless[i] {
-				b.keyless++
+		hashes, keyless := rows.hashes[from:][:run.rows], rows.keyless[from:][:run.rows]
+		for i := 0; i < len(hashes) && s.readsKeys; i++ {
+			if keyless[i] {
+				run.keyless++
 			} else if own.hashes != nil {
-				own.hashes.Add(rows.hashes[i], b.tag)
+				own.hashes.Add(hashes[i], b.tag)
 			}
 		}
+		b.merge(run)
+		from += int(run.rows)
 	}
 }
 
-// run returns the start of a row's bucket, and how many rows from it on are in that bucket. Neighbours mostly are.
-func (s *sieve) run(rows *batch, from int) (start int64, n int) {
+// run returns the start of a row's bucket, and counts the rows from it on that are in that bucket. Neighbours mostly are.
+func (s *sieve) run(rows *batch, from int) (start int64, run bucket) {
+	times := rows.micros[from:]
 	if !rows.isDated(from) {
-		for from+n < len(rows.micros) && !rows.isDated(from+n) {
-			n++
+		for int(run.rows) < len(times) && !rows.isDated(from+int(run.rows)) {
+			run.rows++
 		}
-		return undatedBucket, n
+		return undatedBucket, run
 	}
-	start = rows.micros[from] - (rows.micros[from]%s.width+s.width)%s.width
-	for n, micros := range rows.micros[from:] {
-		if uint64(micros-start) >= uint64(s.width) || !rows.isDated(from+n) {
-			return start, n
+	first, last, width, allDated := times[0], times[0], s.width, rows.dated == nil
+	start = first - (first%width+width)%width
+	for i, micros := range times {
+		if uint64(micros-start) >= uint64(width) || (!allDated && !rows.isDated(from+i)) {
+			times = times[:i]
+			break
 		}
+		first, last = min(first, micros), max(last, micros)
 	}
-	return start, len(rows.micros) - from
+	return start, bucket{rows: int64(len(times)), first: first, last: last}
 }
 
 // bucket returns nil if there are too many. The rows that are then not counted show that the sieve does not suit.

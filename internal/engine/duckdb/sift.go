@@ -29,8 +29,14 @@ const zonedType = "TIMESTAMP WITH TIME ZONE"
 type sifted struct {
 	// days may hold more than were asked for, and those perhaps in part. Times are in microseconds since 1970 UTC.
 	days map[audit.Date]bucket
-	// repeats has, for each set of days that was sought, those on which its keys repeat.
-	repeats []sqlgen.Days
+	// repeats has an entry for each set of days that was sought.
+	repeats []repeated
+}
+
+// repeated is the days on which keys repeat, and how many rows those keys have.
+type repeated struct {
+	days sqlgen.Days
+	rows int64
 }
 
 // sift counts the rows of some days, and finds where keys repeat within each of the sought sets of them.
@@ -39,7 +45,7 @@ func (s *Session) sift(ctx context.Context, source *sqlgen.Source, days sqlgen.D
 	if err != nil {
 		return found, err
 	}
-	sv := &sieve{width: (24 * time.Hour).Microseconds(), tags: map[int64]int32{}}
+	sv := &sieve{width: (24 * time.Hour).Microseconds(), readsKeys: source.HasKey(), tags: map[int64]int32{}}
 	if zoned && source.Rule.TZ != "UTC" {
 		// Every zone's offset has long been a number of quarter hours.
 		sv.width = (15 * time.Minute).Microseconds()
@@ -73,11 +79,11 @@ func (s *Session) sift(ctx context.Context, source *sqlgen.Source, days sqlgen.D
 		found.days[dates[tag]] = b
 	}
 	for _, among := range sought {
-		repeated, err := repeatDays(ctx, sv.finder, dates, among)
+		r, err := findRepeats(ctx, sv.finder, dates, among)
 		if err != nil {
 			return found, err
 		}
-		found.repeats = append(found.repeats, repeated)
+		found.repeats = append(found.repeats, r)
 	}
 	return found, nil
 }
@@ -161,8 +167,8 @@ func (s *Session) date(ctx context.Context, buckets []bucket, zoned bool, zone s
 	return dates, nil
 }
 
-// repeatDays finds where keys repeat among the rows of some days. dates gives the day of each tag.
-func repeatDays(ctx context.Context, finder *repeats.Finder, dates []audit.Date, among sqlgen.Days) (sqlgen.Days, error) {
+// findRepeats finds where keys repeat among the rows of some days. dates gives the day of each tag.
+func findRepeats(ctx context.Context, finder *repeats.Finder, dates []audit.Date, among sqlgen.Days) (found repeated, err error) {
 	newTags := make([]int32, len(dates))
 	for tag, date := range dates {
 		if newTags[tag] = repeats.LeftOut; among.Contains(date) {
@@ -170,13 +176,15 @@ func repeatDays(ctx context.Context, finder *repeats.Finder, dates []audit.Date,
 		}
 	}
 	between := map[sqlgen.Span]bool{}
-	err := finder.EachAs(ctx, newTags, func(key repeats.Repeat) {
+	err = finder.EachAs(ctx, newTags, func(key repeats.Repeat) {
 		ends := sqlgen.Span{From: audit.Date(key.Least), To: audit.Date(key.Most)}
 		between[ends] = between[ends] || key.Count > 2
+		found.rows += key.Count
 	})
 	var spans []sqlgen.Span
 	for ends := range between {
 		spans = append(spans, sqlgen.Spread(ends.From, ends.To, between[ends])...)
 	}
-	return sqlgen.NewDays(spans...), err
+	found.days = sqlgen.NewDays(spans...)
+	return found, err
 }

@@ -58,8 +58,10 @@ func (s *Session) survey(ctx context.Context, source *sqlgen.Source, parts []sql
 			}
 		}
 		if source.SeeksRepeats(part) {
-			for _, span := range withKeys.repeats[0] {
-				rows = append(rows, surveyRow(i, "repeat", int64(span.From), int64(span.To), 0, 0, 1))
+			found := withKeys.repeats[0]
+			for _, span := range found.days {
+				rows = append(rows, surveyRow(i, "repeat", int64(span.From), int64(span.To), 0, 0, 1, found.rows))
+				found.rows = 0 // Only their sum is used.
 			}
 			withKeys.repeats = withKeys.repeats[1:]
 		}
@@ -78,5 +80,5 @@ func surveyRow(part int, kind string, numbers ...int64) engine.Row {
 // isConfined tests a claim by sifting. Its error is errUnsuited if that cannot be done.
 func (s *Session) isConfined(ctx context.Context, claim sqlgen.Confinement) (bool, error) {
 	found, err := s.sift(ctx, claim.Source, claim.Read, claim.Read)
-	return err == nil && len(found.repeats[0].Without(claim.Window)) == 0, err
+	return err == nil && len(found.repeats[0].days.Without(claim.Window)) == 0, err
 }

@@ -1,0 +1,73 @@
+package audit
+
+import "slices"
+
+// Looking for copies costs several times more than counting rows, so outside a range it is done only where it matters.
+
+// ReferenceRanges returns the days outside asked whose rows Analyze needs, and those that are likely to need their copies
+// counted too. The ranges may overlap each other and asked.
+func (o Options) ReferenceRanges(asked Range) (rows, copies []Range) {
+	if asked.IsWhole() || o.Checks == DuplicatesOnly {
+		return nil, nil
+	}
+	var before, after Date = daysBefore, daysAfter
+	if o.ExpectedDailyRows > 0 || !o.Baseline.IsWhole() {
+		// Only to see whether the data starts or ends inside the range.
+		before, after = 1, 1
+	}
+	if !o.Baseline.IsWhole() {
+		rows, copies = append(rows, o.Baseline), append(copies, o.Baseline)
+	}
+	today := DateOf(o.Now)
+	last := today
+	if asked.To != nil {
+		last = *asked.To
+	}
+	if asked.From != nil {
+		rows = append(rows, Range{new(*asked.From - before), new(*asked.From - 1)})
+		for ago := Date(7); ago <= min(before, 7*comparableDays); ago += 7 {
+			copies = append(copies, Range{new(*asked.From - ago), new(min(last, *asked.From+6) - ago)})
+		}
+	}
+	if last < today {
+		rows = append(rows, Range{new(last + 1), new(min(last+after, today))})
+		first := last - 6
+		if asked.From != nil {
+			first = max(first, *asked.From)
+		}
+		for on := Date(7); on <= after; on += 7 {
+			copies = append(copies, Range{new(first + on), new(min(last+on, today))})
+		}
+	}
+	return rows, copies
+}
+
+// DaysToCheck returns those of the input's Unchecked days whose copies matter after all, in order: the days that set the
+// baseline's level and, around a day with copies, those that tell a trickle from an incident and show where it ends.
+func (o Options) DaysToCheck(in Input) []Date {
+	if !slices.ContainsFunc(in.Days, func(day DayCount) bool { return day.Unchecked }) {
+		return nil
+	}
+	c := newCalendar(in, o.Now)
+	b := newBaseline(c, o.Baseline)
+	matters := map[Date]bool{}
+	for _, day := range c.days {
+		if !c.audited(day.Date) {
+			continue
+		}
+		comparables, _ := b.comparables(day)
+		for _, other := range slices.Concat(comparables[:]...) {
+			matters[other.date] = matters[other.date] || o.ExpectedDailyRows == 0
+		}
+		for near := day.Date - trickleDays; near <= day.Date+trickleDays && day.Copies > 0; near++ {
+			matters[near] = true
+		}
+	}
+	var dates []Date
+	for _, day := range in.Days {
+		if day.Unchecked && matters[day.Date] {
+			dates = append(dates, day.Date)
+		}
+	}
+	return dates
+}
