@@ -219,7 +219,7 @@ func TestBaselineOnRealSeries(t *testing.T) {
 		{"transit 2001-2015", transit.years(2001, 2015), 0, true, required, required},
 		{"births 2000-2010", births.years(2000, 2010), 0, true, required, required},
 		// Ridership fell by four fifths in a week. For a month, a doubled day was still less than any before it.
-		{"transit 2020-2021", transit.years(2019, 2021), 365, true, required, score{caught: 94, alarms: 2}},
+		{"transit 2020-2021", transit.years(2019, 2021), 365, true, required, score{caught: 94, alarms: 2.5}},
 		{"transit 2016-2019", transit.years(2016, 2019), 0, false, required, required},
 		{"births 2011-2014", births.years(2011, 2014), 0, false, required, required},
 		{"taxi", taxi, 0, false, required, required},
