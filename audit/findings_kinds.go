@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
@@ -40,7 +41,7 @@ func (t Table) unmatchedFinding() Finding {
 func (t Table) hotKeyFinding() Finding {
 	return newFinding("hot_key", SeverityWarning,
 		fmt.Sprintf("%s %s rows or more, the largest %s. That is more likely a placeholder, or the wrong key, than a replay.",
-			words.Count(t.Totals.HotKeys, "key has", "keys have"), words.Number(HotKeyRows), words.Number(t.Totals.HottestKeyRows)),
+			words.Count(t.Totals.HotKeys, "key has", "keys have"), words.Number(convention.HotKeyRows), words.Number(t.Totals.HottestKeyRows)),
 		"Look before you repair, as separate events that are identical would be taken for copies:", t.command("audit duplicates", "--samples", "5"))
 }
 

@@ -9,9 +9,6 @@ import (
 	"github.com/unreplay/unreplay/internal/words"
 )
 
-// HotKeyRows is how many rows make a key hot, beyond those that repeat by design.
-const HotKeyRows = 1000
-
 // Measure is a column's exact sum as stored and as corrected: without copies, of diff times value in
 // a change stream, and of each key's last revision alone.
 type Measure struct {

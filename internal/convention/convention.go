@@ -13,6 +13,9 @@ const (
 	DefaultLookbackDays = 31
 )
 
+// HotKeyRows is how many rows make a key hot, beyond those that repeat by design.
+const HotKeyRows = 1000
+
 // WholeRowKey makes the whole payload the key, if it is the only key column.
 const WholeRowKey = "*"
 

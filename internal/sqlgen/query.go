@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/convention"
 )
 
 // selection is what a query template is given: some of a source's rows, and what to do with them.
@@ -96,7 +96,7 @@ func (s *Source) Classify(scope Scope, samples int, everyKey bool) string {
 		selection
 		Clocks     []Term
 		HotKeyRows int
-	}{selection{Source: s, scope: scope, Carry: carry, Samples: samples, Lone: everyKey || s.Sign() != ""}, clocks, audit.HotKeyRows})
+	}{selection{Source: s, scope: scope, Carry: carry, Samples: samples, Lone: everyKey || s.Sign() != ""}, clocks, convention.HotKeyRows})
 }
 
 // Differences gives a count, and then the conflicting keys that differ in each of Parts.
