@@ -18,15 +18,14 @@ import (
 )
 
 const (
-	pileBits = 10
+	pileBits = 8
 	piles    = 1 << pileBits
 	// An entry is a hash and its tag.
 	entrySize = 12
 	// An odd number of cache lines, so that the piles' ends do not all compete for one set of them.
 	blockSize = 1008 * entrySize
+	slabSize  = piles * blockSize
 )
-
-type block [blockSize]byte
 
 // Repeat is a hash that was added Count times, with tags from Least to Most.
 type Repeat struct {
@@ -47,7 +46,7 @@ type Finder struct {
 	spilled int64
 }
 
-// New returns a Finder that keeps about memory bytes, and the rest in a file in folder. Each Writer takes up to 12 MiB more.
+// New returns a Finder that keeps about memory bytes, and the rest in a file in folder. Each Writer takes up to 3 MiB more.
 func New(folder string, memory uint64) *Finder {
 	f := &Finder{folder: folder}
 	f.room.Store(int64(memory))
@@ -63,7 +62,7 @@ func (f *Finder) Close() error {
 	return errors.Join(f.spill.Close(), os.Remove(f.spill.Name()))
 }
 
-func (f *Finder) write(full *block) (place int64, err error) {
+func (f *Finder) write(full []byte) (place int64, err error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if f.spill == nil {
@@ -72,7 +71,7 @@ func (f *Finder) write(full *block) (place int64, err error) {
 		}
 	}
 	place, f.spilled = f.spilled, f.spilled+blockSize
-	_, err = f.spill.Write(full[:])
+	_, err = f.spill.Write(full)
 	return place, err
 }
 
@@ -116,11 +115,11 @@ func (f *Finder) EachAs(ctx context.Context, newTags []int32, visit func(Repeat)
 
 func (f *Finder) count(pile int64, t *tally) error {
 	t.reset()
-	var buffer block
+	var buffer [blockSize]byte
 	for _, w := range f.writers {
 		t.add(w.open[pile][:w.filled[pile]])
 		for _, full := range w.kept[pile] {
-			t.add(full[:])
+			t.add(full)
 		}
 		for _, place := range w.places[pile] {
 			if _, err := f.spill.ReadAt(buffer[:], place); err != nil {

@@ -6,20 +6,20 @@ import "encoding/binary"
 type Writer struct {
 	finder *Finder
 	// open is the block that each pile is filling, and filled how far, in bytes.
-	open   [piles]*block
+	open   [piles][]byte
 	filled [piles]uint16
 	// kept holds each pile's full blocks, and places says where in the file the others are.
-	kept   [piles][]*block
+	kept   [piles][][]byte
 	places [piles][]int64
-	spare  []block
+	spare  []byte
 	err    error
 }
 
 // Writer returns a new Writer. It may be called from any goroutine.
 func (f *Finder) Writer() *Writer {
-	w, first := &Writer{finder: f}, make([]block, piles)
-	for pile := range first {
-		w.open[pile] = &first[pile]
+	w := &Writer{finder: f, spare: make([]byte, slabSize)}
+	for pile := range w.open {
+		w.open[pile], w.spare = w.spare[:blockSize], w.spare[blockSize:]
 	}
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
@@ -40,14 +40,13 @@ func (w *Writer) Add(hash uint64, tag int32) {
 
 // store puts a pile's full block away, and opens an empty one.
 func (w *Writer) store(pile uint64) {
-	if len(w.spare) == 0 && w.finder.room.Add(-piles*blockSize) >= 0 {
-		w.spare = make([]block, piles)
-		clear(w.spare) // A fresh page that is read before it is written faults twice.
+	if len(w.spare) == 0 && w.finder.room.Add(-slabSize) >= 0 {
+		w.spare = make([]byte, slabSize)
 	}
 	switch w.filled[pile] = 0; {
 	case len(w.spare) > 0:
 		w.kept[pile] = append(w.kept[pile], w.open[pile])
-		w.open[pile], w.spare = &w.spare[0], w.spare[1:]
+		w.open[pile], w.spare = w.spare[:blockSize], w.spare[blockSize:]
 	case w.err == nil:
 		var place int64
 		place, w.err = w.finder.write(w.open[pile])
