@@ -132,7 +132,7 @@ linters:
             - {pkg: github.com/jackc, desc: "the driver stays in the engine's own package"}
         cgo:
           list-mode: lax
-          files: ["!$test", "!**/internal/engine/duckdb/driver.go", "!**/bqtest/*.go"]
+          files: ["!$test", "!**/internal/engine/duckdb/driver*.go", "!**/bqtest/*.go"]
           deny:
             - {pkg: github.com/duckdb, desc: "cgo stays in the driver, behind its build constraint"}
         cloud:

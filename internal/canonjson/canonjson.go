@@ -2,7 +2,7 @@
 //
 // Members are sorted, white space is dropped and string escapes are unified. Numbers stay as
 // written and repeated members are all kept, which RFC 8785 and the usual decoders would merge.
-// Every function requires input that json.Valid accepts.
+// Unless it says otherwise, each function requires input that json.Valid accepts.
 package canonjson
 
 import (
@@ -14,7 +14,11 @@ import (
 )
 
 // Member is one member of an object. Name is a canonical string token; Value is as written.
-type Member struct{ Name, Value []byte }
+type Member struct {
+	Name, Value []byte
+	// Canonical is set if Value is known to be so already.
+	Canonical bool
+}
 
 // Append appends the canonical spelling of value to dst.
 func Append(dst, value []byte) []byte {
@@ -59,7 +63,7 @@ func Members(dst []Member, object []byte) []Member {
 		name := canonicalString(rest[:n])
 		rest = skip(rest[n:])
 		n = Length(rest)
-		dst, rest = append(dst, Member{name, rest[:n]}), skip(rest[n:])
+		dst, rest = append(dst, Member{Name: name, Value: rest[:n]}), skip(rest[n:])
 	}
 	return dst
 }

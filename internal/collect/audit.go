@@ -66,7 +66,7 @@ func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited,
 	}
 	counted := audit.Analyze(in, request.Options)
 	for _, insight := range append(insights, rekeyed(source, counted, &in)...) {
-		if err := insight.run(ctx, reader); err != nil {
+		if err := insight.run(ctx, reader, source); err != nil {
 			return Audited{}, err
 		}
 	}

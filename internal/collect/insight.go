@@ -27,6 +27,8 @@ const (
 type insight struct {
 	purpose, sql string
 	read         func(rows []engine.Row) error
+	// everyPayload, if set, is the days on which it reads the payloads of keys that do not repeat.
+	everyPayload sqlgen.Days
 }
 
 // insights lists what the rule and the request ask for beyond copies and conflicts. Reading them completes in.
@@ -34,11 +36,11 @@ func (r Request) insights(source *sqlgen.Source, days sqlgen.Days, repeats sqlge
 	var list []insight
 	rule := source.Rule
 	if len(rule.MeasureColumns) > 0 {
-		list = append(list, insight{"Add up the measures", source.Sums(days, repeats), func(rows []engine.Row) error { return readSums(rows, in) }})
+		list = append(list, insight{purpose: "Add up the measures", sql: source.Sums(days, repeats), read: func(rows []engine.Row) error { return readSums(rows, in) }})
 	}
 	if rule.ByColumn != "" {
 		sql := source.Breakdown(days, repeats, in.Totals.Rows/max(1, in.Totals.Copies), shownValues)
-		list = append(list, insight{"Break the rows down by " + rule.ByColumn, sql, func(rows []engine.Row) error {
+		list = append(list, insight{purpose: "Break the rows down by " + rule.ByColumn, sql: sql, read: func(rows []engine.Row) error {
 			for _, row := range rows {
 				share := audit.Share{Value: &row[0], Rows: row.Int(2), Copies: row.Int(3)}
 				if row.Int(1) == 1 {
@@ -53,7 +55,8 @@ func (r Request) insights(source *sqlgen.Source, days sqlgen.Days, repeats sqlge
 	case r.AllowedLateness > 0 && !source.HasLateness():
 		return nil, fault.Inputf("--allowed-lateness needs a --time-column, and another --arrival-column that holds times")
 	case r.AllowedLateness > 0 || (source.HasLateness() && plain && r.Options.Checks == audit.AllChecks):
-		list = append(list, insight{"Measure how late the rows arrive", source.Lateness(days, repeats, grace, r.AllowedLateness), func(rows []engine.Row) error {
+		sql := source.Lateness(days, repeats, grace, r.AllowedLateness)
+		list = append(list, insight{purpose: "Measure how late the rows arrive", sql: sql, read: func(rows []engine.Row) error {
 			readLateness(rows, r.AllowedLateness, in)
 			return nil
 		}})
@@ -61,8 +64,13 @@ func (r Request) insights(source *sqlgen.Source, days sqlgen.Days, repeats sqlge
 	return list, nil
 }
 
-func (i insight) run(ctx context.Context, reader engine.Reader) error {
+func (i insight) run(ctx context.Context, reader engine.Reader, source *sqlgen.Source) error {
 	progress.Step(ctx, i.purpose)
+	if sparse, ok := reader.(engine.Sparse); ok && len(i.everyPayload) > 0 {
+		if err := sparse.Fill(ctx, source, i.everyPayload); err != nil {
+			return err
+		}
+	}
 	rows, err := reader.Query(ctx, i.sql)
 	if err != nil {
 		return err
@@ -141,11 +149,12 @@ func rekeyed(source *sqlgen.Source, counted audit.Table, in *audit.Input) []insi
 			high = append(high, sqlgen.Span{From: day.Date, To: day.Date})
 		}
 	}
-	sql := source.Rekeyed(sqlgen.NewDays(high...).Coarsen(maxSpans))
+	days := sqlgen.NewDays(high...).Coarsen(maxSpans)
+	sql := source.Rekeyed(days)
 	if len(high) == 0 || sql == "" || source.Rule.CountColumn != "" {
 		return nil
 	}
-	return []insight{{rekeyedPurpose, sql, func(rows []engine.Row) error {
+	return []insight{{purpose: rekeyedPurpose, sql: sql, everyPayload: days, read: func(rows []engine.Row) error {
 		for _, row := range rows {
 			dayOf(in, row.Date(0)).Rekeyed = row.Int(1)
 		}

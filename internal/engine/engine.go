@@ -46,6 +46,12 @@ type Metered interface {
 	EstimateScript(ctx context.Context, script sqlgen.Script) (int64, error)
 }
 
+// Sparse is a Reader that may hold keys and payloads only for the rows whose key's hash repeats.
+type Sparse interface {
+	// Fill must come before a query that reads them for the other keyed rows of some days.
+	Fill(ctx context.Context, source *sqlgen.Source, days sqlgen.Days) error
+}
+
 // Tracker is a Reader that knows when its rows were written.
 type Tracker interface {
 	// ChangedSince returns a condition that holds for each row written since then, and perhaps for others.

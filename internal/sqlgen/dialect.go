@@ -118,6 +118,8 @@ type Column struct {
 	Kind       Kind
 	// SQL reads the column from t.
 	SQL string
+	// Parsed, if set, is the column as FormatISO reads it in the rule's zone, in microseconds since 1970. It is 0 where the text must still be read.
+	Parsed string
 	// NumberFormat is set once it is settled that the column's text has thousands separators or a decimal comma.
 	NumberFormat spelling.NumberFormat
 	// Fine is set once it is settled that its text has more than 9 decimals.
@@ -194,4 +196,8 @@ type Packed struct {
 	Parts   []Column
 	// Digest stands for the whole record, as Dialect.Digest does. Only a repair needs it.
 	Digest Column
+	// KeyHash, if set, is a stored hash of the key, and 0 for a row with none.
+	KeyHash string
+	// Compared, if set, is a From with at least the rows whose KeyHash repeats. Only it has their keys and payloads: see engine.Sparse.
+	Compared string
 }

@@ -86,6 +86,9 @@ func (s *Source) Rekeyed(days Days) string {
 	}{selection{Source: s, scope: Only(days)}, s.identity(s.content())})
 }
 
+// OnDays is true of the rows of some days.
+func (s *Source) OnDays(days Days) string { return s.filter(Window{Days: days}) }
+
 // Patterns says how the numbers in some payload columns run within each key.
 func (s *Source) Patterns(days Days, repeats Window, names []string) string {
 	var carry []Term

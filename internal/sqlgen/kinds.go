@@ -42,7 +42,7 @@ func (s *Source) View(name Name) string {
 	if table.Readable != "" {
 		table.From, table.Packed, table.Columns = table.Readable, nil, slices.Clone(table.Columns)
 		for i, column := range table.Columns {
-			table.Columns[i].SQL = "t." + table.Dialect.Quote(column.Name)
+			table.Columns[i].SQL, table.Columns[i].Parsed = "t."+table.Dialect.Quote(column.Name), ""
 		}
 	}
 	var shown []string

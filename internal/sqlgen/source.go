@@ -110,7 +110,22 @@ func (s *Source) identity(columns []Column) string {
 }
 
 // KeyHash narrows the search for repeated keys.
-func (s *Source) KeyHash() string { return s.Dialect.Narrow(s.key) }
+func (s *Source) KeyHash() string {
+	if s.hasStoredHash() {
+		return s.Packed.KeyHash
+	}
+	return s.Dialect.Narrow(s.key)
+}
+
+// Compared is the From of a query that reads keys or payloads.
+func (s *Source) Compared() string {
+	if s.Packed != nil {
+		return cmp.Or(s.Packed.Compared, s.From)
+	}
+	return s.From
+}
+
+func (s *Source) hasStoredHash() bool { return s.Packed != nil && s.Packed.KeyHash != "" }
 
 // Hash fingerprints identities.
 func (s *Source) Hash(identities ...string) string { return s.Dialect.Hash(identities...) }
@@ -127,6 +142,9 @@ func (s *Source) Digest() string {
 func (s *Source) Keyless() string {
 	if len(s.key) == 0 {
 		return "FALSE"
+	}
+	if s.hasStoredHash() {
+		return s.Packed.KeyHash + " = 0"
 	}
 	empty := make([]string, len(s.key))
 	for i, column := range s.key {

@@ -39,7 +39,7 @@ func (c *copier) copyFile(r *Reader, isFirst, isLast bool) error {
 	c.encoding = r.encoding.textEncoding
 	joined := isFirst
 	for r.nextPiece() {
-		piece := r.scanner.Bytes()
+		piece := r.piece
 		inArray := r.json.state >= insideArray
 		var lead []byte
 		switch r.role {

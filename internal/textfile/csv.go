@@ -2,8 +2,10 @@ package textfile
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -15,8 +17,10 @@ import (
 type csvSplitter struct {
 	dialect
 	// bareCR is set if the header ends in a lone carriage return. In other files that is text.
-	bareCR         bool
-	cells          [][]byte
+	bareCR bool
+	cells  [][]byte
+	// plain is the record if it has no quotes, in which case cells is not filled.
+	plain          []byte
 	sawHeaderAgain bool
 }
 
@@ -48,6 +52,14 @@ func (s *csvSplitter) lineEnd() byte {
 
 // splitCSV returns the length of the line at the start of data, or 0 if it needs more.
 func (r *Reader) splitCSV(data []byte, atEOF bool) (int, error) {
+	if n := r.csv.plainRecord(data, r.Header); n > 0 {
+		r.role = record
+		return n, nil
+	}
+	return r.splitAnyLine(data, atEOF)
+}
+
+func (r *Reader) splitAnyLine(data []byte, atEOF bool) (int, error) {
 	s := &r.csv
 	isHeader := r.Header == nil
 	n, err := s.parse(data, atEOF, isHeader || s.bareCR)
@@ -71,6 +83,30 @@ func (r *Reader) splitCSV(data []byte, atEOF bool) (int, error) {
 		r.role = record
 	}
 	return n, nil
+}
+
+// plainRecord returns the length of a line that is surely a record and has no quotes, or 0 to leave it to splitAnyLine.
+// Counting its delimiters is much quicker than finding them, and most cells are never read.
+func (s *csvSplitter) plainRecord(data []byte, header []string) int {
+	if s.plain = nil; len(header) < 2 || s.spaced || s.bareCR {
+		return 0
+	}
+	end := bytes.IndexByte(data, '\n')
+	if end <= len(header) || end+1 == len(data) { // A shorter line may be blank.
+		return 0
+	}
+	line := data[:end]
+	if line[end-1] == '\r' {
+		line = line[:end-1]
+	}
+	last := header[len(header)-1]
+	mayBeHeader := len(line) > len(last) && line[len(line)-len(last)-1] == s.delimiter && string(line[len(line)-len(last):]) == last &&
+		(bytes.HasPrefix(line, []byte(header[0])) || line[0] == byteOrderMark[0])
+	if mayBeHeader || bytes.IndexByte(line, '"') >= 0 || bytes.Count(line, []byte{s.delimiter}) != len(header)-1 {
+		return 0
+	}
+	s.plain = line
+	return end + 1
 }
 
 func (r *Reader) raggedError() error {
@@ -146,9 +182,10 @@ func (s *csvSplitter) parse(data []byte, atEOF, bareCR bool) (int, error) {
 		switch {
 		case i == len(data):
 			return i, nil
+		case data[i] == delimiter:
 		case bytes.HasPrefix(data[i:], []byte("\r\n")):
 			return i + 2, nil
-		case data[i] != delimiter:
+		default:
 			return i + 1, nil
 		}
 	}
@@ -156,13 +193,23 @@ func (s *csvSplitter) parse(data []byte, atEOF, bareCR bool) (int, error) {
 
 // cellEnd returns where the unquoted text at i ends.
 func cellEnd(data []byte, i int, delimiter byte, bareCR bool) int {
-	for ; i < len(data); i++ {
-		b := data[i]
-		if b == delimiter || (b <= '\r' && (b == '\n' || (b == '\r' && (bareCR || i+1 == len(data) || data[i+1] == '\n')))) {
-			break
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	for delimiters := ones * uint64(delimiter); ; i++ {
+		// Eight bytes at a time, up to the first that is the delimiter or no higher than a carriage return.
+		for ; i+8 <= len(data); i += 8 {
+			word := binary.LittleEndian.Uint64(data[i : i+8])
+			if found := ((word ^ delimiters - ones) | (word - ones*('\r'+1))) &^ word & highBits; found != 0 {
+				i += bits.TrailingZeros64(found) / 8
+				break
+			}
+		}
+		if i == len(data) {
+			return i
+		}
+		if b := data[i]; b == delimiter || b == '\n' || (b == '\r' && (bareCR || i+1 == len(data) || data[i+1] == '\n')) {
+			return i
 		}
 	}
-	return i
 }
 
 // unquote reads the quoted cell at the start of data, and its length there: -1 if it is not closed.

@@ -35,10 +35,7 @@ func FuzzRecords(f *testing.F) {
 			if table, err = textfile.NewTable(t.Context(), set, textfile.Options{Names: []string{"id"}, Delivery: []string{"m.at"}}); err != nil {
 				return nil, nil, err
 			}
-			err = table.Scan(t.Context(), func(row *textfile.Row) error {
-				bodies = append(bodies, string(row.Body))
-				return nil
-			})
+			err = table.EachRow(t.Context(), func(row *textfile.Row) { bodies = append(bodies, string(row.Body())) })
 			return table, bodies, err
 		}
 		table, bodies, err := scan(content)

@@ -71,21 +71,20 @@ func (r *Reader) splitObject(data []byte, start int, atEOF bool) (int, error) {
 	if data[start] != '{' {
 		return 0, r.Errorf("a record must be a JSON object: the file should hold one object a line, or one array of objects")
 	}
-	extent := canonjson.Measure(data[start:])
-	n := extent.Length
-	switch {
-	case extent.Depth > canonjson.MaxDepth:
-		return 0, r.Errorf("the record is nested more than %d deep, which is the limit; is a bracket left open?", canonjson.MaxDepth)
-	case n < 0 && atEOF:
-		return 0, r.Errorf("the record is never closed; was it cut short?")
-	case n < 0:
-		return 0, nil
-	case extent.Commas >= maxColumns:
-		return 0, r.Errorf("%v", errColumns)
+	var n int
+	var invalid error
+	if s.members, n = canonjson.Split(s.members[:0], data[start:], maxColumns); n == 0 {
+		var err error
+		if n, err = r.measureBroken(data[start:], atEOF); n == 0 {
+			return 0, err
+		}
+		invalid = r.Errorf("the record is not JSON: %v", json.Unmarshal(data[start:start+n], new(json.RawMessage)))
 	}
-	object, end := data[start:start+n], start+n
+	end := start + n
 	if s.state != insideArray {
-		end = len(data) - len(bytes.TrimLeft(data[end:], " \t\r"))
+		for end < len(data) && isSpace(data[end]) && data[end] != '\n' {
+			end++
+		}
 		if end == len(data) && !atEOF {
 			return 0, nil
 		}
@@ -94,11 +93,32 @@ func (r *Reader) splitObject(data []byte, start int, atEOF bool) (int, error) {
 		}
 		s.state = inLines
 	}
-	if !json.Valid(object) {
-		return 0, r.Errorf("the record is not JSON: %v", json.Unmarshal(object, new(json.RawMessage)))
-	}
-	r.role, s.previous, s.members = record, record, canonjson.Members(s.members[:0], object)
-	return end, nil
+	r.role, s.previous = record, record
+	return end, invalid
 }
 
-func spaceLength(data []byte) int { return len(data) - len(bytes.TrimLeft(data, " \t\r\n")) }
+// measureBroken returns the length of an object that is not valid, or 0 if it needs more or has a plainer fault.
+func (r *Reader) measureBroken(data []byte, atEOF bool) (int, error) {
+	switch extent := canonjson.Measure(data); {
+	case extent.Depth > canonjson.MaxDepth:
+		return 0, r.Errorf("the record is nested more than %d deep, which is the limit; is a bracket left open?", canonjson.MaxDepth)
+	case extent.Length < 0 && atEOF:
+		return 0, r.Errorf("the record is never closed; was it cut short?")
+	case extent.Length < 0:
+		return 0, nil
+	case extent.Commas >= maxColumns:
+		return 0, r.Errorf("%v", errColumns)
+	default:
+		return extent.Length, nil
+	}
+}
+
+func isSpace(b byte) bool { return b == ' ' || b == '\t' || b == '\r' || b == '\n' }
+
+func spaceLength(data []byte) int {
+	n := 0
+	for n < len(data) && isSpace(data[n]) {
+		n++
+	}
+	return n
+}

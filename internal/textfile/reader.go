@@ -6,7 +6,6 @@
 package textfile
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -61,12 +60,25 @@ type Reader struct {
 	head     head
 	// leading is the lengths of the pieces before the header that are still to come.
 	leading []int
-	scanner *bufio.Scanner
-	split   func(data []byte, atEOF bool) (int, error)
+	isJSON  bool
 	csv     csvSplitter
 	json    jsonSplitter
 	err     error
 
+	// input refills buffer. It is nil if the reader is given blocks instead.
+	input  io.Reader
+	buffer []byte
+	// data is what has not yet been split, with lookahead bytes of the next block. stuck is its length if it holds no whole piece.
+	data             []byte
+	lookahead, stuck int
+	// end is io.EOF, or the error that ended the input, once data holds the last of it.
+	end error
+	// offset is where data starts in the decoded text.
+	offset int64
+	// inBulk is set if the text is checked, and its lines counted, a block at a time.
+	inBulk bool
+
+	piece          []byte
 	role           role
 	line, nextLine int
 }
@@ -86,23 +98,19 @@ func (r *Reader) start(ctx context.Context, input io.Reader, kind fileset.Kind, 
 	if err != nil {
 		return err
 	}
-	input = &filling{ctx: ctx, input: r.encoding.decode(input)}
-	text := make([]byte, sampleSize)
-	n, _ := input.Read(text) // An error comes again, in its turn.
-	text, input = text[:n], io.MultiReader(bytes.NewReader(text[:n]), input)
-	text, marked := bytes.CutPrefix(text, []byte(byteOrderMark))
+	r.input, r.buffer = &filling{ctx: ctx, input: r.encoding.decode(input)}, make([]byte, sampleSize)
+	n, _ := r.input.Read(r.buffer) // An error comes again, in its turn.
+	r.data = r.buffer[:n]
+	text, marked := bytes.CutPrefix(r.data, []byte(byteOrderMark))
 	if marked {
 		r.leading = append(r.leading, len(byteOrderMark))
 	}
-	r.scanner = bufio.NewScanner(input)
-	r.scanner.Buffer(make([]byte, min(4*n+1, 256<<10)), maxRecord)
-	r.scanner.Split(r.splitPiece)
-	if r.split, r.nextLine = r.splitJSON, 1; kind == fileset.JSON {
+	if r.isJSON, r.nextLine = kind == fileset.JSON, 1; r.isJSON {
 		return nil
 	}
 	r.names = slices.Concat(options.Names, options.Delivery)
 	r.head = sample{text, n < sampleSize, delimiter, r.names}.findHead()
-	if r.split, r.csv.dialect = r.splitCSV, r.head.dialect; r.head.size > 0 {
+	if r.csv.dialect = r.head.dialect; r.head.size > 0 {
 		r.leading = append(r.leading, r.head.size)
 	}
 	return nil
@@ -116,7 +124,7 @@ func (r *Reader) readHeader() error {
 	return r.err
 }
 
-// filling fills each read, as a scanner splits a long record again from its start after every one.
+// filling fills each read, as a long record is split again from its start after every one.
 type filling struct {
 	ctx   context.Context
 	input io.Reader
@@ -152,17 +160,24 @@ func (r *Reader) Next() bool {
 func (r *Reader) Err() error { return r.err }
 
 // Cells returns the unquoted cells of a delimited record.
-func (r *Reader) Cells() [][]byte { return r.csv.cells }
+func (r *Reader) Cells() [][]byte {
+	if r.csv.plain != nil {
+		r.csv.cells, r.csv.plain = slices.AppendSeq(r.csv.cells[:0], bytes.SplitSeq(r.csv.plain, []byte{r.csv.delimiter})), nil
+	}
+	return r.csv.cells
+}
 
 // Delimiter returns what stands between a delimited file's cells.
 func (r *Reader) Delimiter() byte { return r.csv.delimiter }
 
 // Body returns the record as written, in UTF-8, without its line end or the white space around JSON.
-func (r *Reader) Body() []byte {
-	if r.Header == nil {
-		return bytes.TrimSpace(r.scanner.Bytes())
+func (r *Reader) Body() []byte { return body(r.piece, r.isJSON) }
+
+func body(piece []byte, isJSON bool) []byte {
+	if isJSON {
+		return bytes.TrimSpace(piece)
 	}
-	return bytes.TrimRight(r.scanner.Bytes(), "\r\n")
+	return bytes.TrimRight(piece, "\r\n")
 }
 
 // Errorf formats an input error that names the file and the line on which the record starts.
@@ -170,19 +185,51 @@ func (r *Reader) Errorf(format string, args ...any) error {
 	return fault.Inputf("%s, line %d: %s", r.name, r.line, fmt.Sprintf(format, args...))
 }
 
+// nextPiece moves on by one piece. Every byte of the file is in exactly one.
+// It returns false at the end of the file or of the block, or at an error.
 func (r *Reader) nextPiece() bool {
-	if r.err == nil && r.scanner.Scan() {
-		return true
-	}
-	switch err := r.scanner.Err(); {
-	case err == nil:
-		if r.json.state == insideArray {
-			r.err = r.Errorf("the file ends before its array is closed; was it cut short?")
+	for r.err == nil {
+		switch n, err := r.split(r.data[:min(len(r.data), maxRecord)], false); {
+		case n > 0 || err != nil:
+			r.err = err
+			return n > 0
+		case len(r.data) >= maxRecord:
+			r.err = r.Errorf("a record is longer than %d MiB; is a quote or a bracket left open?", maxRecord>>20)
+		case r.end != nil:
+			return r.lastPiece()
+		case r.input == nil:
+			r.stuck = len(r.data)
+			return false
+		default:
+			r.refill()
 		}
-	case errors.Is(err, bufio.ErrTooLong):
-		r.err = r.Errorf("a record is longer than %d MiB; is a quote or a bracket left open?", maxRecord>>20)
-	case errors.Is(err, errNotUTF16):
+	}
+	return false
+}
+
+// refill reads more after the data, into a larger buffer if that fills half of it.
+func (r *Reader) refill() {
+	if 2*len(r.data) > len(r.buffer) {
+		r.buffer = make([]byte, min(2*len(r.buffer), maxRecord))
+	}
+	kept := copy(r.buffer, r.data)
+	var n int
+	n, r.end = r.input.Read(r.buffer[kept:])
+	r.data = r.buffer[:kept+n]
+}
+
+// lastPiece is nextPiece once no more will come. What ended the input explains a broken piece better than the piece does.
+func (r *Reader) lastPiece() bool {
+	n, err := r.split(r.data, true)
+	switch {
+	case n > 0:
+		return true
+	case errors.Is(r.end, errNotUTF16):
 		r.err = r.encodingError()
+	case !errors.Is(r.end, io.EOF):
+		r.err = r.end
+	case err == nil && r.json.state == insideArray:
+		r.err = r.Errorf("the file ends before its array is closed; was it cut short?")
 	default:
 		r.err = err
 	}
@@ -196,26 +243,31 @@ func (r *Reader) encodingError() error {
 	return r.Errorf("the text is not %s; name its encoding with --encoding (Excel writes windows-1252)", r.encoding.name)
 }
 
-// splitPiece is the scanner's split function. Every byte of the file is in exactly one piece.
-func (r *Reader) splitPiece(data []byte, atEOF bool) (int, []byte, error) {
+// split takes the piece at the start of data and returns its length, or 0 if it needs more.
+func (r *Reader) split(data []byte, atEOF bool) (n int, err error) {
 	r.line = r.nextLine
-	if len(data) == 0 {
-		return 0, nil, nil
-	}
-	var n int
-	var err error
-	if len(r.leading) == 0 {
-		n, err = r.split(data, atEOF)
-	} else if len(data) >= r.leading[0] {
-		n, r.leading, r.role = r.leading[0], r.leading[1:], opening
+	switch {
+	case len(data) == 0:
+	case len(r.leading) > 0:
+		if len(data) >= r.leading[0] {
+			n, r.leading, r.role = r.leading[0], r.leading[1:], opening
+		}
+	case r.isJSON:
+		n, err = r.splitJSON(data, atEOF)
+	default:
+		n, err = r.splitCSV(data, atEOF)
 	}
 	if n == 0 || err != nil {
-		return 0, nil, err
+		return 0, err
 	}
-	piece := data[:n]
-	if !r.encoding.holds(piece) {
-		return 0, nil, r.encodingError()
+	if !r.inBulk {
+		if !r.encoding.holds(data[:n]) {
+			return 0, r.encodingError()
+		}
+		r.nextLine += r.countLines(data[:n])
 	}
-	r.nextLine += bytes.Count(piece, []byte{r.csv.lineEnd()})
-	return n, piece, nil
+	r.piece, r.data, r.offset = data[:n], r.data[n:], r.offset+int64(n)
+	return n, nil
 }
+
+func (r *Reader) countLines(text []byte) int { return bytes.Count(text, []byte{r.csv.lineEnd()}) }

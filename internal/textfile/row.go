@@ -14,77 +14,151 @@ const cellEscape = 0x1E
 
 // Row is one record. A cell holds text from a delimited file, or a canonical value from JSON.
 type Row struct {
-	// Position counts the records of all the files, from 1.
-	Position int64
-	// Body is the record as written.
-	Body []byte
+	// Offset is where the record starts in the text of all the files.
+	Offset int64
 
-	isJSON bool
-	// mayNeedEscapes saves looking in each cell, which JSON and nearly every other record can do without.
-	mayNeedEscapes bool
-	cells          [][]byte
-	buffer         []byte
+	isJSON, hasFolders bool
+	piece              []byte
+	cells              [][]byte
+	// unsplit is the rest of a line with no quotes, whose cells go to places only if they are read.
+	unsplit   []byte
+	places    []int
+	delimiter byte
+	// forms goes with the cells of JSON, which are made canonical, in buffer, only if they are read.
+	forms  []form
+	buffer []byte
 }
 
-func (r *Row) set(column int, value []byte) {
-	for column >= len(r.cells) {
-		r.cells = append(r.cells, nil)
+// form is what is known of a JSON cell.
+type form uint8
+
+const (
+	asWritten form = iota
+	canonical
+	// simple is canonical, and a single value without brackets or escapes.
+	simple
+)
+
+// Body returns the record as Reader.Body does.
+func (r *Row) Body() []byte { return body(r.piece, r.isJSON) }
+
+// reset empties the row, and gives it room for so many columns.
+func (r *Row) reset(columns int) {
+	clear(r.cells)
+	r.buffer = r.buffer[:0]
+	r.widen(columns)
+}
+
+func (r *Row) widen(columns int) {
+	for len(r.cells) < columns {
+		r.cells, r.forms = append(r.cells, nil), append(r.forms, asWritten)
 	}
-	// Only JSON can repeat a member. Its values are all kept, as a list that no single value equals.
-	if old := r.cells[column]; old != nil {
-		r.cells[column] = append(append(old, ','), value...)
+}
+
+func (r *Row) setJSON(column int, value []byte, isSimple bool) {
+	if isSimple {
+		r.set(column, value, simple)
+	} else {
+		r.set(column, value, asWritten)
+	}
+}
+
+func (r *Row) set(column int, value []byte, form form) {
+	r.widen(column + 1)
+	if r.cells[column] == nil {
+		r.cells[column], r.forms[column] = slices.Clip(value), form
 		return
 	}
-	r.cells[column] = slices.Clip(value)
+	// A repeated member's values are all kept, as a list that no single value equals.
+	list := append(r.cell(column), ',')
+	if form == asWritten {
+		list = canonjson.Append(list, value)
+	} else {
+		list = append(list, value...)
+	}
+	r.cells[column], r.forms[column] = list, canonical
 }
 
-func (r *Row) setJSON(column int, value []byte) {
-	start := len(r.buffer)
-	r.buffer = canonjson.Append(r.buffer, value)
-	r.set(column, r.buffer[start:])
+func (r *Row) cell(column int) []byte {
+	if r.isJSON && r.forms[column] == asWritten && r.cells[column] != nil {
+		start := len(r.buffer)
+		r.buffer = canonjson.Append(r.buffer, r.cells[column])
+		r.cells[column], r.forms[column] = slices.Clip(r.buffer[start:]), canonical
+	}
+	return r.cells[column]
+}
+
+// splitOne takes the next cell from unsplit.
+func (r *Row) splitOne() {
+	cell, rest := r.unsplit, []byte(nil)
+	if end := bytes.IndexByte(cell, r.delimiter); end >= 0 {
+		cell, rest = cell[:end], cell[end+1:]
+	}
+	r.cells[r.places[0]], r.places, r.unsplit = cell, r.places[1:], rest
 }
 
 func (r *Row) has(column int) bool { return column < len(r.cells) && r.cells[column] != nil }
 
+// filled returns a cell, or nil if it is absent or null. It also reports a JSON string.
+func (r *Row) filled(column int) (cell []byte, isString bool) {
+	if column < 0 || column >= len(r.cells) {
+		return nil, false
+	}
+	for r.unsplit != nil && r.cells[column] == nil {
+		r.splitOne()
+	}
+	if len(r.cells[column]) == 0 {
+		return nil, false
+	}
+	if !r.isJSON {
+		return r.cells[column], false
+	}
+	if cell = r.cell(column); string(cell) == "null" {
+		return nil, false
+	}
+	return cell, cell[0] == '"' && (r.forms[column] == simple || canonjson.Length(cell) == len(cell))
+}
+
 // Key returns a cell as a key part: nil if it is absent or null, and different for the JSON values 7 and "7".
 func (r *Row) Key(column int) []byte {
-	if column < 0 || column >= len(r.cells) {
-		return nil
-	}
-	cell := r.cells[column]
-	switch {
-	case len(cell) == 0 || (r.isJSON && string(cell) == "null"):
-		return nil
-	case !r.isJSON || !isString(cell):
+	cell, isString := r.filled(column)
+	if !isString {
 		return cell
 	}
 	// Quotes are dropped where the text cannot be mistaken for another value.
-	text := cell[1 : len(cell)-1]
-	if bytes.IndexByte(text, '\\') >= 0 || mayBeJSON(text) {
-		return cell
+	if text := cell[1 : len(cell)-1]; !mayBeJSON(text) {
+		return text
 	}
-	return text
+	return cell
 }
 
 // Value returns a cell's text, to be read as a time or a number: nil if it is absent or null.
 func (r *Row) Value(column int) []byte {
-	cell := r.Key(column)
-	if r.isJSON && isString(cell) {
+	switch cell, isString := r.filled(column); {
+	case !isString:
+		return cell
+	case r.forms[column] == simple:
+		return cell[1 : len(cell)-1]
+	default:
 		return canonjson.Text(cell)
 	}
-	return cell
 }
 
 // Pack appends the cells to dst, with those of the skipped columns left empty.
 // Two rows pack alike exactly if their other cells are equal.
 func (r *Row) Pack(dst []byte, skipped []int) []byte {
+	// This saves looking in each cell, which JSON and nearly every other record can do without.
+	mayNeedEscapes := !r.isJSON && (r.hasFolders || needsEscapes(r.Body()))
+	for r.unsplit != nil {
+		r.splitOne()
+	}
 	end := len(dst)
 	for i, cell := range r.cells {
 		if len(cell) > 0 && !slices.Contains(skipped, i) {
-			if r.mayNeedEscapes {
+			if mayNeedEscapes {
 				dst = appendEscaped(dst, cell)
 			} else {
-				dst = append(dst, cell...)
+				dst = append(dst, r.cell(i)...)
 			}
 			end = len(dst)
 		}
@@ -94,8 +168,12 @@ func (r *Row) Pack(dst []byte, skipped []int) []byte {
 	return dst[:end]
 }
 
+func needsEscapes(text []byte) bool {
+	return bytes.IndexByte(text, CellSeparator) >= 0 || bytes.IndexByte(text, cellEscape) >= 0
+}
+
 func appendEscaped(dst, cell []byte) []byte {
-	if bytes.IndexByte(cell, CellSeparator) < 0 && bytes.IndexByte(cell, cellEscape) < 0 {
+	if !needsEscapes(cell) {
 		return append(dst, cell...)
 	}
 	for _, b := range cell {
@@ -107,11 +185,23 @@ func appendEscaped(dst, cell []byte) []byte {
 	return dst
 }
 
-func isString(cell []byte) bool {
-	return len(cell) > 0 && cell[0] == '"' && canonjson.Length(cell) == len(cell)
-}
+// A string's bytes are of these classes, or of neither.
+const (
+	inNumber = 1 << iota
+	inSyntax
+)
 
-// mayBeJSON reports whether text could be the spelling of a value that is not a string.
+var byteClasses = func() (classes [256]uint8) {
+	for _, b := range []byte("0123456789+-.eE") {
+		classes[b] = inNumber
+	}
+	for _, b := range []byte(`,[{\`) {
+		classes[b] = inSyntax
+	}
+	return classes
+}()
+
+// mayBeJSON reports whether a string's text has escapes, or could be the spelling of a value that is not a string.
 func mayBeJSON(text []byte) bool {
 	switch string(text) {
 	case "":
@@ -119,5 +209,9 @@ func mayBeJSON(text []byte) bool {
 	case "true", "false", "null":
 		return true
 	}
-	return bytes.ContainsAny(text, ",[{") || len(bytes.TrimLeft(text, "0123456789+-.eE")) == 0
+	some, all := uint8(0), uint8(inNumber)
+	for _, b := range text {
+		some, all = some|byteClasses[b], all&byteClasses[b]
+	}
+	return some&inSyntax != 0 || all != 0
 }

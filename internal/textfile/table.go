@@ -1,12 +1,13 @@
 package textfile
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileset"
@@ -29,6 +30,10 @@ type Table struct {
 	// index finds a column by its name, and folded lists those whose names differ only in case and spaces.
 	index  map[string]int
 	folded map[string][]int
+	// growing is held to add a column during a scan, and shared to look one up.
+	growing sync.RWMutex
+	// blockSize, if set, overrides the constant.
+	blockSize int
 }
 
 // tableFile is a file and what has been settled about it.
@@ -40,6 +45,25 @@ type tableFile struct {
 	// places are the columns of its header's cells and then of its folders.
 	places      []int
 	assumptions []assumption
+	// start is the Offset at which its text starts, and found how it stood before it was read.
+	start int64
+	found fs.FileInfo
+}
+
+// passHeader reads a delimited file's header again.
+func (f *tableFile) passHeader(r *Reader) error {
+	if r.isJSON {
+		return nil
+	}
+	err := r.readHeader()
+	if err == nil && !slices.Equal(r.Header, f.header) {
+		return f.changed()
+	}
+	return err
+}
+
+func (f *tableFile) changed() error {
+	return fmt.Errorf("%s changed while it was being read; run the command again", f.Name())
 }
 
 // NewTable settles the encodings of the files, and reads their headers.
@@ -71,11 +95,12 @@ func (t *Table) add(ctx context.Context, file fileset.File) error {
 	if err != nil {
 		return err
 	}
+	found, _ := os.Stat(file.Path) // If it has just gone, it counts as changed.
 	encoding, err := detectEncoding(file.Name(), &filling{ctx: ctx, input: content}, t.options.Encoding)
 	if content.Close(); err != nil {
 		return err
 	}
-	added := &tableFile{File: file, encoding: encoding}
+	added := &tableFile{File: file, encoding: encoding, found: found}
 	if t.files = append(t.files, added); t.IsJSON() {
 		return nil
 	}
@@ -148,65 +173,4 @@ func (t *Table) place(header []string, folders []fileset.Folder) []int {
 		}
 	}
 	return places
-}
-
-// Scan calls visit with each row in order. The row is valid only during the call.
-func (t *Table) Scan(ctx context.Context, visit func(*Row) error) error {
-	row := &Row{isJSON: t.IsJSON()}
-	for _, file := range t.files {
-		if err := t.read(ctx, file, func(r *Reader) error { return t.scanFile(file, r, row, visit) }); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (t *Table) scanFile(file *tableFile, r *Reader, row *Row, visit func(*Row) error) error {
-	if !t.IsJSON() {
-		if err := r.readHeader(); err != nil {
-			return err
-		}
-		if !slices.Equal(r.Header, file.header) {
-			return fmt.Errorf("%s changed while it was being read; run the command again", file.Name())
-		}
-	}
-	folders := make([][]byte, len(file.Folders))
-	for i, folder := range file.Folders {
-		if folders[i] = []byte(folder.Value); t.IsJSON() {
-			folders[i], _ = json.Marshal(folder.Value)
-		}
-	}
-	for r.Next() {
-		clear(row.cells)
-		row.buffer = row.buffer[:0]
-		for i, cell := range r.Cells() {
-			row.set(file.places[i], cell)
-		}
-		t.setMembers(row, r.json.members)
-		for i, value := range folders {
-			if t.IsJSON() {
-				row.set(t.folderColumn(row, file.Folders[i].Name), value)
-			} else {
-				row.set(file.places[len(r.Header)+i], value)
-			}
-		}
-		if len(t.Columns) > maxColumns {
-			return r.Errorf("%v", errColumns)
-		}
-		row.Position, row.Body = row.Position+1, r.Body()
-		row.mayNeedEscapes = !t.IsJSON() && (len(folders) > 0 || bytes.IndexByte(row.Body, CellSeparator) >= 0 || bytes.IndexByte(row.Body, cellEscape) >= 0)
-		if err := visit(row); err != nil {
-			return err
-		}
-	}
-	file.assumptions = r.assumptions()
-	return r.Err()
-}
-
-// folderColumn keeps a folder's value apart from a JSON member of the same name.
-func (t *Table) folderColumn(row *Row, name string) int {
-	if column := t.column(name); !row.has(column) {
-		return column
-	}
-	return t.column(name + " (folder)")
 }

@@ -36,13 +36,12 @@ func newTable(t *testing.T, kind fileset.Kind, contents ...string) *textfile.Tab
 
 func read(t *testing.T, table *textfile.Table) (rows []map[string]string, err error) {
 	t.Helper()
-	err = table.Scan(t.Context(), func(row *textfile.Row) error {
+	err = table.EachRow(t.Context(), func(row *textfile.Row) {
 		cells := map[string]string{}
 		for i, name := range table.Columns {
 			cells[name] = string(row.Value(i))
 		}
 		rows = append(rows, cells)
-		return nil
 	})
 	return rows, err
 }
@@ -138,13 +137,12 @@ func TestDifferentRowsPackDifferently(t *testing.T) {
 		fileset.JSON:      `{"a":1} {"a":"1"} {"a":1,"a":2} {"a":2} {"a":"1,2"} {"a":[1,2]} {"a":null} {"a":""} {"a":"null"} {"b":1} {} {"\ud800":1} {"\\ud800":1}`,
 	} {
 		seen := map[string]int64{}
-		err := newTable(t, kind, content).Scan(t.Context(), func(row *textfile.Row) error {
+		err := newTable(t, kind, content).EachRow(t.Context(), func(row *textfile.Row) {
 			packed := string(row.Pack(nil, nil))
 			if other, ok := seen[packed]; ok {
-				t.Errorf("%s: rows %d and %d pack alike", kind, other, row.Position)
+				t.Errorf("%s: the rows at %d and %d pack alike", kind, other, row.Offset)
 			}
-			seen[packed] = row.Position
-			return nil
+			seen[packed] = row.Offset
 		})
 		if err != nil || len(seen) < 6 {
 			t.Errorf("%s: read %d rows, with error %v", kind, len(seen), err)

@@ -119,7 +119,7 @@ compared AS (
     {{- range $i, $part := .Parts}},
     CASE WHEN MIN({{$part.SQL}}) <> MAX({{$part.SQL}}) THEN 1 ELSE 0 END AS differs_{{$i}}
     {{- end}}
-  FROM {{.From}} AS t
+  FROM {{.Compared}} AS t
   WHERE {{.ReadFilter}} AND NOT ({{.Keyless}}) AND {{.KeyHash}} IN (SELECT key_hash FROM conflicting)
   GROUP BY {{.KeyID}}
 )

@@ -70,7 +70,7 @@ SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays 
 {{define "rekeyed" -}}
 SELECT event_day, SUM(key_count - 1) FROM (
   SELECT event_day, COUNT(DISTINCT key_id) AS key_count
-  FROM (SELECT {{.Day}} AS event_day, {{.KeyID}} AS key_id, {{.Content}} AS content FROM {{.From}} AS t WHERE {{.RangeFilter}} AND NOT ({{.Keyless}})) AS keyed
+  FROM (SELECT {{.Day}} AS event_day, {{.KeyID}} AS key_id, {{.Content}} AS content FROM {{.Compared}} AS t WHERE {{.RangeFilter}} AND NOT ({{.Keyless}})) AS keyed
   GROUP BY event_day, content HAVING COUNT(*) > 1
 ) AS shared GROUP BY event_day
 {{- end}}

@@ -5,10 +5,10 @@ so no user's column can be taken for one of ours.
 
 {{/* The keyed rows whose key may repeat. A hash only narrows the search. */}}
 {{define "suspects" -}}
-FROM {{.From}} AS t
+FROM {{.Compared}} AS t
   WHERE {{.ReadFilter}} AND NOT ({{.Keyless}})
     AND {{.KeyHash}} IN (
-      SELECT {{.KeyHash}} FROM {{.From}} AS t
+      SELECT {{.KeyHash}} FROM {{.Compared}} AS t
       WHERE {{.ReadFilter}} AND NOT ({{.Keyless}})
       GROUP BY 1 HAVING COUNT(*) > 1)
 {{- end}}
@@ -93,7 +93,7 @@ SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_
     {{if .HasPartitions}}MIN(partition_number){{else}}0{{end}} AS first_partition, {{if .HasPartitions}}MAX(partition_number){{else}}0{{end}} AS last_partition
   FROM (
     SELECT {{.KeyHash}} AS key_hash, {{.Day}} AS event_day, {{.Partition}} AS partition_number
-    FROM {{.From}} AS t WHERE {{.ReadFilter}} AND NOT ({{.Keyless}})
+    FROM {{.Compared}} AS t WHERE {{.ReadFilter}} AND NOT ({{.Keyless}})
   ) AS keyed
   GROUP BY key_hash HAVING COUNT(*) > 1
 {{- end}}

@@ -80,6 +80,9 @@ func parseTime(column sqlgen.Column, format, zone string) (moment string, zoned 
 	}
 	switch format {
 	case sqlgen.FormatISO:
+		if column.Parsed != "" {
+			return fmt.Sprintf("CASE WHEN %s <> 0 THEN make_timestamptz(%[1]s) ELSE %s END", column.Parsed, parseISO(value, zone)), true
+		}
 		return parseISO(value, zone), true
 	case sqlgen.FormatYearFirst:
 		return parseLayout(value, spelling.YearFirst, zone), true

@@ -5,7 +5,6 @@ package duckdb
 import (
 	"context"
 	"database/sql"
-	sqldriver "database/sql/driver"
 	"errors"
 	"reflect"
 	"unsafe"
@@ -14,7 +13,7 @@ import (
 	"github.com/duckdb/duckdb-go/v2/mapping"
 )
 
-// Only this file may import the driver, so that the rest of the package builds without cgo.
+// Only the driver*.go files may import the driver, so that the rest of the package builds without cgo.
 
 // CheckLinked explains, in a build without DuckDB, what is missing and how to get it.
 func CheckLinked() error { return nil }
@@ -25,10 +24,6 @@ func asFailure(err error) (driverFailure, bool) {
 		return driverFailure{}, false
 	}
 	return driverFailure{failure.Msg, failure.Type == driver.ErrorTypeOutOfMemory, failure.Type == driver.ErrorTypeConstraint}, true
-}
-
-func newAppender(conn sqldriver.Conn, table string) (rowAppender, error) {
-	return driver.NewAppenderFromConn(conn, "", table)
 }
 
 // sink is a function of SQL that hands its arguments to Go. Its result means nothing.

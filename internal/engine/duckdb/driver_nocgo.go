@@ -4,7 +4,6 @@ package duckdb
 
 import (
 	"database/sql"
-	sqldriver "database/sql/driver"
 	"errors"
 
 	"github.com/unreplay/unreplay/internal/fault"
@@ -24,7 +23,5 @@ func (notLinked) Unwrap() error { return errors.ErrUnsupported }
 func CheckLinked() error { return fault.As(fault.Input, notLinked{}) }
 
 func asFailure(error) (driverFailure, bool) { return driverFailure{}, false }
-
-func newAppender(sqldriver.Conn, string) (rowAppender, error) { return nil, CheckLinked() }
 
 func registerSink(*sql.Conn, string, func(batch)) error { return CheckLinked() }

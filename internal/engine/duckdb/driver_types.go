@@ -1,17 +1,9 @@
 package duckdb
 
-import sqldriver "database/sql/driver"
-
 // driverFailure is an error that DuckDB itself reported.
 type driverFailure struct {
 	message                 string
 	outOfMemory, constraint bool
-}
-
-// rowAppender loads rows in bulk.
-type rowAppender interface {
-	AppendRow(cells ...sqldriver.Value) error
-	Close() error
 }
 
 // batch is the arguments of a sink for some rows. It is DuckDB's own memory, and valid only during the call.

@@ -1,25 +1,30 @@
 package duckdb
 
 import (
-	"context"
-	"crypto/sha256"
-	sqldriver "database/sql/driver"
-	"encoding/binary"
-	"errors"
 	"fmt"
+	"hash/maphash"
 	"slices"
-	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/textfile"
 )
 
-// staging is the layout of a scratch table of text records: position, digest, payload, then a column for
-// each key part and each value that the rule reads. Packing the payload into one column makes a wide file
-// as cheap as a narrow one, and lets a JSON member first appear on the last line.
+const stagedTable = "unreplay_staged"
+
+// staging is the layout of a scratch table of text records. Packing the payload into one column makes
+// a wide file as cheap as a narrow one, and lets a JSON member first appear on the last line.
 type staging struct {
 	text *textfile.Table
+	// forRepair stages each record's digest. An audit has instead the key's hash, and the first few values read as times.
+	forRepair bool
+	seed      maphash.Seed
+	times     int
+	// light leaves out the key and the payload, and dropsTime the text of each time that plainISO reads.
+	light, dropsTime   bool
+	wholeRowKey, inUTC bool
+
 	// keys, values and delivery are the rule's names, and the *At slices their columns in text: -1 until seen.
 	keys, values, delivery       []string
 	keysAt, valuesAt, deliveryAt []int
@@ -27,7 +32,7 @@ type staging struct {
 	known int
 }
 
-// valueColumns is the one list of the columns that a rule reads as values, and does not just compare.
+// valueColumns is the one list of the columns that a rule reads as values, and does not just compare. The times are first.
 func valueColumns(rule audit.Rule) []string {
 	var names []string
 	for _, name := range append([]string{rule.TimeColumn, rule.ArrivalColumn, rule.CountColumn, rule.DiffColumn, rule.RevisionColumn, rule.ByColumn}, rule.MeasureColumns...) {
@@ -38,94 +43,88 @@ func valueColumns(rule audit.Rule) []string {
 	return names
 }
 
-func newStaging(text *textfile.Table, rule audit.Rule) *staging {
-	return &staging{text: text, keys: rule.Key, values: valueColumns(rule), delivery: sqlgen.SetAside(rule), known: -1}
+func newStaging(text *textfile.Table, rule audit.Rule, forRepair bool) staging {
+	s := staging{
+		text: text, forRepair: forRepair, seed: maphash.MakeSeed(), wholeRowKey: convention.IsWholeRow(rule.Key), inUTC: rule.TZ == "UTC",
+		keys: rule.Key, values: valueColumns(rule), delivery: sqlgen.SetAside(rule), known: -1,
+	}
+	if !forRepair {
+		s.times = len(valueColumns(audit.Rule{TimeColumn: rule.TimeColumn, ArrivalColumn: rule.ArrivalColumn}))
+	}
+	return s
 }
 
 // locate finds the rule's columns again if new ones have appeared.
 func (s *staging) locate() {
-	if s.known == len(s.text.Columns) {
-		return
+	if s.known != len(s.text.Columns) {
+		s.known, s.keysAt, s.valuesAt, s.deliveryAt = len(s.text.Columns), s.find(s.keys), s.find(s.values), s.find(s.delivery)
 	}
-	find := func(names []string) []int {
-		at := make([]int, len(names))
-		for i, name := range names {
-			at[i] = s.text.Column(name)
-		}
-		return at
-	}
-	s.known, s.keysAt, s.valuesAt, s.deliveryAt = len(s.text.Columns), find(s.keys), find(s.values), find(s.delivery)
 }
 
-// stage loads the records of text into a new scratch table. Their digests are 0 unless asked for.
-func (s *Session) stage(ctx context.Context, name string, text *textfile.Table, rule audit.Rule, digests bool) (sqlgen.Table, error) {
-	layout := newStaging(text, rule)
-	definitions := []string{"position BIGINT", "digest UBIGINT", "payload VARCHAR"}
-	for i := range len(layout.keys) + len(layout.values) {
-		definitions = append(definitions, fmt.Sprintf("cell_%d VARCHAR", i))
+func (s *staging) find(names []string) []int {
+	at := make([]int, len(names))
+	for i, name := range names {
+		at[i] = s.text.Column(name)
 	}
-	if err := s.Exec(ctx, fmt.Sprintf("CREATE TABLE %s (%s)", name, strings.Join(definitions, ", "))); err != nil {
-		return sqlgen.Table{}, err
-	}
-	err := s.conn.Raw(func(conn any) error {
-		appender, err := newAppender(conn.(sqldriver.Conn), name)
-		if err != nil {
-			return err
-		}
-		return errors.Join(layout.load(ctx, appender, digests), appender.Close())
-	})
-	if err != nil {
-		return sqlgen.Table{}, explain(ctx, err)
-	}
-	return layout.table(name), nil
+	return at
 }
 
-func (s *staging) load(ctx context.Context, appender rowAppender, digests bool) error {
-	var cells []sqldriver.Value
-	orNull := func(cell []byte) sqldriver.Value {
-		if cell == nil {
-			return nil
-		}
-		return string(cell)
+var (
+	digestColumn  = newColumn("digest", "UBIGINT")
+	hashColumn    = newColumn("key_hash", "UBIGINT")
+	payloadColumn = newColumn("payload", "VARCHAR")
+)
+
+func timeCell(i int) sqlgen.Column  { return newColumn(fmt.Sprintf("time_%d", i), "BIGINT") }
+func valueCell(i int) sqlgen.Column { return newColumn(fmt.Sprintf("value_%d", i), "VARCHAR") }
+func keyCell(i int) sqlgen.Column   { return newColumn(fmt.Sprintf("key_%d", i), "VARCHAR") }
+
+func cells(cell func(int) sqlgen.Column, n int) []sqlgen.Column {
+	columns := make([]sqlgen.Column, n)
+	for i := range columns {
+		columns[i] = cell(i)
 	}
-	var payload []byte
-	return s.text.Scan(ctx, func(row *textfile.Row) error {
-		s.locate()
-		var digest uint64
-		if digests {
-			sum := sha256.Sum256(row.Body)
-			digest = binary.BigEndian.Uint64(sum[:])
-		}
-		payload = row.Pack(payload[:0], s.deliveryAt)
-		cells = append(cells[:0], row.Position, digest, string(payload))
-		for _, column := range s.keysAt {
-			cells = append(cells, orNull(row.Key(column)))
-		}
-		for _, column := range s.valuesAt {
-			cells = append(cells, orNull(row.Value(column)))
-		}
-		return appender.AppendRow(cells...)
-	})
+	return columns
 }
 
+// columns lists what is stored, in the order that rowBatch.Add fills it.
+func (s *staging) columns() []sqlgen.Column {
+	columns := []sqlgen.Column{newColumn("position", "BIGINT"), hashColumn}
+	if s.forRepair {
+		columns[1] = digestColumn
+	}
+	if columns = slices.Concat(columns, cells(timeCell, s.times), cells(valueCell, len(s.values))); s.light {
+		return columns
+	}
+	return append(append(columns, cells(keyCell, len(s.keys))...), payloadColumn)
+}
+
+// table describes the staged rows by the columns of the text.
 func (s *staging) table(name string) sqlgen.Table {
 	s.locate()
-	cell := func(i int) sqlgen.Column { return newColumn(fmt.Sprintf("cell_%d", i), "VARCHAR") }
-	packed := &sqlgen.Packed{Payload: newColumn("payload", "VARCHAR"), Digest: newColumn("digest", "UBIGINT")}
-	for i := range s.keys {
-		packed.Key = append(packed.Key, cell(i))
+	packed := &sqlgen.Packed{Key: cells(keyCell, len(s.keys)), Payload: payloadColumn, Digest: digestColumn}
+	if !s.forRepair {
+		packed.KeyHash = hashColumn.SQL
+	}
+	if s.light {
+		packed.Compared = comparedTable
 	}
 	// The engine splits a payload once for all its parts, where split_part would scan it for each. The padding restores empty last cells.
-	cells := fmt.Sprintf("string_split(t.payload || repeat(chr(%d), %d), chr(%[1]d))", textfile.CellSeparator, len(s.text.Columns))
+	parts := fmt.Sprintf("string_split(t.payload || repeat(chr(%d), %d), chr(%[1]d))", textfile.CellSeparator, len(s.text.Columns))
 	var columns []sqlgen.Column
 	for at, name := range s.text.Columns {
 		column := newColumn(name, "VARCHAR")
-		column.SQL = fmt.Sprintf("%s[%d]", cells, at+1)
+		column.SQL = fmt.Sprintf("%s[%d]", parts, at+1)
 		if !slices.Contains(s.deliveryAt, at) {
 			packed.Parts = append(packed.Parts, column)
 		}
 		if i := slices.Index(s.valuesAt, at); i >= 0 {
-			column.SQL = cell(len(s.keys) + i).SQL
+			if column.SQL = valueCell(i).SQL; i < s.times {
+				column.Parsed = timeCell(i).SQL
+			}
+			if i == 0 && s.dropsTime { // A time with no text still counts as a value.
+				column.SQL = fmt.Sprintf("COALESCE(%s, CASE WHEN %s <> 0 THEN 'a time' END)", column.SQL, column.Parsed)
+			}
 		}
 		columns = append(columns, column)
 	}

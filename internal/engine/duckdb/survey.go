@@ -35,7 +35,7 @@ func (s *Session) survey(ctx context.Context, source *sqlgen.Source, parts []sql
 			sought = append(sought, read)
 		}
 	}
-	withKeys, err := s.sift(ctx, source, keyed, sought...)
+	withKeys, err := s.siftCompared(ctx, source, keyed, sought)
 	withoutKeys := withKeys
 	if err == nil && len(unkeyed) > 0 && source.Bounds(keyed) != "TRUE" {
 		withoutKeys, err = s.sift(ctx, source.WithoutKey(), unkeyed)
@@ -67,6 +67,19 @@ func (s *Session) survey(ctx context.Context, source *sqlgen.Source, parts []sql
 		}
 	}
 	return rows, nil
+}
+
+// siftCompared is sift, but seeks repeats only among the rows that are already known to be all that may.
+func (s *Session) siftCompared(ctx context.Context, source *sqlgen.Source, days sqlgen.Days, sought []sqlgen.Days) (sifted, error) {
+	if source.Compared() == source.From || len(sought) == 0 {
+		return s.sift(ctx, source, days, sought...)
+	}
+	all, err := s.sift(ctx, source, days)
+	if err != nil {
+		return all, err
+	}
+	compared, err := s.sift(ctx, source.At(source.Compared()), days, sought...)
+	return sifted{days: all.days, repeats: compared.repeats}, err
 }
 
 func surveyRow(part int, kind string, numbers ...int64) engine.Row {

@@ -21,8 +21,9 @@ import (
 // textFiles are split in Go and staged in a scratch table, where the engine does the counting.
 type textFiles struct {
 	files
-	text *textfile.Table
-	rule audit.Rule
+	text   *textfile.Table
+	rule   audit.Rule
+	staged staging
 	// rereads numbers the staged cleaned files.
 	rereads int
 }
@@ -35,11 +36,17 @@ func openText(ctx context.Context, common files, origin audit.Origin, rule audit
 	if err != nil {
 		return nil, err
 	}
-	f := &textFiles{files: common, text: text, rule: rule}
-	if f.table, err = f.stage(ctx, "unreplay_staged", text, rule, forRepair); err != nil {
+	f := &textFiles{files: common, text: text, rule: rule, staged: newStaging(text, rule, forRepair)}
+	// A repair's proofs read every row, and so does the audit of a change stream.
+	if forRepair || rule.DiffColumn != "" {
+		err = f.load(ctx, stagedTable, f.staged, nil)
+	} else {
+		err = f.stageLean(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
-	if len(f.table.Columns) == 0 {
+	if f.table = f.staged.table(stagedTable); len(f.table.Columns) == 0 {
 		return nil, fault.Inputf("%s is empty: it has no record with a member", f.label)
 	}
 	f.table.Label, f.table.DecimalComma, f.notes = f.label, text.Delimiter() == ';', append(f.notes, text.Notes()...)
@@ -97,8 +104,9 @@ func (f *textFiles) Reread(ctx context.Context, path string) (sqlgen.Table, []st
 	if err != nil {
 		return sqlgen.Table{}, nil, err
 	}
-	table, err := f.stage(ctx, fmt.Sprintf("unreplay_reread_%d", f.rereads), cleaned, f.rule, true)
-	return table, nil, err
+	name, layout := fmt.Sprintf("unreplay_reread_%d", f.rereads), newStaging(cleaned, f.rule, true)
+	err = f.load(ctx, name, layout, nil)
+	return layout.table(name), nil, err
 }
 
 // ByHand spells out every option of read_csv, as its guesses retype values and drop lines.

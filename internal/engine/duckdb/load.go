@@ -1,0 +1,148 @@
+package duckdb
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"hash/maphash"
+	"runtime"
+
+	"github.com/unreplay/unreplay/internal/textfile"
+)
+
+// mostBatches is enough to keep the one that commits busy.
+const mostBatches = 8
+
+// load stages every row in a new table. seen, if set, is given each batch as it is committed.
+func (s *Session) load(ctx context.Context, table string, layout staging, seen func(*rowBatch)) error {
+	return s.create(ctx, table, layout.columns(), func(add func(*frame) error) error {
+		// There is one more than there are cores, to work while another waits for its turn.
+		batches := make([]textfile.Batch, min(runtime.GOMAXPROCS(0)+1, mostBatches))
+		for i := range batches {
+			batches[i] = newRowBatch(layout, add, seen)
+		}
+		return layout.text.Scan(ctx, batches...)
+	})
+}
+
+// loadAt stages the rows at some offsets in a new table.
+func (s *Session) loadAt(ctx context.Context, table string, layout staging, offsets []int64) error {
+	return s.create(ctx, table, layout.columns(), func(add func(*frame) error) error {
+		b := newRowBatch(layout, add, nil)
+		err := layout.text.Revisit(ctx, offsets, func(row *textfile.Row) error {
+			if b.Add(row) {
+				return nil
+			}
+			defer b.Reset()
+			return add(&b.frame)
+		})
+		if err != nil {
+			return err
+		}
+		return add(&b.frame)
+	})
+}
+
+// rowBatch turns rows into a frame with the columns of a staging.
+type rowBatch struct {
+	staging
+	frame frame
+	add   func(*frame) error
+	seen  func(*rowBatch)
+	// dropped counts the times whose text was not staged, and kept the others that are not empty.
+	dropped, kept int64
+	packed        []byte
+}
+
+func newRowBatch(layout staging, add func(*frame) error, seen func(*rowBatch)) *rowBatch {
+	// An empty payload is not NULL.
+	return &rowBatch{staging: layout, frame: newFrame(layout.columns()), add: add, seen: seen, packed: []byte{}}
+}
+
+func (b *rowBatch) Reset() {
+	b.frame.reset()
+	b.dropped, b.kept = 0, 0
+}
+
+func (b *rowBatch) Add(row *textfile.Row) bool {
+	b.locate()
+	f := &b.frame
+	if !b.light || b.wholeRowKey {
+		b.packed = row.Pack(b.packed[:0], b.deliveryAt)
+	}
+	f.addNumber(0, uint64(row.Offset))
+	if b.forRepair {
+		sum := sha256.Sum256(row.Body())
+		f.addNumber(1, binary.BigEndian.Uint64(sum[:]))
+	} else {
+		f.addNumber(1, b.keyHash(row))
+	}
+	for i, column := range b.valuesAt {
+		text := row.Value(column)
+		if i < b.times {
+			text = b.addTime(i, text)
+		}
+		f.addText(i, text)
+	}
+	if !b.light {
+		for i, column := range b.keysAt {
+			f.addText(len(b.values)+i, row.Key(column))
+		}
+		f.addText(len(f.texts)-1, b.packed)
+	}
+	return f.hasRoom()
+}
+
+// addTime adds a value as plainISO reads it, or 0 to leave it to SQL. It returns what to stage of its text.
+func (b *rowBatch) addTime(i int, text []byte) []byte {
+	micros, ok := plainISO(text, b.inUTC)
+	if !ok {
+		micros = 0
+	}
+	switch b.frame.addNumber(2+i, uint64(micros)); {
+	case i > 0 || !b.dropsTime || len(text) == 0:
+	case micros == 0:
+		b.kept++
+	default:
+		b.dropped++
+		return nil
+	}
+	return text
+}
+
+// keyless is the hash of a row whose key parts are all NULL or empty, and of no other.
+const keyless = 0
+
+func (b *rowBatch) keyHash(row *textfile.Row) uint64 {
+	var hash uint64
+	var size int
+	if b.wholeRowKey {
+		hash, size = maphash.Bytes(b.seed, b.packed), len(b.packed)
+	} else {
+		for _, column := range b.keysAt {
+			const odd = 0x9E3779B97F4A7C15
+			part := row.Key(column)
+			hash, size = hash*odd+maphash.Bytes(b.seed, part), size+len(part)
+		}
+	}
+	if size == 0 {
+		return keyless
+	}
+	return max(hash, keyless+1)
+}
+
+func (b *rowBatch) Commit(first int64) error {
+	// An audit only orders rows by their positions. A repair also finds them by counting.
+	if b.forRepair {
+		for i := range b.frame.numbers[0] {
+			b.frame.numbers[0][i] = uint64(first) + uint64(i)
+		}
+	}
+	if b.seen != nil {
+		b.seen(b)
+	}
+	return b.add(&b.frame)
+}
+
+// hashes returns the key hashes of an audit's rows.
+func (b *rowBatch) hashes() []uint64 { return b.frame.numbers[1] }

@@ -1,0 +1,77 @@
+package textfile
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+)
+
+// Revisit calls visit with the rows that Scan found at some offsets, which must be in order. It splits no other record.
+func (t *Table) Revisit(ctx context.Context, offsets []int64, visit func(*Row) error) error {
+	for i, file := range t.files {
+		within := len(offsets)
+		if i+1 < len(t.files) {
+			within, _ = slices.BinarySearch(offsets, t.files[i+1].start)
+		}
+		if within == 0 {
+			continue
+		}
+		err := t.read(ctx, file, func(r *Reader) error { return t.revisitFile(file, r, offsets[:within], visit) })
+		// A change is the better explanation of any error.
+		if err := cmp.Or(file.checkUnchanged(), err); err != nil {
+			return err
+		}
+		offsets = offsets[within:]
+	}
+	return nil
+}
+
+func (t *Table) revisitFile(file *tableFile, r *Reader, offsets []int64, visit func(*Row) error) error {
+	if err := file.passHeader(r); err != nil {
+		return err
+	}
+	// A record of an array reads the same by itself.
+	if r.leading = nil; r.isJSON {
+		r.json.state = inLines
+	}
+	rows := t.newRowMaker(file)
+	for _, offset := range offsets {
+		if r.skipTo(offset - file.start); !rows.next(r) || rows.row.Offset != offset {
+			return cmp.Or(r.err, file.changed())
+		}
+		if err := visit(&rows.row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// skipTo passes over the text before an offset, without counting its lines.
+func (r *Reader) skipTo(offset int64) {
+	for r.offset < offset && (len(r.data) > 0 || r.end == nil) {
+		if len(r.data) == 0 {
+			r.refill()
+		}
+		n := min(offset-r.offset, int64(len(r.data)))
+		r.data, r.offset = r.data[n:], r.offset+n
+	}
+}
+
+// CheckUnchanged fails if a file has been replaced or written to since the table was made.
+func (t *Table) CheckUnchanged() error {
+	for _, file := range t.files {
+		if err := file.checkUnchanged(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *tableFile) checkUnchanged() error {
+	now, err := os.Stat(f.Path)
+	if err != nil || !os.SameFile(f.found, now) || now.Size() != f.found.Size() || !now.ModTime().Equal(f.found.ModTime()) {
+		return f.changed()
+	}
+	return nil
+}

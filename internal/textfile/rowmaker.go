@@ -1,0 +1,111 @@
+package textfile
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/unreplay/unreplay/internal/canonjson"
+)
+
+// rowMaker puts the cells of one file's records in the table's columns.
+type rowMaker struct {
+	table   *Table
+	file    *tableFile
+	folders [][]byte
+	row     Row
+	// recent is the last column seen at each place in a JSON record. Most records have the members of the one before.
+	recent []namedColumn
+	// frozen keeps it from adding a column, and missed is set once it has needed to.
+	frozen, missed bool
+}
+
+type namedColumn struct {
+	token  []byte
+	column int
+}
+
+func (t *Table) newRowMaker(file *tableFile) *rowMaker {
+	m := &rowMaker{table: t, file: file, row: Row{isJSON: t.IsJSON(), hasFolders: len(file.Folders) > 0, delimiter: file.delimiter}}
+	for _, folder := range file.Folders {
+		value := []byte(folder.Value)
+		if t.IsJSON() {
+			value, _ = json.Marshal(folder.Value)
+		}
+		m.folders = append(m.folders, value)
+	}
+	return m
+}
+
+// next makes a row of the reader's next record. It returns false where Reader.Next does, or if it has missed a column.
+func (m *rowMaker) next(r *Reader) bool {
+	if !r.Next() {
+		return false
+	}
+	m.row.reset(len(m.table.Columns))
+	m.row.piece, m.row.Offset = r.piece, m.file.start+r.offset-int64(len(r.piece))
+	if r.isJSON {
+		m.setMembers(r.json.members)
+	} else {
+		m.setCells(&r.csv)
+	}
+	if len(m.table.Columns) > maxColumns {
+		r.err = r.Errorf("%v", errColumns)
+	}
+	return r.err == nil && !m.missed
+}
+
+func (m *rowMaker) setCells(s *csvSplitter) {
+	if m.row.unsplit, m.row.places = s.plain, m.file.places; s.plain == nil {
+		for i, cell := range s.cells {
+			m.row.cells[m.file.places[i]] = cell
+		}
+	}
+	for i, value := range m.folders {
+		m.row.cells[m.file.places[len(m.file.header)+i]] = value
+	}
+}
+
+func (m *rowMaker) setMembers(members []canonjson.Member) {
+	for i := range members {
+		member := &members[i]
+		column, value := m.memberColumn(i, member.Name), member.Value
+		if len(m.table.paths) > 0 && value[0] == '{' {
+			value = m.lift(string(canonjson.Text(member.Name)), value)
+		}
+		m.row.setJSON(column, value, member.Canonical)
+	}
+	for i, value := range m.folders {
+		// A folder's value is kept apart from a member of the same name.
+		column := m.column(m.file.Folders[i].Name)
+		if m.row.has(column) {
+			column = m.column(m.file.Folders[i].Name + " (folder)")
+		}
+		m.row.set(column, value, canonical)
+	}
+}
+
+// memberColumn returns the column of a record's i-th member.
+func (m *rowMaker) memberColumn(i int, token []byte) int {
+	if i == len(m.recent) {
+		m.recent = append(m.recent, namedColumn{})
+	}
+	recent := &m.recent[i]
+	if bytes.Equal(recent.token, token) {
+		return recent.column
+	}
+	name := canonjson.Text(token)
+	column, known := m.table.index[string(name)]
+	if !known {
+		return m.column(string(name))
+	}
+	recent.token, recent.column = append(recent.token[:0], token...), column
+	return column
+}
+
+func (m *rowMaker) column(name string) int {
+	if _, known := m.table.index[name]; !known && m.frozen {
+		m.missed = true
+		return 0
+	}
+	return m.table.column(name)
+}

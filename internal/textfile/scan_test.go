@@ -1,0 +1,150 @@
+package textfile_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/unreplay/unreplay/internal/fileset"
+	"github.com/unreplay/unreplay/internal/textfile"
+)
+
+// seenRow is all that can be learned of a row.
+type seenRow struct {
+	offset                   int64
+	body, key, value, packed string
+}
+
+func see(table *textfile.Table, row *textfile.Row) seenRow {
+	return seenRow{row.Offset, string(row.Body()), string(row.Key(table.Column("id"))), string(row.Value(table.Column("at"))), string(row.Pack(nil, nil))}
+}
+
+type collector struct {
+	table      *textfile.Table
+	room       int
+	rows       []seenRow
+	all        *[]seenRow
+	forgotRows int
+}
+
+func (c *collector) Add(row *textfile.Row) bool {
+	c.rows = append(c.rows, see(c.table, row))
+	return len(c.rows) < c.room
+}
+
+func (c *collector) Commit(first int64) error {
+	if first != int64(len(*c.all))+1 {
+		return fmt.Errorf("position %d follows %d rows", first, len(*c.all))
+	}
+	*c.all, c.rows = append(*c.all, c.rows...), nil
+	return nil
+}
+
+func (c *collector) Reset() { c.rows, c.forgotRows = nil, c.forgotRows+len(c.rows) }
+
+// scan also counts the rows that a wrong guess gave.
+func scan(ctx context.Context, table *textfile.Table, room int) (rows []seenRow, forgotten int, err error) {
+	var batches []textfile.Batch
+	for range 3 {
+		batches = append(batches, &collector{table: table, room: room, all: &rows})
+	}
+	err = table.Scan(ctx, batches...)
+	for _, batch := range batches {
+		forgotten += batch.(*collector).forgotRows
+	}
+	return rows, forgotten, err
+}
+
+func TestBlocksGiveWhatOneReaderDoes(t *testing.T) {
+	folder, options := t.TempDir(), textfile.Options{Names: []string{"id"}, Delivery: []string{"m.at"}}
+	var read, failed, forgotten int
+	for seed := range uint64(1500) {
+		random := awkward{rand.New(rand.NewPCG(seed, 0))}
+		set := random.files(t, folder)
+		plain, err := textfile.NewTable(t.Context(), set, options)
+		if err != nil {
+			continue
+		}
+		var want []seenRow
+		wantErr := plain.EachRow(t.Context(), func(row *textfile.Row) { want = append(want, see(plain, row)) })
+
+		table, _ := textfile.NewTable(t.Context(), set, options)
+		table.SetBlockSize(1 + random.IntN(1<<random.IntN(10)))
+		got, wrong, err := scan(t.Context(), table, 1+random.IntN(12))
+		if fmt.Sprint(err) != fmt.Sprint(wantErr) {
+			t.Fatalf("seed %d: got the error %v, want %v", seed, err, wantErr)
+		}
+		if forgotten += wrong; err != nil {
+			failed++
+			continue
+		}
+		if read += len(got); !slices.Equal(got, want) || !slices.Equal(table.Columns, plain.Columns) || !slices.Equal(table.Notes(), plain.Notes()) {
+			t.Fatalf("seed %d: got %#v, %q and %q\nwant %#v, %q and %q", seed, got, table.Columns, table.Notes(), want, plain.Columns, plain.Notes())
+		}
+
+		want, got = slices.DeleteFunc(want, func(seenRow) bool { return random.IntN(3) > 0 }), nil
+		var offsets []int64
+		for _, row := range want {
+			offsets = append(offsets, row.offset)
+		}
+		err = table.Revisit(t.Context(), offsets, func(row *textfile.Row) error {
+			got = append(got, see(table, row))
+			return nil
+		})
+		if err != nil || !slices.Equal(got, want) {
+			t.Fatalf("seed %d: revisited %#v (%v), want %#v", seed, got, err, want)
+		}
+	}
+	if read < 10_000 || failed < 100 || forgotten < 100 {
+		t.Errorf("the files gave only %d rows, %d errors and %d rows from wrong guesses", read, failed, forgotten)
+	}
+}
+
+func TestCommonFilesAreCutRightly(t *testing.T) {
+	for content, kind := range map[string]fileset.Kind{
+		"id,at\r\n" + strings.Repeat("1,\"two\r\nlines\"\r\n", 500):                  fileset.Delimited,
+		strings.Repeat(`{"id":1,"at":[{},{}]}`+"\n", 500):                            fileset.JSON,
+		"[" + strings.Repeat("\n  {\n    \"id\": 1\n  },", 499) + "\n  {\"id\": 1}]": fileset.JSON,
+	} {
+		table := newTable(t, kind, content)
+		table.SetBlockSize(100)
+		if rows, forgotten, err := scan(t.Context(), table, 1000); err != nil || len(rows) != 500 || forgotten > 0 {
+			t.Errorf("%.30q: got %d rows, %d more from wrong guesses, and %v", content, len(rows), forgotten, err)
+		}
+	}
+}
+
+func TestACancelledScanIsAnError(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, _, err := scan(ctx, newTable(t, fileset.JSON, "{}"), 1); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAChangedFileIsNotRevisited(t *testing.T) {
+	set := fileset.Set{Kind: fileset.Delimited, Files: []fileset.File{{Path: filepath.Join(t.TempDir(), "file")}}}
+	write := func(text string) {
+		if err := os.WriteFile(set.Files[0].Path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write("id,at\n1,2\n")
+	table, err := textfile.NewTable(t.Context(), set, textfile.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows, _, _ := scan(t.Context(), table, 1)
+	write("id,at\n1,23\n")
+	for _, err := range []error{table.CheckUnchanged(), table.Revisit(t.Context(), []int64{rows[0].offset}, func(*textfile.Row) error { return nil })} {
+		if !strings.Contains(fmt.Sprint(err), "changed while it was being read") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
