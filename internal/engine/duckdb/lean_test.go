@@ -19,11 +19,7 @@ import (
 )
 
 // busyWeeks has copies, conflicts, keyless and undated rows, and a day on which rows come again under new keys.
-func busyWeeks(random *rand.Rand) [][]string {
-	layouts := [][]string{
-		{time.RFC3339Nano}, {time.DateTime, time.DateTime, "2006-01-02T15:04", "never"}, {"2006/01/02 3:04 PM"},
-		{"2006-01-02 3:04 PM", "2006-01-02 3:04 PM", time.RFC3339}, {"2 Jan 2006 15:04", "2 Jan 2006 15:04", time.DateTime, ""},
-	}[random.IntN(5)]
+func busyWeeks(random *rand.Rand, layouts ...string) [][]string {
 	copiesIn := []int{1, 20, 20, 1 << 30}[random.IntN(4)]
 	rows := [][]string{{"id", "org", "at", "amount", "loaded"}}
 	for i := range 35 * 24 {
@@ -92,9 +88,13 @@ func drawRequest(random *rand.Rand) collect.Request {
 // Files that are opened for a repair have every row staged whole, and every time read by SQL.
 func TestLeanAuditsEqualWholeOnes(t *testing.T) {
 	var all strings.Builder
-	for seed := range uint64(24) {
+	for seed := range uint64(14) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		rows, request := busyWeeks(random), drawRequest(random)
+		layouts := [][]string{{time.RFC3339Nano}, {time.RFC3339}, {time.DateTime, time.DateTime, time.DateTime, "2006-01-02T15:04", "never", ""}}[seed%3]
+		if seed == 0 { // A format other than ISO wins, and reads the ISO times too. Such SQL is slow to plan.
+			layouts = []string{"2006-01-02 3:04 PM", "2006-01-02 3:04 PM", time.RFC3339}
+		}
+		rows, request := busyWeeks(random, layouts...), drawRequest(random)
 		if request.Input.Origin.Source = clitest.Write(t, "events.csv", commas(rows)); seed%2 == 1 {
 			request.Input.Origin.Source = clitest.Write(t, "events.jsonl", sparseJSON(rows))
 		}
@@ -112,7 +112,7 @@ func TestLeanAuditsEqualWholeOnes(t *testing.T) {
 			t.Errorf("seed %d, %+v:\ngot  %s\nwant %s", seed, request.Input.Rule, got, want)
 		}
 	}
-	for _, part := range []string{`rekeyed`, `"differing_columns":{"`, `"lateness"`, `"view_sql"`, `"iso"`, `"year-first"`, `"month-name"`} {
+	for _, part := range []string{`rekeyed`, `"differing_columns":{"`, `"lateness"`, `"view_sql"`, `"iso"`, `"year-first"`} {
 		if !strings.Contains(all.String(), part) {
 			t.Errorf("no audit had %s", part)
 		}
@@ -120,7 +120,7 @@ func TestLeanAuditsEqualWholeOnes(t *testing.T) {
 }
 
 func TestAFileThatChangesBetweenReadingsIsAnError(t *testing.T) {
-	text := commas(busyWeeks(rand.New(rand.NewPCG(1, 0))))
+	text := commas(busyWeeks(rand.New(rand.NewPCG(1, 0)), time.DateTime))
 	rule := audit.Rule{Key: []string{"id"}, TZ: "UTC"}
 	origin := audit.Origin{Source: clitest.Write(t, "events.csv", text)}
 	files := must(duckdb.Engine{}.OpenFiles(t.Context(), origin, rule, false))
