@@ -33,6 +33,7 @@ type Content struct {
 
 	name          string
 	file          *os.File
+	buffered      *bufio.Reader
 	input         io.Reader
 	release       func()
 	read, allowed int64
@@ -45,7 +46,7 @@ func (f File) Open() (*Content, error) {
 		return nil, Missing(f.Path, err)
 	}
 	buffered := bufio.NewReader(file)
-	c := &Content{name: f.Name(), file: file, input: buffered, release: func() {}, allowed: freeSize}
+	c := &Content{name: f.Name(), file: file, buffered: buffered, input: buffered, release: func() {}, allowed: freeSize}
 	if info, err := file.Stat(); err == nil {
 		c.allowed = max(freeSize, maxGrowth*info.Size())
 	}
@@ -81,6 +82,15 @@ func (c *Content) Read(p []byte) (int, error) {
 		err = c.explain(err)
 	}
 	return n, err
+}
+
+// Skip passes over some bytes of a file that is not compressed.
+func (c *Content) Skip(bytes int64) error {
+	held, _ := c.buffered.Discard(int(min(bytes, int64(c.buffered.Buffered())))) // These need no read.
+	if _, err := c.file.Seek(bytes-int64(held), io.SeekCurrent); err != nil {
+		return c.explain(err)
+	}
+	return nil
 }
 
 func (c *Content) explain(err error) error {

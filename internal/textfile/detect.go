@@ -19,8 +19,8 @@ type detected struct {
 }
 
 // detectEncoding settles one encoding for a whole file before any record is read, as the
-// only byte that is not UTF-8 may be its last. That costs about 1% of reading the records.
-func detectEncoding(name string, input io.Reader, given string) (detected, error) {
+// only byte that is not UTF-8 may be its last. If hasty, it takes a start that is UTF-8 to speak for the rest.
+func detectEncoding(name string, input io.Reader, given string, hasty bool) (detected, error) {
 	buffered := bufio.NewReader(input)
 	start, _ := buffered.Peek(4) // A short file gives less, and a failed read fails again.
 	if given != "" {
@@ -35,7 +35,9 @@ func detectEncoding(name string, input io.Reader, given string) (detected, error
 	scanner.Buffer(make([]byte, 64<<10), 64<<10)
 	scanner.Split(splitBetweenRunes)
 	for scanner.Scan() {
-		c.add(scanner.Bytes())
+		if c.add(scanner.Bytes()); hasty && c.stray == 0 && !c.binary {
+			return detected{textEncoding: utf8Text}, nil
+		}
 	}
 	switch {
 	case scanner.Err() != nil:

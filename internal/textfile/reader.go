@@ -35,6 +35,9 @@ type Options struct {
 	Names []string
 	// Delivery are the columns that will be left out when rows are compared.
 	Delivery []string
+	// Hasty saves a reading of each uncompressed file, by taking it to be UTF-8 if it starts so. That is right
+	// if Scan succeeds. After any error, a table made without it says what the files really are.
+	Hasty bool
 }
 
 // role is what a stretch of bytes does in its file.
@@ -66,7 +69,9 @@ type Reader struct {
 	err     error
 
 	// input refills buffer. It is nil if the reader is given blocks instead.
-	input  io.Reader
+	input io.Reader
+	// skip, if set, passes over input without reading it.
+	skip   func(bytes int64) error
 	buffer []byte
 	// data is what has not yet been split, with lookahead bytes of the next block. stuck is its length if it holds no whole piece.
 	data             []byte

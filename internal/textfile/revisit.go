@@ -49,6 +49,9 @@ func (t *Table) revisitFile(file *tableFile, r *Reader, offsets []int64, visit f
 
 // skipTo passes over the text before an offset, without counting its lines.
 func (r *Reader) skipTo(offset int64) {
+	if beyond := offset - r.offset - int64(len(r.data)); beyond > 0 && r.skip != nil {
+		r.data, r.offset, r.err = nil, offset, r.skip(beyond)
+	}
 	for r.offset < offset && (len(r.data) > 0 || r.end == nil) {
 		if len(r.data) == 0 {
 			r.refill()

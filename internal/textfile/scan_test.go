@@ -61,6 +61,18 @@ func scan(ctx context.Context, table *textfile.Table, room int) (rows []seenRow,
 	return rows, forgotten, err
 }
 
+func revisit(ctx context.Context, table *textfile.Table, seen []seenRow) (again []seenRow, err error) {
+	var offsets []int64
+	for _, row := range seen {
+		offsets = append(offsets, row.offset)
+	}
+	err = table.Revisit(ctx, offsets, func(row *textfile.Row) error {
+		again = append(again, see(table, row))
+		return nil
+	})
+	return again, err
+}
+
 func TestBlocksGiveWhatOneReaderDoes(t *testing.T) {
 	folder, options := t.TempDir(), textfile.Options{Names: []string{"id"}, Delivery: []string{"m.at"}}
 	var read, failed, forgotten int
@@ -88,21 +100,29 @@ func TestBlocksGiveWhatOneReaderDoes(t *testing.T) {
 			t.Fatalf("seed %d: got %#v, %q and %q\nwant %#v, %q and %q", seed, got, table.Columns, table.Notes(), want, plain.Columns, plain.Notes())
 		}
 
-		want, got = slices.DeleteFunc(want, func(seenRow) bool { return random.IntN(3) > 0 }), nil
-		var offsets []int64
-		for _, row := range want {
-			offsets = append(offsets, row.offset)
-		}
-		err = table.Revisit(t.Context(), offsets, func(row *textfile.Row) error {
-			got = append(got, see(table, row))
-			return nil
-		})
+		want = slices.DeleteFunc(want, func(seenRow) bool { return random.IntN(3) > 0 })
+		got, err = revisit(t.Context(), table, want)
 		if err != nil || !slices.Equal(got, want) {
 			t.Fatalf("seed %d: revisited %#v (%v), want %#v", seed, got, err, want)
 		}
 	}
 	if read < 10_000 || failed < 100 || forgotten < 100 {
 		t.Errorf("the files gave only %d rows, %d errors and %d rows from wrong guesses", read, failed, forgotten)
+	}
+}
+
+func TestDistantRowsAreRevisited(t *testing.T) {
+	var text strings.Builder
+	for i := range 30_000 {
+		fmt.Fprintf(&text, "%d,x\n", i)
+	}
+	for _, content := range []string{"id,at\n" + text.String(), utf16LE("id,at\n" + text.String())} {
+		table := newTable(t, fileset.Delimited, content, content)
+		rows, _, _ := scan(t.Context(), table, 1000)
+		want := []seenRow{rows[1], rows[15_000], rows[15_001], rows[29_999], rows[50_000]}
+		if got, err := revisit(t.Context(), table, want); err != nil || !slices.Equal(got, want) {
+			t.Errorf("got %v and %v, want %v", got, err, want)
+		}
 	}
 }
 
@@ -142,7 +162,8 @@ func TestAChangedFileIsNotRevisited(t *testing.T) {
 	}
 	rows, _, _ := scan(t.Context(), table, 1)
 	write("id,at\n1,23\n")
-	for _, err := range []error{table.CheckUnchanged(), table.Revisit(t.Context(), []int64{rows[0].offset}, func(*textfile.Row) error { return nil })} {
+	_, err = revisit(t.Context(), table, rows)
+	for _, err := range []error{err, table.CheckUnchanged()} {
 		if !strings.Contains(fmt.Sprint(err), "changed while it was being read") {
 			t.Errorf("got %v", err)
 		}

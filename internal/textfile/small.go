@@ -29,7 +29,7 @@ func ReadSmall(path string, limit int64) ([]byte, error) {
 	if int64(len(data)) > limit {
 		return nil, tooLarge
 	}
-	encoding, err := detectEncoding(path, bytes.NewReader(data), "")
+	encoding, err := detectEncoding(path, bytes.NewReader(data), "", false)
 	if err == nil && encoding.codec != nil {
 		data, err = io.ReadAll(encoding.decode(bytes.NewReader(data)))
 	}

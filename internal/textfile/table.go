@@ -96,7 +96,7 @@ func (t *Table) add(ctx context.Context, file fileset.File) error {
 		return err
 	}
 	found, _ := os.Stat(file.Path) // If it has just gone, it counts as changed.
-	encoding, err := detectEncoding(file.Name(), &filling{ctx: ctx, input: content}, t.options.Encoding)
+	encoding, err := detectEncoding(file.Name(), &filling{ctx: ctx, input: content}, t.options.Encoding, t.options.Hasty && !content.Packed)
 	if content.Close(); err != nil {
 		return err
 	}
@@ -125,7 +125,15 @@ func (t *Table) read(ctx context.Context, file *tableFile, use func(*Reader) err
 	if err := r.start(ctx, content, t.kind, t.options); err != nil {
 		return err
 	}
+	if !content.Packed && file.encoding.codec == nil {
+		r.skip = content.Skip
+	}
 	return use(r)
+}
+
+// IsUTF8 reports whether all the files are.
+func (t *Table) IsUTF8() bool {
+	return !slices.ContainsFunc(t.files, func(file *tableFile) bool { return file.encoding.codec != nil })
 }
 
 // IsJSON reports whether the files are JSON, where letter case tells names apart.

@@ -61,7 +61,7 @@ func sparseJSON(rows [][]string) string {
 }
 
 func drawRequest(random *rand.Rand) collect.Request {
-	sometimes := func() bool { return random.IntN(4) == 0 }
+	sometimes := func() bool { return random.IntN(3) == 0 }
 	in := audit.Input{Rule: audit.Rule{Key: [][]string{{"id"}, {"id"}, {"org", "id"}, {"*"}}[random.IntN(4)], TimeColumn: "at", TZ: "UTC"}}
 	if sometimes() {
 		in.Rule.TZ = "Asia/Kolkata"
@@ -75,9 +75,6 @@ func drawRequest(random *rand.Rand) collect.Request {
 	if sometimes() {
 		in.Rule.MeasureColumns, in.Rule.ByColumn = []string{"amount"}, []string{"org", "at"}[random.IntN(2)]
 	}
-	if random.IntN(8) == 0 {
-		in.Rule.RevisionColumn = "amount"
-	}
 	if sometimes() {
 		in.Range.From = new(audit.DateOf(time.Date(2026, 8, 20, 0, 0, 0, 0, time.UTC)))
 	}
@@ -88,13 +85,16 @@ func drawRequest(random *rand.Rand) collect.Request {
 // Files that are opened for a repair have every row staged whole, and every time read by SQL.
 func TestLeanAuditsEqualWholeOnes(t *testing.T) {
 	var all strings.Builder
-	for seed := range uint64(14) {
+	for seed := range uint64(12) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		layouts := [][]string{{time.RFC3339Nano}, {time.RFC3339}, {time.DateTime, time.DateTime, time.DateTime, "2006-01-02T15:04", "never", ""}}[seed%3]
 		if seed == 0 { // A format other than ISO wins, and reads the ISO times too. Such SQL is slow to plan.
 			layouts = []string{"2006-01-02 3:04 PM", "2006-01-02 3:04 PM", time.RFC3339}
 		}
 		rows, request := busyWeeks(random, layouts...), drawRequest(random)
+		if rule := &request.Input.Rule; seed == 1 {
+			rule.Key, rule.RevisionColumn = []string{"id"}, "amount"
+		}
 		if request.Input.Origin.Source = clitest.Write(t, "events.csv", commas(rows)); seed%2 == 1 {
 			request.Input.Origin.Source = clitest.Write(t, "events.jsonl", sparseJSON(rows))
 		}

@@ -29,19 +29,23 @@ type textFiles struct {
 }
 
 func openText(ctx context.Context, common files, origin audit.Origin, rule audit.Rule, forRepair bool) (engine.Files, error) {
-	text, err := textfile.NewTable(ctx, common.set, textfile.Options{
+	options := textfile.Options{
 		Delimiter: origin.Delimiter, Encoding: origin.Encoding,
-		Names: slices.Concat(rule.Key, valueColumns(rule)), Delivery: sqlgen.SetAside(rule),
-	})
-	if err != nil {
-		return nil, err
+		Names: slices.Concat(rule.Key, valueColumns(rule)), Delivery: sqlgen.SetAside(rule), Hasty: !forRepair,
 	}
-	f := &textFiles{files: common, text: text, rule: rule, staged: newStaging(text, rule, forRepair)}
-	// A repair's proofs read every row, and so does the audit of a change stream.
-	if forRepair || rule.DiffColumn != "" {
-		err = f.load(ctx, stagedTable, f.staged, nil)
-	} else {
-		err = f.stageLean(ctx)
+	f := &textFiles{files: common, rule: rule}
+	text, err := textfile.NewTable(ctx, f.set, options)
+	if err == nil {
+		err = f.stage(ctx, text, forRepair)
+	}
+	if options.Hasty && fault.KindOf(err) == fault.Input {
+		options.Hasty = false
+		switch careful, carefulErr := textfile.NewTable(ctx, f.set, options); {
+		case carefulErr != nil:
+			err = carefulErr
+		case !careful.IsUTF8():
+			text, err = careful, f.stage(ctx, careful, forRepair)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -52,6 +56,15 @@ func openText(ctx context.Context, common files, origin audit.Origin, rule audit
 	f.table.Label, f.table.DecimalComma, f.notes = f.label, text.Delimiter() == ';', append(f.notes, text.Notes()...)
 	f.table.Readable = f.readable()
 	return f, nil
+}
+
+func (f *textFiles) stage(ctx context.Context, text *textfile.Table, forRepair bool) error {
+	f.text, f.staged = text, newStaging(text, f.rule, forRepair)
+	// A repair's proofs read every row, and so does the audit of a change stream.
+	if forRepair || f.rule.DiffColumn != "" {
+		return f.load(ctx, stagedTable, f.staged, nil)
+	}
+	return f.stageLean(ctx)
 }
 
 // readable is for SQL that a person runs and can adjust, so it lets DuckDB find the files' shape.
