@@ -16,7 +16,7 @@ FROM {{.Compared}} AS t
 {{/* Ends a subquery whose values are used more than once, on an engine that would compute them for each use. */}}
 {{define "once"}}{{end}}
 
-{{define "keyed"}}FROM {{.From}} AS t WHERE {{.ReadFilter}} AND NOT ({{.Keyless}}){{end}}
+{{define "keyed"}}FROM {{.Compared}} AS t WHERE {{.ReadFilter}} AND NOT ({{.Keyless}}){{end}}
 
 {{define "candidates" -}}
 candidates AS (
