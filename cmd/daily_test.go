@@ -1,10 +1,14 @@
 package cmd_test
 
 import (
+	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/clitest"
 )
 
@@ -22,6 +26,42 @@ func TestDailyRunFailsOnTheFirstMorningOfTheIncident(t *testing.T) {
 			run.Want(0) // Until there are four weeks to compare weekdays in, a Sunday can draw a warning.
 		default:
 			run.Want(0, "CLEAN")
+		}
+	}
+}
+
+// daily is a file of 100 events a day up to 2026-09-30, with copies of the first few on each.
+func daily(t *testing.T, days int, copies func(daysAgo int) int) string {
+	var text strings.Builder
+	text.WriteString("event_id,event_timestamp\n")
+	for ago := range days {
+		date := time.Date(2026, 9, 30-ago, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
+		for row := range 100 + copies(ago) {
+			fmt.Fprintf(&text, "%d-%d,%s\n", ago, row%100, date)
+		}
+	}
+	return clitest.Write(t, "events.csv", text.String())
+}
+
+func TestOneDayIsJudgedWithoutTheCopiesOfOthers(t *testing.T) {
+	earlier := func(ago int) int { return min(ago, 1) * 100 }
+	for name, test := range map[string]struct {
+		days   int
+		copies func(int) int
+		want   []audit.CauseKind
+	}{
+		"every earlier day is doubled":  {120, earlier, nil},
+		"and the history is short":      {10, earlier, nil},
+		"a trickle is no incident":      {120, func(int) int { return 3 }, []audit.CauseKind{audit.CauseChronic}},
+		"nor with three weeks to go by": {22, func(int) int { return 3 }, []audit.CauseKind{audit.CauseChronic}},
+	} {
+		table := clitest.Run(t, "audit", daily(t, test.days, test.copies), "--from", "2026-09-30", "--to", "2026-09-30", "--now", "2026-10-01T06:00:00Z", "--format", "json").Table()
+		var causes []audit.CauseKind
+		for _, incident := range table.Incidents {
+			causes = append(causes, incident.Cause.Kind)
+		}
+		if day := table.Days[0]; *day.Expected != 100 || day.Volume != audit.VolumeNormal || !slices.Equal(causes, test.want) {
+			t.Errorf("%s: expected %d rows, judged them %s, and found %v", name, *day.Expected, day.Volume, causes)
 		}
 	}
 }

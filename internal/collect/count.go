@@ -68,15 +68,15 @@ func (c *Counts) classify(ctx context.Context, reader engine.Reader, source *sql
 	return err
 }
 
-// mostlyRepeats reports whether picking out the repeated keys, on the days that have some, would save too little.
+// mostlyRepeats is about the days on which keys repeat. The rows of a lookback are not known.
 func (c *Counts) mostlyRepeats(days sqlgen.Days) bool {
-	rows := c.Totals.UndatedRows
+	rows := c.Totals.Rows
 	for _, day := range c.Days {
-		if c.Repeats.Days.Contains(day.Date) {
-			rows += day.Rows
+		if !c.Repeats.Days.Contains(day.Date) {
+			rows -= day.Rows
 		}
 	}
-	return len(c.Repeats.Days.Without(days)) == 0 && rows > 0 && 4*c.suspects >= 3*rows
+	return len(c.Repeats.Days.Without(days)) == 0 && sqlgen.MostlyRepeats(c.suspects, rows)
 }
 
 // Survey is the first half of Count, for each part. Its totals take every key as distinct.

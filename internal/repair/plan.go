@@ -12,7 +12,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/convention"
@@ -157,38 +156,6 @@ func addRemoval(plan *dedupe.Plan, rows []engine.Row) error {
 	removal.Checksum = checksum.String()
 	slices.SortFunc(removal.Days, func(a, b dedupe.DayRemoval) int { return cmp.Compare(a.Date, b.Date) })
 	return nil
-}
-
-func storeWindow(removal *dedupe.Removal, repeats sqlgen.Window) {
-	removal.RepeatDays, removal.RepeatsUndated = repeats.Days.Ranges(), len(repeats.Days) > 0 && repeats.Days[0].From == sqlgen.Undated
-	for _, span := range repeats.Partitions {
-		removal.RepeatPartitions = append(removal.RepeatPartitions, [2]int{int(span.From), int(span.To)})
-	}
-}
-
-// rebuild turns a plan's rule back into something that scripts can be built from.
-func rebuild(plan *dedupe.Plan, source *sqlgen.Source) sqlgen.Repair {
-	days := sqlgen.DaysOf(plan.Removal.RepeatDays...)
-	if plan.Removal.RepeatsUndated {
-		days = sqlgen.NewDays(append(days, sqlgen.Span{From: sqlgen.Undated, To: sqlgen.Undated})...)
-	}
-	repeats := sqlgen.Window{Days: days}
-	for _, run := range plan.Removal.RepeatPartitions {
-		repeats.Partitions = append(repeats.Partitions, sqlgen.Span{From: audit.Date(run[0]), To: audit.Date(run[1])})
-	}
-	return sqlgen.Repair{
-		Source: source, Conflicts: plan.Conflicts, Range: sqlgen.DaysOf(plan.Range), Repeats: repeats,
-		Rows: plan.Removal.Rows, Checksum: plan.Removal.Checksum,
-	}
-}
-
-// bind applies a plan's rule to the source as it is now. A rule that no longer fits makes the plan stale.
-func bind(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, action dedupe.Action) (sqlgen.Repair, error) {
-	source, err := collect.Bind(ctx, reader, plan.Rule, collect.Needs{Settled: true, Lenient: action != dedupe.ActionApply})
-	if fault.KindOf(err) == fault.Input {
-		err = fault.Refusedf("the plan no longer fits its source; run dedupe plan again (%w)", err)
-	}
-	return rebuild(plan, source), err
 }
 
 func scriptHeading(plan *dedupe.Plan) string {

@@ -46,6 +46,14 @@ func (q selection) CopiesShareTime() bool {
 		!slices.Contains(rule.DeliveryColumns, rule.TimeColumn)
 }
 
+// isOrderedByPlace reports that a payload's first row in its file is the one to keep, or that its rows in a table are identical.
+func (q selection) isOrderedByPlace() bool {
+	return q.CopiesShareTime() && !q.OneRowPerKey() && q.Rule.ArrivalColumn == "" && (q.Position != "" || len(q.delivery) == 0)
+}
+
+// MostlyRepeats reports that so many of some rows belong to repeated keys that picking those out first would save too little.
+func MostlyRepeats(repeated, rows int64) bool { return rows > 0 && 4*repeated >= 3*rows }
+
 func (q selection) OneRowPerKey() bool {
 	return q.conflicts == dedupe.KeepFirst || q.conflicts == dedupe.KeepLast
 }

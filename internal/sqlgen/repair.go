@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 )
 
@@ -36,6 +37,8 @@ type Repair struct {
 	// Rows and Checksum identify the rows to remove. Checksum is a decimal number, or empty to go by the count.
 	Rows     int64
 	Checksum string
+	// DayRows is what the days held when the plan was made. It only bears on speed.
+	DayRows map[audit.Date]int64
 }
 
 // Entry is the log entry that a script writes.
@@ -56,6 +59,8 @@ type scriptData struct {
 	Before, After, Quarantine selection
 	// Straddling is set if keys with rows outside the range must be ruled out.
 	Straddling *selection
+	// Crowded is Ranking with every key, if most of them repeat and nothing but a row id orders a payload's rows.
+	Crowded *selection
 	// Window, if set, is true of a repeated key whose rows are all on the days that are ranked.
 	Window   string
 	Rows     int64
@@ -94,6 +99,16 @@ func (r Repair) data(window Window, after, removed *Source) scriptData {
 	}
 	if data.Ranking.OneRowPerKey() && !r.Range.isAll() {
 		data.Straddling = new(s.amongAll(r.Range))
+	}
+	var rows int64
+	for day, count := range r.DayRows {
+		if ranked.Read.Days.Contains(day) {
+			rows += count
+		}
+	}
+	if data.Ranking.isOrderedByPlace() && MostlyRepeats(2*r.Rows, rows) {
+		data.Crowded = new(data.Ranking)
+		data.Crowded.Lone = true
 	}
 	var conditions []string
 	if !slices.Equal(ranked.Read.Days, whole.Read.Days) {

@@ -4,7 +4,9 @@ A check is a condition that must be true, or the transaction rolls back.
 */}}
 
 {{/* Fingerprints of the rows that are read, and of their sets of keys and payloads. */}}
-{{define "measure" -}}
+{{define "measure"}}{{template "measure_at_once" .}}{{end}}
+
+{{define "measure_at_once" -}}
 SELECT ({{template "count" .}}) AS rows_in_range,
   COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum
   {{- if .Sets}},
@@ -15,7 +17,12 @@ SELECT ({{template "count" .}}) AS rows_in_range,
   {{- end}}
   {{- end}}
 FROM (
-  SELECT {{.Hash "key_id"}} AS key_hash, {{.Hash "key_id" "payload_id"}} AS payload_hash,
+  {{template "hashed_rows" .}}
+) AS hashed
+{{- end}}
+
+{{define "hashed_rows" -}}
+SELECT {{.Hash "key_id"}} AS key_hash, {{.Hash "key_id" "payload_id"}} AS payload_hash,
     {{.Hash "key_id" "payload_id" "delivery_id"}} AS row_hash
   FROM (
     SELECT {{.KeyID}} AS key_id,
@@ -23,7 +30,6 @@ FROM (
       {{.DeliveryID}} AS delivery_id
     FROM {{.From}} AS t WHERE {{.ReadFilter}}{{template "once"}}
   ) AS identified{{template "once"}}
-) AS hashed
 {{- end}}
 
 {{/* A fingerprint of a change stream's current state: the payloads whose last addition is later than any retraction. */}}

@@ -133,6 +133,12 @@ a new file and reads that back, and "prove_repair" holds it to the same proofs a
 {{define "list_removal" -}}
 {{step "Rank each key's rows and list the ones to remove"}}
 CREATE TEMP TABLE unreplay_removal AS
+{{template "rows_to_remove" .}}
+{{- end}}
+
+{{define "rows_to_remove"}}{{template "ranked_for_removal" .}}{{end}}
+
+{{define "ranked_for_removal" -}}
 {{template "removal" .Ranking}}
 SELECT row_id FROM decided WHERE is_removed = 1
 {{- end}}

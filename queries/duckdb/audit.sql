@@ -8,12 +8,12 @@ WITH {{template "candidates" .}},
 payloads AS (
   SELECT key_id, COUNT(*) AS row_count, ANY_VALUE(event_day) AS event_day, ANY_VALUE(moment) AS moment
     {{- if .Samples}}, ANY_VALUE(label) AS label{{end}}
-    {{- if .HasLateness}}, LIST(arrived) AS arrivals{{end}}
+    {{- if .HasLateness}}, LIST({'arrival': arrival, 'arrived': arrived}) AS arrivals{{end}}
   FROM candidates GROUP BY key_id, payload_id
 ),
 judged AS (
   SELECT 1 AS is_copy, event_day, moment,
-    {{if .HasLateness}}1 AS weight, UNNEST(list_sort(arrivals, 'ASC', 'NULLS LAST')[2:]) AS arrived{{else}}row_count - 1 AS weight{{end}}
+    {{if .HasLateness}}1 AS weight, UNNEST(list_sort(arrivals, 'ASC', 'NULLS LAST')[2:]).arrived AS arrived{{else}}row_count - 1 AS weight{{end}}
   FROM payloads WHERE row_count > 1
 ),
 repeated AS (

@@ -40,6 +40,18 @@ WHERE {{.Ranking.ReadFilter}} AND t.rowid IN (SELECT row_id FROM unreplay_remova
 DROP TABLE unreplay_removal
 {{- end}}
 
+{{/*
+Where most rows repeat and only their places order them, it is four times quicker to ask for the first of
+each payload, which DuckDB finds without sorting. The plan's checksum comes from the common ranking.
+*/}}
+{{define "rows_to_remove" -}}
+{{with .Crowded -}}
+WITH {{template "candidates" .}},
+earliest AS (SELECT row_id FROM candidates QUALIFY ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY row_id) = 1)
+SELECT row_id FROM (SELECT {{.RowID}} AS row_id {{template "keyed" .}}) ANTI JOIN earliest USING (row_id)
+{{- else}}{{template "ranked_for_removal" .}}{{end}}
+{{- end}}
+
 {{/* The repair of files, for running by hand: DuckDB's own reader and writer take the place of ours. */}}
 {{define "clean_by_hand" -}}
 {{step "Read the files"}}

@@ -114,6 +114,7 @@ func BenchmarkGrowth(b *testing.B) {
 	}{
 		{"demo", 1, ""},
 		{"clean", fiveMillion, "SELECT DISTINCT * FROM events ORDER BY event_timestamp"},
+		{"trickle", fiveMillion, "FROM events UNION ALL FROM events WHERE hash(event_id) % 100 = 0"},
 		{"doubled", fiveMillion, "FROM events UNION ALL FROM events"},
 		{"hot-key", fiveMillion, "FROM events UNION ALL SELECT first.* FROM (FROM events LIMIT 1) AS first, (FROM events WHERE hash(event_id) % 5 = 0)"},
 		{"135-columns", fiveMillion / 5, "SELECT *" + more.String() + " FROM events"},

@@ -1,0 +1,176 @@
+package duckdb_test
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/engine/duckdb"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+// plainly reads a database with the common SQL alone: it has no Survey, and none of the engine's own templates.
+type plainly struct{ engine.Database }
+
+type commonOnly struct{ sqlgen.Dialect }
+
+func (commonOnly) Folder() string { return "common" }
+
+func (p plainly) Table() sqlgen.Table {
+	table := p.Database.Table()
+	table.Dialect = commonOnly{table.Dialect}
+	return table
+}
+
+// watched notes whether the quick survey was ever passed over.
+type watched struct {
+	engine.Database
+	quick, plain int
+}
+
+func (w *watched) Survey(ctx context.Context, source *sqlgen.Source, parts []sqlgen.Part) ([]engine.Row, bool, error) {
+	rows, suits, err := w.Database.(engine.Surveyor).Survey(ctx, source, parts)
+	if suits {
+		w.quick++
+	} else {
+		w.plain++
+	}
+	return rows, suits, err
+}
+
+func openEvents(t *testing.T, e duckdb.Engine, statements ...string) *watched {
+	path := filepath.Join(t.TempDir(), "warehouse.duckdb")
+	withDatabase(t, path, func(db *sql.DB) {
+		_, err := db.Exec("SET TimeZone = 'UTC';" + strings.Join(statements, ";"))
+		check(t, err)
+	})
+	db, err := e.OpenTable(t.Context(), audit.Origin{Source: path, Table: "events"})
+	check(t, err)
+	t.Cleanup(func() { check(t, db.Close()) })
+	return &watched{Database: db}
+}
+
+// wantSameAudit compares all that an audit says, and the days that a plan would rank.
+func wantSameAudit(t *testing.T, db *watched, rule audit.Rule, days audit.Range) audit.Table {
+	t.Helper()
+	zone, err := time.LoadLocation(rule.TZ)
+	check(t, err)
+	request := collect.Request{Input: audit.Input{Rule: rule, Range: days}, Options: audit.Options{Now: time.Date(2027, 1, 1, 0, 0, 0, 0, zone)}, Samples: 3}
+	var texts [2][]byte
+	var audited collect.Audited
+	for i, reader := range []engine.Reader{db, plainly{db.Database}} {
+		audited, err = collect.Audit(t.Context(), reader, request)
+		check(t, err)
+		texts[i], err = json.Marshal(struct {
+			Table   audit.Table
+			Repeats sqlgen.Window
+		}{audited.Table, audited.Repeats})
+		check(t, err)
+	}
+	if !slices.Equal(texts[0], texts[1]) {
+		same := 0
+		for texts[0][same] == texts[1][same] {
+			same++
+		}
+		from := max(0, same-200)
+		t.Fatalf("%+v in %v:\nquick %.400s\nplain %.400s", rule, days, texts[0][from:], texts[1][from:])
+	}
+	return audited.Table
+}
+
+func oneOf[V any](random *rand.Rand, values ...V) V { return values[random.IntN(len(values))] }
+
+// randomEvents crowds its times around midnights, on the days when America and Australia change their clocks.
+func randomEvents(random *rand.Rand) string {
+	drawTime := func() string {
+		if random.IntN(12) == 0 {
+			return oneOf(random, "NULL", "'infinity'", "'0001-01-01'", "'1969-12-31 23:59:59.999999'")
+		}
+		start := oneOf(random, time.Date(2026, 10, 31, 0, 0, 0, 0, time.UTC), time.Date(2026, 10, 2, 0, 0, 0, 0, time.UTC))
+		hours := float64(24*random.IntN(4)) + oneOf(random, 0, 2.5, 3.5, 4, 5, 6, 13, 13.5, 18.25)
+		return start.Add(time.Duration(hours*float64(time.Hour)) + oneOf(random, -time.Microsecond, 0, 7*time.Minute)).Format("'2006-01-02 15:04:05.999999'")
+	}
+	var rows []string
+	keys := oneOf(random, 8, 60, 1000)
+	for range 1 + random.IntN(50) {
+		key, moment := oneOf(random, "NULL", "''", "'a'", "'A'"), drawTime()
+		if random.IntN(5) > 0 {
+			key = fmt.Sprintf("'%d'", random.IntN(keys))
+		}
+		for range oneOf(random, 1, 1, 2, 2, 4) {
+			if random.IntN(8) == 0 {
+				moment = drawTime()
+			}
+			rows = append(rows, fmt.Sprintf("(%s, %s, %s, %s)", key, moment, oneOf(random, "'/x'", "'/x'", "'/x'", "'/X'", "NULL"), oneOf(random, moment, drawTime())))
+		}
+	}
+	return `CREATE TABLE stored (event_id VARCHAR COLLATE NOCASE, moment TIMESTAMPTZ, page VARCHAR, loaded_at TIMESTAMPTZ);
+		INSERT INTO stored VALUES ` + strings.Join(rows, ", ")
+}
+
+func TestQuickPathsEqualPlainSQL(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(20260907, 0))
+	day := func(month time.Month, day int) *audit.Date {
+		return new(audit.DateOf(time.Date(2026, month, day, 0, 0, 0, 0, time.UTC)))
+	}
+	var quick, plain int
+	var copies int64
+	for _, moment := range []string{"moment", "moment::TIMESTAMP", "moment::DATE", "TRY_CAST(moment AS TIMESTAMP_NS)", "moment::VARCHAR", "epoch_ms(moment)", "moment"} {
+		db := openEvents(t, duckdb.Engine{}, randomEvents(random),
+			fmt.Sprintf("CREATE %s events AS SELECT event_id, %s AS moment, page, loaded_at FROM stored", oneOf(random, "TABLE", "VIEW"), moment))
+		for range 8 {
+			rule := oneOf(random, audit.Rule{}, audit.Rule{DeliveryColumns: []string{"loaded_at"}},
+				audit.Rule{DeliveryColumns: []string{"loaded_at"}, ArrivalColumn: "loaded_at"},
+				audit.Rule{DeliveryColumns: []string{"loaded_at", "moment"}, LookbackDays: 1})
+			rule.Key, rule.TimeColumn = oneOf(random, []string{"event_id"}, []string{"event_id"}, []string{"event_id", "page"}, []string{"*"}, nil), "moment"
+			rule.TZ = oneOf(random, "UTC", "America/New_York", "America/St_Johns", "Australia/Lord_Howe", "Asia/Kathmandu")
+			days := oneOf(random, audit.Range{}, audit.Range{From: day(11, 1), To: day(11, 1)}, audit.Range{From: day(10, 4)}, audit.Range{To: day(10, 31)})
+			if days.IsWhole() && rule.LookbackDays == 0 && random.IntN(4) == 0 {
+				rule.TimeColumn = ""
+			}
+			copies += wantSameAudit(t, db, rule, days).Totals.Copies
+		}
+		quick, plain = quick+db.quick, plain+db.plain
+	}
+	if plain > 0 || copies < 100 {
+		t.Errorf("%d surveys were quick and %d plain, with %d copies; want all quick, and many copies", quick, plain, copies)
+	}
+}
+
+// The table has several row groups, in no order of time, and its keys repeat far apart.
+func TestQuickPathsEqualPlainSQLOnManyThreads(t *testing.T) {
+	t.Parallel()
+	db := openEvents(t, duckdb.Engine{}, `CREATE TABLE events AS
+		SELECT CASE WHEN n % 1001 > 0 THEN n END AS event_id, CASE WHEN n % 997 > 0 THEN to_timestamp(1790000000 + hash(n) % 3000000) END AS moment
+		FROM (SELECT i % 290000 AS n FROM range(300000) AS rows(i))`)
+	table := wantSameAudit(t, db, audit.Rule{Key: []string{"event_id"}, TimeColumn: "moment", TZ: "Europe/Paris"}, audit.Range{})
+	if table.Totals.Copies != 9990 || db.plain > 0 {
+		t.Errorf("got %d copies and %d plain surveys", table.Totals.Copies, db.plain)
+	}
+}
+
+// Liberia's midnight was at 00:44:30 UTC, and in 2005 Newfoundland went back from 00:01 to 23:01.
+func TestAQuarterHourOnTwoDaysIsLeftToPlainSQL(t *testing.T) {
+	t.Parallel()
+	for zone, times := range map[string]string{
+		"Africa/Monrovia":  "('1971-06-01 00:44:00'), ('1971-06-01 00:44:45'), ('1971-06-01 00:44:45')",
+		"America/St_Johns": "('2005-10-30 02:30:30'), ('2005-10-30 02:35:00'), ('2005-10-30 02:35:00')",
+	} {
+		db := openEvents(t, duckdb.Engine{}, "CREATE TABLE events AS SELECT at_text AS event_id, at_text::TIMESTAMPTZ AS moment FROM (VALUES "+times+") AS times(at_text)")
+		table := wantSameAudit(t, db, audit.Rule{Key: []string{"event_id"}, TimeColumn: "moment", TZ: zone}, audit.Range{})
+		if len(table.Days) != 2 || table.Totals.Copies != 1 || db.quick > 0 {
+			t.Errorf("%s: got %d days, %d copies and %d quick surveys", zone, len(table.Days), table.Totals.Copies, db.quick)
+		}
+	}
+}
