@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
@@ -142,6 +143,14 @@ func (p *prober) best(ctx context.Context, column sqlgen.Column, format string, 
 	if !detect || best.read == best.values || (best.read > best.values/2 && format == "") {
 		return best, nil
 	}
+	// Nor is a column of numbers in one unit, none of which any other format can read.
+	if epoch := epochFormatOf(best.unread); epoch != "" && format == "" && best.read == 0 {
+		if r, err := p.try(ctx, column, []string{epoch}, detect); err != nil {
+			return reading{}, err
+		} else if r[0].read == r[0].values {
+			return r[0], nil
+		}
+	}
 	formats := slices.DeleteFunc(sqlgen.TimeFormats(), func(f string) bool { return f == first[0] })
 	others, err := p.try(ctx, column, append(formats, threePairs), detect)
 	if err != nil {
@@ -163,6 +172,19 @@ func (p *prober) best(ctx context.Context, column sqlgen.Column, format string, 
 			column.Name, readings[0].unread, sqlgen.FormatDayFirst)
 	}
 	return best, err
+}
+
+// epochFormatOf returns the format in which a value is a likely time, or "" if it is not such a number.
+func epochFormatOf(value string) string {
+	number, _ := strconv.ParseFloat(value, 64)
+	day := number / (24 * 60 * 60)
+	for _, format := range sqlgen.EpochFormats() {
+		if day >= firstEpochDay && day <= lastEpochDay {
+			return format
+		}
+		day /= 1000
+	}
+	return ""
 }
 
 func (p *prober) try(ctx context.Context, column sqlgen.Column, formats []string, detect bool) ([]reading, error) {

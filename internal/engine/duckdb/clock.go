@@ -109,7 +109,16 @@ func parseISO(value, zone string) string {
 
 // parseEpoch reads seconds since 1970 if unit is 0, and a unit 1,000 times finer for each step above.
 func parseEpoch(column sqlgen.Column, unit int) string {
-	number := dialect{}.Number(column)
+	exact := epochMoment(dialect{}.Number(column), unit)
+	if column.Kind != sqlgen.KindText {
+		return exact
+	}
+	// Text is many times quicker to read as a BIGINT than as a wide DECIMAL, but would be rounded.
+	whole := fmt.Sprintf("TRY_CAST(%s AS BIGINT)", column.SQL)
+	return fmt.Sprintf("CASE WHEN CAST(%s AS VARCHAR) = %s THEN %s ELSE %s END", whole, dialect{}.Text(column), epochMoment(whole, unit), exact)
+}
+
+func epochMoment(number string, unit int) string {
 	micros := []string{"%s * 1000000", "%s * 1000", "%s", "CAST(%s AS HUGEINT) // 1000"}[unit]
 	return fmt.Sprintf("CASE WHEN %s BETWEEN 0 AND %s THEN make_timestamptz(CAST(%s AS BIGINT)) END",
 		number, fmt.Sprint(sqlgen.LatestSecond)+strings.Repeat("000", unit), fmt.Sprintf(micros, number))
