@@ -5,13 +5,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
 const (
-	// longestGap is the most empty days that are listed between two days with rows. Beyond
-	// it they are separate eras, so that a stray date in 1970 does not add 20,000 days.
-	longestGap = 366
+	longestGap = convention.LongestGap
 	// edgeSlack is how far from midnight the data may start or end for its day to count as whole.
 	edgeSlack = time.Hour
 )

@@ -69,7 +69,7 @@ func (a *app) price(ctx context.Context, origin audit.Origin, out *outputFlags, 
 	if !isBigQuery(origin.Source) {
 		return fault.Inputf("--dry-run prices BigQuery jobs, and %s costs nothing. An audit or a plan changes nothing, so to preview, leave it out of those", origin.Source)
 	}
-	run := dryRun{SchemaVersion: 1, MaxBytesBilled: a.bigquery.Cap()}
+	run := dryRun{SchemaVersion: audit.SchemaVersion, MaxBytesBilled: a.bigquery.Cap()}
 	err := a.work(ctx, func(ctx context.Context) error {
 		db, err := engines{a}.OpenTable(ctx, origin)
 		if err != nil {

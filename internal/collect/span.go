@@ -2,6 +2,7 @@ package collect
 
 import (
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/words"
 )
@@ -13,7 +14,7 @@ const maxDays = 100_000
 func checkSpan(days []audit.DayCount, column string) error {
 	listed := 0
 	for i := 1; i < len(days); i++ {
-		if gap := int(days[i].Date - days[i-1].Date); gap <= 366 {
+		if gap := int(days[i].Date - days[i-1].Date); gap <= convention.LongestGap {
 			listed += gap
 		} else {
 			listed++

@@ -16,6 +16,10 @@ const (
 // HotKeyRows is how many rows make a key hot, beyond those that repeat by design.
 const HotKeyRows = 1000
 
+// LongestGap is the most empty days that are listed between two days with rows. Beyond
+// it they are separate eras, so that a stray date in 1970 does not add 20,000 days.
+const LongestGap = 366
+
 // WholeRowKey makes the whole payload the key, if it is the only key column.
 const WholeRowKey = "*"
 

@@ -54,8 +54,8 @@ func (r Repairer) runOnFiles(ctx context.Context, action dedupe.Action, file Pla
 	}
 }
 
-// finding is what is at the cleaned file's path.
-type finding struct {
+// standing is where a plan stands, by what is at the cleaned file's path.
+type standing struct {
 	state dedupe.State
 	// receipt is set if the state is applied. If unrecorded, the plan lacks it.
 	receipt    *dedupe.Receipt
@@ -66,9 +66,9 @@ type finding struct {
 }
 
 // inspect goes by the receipt's digest or, as a crash can leave the file without a receipt, by proving the file afresh.
-func (f filesRun) inspect(ctx context.Context) (finding, error) {
+func (f filesRun) inspect(ctx context.Context) (standing, error) {
 	last := f.LastChange()
-	found := finding{state: dedupe.StateNotApplied}
+	found := standing{state: dedupe.StateNotApplied}
 	if last != nil && last.Action == dedupe.ActionUndo {
 		found.state = dedupe.StateUndone
 	}
@@ -83,13 +83,13 @@ func (f filesRun) inspect(ctx context.Context) (finding, error) {
 			found.foreign = fault.Refusedf("%s is no longer the file that this plan wrote", f.CleanedFile)
 			return found, err
 		}
-		return finding{state: dedupe.StateApplied, receipt: last, grown: grown}, err
+		return standing{state: dedupe.StateApplied, receipt: last, grown: grown}, err
 	}
 	receipt, _, err := f.prove(ctx, f.CleanedFile, nil)
 	if err != nil && fault.KindOf(err) != fault.Unfinished {
 		found.foreign, err = fault.Refusedf("%s exists, but is not what this plan writes (%w)", f.CleanedFile, err), nil
 	} else if err == nil {
-		found = finding{state: dedupe.StateApplied, receipt: &receipt, unrecorded: true}
+		found = standing{state: dedupe.StateApplied, receipt: &receipt, unrecorded: true}
 	}
 	return found, err
 }
@@ -149,7 +149,7 @@ func (f filesRun) record(receipt dedupe.Receipt) error {
 	return f.saveReceipts(receipt.Action)
 }
 
-func (f filesRun) apply(ctx context.Context, found finding) (dedupe.Outcome, error) {
+func (f filesRun) apply(ctx context.Context, found standing) (dedupe.Outcome, error) {
 	outcome := f.outcome(dedupe.ActionApply, dedupe.StateApplied, fmt.Sprintf("The plan was already applied: %s is its cleaned file. Nothing was changed.", f.CleanedFile))
 	switch {
 	case found.foreign != nil:
@@ -201,7 +201,7 @@ func (f filesRun) write(ctx context.Context, files engine.Files, path string) er
 	return os.Chmod(path, mode|0o600)
 }
 
-func (f filesRun) undo(ctx context.Context, found finding) (dedupe.Outcome, error) {
+func (f filesRun) undo(ctx context.Context, found standing) (dedupe.Outcome, error) {
 	outcome := f.outcome(dedupe.ActionUndo, found.state, fmt.Sprintf("There is no %s, so there is nothing to undo. Nothing was changed.", f.CleanedFile))
 	const byHand = "The source was never changed, so to undo, just stop using the cleaned file"
 	switch {
@@ -237,7 +237,7 @@ func (f filesRun) undo(ctx context.Context, found finding) (dedupe.Outcome, erro
 
 var cleanedUnchanged = dedupe.Proof{Name: "cleaned_unchanged", Claim: "the cleaned file is byte for byte the one that was proved", Passed: true}
 
-func (f filesRun) validate(ctx context.Context, found finding) (dedupe.Outcome, error) {
+func (f filesRun) validate(ctx context.Context, found standing) (dedupe.Outcome, error) {
 	outcome := f.outcome(dedupe.ActionValidate, found.state, fmt.Sprintf("The repair holds: no copy is left in %s.", f.CleanedFile))
 	if !f.Range.IsWhole() {
 		outcome.Message = fmt.Sprintf("The repair holds: no copy is left in the rows of %s in %s.", f.Range, f.CleanedFile)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/planfile"
@@ -96,7 +97,7 @@ func (f PlanFile) saveReceipts(action dedupe.Action) error {
 
 func (f PlanFile) outcome(action dedupe.Action, state dedupe.State, message string) dedupe.Outcome {
 	return dedupe.Outcome{
-		SchemaVersion: 1, PlanID: f.ID, Action: action, State: state, Message: message,
+		SchemaVersion: audit.SchemaVersion, PlanID: f.ID, Action: action, State: state, Message: message,
 		CleanedFile: f.CleanedFile, Proofs: []dedupe.Proof{},
 	}
 }

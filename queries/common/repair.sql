@@ -39,6 +39,18 @@ NOT EXISTS (
 {{template "drop_measures" .}}
 {{- end}}
 
+{{/* For an engine whose DDL is transactional, and which makes the quarantine anew for each apply. */}}
+{{define "create_log" -}}
+{{setup "Create the log of repairs, unless it is there"}}
+CREATE TABLE IF NOT EXISTS {{.Log}} (
+  format_version integer, plan_id text, step integer, action text, done_at timestamptz, actor text,
+  table_name text, quarantine_schema text, quarantine_table text, rows_before bigint, rows_after bigint)
+{{if .ReuseQuarantine}}
+{{setup "Drop the empty quarantine that the undo left"}}
+DROP TABLE {{.Quarantine.From}}
+{{end}}
+{{- end}}
+
 {{define "undo" -}}
 {{template "guard" .}}
 {{template "check_log" .}}

@@ -8,16 +8,7 @@ BEGIN TRANSACTION;
 COMMIT;
 {{end}}
 
-{{define "create_tables" -}}
-{{setup "Create the log of repairs, unless it is there"}}
-CREATE TABLE IF NOT EXISTS {{.Log}} (
-  format_version INTEGER, plan_id VARCHAR, step INTEGER, action VARCHAR, done_at TIMESTAMPTZ, actor VARCHAR,
-  table_name VARCHAR, quarantine_schema VARCHAR, quarantine_table VARCHAR, rows_before BIGINT, rows_after BIGINT)
-{{if .ReuseQuarantine}}
-{{setup "Drop the empty quarantine that the undo left"}}
-DROP TABLE {{.Quarantine.From}}
-{{end}}
-{{- end}}
+{{define "create_tables"}}{{template "create_log" .}}{{end}}
 
 {{/*
 A rowid is only good within one transaction. The day filter lets the scans skip the rest of the table.

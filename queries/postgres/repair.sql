@@ -44,14 +44,7 @@ The quarantine gets the columns' types and nothing else. Default privileges, or 
 to roles that cannot read the table. A publication of all tables would block undo without a replica identity.
 */}}
 {{define "create_tables" -}}
-{{setup "Create the log of repairs, unless it is there"}}
-CREATE TABLE IF NOT EXISTS {{.Log}} (
-  format_version integer, plan_id text, step integer, action text, done_at timestamptz, actor text,
-  table_name text, quarantine_schema text, quarantine_table text, rows_before bigint, rows_after bigint)
-{{if .ReuseQuarantine}}
-{{setup "Drop the empty quarantine that the undo left"}}
-DROP TABLE {{.Quarantine.From}}
-{{end}}
+{{template "create_log" .}}
 {{setup "Create the quarantine, for its owner's eyes only"}}
 CREATE TABLE {{.Quarantine.From}} AS SELECT t.* FROM {{.Table.From}} AS t WITH NO DATA
 {{setup ""}}
