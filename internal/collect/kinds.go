@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/words"
 )
@@ -177,68 +175,4 @@ func (p *prober) epochArrivals(ctx context.Context, rule audit.Rule) (string, er
 		}
 	}
 	return rule.ArrivalFormat, err
-}
-
-var (
-	diffName     = regexp.MustCompile(`(?i)(^|[_ ])(diff|sign)$`)
-	revisionName = regexp.MustCompile(`(?i)version|revision|pane|(^|[_ ])(rev|ver|seq|sequence)([_ ]|$)`)
-	updateName   = regexp.MustCompile(`(?i)^_*((last_?)?(updated|modified|changed)(_?(at|on|time|ts))?|valid_from)$`)
-)
-
-// mostPatterns bounds the columns whose numbers are looked at.
-const mostPatterns = 8
-
-func mostly(keys, of int64) bool { return keys > 0 && 10*keys >= 9*of }
-
-// patternColumns lists the columns that might be a sign or a revision. Where it is billed, only the likely ones are worth a query.
-func patternColumns(source *sqlgen.Source, in audit.Input, billed bool) []string {
-	var names, signed []string
-	for _, column := range source.Columns {
-		keys := in.DifferingColumns[column.Name]
-		switch numeric := column.Kind == sqlgen.KindNumber || (column.Kind == sqlgen.KindText && !billed); {
-		case !numeric || slices.Contains(source.Rule.Key, column.Name) || slices.Contains(source.Rule.DeliveryColumns, column.Name):
-		case diffName.MatchString(column.Name):
-			signed = append(signed, column.Name)
-		case keys > 0 && (!billed || 2*keys >= in.Totals.ConflictingKeys):
-			names = append(names, column.Name)
-		}
-	}
-	// Loaders put these columns last.
-	return slices.Concat(signed, names[max(0, len(names)-mostPatterns):])
-}
-
-// guessKind says whether a plain table's conflicts look like a change stream's or like revisions. It is only ever a suggestion.
-func guessKind(ctx context.Context, reader engine.Reader, source *sqlgen.Source, days sqlgen.Days, repeats sqlgen.Window, in audit.Input) (audit.Resemblance, error) {
-	conflicts := in.Totals.ConflictingKeys
-	var guess audit.Resemblance
-	for _, column := range source.Columns {
-		if updateName.MatchString(column.Name) && mostly(in.DifferingColumns[column.Name], conflicts) {
-			guess.RevisionColumn = column.Name
-		}
-	}
-	_, billed := reader.(engine.Metered)
-	names := patternColumns(source, in, billed)
-	if len(names) == 0 {
-		return guess, nil
-	}
-	progress.Step(ctx, "See whether keys repeat by design")
-	row, err := engine.One(ctx, reader, source.Patterns(days, repeats, names))
-	if err != nil {
-		return guess, err
-	}
-	named := false
-	for i, name := range names {
-		differ, signs, whole, rising, unsigned := row.Int(1+5*i), row.Int(2+5*i), row.Int(3+5*i), row.Int(4+5*i), row.Int(5+5*i)
-		switch {
-		// A batch of inserts that was written again has no retraction to give it away.
-		case unsigned == 0 && signs == differ && (signs > 0 || diffName.MatchString(name)):
-			return audit.Resemblance{DiffColumn: name}, nil
-		case revisionName.MatchString(name) && mostly(whole, conflicts):
-			guess.RevisionColumn, named = name, true
-		// A lone key that holds 1 and 2 says nothing.
-		case mostly(rising, conflicts) && rising >= 3 && !named:
-			guess.RevisionColumn = name
-		}
-	}
-	return guess, nil
 }

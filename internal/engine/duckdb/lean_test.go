@@ -1,12 +1,14 @@
 package duckdb_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -130,4 +132,24 @@ func TestAFileThatChangesBetweenReadingsIsAnError(t *testing.T) {
 	if !strings.Contains(fmt.Sprint(err), "events.csv changed while it was being read") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestAFileThatIsBeingAppendedToIsAudited(t *testing.T) {
+	// Each line has 32 bytes, so that none is ever seen in part.
+	line := func(id int) string { return fmt.Sprintf("%011d,2026-09-07 10:00:00\n", id) }
+	path := clitest.Write(t, "live.csv", "event_id,event_timestamp\n"+strings.Repeat("\n", 7)+line(0)+line(0)+line(1))
+	file, err := os.OpenFile(path, os.O_APPEND|os.O_WRONLY, 0)
+	check(t, err)
+	defer file.Close()
+	ctx, stop := context.WithCancel(t.Context())
+	var writer sync.WaitGroup
+	defer writer.Wait()
+	defer stop()
+	writer.Go(func() {
+		for id := 2; ctx.Err() == nil; id++ {
+			_, _ = file.WriteString(line(id))
+			time.Sleep(100 * time.Microsecond)
+		}
+	})
+	clitest.Run(t, "audit", path).Want(1, "1 copy in")
 }

@@ -61,10 +61,14 @@ func openText(ctx context.Context, common files, origin audit.Origin, rule audit
 func (f *textFiles) stage(ctx context.Context, text *textfile.Table, forRepair bool) error {
 	f.text, f.staged = text, newStaging(text, f.rule, forRepair)
 	// A repair's proofs read every row, and so does the audit of a change stream.
-	if forRepair || f.rule.DiffColumn != "" {
-		return f.load(ctx, stagedTable, f.staged, nil)
+	if !forRepair && f.rule.DiffColumn == "" {
+		// A file that is still being written can be read only once.
+		if err := f.stageLean(ctx); !errors.Is(err, textfile.ErrChanged) {
+			return err
+		}
+		f.staged = newStaging(text, f.rule, false)
 	}
-	return f.stageLean(ctx)
+	return f.load(ctx, stagedTable, f.staged, nil)
 }
 
 // readable is for SQL that a person runs and can adjust, so it lets DuckDB find the files' shape.
