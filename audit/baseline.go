@@ -9,8 +9,8 @@ import (
 // A day is expected to hold the median of the nearest days of its weekday, counted without their copies.
 // That is then corrected for steady growth, a lasting step and a monthly peak, each in its own file.
 //
-// Outside the audited range, copies may be known only for those nearest days. So the level comes from them
-// alone, and other days only ever supply medians of ratios, which a replay moves at its two ends and no more.
+// Outside the audited range, copies may be known only for those nearest days: see DaysToCheck. Growth and
+// noise are medians of ratios, which one replay on other days moves at its two ends and no more.
 const (
 	// comparableDays is how many days of the same weekday are used: two months, so that one bad week is outvoted.
 	comparableDays = 8
@@ -102,7 +102,8 @@ func (b *baseline) expect(day calendarDay) (expectation, bool) {
 	}
 	e.rows = comparables.median(day.Date, growth)
 	e.least = min(e.rows, plain)
-	e.rows *= b.monthlyPeak(day, growth, e.notable())
+	peak := b.monthlyPeak(day, growth, e.notable())
+	e.rows, e.peak = e.rows*peak, peak > 1
 	e.chance, e.corrected = allowedChance(roots, e.least), e.rows != plain
 	return e, true
 }

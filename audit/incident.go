@@ -83,7 +83,6 @@ func busiestHour(bursts []Burst) float64 {
 // backgroundRate returns the copies per original of a steady trickle, or 0 if there is none.
 // It leans towards the quieter days, so that a long incident does not become the background.
 func backgroundRate(days []DayCount) float64 {
-	days = slices.DeleteFunc(slices.Clone(days), func(day DayCount) bool { return day.Unchecked })
 	var rates []float64
 	for _, day := range days {
 		if day.Copies > 0 {

@@ -42,32 +42,35 @@ func (o Options) ReferenceRanges(asked Range) (rows, copies []Range) {
 	return rows, copies
 }
 
-// DaysToCheck returns those of the input's Unchecked days whose copies matter after all, in order: the days that set the
-// baseline's level and, around a day with copies, those that tell a trickle from an incident and show where it ends.
+// DaysToCheck returns those of the input's Unchecked days whose copies matter after all, in order. Those are the days that
+// set the baseline's level. They are all the days if the range has copies, if copies recur, or if a peak is expected,
+// as a trickle must then be told from an incident, and copies from noise or from a peak.
 func (o Options) DaysToCheck(in Input) []Date {
-	if !slices.ContainsFunc(in.Days, func(day DayCount) bool { return day.Unchecked }) {
-		return nil
+	var unchecked, withCopies []Date
+	for _, day := range in.Days {
+		if day.Unchecked {
+			unchecked = append(unchecked, day.Date)
+		} else if day.Copies > 0 {
+			withCopies = append(withCopies, day.Date)
+		}
+	}
+	if len(unchecked) == 0 || (len(withCopies) > 0 && withCopies[len(withCopies)-1]-withCopies[0] >= 7) {
+		return unchecked
 	}
 	c := newCalendar(in, o.Now)
 	b := newBaseline(c, o.Baseline)
-	matters := map[Date]bool{}
+	compared := map[Date]bool{}
 	for _, day := range c.days {
 		if !c.audited(day.Date) {
 			continue
 		}
+		if e, _ := b.expect(day); day.Copies > 0 || e.peak {
+			return unchecked
+		}
 		comparables, _ := b.comparables(day)
 		for _, other := range slices.Concat(comparables[:]...) {
-			matters[other.date] = matters[other.date] || o.ExpectedDailyRows == 0
-		}
-		for near := day.Date - trickleDays; near <= day.Date+trickleDays && day.Copies > 0; near++ {
-			matters[near] = true
+			compared[other.date] = o.ExpectedDailyRows == 0
 		}
 	}
-	var dates []Date
-	for _, day := range in.Days {
-		if day.Unchecked && matters[day.Date] {
-			dates = append(dates, day.Date)
-		}
-	}
-	return dates
+	return slices.DeleteFunc(unchecked, func(date Date) bool { return !compared[date] })
 }

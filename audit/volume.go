@@ -17,8 +17,8 @@ type expectation struct {
 	// comparables is how many days there were to compare with, and byWeekday whether they share the day's weekday.
 	comparables int
 	byWeekday   bool
-	// corrected is set if rows is not simply their median.
-	corrected bool
+	// corrected is set if rows is not simply their median, and peak if that is for a monthly peak.
+	corrected, peak bool
 	// ratio and chance are the departures allowed, as a factor and as a distance between roots.
 	ratio, chance float64
 }

@@ -2,6 +2,7 @@ package cmd_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -50,10 +51,13 @@ func TestOneDayIsJudgedWithoutTheCopiesOfOthers(t *testing.T) {
 		copies func(int) int
 		want   []audit.CauseKind
 	}{
-		"every earlier day is doubled":  {120, earlier, nil},
-		"and the history is short":      {10, earlier, nil},
-		"a trickle is no incident":      {120, func(int) int { return 3 }, []audit.CauseKind{audit.CauseChronic}},
-		"nor with three weeks to go by": {22, func(int) int { return 3 }, []audit.CauseKind{audit.CauseChronic}},
+		"every earlier day is doubled":   {120, earlier, nil},
+		"and the history is short":       {10, earlier, nil},
+		"a trickle is no incident":       {120, func(int) int { return 3 }, []audit.CauseKind{audit.CauseChronic}},
+		"a weekly replay is no trickle":  {120, func(ago int) int { return 10 - 10*min(ago%7, 1) }, []audit.CauseKind{audit.CauseUnknown}},
+		"nor is a long one":              {120, func(ago int) int { return 10 - 10*min(ago/21, 1) }, []audit.CauseKind{audit.CauseUnknown}},
+		"a monthly replay is no peak":    {120, func(ago int) int { return map[int]int{31: 100, 62: 100, 92: 100}[ago] }, nil},
+		"a young table's is none either": {22, func(int) int { return 3 }, []audit.CauseKind{audit.CauseChronic}},
 	} {
 		table := clitest.Run(t, "audit", daily(t, test.days, test.copies), "--from", "2026-09-30", "--to", "2026-09-30", "--now", "2026-10-01T06:00:00Z", "--format", "json").Table()
 		var causes []audit.CauseKind
@@ -64,4 +68,15 @@ func TestOneDayIsJudgedWithoutTheCopiesOfOthers(t *testing.T) {
 			t.Errorf("%s: expected %d rows, judged them %s, and found %v", name, *day.Expected, day.Volume, causes)
 		}
 	}
+}
+
+func TestEarlierReplaysAreNotTakenForNoise(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	path := daily(t, 120, func(ago int) int {
+		if ago == 0 {
+			return -50
+		}
+		return []int{0, 0, 30, 60, 100}[random.IntN(5)]
+	})
+	clitest.Run(t, "audit", path, "--from", "2026-09-30", "--to", "2026-09-30", "--now", "2026-10-01T06:00:00Z", "--format", "json").Want(0, "volume_low")
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
 // Statement is SQL that a run would send.
@@ -28,9 +29,13 @@ func Foresee(ctx context.Context, reader engine.Reader, request Request, conflic
 	statements := []Statement{{surveyPurpose, source.Survey(survey.parts), true}}
 	if len(source.Rule.Key) > 0 {
 		for _, part := range survey.parts {
-			if !part.RowsOnly {
-				statements = append(statements, Statement{classifyPurpose, source.Classify(source.Scope(part.Days), 0, false), source.ReadsEveryKey()})
+			if part.RowsOnly && len(part.Days.Dated()) == 0 {
+				continue
 			}
+			if part.RowsOnly {
+				statements = append(statements, Statement{"Find repeated keys on the baseline's other days", source.Survey([]sqlgen.Part{{Days: part.Days}}), false})
+			}
+			statements = append(statements, Statement{classifyPurpose, source.Classify(source.Scope(part.Days), 0, false), source.ReadsEveryKey() && !part.RowsOnly})
 		}
 		statements = append(statements, Statement{"Find the columns in which conflicts differ", source.Differences(days, source.Scope(days).Read), false})
 	}

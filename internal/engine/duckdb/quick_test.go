@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/clitest"
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
@@ -172,5 +173,45 @@ func TestAQuarterHourOnTwoDaysIsLeftToPlainSQL(t *testing.T) {
 		if len(table.Days) != 2 || table.Totals.Copies != 1 || db.quick > 0 {
 			t.Errorf("%s: got %d days, %d copies and %d quick surveys", zone, len(table.Days), table.Totals.Copies, db.quick)
 		}
+	}
+}
+
+// Every row is there twice. Where arrivals differ, the later ones are stored first, so that a row's place is no guide.
+func TestACrowdedRepairKeepsWhatPlainSQLKeeps(t *testing.T) {
+	t.Parallel()
+	const keyless, values = "COALESCE(event_id, '') = ''", "encode(event_id), moment, page"
+	random := rand.New(rand.NewPCG(20260907, 1))
+	for _, test := range []struct {
+		flags        []string
+		later, fixed string
+		quick        bool
+	}{
+		{nil, "0", "FALSE", true},
+		{[]string{"--from", "2026-10-20"}, "0", "NOT COALESCE(moment BETWEEN '2026-10-20' AND '9999-01-01', FALSE)", true},
+		{[]string{"--arrival-column", "batch"}, "1", "FALSE", false},
+		{[]string{"--delivery-columns", "batch"}, "1", "FALSE", false},
+	} {
+		folder := t.TempDir()
+		path, planPath := filepath.Join(folder, "warehouse.duckdb"), filepath.Join(folder, "plan.json")
+		withDatabase(t, path, func(db *sql.DB) {
+			_, err := db.Exec(fmt.Sprintf(`SET TimeZone = 'UTC'; %s; DELETE FROM stored WHERE %s AND rowid > 8;
+				CREATE TABLE events AS SELECT event_id, moment, page, batch FROM stored, (VALUES (%s), (0)) AS again(batch) ORDER BY batch DESC;
+				CREATE TABLE wanted AS FROM events QUALIFY %[2]s OR %[4]s OR ROW_NUMBER() OVER (PARTITION BY %s ORDER BY batch) = 1`,
+				randomEvents(random), keyless, test.later, test.fixed, values))
+			check(t, err)
+		})
+		planned := clitest.Run(t, append([]string{"dedupe", "plan", path, "--table", "events", "--time-column", "moment", "--plan-file", planPath, "--format", "sql"}, test.flags...)...)
+		if quick := strings.Contains(planned.Want(0).Stdout, "ANTI JOIN"); quick != test.quick {
+			t.Errorf("%v: the quick ranking was used: %v", test.flags, quick)
+		}
+		clitest.Run(t, "dedupe", "apply", planPath, "--yes").Want(0)
+		withDatabase(t, path, func(db *sql.DB) {
+			var differing int
+			events, wanted := "SELECT "+values+", batch FROM events", "SELECT "+values+", batch FROM wanted"
+			check(t, db.QueryRow(fmt.Sprintf("SELECT count(*) FROM ((%s EXCEPT ALL %s) UNION ALL (%[2]s EXCEPT ALL %[1]s))", events, wanted)).Scan(&differing))
+			if differing > 0 {
+				t.Errorf("%v: %d rows differ", test.flags, differing)
+			}
+		})
 	}
 }

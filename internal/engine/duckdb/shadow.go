@@ -18,6 +18,10 @@ func (s *Session) findShadows(ctx context.Context) error {
 	}
 	names := firstValues(rows)
 	for i, name := range names {
+		// COUNT(*) calls this one without naming it.
+		if strings.EqualFold(name, "count_star") {
+			return shadowError(name)
+		}
 		names[i] = regexp.QuoteMeta(name)
 	}
 	s.shadows = regexp.MustCompile(`(?i)\b(` + strings.Join(names, "|") + `)\(`)
@@ -29,7 +33,11 @@ func (s *Session) checkShadows(kind fault.Kind, statement string) error {
 		return nil
 	}
 	if match := s.shadows.FindStringSubmatch(statement); match != nil {
-		return fault.As(kind, fault.Inputf("the database has a macro %s, which replaces a function that unreplay relies on; rename the macro", match[1]))
+		return fault.As(kind, shadowError(match[1]))
 	}
 	return nil
+}
+
+func shadowError(name string) error {
+	return fault.Inputf("the database has a macro %s, which replaces a function that unreplay relies on; rename the macro", name)
 }
