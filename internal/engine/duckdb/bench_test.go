@@ -22,7 +22,7 @@ const (
 	// uniqueQuery is what dbt's unique test runs.
 	uniqueQuery = "SELECT count(*) FROM (SELECT event_id FROM %s WHERE event_id IS NOT NULL GROUP BY event_id HAVING count(*) > 1)"
 	// bareScan reads every key and time. A plain max of the time would come from the file's statistics.
-	bareScan = "SELECT sum(strlen(event_id) + epoch_us(event_timestamp) % 2) FROM user_interactions"
+	bareScan = "SELECT max(strlen(event_id) + epoch_us(event_timestamp) % 2) FROM user_interactions"
 )
 
 var handFix = []string{
