@@ -25,8 +25,12 @@ func (o Options) ReferenceRanges(asked Range) (rows, copies []Range) {
 	}
 	if asked.From != nil {
 		rows = append(rows, Range{new(*asked.From - before), new(*asked.From - 1)})
-		for ago := Date(7); ago <= min(before, 7*comparableDays); ago += 7 {
-			copies = append(copies, Range{new(*asked.From - ago), new(min(last, *asked.From+6) - ago)})
+		judged := min(last, *asked.From+6, today)
+		if judged == today && o.Now.Hour() < 12 {
+			judged--
+		}
+		for ago := Date(7); ago <= min(before, 7*comparableDays) && judged >= *asked.From; ago += 7 {
+			copies = append(copies, Range{new(*asked.From - ago), new(judged - ago)})
 		}
 	}
 	if last < today {
@@ -64,8 +68,13 @@ func (o Options) DaysToCheck(in Input) []Date {
 		if !c.audited(day.Date) {
 			continue
 		}
-		if e, _ := b.expect(day); day.Copies > 0 || e.peak {
+		e, _ := b.expect(day)
+		if day.Copies > 0 || e.peak {
 			return unchecked
+		}
+		// A day that is not over is judged only if it is high, and one that is not half full is far from that.
+		if day.Date >= c.today && 2*float64(day.Rows) < e.rows {
+			continue
 		}
 		comparables, _ := b.comparables(day)
 		for _, other := range slices.Concat(comparables[:]...) {

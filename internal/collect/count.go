@@ -39,17 +39,18 @@ func Count(ctx context.Context, reader engine.Reader, source *sqlgen.Source, day
 	if err != nil {
 		return Counts{}, err
 	}
-	err = counts[0].classify(ctx, reader, source, days, 0)
+	err = counts[0].classify(ctx, reader, source, days, sqlgen.Classification{})
 	return counts[0], err
 }
 
 // classify is the second half of Count.
-func (c *Counts) classify(ctx context.Context, reader engine.Reader, source *sqlgen.Source, days sqlgen.Days, samples int) error {
+func (c *Counts) classify(ctx context.Context, reader engine.Reader, source *sqlgen.Source, days sqlgen.Days, how sqlgen.Classification) error {
 	if len(c.Repeats.Days) == 0 {
 		return nil
 	}
 	progress.Step(ctx, classifyPurpose)
-	rows, err := reader.Query(ctx, source.Classify(source.Scope(days).Within(c.Repeats), samples, c.mostlyRepeats(days)))
+	how.EveryKey = c.mostlyRepeats(days)
+	rows, err := reader.Query(ctx, source.Classify(source.Scope(days).Within(c.Repeats), how))
 	distinct := c.Totals.DistinctKeys
 	for _, row := range rows {
 		if row[0] == "stream" && row.Int(2) > 0 {

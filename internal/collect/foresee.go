@@ -35,7 +35,7 @@ func Foresee(ctx context.Context, reader engine.Reader, request Request, conflic
 			if part.RowsOnly {
 				statements = append(statements, Statement{"Find repeated keys on the baseline's other days", source.Survey([]sqlgen.Part{{Days: part.Days}}), false})
 			}
-			statements = append(statements, Statement{classifyPurpose, source.Classify(source.Scope(part.Days), 0, false), source.ReadsEveryKey() && !part.RowsOnly})
+			statements = append(statements, Statement{classifyPurpose, source.Classify(source.Scope(part.Days), sqlgen.Classification{}), source.ReadsEveryKey() && !part.RowsOnly})
 		}
 		statements = append(statements, Statement{"Find the columns in which conflicts differ", source.Differences(days, source.Scope(days).Read), false})
 	}

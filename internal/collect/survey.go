@@ -51,10 +51,11 @@ func (s survey) run(ctx context.Context, reader engine.Reader, samples int, in *
 		return audited, 0, err
 	}
 	for i, part := range s.parts {
+		how := sqlgen.Classification{Samples: samples}
 		if i > 0 {
-			samples, undated = 0, undated+all[i].Totals.UndatedRows
+			how, undated = sqlgen.Classification{CopiesOnly: true}, undated+all[i].Totals.UndatedRows
 		}
-		if err := all[i].classify(ctx, reader, s.source, part.Days, samples); err != nil {
+		if err := all[i].classify(ctx, reader, s.source, part.Days, how); err != nil {
 			return audited, 0, err
 		}
 		for _, day := range all[i].Days {

@@ -88,11 +88,20 @@ func (s *Source) DaysWhere(condition string) string {
 	}{s, condition})
 }
 
-// Classify counts copies and conflicts, and samples the most repeated keys. With everyKey set,
-// it does not first pick out the keys that may repeat. The result is the same.
-func (s *Source) Classify(scope Scope, samples int, everyKey bool) string {
+// Classification says how much of the work of Classify to do.
+type Classification struct {
+	// Samples is how many of the most repeated keys to list.
+	Samples int
+	// CopiesOnly leaves the counts of keys at 0.
+	CopiesOnly bool
+	// EveryKey does not first pick out the keys that may repeat. The result is the same.
+	EveryKey bool
+}
+
+// Classify counts copies and conflicts.
+func (s *Source) Classify(scope Scope, how Classification) string {
 	carry := []Term{{"moment", s.Moment()}, {"weight", s.Weight()}}
-	if samples > 0 {
+	if how.Samples > 0 {
 		carry = append(carry, Term{"label", s.label()})
 	}
 	clocks := []Term{{"copies", s.Micros("moment")}}
@@ -104,7 +113,8 @@ func (s *Source) Classify(scope Scope, samples int, everyKey bool) string {
 		selection
 		Clocks     []Term
 		HotKeyRows int
-	}{selection{Source: s, scope: scope, Carry: carry, Samples: samples, Lone: everyKey || s.Sign() != ""}, clocks, convention.HotKeyRows})
+		CopiesOnly bool
+	}{selection{Source: s, scope: scope, Carry: carry, Samples: how.Samples, Lone: how.EveryKey || s.Sign() != ""}, clocks, convention.HotKeyRows, how.CopiesOnly})
 }
 
 // Differences gives a count, and then the conflicting keys that differ in each of Parts.

@@ -45,11 +45,15 @@ Rows: ('keys', duplicated keys, conflicting keys, records after each key's first
 */}}
 {{define "classify" -}}
 {{template "judge" .}}
+{{if .CopiesOnly -}}
+SELECT 'keys' AS kind, 0, 0, 0, 0, ''
+{{- else -}}
 SELECT 'keys' AS kind, SUM(CASE WHEN copies > 0 OR payloads > 1 THEN 1 ELSE 0 END), SUM(CASE WHEN payloads > 1 THEN 1 ELSE 0 END),
   SUM(row_count - 1), SUM(payloads - 1), ''
 FROM repeated
 UNION ALL
 SELECT 'hot', COUNT(*), MAX(row_count), NULL, NULL, '' FROM repeated WHERE copies + payloads >= {{.HotKeyRows}}
+{{- end}}
 {{- if .Sign}}
 UNION ALL
 SELECT 'stream', SUM(is_unmatched * in_range), SUM(is_tied), NULL, NULL, '' FROM judged

@@ -28,7 +28,7 @@ func TestChecksumIsPinned(t *testing.T) {
 	row, err := engine.One(t.Context(), db, db.Table().Checksum())
 	check(t, err)
 
-	sum := md5.Sum([]byte(`"a""B",,"","0.30000000000000004","1.50","2026-09-07 08:00:00.5+00","30 days","\x00a","['a, b', NULL]","{'x': 1, 'y': z}","{k=1}"`))
+	sum := md5.Sum([]byte(`3:a"B:0:19:0.300000000000000044:1.5024:2026-09-07 08:00:00.5+007:30 days5:\x00a14:['a, b', NULL]16:{'x': 1, 'y': z}5:{k=1}`))
 	if want := fmt.Sprint(binary.LittleEndian.Uint64(sum[8:])); row[1] != want {
 		t.Errorf("got %s, want %s", row[1], want)
 	}

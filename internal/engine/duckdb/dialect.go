@@ -84,13 +84,13 @@ func (dialect) Hash(identities ...string) string {
 	return "hash(" + strings.Join(identities, ", ") + ")"
 }
 
-// Digest quotes each value itself, because hash() and the text of a row both change between DuckDB versions.
+// Digest frames each value itself, by its length, because hash() and the text of a row both change between DuckDB versions.
 func (d dialect) Digest(columns []sqlgen.Column) string {
 	terms := make([]string, len(columns))
 	for i, column := range columns {
-		terms[i] = fmt.Sprintf(`COALESCE('"' || replace(%s, '"', '""') || '"', '')`, d.Text(column))
+		terms[i] = fmt.Sprintf("strlen(%s), ':', %[1]s", d.Text(column))
 	}
-	return "md5_number_lower(concat_ws(',', " + strings.Join(terms, ", ") + "))"
+	return "md5_number_lower(concat(" + strings.Join(terms, ", ") + "))"
 }
 
 // Number keeps 9 decimals, 18 of a fine column, or all those of a finer DECIMAL.

@@ -32,17 +32,22 @@ type sink struct {
 	receive func(batch)
 }
 
+// registerSink defines a function of a hash, a boolean, and a time with or without a zone.
 func registerSink(conn *sql.Conn, name string, receive func(batch)) error {
-	var types []driver.TypeInfo
-	for _, kind := range []driver.Type{driver.TYPE_UBIGINT, driver.TYPE_BOOLEAN, driver.TYPE_BIGINT, driver.TYPE_UTINYINT} {
-		info, err := driver.NewTypeInfo(kind)
-		if err != nil {
-			return err
+	var overloads []driver.ScalarFunc
+	for _, time := range []driver.Type{driver.TYPE_TIMESTAMP, driver.TYPE_TIMESTAMP_TZ} {
+		var types []driver.TypeInfo
+		for _, kind := range []driver.Type{driver.TYPE_UBIGINT, driver.TYPE_BOOLEAN, time, driver.TYPE_UTINYINT} {
+			info, err := driver.NewTypeInfo(kind)
+			if err != nil {
+				return err
+			}
+			types = append(types, info)
 		}
-		types = append(types, info)
+		config := driver.ScalarFuncConfig{InputTypeInfos: types[:3], ResultTypeInfo: types[3], Volatile: true, SpecialNullHandling: true}
+		overloads = append(overloads, &sink{config, receive})
 	}
-	config := driver.ScalarFuncConfig{InputTypeInfos: types[:3], ResultTypeInfo: types[3], Volatile: true, SpecialNullHandling: true}
-	return driver.RegisterScalarUDF(conn, name, &sink{config, receive})
+	return driver.RegisterScalarUDFSet(conn, name, overloads...)
 }
 
 func (s *sink) Config() driver.ScalarFuncConfig { return s.config }

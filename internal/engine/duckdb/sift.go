@@ -63,7 +63,7 @@ func (s *Session) sift(ctx context.Context, source *sqlgen.Source, days sqlgen.D
 			err = cmp.Or(err, closeErr, s.Exec(context.WithoutCancel(ctx), setMemoryLimit(s.memoryLimit)))
 		}()
 	}
-	buckets, err := s.scan(ctx, source, days, sv)
+	buckets, err := s.scan(ctx, source, days, zoned, sv)
 	if err != nil {
 		return found, err
 	}
@@ -104,18 +104,21 @@ func (s *Session) isZoned(ctx context.Context, source *sqlgen.Source) (bool, err
 }
 
 // scan fills the sieve, and returns its buckets by tag.
-func (s *Session) scan(ctx context.Context, source *sqlgen.Source, days sqlgen.Days, sv *sieve) ([]bucket, error) {
-	hash, micros := "0", "NULL"
+func (s *Session) scan(ctx context.Context, source *sqlgen.Source, days sqlgen.Days, zoned bool, sv *sieve) ([]bucket, error) {
+	hash, moment := "0", "NULL"
 	if sv.finder != nil {
 		hash = source.KeyHash()
 	}
 	if source.Rule.TimeColumn != "" {
-		micros = "epoch_us(" + source.Moment() + ")"
+		moment = source.Moment()
+	}
+	if !zoned {
+		moment = "CAST(" + moment + " AS TIMESTAMP)"
 	}
 	s.sieve.Store(sv)
 	defer s.sieve.Store(nil)
 	rows, err := s.Query(ctx, fmt.Sprintf("SELECT COUNT(*), COUNT(%s(%s, %s, %s)) FROM %s AS t WHERE %s",
-		sieveFunction, hash, source.Keyless(), micros, source.From, source.Bounds(days)))
+		sieveFunction, hash, source.Keyless(), moment, source.From, source.Bounds(days)))
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,8 @@ func (s *Session) survey(ctx context.Context, source *sqlgen.Source, parts []sql
 	withKeys, err := s.siftCompared(ctx, source, keyed, sought)
 	withoutKeys := withKeys
 	if err == nil && len(unkeyed) > 0 && source.Bounds(keyed) != "TRUE" {
-		withoutKeys, err = s.sift(ctx, source.WithoutKey(), unkeyed)
+		// Testing each time against many runs of days costs more than counting the days between.
+		withoutKeys, err = s.sift(ctx, source.WithoutKey(), unkeyed.Coarsen(2))
 	}
 	if err != nil {
 		return nil, err

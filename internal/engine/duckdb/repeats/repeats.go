@@ -114,18 +114,33 @@ func (f *Finder) EachAs(ctx context.Context, newTags []int32, visit func(Repeat)
 }
 
 func (f *Finder) count(pile int64, t *tally) error {
-	t.reset()
-	var buffer [blockSize]byte
+	size := 0
 	for _, w := range f.writers {
-		t.add(w.open[pile][:w.filled[pile]])
+		size += int(w.filled[pile]) + blockSize*(len(w.kept[pile])+len(w.places[pile]))
+	}
+	t.reset(size / entrySize)
+	if err := f.read(pile, t.mark); err != nil {
+		return err
+	}
+	return f.read(pile, t.add)
+}
+
+// read gives a pile's entries to use, a block at a time.
+func (f *Finder) read(pile int64, use func(entries []byte)) error {
+	var buffer []byte
+	for _, w := range f.writers {
+		use(w.open[pile][:w.filled[pile]])
 		for _, full := range w.kept[pile] {
-			t.add(full)
+			use(full)
 		}
 		for _, place := range w.places[pile] {
-			if _, err := f.spill.ReadAt(buffer[:], place); err != nil {
+			if buffer == nil {
+				buffer = make([]byte, blockSize)
+			}
+			if _, err := f.spill.ReadAt(buffer, place); err != nil {
 				return fmt.Errorf("cannot read a temporary file back: %w", err)
 			}
-			t.add(buffer[:])
+			use(buffer)
 		}
 	}
 	return nil

@@ -1,19 +1,41 @@
 package repeats
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
 
 // tally counts the entries of one pile. Its size follows the distinct hashes, so one hash in a million rows costs nothing.
 // It is several times quicker than a map, as its keys are hashes already and it is reused from pile to pile.
 type tally struct {
 	newTags []int32
 	seen    []Repeat
+	// marks has two bits for each of many classes of hash: in a word's low half that one was seen, and in its high half
+	// that another was. Most hashes are alone in their class, and need no counting.
+	marks []uint64
 	// slots holds 1 + an index into seen, or 0. Its length is a power of two, and it is at most a quarter full.
 	slots []uint32
 }
 
-func (t *tally) reset() {
-	t.seen = t.seen[:0]
+func (t *tally) reset(entries int) {
+	const mostWords = 1 << 20
+	words := min(mostWords, 1<<bits.Len(uint(entries/4)))
+	t.seen, t.marks = t.seen[:0], slices.Grow(t.marks[:0], words)[:words]
+	clear(t.marks)
 	clear(t.slots)
+}
+
+func (t *tally) class(hash uint64) (word *uint64, bit uint64) {
+	return &t.marks[hash>>32&uint64(len(t.marks)-1)], 1 << (hash >> 27 & 31)
+}
+
+// mark must see all the entries before add sees any.
+func (t *tally) mark(entries []byte) {
+	for ; len(entries) >= entrySize; entries = entries[entrySize:] {
+		word, bit := t.class(binary.LittleEndian.Uint64(entries))
+		*word |= bit | (*word&bit)<<32
+	}
 }
 
 func (t *tally) add(entries []byte) {
@@ -22,6 +44,9 @@ func (t *tally) add(entries []byte) {
 	}
 	for ; len(entries) >= entrySize; entries = entries[entrySize:] {
 		hash, tag := binary.LittleEndian.Uint64(entries), int32(binary.LittleEndian.Uint32(entries[8:]))
+		if word, bit := t.class(hash); *word>>32&bit == 0 {
+			continue
+		}
 		if t.newTags != nil {
 			if tag = t.newTags[tag]; tag == LeftOut {
 				continue
