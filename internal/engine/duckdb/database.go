@@ -88,6 +88,10 @@ func (e Engine) openTable(ctx context.Context, origin audit.Origin, readOnly boo
 	} else if err = db.findShadows(ctx); err == nil {
 		err = db.find(ctx, origin)
 	}
+	if err == nil && !readOnly {
+		// Closing would otherwise rewrite rows that were kept, to pack them closer. The database's own next checkpoint can do that.
+		err = session.Exec(ctx, "SET max_vacuum_tasks = 0")
+	}
 	if err != nil {
 		return nil, errors.Join(err, session.Close())
 	}

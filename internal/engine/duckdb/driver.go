@@ -32,20 +32,22 @@ type sink struct {
 	receive func(batch)
 }
 
-// registerSink defines a function of a hash, a boolean, and a time with or without a zone.
+// registerSink defines a function of a time with or without a zone, and optionally of a hash and a boolean.
 func registerSink(conn *sql.Conn, name string, receive func(batch)) error {
 	var overloads []driver.ScalarFunc
 	for _, time := range []driver.Type{driver.TYPE_TIMESTAMP, driver.TYPE_TIMESTAMP_TZ} {
 		var types []driver.TypeInfo
-		for _, kind := range []driver.Type{driver.TYPE_UBIGINT, driver.TYPE_BOOLEAN, time, driver.TYPE_UTINYINT} {
+		for _, kind := range []driver.Type{time, driver.TYPE_UBIGINT, driver.TYPE_BOOLEAN, driver.TYPE_UTINYINT} {
 			info, err := driver.NewTypeInfo(kind)
 			if err != nil {
 				return err
 			}
 			types = append(types, info)
 		}
-		config := driver.ScalarFuncConfig{InputTypeInfos: types[:3], ResultTypeInfo: types[3], Volatile: true, SpecialNullHandling: true}
-		overloads = append(overloads, &sink{config, receive})
+		for _, arguments := range []int{1, 3} {
+			config := driver.ScalarFuncConfig{InputTypeInfos: types[:arguments], ResultTypeInfo: types[3], Volatile: true, SpecialNullHandling: true}
+			overloads = append(overloads, &sink{config, receive})
+		}
 	}
 	return driver.RegisterScalarUDFSet(conn, name, overloads...)
 }
@@ -65,8 +67,11 @@ func (s *sink) execute(_ context.Context, state *driver.ChunkIteratorState) erro
 		return nil
 	}
 	chunk, size := *(*mapping.DataChunk)(unsafe.Pointer(handle.UnsafeAddr())), input.GetSize()
-	rows := batch{hashes: values[uint64](chunk, 0, size), keyless: values[bool](chunk, 1, size), micros: values[int64](chunk, 2, size)}
-	if mask := mapping.VectorGetValidity(mapping.DataChunkGetVector(chunk, 2)); mask != nil {
+	rows := batch{micros: values[int64](chunk, 0, size)}
+	if input.ColumnCount() > 1 {
+		rows.hashes, rows.keyless = values[uint64](chunk, 1, size), values[bool](chunk, 2, size)
+	}
+	if mask := mapping.VectorGetValidity(mapping.DataChunkGetVector(chunk, 0)); mask != nil {
 		rows.dated = unsafe.Slice((*uint64)(mask), (size+63)/64)
 	}
 	s.receive(rows)

@@ -8,9 +8,10 @@ type driverFailure struct {
 
 // batch is the arguments of a sink for some rows. It is DuckDB's own memory, and valid only during the call.
 type batch struct {
+	micros []int64
+	// hashes and keyless are nil if keys are not read.
 	hashes  []uint64
 	keyless []bool
-	micros  []int64
 	// dated has a bit for each row, which is clear where micros is NULL. It may be nil if none is.
 	dated []uint64
 }

@@ -20,9 +20,8 @@ const (
 type sieve struct {
 	// width is a bucket's, in microseconds.
 	width int64
-	// readsKeys is set if keyless rows are counted, and finder if repeated keys are sought too.
-	readsKeys bool
-	finder    *repeats.Finder
+	// finder is nil unless repeated keys are sought.
+	finder *repeats.Finder
 
 	mutex sync.Mutex
 	// tags numbers the buckets by their starts.
@@ -63,16 +62,16 @@ func (s *sieve) add(rows batch) {
 		if b == nil {
 			return
 		}
-		hashes, keyless := rows.hashes[from:][:run.rows], rows.keyless[from:][:run.rows]
-		for i := 0; i < len(hashes) && s.readsKeys; i++ {
-			if keyless[i] {
+		end := from + int(run.rows)
+		for i := from; i < min(end, len(rows.keyless)); i++ {
+			if rows.keyless[i] {
 				run.keyless++
 			} else if own.hashes != nil {
-				own.hashes.Add(hashes[i], b.tag)
+				own.hashes.Add(rows.hashes[i], b.tag)
 			}
 		}
 		b.merge(run)
-		from += int(run.rows)
+		from = end
 	}
 }
 

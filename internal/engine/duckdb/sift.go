@@ -23,7 +23,11 @@ import (
 // errUnsuited says that only the plain SQL can give the exact answer.
 var errUnsuited = errors.New("the rows cannot be sifted")
 
-const zonedType = "TIMESTAMP WITH TIME ZONE"
+const (
+	zonedType = "TIMESTAMP WITH TIME ZONE"
+	// manyRows is where their hashes take enough memory to be worth handing back at once.
+	manyRows = 5_000_000
+)
 
 // sifted is what a scan found.
 type sifted struct {
@@ -45,11 +49,12 @@ func (s *Session) sift(ctx context.Context, source *sqlgen.Source, days sqlgen.D
 	if err != nil {
 		return found, err
 	}
-	sv := &sieve{width: (24 * time.Hour).Microseconds(), readsKeys: source.HasKey(), tags: map[int64]int32{}}
+	sv := &sieve{width: (24 * time.Hour).Microseconds(), tags: map[int64]int32{}}
 	if zoned && source.Rule.TZ != "UTC" {
 		// Every zone's offset has long been a number of quarter hours.
 		sv.width = (15 * time.Minute).Microseconds()
 	}
+	var scanned int64
 	if len(sought) > 0 {
 		// The hashes get the memory that the scan can spare.
 		if err := s.Exec(ctx, setMemoryLimit(s.scanMemory)); err != nil {
@@ -58,8 +63,9 @@ func (s *Session) sift(ctx context.Context, source *sqlgen.Source, days sqlgen.D
 		sv.finder = repeats.New(s.scratch, s.memoryLimit-s.scanMemory)
 		defer func() {
 			closeErr := sv.finder.Close()
-			sv.idle = nil
-			debug.FreeOSMemory()
+			if sv.idle = nil; scanned > manyRows {
+				debug.FreeOSMemory()
+			}
 			err = cmp.Or(err, closeErr, s.Exec(context.WithoutCancel(ctx), setMemoryLimit(s.memoryLimit)))
 		}()
 	}
@@ -73,6 +79,7 @@ func (s *Session) sift(ctx context.Context, source *sqlgen.Source, days sqlgen.D
 	}
 	found.days = map[audit.Date]bucket{}
 	for tag, b := range buckets {
+		scanned += b.rows
 		if day, ok := found.days[dates[tag]]; ok {
 			b.merge(day)
 		}
@@ -105,9 +112,11 @@ func (s *Session) isZoned(ctx context.Context, source *sqlgen.Source) (bool, err
 
 // scan fills the sieve, and returns its buckets by tag.
 func (s *Session) scan(ctx context.Context, source *sqlgen.Source, days sqlgen.Days, zoned bool, sv *sieve) ([]bucket, error) {
-	hash, moment := "0", "NULL"
+	key, moment := "", "NULL"
 	if sv.finder != nil {
-		hash = source.KeyHash()
+		key = ", " + source.KeyHash() + ", " + source.Keyless()
+	} else if source.HasKey() {
+		key = ", 0, " + source.Keyless()
 	}
 	if source.Rule.TimeColumn != "" {
 		moment = source.Moment()
@@ -117,8 +126,8 @@ func (s *Session) scan(ctx context.Context, source *sqlgen.Source, days sqlgen.D
 	}
 	s.sieve.Store(sv)
 	defer s.sieve.Store(nil)
-	rows, err := s.Query(ctx, fmt.Sprintf("SELECT COUNT(*), COUNT(%s(%s, %s, %s)) FROM %s AS t WHERE %s",
-		sieveFunction, hash, source.Keyless(), moment, source.From, source.Bounds(days)))
+	rows, err := s.Query(ctx, fmt.Sprintf("SELECT COUNT(*), COUNT(%s(%s%s)) FROM %s AS t WHERE %s",
+		sieveFunction, moment, key, source.From, source.Bounds(days)))
 	if err != nil {
 		return nil, err
 	}

@@ -23,11 +23,10 @@ func (s *Session) Survey(ctx context.Context, source *sqlgen.Source, parts []sql
 }
 
 func (s *Session) survey(ctx context.Context, source *sqlgen.Source, parts []sqlgen.Part) ([]engine.Row, error) {
-	var keyed, unkeyed sqlgen.Days
+	var keyed sqlgen.Days
 	var sought []sqlgen.Days
 	for _, part := range parts {
 		if part.RowsOnly {
-			unkeyed = sqlgen.NewDays(slices.Concat(unkeyed, part.Days)...)
 			continue
 		}
 		read := source.Scope(part.Days).Read.Days
@@ -36,19 +35,18 @@ func (s *Session) survey(ctx context.Context, source *sqlgen.Source, parts []sql
 		}
 	}
 	withKeys, err := s.siftCompared(ctx, source, keyed, sought)
-	withoutKeys := withKeys
-	if err == nil && len(unkeyed) > 0 && source.Bounds(keyed) != "TRUE" {
-		// Testing each time against many runs of days costs more than counting the days between.
-		withoutKeys, err = s.sift(ctx, source.WithoutKey(), unkeyed.Coarsen(2))
-	}
 	if err != nil {
 		return nil, err
 	}
 	var rows []engine.Row
 	for i, part := range parts {
 		days := withKeys.days
-		if part.RowsOnly {
-			days = withoutKeys.days
+		if part.RowsOnly && source.Bounds(keyed) != "TRUE" {
+			// Testing each time against many runs of days costs more than counting the days between.
+			counted, err := s.sift(ctx, source.WithoutKey(), part.Days.Coarsen(1))
+			if days = counted.days; err != nil {
+				return nil, err
+			}
 		}
 		for date, day := range days {
 			if part.RowsOnly {
