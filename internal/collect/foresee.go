@@ -28,14 +28,14 @@ func Foresee(ctx context.Context, reader engine.Reader, request Request, conflic
 	days := survey.days()
 	statements := []Statement{{surveyPurpose, source.Survey(survey.parts), true}}
 	if len(source.Rule.Key) > 0 {
-		for _, part := range survey.parts {
+		for i, part := range survey.parts {
 			if part.RowsOnly && len(part.Days.Dated()) == 0 {
 				continue
 			}
 			if part.RowsOnly {
 				statements = append(statements, Statement{"Find repeated keys on the baseline's other days", source.Survey([]sqlgen.Part{{Days: part.Days}}), false})
 			}
-			statements = append(statements, Statement{classifyPurpose, source.Classify(source.Scope(part.Days), sqlgen.Classification{}), source.ReadsEveryKey() && !part.RowsOnly})
+			statements = append(statements, Statement{classifyPurpose, source.Classify(source.Scope(part.Days), sqlgen.Classification{CopiesOnly: i > 0 && !part.RowsOnly}), source.ReadsEveryKey() && !part.RowsOnly})
 		}
 		statements = append(statements, Statement{"Find the columns in which conflicts differ", source.Differences(days, source.Scope(days).Read), false})
 	}

@@ -71,6 +71,19 @@ func (t *Table) CheckUnchanged() error {
 	return nil
 }
 
+// HasGrown reports whether some files are longer than when the table was made, and the others unchanged.
+func (t *Table) HasGrown() bool {
+	grown := false
+	for _, file := range t.files {
+		if now, err := os.Stat(file.Path); err == nil && os.SameFile(file.found, now) && now.Size() > file.found.Size() {
+			grown = true
+		} else if file.checkUnchanged() != nil {
+			return false
+		}
+	}
+	return grown
+}
+
 func (f *tableFile) checkUnchanged() error {
 	now, err := os.Stat(f.Path)
 	if err != nil || !os.SameFile(f.found, now) || now.Size() != f.found.Size() || !now.ModTime().Equal(f.found.ModTime()) {

@@ -161,7 +161,12 @@ func TestAChangedFileIsNotRevisited(t *testing.T) {
 		t.Fatal(err)
 	}
 	rows, _, _ := scan(t.Context(), table, 1)
-	write("id,at\n1,23\n")
+	if write("id,at\n"); table.HasGrown() {
+		t.Error("a file that was cut short has grown")
+	}
+	if write("id,at\n1,23\n"); !table.HasGrown() {
+		t.Error("a longer file has not grown")
+	}
 	_, err = revisit(t.Context(), table, rows)
 	for _, err := range []error{err, table.CheckUnchanged()} {
 		if !strings.Contains(fmt.Sprint(err), "changed while it was being read") {

@@ -2,7 +2,6 @@ package textfile
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -63,10 +62,9 @@ func (f *tableFile) passHeader(r *Reader) error {
 	return err
 }
 
-// ErrChanged follows the name of a file that was not the same when it was read again.
-var ErrChanged = errors.New("changed while it was being read; run the command again")
-
-func (f *tableFile) changed() error { return fmt.Errorf("%s %w", f.Name(), ErrChanged) }
+func (f *tableFile) changed() error {
+	return fmt.Errorf("%s changed while it was being read; run the command again", f.Name())
+}
 
 // NewTable settles the encodings of the files, and reads their headers.
 func NewTable(ctx context.Context, set fileset.Set, options Options) (*Table, error) {

@@ -63,9 +63,10 @@ func (f *textFiles) stage(ctx context.Context, text *textfile.Table, forRepair b
 	// A repair's proofs read every row, and so does the audit of a change stream.
 	if !forRepair && f.rule.DiffColumn == "" {
 		// A file that is still being written can be read only once.
-		if err := f.stageLean(ctx); !errors.Is(err, textfile.ErrChanged) {
+		if err := f.stageLean(ctx); err == nil || ctx.Err() != nil || fault.KindOf(err) == fault.Input || !text.HasGrown() {
 			return err
 		}
+		f.notes = append(f.notes, f.label+" grew while it was being read, and any rows written since are not counted.")
 		f.staged = newStaging(text, f.rule, false)
 	}
 	return f.load(ctx, stagedTable, f.staged, nil)
