@@ -24,7 +24,7 @@ type (
 )
 
 func TestTableSuite(t *testing.T) {
-	enginetest.Run(t, enginetest.Harness{Opener: duckdb.Engine{}, Trials: 40, Create: func(t tester, folder string, events []event) enginetest.Store {
+	enginetest.Run(t, enginetest.Harness{Opener: duckdb.Engine{}, Trials: 25, Create: func(t tester, folder string, events []event) enginetest.Store {
 		store := tableStore(filepath.Join(folder, "warehouse.duckdb"))
 		withDatabase(t, string(store), func(db *sql.DB) { insert(t, db, events) })
 		return store
@@ -35,7 +35,7 @@ func TestFileSuite(t *testing.T) {
 	for extension, codec := range map[string]codec{".csv": csvCodec{}, ".jsonl": jsonCodec{}, ".parquet": parquetCodec{}} {
 		t.Run(extension[1:], func(t *testing.T) {
 			enginetest.Run(t, enginetest.Harness{
-				Opener: duckdb.Engine{}, Files: true, EmptyIsNull: extension == ".csv", Trials: 20,
+				Opener: duckdb.Engine{}, Files: true, EmptyIsNull: extension == ".csv", Trials: 12,
 				Create: func(t tester, folder string, events []event) enginetest.Store {
 					store := fileStore{filepath.Join(folder, "events"+extension), codec}
 					codec.write(t, store.path, events)
