@@ -1,0 +1,43 @@
+# "unreplay audit" checks every table here, and "unreplay audit @NAME" one.
+# A key is any flag, spelled with underscores. ${VAR} is read from the
+# environment, and paths are from this file's folder.
+version: 1
+
+defaults:
+  fail_on: error # or warning, or never
+
+tables:
+  - name: events
+    source: warehouse.duckdb
+    table: events
+    measure: [price]
+    history: [history.csv]
+
+    # What identifies an event. Tried: With these, 12 rows have 5 keys, 4 copies
+    # and 1 conflict.
+    key: [event_id]
+    # When it happened. Days are cut in UTC, unless you set tz.
+    time_column: event_timestamp
+    # What the loader writes, which may differ between copies. A repair takes
+    # rows that differ only in these for one event.
+    delivery_columns: [delivery, loaded_at]
+    # The one of those that says when a row landed.
+    arrival_column: loaded_at
+
+    # Audit only the latest days. A replay onto older ones is then missed.
+    # last: 7d
+    # Or audit the days that have received rows, however old. It needs BigQuery,
+    # or an arrival column of times.
+    # changed_since: 36h
+    # To learn the cause, name the pipeline: also job, region and project.
+    # subscription: my-subscription
+    # Let a trickle of copies pass.
+    # max_copy_rate: 0.1%
+    # A known finding stays visible, and fails again if it grows or expires.
+    # accept:
+    #   - code: copies
+    #     from: 2026-01-05
+    #     to: 2026-01-06
+    #     max: 1200
+    #     reason: the repair is planned
+    #     expires: 2026-02-01
