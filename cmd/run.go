@@ -39,6 +39,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return a.exitCode
 	}
 	code, message := a.judge(ctx, err)
+	message = withoutSecretArguments(message, args)
 	fmt.Fprintln(stderr, "unreplay:", words.Plain(words.Scrub(message)))
 	if !a.started {
 		fmt.Fprintf(stderr, "See: %s --help\n", command.CommandPath())

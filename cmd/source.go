@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -76,9 +75,7 @@ func isDatabase(source string) bool {
 		slices.Contains([]string{".duckdb", ".ddb", ".db"}, strings.ToLower(filepath.Ext(source)))
 }
 
-var scheme = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+]+)://`)
-
-// admit returns a source as it may be shown and saved. Any password in it stays with the engine.
+// admit takes any password out of a PostgreSQL URL, and leaves it with the engine.
 func (a *app) admit(source string) (string, error) {
 	if postgres.IsAddress(source) {
 		return a.postgres.Admit(source)
@@ -94,9 +91,12 @@ func checkEngineLinked(source string) error {
 	return duckdb.CheckLinked()
 }
 
-// describeSource checks that the source exists and suits the flags, and gives it a name.
+// describeSource checks that the source exists and suits the flags, and gives it a name. Only then may it be shown.
 func describeSource(in *audit.Input) error {
 	source := in.Origin.Source
+	if !isUnderstood(source) {
+		return unknownSource(source)
+	}
 	if isBigQuery(source) {
 		name, err := bigquery.ParseName(source)
 		if in.Name = name.Table; err == nil && in.Origin.Table != "" {
@@ -110,10 +110,6 @@ func describeSource(in *audit.Input) error {
 	if postgres.IsAddress(source) {
 		in.Name = in.Origin.Table
 		return nil
-	}
-	// Only the scheme is repeated, as the rest of a URL may hold a password.
-	if match := scheme.FindStringSubmatch(source); match != nil {
-		return fault.Inputf("%s:// sources are not supported; give a bq:// table, a postgres:// URL, a DuckDB database, or CSV, JSON or Parquet files", match[1])
 	}
 	if err := duckdb.CheckLinked(); err != nil {
 		return err

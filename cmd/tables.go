@@ -108,7 +108,8 @@ func (r tableRun) auditWithin(ctx context.Context, runCap, billed int64) (audit.
 	table, err := r.auditOne(ctx, r.flags, r.source, nil)
 	if table.Status == "" {
 		_, message := r.judge(ctx, err)
-		table = failedTable(audit.Input{Name: r.flags.request.name, Origin: audit.Origin{Source: words.Scrub(r.source), Table: r.flags.request.origin.Table}}, message)
+		origin := audit.Origin{Source: shownSource(r.source), Table: r.flags.request.origin.Table}
+		table = failedTable(audit.Input{Name: r.flags.request.name, Origin: origin}, message)
 	}
 	return table, err
 }

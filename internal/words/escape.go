@@ -78,7 +78,7 @@ func escapedArgument(arg string) string {
 var (
 	passwordInURL     = regexp.MustCompile(`(:/+[^\s:/@]*):[^\s]*@`)
 	passwordNoScheme  = regexp.MustCompile(`((?:^|[\s"])[^\s:/@"]+):[^\s/@]+@`)
-	passwordAsSetting = regexp.MustCompile(`(?i)(password\s*=\s*)('[^']*'|[^\s&"]+)`)
+	passwordAsSetting = regexp.MustCompile(`(?i)((?:password|passwd|pwd)\s*=\s*)('[^']*'|\{[^}]*\}|[^\s&"]+)`)
 )
 
 // Scrub hides any password in text, for a message that may repeat an argument given in the wrong place.

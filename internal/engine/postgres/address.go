@@ -56,14 +56,16 @@ func withoutSecrets(source string) (address, error) {
 			a.parameters = append(a.parameters, parameter)
 		}
 	}
-	if stray {
+	if stray || secretSetting.MatchString(a.String()) {
 		return a, errBadAddress
 	}
 	return a, nil
 }
 
 var (
-	secretName = regexp.MustCompile(`(?i)(password|secret|_key)$`)
+	secretName = regexp.MustCompile(`(?i)(password|passwd|^pass|pwd|secret|token|_key)$`)
+	// secretSetting finds a password that was added in another driver's way, as after a semicolon or a space.
+	secretSetting = regexp.MustCompile(`(?i)(password|passwd|pwd)(\s|%20)*(=|%3d)`)
 	// usualName tells a parameter from the tail of a password that holds an &.
 	usualName = regexp.MustCompile(`^(ssl[a-z_]+|keepalives[a-z_]*|host|port|user|dbname|options|service|passfile|search_path|[a-z_]+_(name|timeout|attrs|binding|auth))$`)
 )
