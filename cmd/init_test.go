@@ -15,7 +15,7 @@ import (
 	"github.com/unreplay/unreplay/internal/clitest"
 )
 
-var update = flag.Bool("update", false, "rewrite the JSON Schema")
+var update = flag.Bool("update", false, "rewrite the JSON Schema and the golden SQL")
 
 const schemaFile = "../docs/unreplay.schema.json"
 

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unreplay/unreplay/internal/config"
+	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/engine/bigquery"
 	"github.com/unreplay/unreplay/internal/engine/postgres"
 	"github.com/unreplay/unreplay/internal/fault"
@@ -33,6 +34,8 @@ type app struct {
 	// bigquery holds the run's bill.
 	bigquery bigquery.Engine
 	postgres postgres.Engine
+	// watchEmbedded lets a test see what DuckDB is sent, as it has no server to ask.
+	watchEmbedded func(engine.Opener) engine.Opener
 
 	// progressLabel goes before each step that is shown.
 	progressLabel string

@@ -29,6 +29,9 @@ func (e engines) of(origin audit.Origin) engine.Opener {
 	} else if postgres.IsAddress(origin.Source) {
 		return &e.postgres
 	}
+	if e.watchEmbedded != nil {
+		return e.watchEmbedded(e.embedded())
+	}
 	return e.embedded()
 }
 
