@@ -1,0 +1,873 @@
+-- ======== audit ========
+
+SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+    CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708
+) AS dated
+GROUP BY event_day
+UNION ALL
+SELECT 0, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count)
+FROM (
+  SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
+    0 AS first_partition, 0 AS last_partition
+  FROM (
+    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  ) AS keyed
+  GROUP BY key_hash HAVING COUNT(*) > 1
+) AS repeats
+GROUP BY first_day, last_day, first_partition, last_partition
+UNION ALL
+SELECT 1 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+    CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-04-19' AND t.`event_timestamp` < TIMESTAMP '2026-06-14') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20562 AND 20617
+) AS dated
+GROUP BY event_day
+UNION ALL
+SELECT 1, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count)
+FROM (
+  SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
+    0 AS first_partition, 0 AS last_partition
+  FROM (
+    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-04-19' AND t.`event_timestamp` < TIMESTAMP '2026-06-14') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20562 AND 20617 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  ) AS keyed
+  GROUP BY key_hash HAVING COUNT(*) > 1
+) AS repeats
+GROUP BY first_day, last_day, first_partition, last_partition
+UNION ALL
+SELECT 2 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+    CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-03-08' AND t.`event_timestamp` < TIMESTAMP '2026-04-19') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20520 AND 20561
+) AS dated
+GROUP BY event_day
+UNION ALL
+SELECT 3 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+    CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` IS NULL OR t.`event_timestamp` < TIMESTAMP '0001-01-03' OR t.`event_timestamp` > TIMESTAMP '9999-12-30') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN -719163 AND -719163
+) AS dated
+GROUP BY event_day
+
+WITH candidates AS (
+  SELECT
+    TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
+    TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1, t.`loaded_at` AS c2)) AS payload_id,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS event_time,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment,
+    1 AS weight,
+    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
+    1 AS in_range
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY event_time NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+judged AS (
+  SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_copy,
+    CASE WHEN appearance = 1 THEN 1 ELSE 0 END AS is_payload
+  FROM ranked AS r WHERE in_range = 1
+),
+repeated AS (
+  SELECT SUM(in_range) AS row_count, SUM(is_copy) AS copies,
+    GREATEST(SUM(is_payload), 1) AS payloads
+  FROM judged GROUP BY key_id HAVING SUM(in_range) > 0
+)
+SELECT 'keys' AS kind, SUM(CASE WHEN copies > 0 OR payloads > 1 THEN 1 ELSE 0 END), SUM(CASE WHEN payloads > 1 THEN 1 ELSE 0 END),
+  SUM(row_count - 1), SUM(payloads - 1), ''
+FROM repeated
+UNION ALL
+SELECT 'hot', COUNT(*), MAX(row_count), NULL, NULL, '' FROM repeated WHERE copies + payloads >= 1000
+UNION ALL
+SELECT 'copies', event_day, SUM(weight), MIN(micros), MAX(micros), ''
+FROM (
+  SELECT event_day, weight, micros, FLOOR(micros / 300000000) AS burst
+  FROM (SELECT event_day, weight, UNIX_MICROS(moment) AS micros FROM judged WHERE is_copy = 1) AS copies
+) AS timed
+GROUP BY event_day, burst
+
+WITH conflicting AS (
+  SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash
+  FROM `p`.`d`.`events` AS t
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
+      SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+  GROUP BY 1 HAVING MIN(TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1, t.`loaded_at` AS c2))) <> MAX(TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1, t.`loaded_at` AS c2)))
+),
+compared AS (
+  SELECT 1 AS one,
+    CASE WHEN MIN(TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0))) <> MAX(TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0))) THEN 1 ELSE 0 END AS differs_0,
+    CASE WHEN MIN(TO_JSON_STRING(STRUCT(t.`amount` AS c0))) <> MAX(TO_JSON_STRING(STRUCT(t.`amount` AS c0))) THEN 1 ELSE 0 END AS differs_1,
+    CASE WHEN MIN(TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0))) <> MAX(TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0))) THEN 1 ELSE 0 END AS differs_2
+  FROM `p`.`d`.`events` AS t
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '') AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT key_hash FROM conflicting)
+  GROUP BY TO_JSON_STRING(STRUCT(t.`event_id` AS c0))
+)
+SELECT SUM(one), SUM(differs_0), SUM(differs_1), SUM(differs_2) FROM compared
+
+SELECT 0 AS none_yet,
+  SUM(CASE WHEN number_0_kinds > 1 THEN 1 ELSE 0 END),
+  SUM(CASE WHEN number_0_kinds = 2 AND number_0_least = -1 AND number_0_most = 1 THEN 1 ELSE 0 END),
+  SUM(CASE WHEN number_0_kinds > 1 AND number_0_least >= 0 AND number_0_least = FLOOR(number_0_least) AND number_0_most = FLOOR(number_0_most) THEN 1 ELSE 0 END),
+  SUM(CASE WHEN number_0_kinds > 1 AND (number_0_least = 0 OR number_0_least = 1) AND number_0_most - number_0_least + 1 = number_0_kinds THEN 1 ELSE 0 END),
+  SUM(CASE WHEN ABS(number_0_least) = 1 AND ABS(number_0_most) = 1 AND number_0_kinds <= 2 THEN 0 ELSE 1 END)
+FROM (
+  SELECT key_id, COUNT(DISTINCT number_0) AS number_0_kinds, MIN(number_0) AS number_0_least, MAX(number_0) AS number_0_most
+  FROM (
+    SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id, SAFE_CAST(t.`amount` AS BIGNUMERIC) AS number_0
+    FROM `p`.`d`.`events` AS t
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
+      SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+  ) AS numbered GROUP BY key_id
+) AS ranges
+
+-- ======== ranged audit ========
+
+SELECT COUNT(*), COUNT(reading_0), MIN(CASE WHEN reading_0 IS NULL THEN text_value END), COUNT(reading_1), MIN(CASE WHEN reading_1 IS NULL THEN text_value END)
+FROM (
+  SELECT CAST(t.`amount` AS STRING) AS text_value, SAFE_CAST(t.`amount` AS BIGNUMERIC) AS reading_0, CASE WHEN TRIM(CAST(t.`amount` AS STRING)) LIKE '%.___' THEN 1 END AS reading_1
+  FROM `p`.`d`.`events` AS t WHERE TRUE AND NOT (t.`amount` IS NULL)
+) AS probed
+
+SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+    CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
+) AS dated
+GROUP BY event_day
+UNION ALL
+SELECT 0, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count)
+FROM (
+  SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
+    0 AS first_partition, 0 AS last_partition
+  FROM (
+    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  ) AS keyed
+  GROUP BY key_hash HAVING COUNT(*) > 1
+) AS repeats
+GROUP BY first_day, last_day, first_partition, last_partition
+UNION ALL
+SELECT 1 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+    CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
+  FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` >= TIMESTAMP '2026-07-13' AND t.`event_timestamp` < TIMESTAMP '2026-07-15') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-20' AND t.`event_timestamp` < TIMESTAMP '2026-07-22') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-27' AND t.`event_timestamp` < TIMESTAMP '2026-07-29') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-03' AND t.`event_timestamp` < TIMESTAMP '2026-08-05') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-10' AND t.`event_timestamp` < TIMESTAMP '2026-08-12') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-17' AND t.`event_timestamp` < TIMESTAMP '2026-08-19') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-24' AND t.`event_timestamp` < TIMESTAMP '2026-08-26') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-31' AND t.`event_timestamp` < TIMESTAMP '2026-09-02')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20647 AND 20648 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20654 AND 20655 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20661 AND 20662 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20668 AND 20669 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20675 AND 20676 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20682 AND 20683 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20689 AND 20690 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20696 AND 20697)
+) AS dated
+GROUP BY event_day
+UNION ALL
+SELECT 1, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count)
+FROM (
+  SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
+    0 AS first_partition, 0 AS last_partition
+  FROM (
+    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
+    FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` >= TIMESTAMP '2026-07-13' AND t.`event_timestamp` < TIMESTAMP '2026-07-15') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-20' AND t.`event_timestamp` < TIMESTAMP '2026-07-22') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-27' AND t.`event_timestamp` < TIMESTAMP '2026-07-29') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-03' AND t.`event_timestamp` < TIMESTAMP '2026-08-05') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-10' AND t.`event_timestamp` < TIMESTAMP '2026-08-12') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-17' AND t.`event_timestamp` < TIMESTAMP '2026-08-19') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-24' AND t.`event_timestamp` < TIMESTAMP '2026-08-26') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-31' AND t.`event_timestamp` < TIMESTAMP '2026-09-02')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20647 AND 20648 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20654 AND 20655 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20661 AND 20662 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20668 AND 20669 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20675 AND 20676 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20682 AND 20683 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20689 AND 20690 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20696 AND 20697) AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  ) AS keyed
+  GROUP BY key_hash HAVING COUNT(*) > 1
+) AS repeats
+GROUP BY first_day, last_day, first_partition, last_partition
+UNION ALL
+SELECT 2 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+    CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
+  FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` >= TIMESTAMP '2026-06-01' AND t.`event_timestamp` < TIMESTAMP '2026-07-13') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-15' AND t.`event_timestamp` < TIMESTAMP '2026-07-20') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-22' AND t.`event_timestamp` < TIMESTAMP '2026-07-27') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-29' AND t.`event_timestamp` < TIMESTAMP '2026-08-03') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-05' AND t.`event_timestamp` < TIMESTAMP '2026-08-10') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-12' AND t.`event_timestamp` < TIMESTAMP '2026-08-17') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-19' AND t.`event_timestamp` < TIMESTAMP '2026-08-24') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-26' AND t.`event_timestamp` < TIMESTAMP '2026-08-31') OR (t.`event_timestamp` >= TIMESTAMP '2026-09-02' AND t.`event_timestamp` < TIMESTAMP '2026-09-07') OR (t.`event_timestamp` >= TIMESTAMP '2026-09-09' AND t.`event_timestamp` < TIMESTAMP '2026-09-13')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20605 AND 20646 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20649 AND 20653 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20656 AND 20660 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20663 AND 20667 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20670 AND 20674 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20677 AND 20681 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20684 AND 20688 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20691 AND 20695 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20698 AND 20702 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20705 AND 20708)
+) AS dated
+GROUP BY event_day
+UNION ALL
+SELECT 3 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+    CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` IS NULL OR t.`event_timestamp` < TIMESTAMP '0001-01-03' OR t.`event_timestamp` > TIMESTAMP '9999-12-30') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN -719163 AND -719163
+) AS dated
+GROUP BY event_day
+
+WITH candidates AS (
+  SELECT
+    TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
+    TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
+    t.`loaded_at` AS arrival,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS event_time,
+    t.`loaded_at` AS delivery_0,
+    TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_1,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment,
+    1 AS weight,
+    IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL) AS arrived,
+    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
+    1 AS in_range
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+judged AS (
+  SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_copy,
+    CASE WHEN appearance = 1 THEN 1 ELSE 0 END AS is_payload
+  FROM ranked AS r WHERE in_range = 1
+),
+repeated AS (
+  SELECT SUM(in_range) AS row_count, SUM(is_copy) AS copies,
+    GREATEST(SUM(is_payload), 1) AS payloads
+  FROM judged GROUP BY key_id HAVING SUM(in_range) > 0
+)
+SELECT 'keys' AS kind, SUM(CASE WHEN copies > 0 OR payloads > 1 THEN 1 ELSE 0 END), SUM(CASE WHEN payloads > 1 THEN 1 ELSE 0 END),
+  SUM(row_count - 1), SUM(payloads - 1), ''
+FROM repeated
+UNION ALL
+SELECT 'hot', COUNT(*), MAX(row_count), NULL, NULL, '' FROM repeated WHERE copies + payloads >= 1000
+UNION ALL
+SELECT 'copies', event_day, SUM(weight), MIN(micros), MAX(micros), ''
+FROM (
+  SELECT event_day, weight, micros, FLOOR(micros / 300000000) AS burst
+  FROM (SELECT event_day, weight, UNIX_MICROS(moment) AS micros FROM judged WHERE is_copy = 1) AS copies
+) AS timed
+GROUP BY event_day, burst
+UNION ALL
+SELECT 'arrivals', event_day, SUM(weight), MIN(micros), MAX(micros), ''
+FROM (
+  SELECT event_day, weight, micros, FLOOR(micros / 300000000) AS burst
+  FROM (SELECT event_day, weight, UNIX_MICROS(arrived) AS micros FROM judged WHERE is_copy = 1) AS copies
+) AS timed
+GROUP BY event_day, burst
+
+SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+    CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-09' AND t.`event_timestamp` < TIMESTAMP '2026-09-10') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20705 AND 20705
+) AS dated
+GROUP BY event_day
+UNION ALL
+SELECT 0, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count)
+FROM (
+  SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
+    0 AS first_partition, 0 AS last_partition
+  FROM (
+    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-09' AND t.`event_timestamp` < TIMESTAMP '2026-09-10') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20705 AND 20705 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  ) AS keyed
+  GROUP BY key_hash HAVING COUNT(*) > 1
+) AS repeats
+GROUP BY first_day, last_day, first_partition, last_partition
+
+WITH conflicting AS (
+  SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash
+  FROM `p`.`d`.`events` AS t
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
+      SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+  GROUP BY 1 HAVING MIN(TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1))) <> MAX(TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)))
+),
+compared AS (
+  SELECT 1 AS one,
+    CASE WHEN MIN(TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0))) <> MAX(TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0))) THEN 1 ELSE 0 END AS differs_0,
+    CASE WHEN MIN(TO_JSON_STRING(STRUCT(t.`amount` AS c0))) <> MAX(TO_JSON_STRING(STRUCT(t.`amount` AS c0))) THEN 1 ELSE 0 END AS differs_1
+  FROM `p`.`d`.`events` AS t
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '') AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT key_hash FROM conflicting)
+  GROUP BY TO_JSON_STRING(STRUCT(t.`event_id` AS c0))
+)
+SELECT SUM(one), SUM(differs_0), SUM(differs_1) FROM compared
+
+-- As in audit: SELECT 0 AS none_yet,
+
+WITH candidates AS (
+  SELECT
+    TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
+    TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
+    t.`loaded_at` AS arrival,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS event_time,
+    t.`loaded_at` AS delivery_0,
+    TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_1,
+    1 AS direction,
+    SAFE_CAST(t.`amount` AS BIGNUMERIC) AS measure_0,
+    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
+    1 AS in_range
+  FROM `p`.`d`.`events` AS t
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
+      SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+)
+SELECT 'stored' AS kind, event_day, CAST(SUM(measure_0) AS STRING), CAST(SUM(CASE WHEN direction = 1 THEN measure_0 ELSE -measure_0 END) AS STRING)
+FROM (SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 1 AS direction, SAFE_CAST(t.`amount` AS BIGNUMERIC) AS measure_0 FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704) AS valued
+GROUP BY event_day
+UNION ALL
+SELECT 'excess', event_day, CAST(SUM(measure_0) AS STRING), CAST(SUM(CASE WHEN direction = 1 THEN measure_0 ELSE -measure_0 END) AS STRING) FROM ranked
+WHERE in_range = 1 AND (appearance > 1)
+GROUP BY event_day
+
+WITH candidates AS (
+  SELECT
+    TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
+    TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
+    t.`loaded_at` AS arrival,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS event_time,
+    t.`loaded_at` AS delivery_0,
+    TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_1,
+    CAST(FLOOR((UNIX_MICROS(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL)) - UNIX_MICROS(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL))) / 1e6) AS BIGINT) AS seconds,
+    UNIX_DATE(DATE(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL), 'UTC')) AS arrival_day,
+    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
+    1 AS in_range
+  FROM `p`.`d`.`events` AS t
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
+      SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+delays AS (
+  SELECT CASE WHEN arrival_day > event_day AND seconds > 3600 THEN event_day END AS changed_day, seconds, SUM(one) AS row_count
+  FROM (
+    SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, CAST(FLOOR((UNIX_MICROS(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL)) - UNIX_MICROS(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL))) / 1e6) AS BIGINT) AS seconds, UNIX_DATE(DATE(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL), 'UTC')) AS arrival_day, 1 AS one FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
+    UNION ALL
+    SELECT event_day, seconds, arrival_day, -1 FROM ranked WHERE in_range = 1 AND appearance > 1
+  ) AS timed
+  WHERE seconds IS NOT NULL GROUP BY 1, 2 HAVING SUM(one) > 0
+),
+running AS (
+  SELECT seconds, row_count, SUM(row_count) OVER (ORDER BY seconds) AS rows_so_far, SUM(row_count) OVER () AS all_rows FROM delays
+)
+SELECT 'all' AS kind, SUM(row_count), MIN(CASE WHEN 2 * rows_so_far >= all_rows THEN seconds END),
+  MIN(CASE WHEN 100 * rows_so_far >= 99 * all_rows THEN seconds END), MAX(seconds), SUM(CASE WHEN seconds > 0 THEN row_count ELSE 0 END)
+FROM running
+UNION ALL
+SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
+
+-- ======== plan ========
+
+-- As in audit: SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyles
+
+-- As in ranged audit: WITH candidates AS (
+
+-- As in ranged audit: WITH conflicting AS (
+
+-- As in audit: SELECT 0 AS none_yet,
+
+WITH candidates AS (
+  SELECT
+    TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
+    TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
+    t.`loaded_at` AS arrival,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS event_time,
+    t.`loaded_at` AS delivery_0,
+    TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_1,
+    CAST(FLOOR((UNIX_MICROS(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL)) - UNIX_MICROS(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL))) / 1e6) AS BIGINT) AS seconds,
+    UNIX_DATE(DATE(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL), 'UTC')) AS arrival_day,
+    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
+    1 AS in_range
+  FROM `p`.`d`.`events` AS t
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
+      SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+delays AS (
+  SELECT CASE WHEN arrival_day > event_day AND seconds > 3600 THEN event_day END AS changed_day, seconds, SUM(one) AS row_count
+  FROM (
+    SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, CAST(FLOOR((UNIX_MICROS(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL)) - UNIX_MICROS(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL))) / 1e6) AS BIGINT) AS seconds, UNIX_DATE(DATE(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL), 'UTC')) AS arrival_day, 1 AS one FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708
+    UNION ALL
+    SELECT event_day, seconds, arrival_day, -1 FROM ranked WHERE in_range = 1 AND appearance > 1
+  ) AS timed
+  WHERE seconds IS NOT NULL GROUP BY 1, 2 HAVING SUM(one) > 0
+),
+running AS (
+  SELECT seconds, row_count, SUM(row_count) OVER (ORDER BY seconds) AS rows_so_far, SUM(row_count) OVER () AS all_rows FROM delays
+)
+SELECT 'all' AS kind, SUM(row_count), MIN(CASE WHEN 2 * rows_so_far >= all_rows THEN seconds END),
+  MIN(CASE WHEN 100 * rows_so_far >= 99 * all_rows THEN seconds END), MAX(seconds), SUM(CASE WHEN seconds > 0 THEN row_count ELSE 0 END)
+FROM running
+UNION ALL
+SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
+
+WITH candidates AS (
+  SELECT
+    TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
+    TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
+    t.`loaded_at` AS arrival,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS event_time,
+    t.`loaded_at` AS delivery_0,
+    TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_1,
+    CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3)))) AS BIGNUMERIC) AS digest,
+    0 AS unread,
+    TIMESTAMP_TRUNC(t.`event_timestamp`, DAY) AS partition_id,
+    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
+    1 AS in_range
+  FROM `p`.`d`.`events` AS t
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
+      SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
+SELECT 'day' AS kind, event_day, COUNT(*), SUM(CASE WHEN appearance > 1 THEN 1 ELSE 0 END), SUM(digest), COUNT(DISTINCT partition_id)
+FROM decided WHERE is_removed = 1 GROUP BY event_day
+UNION ALL
+SELECT 'partitions', COUNT(DISTINCT partition_id), COUNT(*) - COUNT(partition_id), NULL, NULL, NULL FROM decided WHERE is_removed = 1
+
+-- ======== apply ========
+
+-- Days are numbered from 1970-01-01, and undated rows are on day -719163.
+
+-- Create the log of repairs, unless it is there
+CREATE TABLE IF NOT EXISTS `p`.`d`.`unreplay_log` (
+  format_version INT64, plan_id STRING, step INT64, action STRING, done_at TIMESTAMP, actor STRING,
+  table_name STRING, quarantine_schema STRING, quarantine_table STRING, rows_before INT64, rows_after INT64);
+
+-- Create the quarantine, unless an earlier try did
+CREATE TABLE IF NOT EXISTS `p`.`d`.`unreplay_q_PLAN_ID` (
+  `event_id` STRING,
+  `event_timestamp` TIMESTAMP,
+  `amount` INT64,
+  `loaded_at` TIMESTAMP)
+OPTIONS(description = 'Rows that unreplay removed, kept so that it can undo the repair.', labels = [('unreplay_plan', 'PLAN_ID')]);
+
+BEGIN TRANSACTION;
+
+-- Check that nothing else has applied, undone or purged this plan meanwhile
+ASSERT (
+(SELECT COUNT(*) + 1 FROM `p`.`d`.`unreplay_log` WHERE plan_id = 'PLAN_ID') = 1
+) AS 'unreplay check state_unchanged failed: another run has applied, undone or purged this plan: dedupe validate shows where it stands';
+
+-- Check that keys repeat only on the days that are ranked
+ASSERT (
+NOT EXISTS (
+  SELECT 1 FROM (
+  SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
+    0 AS first_partition, 0 AS last_partition
+  FROM (
+    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  ) AS keyed
+  GROUP BY key_hash HAVING COUNT(*) > 1
+  ) AS repeats
+  WHERE NOT (((row_count = 2 AND first_day BETWEEN 20703 AND 20704 AND last_day BETWEEN 20703 AND 20704) OR first_day >= 20703 AND last_day <= 20704)))
+) AS 'unreplay check repeats_within_days failed: keys have begun to repeat on other days: run dedupe plan again';
+
+-- Measure the rows before
+CREATE TEMP TABLE unreplay_before AS
+SELECT (SELECT COUNT(*) FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708) AS rows_in_range,
+  COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum,
+  COUNT(DISTINCT key_hash) AS key_count, COALESCE(SUM(DISTINCT key_hash), 0) AS key_sum,
+  COUNT(DISTINCT payload_hash) AS payload_count, COALESCE(SUM(DISTINCT payload_hash), 0) AS payload_sum
+FROM (
+  SELECT CAST(FARM_FINGERPRINT(CONCAT(key_id)) AS BIGNUMERIC) AS key_hash, CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id)) AS BIGNUMERIC) AS payload_hash,
+    CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id, delivery_id)) AS BIGNUMERIC) AS row_hash
+  FROM (
+    SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
+      TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
+      TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_id
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
+  ) AS identified
+) AS hashed;
+
+-- Rank each key's rows, and set aside those to remove with any that are identical to them
+CREATE TEMP TABLE unreplay_ranked AS
+WITH candidates AS (
+  SELECT
+    TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
+    TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
+    t.`loaded_at` AS arrival,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS event_time,
+    t.`loaded_at` AS delivery_0,
+    TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_1,
+    TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3)) AS row_id,
+    t.`event_id` AS column_0,
+    t.`event_timestamp` AS column_1,
+    t.`amount` AS column_2,
+    t.`loaded_at` AS column_3,
+    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
+    1 AS in_range
+  FROM `p`.`d`.`events` AS t
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
+      SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
+SELECT row_id, is_removed, column_0, column_1, column_2, column_3
+FROM (SELECT d.*, MAX(is_removed) OVER (PARTITION BY row_id) AS is_touched FROM decided AS d) AS marked
+WHERE is_touched = 1;
+
+-- Copy the rows to remove to the quarantine
+INSERT INTO `p`.`d`.`unreplay_q_PLAN_ID` (`event_id`, `event_timestamp`, `amount`, `loaded_at`)
+SELECT column_0, column_1, column_2, column_3 FROM unreplay_ranked WHERE is_removed = 1;
+
+-- Delete them, and the rows identical to them, from the table
+DELETE FROM `p`.`d`.`events` AS t
+WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
+  AND TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3)) IN (SELECT row_id FROM unreplay_ranked);
+
+-- Check that the rows deleted are the rows that were ranked
+ASSERT (
+@@row_count = (SELECT COUNT(*) FROM unreplay_ranked)
+) AS 'unreplay check deleted_as_staged failed: rows were written or settled while the repair ran: run it again';
+
+-- Write back the identical rows that stay
+INSERT INTO `p`.`d`.`events` (`event_id`, `event_timestamp`, `amount`, `loaded_at`)
+SELECT column_0, column_1, column_2, column_3 FROM unreplay_ranked WHERE is_removed = 0;
+DROP TABLE unreplay_ranked;
+
+-- Check that the rows to remove are the planned ones, by count and checksum
+ASSERT (
+(SELECT row_count = 1 AND checksum = CAST('-5158874458663943960' AS BIGNUMERIC) FROM (
+  SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3)))) AS BIGNUMERIC)), 0) AS checksum FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t
+) AS found)
+) AS 'unreplay check planned_rows failed: the rows to remove are no longer the planned ones, as the data has changed since the plan was made: run dedupe plan again';
+
+-- Measure the rows after
+CREATE TEMP TABLE unreplay_after AS
+SELECT (SELECT COUNT(*) FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708) AS rows_in_range,
+  COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum,
+  COUNT(DISTINCT key_hash) AS key_count, COALESCE(SUM(DISTINCT key_hash), 0) AS key_sum,
+  COUNT(DISTINCT payload_hash) AS payload_count, COALESCE(SUM(DISTINCT payload_hash), 0) AS payload_sum
+FROM (
+  SELECT CAST(FARM_FINGERPRINT(CONCAT(key_id)) AS BIGNUMERIC) AS key_hash, CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id)) AS BIGNUMERIC) AS payload_hash,
+    CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id, delivery_id)) AS BIGNUMERIC) AS row_hash
+  FROM (
+    SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
+      TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
+      TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_id
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
+  ) AS identified
+) AS hashed;
+
+-- Measure the removed rows
+CREATE TEMP TABLE unreplay_removed AS
+SELECT (SELECT COUNT(*) FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t WHERE TRUE) AS rows_in_range,
+  COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum
+FROM (
+  SELECT CAST(FARM_FINGERPRINT(CONCAT(key_id)) AS BIGNUMERIC) AS key_hash, CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id)) AS BIGNUMERIC) AS payload_hash,
+    CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id, delivery_id)) AS BIGNUMERIC) AS row_hash
+  FROM (
+    SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
+      TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
+      TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_id
+    FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t WHERE TRUE
+  ) AS identified
+) AS hashed;
+
+-- Prove that the rows removed are the rows planned
+ASSERT (
+(SELECT b.rows_in_range - a.rows_in_range = 1 AND q.row_count = 1 FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q)
+) AS 'unreplay check removed_as_planned failed: could not prove that the rows removed are the rows planned';
+
+-- Prove that no copy is left
+ASSERT (
+NOT EXISTS (
+  SELECT 1
+  FROM `p`.`d`.`events` AS t
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
+      SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+  GROUP BY TO_JSON_STRING(STRUCT(t.`event_id` AS c0)), TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1))
+  HAVING SUM(1) > 1)
+) AS 'unreplay check no_copy_left failed: could not prove that no copy is left';
+
+-- Prove that the set of keys is unchanged
+ASSERT (
+(SELECT a.key_count = b.key_count AND a.key_sum = b.key_sum FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q)
+) AS 'unreplay check keys_unchanged failed: could not prove that the set of keys is unchanged';
+
+-- Prove that the set of payloads is unchanged
+ASSERT (
+(SELECT a.payload_count = b.payload_count AND a.payload_sum = b.payload_sum FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q)
+) AS 'unreplay check payloads_unchanged failed: could not prove that the set of payloads is unchanged';
+
+-- Prove that the survivors and the removed rows together are the original rows
+ASSERT (
+(SELECT a.row_count + q.row_count = b.row_count AND a.row_sum + q.row_sum = b.row_sum FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q)
+) AS 'unreplay check rows_conserved failed: could not prove that the survivors and the removed rows together are the original rows';
+
+-- Record it
+INSERT INTO `p`.`d`.`unreplay_log` (format_version, plan_id, step, action, done_at, actor, table_name, quarantine_schema, quarantine_table, rows_before, rows_after)
+SELECT 1, 'PLAN_ID', 1, 'apply', CURRENT_TIMESTAMP, 'ACTOR', 'events', 'd', 'unreplay_q_PLAN_ID',
+  b.rows_in_range, a.rows_in_range FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q;
+
+-- Tidy up
+DROP TABLE unreplay_before;
+DROP TABLE unreplay_after;
+DROP TABLE unreplay_removed;
+
+COMMIT TRANSACTION;
+
+SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`done_at`, NULL)), t.actor, t.quarantine_schema, t.quarantine_table, t.rows_before, t.rows_after
+FROM `p`.`d`.`unreplay_log` AS t WHERE t.plan_id = 'PLAN_ID' ORDER BY t.step, t.done_at
+
+-- ======== validate ========
+
+-- As in apply: SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP 
+
+SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+    CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708
+) AS dated
+GROUP BY event_day
+UNION ALL
+SELECT 0, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count)
+FROM (
+  SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
+    0 AS first_partition, 0 AS last_partition
+  FROM (
+    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  ) AS keyed
+  GROUP BY key_hash HAVING COUNT(*) > 1
+) AS repeats
+GROUP BY first_day, last_day, first_partition, last_partition
+
+WITH candidates AS (
+  SELECT
+    TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
+    TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
+    t.`loaded_at` AS arrival,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS event_time,
+    t.`loaded_at` AS delivery_0,
+    TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_1,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment,
+    1 AS weight,
+    IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL) AS arrived,
+    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
+    1 AS in_range
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-08' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20704 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+judged AS (
+  SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_copy,
+    CASE WHEN appearance = 1 THEN 1 ELSE 0 END AS is_payload
+  FROM ranked AS r WHERE in_range = 1
+),
+repeated AS (
+  SELECT SUM(in_range) AS row_count, SUM(is_copy) AS copies,
+    GREATEST(SUM(is_payload), 1) AS payloads
+  FROM judged GROUP BY key_id HAVING SUM(in_range) > 0
+)
+SELECT 'keys' AS kind, SUM(CASE WHEN copies > 0 OR payloads > 1 THEN 1 ELSE 0 END), SUM(CASE WHEN payloads > 1 THEN 1 ELSE 0 END),
+  SUM(row_count - 1), SUM(payloads - 1), ''
+FROM repeated
+UNION ALL
+SELECT 'hot', COUNT(*), MAX(row_count), NULL, NULL, '' FROM repeated WHERE copies + payloads >= 1000
+UNION ALL
+SELECT 'copies', event_day, SUM(weight), MIN(micros), MAX(micros), ''
+FROM (
+  SELECT event_day, weight, micros, FLOOR(micros / 300000000) AS burst
+  FROM (SELECT event_day, weight, UNIX_MICROS(moment) AS micros FROM judged WHERE is_copy = 1) AS copies
+) AS timed
+GROUP BY event_day, burst
+UNION ALL
+SELECT 'arrivals', event_day, SUM(weight), MIN(micros), MAX(micros), ''
+FROM (
+  SELECT event_day, weight, micros, FLOOR(micros / 300000000) AS burst
+  FROM (SELECT event_day, weight, UNIX_MICROS(arrived) AS micros FROM judged WHERE is_copy = 1) AS copies
+) AS timed
+GROUP BY event_day, burst
+
+SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3)))) AS BIGNUMERIC)), 0) AS checksum FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t
+
+SELECT COUNT(*) FROM (SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t) AS q
+  LEFT JOIN (
+    SELECT DISTINCT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id FROM `p`.`d`.`events` AS t
+    WHERE TRUE AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t)
+  ) AS present ON present.key_id = q.key_id
+  WHERE present.key_id IS NULL
+
+-- ======== undo ========
+
+-- As in apply: SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP 
+
+-- Days are numbered from 1970-01-01, and undated rows are on day -719163.
+
+BEGIN TRANSACTION;
+
+-- Check that nothing else has applied, undone or purged this plan meanwhile
+ASSERT (
+(SELECT COUNT(*) + 1 FROM `p`.`d`.`unreplay_log` WHERE plan_id = 'PLAN_ID') = 2
+) AS 'unreplay check state_unchanged failed: another run has applied, undone or purged this plan: dedupe validate shows where it stands';
+
+-- Prove that the quarantine holds exactly the removed rows
+ASSERT (
+(SELECT row_count = 1 AND checksum = CAST('-5158874458663943960' AS BIGNUMERIC) FROM (
+  SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3)))) AS BIGNUMERIC)), 0) AS checksum FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t
+) AS found)
+) AS 'unreplay check quarantine_intact failed: could not prove that the quarantine holds exactly the removed rows';
+
+-- Check that every quarantined row's key is still in the table
+ASSERT (
+(SELECT COUNT(*) FROM (SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t) AS q
+  LEFT JOIN (
+    SELECT DISTINCT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id FROM `p`.`d`.`events` AS t
+    WHERE TRUE AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t)
+  ) AS present ON present.key_id = q.key_id
+  WHERE present.key_id IS NULL) = 0
+) AS 'unreplay check originals_present failed: some quarantined rows have keys that are no longer in the table, and undo would bring back what was deleted on purpose: dedupe purge drops the quarantine';
+
+-- Measure the rows before
+CREATE TEMP TABLE unreplay_before AS
+SELECT (SELECT COUNT(*) FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708) AS rows_in_range,
+  COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum
+FROM (
+  SELECT CAST(FARM_FINGERPRINT(CONCAT(key_id)) AS BIGNUMERIC) AS key_hash, CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id)) AS BIGNUMERIC) AS payload_hash,
+    CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id, delivery_id)) AS BIGNUMERIC) AS row_hash
+  FROM (
+    SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
+      TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
+      TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_id
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
+  ) AS identified
+) AS hashed;
+
+-- Put the quarantined rows back
+INSERT INTO `p`.`d`.`events` (`event_id`, `event_timestamp`, `amount`, `loaded_at`)
+SELECT `event_id`, `event_timestamp`, `amount`, `loaded_at` FROM `p`.`d`.`unreplay_q_PLAN_ID`;
+
+-- Measure the rows after
+CREATE TEMP TABLE unreplay_after AS
+SELECT (SELECT COUNT(*) FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708) AS rows_in_range,
+  COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum
+FROM (
+  SELECT CAST(FARM_FINGERPRINT(CONCAT(key_id)) AS BIGNUMERIC) AS key_hash, CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id)) AS BIGNUMERIC) AS payload_hash,
+    CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id, delivery_id)) AS BIGNUMERIC) AS row_hash
+  FROM (
+    SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
+      TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
+      TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_id
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
+  ) AS identified
+) AS hashed;
+
+-- Measure the removed rows
+CREATE TEMP TABLE unreplay_removed AS
+SELECT (SELECT COUNT(*) FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t WHERE TRUE) AS rows_in_range,
+  COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum
+FROM (
+  SELECT CAST(FARM_FINGERPRINT(CONCAT(key_id)) AS BIGNUMERIC) AS key_hash, CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id)) AS BIGNUMERIC) AS payload_hash,
+    CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id, delivery_id)) AS BIGNUMERIC) AS row_hash
+  FROM (
+    SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
+      TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
+      TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_id
+    FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t WHERE TRUE
+  ) AS identified
+) AS hashed;
+
+-- Prove that the table holds the rows it had and the quarantined rows, and no others
+ASSERT (
+(SELECT a.rows_in_range - b.rows_in_range = 1
+  AND a.row_count = b.row_count + q.row_count AND a.row_sum = b.row_sum + q.row_sum FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q)
+) AS 'unreplay check rows_restored failed: could not prove that the table holds the rows it had and the quarantined rows, and no others';
+
+-- Empty the quarantine
+DELETE FROM `p`.`d`.`unreplay_q_PLAN_ID` WHERE TRUE;
+
+-- Record it
+INSERT INTO `p`.`d`.`unreplay_log` (format_version, plan_id, step, action, done_at, actor, table_name, quarantine_schema, quarantine_table, rows_before, rows_after)
+SELECT 1, 'PLAN_ID', 2, 'undo', CURRENT_TIMESTAMP, 'ACTOR', 'events', 'd', 'unreplay_q_PLAN_ID',
+  b.rows_in_range, a.rows_in_range FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q;
+
+-- Tidy up
+DROP TABLE unreplay_before;
+DROP TABLE unreplay_after;
+DROP TABLE unreplay_removed;
+
+COMMIT TRANSACTION;
+
+-- As in apply: SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP 
+
+-- ======== purge ========
+
+-- As in apply: SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP 
+
+SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3)))) AS BIGNUMERIC)), 0) AS checksum FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t
+
+-- Days are numbered from 1970-01-01, and undated rows are on day -719163.
+
+BEGIN TRANSACTION;
+
+-- Check that nothing else has applied, undone or purged this plan meanwhile
+ASSERT (
+(SELECT COUNT(*) + 1 FROM `p`.`d`.`unreplay_log` WHERE plan_id = 'PLAN_ID') = 3
+) AS 'unreplay check state_unchanged failed: another run has applied, undone or purged this plan: dedupe validate shows where it stands';
+
+-- Record it
+INSERT INTO `p`.`d`.`unreplay_log` (format_version, plan_id, step, action, done_at, actor, table_name, quarantine_schema, quarantine_table, rows_before, rows_after)
+SELECT 1, 'PLAN_ID', 3, 'purge', CURRENT_TIMESTAMP, 'ACTOR', 'events', 'd', 'unreplay_q_PLAN_ID',
+  0, 0;
+
+-- Empty the quarantine
+DELETE FROM `p`.`d`.`unreplay_q_PLAN_ID` WHERE TRUE;
+
+COMMIT TRANSACTION;
+
+-- Drop it
+ASSERT (NOT EXISTS (SELECT 1 FROM `p`.`d`.`unreplay_q_PLAN_ID`)) AS 'the quarantine was filled again meanwhile';
+DROP TABLE `p`.`d`.`unreplay_q_PLAN_ID`;
+
+-- As in apply: SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP 
+

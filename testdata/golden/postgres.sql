@@ -1,0 +1,1337 @@
+-- ======== audit ========
+
+SHOW server_version_num
+
+SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c.relispartition, pg_catalog.current_setting('search_path'),
+		  pg_catalog.has_table_privilege(c.oid, 'SELECT'::pg_catalog.text)
+		FROM pg_catalog.pg_class AS c JOIN pg_catalog.pg_namespace AS n ON n.oid OPERATOR(pg_catalog.=) c.relnamespace
+		WHERE c.relkind OPERATOR(pg_catalog.=) ANY ('{r,p,v,m,f}'::pg_catalog."char"[])
+		  AND n.nspname OPERATOR(pg_catalog.!~) '^(pg_|information_schema$)'::pg_catalog.text ORDER BY 1, 2
+
+BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+-- A value's text, and so what is equal, must not depend on who connects.
+SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO';
+SET LOCAL IntervalStyle = 'postgres'; SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = 'hex';
+SET LOCAL lc_monetary = 'C'; SET LOCAL quote_all_identifiers = off;
+-- A policy that would hide rows is an error, and a lock that is not soon had ends the run.
+SET LOCAL row_security = off; SET LOCAL lock_timeout = '3s';
+-- The planner takes a day filter to pass very few rows, and a nested loop over many would never end.
+SET LOCAL enable_nestloop = off; SET LOCAL jit = off; SET LOCAL work_mem = '64MB';
+LOCK TABLE ONLY "public"."events" IN ACCESS SHARE MODE
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+
+WITH RECURSIVE typed AS (
+  SELECT attnum, attname, format_type(atttypid, atttypmod) AS declared, attgenerated <> '' AS is_generated, atttypid AS base
+  FROM pg_attribute WHERE attrelid = '"public"."events"'::regclass AND attnum > 0 AND NOT attisdropped
+  UNION ALL
+  SELECT attnum, attname, declared, is_generated, typbasetype FROM typed JOIN pg_type ON oid = base AND typtype = 'd'
+)
+SELECT attname, declared, base::regtype, typcategory, is_generated FROM typed JOIN pg_type ON oid = base AND typtype <> 'd' ORDER BY attnum
+
+SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, format_type(atttypid, atttypmod), attgenerated), ',' ORDER BY attnum))
+  FROM pg_attribute WHERE attrelid = '"public"."events"'::regclass AND attnum > 0 AND NOT attisdropped GROUP BY attrelid), pg_is_in_recovery(), EXISTS (SELECT 1 FROM pg_inherits JOIN pg_class AS c ON c.oid = inhrelid
+		WHERE inhparent = '"public"."events"'::regclass AND NOT c.relispartition)
+
+SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time
+FROM (
+  SELECT COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, 1 AS weight,
+    CASE WHEN COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '' THEN 1 ELSE 0 END AS keyless
+  FROM "public"."events" AS t WHERE TRUE
+  UNION ALL SELECT 0, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END, 1, 0 FROM "public"."events" AS t WHERE FALSE
+) AS dated
+GROUP BY event_day
+
+WITH candidates AS (
+  SELECT
+    (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
+    (CAST(ROW(t."event_timestamp", t."amount", t."loaded_at") AS text) COLLATE "C") AS payload_id,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment,
+    1 AS weight,
+    COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day,
+    1 AS in_range
+  FROM (
+  WITH repeated AS MATERIALIZED (
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.* FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND TRUE
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+) AS t
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY event_time NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+judged AS (
+  SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_copy,
+    CASE WHEN appearance = 1 THEN 1 ELSE 0 END AS is_payload
+  FROM ranked AS r WHERE in_range = 1
+),
+repeated AS (
+  SELECT SUM(in_range) AS row_count, SUM(is_copy) AS copies,
+    GREATEST(SUM(is_payload), 1) AS payloads
+  FROM judged GROUP BY key_id HAVING SUM(in_range) > 0
+)
+SELECT 'keys' AS kind, SUM(CASE WHEN copies > 0 OR payloads > 1 THEN 1 ELSE 0 END), SUM(CASE WHEN payloads > 1 THEN 1 ELSE 0 END),
+  SUM(row_count - 1), SUM(payloads - 1), ''
+FROM repeated
+UNION ALL
+SELECT 'hot', COUNT(*), MAX(row_count), NULL, NULL, '' FROM repeated WHERE copies + payloads >= 1000
+UNION ALL
+SELECT 'copies', event_day, SUM(weight), MIN(micros), MAX(micros), ''
+FROM (
+  SELECT event_day, weight, micros, FLOOR(micros / 300000000) AS burst
+  FROM (SELECT event_day, weight, CAST(EXTRACT(EPOCH FROM moment) * 1000000 AS bigint) AS micros FROM judged WHERE is_copy = 1) AS copies
+) AS timed
+GROUP BY event_day, burst
+
+WITH conflicting AS (
+  SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash
+  FROM (
+  WITH repeated AS MATERIALIZED (
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.* FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND TRUE
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+) AS t
+  GROUP BY 1 HAVING MIN((CAST(ROW(t."event_timestamp", t."amount", t."loaded_at") AS text) COLLATE "C")) <> MAX((CAST(ROW(t."event_timestamp", t."amount", t."loaded_at") AS text) COLLATE "C"))
+),
+compared AS (
+  SELECT 1 AS one,
+    CASE WHEN MIN((CAST(ROW(t."event_timestamp") AS text) COLLATE "C")) <> MAX((CAST(ROW(t."event_timestamp") AS text) COLLATE "C")) THEN 1 ELSE 0 END AS differs_0,
+    CASE WHEN MIN((CAST(ROW(t."amount") AS text) COLLATE "C")) <> MAX((CAST(ROW(t."amount") AS text) COLLATE "C")) THEN 1 ELSE 0 END AS differs_1,
+    CASE WHEN MIN((CAST(ROW(t."loaded_at") AS text) COLLATE "C")) <> MAX((CAST(ROW(t."loaded_at") AS text) COLLATE "C")) THEN 1 ELSE 0 END AS differs_2
+  FROM "public"."events" AS t
+  WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM conflicting)
+  GROUP BY (CAST(ROW(t."event_id") AS text) COLLATE "C")
+)
+SELECT SUM(one), SUM(differs_0), SUM(differs_1), SUM(differs_2) FROM compared
+
+SELECT 0 AS none_yet,
+  SUM(CASE WHEN number_0_kinds > 1 THEN 1 ELSE 0 END),
+  SUM(CASE WHEN number_0_kinds = 2 AND number_0_least = -1 AND number_0_most = 1 THEN 1 ELSE 0 END),
+  SUM(CASE WHEN number_0_kinds > 1 AND number_0_least >= 0 AND number_0_least = FLOOR(number_0_least) AND number_0_most = FLOOR(number_0_most) THEN 1 ELSE 0 END),
+  SUM(CASE WHEN number_0_kinds > 1 AND (number_0_least = 0 OR number_0_least = 1) AND number_0_most - number_0_least + 1 = number_0_kinds THEN 1 ELSE 0 END),
+  SUM(CASE WHEN ABS(number_0_least) = 1 AND ABS(number_0_most) = 1 AND number_0_kinds <= 2 THEN 0 ELSE 1 END)
+FROM (
+  SELECT key_id, COUNT(DISTINCT number_0) AS number_0_kinds, MIN(number_0) AS number_0_least, MAX(number_0) AS number_0_most
+  FROM (
+    SELECT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id, CAST(t."amount" AS numeric) AS number_0
+    FROM (
+  WITH repeated AS MATERIALIZED (
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.* FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND TRUE
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+) AS t
+  ) AS numbered GROUP BY key_id
+) AS ranges
+
+-- ======== ranged audit ========
+
+SHOW server_version_num
+
+-- As in audit: SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c
+
+-- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+
+-- As in audit: WITH RECURSIVE typed AS (
+
+-- As in audit: SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, for
+
+SELECT COUNT(*), COUNT(reading_0), MIN(CASE WHEN reading_0 IS NULL THEN text_value END), COUNT(reading_1), MIN(CASE WHEN reading_1 IS NULL THEN text_value END)
+FROM (
+  SELECT (CAST(t."amount" AS text) COLLATE "C") AS text_value, CAST(t."amount" AS numeric) AS reading_0, CASE WHEN TRIM((CAST(t."amount" AS text) COLLATE "C")) LIKE '%.___' THEN 1 END AS reading_1
+  FROM "public"."events" AS t WHERE TRUE AND NOT (t."amount" IS NULL)
+) AS probed
+
+SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time
+FROM (
+  SELECT COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, 1 AS weight,
+    CASE WHEN COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '' THEN 1 ELSE 0 END AS keyless
+  FROM "public"."events" AS t WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704
+  UNION ALL SELECT 0, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END, 1, 0 FROM "public"."events" AS t WHERE FALSE
+) AS dated
+GROUP BY event_day
+UNION ALL
+SELECT 1 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time
+FROM (
+  SELECT COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, 1 AS weight,
+    CASE WHEN COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '' THEN 1 ELSE 0 END AS keyless
+  FROM "public"."events" AS t WHERE ((t."event_timestamp" >= timestamp with time zone '2026-07-13 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-07-15 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-07-20 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-07-22 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-07-27 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-07-29 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-03 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-05 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-10 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-12 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-17 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-19 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-24 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-26 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-31 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-02 00:00Z')) AND (COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20647 AND 20648 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20654 AND 20655 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20661 AND 20662 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20668 AND 20669 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20675 AND 20676 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20682 AND 20683 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20689 AND 20690 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20696 AND 20697)
+  UNION ALL SELECT 0, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END, 1, 0 FROM "public"."events" AS t WHERE FALSE
+) AS dated
+GROUP BY event_day
+UNION ALL
+SELECT 2 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time
+FROM (
+  SELECT COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, 1 AS weight,
+    CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
+  FROM "public"."events" AS t WHERE ((t."event_timestamp" >= timestamp with time zone '2026-06-01 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-07-13 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-07-15 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-07-20 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-07-22 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-07-27 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-07-29 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-03 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-05 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-10 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-12 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-17 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-19 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-24 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-26 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-31 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-09-02 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-07 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-09-09 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-13 00:00Z')) AND (COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20605 AND 20646 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20649 AND 20653 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20656 AND 20660 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20663 AND 20667 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20670 AND 20674 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20677 AND 20681 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20684 AND 20688 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20691 AND 20695 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20698 AND 20702 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20705 AND 20708)
+  UNION ALL SELECT 0, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END, 1, 0 FROM "public"."events" AS t WHERE FALSE
+) AS dated
+GROUP BY event_day
+UNION ALL
+SELECT 3 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time
+FROM (
+  SELECT COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, 1 AS weight,
+    CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
+  FROM "public"."events" AS t WHERE (t."event_timestamp" IS NULL OR t."event_timestamp" < '0001-01-03' OR t."event_timestamp" > '9999-12-30') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN -719163 AND -719163
+  UNION ALL SELECT 0, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END, 1, 0 FROM "public"."events" AS t WHERE FALSE
+) AS dated
+GROUP BY event_day
+
+WITH candidates AS (
+  SELECT
+    (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
+    (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
+    t."loaded_at" AS arrival,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
+    t."loaded_at" AS delivery_0,
+    (CAST(ROW(t."loaded_at") AS text) COLLATE "C") AS delivery_1,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment,
+    1 AS weight,
+    CASE WHEN t."loaded_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."loaded_at" END AS arrived,
+    COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day,
+    1 AS in_range
+  FROM (
+  WITH repeated AS MATERIALIZED (
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.* FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+) AS t
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+judged AS (
+  SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_copy,
+    CASE WHEN appearance = 1 THEN 1 ELSE 0 END AS is_payload
+  FROM ranked AS r WHERE in_range = 1
+),
+repeated AS (
+  SELECT SUM(in_range) AS row_count, SUM(is_copy) AS copies,
+    GREATEST(SUM(is_payload), 1) AS payloads
+  FROM judged GROUP BY key_id HAVING SUM(in_range) > 0
+)
+SELECT 'keys' AS kind, SUM(CASE WHEN copies > 0 OR payloads > 1 THEN 1 ELSE 0 END), SUM(CASE WHEN payloads > 1 THEN 1 ELSE 0 END),
+  SUM(row_count - 1), SUM(payloads - 1), ''
+FROM repeated
+UNION ALL
+SELECT 'hot', COUNT(*), MAX(row_count), NULL, NULL, '' FROM repeated WHERE copies + payloads >= 1000
+UNION ALL
+SELECT 'copies', event_day, SUM(weight), MIN(micros), MAX(micros), ''
+FROM (
+  SELECT event_day, weight, micros, FLOOR(micros / 300000000) AS burst
+  FROM (SELECT event_day, weight, CAST(EXTRACT(EPOCH FROM moment) * 1000000 AS bigint) AS micros FROM judged WHERE is_copy = 1) AS copies
+) AS timed
+GROUP BY event_day, burst
+UNION ALL
+SELECT 'arrivals', event_day, SUM(weight), MIN(micros), MAX(micros), ''
+FROM (
+  SELECT event_day, weight, micros, FLOOR(micros / 300000000) AS burst
+  FROM (SELECT event_day, weight, CAST(EXTRACT(EPOCH FROM arrived) * 1000000 AS bigint) AS micros FROM judged WHERE is_copy = 1) AS copies
+) AS timed
+GROUP BY event_day, burst
+
+SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time
+FROM (
+  SELECT COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, 1 AS weight,
+    CASE WHEN COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '' THEN 1 ELSE 0 END AS keyless
+  FROM "public"."events" AS t WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-09 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-10 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20705 AND 20705
+  UNION ALL SELECT 0, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END, 1, 0 FROM "public"."events" AS t WHERE FALSE
+) AS dated
+GROUP BY event_day
+
+WITH candidates AS (
+  SELECT
+    (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
+    (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
+    t."loaded_at" AS arrival,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
+    t."loaded_at" AS delivery_0,
+    (CAST(ROW(t."loaded_at") AS text) COLLATE "C") AS delivery_1,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment,
+    1 AS weight,
+    CASE WHEN t."loaded_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."loaded_at" END AS arrived,
+    COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day,
+    1 AS in_range
+  FROM (
+  WITH repeated AS MATERIALIZED (
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-09 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-10 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20705 AND 20705 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-09 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-10 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20705 AND 20705 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.* FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND (t."event_timestamp" >= timestamp with time zone '2026-09-09 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-10 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20705 AND 20705
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+) AS t
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+judged AS (
+  SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_copy,
+    CASE WHEN appearance = 1 THEN 1 ELSE 0 END AS is_payload
+  FROM ranked AS r WHERE in_range = 1
+),
+repeated AS (
+  SELECT SUM(in_range) AS row_count, SUM(is_copy) AS copies,
+    GREATEST(SUM(is_payload), 1) AS payloads
+  FROM judged GROUP BY key_id HAVING SUM(in_range) > 0
+)
+SELECT 'keys' AS kind, SUM(CASE WHEN copies > 0 OR payloads > 1 THEN 1 ELSE 0 END), SUM(CASE WHEN payloads > 1 THEN 1 ELSE 0 END),
+  SUM(row_count - 1), SUM(payloads - 1), ''
+FROM repeated
+UNION ALL
+SELECT 'hot', COUNT(*), MAX(row_count), NULL, NULL, '' FROM repeated WHERE copies + payloads >= 1000
+UNION ALL
+SELECT 'copies', event_day, SUM(weight), MIN(micros), MAX(micros), ''
+FROM (
+  SELECT event_day, weight, micros, FLOOR(micros / 300000000) AS burst
+  FROM (SELECT event_day, weight, CAST(EXTRACT(EPOCH FROM moment) * 1000000 AS bigint) AS micros FROM judged WHERE is_copy = 1) AS copies
+) AS timed
+GROUP BY event_day, burst
+UNION ALL
+SELECT 'arrivals', event_day, SUM(weight), MIN(micros), MAX(micros), ''
+FROM (
+  SELECT event_day, weight, micros, FLOOR(micros / 300000000) AS burst
+  FROM (SELECT event_day, weight, CAST(EXTRACT(EPOCH FROM arrived) * 1000000 AS bigint) AS micros FROM judged WHERE is_copy = 1) AS copies
+) AS timed
+GROUP BY event_day, burst
+
+WITH conflicting AS (
+  SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash
+  FROM (
+  WITH repeated AS MATERIALIZED (
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.* FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+) AS t
+  GROUP BY 1 HAVING MIN((CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C")) <> MAX((CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C"))
+),
+compared AS (
+  SELECT 1 AS one,
+    CASE WHEN MIN((CAST(ROW(t."event_timestamp") AS text) COLLATE "C")) <> MAX((CAST(ROW(t."event_timestamp") AS text) COLLATE "C")) THEN 1 ELSE 0 END AS differs_0,
+    CASE WHEN MIN((CAST(ROW(t."amount") AS text) COLLATE "C")) <> MAX((CAST(ROW(t."amount") AS text) COLLATE "C")) THEN 1 ELSE 0 END AS differs_1
+  FROM "public"."events" AS t
+  WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM conflicting)
+  GROUP BY (CAST(ROW(t."event_id") AS text) COLLATE "C")
+)
+SELECT SUM(one), SUM(differs_0), SUM(differs_1) FROM compared
+
+SELECT 0 AS none_yet,
+  SUM(CASE WHEN number_0_kinds > 1 THEN 1 ELSE 0 END),
+  SUM(CASE WHEN number_0_kinds = 2 AND number_0_least = -1 AND number_0_most = 1 THEN 1 ELSE 0 END),
+  SUM(CASE WHEN number_0_kinds > 1 AND number_0_least >= 0 AND number_0_least = FLOOR(number_0_least) AND number_0_most = FLOOR(number_0_most) THEN 1 ELSE 0 END),
+  SUM(CASE WHEN number_0_kinds > 1 AND (number_0_least = 0 OR number_0_least = 1) AND number_0_most - number_0_least + 1 = number_0_kinds THEN 1 ELSE 0 END),
+  SUM(CASE WHEN ABS(number_0_least) = 1 AND ABS(number_0_most) = 1 AND number_0_kinds <= 2 THEN 0 ELSE 1 END)
+FROM (
+  SELECT key_id, COUNT(DISTINCT number_0) AS number_0_kinds, MIN(number_0) AS number_0_least, MAX(number_0) AS number_0_most
+  FROM (
+    SELECT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id, CAST(t."amount" AS numeric) AS number_0
+    FROM (
+  WITH repeated AS MATERIALIZED (
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.* FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+) AS t
+  ) AS numbered GROUP BY key_id
+) AS ranges
+
+WITH candidates AS (
+  SELECT
+    (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
+    (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
+    t."loaded_at" AS arrival,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
+    t."loaded_at" AS delivery_0,
+    (CAST(ROW(t."loaded_at") AS text) COLLATE "C") AS delivery_1,
+    1 AS direction,
+    CAST(t."amount" AS numeric) AS measure_0,
+    COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day,
+    1 AS in_range
+  FROM (
+  WITH repeated AS MATERIALIZED (
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.* FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+) AS t
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+)
+SELECT 'stored' AS kind, event_day, (CAST(SUM(measure_0) AS text) COLLATE "C"), (CAST(SUM(CASE WHEN direction = 1 THEN measure_0 ELSE -measure_0 END) AS text) COLLATE "C")
+FROM (SELECT COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, 1 AS direction, CAST(t."amount" AS numeric) AS measure_0 FROM "public"."events" AS t WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704) AS valued
+GROUP BY event_day
+UNION ALL
+SELECT 'excess', event_day, (CAST(SUM(measure_0) AS text) COLLATE "C"), (CAST(SUM(CASE WHEN direction = 1 THEN measure_0 ELSE -measure_0 END) AS text) COLLATE "C") FROM ranked
+WHERE in_range = 1 AND (appearance > 1)
+GROUP BY event_day
+
+WITH candidates AS (
+  SELECT
+    (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
+    (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
+    t."loaded_at" AS arrival,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
+    t."loaded_at" AS delivery_0,
+    (CAST(ROW(t."loaded_at") AS text) COLLATE "C") AS delivery_1,
+    CAST(FLOOR((CAST(EXTRACT(EPOCH FROM CASE WHEN t."loaded_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."loaded_at" END) * 1000000 AS bigint) - CAST(EXTRACT(EPOCH FROM CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END) * 1000000 AS bigint)) / 1e6) AS BIGINT) AS seconds,
+    (CAST(CASE WHEN t."loaded_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."loaded_at" END AS date) - DATE '1970-01-01') AS arrival_day,
+    COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day,
+    1 AS in_range
+  FROM (
+  WITH repeated AS MATERIALIZED (
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.* FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+) AS t
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+delays AS (
+  SELECT CASE WHEN arrival_day > event_day AND seconds > 3600 THEN event_day END AS changed_day, seconds, SUM(one) AS row_count
+  FROM (
+    SELECT COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CAST(FLOOR((CAST(EXTRACT(EPOCH FROM CASE WHEN t."loaded_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."loaded_at" END) * 1000000 AS bigint) - CAST(EXTRACT(EPOCH FROM CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END) * 1000000 AS bigint)) / 1e6) AS BIGINT) AS seconds, (CAST(CASE WHEN t."loaded_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."loaded_at" END AS date) - DATE '1970-01-01') AS arrival_day, 1 AS one FROM "public"."events" AS t WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704
+    UNION ALL
+    SELECT event_day, seconds, arrival_day, -1 FROM ranked WHERE in_range = 1 AND appearance > 1
+  ) AS timed
+  WHERE seconds IS NOT NULL GROUP BY 1, 2 HAVING SUM(one) > 0
+),
+running AS (
+  SELECT seconds, row_count, SUM(row_count) OVER (ORDER BY seconds) AS rows_so_far, SUM(row_count) OVER () AS all_rows FROM delays
+)
+SELECT 'all' AS kind, SUM(row_count), MIN(CASE WHEN 2 * rows_so_far >= all_rows THEN seconds END),
+  MIN(CASE WHEN 100 * rows_so_far >= 99 * all_rows THEN seconds END), MAX(seconds), SUM(CASE WHEN seconds > 0 THEN row_count ELSE 0 END)
+FROM running
+UNION ALL
+SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
+
+-- ======== plan ========
+
+SHOW server_version_num
+
+-- As in audit: SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c
+
+-- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+
+-- As in audit: WITH RECURSIVE typed AS (
+
+-- As in audit: SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, for
+
+WITH tree AS (
+  SELECT c.* FROM pg_class AS c
+  WHERE c.oid = '"public"."events"'::regclass OR c.oid IN (SELECT relid FROM pg_partition_tree('"public"."events"'::regclass))
+),
+written AS (SELECT oid FROM tree UNION ALL SELECT to_regclass('"public"."unreplay_log"')::oid),
+published AS (
+  SELECT c.oid, c.relreplident, p.pubname, p.pubdelete
+  FROM tree AS c, pg_publication AS p JOIN pg_publication_tables AS m USING (pubname)
+  WHERE c.relkind = 'r' AND format('%I.%I', m.schemaname, m.tablename)::text IN (
+    SELECT format('%I.%I', n.nspname, a.relname) FROM pg_class AS a JOIN pg_namespace AS n ON n.oid = a.relnamespace
+    WHERE a.oid = c.oid OR a.oid IN (SELECT relid FROM pg_partition_ancestors(c.oid)))
+)
+SELECT 'replica', '', '' WHERE pg_is_in_recovery()
+UNION ALL SELECT 'kind_' || relkind::text, '', oid::regclass::text FROM tree WHERE relkind NOT IN ('r', 'p')
+UNION ALL SELECT 'child', inhrelid::regclass::text, inhparent::regclass::text FROM pg_inherits
+  WHERE inhparent IN (SELECT oid FROM tree WHERE relkind = 'r')
+UNION ALL SELECT 'foreign_key', conrelid::regclass::text, confrelid::regclass::text FROM pg_constraint
+  WHERE contype = 'f' AND confrelid IN (SELECT oid FROM tree)
+UNION ALL SELECT 'trigger', quote_ident(tgname), tgrelid::regclass::text FROM pg_trigger
+  WHERE tgenabled <> 'D' AND tgtype & 12 <> 0 AND tgrelid IN (SELECT oid FROM written)
+    AND NOT (tgisinternal AND tgfoid::regproc::text ~ '^("RI_FKey_\w+"|unique_key_recheck)$')
+UNION ALL SELECT 'old_server', '', oid::regclass::text FROM tree WHERE relkind = 'p' AND current_setting('server_version_num')::integer < 140000
+UNION ALL SELECT 'column', attname::text, '' FROM pg_attribute WHERE attrelid = '"public"."events"'::regclass AND attname IN ('unreplay_home', 'unreplay_id')
+UNION ALL SELECT 'rule', quote_ident(rulename), ev_class::regclass::text FROM pg_rewrite WHERE ev_class IN (SELECT oid FROM written)
+UNION ALL SELECT 'policy', '', oid::regclass::text FROM tree WHERE oid = '"public"."events"'::regclass AND row_security_active(oid)
+UNION ALL SELECT 'publication', quote_ident(pubname), oid::regclass::text FROM published
+  WHERE pubdelete AND relreplident <> 'f' AND NOT EXISTS (SELECT 1 FROM pg_index WHERE indrelid = published.oid AND indimmediate
+    AND CASE relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END)
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
+
+SELECT 1 FROM pg_namespace WHERE nspname !~ '^pg_' AND CAST(nspname AS text) = 'public'
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
+
+-- As in audit: SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyles
+
+WITH candidates AS (
+  SELECT
+    (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
+    (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
+    t."loaded_at" AS arrival,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
+    t."loaded_at" AS delivery_0,
+    (CAST(ROW(t."loaded_at") AS text) COLLATE "C") AS delivery_1,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment,
+    1 AS weight,
+    CASE WHEN t."loaded_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."loaded_at" END AS arrived,
+    COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day,
+    1 AS in_range
+  FROM (
+  WITH repeated AS MATERIALIZED (
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.* FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND TRUE
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+) AS t
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+judged AS (
+  SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_copy,
+    CASE WHEN appearance = 1 THEN 1 ELSE 0 END AS is_payload
+  FROM ranked AS r WHERE in_range = 1
+),
+repeated AS (
+  SELECT SUM(in_range) AS row_count, SUM(is_copy) AS copies,
+    GREATEST(SUM(is_payload), 1) AS payloads
+  FROM judged GROUP BY key_id HAVING SUM(in_range) > 0
+)
+SELECT 'keys' AS kind, SUM(CASE WHEN copies > 0 OR payloads > 1 THEN 1 ELSE 0 END), SUM(CASE WHEN payloads > 1 THEN 1 ELSE 0 END),
+  SUM(row_count - 1), SUM(payloads - 1), ''
+FROM repeated
+UNION ALL
+SELECT 'hot', COUNT(*), MAX(row_count), NULL, NULL, '' FROM repeated WHERE copies + payloads >= 1000
+UNION ALL
+SELECT 'copies', event_day, SUM(weight), MIN(micros), MAX(micros), ''
+FROM (
+  SELECT event_day, weight, micros, FLOOR(micros / 300000000) AS burst
+  FROM (SELECT event_day, weight, CAST(EXTRACT(EPOCH FROM moment) * 1000000 AS bigint) AS micros FROM judged WHERE is_copy = 1) AS copies
+) AS timed
+GROUP BY event_day, burst
+UNION ALL
+SELECT 'arrivals', event_day, SUM(weight), MIN(micros), MAX(micros), ''
+FROM (
+  SELECT event_day, weight, micros, FLOOR(micros / 300000000) AS burst
+  FROM (SELECT event_day, weight, CAST(EXTRACT(EPOCH FROM arrived) * 1000000 AS bigint) AS micros FROM judged WHERE is_copy = 1) AS copies
+) AS timed
+GROUP BY event_day, burst
+
+WITH conflicting AS (
+  SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash
+  FROM (
+  WITH repeated AS MATERIALIZED (
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.* FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND TRUE
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+) AS t
+  GROUP BY 1 HAVING MIN((CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C")) <> MAX((CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C"))
+),
+compared AS (
+  SELECT 1 AS one,
+    CASE WHEN MIN((CAST(ROW(t."event_timestamp") AS text) COLLATE "C")) <> MAX((CAST(ROW(t."event_timestamp") AS text) COLLATE "C")) THEN 1 ELSE 0 END AS differs_0,
+    CASE WHEN MIN((CAST(ROW(t."amount") AS text) COLLATE "C")) <> MAX((CAST(ROW(t."amount") AS text) COLLATE "C")) THEN 1 ELSE 0 END AS differs_1
+  FROM "public"."events" AS t
+  WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM conflicting)
+  GROUP BY (CAST(ROW(t."event_id") AS text) COLLATE "C")
+)
+SELECT SUM(one), SUM(differs_0), SUM(differs_1) FROM compared
+
+-- As in audit: SELECT 0 AS none_yet,
+
+WITH candidates AS (
+  SELECT
+    (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
+    (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
+    t."loaded_at" AS arrival,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
+    t."loaded_at" AS delivery_0,
+    (CAST(ROW(t."loaded_at") AS text) COLLATE "C") AS delivery_1,
+    CAST(FLOOR((CAST(EXTRACT(EPOCH FROM CASE WHEN t."loaded_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."loaded_at" END) * 1000000 AS bigint) - CAST(EXTRACT(EPOCH FROM CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END) * 1000000 AS bigint)) / 1e6) AS BIGINT) AS seconds,
+    (CAST(CASE WHEN t."loaded_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."loaded_at" END AS date) - DATE '1970-01-01') AS arrival_day,
+    COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day,
+    1 AS in_range
+  FROM (
+  WITH repeated AS MATERIALIZED (
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.* FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND TRUE
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+) AS t
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+delays AS (
+  SELECT CASE WHEN arrival_day > event_day AND seconds > 3600 THEN event_day END AS changed_day, seconds, SUM(one) AS row_count
+  FROM (
+    SELECT COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CAST(FLOOR((CAST(EXTRACT(EPOCH FROM CASE WHEN t."loaded_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."loaded_at" END) * 1000000 AS bigint) - CAST(EXTRACT(EPOCH FROM CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END) * 1000000 AS bigint)) / 1e6) AS BIGINT) AS seconds, (CAST(CASE WHEN t."loaded_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."loaded_at" END AS date) - DATE '1970-01-01') AS arrival_day, 1 AS one FROM "public"."events" AS t WHERE TRUE
+    UNION ALL
+    SELECT event_day, seconds, arrival_day, -1 FROM ranked WHERE in_range = 1 AND appearance > 1
+  ) AS timed
+  WHERE seconds IS NOT NULL GROUP BY 1, 2 HAVING SUM(one) > 0
+),
+running AS (
+  SELECT seconds, row_count, SUM(row_count) OVER (ORDER BY seconds) AS rows_so_far, SUM(row_count) OVER () AS all_rows FROM delays
+)
+SELECT 'all' AS kind, SUM(row_count), MIN(CASE WHEN 2 * rows_so_far >= all_rows THEN seconds END),
+  MIN(CASE WHEN 100 * rows_so_far >= 99 * all_rows THEN seconds END), MAX(seconds), SUM(CASE WHEN seconds > 0 THEN row_count ELSE 0 END)
+FROM running
+UNION ALL
+SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
+
+WITH candidates AS (
+  SELECT
+    (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
+    (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
+    t."loaded_at" AS arrival,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
+    t."loaded_at" AS delivery_0,
+    (CAST(ROW(t."loaded_at") AS text) COLLATE "C") AS delivery_1,
+    CAST(CAST('x' || left(md5((CAST(ROW(t."event_id", t."event_timestamp", t."amount", t."loaded_at") AS text) COLLATE "C")), 16) AS bit(64)) AS bigint) AS digest,
+    0 AS unread,
+    0 AS partition_id,
+    COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day,
+    1 AS in_range
+  FROM (
+  WITH repeated AS MATERIALIZED (
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.* FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND TRUE
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+) AS t
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
+SELECT 'day' AS kind, event_day, COUNT(*), SUM(CASE WHEN appearance > 1 THEN 1 ELSE 0 END), SUM(digest), COUNT(DISTINCT partition_id)
+FROM decided WHERE is_removed = 1 GROUP BY event_day
+
+WITH tree AS (
+  SELECT c.* FROM pg_class AS c
+  WHERE c.oid = '"public"."events"'::regclass OR c.oid IN (SELECT relid FROM pg_partition_tree('"public"."events"'::regclass))
+),
+written AS (SELECT oid FROM tree UNION ALL SELECT to_regclass('"public"."unreplay_log"')::oid),
+published AS (
+  SELECT c.oid, c.relreplident, p.pubname, p.pubdelete
+  FROM tree AS c, pg_publication AS p JOIN pg_publication_tables AS m USING (pubname)
+  WHERE c.relkind = 'r' AND format('%I.%I', m.schemaname, m.tablename)::text IN (
+    SELECT format('%I.%I', n.nspname, a.relname) FROM pg_class AS a JOIN pg_namespace AS n ON n.oid = a.relnamespace
+    WHERE a.oid = c.oid OR a.oid IN (SELECT relid FROM pg_partition_ancestors(c.oid)))
+)
+SELECT DISTINCT 'published', quote_ident(pubname) FROM published
+UNION ALL SELECT 'all_tables', quote_ident(pubname) FROM pg_publication WHERE puballtables
+  OR oid IN (SELECT pnpubid FROM pg_publication_namespace JOIN pg_namespace AS n ON n.oid = pnnspid WHERE nspname = 'public')
+UNION ALL SELECT DISTINCT 'not_valid', quote_ident(conname) FROM pg_constraint WHERE NOT convalidated AND conrelid IN (SELECT oid FROM tree)
+UNION ALL SELECT 'privilege', string_agg(privilege, ', ') FROM (VALUES
+  ('DELETE', has_table_privilege('"public"."events"', 'DELETE')), ('UPDATE', has_table_privilege('"public"."events"', 'UPDATE')),
+  ('INSERT (for undo)', has_table_privilege('"public"."events"', 'INSERT')),
+  ('INSERT on unreplay_log', has_table_privilege(to_regclass('"public"."unreplay_log"'), 'INSERT')),
+  ('CREATE on the schema', has_schema_privilege('public', 'CREATE')),
+  ('TEMPORARY on the database', has_database_privilege(current_database(), 'TEMPORARY'))) AS needed (privilege, held)
+  WHERE NOT held HAVING COUNT(*) > 0
+
+-- ======== apply ========
+
+SHOW server_version_num
+
+-- As in audit: SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c
+
+SELECT pg_catalog.pg_advisory_lock('6743731018427707649'::pg_catalog.int8)
+
+-- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+
+-- As in audit: WITH RECURSIVE typed AS (
+
+-- As in audit: SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, for
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
+
+-- As in plan: WITH tree AS (
+
+SELECT 1 FROM pg_namespace WHERE nspname !~ '^pg_' AND CAST(nspname AS text) = 'public'
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
+
+ROLLBACK
+
+SET client_connection_check_interval = '1s'
+
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+-- A value's text, and so what is equal, must not depend on who connects.
+SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO';
+SET LOCAL IntervalStyle = 'postgres'; SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = 'hex';
+SET LOCAL lc_monetary = 'C'; SET LOCAL quote_all_identifiers = off;
+-- A policy that would hide rows is an error, and a lock that is not soon had ends the run.
+SET LOCAL row_security = off; SET LOCAL lock_timeout = '3s';
+-- The planner takes a day filter to pass very few rows, and a nested loop over many would never end.
+SET LOCAL enable_nestloop = off; SET LOCAL jit = off; SET LOCAL work_mem = '64MB';
+
+LOCK TABLE "public"."events" IN SHARE UPDATE EXCLUSIVE MODE
+
+SET LOCAL idle_in_transaction_session_timeout = '1min'
+
+SET CONSTRAINTS ALL IMMEDIATE
+
+SELECT set_config('synchronous_commit', 'local', TRUE) WHERE current_setting('synchronous_commit') = 'off'
+
+SELECT CAST(CASE WHEN
+(SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, format_type(atttypid, atttypmod), attgenerated), ',' ORDER BY attnum))
+  FROM pg_attribute WHERE attrelid = '"public"."events"'::regclass AND attnum > 0 AND NOT attisdropped GROUP BY attrelid) = 'SIGNATURE'
+AND NOT EXISTS (
+WITH tree AS (
+  SELECT c.* FROM pg_class AS c
+  WHERE c.oid = '"public"."events"'::regclass OR c.oid IN (SELECT relid FROM pg_partition_tree('"public"."events"'::regclass))
+),
+written AS (SELECT oid FROM tree UNION ALL SELECT to_regclass('"public"."unreplay_log"')::oid),
+published AS (
+  SELECT c.oid, c.relreplident, p.pubname, p.pubdelete
+  FROM tree AS c, pg_publication AS p JOIN pg_publication_tables AS m USING (pubname)
+  WHERE c.relkind = 'r' AND format('%I.%I', m.schemaname, m.tablename)::text IN (
+    SELECT format('%I.%I', n.nspname, a.relname) FROM pg_class AS a JOIN pg_namespace AS n ON n.oid = a.relnamespace
+    WHERE a.oid = c.oid OR a.oid IN (SELECT relid FROM pg_partition_ancestors(c.oid)))
+)
+SELECT 'replica', '', '' WHERE pg_is_in_recovery()
+UNION ALL SELECT 'kind_' || relkind::text, '', oid::regclass::text FROM tree WHERE relkind NOT IN ('r', 'p')
+UNION ALL SELECT 'child', inhrelid::regclass::text, inhparent::regclass::text FROM pg_inherits
+  WHERE inhparent IN (SELECT oid FROM tree WHERE relkind = 'r')
+UNION ALL SELECT 'foreign_key', conrelid::regclass::text, confrelid::regclass::text FROM pg_constraint
+  WHERE contype = 'f' AND confrelid IN (SELECT oid FROM tree)
+UNION ALL SELECT 'trigger', quote_ident(tgname), tgrelid::regclass::text FROM pg_trigger
+  WHERE tgenabled <> 'D' AND tgtype & 12 <> 0 AND tgrelid IN (SELECT oid FROM written)
+    AND NOT (tgisinternal AND tgfoid::regproc::text ~ '^("RI_FKey_\w+"|unique_key_recheck)$')
+UNION ALL SELECT 'old_server', '', oid::regclass::text FROM tree WHERE relkind = 'p' AND current_setting('server_version_num')::integer < 140000
+UNION ALL SELECT 'column', attname::text, '' FROM pg_attribute WHERE attrelid = '"public"."events"'::regclass AND attname IN ('unreplay_home', 'unreplay_id')
+UNION ALL SELECT 'rule', quote_ident(rulename), ev_class::regclass::text FROM pg_rewrite WHERE ev_class IN (SELECT oid FROM written)
+UNION ALL SELECT 'policy', '', oid::regclass::text FROM tree WHERE oid = '"public"."events"'::regclass AND row_security_active(oid)
+UNION ALL SELECT 'publication', quote_ident(pubname), oid::regclass::text FROM published
+  WHERE pubdelete AND relreplident <> 'f' AND NOT EXISTS (SELECT 1 FROM pg_index WHERE indrelid = published.oid AND indimmediate
+    AND CASE relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END))
+THEN '0' ELSE 'unreplay check table_unchanged failed: the table''s definition has just changed: run dedupe plan again' END AS integer)
+
+CREATE TABLE IF NOT EXISTS "public"."unreplay_log" (
+  format_version integer, plan_id text, step integer, action text, done_at timestamptz, actor text,
+  table_name text, quarantine_schema text, quarantine_table text, rows_before bigint, rows_after bigint)
+
+CREATE TABLE "public"."unreplay_q_PLAN_ID" AS SELECT t.* FROM "public"."events" AS t WITH NO DATA
+
+ALTER TABLE "public"."unreplay_q_PLAN_ID" REPLICA IDENTITY FULL
+
+SELECT set_config('unreplay.source', '"public"."events"', TRUE), set_config('unreplay.quarantine', '"public"."unreplay_q_PLAN_ID"', TRUE)
+
+DO $$ DECLARE quarantine regclass := current_setting('unreplay.quarantine'); reader text;
+BEGIN
+  FOR reader IN SELECT DISTINCT CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END
+    FROM pg_class AS c, aclexplode(c.relacl) AS a WHERE c.oid = quarantine AND a.grantee <> c.relowner
+  LOOP EXECUTE format('REVOKE ALL ON %s FROM %s CASCADE', quarantine, reader); END LOOP;
+  IF (SELECT relrowsecurity FROM pg_class WHERE oid = current_setting('unreplay.source')::regclass)
+  THEN EXECUTE format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', quarantine); END IF;
+END $$
+
+SELECT CAST(CASE WHEN
+(SELECT COUNT(*) + 1 FROM "public"."unreplay_log" WHERE plan_id = 'PLAN_ID') = 1
+THEN '0' ELSE 'unreplay check state_unchanged failed: another run has applied, undone or purged this plan: dedupe validate shows where it stands' END AS integer)
+
+CREATE TEMP TABLE unreplay_suspects AS
+SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+
+CREATE TEMP TABLE unreplay_rows_before AS WITH repeated AS (SELECT key_hash FROM unreplay_suspects),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.*, t.tableoid AS unreplay_home, t.ctid AS unreplay_id FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND TRUE
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+
+CREATE TEMP TABLE unreplay_before AS
+SELECT w.rows_in_range, m.row_count, m.key_count, m.key_sum, m.payload_count, m.payload_sum,
+  m.row_sum + w.place_sum - (SELECT COALESCE(SUM(hashtidextended(unreplay_id, CAST(unreplay_home AS bigint))), 0) FROM unreplay_rows_before) AS row_sum FROM (SELECT COALESCE(SUM(1), 0) AS rows_in_range, COALESCE(SUM(hashtidextended(t.ctid, CAST(t.tableoid AS bigint))), 0) AS place_sum
+  FROM "public"."events" AS t WHERE TRUE) AS w, (SELECT (SELECT COUNT(*) FROM unreplay_rows_before AS t WHERE TRUE) AS rows_in_range,
+  COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum,
+  COUNT(DISTINCT key_hash) AS key_count, COALESCE(SUM(DISTINCT key_hash), 0) AS key_sum,
+  COUNT(DISTINCT payload_hash) AS payload_count, COALESCE(SUM(DISTINCT payload_hash), 0) AS payload_sum
+FROM (
+  SELECT hashtextextended(key_id, 0) AS key_hash, hashtextextended(key_id || payload_id, 0) AS payload_hash,
+    hashtextextended(key_id || payload_id || delivery_id, 0) AS row_hash
+  FROM (
+    SELECT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
+      (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
+      (CAST(ROW(t."loaded_at") AS text) COLLATE "C") AS delivery_id
+    FROM unreplay_rows_before AS t WHERE TRUE OFFSET 0
+  ) AS identified OFFSET 0
+) AS hashed) AS m
+
+CREATE TEMP TABLE unreplay_removal AS
+WITH candidates AS (
+  SELECT
+    (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
+    (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
+    t."loaded_at" AS arrival,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
+    t."loaded_at" AS delivery_0,
+    (CAST(ROW(t."loaded_at") AS text) COLLATE "C") AS delivery_1,
+    t.unreplay_home AS row_home,
+    t.unreplay_id AS row_id,
+    COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day,
+    1 AS in_range
+  FROM unreplay_rows_before AS t
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
+SELECT row_home, row_id, is_removed
+FROM (SELECT row_home, row_id, is_removed, MAX(is_removed) OVER (PARTITION BY key_id) AS is_touched FROM decided) AS marked
+WHERE is_touched = 1
+
+SELECT COUNT(*) FROM (
+  SELECT 1 FROM "public"."events" AS t WHERE t.ctid = ANY (ARRAY(SELECT row_id FROM unreplay_removal)) FOR UPDATE OF t NOWAIT
+) AS locked
+
+WITH moved AS (
+  DELETE FROM "public"."events" AS t WHERE t.ctid = ANY (ARRAY(SELECT row_id FROM unreplay_removal WHERE is_removed = 1))
+  RETURNING t.*)
+INSERT INTO "public"."unreplay_q_PLAN_ID" SELECT * FROM moved
+
+DROP TABLE unreplay_removal
+
+SELECT CAST(CASE WHEN
+(SELECT row_count = 1 AND checksum = CAST('-7854737324554983485' AS numeric) FROM (
+  SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(CAST('x' || left(md5((CAST(ROW(t."event_id", t."event_timestamp", t."amount", t."loaded_at") AS text) COLLATE "C")), 16) AS bit(64)) AS bigint)), 0) AS checksum FROM "public"."unreplay_q_PLAN_ID" AS t
+) AS found)
+THEN '0' ELSE 'unreplay check planned_rows failed: the rows to remove are no longer the planned ones, as the data has changed since the plan was made: run dedupe plan again' END AS integer)
+
+CREATE TEMP TABLE unreplay_rows_after AS WITH repeated AS (SELECT key_hash FROM unreplay_suspects),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.*, t.tableoid AS unreplay_home, t.ctid AS unreplay_id FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND TRUE
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+
+CREATE TEMP TABLE unreplay_after AS
+SELECT w.rows_in_range, m.row_count, m.key_count, m.key_sum, m.payload_count, m.payload_sum,
+  m.row_sum + w.place_sum - (SELECT COALESCE(SUM(hashtidextended(unreplay_id, CAST(unreplay_home AS bigint))), 0) FROM unreplay_rows_after) AS row_sum FROM (SELECT COALESCE(SUM(1), 0) AS rows_in_range, COALESCE(SUM(hashtidextended(t.ctid, CAST(t.tableoid AS bigint))), 0) AS place_sum
+  FROM "public"."events" AS t WHERE TRUE) AS w, (SELECT (SELECT COUNT(*) FROM unreplay_rows_after AS t WHERE TRUE) AS rows_in_range,
+  COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum,
+  COUNT(DISTINCT key_hash) AS key_count, COALESCE(SUM(DISTINCT key_hash), 0) AS key_sum,
+  COUNT(DISTINCT payload_hash) AS payload_count, COALESCE(SUM(DISTINCT payload_hash), 0) AS payload_sum
+FROM (
+  SELECT hashtextextended(key_id, 0) AS key_hash, hashtextextended(key_id || payload_id, 0) AS payload_hash,
+    hashtextextended(key_id || payload_id || delivery_id, 0) AS row_hash
+  FROM (
+    SELECT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
+      (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
+      (CAST(ROW(t."loaded_at") AS text) COLLATE "C") AS delivery_id
+    FROM unreplay_rows_after AS t WHERE TRUE OFFSET 0
+  ) AS identified OFFSET 0
+) AS hashed) AS m
+
+CREATE TEMP TABLE unreplay_removed AS
+SELECT (SELECT COUNT(*) FROM "public"."unreplay_q_PLAN_ID" AS t WHERE TRUE) AS rows_in_range,
+  COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum
+FROM (
+  SELECT hashtextextended(key_id, 0) AS key_hash, hashtextextended(key_id || payload_id, 0) AS payload_hash,
+    hashtextextended(key_id || payload_id || delivery_id, 0) AS row_hash
+  FROM (
+    SELECT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
+      (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
+      (CAST(ROW(t."loaded_at") AS text) COLLATE "C") AS delivery_id
+    FROM "public"."unreplay_q_PLAN_ID" AS t WHERE TRUE OFFSET 0
+  ) AS identified OFFSET 0
+) AS hashed
+
+SELECT CAST(CASE WHEN
+(SELECT b.rows_in_range - a.rows_in_range = 1 AND q.row_count = 1 FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q)
+THEN '0' ELSE 'unreplay check removed_as_planned failed: could not prove that the rows removed are the rows planned' END AS integer)
+
+SELECT CAST(CASE WHEN
+NOT EXISTS (
+  SELECT 1
+  FROM unreplay_rows_after AS t
+  GROUP BY (CAST(ROW(t."event_id") AS text) COLLATE "C"), (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C")
+  HAVING SUM(1) > 1)
+THEN '0' ELSE 'unreplay check no_copy_left failed: could not prove that no copy is left' END AS integer)
+
+SELECT CAST(CASE WHEN
+(SELECT a.key_count = b.key_count AND a.key_sum = b.key_sum FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q)
+THEN '0' ELSE 'unreplay check keys_unchanged failed: could not prove that the set of keys is unchanged' END AS integer)
+
+SELECT CAST(CASE WHEN
+(SELECT a.payload_count = b.payload_count AND a.payload_sum = b.payload_sum FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q)
+THEN '0' ELSE 'unreplay check payloads_unchanged failed: could not prove that the set of payloads is unchanged' END AS integer)
+
+SELECT CAST(CASE WHEN
+(SELECT a.row_count + q.row_count = b.row_count AND a.row_sum + q.row_sum = b.row_sum FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q)
+THEN '0' ELSE 'unreplay check rows_conserved failed: could not prove that the survivors and the removed rows together are the original rows' END AS integer)
+
+INSERT INTO "public"."unreplay_log" (format_version, plan_id, step, action, done_at, actor, table_name, quarantine_schema, quarantine_table, rows_before, rows_after)
+SELECT 1, 'PLAN_ID', 1, 'apply', CURRENT_TIMESTAMP, 'ACTOR', 'events', 'public', 'unreplay_q_PLAN_ID',
+  b.rows_in_range, a.rows_in_range FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q
+
+DROP TABLE unreplay_suspects, unreplay_rows_before, unreplay_rows_after, unreplay_before, unreplay_after, unreplay_removed
+
+COMMIT
+
+-- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
+
+WITH RECURSIVE typed AS (
+  SELECT attnum, attname, format_type(atttypid, atttypmod) AS declared, attgenerated <> '' AS is_generated, atttypid AS base
+  FROM pg_attribute WHERE attrelid = '"public"."unreplay_log"'::regclass AND attnum > 0 AND NOT attisdropped
+  UNION ALL
+  SELECT attnum, attname, declared, is_generated, typbasetype FROM typed JOIN pg_type ON oid = base AND typtype = 'd'
+)
+SELECT attname, declared, base::regtype, typcategory, is_generated FROM typed JOIN pg_type ON oid = base AND typtype <> 'd' ORDER BY attnum
+
+SELECT t.format_version, t.action, CAST(EXTRACT(EPOCH FROM CASE WHEN t."done_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."done_at" END) * 1000000 AS bigint), t.actor, t.quarantine_schema, t.quarantine_table, t.rows_before, t.rows_after
+FROM "public"."unreplay_log" AS t WHERE t.plan_id = 'PLAN_ID' ORDER BY t.step, t.done_at
+
+-- ======== validate ========
+
+SHOW server_version_num
+
+-- As in audit: SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c
+
+-- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+
+-- As in audit: WITH RECURSIVE typed AS (
+
+-- As in audit: SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, for
+
+ROLLBACK
+
+SELECT pg_catalog.pg_advisory_lock_shared('6743731018427707649'::pg_catalog.int8)
+
+-- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+
+-- As in audit: WITH RECURSIVE typed AS (
+
+-- As in audit: SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, for
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
+
+-- As in apply: WITH RECURSIVE typed AS (
+
+-- As in apply: SELECT t.format_version, t.action, CAST(EXTRACT(EPOCH FROM CASE WHEN t."done_at"
+
+-- As in audit: SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyles
+
+-- As in plan: WITH candidates AS (
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
+
+WITH RECURSIVE typed AS (
+  SELECT attnum, attname, format_type(atttypid, atttypmod) AS declared, attgenerated <> '' AS is_generated, atttypid AS base
+  FROM pg_attribute WHERE attrelid = '"public"."unreplay_q_PLAN_ID"'::regclass AND attnum > 0 AND NOT attisdropped
+  UNION ALL
+  SELECT attnum, attname, declared, is_generated, typbasetype FROM typed JOIN pg_type ON oid = base AND typtype = 'd'
+)
+SELECT attname, declared, base::regtype, typcategory, is_generated FROM typed JOIN pg_type ON oid = base AND typtype <> 'd' ORDER BY attnum
+
+SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(CAST('x' || left(md5((CAST(ROW(t."event_id", t."event_timestamp", t."amount", t."loaded_at") AS text) COLLATE "C")), 16) AS bit(64)) AS bigint)), 0) AS checksum FROM "public"."unreplay_q_PLAN_ID" AS t
+
+SELECT COUNT(*) FROM (SELECT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id FROM "public"."unreplay_q_PLAN_ID" AS t) AS q
+  LEFT JOIN (
+    SELECT DISTINCT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id FROM "public"."events" AS t
+    WHERE TRUE AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) FROM "public"."unreplay_q_PLAN_ID" AS t)
+  ) AS present ON present.key_id = q.key_id
+  WHERE present.key_id IS NULL
+
+-- ======== undo ========
+
+SHOW server_version_num
+
+-- As in audit: SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c
+
+SELECT pg_catalog.pg_advisory_lock('6743731018427707649'::pg_catalog.int8)
+
+-- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+
+-- As in audit: WITH RECURSIVE typed AS (
+
+-- As in audit: SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, for
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
+
+-- As in apply: WITH RECURSIVE typed AS (
+
+-- As in apply: SELECT t.format_version, t.action, CAST(EXTRACT(EPOCH FROM CASE WHEN t."done_at"
+
+-- As in plan: WITH tree AS (
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
+
+-- As in validate: WITH RECURSIVE typed AS (
+
+ROLLBACK
+
+SET client_connection_check_interval = '1s'
+
+-- As in apply: BEGIN ISOLATION LEVEL REPEATABLE READ;
+
+LOCK TABLE "public"."events" IN SHARE UPDATE EXCLUSIVE MODE
+
+SET LOCAL idle_in_transaction_session_timeout = '1min'
+
+SET CONSTRAINTS ALL IMMEDIATE
+
+SELECT set_config('synchronous_commit', 'local', TRUE) WHERE current_setting('synchronous_commit') = 'off'
+
+-- As in apply: SELECT CAST(CASE WHEN
+
+SELECT CAST(CASE WHEN
+(SELECT COUNT(*) + 1 FROM "public"."unreplay_log" WHERE plan_id = 'PLAN_ID') = 2
+THEN '0' ELSE 'unreplay check state_unchanged failed: another run has applied, undone or purged this plan: dedupe validate shows where it stands' END AS integer)
+
+SELECT CAST(CASE WHEN
+(SELECT row_count = 1 AND checksum = CAST('-7854737324554983485' AS numeric) FROM (
+  SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(CAST('x' || left(md5((CAST(ROW(t."event_id", t."event_timestamp", t."amount", t."loaded_at") AS text) COLLATE "C")), 16) AS bit(64)) AS bigint)), 0) AS checksum FROM "public"."unreplay_q_PLAN_ID" AS t
+) AS found)
+THEN '0' ELSE 'unreplay check quarantine_intact failed: could not prove that the quarantine holds exactly the removed rows' END AS integer)
+
+SELECT CAST(CASE WHEN
+(SELECT COUNT(*) FROM (SELECT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id FROM "public"."unreplay_q_PLAN_ID" AS t) AS q
+  LEFT JOIN (
+    SELECT DISTINCT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id FROM "public"."events" AS t
+    WHERE TRUE AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) FROM "public"."unreplay_q_PLAN_ID" AS t)
+  ) AS present ON present.key_id = q.key_id
+  WHERE present.key_id IS NULL) = 0
+THEN '0' ELSE 'unreplay check originals_present failed: some quarantined rows have keys that are no longer in the table, and undo would bring back what was deleted on purpose: dedupe purge drops the quarantine' END AS integer)
+
+CREATE TEMP TABLE unreplay_suspects AS
+SELECT DISTINCT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."unreplay_q_PLAN_ID" AS t
+
+-- As in apply: CREATE TEMP TABLE unreplay_rows_before AS WITH repeated AS (SELECT key_hash FROM
+
+CREATE TEMP TABLE unreplay_before AS
+SELECT w.rows_in_range, m.row_count,
+  m.row_sum + w.place_sum - (SELECT COALESCE(SUM(hashtidextended(unreplay_id, CAST(unreplay_home AS bigint))), 0) FROM unreplay_rows_before) AS row_sum FROM (SELECT COALESCE(SUM(1), 0) AS rows_in_range, COALESCE(SUM(hashtidextended(t.ctid, CAST(t.tableoid AS bigint))), 0) AS place_sum
+  FROM "public"."events" AS t WHERE TRUE) AS w, (SELECT (SELECT COUNT(*) FROM unreplay_rows_before AS t WHERE TRUE) AS rows_in_range,
+  COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum
+FROM (
+  SELECT hashtextextended(key_id, 0) AS key_hash, hashtextextended(key_id || payload_id, 0) AS payload_hash,
+    hashtextextended(key_id || payload_id || delivery_id, 0) AS row_hash
+  FROM (
+    SELECT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
+      (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
+      (CAST(ROW(t."loaded_at") AS text) COLLATE "C") AS delivery_id
+    FROM unreplay_rows_before AS t WHERE TRUE OFFSET 0
+  ) AS identified OFFSET 0
+) AS hashed) AS m
+
+SELECT COUNT(*) FROM (
+  SELECT 1 FROM "public"."events" AS t
+  WHERE t.ctid = ANY (ARRAY(SELECT row_id FROM (SELECT unreplay_home AS row_home, unreplay_id AS row_id FROM unreplay_rows_before) AS stayed)) FOR SHARE OF t NOWAIT
+) AS locked
+
+SET LOCAL search_path TO DEFAULT
+
+INSERT INTO "public"."events" ("event_id", "event_timestamp", "amount", "loaded_at") OVERRIDING SYSTEM VALUE
+SELECT "event_id", "event_timestamp", "amount", "loaded_at" FROM "public"."unreplay_q_PLAN_ID"
+
+SET LOCAL search_path = pg_catalog, pg_temp
+
+-- As in apply: CREATE TEMP TABLE unreplay_rows_after AS WITH repeated AS (SELECT key_hash FROM 
+
+CREATE TEMP TABLE unreplay_after AS
+SELECT w.rows_in_range, m.row_count,
+  m.row_sum + w.place_sum - (SELECT COALESCE(SUM(hashtidextended(unreplay_id, CAST(unreplay_home AS bigint))), 0) FROM unreplay_rows_after) AS row_sum FROM (SELECT COALESCE(SUM(1), 0) AS rows_in_range, COALESCE(SUM(hashtidextended(t.ctid, CAST(t.tableoid AS bigint))), 0) AS place_sum
+  FROM "public"."events" AS t WHERE TRUE) AS w, (SELECT (SELECT COUNT(*) FROM unreplay_rows_after AS t WHERE TRUE) AS rows_in_range,
+  COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum
+FROM (
+  SELECT hashtextextended(key_id, 0) AS key_hash, hashtextextended(key_id || payload_id, 0) AS payload_hash,
+    hashtextextended(key_id || payload_id || delivery_id, 0) AS row_hash
+  FROM (
+    SELECT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
+      (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
+      (CAST(ROW(t."loaded_at") AS text) COLLATE "C") AS delivery_id
+    FROM unreplay_rows_after AS t WHERE TRUE OFFSET 0
+  ) AS identified OFFSET 0
+) AS hashed) AS m
+
+-- As in apply: CREATE TEMP TABLE unreplay_removed AS
+
+SELECT CAST(CASE WHEN
+(SELECT a.rows_in_range - b.rows_in_range = 1
+  AND a.row_count = b.row_count + q.row_count AND a.row_sum = b.row_sum + q.row_sum FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q)
+THEN '0' ELSE 'unreplay check rows_restored failed: could not prove that the table holds the rows it had and the quarantined rows, and no others' END AS integer)
+
+DELETE FROM "public"."unreplay_q_PLAN_ID" WHERE TRUE
+
+INSERT INTO "public"."unreplay_log" (format_version, plan_id, step, action, done_at, actor, table_name, quarantine_schema, quarantine_table, rows_before, rows_after)
+SELECT 1, 'PLAN_ID', 2, 'undo', CURRENT_TIMESTAMP, 'ACTOR', 'events', 'public', 'unreplay_q_PLAN_ID',
+  b.rows_in_range, a.rows_in_range FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q
+
+DROP TABLE unreplay_suspects, unreplay_rows_before, unreplay_rows_after, unreplay_before, unreplay_after, unreplay_removed
+
+COMMIT
+
+-- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
+
+-- As in apply: WITH RECURSIVE typed AS (
+
+-- As in apply: SELECT t.format_version, t.action, CAST(EXTRACT(EPOCH FROM CASE WHEN t."done_at"
+
+-- ======== purge ========
+
+SHOW server_version_num
+
+-- As in audit: SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c
+
+SELECT pg_catalog.pg_advisory_lock('6743731018427707649'::pg_catalog.int8)
+
+-- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+
+-- As in audit: WITH RECURSIVE typed AS (
+
+-- As in audit: SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, for
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
+
+-- As in apply: WITH RECURSIVE typed AS (
+
+-- As in apply: SELECT t.format_version, t.action, CAST(EXTRACT(EPOCH FROM CASE WHEN t."done_at"
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
+
+-- As in validate: WITH RECURSIVE typed AS (
+
+SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(CAST('x' || left(md5((CAST(ROW(t."event_id", t."event_timestamp", t."amount", t."loaded_at") AS text) COLLATE "C")), 16) AS bit(64)) AS bigint)), 0) AS checksum FROM "public"."unreplay_q_PLAN_ID" AS t
+
+ROLLBACK
+
+SET client_connection_check_interval = '1s'
+
+-- As in apply: BEGIN ISOLATION LEVEL REPEATABLE READ;
+
+SELECT CAST(CASE WHEN
+(SELECT COUNT(*) + 1 FROM "public"."unreplay_log" WHERE plan_id = 'PLAN_ID') = 3
+THEN '0' ELSE 'unreplay check state_unchanged failed: another run has applied, undone or purged this plan: dedupe validate shows where it stands' END AS integer)
+
+INSERT INTO "public"."unreplay_log" (format_version, plan_id, step, action, done_at, actor, table_name, quarantine_schema, quarantine_table, rows_before, rows_after)
+SELECT 1, 'PLAN_ID', 3, 'purge', CURRENT_TIMESTAMP, 'ACTOR', 'events', 'public', 'unreplay_q_PLAN_ID',
+  0, 0
+
+DROP TABLE "public"."unreplay_q_PLAN_ID"
+
+COMMIT
+
+-- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
+
+-- As in apply: WITH RECURSIVE typed AS (
+
+-- As in apply: SELECT t.format_version, t.action, CAST(EXTRACT(EPOCH FROM CASE WHEN t."done_at"
+
