@@ -22,10 +22,21 @@ func Skip(t testing.TB, reason string) {
 // Shared returns the path of a file of the public data sets, which lie beside the repository.
 func Shared(t testing.TB, name string) string {
 	t.Helper()
+	return beside(t, "data", name)
+}
+
+// Inputs returns the folder of small inputs with known answers, which lies beside the repository.
+func Inputs(t testing.TB) string {
+	t.Helper()
+	return beside(t, "inputs", ".")
+}
+
+func beside(t testing.TB, folder, name string) string {
+	t.Helper()
 	_, here, _, _ := runtime.Caller(0)
-	path := filepath.Join(filepath.Dir(here), "..", "..", "..", "shared", "data", name)
+	path := filepath.Join(filepath.Dir(here), "..", "..", "..", "shared", folder, name)
 	if _, err := os.Stat(path); err != nil {
-		Skip(t, "this test needs the public data in ../shared/data: "+err.Error())
+		Skip(t, "this test needs ../shared/"+folder+": "+err.Error())
 	}
 	return path
 }
