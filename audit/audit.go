@@ -33,6 +33,11 @@ type Input struct {
 	Lateness         *Lateness
 	LooksLike        Resemblance
 	ViewSQL          string
+	// Clues are what the rows and the catalog say of the rule.
+	Clues Clues
+	// UndatedOutside counts the undated rows that a range left out, and UnreadFiles are in the source but were not read.
+	UndatedOutside int64
+	UnreadFiles    []string
 	// History is what causes are sought in, and HistoryProblems what is missing from it.
 	History         History
 	HistoryProblems []HistoryProblem
@@ -46,6 +51,19 @@ type Input struct {
 	CleanedFile  string
 	// Flags are added to every suggested command.
 	Flags []string
+}
+
+// Clues are evidence that the rule could be better. They only ever lead to advice.
+type Clues struct {
+	// LoaderColumns are where conflicts differ, and look like a loader's. If AreCopies, the rows bear that out.
+	LoaderColumns []string
+	AreCopies     bool
+	// SharedKeys counts the places where different events have one key and one time.
+	SharedKeys int64
+	// BetterKey identifies an event where the rule's key does not.
+	BetterKey []string
+	// GeneratedBy names what makes a new value of the key for each row, if anything does.
+	GeneratedBy string
 }
 
 // HistoryProblem is a source of history that gave less than was asked of it.
@@ -65,8 +83,8 @@ type DayCount struct {
 	// First and Last are the earliest and latest times on the day.
 	First, Last time.Time
 	// These are as in a Day, where they were counted.
-	Rekeyed, LateRows int64
-	Measures          map[string]Measure
+	Rekeyed, ConflictRows, LateRows int64
+	Measures                        map[string]Measure
 }
 
 // Burst is the copies within a few minutes of one day.
@@ -124,6 +142,7 @@ func Analyze(in Input, options Options) Table {
 		t.listDays(cal)
 	}
 	t.judgeVolume(cal, options)
+	t.dropUnusedCounts()
 	t.listIncidents(in, cal)
 	t.explainIncidents(in, cal, options)
 	t.noteUncheckedKeys(options.Checks)

@@ -101,7 +101,7 @@ func (t *Table) listDays(c calendar) {
 	for _, day := range c.days {
 		if c.audited(day.Date) {
 			t.Days = append(t.Days, Day{Date: day.Date, Rows: day.Rows, Copies: day.Copies, Volume: VolumeUnknown,
-				Rekeyed: day.Rekeyed, LateRows: day.LateRows, Measures: day.Measures})
+				Rekeyed: day.Rekeyed, ConflictRows: day.ConflictRows, LateRows: day.LateRows, Measures: day.Measures})
 		}
 	}
 	if len(t.Days) > 0 && t.Range.From == nil {

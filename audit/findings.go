@@ -1,13 +1,10 @@
 package audit
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
+	"strings"
 
-	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
@@ -35,16 +32,19 @@ func (t Table) findings(in Input, checks Checks) []Finding {
 	keyed := checks != VolumeOnly && n.Rows > 0
 
 	add(n.Copies, n.Copies > 0, func() Finding { return t.copiesFinding(in) })
-	add(n.ConflictingKeys, keyed && n.ConflictingKeys > 0, t.conflictsFinding)
+	add(n.ConflictingKeys, keyed && n.ConflictingKeys > 0, func() Finding { return t.conflictsFinding(in.Clues) })
 	add(n.Rows, keyed && n.KeylessRows == n.Rows, t.noKeyFinding)
 	addDays(Day.isSilent, silentFinding)
 	add(n.HotKeys, keyed && n.HotKeys > 0, t.hotKeyFinding)
 	add(n.UnmatchedRetractions, keyed && n.UnmatchedRetractions > 0, t.unmatchedFinding)
-	addDays(func(d Day) bool { return d.ExplainedBy == ByRekeyed }, t.rekeyedFinding)
+	addDays(func(d Day) bool { return d.ExplainedBy == ByRekeyed }, func(days []Day) Finding { return t.rekeyedFinding(days, in.Clues) })
 	addDays(func(d Day) bool { return d.Volume == VolumeHigh && d.ExplainedBy != ByCopies }, highFinding)
 	addDays(func(d Day) bool { return d.Volume == VolumeLow && !d.isSilent() }, lowFinding)
+	add(n.Rows, keyed && in.Clues.GeneratedBy != "" && n.DuplicatedKeys == 0, func() Finding { return t.generatedKeyFinding(in.Clues) })
+	add(int64(len(in.UnreadFiles)), len(in.UnreadFiles) > 0, func() Finding { return unreadFinding(in.UnreadFiles) })
 	add(n.KeylessRows, keyed && n.KeylessRows > 0 && n.KeylessRows < n.Rows, t.keylessFinding)
 	add(n.UndatedRows, n.UndatedRows > 0, t.undatedFinding)
+	add(in.UndatedOutside, in.UndatedOutside > 0, func() Finding { return t.undatedOutsideFinding(in.UndatedOutside) })
 	if t.Lateness != nil && t.Lateness.DroppedRows != nil {
 		add(*t.Lateness.DroppedRows, *t.Lateness.DroppedRows > 0, t.tooLateFinding)
 	}
@@ -73,59 +73,8 @@ func (t Table) copiesFinding(in Input) Finding {
 	if explained := t.daysWhere(func(d Day) bool { return d.ExplainedBy == ByCopies }); len(explained) > 0 {
 		message += fmt.Sprintf(" Copies explain %s.", words.Count(int64(len(explained)), "high day", "high days"))
 	}
-	if convention.IsWholeRow(t.Key) {
-		return newFinding("copies", SeverityError, message,
-			"Identical rows with no id may be separate events, so they cannot be removed. Name an id with --key to repair them.", "")
-	}
-	if t.LooksLike.DiffColumn != "" {
-		advice, command := t.suggestKind(t.differingNames())
-		return newFinding("copies", SeverityError, message, advice, command)
-	}
-	return newFinding("copies", SeverityError, message, "Plan their removal, which changes nothing yet:", t.planCommand(in.CleanedFile, in.HistoryFlags))
-}
-
-// loaderColumn matches names that loaders commonly give to what they add. It only ever leads to a suggestion.
-var loaderColumn = regexp.MustCompile(`(?i)^_|(^|[_ ])(load(ed)?|ingest(ed|ion)?|insert(ed)?|sync(ed)?|received|arriv(ed|al)|landed|etl|collector|extracted|emitted|imported|written|delivery_attempt|publish_time|message_id|batch_id|kafka)([_ ]|$)`)
-
-// differingNames lists the columns in which conflicts differ, the commonest first.
-func (t Table) differingNames() []string {
-	return slices.SortedFunc(maps.Keys(t.DifferingColumns), func(a, b string) int {
-		return cmp.Or(cmp.Compare(t.DifferingColumns[b], t.DifferingColumns[a]), cmp.Compare(a, b))
-	})
-}
-
-func (t Table) conflictsFinding() Finding {
-	names := t.differingNames()
-	counted := make([]string, len(names))
-	for i, name := range names {
-		counted[i] = fmt.Sprintf("%s (%s)", name, words.Number(t.DifferingColumns[name]))
-	}
-	what := "payload"
-	if t.DiffColumn != "" {
-		what = "live payload"
-	} else if t.RevisionColumn != "" {
-		what = "payload at one revision"
-	}
-	message := fmt.Sprintf("%s more than one %s, differing in %s. A default repair keeps every payload.",
-		words.Count(t.Totals.ConflictingKeys, "key has", "keys have"), what, words.List(counted, 5))
-
-	rerun := t
-	rerun.DeliveryColumns = slices.Concat(t.DeliveryColumns, names)
-	switch {
-	case t.LooksLike != Resemblance{}:
-		advice, command := t.suggestKind(names)
-		return newFinding("conflicts", SeverityError, message, advice, command)
-	case len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !loaderColumn.MatchString(name) }):
-		return newFinding("conflicts", SeverityError, message,
-			fmt.Sprintf("If the loader writes %s, these are copies. Audit again saying so:", words.List(names, 5)), rerun.command("audit"))
-	case len(names) == 1 && names[0] != t.TimeColumn && t.DiffColumn+t.RevisionColumn == "":
-		return newFinding("conflicts", SeverityError, message,
-			fmt.Sprintf("If %s is part of the event, these are collisions or revisions. Only if the loader writes it, audit again with %s. To see the keys:",
-				names[0], words.Command("--delivery-columns", columnList(rerun.DeliveryColumns))), t.command("audit duplicates", "--samples", "20"))
-	}
-	return newFinding("conflicts", SeverityError, message,
-		"Check that --key identifies an event, and name any column that the loader writes with --delivery-columns. To see the keys:",
-		t.command("audit duplicates", "--samples", "20"))
+	advice, command := t.adviseOnCopies(in)
+	return newFinding("copies", SeverityError, message, advice, command)
 }
 
 func (t Table) noKeyFinding() Finding {
@@ -144,6 +93,31 @@ func (t Table) undatedFinding() Finding {
 	return newFinding("undated_rows", SeverityWarning,
 		fmt.Sprintf("%s an empty or unreadable %s, and so no day.", words.Count(t.Totals.UndatedRows, "row has", "rows have"), t.TimeColumn),
 		"If the times are written in another way, give --time-format. An audit of a range leaves these rows out.", "")
+}
+
+func (t Table) undatedOutsideFinding(rows int64) Finding {
+	whole := t
+	whole.RequestedRange = Range{}
+	return newFinding("undated_rows", SeverityWarning,
+		fmt.Sprintf("%s an empty or unreadable %s. They may belong in the range, and were not checked.",
+			words.Count(rows, "row has", "rows have"), t.TimeColumn),
+		"If the times are written in another way, give --time-format. Otherwise audit the whole table:",
+		whole.command("audit", whole.allFlag()...))
+}
+
+// allFlag overrides a default range, unless the audit's own flags do so already.
+func (t Table) allFlag() []string {
+	if slices.Contains(t.flags, "--all") {
+		return nil
+	}
+	return []string{"--all"}
+}
+
+func unreadFinding(paths []string) Finding {
+	return newFinding("unread_files", SeverityWarning,
+		fmt.Sprintf("%s not read, so any rows there were not checked: %s.",
+			words.Count(int64(len(paths)), "file was", "files were"), words.List(paths, 3)),
+		"Convert them to the kind of the other files or audit them on their own. To leave them out, name the others with a quoted pattern.", "")
 }
 
 func (t Table) noRowsFinding() Finding {
@@ -168,15 +142,28 @@ func silentFinding(days []Day) Finding {
 }
 
 func highFinding(days []Day) Finding {
+	message := "High on " + compareDays(days)
 	if days[0].ExplainedBy == "" {
-		return newFinding("volume_high", SeverityWarning, "High on "+compareDays(days)+" Copies were not looked for.",
-			"Name the event id with --key to learn whether copies or real traffic explain it.", "")
+		return newFinding("volume_high", SeverityWarning, message+" Copies were not looked for.",
+			"Name the event id with --key to learn whether copies explain it.", "")
 	}
-	if slices.ContainsFunc(days, func(d Day) bool { return d.ExplainedBy == ByRekeyed }) {
-		return newFinding("volume_high", SeverityWarning, "High on "+compareDays(days)+" Copies do not explain it.", "Payloads that repeat under new keys do. Volume alone never justifies deleting rows.", "")
+	var advice []string
+	for _, reading := range []struct {
+		by       Explanation
+		sentence string
+	}{
+		{ByConflicts, "Keys with more than one payload explain %s."},
+		{ByRekeyed, "Rows that repeat under new keys explain %s."},
+		{ByTraffic, "No repeated rows were found that explain %s. Either there were more events, or they were " +
+			"published again with new keys and new times; the publisher's own count tells which."},
+	} {
+		explained := slices.DeleteFunc(slices.Clone(days), func(d Day) bool { return d.ExplainedBy != reading.by })
+		if len(explained) > 0 {
+			advice = append(advice, fmt.Sprintf(reading.sentence, listDays(explained)))
+		}
 	}
-	return newFinding("volume_high", SeverityWarning, "High on "+compareDays(days)+" Copies do not explain it.",
-		"It is real traffic, unless events were published again with new keys and new times. Volume alone never justifies deleting rows.", "")
+	advice = append(advice, "Volume alone never justifies deleting rows.")
+	return newFinding("volume_high", SeverityWarning, message+" Copies do not explain it.", strings.Join(advice, " "), "")
 }
 
 func lowFinding(days []Day) Finding {

@@ -19,7 +19,9 @@ var arrivalName = regexp.MustCompile(`(?i)time|(^|[_ ])(ts|at|seq|sequence|offse
 func (t Table) suggestKind(differing []string) (advice, command string) {
 	rerun := t
 	if rerun.RevisionColumn = t.LooksLike.RevisionColumn; rerun.RevisionColumn != "" {
-		return fmt.Sprintf("These look like revisions, as %s differs within each key as a version would. If each row replaces the last, audit again saying so:", rerun.RevisionColumn), rerun.command("audit")
+		return fmt.Sprintf("These look like revisions, as %s differs within each key as a version would. "+
+			"If it numbers parts, such as an order's lines, add it to --key. If each row replaces the last, audit again saying so:",
+			rerun.RevisionColumn), rerun.command("audit")
 	}
 	rerun.DiffColumn = t.LooksLike.DiffColumn
 	others := slices.DeleteFunc(slices.Concat(t.DeliveryColumns, differing), func(name string) bool { return !arrivalName.MatchString(name) })
@@ -43,16 +45,6 @@ func (t Table) hotKeyFinding() Finding {
 		fmt.Sprintf("%s %s rows or more, the largest %s. That is more likely a placeholder, or the wrong key, than a replay.",
 			words.Count(t.Totals.HotKeys, "key has", "keys have"), words.Number(convention.HotKeyRows), words.Number(t.Totals.HottestKeyRows)),
 		"Look before you repair, as separate events that are identical would be taken for copies:", t.command("audit duplicates", "--samples", "5"))
-}
-
-func (t Table) rekeyedFinding(days []Day) Finding {
-	var rows int64
-	for _, day := range days {
-		rows += day.Rekeyed
-	}
-	return newFinding("rekeyed", SeverityWarning,
-		fmt.Sprintf("On %s, %s another's payload under a new key.", listDays(days), words.Count(rows, "row repeats", "rows repeat")),
-		"That is what a publisher that retries with fresh ids looks like; have it keep the id. A repair never removes these, as they may be separate events.", "")
 }
 
 func (t Table) tooLateFinding() Finding {

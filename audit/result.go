@@ -110,10 +110,12 @@ type Explanation string
 const (
 	// ByCopies means the day is not high without its copies.
 	ByCopies Explanation = "copies"
-	// ByTraffic means the day is high even without its copies.
+	// ByTraffic means that nothing that repeats explains the day.
 	ByTraffic Explanation = "traffic"
 	// ByRekeyed means that half or more of the excess is rows that repeat another's payload under a new key.
 	ByRekeyed Explanation = "rekeyed"
+	// ByConflicts means that half or more of the excess is further payloads of conflicting keys.
+	ByConflicts Explanation = "conflicts"
 )
 
 // Day is one day of the range.
@@ -128,6 +130,8 @@ type Day struct {
 	ExplainedBy Explanation `json:"explained_by,omitempty"`
 	// Rekeyed is the rows that repeat another's payload under a new key, if they explain the day.
 	Rekeyed int64 `json:"rekeyed,omitempty"`
+	// ConflictRows is the payloads after each key's first, if they explain the day.
+	ConflictRows int64 `json:"conflict_rows,omitempty"`
 	// LateRows first arrived after the day was over.
 	LateRows int64              `json:"late_rows,omitempty"`
 	Measures map[string]Measure `json:"measures,omitempty"`

@@ -37,4 +37,6 @@ type Rule struct {
 	RevisionFormat string `json:"revision_format,omitempty"`
 	// LookbackDays is how far before a range originals are sought. It is 0 unless the time column is a delivery column.
 	LookbackDays int `json:"lookback_days,omitempty"`
+	// LookaheadDays is the same after a range. It is 0 unless another column says which row came first.
+	LookaheadDays int `json:"lookahead_days,omitempty"`
 }

@@ -53,6 +53,7 @@ func (t *Table) judgeVolume(c calendar, options Options) {
 	}
 	b := newBaseline(c, options.Baseline)
 	listed := slices.DeleteFunc(slices.Clone(c.days), func(day calendarDay) bool { return !c.audited(day.Date) })
+	usualConflicts := t.usualConflictShare()
 	var judged, fellBack, corrected, mostComparables int
 	for i, day := range listed {
 		given := float64(options.ExpectedDailyRows)
@@ -68,7 +69,7 @@ func (t *Table) judgeVolume(c calendar, options Options) {
 		if !ok {
 			continue
 		}
-		t.Days[i].judge(e, len(t.Key) > 0)
+		t.Days[i].judge(e, len(t.Key) > 0, usualConflicts)
 		if judged++; !e.byWeekday {
 			fellBack++
 		}
@@ -84,22 +85,58 @@ func (t *Table) judgeVolume(c calendar, options Options) {
 	t.Baseline = describeBaseline(options, len(listed), judged, fellBack, corrected)
 }
 
-func (d *Day) judge(e expectation, keysChecked bool) {
+// usualConflictShare is the share of the rows that are a key's further payloads on a typical day. It is 0 for fewer than a week.
+func (t Table) usualConflictShare() float64 {
+	var shares []float64
+	for _, day := range t.Days {
+		if day.Rows > 0 {
+			shares = append(shares, float64(day.ConflictRows)/float64(day.Rows))
+		}
+	}
+	if len(shares) < 7 {
+		return 0
+	}
+	slices.Sort(shares)
+	return shares[len(shares)/2]
+}
+
+func (d *Day) judge(e expectation, keysChecked bool, usualConflicts float64) {
 	d.Expected = new(int64(math.Round(e.rows)))
-	if verdict := e.verdict(float64(d.Rows)); verdict == VolumeHigh || d.Volume != VolumePartial {
+	verdict := e.verdict(float64(d.Rows))
+	if verdict == VolumeHigh || d.Volume != VolumePartial {
 		d.Volume = verdict
 	}
 	if d.Volume == VolumeHigh && keysChecked {
-		if d.ExplainedBy = ByCopies; e.verdict(float64(d.Rows-d.Copies)) == VolumeHigh {
-			d.ExplainedBy = ByTraffic
-		}
+		d.ExplainedBy = d.explain(e, usualConflicts)
 	}
-	// Where payloads are so plain that they repeat on any day, taking the repeats away leaves far too few.
-	rest := float64(d.Rows - d.Copies - d.Rekeyed)
-	if d.ExplainedBy == ByTraffic && d.Rekeyed > 0 && 2*float64(d.Rekeyed) >= float64(d.Rows-d.Copies)-e.rows && rest >= 0.4*e.rows {
-		d.ExplainedBy = ByRekeyed
-	} else {
-		d.Rekeyed = 0
+}
+
+func (d Day) explain(e expectation, usualConflicts float64) Explanation {
+	rows := float64(d.Rows - d.Copies)
+	// Where rows repeat on any day, taking the repeats away leaves far too few.
+	explains := func(repeats float64) bool {
+		return repeats > 0 && 2*repeats >= rows-e.rows && rows-repeats >= 0.4*e.rows
+	}
+	switch {
+	case e.verdict(rows) != VolumeHigh:
+		return ByCopies
+	case explains(float64(d.ConflictRows) - usualConflicts*rows):
+		return ByConflicts
+	case explains(float64(d.Rekeyed)):
+		return ByRekeyed
+	}
+	return ByTraffic
+}
+
+// dropUnusedCounts keeps a day's repeats only where they explain it.
+func (t *Table) dropUnusedCounts() {
+	for i, day := range t.Days {
+		if day.ExplainedBy != ByRekeyed {
+			t.Days[i].Rekeyed = 0
+		}
+		if day.ExplainedBy != ByConflicts {
+			t.Days[i].ConflictRows = 0
+		}
 	}
 }
 

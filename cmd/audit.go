@@ -38,7 +38,7 @@ With no SOURCE it audits every table of unreplay.yaml, and with @NAME that one.`
 		Use:   "volume [SOURCE]",
 		Short: "Compare rows a day with a baseline",
 		Long: `Compare each day's rows with the median of the same weekday nearby. If the table
-has a key, say whether copies or real traffic explain a high day.`,
+has a key, say whether repeated rows explain a high day.`,
 		Example: `  unreplay audit volume warehouse.duckdb --table events --last 30d
   unreplay audit volume events.csv --baseline 2026-08-01..2026-08-28
   unreplay audit volume daily.csv --time-column day --count-column events`,

@@ -16,12 +16,13 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/config"
+	"github.com/unreplay/unreplay/internal/discover"
+	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/engine/postgres"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileset"
 	"github.com/unreplay/unreplay/internal/history"
 	"github.com/unreplay/unreplay/internal/layout"
-	"github.com/unreplay/unreplay/internal/propose"
 	"github.com/unreplay/unreplay/internal/safefile"
 	"github.com/unreplay/unreplay/internal/words"
 )
@@ -38,8 +39,8 @@ func (a *app) initCommand() *cobra.Command {
 		Short: "Write a commented " + config.Name + " for a table",
 		Long: `Propose the table's key, time and delivery columns, and write them to
 ` + config.Name + ` for you to check. It knows the columns that Pub/Sub, Airbyte, dlt,
-Fivetran, Segment, Snowplow and Kafka sinks add. It tries its choice with an
-audit, except on BigQuery, where it reads only the schema.
+Fivetran, Stitch, Segment, Snowplow and Kafka sinks add. It tries its choice with
+an audit, except on BigQuery, where it reads only the schema.
 
 Any flag of audit that you give is written too. It never overwrites a file.`,
 		Example: `  unreplay init warehouse.duckdb --table events
@@ -119,54 +120,16 @@ func (a *app) writeConfig(ctx context.Context, f *initFlags, argument string) er
 	})
 }
 
-// chooseRule proposes what the flags leave open, and takes the first key that an audit bears out.
-func (a *app) chooseRule(ctx context.Context, f *requestFlags, request collect.Request, draft *config.Draft) error {
-	blank := request.Input
-	blank.Rule = audit.Rule{TZ: blank.Rule.TZ, Key: blank.Rule.Key, TimeColumn: blank.Rule.TimeColumn} // The names tell a header from a title.
-	reader, err := a.open(ctx, blank)
-	if err != nil {
-		return err
-	}
-	proposal := propose.For(draft.Name, reader.Table().Columns, !isBigQuery(blank.Origin.Source))
-	_ = reader.Close() // It was only read.
-	if f.set.Changed("key") {
-		proposal.Keys = [][]string{f.rule.Key}
-	}
-	if f.set.Changed("time-column") {
-		proposal.Times = []string{f.rule.TimeColumn}
-	}
-	request.AddHistory, request.Options.Checks, request.Needs.OptionalTime, draft.Loaders = nil, audit.DuplicatesOnly, false, proposal.Loaders
-	rule, keys, times := &request.Input.Rule, proposal.Keys, append(slices.Clone(proposal.Times), "")
-	for {
-		if rule.Key, rule.TimeColumn = keys[0], times[0]; !f.set.Changed("delivery-columns") && !f.set.Changed("arrival-column") {
-			rule.ArrivalColumn, rule.DeliveryColumns = proposal.Delivery(rule.Key)
-			rule.DeliveryColumns = slices.DeleteFunc(append(rule.DeliveryColumns, rule.ArrivalColumn), func(name string) bool { return name == "" })
-		}
-		if draft.Rule = *rule; isBigQuery(request.Input.Origin.Source) {
-			draft.Trial = "Nothing: on BigQuery the columns are chosen by name alone, as a query would be billed."
-			return nil
-		}
-		table, err := a.auditTable(ctx, request)
-		switch n := table.Totals; {
-		case err != nil:
-			return err
-		case n.Rows > 0 && n.UndatedRows == n.Rows && !f.set.Changed("time-column"):
-			times = times[1:]
-		case table.LooksLike.DiffColumn != "":
-			// Only a person can say which it is, but the key is not at fault.
-			draft.Trial, draft.LooksLike = "The keys repeat as a change stream's do. Until the file says that it is one, do not repair it.", table.LooksLike
-			return nil
-		case table.LooksLike.RevisionColumn != "":
-			draft.Trial, draft.LooksLike = "The keys repeat as revisions do.", table.LooksLike
-			return nil
-		case !propose.Fits(n) && len(keys) > 1:
-			draft.Rejected, keys = append(draft.Rejected, strings.Join(keys[0], " + ")), keys[1:]
-		default:
-			draft.Trial = fmt.Sprintf("With these, %s have %s, %s and %s.", words.Rows(n.Rows), words.Count(n.DistinctKeys, "key", "keys"),
-				words.Copies(n.Copies), words.Count(n.ConflictingKeys, "conflict", "conflicts"))
-			return nil
-		}
-	}
+// chooseRule proposes what the flags leave open.
+func (a *app) chooseRule(ctx context.Context, f *requestFlags, request collect.Request, draft *config.Draft) (err error) {
+	draft.Proposal, err = discover.Propose(ctx, discover.Request{
+		Name: draft.Name, Audit: request, KeyGiven: f.set.Changed("key"), TimeGiven: f.set.Changed("time-column"),
+		DeliveryGiven: f.set.Changed("delivery-columns") || f.set.Changed("arrival-column"),
+		Open: func(ctx context.Context, rule audit.Rule) (engine.Reader, error) {
+			return a.open(ctx, audit.Input{Origin: request.Input.Origin, Rule: rule})
+		},
+	})
+	return err
 }
 
 // settings are the other flags that were given, with no secret in them.

@@ -64,6 +64,8 @@ var findingLeads = map[string]string{
 	"undated_rows":          "Give every row a time.",
 	"rekeyed":               "Have the publisher keep its ids.",
 	"hot_key":               "Look at the hot keys.",
+	"generated_key":         "Name the event's own id.",
+	"unread_files":          "Check the files that were not read.",
 	"too_late":              "Allow more lateness.",
 	"unmatched_retractions": "Find the rows that were never added.",
 	"late_data":             "Catch up on the late rows.",

@@ -35,13 +35,14 @@ type Audited struct {
 	Table   audit.Table
 	Source  *sqlgen.Source
 	Repeats sqlgen.Window
+	Clues   audit.Clues
 }
 
 // Audit counts and judges one table.
 func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited, error) {
 	_, billed := reader.(engine.Metered)
 	request.Needs.ArrivalTimes = request.AllowedLateness > 0 || (!billed && (request.Options.Checks == audit.AllChecks || !request.ChangedSince.IsZero()))
-	source, err := Bind(ctx, reader, request.Input.Rule, request.Needs)
+	source, err := request.bind(ctx, reader)
 	if err != nil {
 		return Audited{}, err
 	}
@@ -57,36 +58,76 @@ func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited,
 		return Audited{}, err
 	}
 	in.Totals, in.Bursts, in.Arrivals, in.Samples = counts.Totals, counts.Bursts, counts.Arrivals, counts.Samples
-	if err := explainConflicts(ctx, reader, source, survey.days(), counts.Repeats, &in); err != nil {
-		return Audited{}, err
+	// No range can hold these, so the audit owns up to them.
+	in.UndatedOutside = undated
+	if undated > 0 {
+		reason := fmt.Sprintf("%s no readable %s, and only an audit of the whole table checks those",
+			words.Count(undated, "row has", "rows have"), source.Rule.TimeColumn)
+		in.Skipped = append(in.Skipped, audit.Skip{Check: "undated_rows", Reason: reason})
 	}
-	insights, err := request.insights(source, survey.days(), counts.Repeats, &in)
+	inquiry, err := newInquiry(ctx, reader, source, survey.days())
 	if err != nil {
 		return Audited{}, err
 	}
-	counted := audit.Analyze(in, request.Options)
-	for _, insight := range append(insights, rekeyed(source, counted, &in)...) {
-		if err := insight.run(ctx, reader, source); err != nil {
-			return Audited{}, err
-		}
-	}
-	// No range can hold these, so the audit owns up to them.
-	if undated > 0 {
-		in.Skipped = append(in.Skipped, audit.Skip{Check: "undated_rows", Reason: fmt.Sprintf("%s no readable %s, and only an audit of the whole table checks those",
-			words.Count(undated, "row has", "rows have"), source.Rule.TimeColumn)})
+	inquiry.repeats = counts.Repeats
+	if err := request.explain(ctx, inquiry, &in); err != nil {
+		return Audited{}, err
 	}
 	if request.AddHistory != nil {
-		if err := request.AddHistory(ctx, counted, &in); err != nil {
+		if err := request.AddHistory(ctx, audit.Analyze(in, request.Options), &in); err != nil {
 			return Audited{}, err
 		}
 	}
-	return Audited{audit.Analyze(in, request.Options), source, counts.Repeats}, nil
+	return Audited{audit.Analyze(in, request.Options), source, counts.Repeats, in.Clues}, nil
+}
+
+// bind fits a rule that is new, and not a plan's, to the table.
+func (r Request) bind(ctx context.Context, reader engine.Reader) (*sqlgen.Source, error) {
+	source, err := Bind(ctx, reader, r.Input.Rule, r.Needs)
+	if err != nil {
+		return nil, err
+	}
+	// Where the time does not order the rows, an original may have a later time than its copy.
+	if rule := &source.Rule; rule.ArrivalColumn != "" && rule.ArrivalColumn != rule.TimeColumn {
+		rule.LookaheadDays = rule.LookbackDays
+	}
+	return source, checkDelivery(source.Table, source.Rule)
+}
+
+// explain adds what was asked for beyond the counts, and the evidence for what the audit says of them.
+func (r Request) explain(ctx context.Context, q inquiry, in *audit.Input) error {
+	in.Clues.GeneratedBy = q.generatedBy()
+	if err := q.explainConflicts(ctx, in); err != nil {
+		return err
+	}
+	insights, err := r.insights(q.source, q.days, q.repeats, in)
+	if err != nil {
+		return err
+	}
+	for _, insight := range insights {
+		if err := insight.run(ctx, q.reader); err != nil {
+			return err
+		}
+	}
+	if err := q.checkNoTotalsLine(ctx, *in); err != nil {
+		return err
+	}
+	if err := q.explainHighDays(ctx, in, r.Options); err != nil {
+		return err
+	}
+	if in.Totals.ConflictingKeys == 0 {
+		return nil
+	}
+	return q.weighConflicts(ctx, in, areConflictsOnHighDays(audit.Analyze(*in, r.Options)))
 }
 
 // input completes the request's input with what the table has settled.
 func (r Request) input(source *sqlgen.Source, reader engine.Reader) audit.Input {
 	in := r.Input
 	in.Rule, in.Notes = source.Rule, slices.Concat(reader.Notes(), source.Notes)
+	if files, ok := reader.(interface{ Unread() []string }); ok {
+		in.UnreadFiles = files.Unread()
+	}
 	if in.Range.IsWhole() && source.Rule.TimeColumn != "" {
 		in.Range = r.DefaultRange
 	}
@@ -107,14 +148,14 @@ func (r Request) input(source *sqlgen.Source, reader engine.Reader) audit.Input 
 }
 
 // explainConflicts finds the columns in which they differ, and whether they look like a table's design.
-func explainConflicts(ctx context.Context, reader engine.Reader, source *sqlgen.Source, days sqlgen.Days, repeats sqlgen.Window, in *audit.Input) (err error) {
+func (q inquiry) explainConflicts(ctx context.Context, in *audit.Input) (err error) {
 	if in.Totals.ConflictingKeys == 0 {
 		return nil
 	}
 	progress.Step(ctx, "Find the columns in which conflicts differ")
 	in.DifferingColumns = map[string]int64{}
-	for _, slice := range source.Slices() {
-		row, err := engine.One(ctx, reader, slice.Differences(days, repeats))
+	for _, slice := range q.source.Slices() {
+		row, err := engine.One(ctx, q.reader, slice.Differences(q.days, q.repeats))
 		if err != nil {
 			return err
 		}
@@ -124,8 +165,8 @@ func explainConflicts(ctx context.Context, reader engine.Reader, source *sqlgen.
 			}
 		}
 	}
-	if source.Rule.DiffColumn == "" && source.Rule.RevisionColumn == "" {
-		in.LooksLike, err = guessKind(ctx, reader, source, days, repeats, *in)
+	if q.source.Rule.DiffColumn == "" && q.source.Rule.RevisionColumn == "" {
+		in.LooksLike, err = q.guessKind(ctx, *in)
 	}
 	return err
 }

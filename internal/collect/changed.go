@@ -15,8 +15,12 @@ import (
 // selectChanged narrows the audit to the days that have received rows, however old, as a replay lands on old days.
 // The days since then are always selected, so that one with no rows is noticed.
 func selectChanged(ctx context.Context, reader engine.Reader, source *sqlgen.Source, request Request, in *audit.Input) error {
+	if request.ChangedSince.After(request.Options.Now) {
+		return fault.Inputf("--changed-since %s is in the future, so no row would be checked; check the date and its zone, or give an age like 36h",
+			request.ChangedSince.Format(time.RFC3339))
+	}
 	progress.Step(ctx, "Find the days that have changed")
-	condition, missed, err := changedCondition(ctx, reader, source, request.ChangedSince)
+	condition, missed, err := changedCondition(ctx, reader, source, request.ChangedSince.In(request.Options.Now.Location()))
 	if err != nil {
 		return err
 	}

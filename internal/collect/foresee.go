@@ -19,7 +19,7 @@ type Statement struct {
 // Foresee lists an audit's statements without running any. Given a rule for conflicts, it adds a plan's.
 func Foresee(ctx context.Context, reader engine.Reader, request Request, conflicts dedupe.Conflicts) ([]Statement, error) {
 	request.Needs.Unread = true
-	source, err := Bind(ctx, reader, request.Input.Rule, request.Needs)
+	source, err := request.bind(ctx, reader)
 	if err != nil {
 		return nil, err
 	}
@@ -46,8 +46,19 @@ func Foresee(ctx context.Context, reader engine.Reader, request Request, conflic
 	for _, insight := range insights {
 		statements = append(statements, Statement{insight.purpose, insight.sql, true})
 	}
-	if sql := source.Rekeyed(days); sql != "" && request.Options.Checks != audit.DuplicatesOnly {
-		statements = append(statements, Statement{rekeyedPurpose, sql, false})
+	inquiry, err := newInquiry(ctx, reader, source, days)
+	if err != nil {
+		return nil, err
+	}
+	content, ids := inquiry.eventColumns()
+	if len(source.Rule.Key) > 0 && len(content) > 0 {
+		everywhere := source.Scope(days).Read
+		statements = append(statements, Statement{twinsPurpose, source.Twins(days, everywhere, sqlgen.TwinColumns{Content: content}), false})
+		if request.Options.Checks != audit.DuplicatesOnly {
+			statements = append(statements,
+				Statement{extraPayloadsPurpose, source.ExtraPayloads(days, everywhere), false},
+				Statement{rekeyedPurpose, source.Rekeyed(days, content, ids), false})
+		}
 	}
 	if conflicts != "" {
 		statements = append(statements, Statement{"Checksum the rows to remove", source.Removal(source.Scope(days), conflicts), false})

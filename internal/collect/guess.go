@@ -7,6 +7,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/loader"
 	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
@@ -14,7 +15,7 @@ import (
 var (
 	diffName     = regexp.MustCompile(`(?i)(^|[_ ])(diff|sign)$`)
 	revisionName = regexp.MustCompile(`(?i)version|revision|pane|(^|[_ ])(rev|ver|seq|sequence)([_ ]|$)`)
-	updateName   = regexp.MustCompile(`(?i)^_*((last_?)?(updated|modified|changed)(_?(at|on|time|ts))?|valid_from)$`)
+	updateName   = regexp.MustCompile(`(?i)^_*((last_?)?(updated|modified|changed)(_?(at|on|time|ts))?)$`)
 )
 
 // mostPatterns bounds the columns whose numbers are looked at.
@@ -23,12 +24,15 @@ const mostPatterns = 8
 func mostly(keys, of int64) bool { return keys > 0 && 10*keys >= 9*of }
 
 // patternColumns lists the columns that might be a sign or a revision. Where it is billed, only the likely ones are worth a query.
-func patternColumns(source *sqlgen.Source, in audit.Input, billed bool) []string {
+func (q inquiry) patternColumns(in audit.Input) []string {
+	source := q.source
+	_, billed := q.reader.(engine.Metered)
 	var names, signed []string
 	for _, column := range source.Columns {
 		keys := in.DifferingColumns[column.Name]
 		switch numeric := column.Kind == sqlgen.KindNumber || (column.Kind == sqlgen.KindText && !billed); {
 		case !numeric || slices.Contains(source.Rule.Key, column.Name) || slices.Contains(source.Rule.DeliveryColumns, column.Name):
+		case q.role(column.Name).MayDiffer() || q.role(column.Name) == loader.Position || q.isDeclared(column.Name):
 		case diffName.MatchString(column.Name):
 			signed = append(signed, column.Name)
 		case keys > 0 && (!billed || 2*keys >= in.Totals.ConflictingKeys):
@@ -40,21 +44,21 @@ func patternColumns(source *sqlgen.Source, in audit.Input, billed bool) []string
 }
 
 // guessKind says whether a plain table's conflicts look like a change stream's or like revisions. It is only ever a suggestion.
-func guessKind(ctx context.Context, reader engine.Reader, source *sqlgen.Source, days sqlgen.Days, repeats sqlgen.Window, in audit.Input) (audit.Resemblance, error) {
+func (q inquiry) guessKind(ctx context.Context, in audit.Input) (audit.Resemblance, error) {
 	conflicts := in.Totals.ConflictingKeys
 	var guess audit.Resemblance
-	for _, column := range source.Columns {
-		if updateName.MatchString(column.Name) && mostly(in.DifferingColumns[column.Name], conflicts) {
+	for _, column := range q.source.Columns {
+		startsVersion := updateName.MatchString(column.Name) || q.role(column.Name) == loader.ValidFrom
+		if startsVersion && mostly(in.DifferingColumns[column.Name], conflicts) {
 			guess.RevisionColumn = column.Name
 		}
 	}
-	_, billed := reader.(engine.Metered)
-	names := patternColumns(source, in, billed)
+	names := q.patternColumns(in)
 	if len(names) == 0 {
 		return guess, nil
 	}
 	progress.Step(ctx, "See whether keys repeat by design")
-	row, err := engine.One(ctx, reader, source.Patterns(days, repeats, names))
+	row, err := engine.One(ctx, q.reader, q.source.Patterns(q.days, q.repeats, names))
 	if err != nil {
 		return guess, err
 	}
@@ -73,4 +77,9 @@ func guessKind(ctx context.Context, reader engine.Reader, source *sqlgen.Source,
 		}
 	}
 	return guess, nil
+}
+
+// isDeclared reports a part of a declared key that is not named as a revision. It numbers lines, which do not replace each other.
+func (q inquiry) isDeclared(name string) bool {
+	return !revisionName.MatchString(name) && slices.Contains(slices.Concat(q.keys.Declared...), name)
 }

@@ -27,8 +27,6 @@ const (
 type insight struct {
 	purpose, sql string
 	read         func(rows []engine.Row) error
-	// everyPayload, if set, is the days on which it reads the payloads of keys that do not repeat.
-	everyPayload sqlgen.Days
 }
 
 // insights lists what the rule and the request ask for beyond copies and conflicts. Reading them completes in.
@@ -64,13 +62,8 @@ func (r Request) insights(source *sqlgen.Source, days sqlgen.Days, repeats sqlge
 	return list, nil
 }
 
-func (i insight) run(ctx context.Context, reader engine.Reader, source *sqlgen.Source) error {
+func (i insight) run(ctx context.Context, reader engine.Reader) error {
 	progress.Step(ctx, i.purpose)
-	if sparse, ok := reader.(engine.Sparse); ok && len(i.everyPayload) > 0 {
-		if err := sparse.Fill(ctx, source, i.everyPayload); err != nil {
-			return err
-		}
-	}
 	rows, err := reader.Query(ctx, i.sql)
 	if err != nil {
 		return err
@@ -140,26 +133,3 @@ func readLateness(rows []engine.Row, allowed time.Duration, in *audit.Input) {
 		}
 	}
 }
-
-// rekeyed looks, on the high days that copies do not explain, for payloads under more than one key.
-func rekeyed(source *sqlgen.Source, counted audit.Table, in *audit.Input) []insight {
-	var high []sqlgen.Span
-	for _, day := range counted.Days {
-		if day.ExplainedBy == audit.ByTraffic && *day.Expected > 0 {
-			high = append(high, sqlgen.Span{From: day.Date, To: day.Date})
-		}
-	}
-	days := sqlgen.NewDays(high...).Coarsen(maxSpans)
-	sql := source.Rekeyed(days)
-	if len(high) == 0 || sql == "" || source.Rule.CountColumn != "" {
-		return nil
-	}
-	return []insight{{purpose: rekeyedPurpose, sql: sql, everyPayload: days, read: func(rows []engine.Row) error {
-		for _, row := range rows {
-			dayOf(in, row.Date(0)).Rekeyed = row.Int(1)
-		}
-		return nil
-	}}}
-}
-
-const rekeyedPurpose = "On high days, look for payloads under new keys"

@@ -150,7 +150,8 @@ func (p *prober) settleMeasure(ctx context.Context, name string) error {
 		}
 	}
 	if err == nil && r.read < r.values {
-		err = fault.Inputf("column %q holds %q, which is not a number that --measure can add up", name, r.unread)
+		err = fault.Inputf("column %q holds %q, which is not a number that --measure can add up; if in a text file it stands for no value, give %s",
+			name, r.unread, words.Command("--null", r.unread))
 	}
 	return err
 }

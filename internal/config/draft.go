@@ -8,22 +8,18 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/convention"
+	"github.com/unreplay/unreplay/internal/discover"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
 // Draft is a first configuration, for one table.
 type Draft struct {
 	Name, Source string
-	Rule         audit.Rule
+	discover.Proposal
 	// Settings are the other flags to write.
-	Settings []Setting
-	// Loaders were recognised, and Rejected are the keys that did not fit. Trial says what an audit made of the rule.
-	Loaders, Rejected []string
-	Trial             string
-	LooksLike         audit.Resemblance
-	NeedsPassword     bool
+	Settings      []Setting
+	NeedsPassword bool
 }
 
 // Summary says the rule in a sentence.
@@ -42,6 +38,10 @@ func (d Draft) Summary() string {
 }
 
 func (d Draft) hasNoKey() bool { return convention.IsWholeRow(d.Rule.Key) }
+
+func (d Draft) unusedGenerated() []string {
+	return slices.DeleteFunc(slices.Clone(d.Generated), func(name string) bool { return slices.Contains(d.Rule.Key, name) })
+}
 
 // drafter writes the lines of one table.
 type drafter struct{ strings.Builder }
@@ -140,6 +140,9 @@ func (d Draft) writeRule(w *drafter) {
 	if len(d.Rejected) > 0 {
 		about += fmt.Sprintf(" Not %s: too often empty, or shared by different rows.", strings.Join(d.Rejected, ", nor "))
 	}
+	if generated := d.unusedGenerated(); len(generated) > 0 {
+		about += fmt.Sprintf(" Not %s: made anew for each row, so it could never repeat.", strings.Join(generated, ", nor "))
+	}
 	w.comment(about + " Tried: " + d.Trial)
 	w.set("key", true, d.Rule.Key...)
 	if column := d.LooksLike.DiffColumn; column != "" {
@@ -161,6 +164,10 @@ func (d Draft) writeRule(w *drafter) {
 		loader = words.List(d.Loaders, len(d.Loaders))
 	}
 	w.comment(fmt.Sprintf("What %s writes, which may differ between copies. A repair takes rows that differ only in these for one event.", loader))
+	if len(d.Withheld) > 0 {
+		w.comment(fmt.Sprintf("It may write %s, but rows that differ only there could be separate events, versions or snapshots. "+
+			"Make sure that the key identifies an event before you name them.", words.List(d.Withheld, 8)))
+	}
 	if len(d.Rule.DeliveryColumns) == 0 {
 		w.WriteString("    # delivery_columns: [batch_id]\n    # arrival_column: loaded_at\n")
 		return

@@ -3,7 +3,6 @@ package sqlgen
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -70,22 +69,6 @@ func (s *Source) Lateness(days Days, repeats Window, grace, allowed time.Duratio
 	}{s.corrected(days, repeats, Term{"seconds", seconds}, Term{"arrival_day", arrival.Day}), int64(grace.Seconds()), int64(allowed.Seconds())})
 }
 
-// content is the payload without the key.
-func (s *Source) content() []Column {
-	return slices.DeleteFunc(slices.Clone(s.parts), func(c Column) bool { return s.keyIsPayload() || slices.Contains(s.Rule.Key, c.Name) })
-}
-
-// Rekeyed counts, by day, the keys whose payload another key has too. It is empty if rows are nothing but their keys.
-func (s *Source) Rekeyed(days Days) string {
-	if len(s.key) == 0 || len(s.content()) == 0 {
-		return ""
-	}
-	return Render(s.Dialect, "rekeyed", struct {
-		selection
-		Content string
-	}{selection{Source: s, scope: Only(days)}, s.identity(s.content())})
-}
-
 // OnDays is true of the rows of some days.
 func (s *Source) OnDays(days Days) string { return s.filter(Window{Days: days}) }
 
@@ -93,11 +76,7 @@ func (s *Source) OnDays(days Days) string { return s.filter(Window{Days: days}) 
 func (s *Source) Patterns(days Days, repeats Window, names []string) string {
 	var carry []Term
 	for i, name := range names {
-		column := s.Column(name)
-		if s.Packed != nil {
-			column.SQL = fmt.Sprintf(`TRIM(%s, '"')`, column.SQL) // A JSON string is packed with its quotes.
-		}
-		carry = append(carry, Term{fmt.Sprintf("number_%d", i), s.Dialect.Number(column)})
+		carry = append(carry, Term{fmt.Sprintf("number_%d", i), s.payloadNumber(name)})
 	}
 	return Render(s.Dialect, "patterns", selection{Source: s, scope: Only(days).Within(repeats), Carry: carry})
 }

@@ -1,16 +1,15 @@
 package sqlgen
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
 )
 
-// Scope returns the scope of some days, with the rule's lookback. A change stream needs each key's whole history.
+// Scope returns the scope of some days, with the days around them on which their originals are sought.
+// A change stream needs each key's whole history.
 func (s *Source) Scope(days Days) Scope {
 	if s.Rule.DiffColumn != "" {
 		return Scope{days, Window{Days: AllDays()}}
@@ -18,22 +17,34 @@ func (s *Source) Scope(days Days) Scope {
 	read := slices.Clone(days)
 	for i, span := range read {
 		read[i].From = min(span.From, max(FirstDay, span.From-audit.Date(s.Rule.LookbackDays)))
+		if span.To != Undated {
+			read[i].To = min(LastDay, span.To+audit.Date(s.Rule.LookaheadDays))
+		}
 	}
 	return Scope{days, Window{Days: NewDays(read...)}}
 }
 
-// ArrivedSince is true of the rows that landed at or after a time. It returns false if arrivals are not times.
+// ArrivedSince is true of the rows that may have landed at or after a time, which must be in the rule's zone.
+// It returns false if arrivals are not times.
 func (s *Source) ArrivedSince(since time.Time) (string, bool) {
 	clock := s.arrivalClock()
 	if clock == nil {
 		return "", false
 	}
-	if column := s.Column(s.Rule.ArrivalColumn); strings.EqualFold(cmp.Or(column.Base, column.Type), "DATE") {
-		since = since.AddDate(0, 0, -1) // A date stands for any time in its day.
-	}
-	condition := fmt.Sprintf("%s >= %d", clock.Micros(clock.Moment), since.UnixMicro())
+	// An arrival that was cut to its day, hour or minute stands for any time in it.
+	day := audit.DateOf(since).Start(since.Location())
+	hour := time.Date(since.Year(), since.Month(), since.Day(), since.Hour(), 0, 0, 0, since.Location())
+	minute := since.Truncate(time.Minute)
+	condition := fmt.Sprintf("(%s >= %d OR %[1]s IN (%[3]d, %[4]d, %[5]d))",
+		clock.Micros(clock.Moment), since.UnixMicro(), day.UnixMicro(), hour.UnixMicro(), minute.UnixMicro())
 	if clock.Around != nil {
-		condition += " AND " + clock.Around(audit.DateOf(since.UTC())-1, LastDay)
+		condition += " AND " + clock.Around(audit.DateOf(since)-1, LastDay)
 	}
-	return condition, true
+	// A row with no arrival may have landed at any time.
+	return fmt.Sprintf("(%s OR %s IS NULL)", condition, clock.Moment), true
+}
+
+// BeforeRange is 1 or 0, of a row that is read.
+func (q selection) BeforeRange() string {
+	return fmt.Sprintf("CASE WHEN %s < %d THEN 1 ELSE 0 END", q.Day(), q.scope.Range[0].From)
 }

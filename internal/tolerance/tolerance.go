@@ -31,7 +31,8 @@ type Acceptance struct {
 // Codes lists the findings that can be accepted. One that means that nothing was checked cannot.
 func Codes() []string {
 	return []string{"copies", "conflicts", "silent_day", "volume_high", "volume_low", "keyless_rows", "undated_rows",
-		"no_rows", "rekeyed", "hot_key", "unmatched_retractions", "too_late", "late_data", "possible_loss", "history_incomplete"}
+		"no_rows", "rekeyed", "hot_key", "unmatched_retractions", "too_late", "late_data", "possible_loss", "history_incomplete",
+		"generated_key", "unread_files"}
 }
 
 // So that a long range cannot dilute a real incident, no day may have burstFactor times the rate, unless it has no more than fewCopies.

@@ -66,15 +66,6 @@ UNION ALL
 SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
 {{- end}}
 
-{{/* Rows: (day, the keys beyond the first that its payloads have, their keys aside). */}}
-{{define "rekeyed" -}}
-SELECT event_day, SUM(key_count - 1) FROM (
-  SELECT event_day, COUNT(DISTINCT key_id) AS key_count
-  FROM (SELECT {{.Day}} AS event_day, {{.KeyID}} AS key_id, {{.Content}} AS content FROM {{.Compared}} AS t WHERE {{.RangeFilter}} AND NOT ({{.Keyless}})) AS keyed
-  GROUP BY event_day, content HAVING COUNT(*) > 1
-) AS shared GROUP BY event_day
-{{- end}}
-
 {{/*
 For each number that is carried, among the keys that differ in it: how many they are, how many hold only 1 and -1,
 how many hold whole numbers, and how many of those count up by one from 0 or 1. Then how many of all the keys hold

@@ -65,11 +65,17 @@ NOT EXISTS (
   HAVING SUM({{.InRange}}) > 1
   {{- if .HasLookback}}
     -- A row is also a copy of one before the range, unless it arrived first.
-    OR (SUM({{.InRange}}) = 1 AND COUNT(*) > 1
+    OR (SUM({{.InRange}}) = 1 AND {{if .Rule.LookaheadDays}}SUM({{.BeforeRange}}) > 0{{else}}COUNT(*) > 1{{end}}
     {{- if .Arrival}} AND NOT COALESCE(
-      MIN(CASE WHEN {{.InRange}} = 1 THEN {{.Arrival}} END) < MIN(CASE WHEN {{.InRange}} = 0 THEN {{.Arrival}} END),
+      MIN(CASE WHEN {{.InRange}} = 1 THEN {{.Arrival}} END) < MIN(CASE WHEN {{.BeforeRange}} = 1 THEN {{.Arrival}} END),
       COUNT(CASE WHEN {{.InRange}} = 1 THEN {{.Arrival}} END) = 1)
     {{- end}})
+    {{- if .Rule.LookaheadDays}}
+    -- And of one after the range that arrived first.
+    OR (SUM({{.InRange}}) = 1 AND COALESCE(
+      MIN(CASE WHEN {{.InRange}} + {{.BeforeRange}} = 0 THEN {{.Arrival}} END) < MIN(CASE WHEN {{.InRange}} = 1 THEN {{.Arrival}} END),
+      COUNT(CASE WHEN {{.InRange}} + {{.BeforeRange}} = 0 THEN {{.Arrival}} END) > 0))
+    {{- end}}
   {{- end}})
 {{- end}}
 

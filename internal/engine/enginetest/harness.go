@@ -77,6 +77,8 @@ func Run(t *testing.T, h Harness) {
 		"Resemblance":                   testResemblance,
 		"RandomInsights":                testInsights,
 		"Rekeyed":                       testRekeyed,
+		"Reloaded":                      testReloaded,
+		"OriginalAfterTheRange":         testOriginalAfterTheRange,
 		"Lifecycle":                     testLifecycle,
 		"StalePlan":                     testStalePlan,
 		"OtherNewRows":                  testOtherNewRows,

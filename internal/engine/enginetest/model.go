@@ -59,8 +59,10 @@ func (m model) inRange(i int) bool {
 
 func (m model) inLookback(i int) bool {
 	day, dated := m.day(i)
-	return dated && m.isDelivery("event_timestamp") && m.days.From != nil &&
-		day < *m.days.From && day >= *m.days.From-audit.Date(m.rule.LookbackDays)
+	reach := audit.Date(m.rule.LookbackDays)
+	before := m.days.From != nil && day < *m.days.From && day >= *m.days.From-reach
+	after := m.days.To != nil && day > *m.days.To && day <= *m.days.To+reach
+	return dated && m.isDelivery("event_timestamp") && (before || after)
 }
 
 func nullLast(a, b sql.Null[int64]) int {

@@ -1,0 +1,124 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/unreplay/unreplay/internal/convention"
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+// This file decides what to advise when keys repeat. People run its commands unread, so one that sets a column
+// aside or plans a removal is given only where the rows show that no distinct event would go.
+
+// isKeyShared reports that different events have one key and time too often for that to be a few collisions.
+func (t Table) isKeyShared(clues Clues) bool {
+	return clues.SharedKeys >= 3 && 20*clues.SharedKeys >= t.Totals.DistinctKeys
+}
+
+func (t Table) adviseOnCopies(in Input) (advice, command string) {
+	switch {
+	case convention.IsWholeRow(t.Key):
+		return "Identical rows with no id may be separate events, so they cannot be removed. Name an id with --key to repair them.", ""
+	case t.LooksLike.DiffColumn != "":
+		return t.suggestKind(t.differingNames())
+	case t.isKeyShared(in.Clues):
+		advice, command = t.adviseOnKey(in.Clues)
+		return "Different events share this key, so equal rows may be separate events too. Do not repair it yet. " + advice, command
+	case t.Totals.HotKeys > 0:
+		return "A key with that many rows may be a placeholder, whose equal rows are separate events. Look before you repair:",
+			t.command("audit duplicates", "--samples", "5")
+	}
+	return "Plan their removal, which changes nothing yet:", t.planCommand(in.CleanedFile, in.HistoryFlags)
+}
+
+func (t Table) adviseOnKey(clues Clues) (advice, command string) {
+	if len(clues.BetterKey) > 0 {
+		return fmt.Sprintf("It looks as if %s identify a row. Audit again by those:", words.List(clues.BetterKey, 5)),
+			t.auditByKey(clues.BetterKey)
+	}
+	return "Add the columns that tell events apart to --key. To see the keys:", t.command("audit duplicates", "--samples", "20")
+}
+
+// auditByKey spells this audit with another key.
+func (t Table) auditByKey(key []string) string {
+	t.Key = key
+	t.DeliveryColumns = slices.DeleteFunc(slices.Clone(t.DeliveryColumns), func(name string) bool { return slices.Contains(key, name) })
+	return t.command("audit")
+}
+
+// differingNames lists the columns in which conflicts differ, the commonest first.
+func (t Table) differingNames() []string {
+	return slices.SortedFunc(maps.Keys(t.DifferingColumns), func(a, b string) int {
+		return cmp.Or(cmp.Compare(t.DifferingColumns[b], t.DifferingColumns[a]), cmp.Compare(a, b))
+	})
+}
+
+func (t Table) conflictsFinding(clues Clues) Finding {
+	var counted []string
+	for _, name := range t.differingNames() {
+		counted = append(counted, fmt.Sprintf("%s (%s)", name, words.Number(t.DifferingColumns[name])))
+	}
+	what := "payload"
+	if t.DiffColumn != "" {
+		what = "live payload"
+	} else if t.RevisionColumn != "" {
+		what = "payload at one revision"
+	}
+	message := fmt.Sprintf("%s more than one %s, differing in %s.",
+		words.Count(t.Totals.ConflictingKeys, "key has", "keys have"), what, words.List(counted, 5))
+	explained := t.daysWhere(func(d Day) bool { return d.ExplainedBy == ByConflicts })
+	if len(explained) > 0 {
+		message += fmt.Sprintf(" They explain %s.", words.Count(int64(len(explained)), "high day", "high days"))
+	}
+	advice, command := t.adviseOnConflicts(clues)
+	return newFinding("conflicts", SeverityError, message+" A default repair keeps every payload.", advice, command)
+}
+
+func (t Table) adviseOnConflicts(clues Clues) (advice, command string) {
+	loaders := words.List(clues.LoaderColumns, 5)
+	switch {
+	case t.LooksLike != Resemblance{}:
+		return t.suggestKind(t.differingNames())
+	case clues.AreCopies:
+		rerun := t
+		rerun.DeliveryColumns = slices.Concat(t.DeliveryColumns, clues.LoaderColumns)
+		return fmt.Sprintf("Rows that are otherwise equal differ in %s as they would if they were loaded twice. "+
+			"If that is your loader's doing, they are copies. Audit again saying so:", loaders), rerun.command("audit")
+	case len(clues.BetterKey) > 0:
+		return t.adviseOnKey(clues)
+	case len(clues.LoaderColumns) > 0:
+		return fmt.Sprintf("A loader may write %s, but the rows do not show that they were loaded twice. They could also be "+
+			"separate events, versions or snapshots, which the system that wrote them would hold too. To see the keys:",
+			loaders), t.command("audit duplicates", "--samples", "20")
+	}
+	return "These are collisions, revisions, or separate events that share the key. Check that --key identifies an event. To see the keys:",
+		t.command("audit duplicates", "--samples", "20")
+}
+
+func (t Table) rekeyedFinding(days []Day, clues Clues) Finding {
+	var rows int64
+	for _, day := range days {
+		rows += day.Rekeyed
+	}
+	message := fmt.Sprintf("On %s, %s another's content under a new %s.",
+		listDays(days), words.Count(rows, "row repeats", "rows repeat"), words.List(t.Key, 5))
+	if len(clues.BetterKey) > 0 {
+		advice := fmt.Sprintf("They keep their %s, which may be what identifies an event. Audit again by that:", words.List(clues.BetterKey, 5))
+		return newFinding("rekeyed", SeverityWarning, message, advice, t.auditByKey(clues.BetterKey))
+	}
+	return newFinding("rekeyed", SeverityWarning, message, "That is what a publisher that retries with fresh ids looks like; "+
+		"have it keep the id. A repair never removes these, as they may be separate events.", "")
+}
+
+func (t Table) generatedKeyFinding(clues Clues) Finding {
+	message := fmt.Sprintf("The key proves nothing: %s gives each row a new %s, so an event that was loaded twice has two.",
+		clues.GeneratedBy, words.List(t.Key, 5))
+	if len(clues.BetterKey) > 0 {
+		return newFinding("generated_key", SeverityWarning, message, "Audit again by the event's own id:", t.auditByKey(clues.BetterKey))
+	}
+	return newFinding("generated_key", SeverityWarning, message,
+		"Name the columns that identify an event in the system that it comes from with --key. unreplay init proposes them.", "")
+}

@@ -1,0 +1,58 @@
+package enginetest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/dedupe"
+)
+
+// testReloaded loads a day twice, with batch as a serial number. Only rows that bear it out get the advice to set that aside.
+func testReloaded(t *testing.T, h Harness) {
+	for name, test := range map[string]struct {
+		change func(again *Event, i int)
+		advise bool
+	}{
+		"a second load":           {func(*Event, int) {}, true},
+		"one row differs":         {func(again *Event, i int) { again.Amount += int64(i / 19) }, false},
+		"the number is no serial": {func(again *Event, _ int) { again.Batch.V *= 100 }, false},
+	} {
+		var events []Event
+		for i := range 20 {
+			first := event(fmt.Sprint("e", i), 1, fmt.Sprint("/", i), 11)
+			first.Batch = number(int64(i))
+			again := first
+			again.Batch = number(int64(20 + i))
+			again.LoadedAt = at(2, 11)
+			test.change(&again, i)
+			events = append(events, first, again)
+		}
+		s := plainScenario()
+		s.rule.DeliveryColumns = nil
+		s.rule.ArrivalColumn = ""
+		f := newFixture(t, h, t.TempDir(), events, s)
+		f.request.Audit.Options.ExpectedDailyRows = 15
+		table := f.audit()
+		same(t, name+": the day", fmt.Sprint(table.Days[0].ExplainedBy, " ", table.Days[0].ConflictRows), "conflicts 20")
+		same(t, name+": the advice", strings.Contains(table.Findings[0].NextStep, "--delivery-columns loaded_at,batch"), test.advise)
+	}
+}
+
+// testOriginalAfterTheRange has a row that arrived after its twin, though the twin has the later time.
+func testOriginalAfterTheRange(t *testing.T, h Harness) {
+	original, copied := event("a", 3, "/a", 11), event("a", 1, "/a", 11)
+	copied.LoadedAt = at(4, 0)
+	first, laterCopy := event("b", 1, "/b", 11), event("b", 3, "/b", 11)
+	s := plainScenario()
+	s.rule.DeliveryColumns = []string{"event_timestamp", "loaded_at"}
+	s.rule.LookbackDays = 31
+	s.days = audit.Range{From: new(audit.DateOf(firstDay)), To: new(audit.DateOf(firstDay) + 1)}
+	f := newFixture(t, h, t.TempDir(), []Event{original, copied, first, laterCopy}, s)
+	if err := f.makePlan(); err != nil {
+		t.Fatal(err)
+	}
+	f.do(dedupe.ActionApply, dedupe.StateApplied, true)
+	f.wantRepaired([]Event{original, first, laterCopy}, []Event{copied})
+}

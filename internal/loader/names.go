@@ -1,0 +1,18 @@
+package loader
+
+import "regexp"
+
+var (
+	timeName = regexp.MustCompile(`(^|[_ ])(time|timestamp|tstamp|ts|date|datetime|day|at)$|(time|date|stamp)$|^(date|time)[_ ]`)
+	idName   = regexp.MustCompile(`(^|[_ .])(id|uuid|guid|key|no|number|ref|reference)$|[a-z]id$`)
+	// ownerName matches ids that many events share.
+	ownerName = regexp.MustCompile(`user|session|customer|account|tenant|device|anonymous|visitor|client|product`)
+)
+
+// IsTimeName reports a name that a time would have.
+func IsTimeName(name string) bool { return timeName.MatchString(fold(name)) }
+
+// IsEventIDName reports a name that an event's own id might have.
+func IsEventIDName(name string) bool {
+	return idName.MatchString(fold(name)) && !ownerName.MatchString(fold(name))
+}

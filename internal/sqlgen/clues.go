@@ -1,0 +1,94 @@
+package sqlgen
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Compares lists the payload's columns beyond the key.
+func (s *Source) Compares() []Column {
+	return slices.DeleteFunc(slices.Clone(s.parts), func(c Column) bool { return s.keyIsPayload() || slices.Contains(s.Rule.Key, c.Name) })
+}
+
+// identityOf is the identity of some of the payload's columns.
+func (s *Source) identityOf(names ...string) string {
+	return s.identity(slices.DeleteFunc(slices.Clone(s.parts), func(c Column) bool { return !slices.Contains(names, c.Name) }))
+}
+
+// TwinColumns sorts the payload's columns for Twins.
+type TwinColumns struct {
+	// Versions tell a key's events apart, as its time does unless IgnoreTime is set.
+	Versions   []string
+	IgnoreTime bool
+	// Content is the event's own, and Loads say which load brought it.
+	Content, Loads []string
+}
+
+// Twins compares the rows that have one key and one moment.
+func (s *Source) Twins(days Days, repeats Window, columns TwinColumns) string {
+	moment := s.Moment()
+	if columns.IgnoreTime {
+		moment = "0"
+	}
+	carry := []Term{
+		{"moment", moment},
+		{"version", s.identityOf(columns.Versions...)},
+		{"content", s.identityOf(columns.Content...)},
+		{"load_id", s.identityOf(columns.Loads...)},
+		{"arrival", cmp.Or(s.Arrival(), "0")},
+	}
+	return Render(s.Dialect, "twins", selection{Source: s, scope: Only(days).Within(repeats), Carry: carry})
+}
+
+// Serial tests whether a payload column numbers the rows.
+func (s *Source) Serial(days Days, name string) string {
+	carry := []Term{{"number", s.payloadNumber(name)}}
+	return Render(s.Dialect, "serial", selection{Source: s, scope: Only(days), Carry: carry})
+}
+
+func (s *Source) payloadNumber(name string) string {
+	column := s.Column(name)
+	if s.Packed != nil {
+		column.SQL = fmt.Sprintf(`TRIM(%s, '"')`, column.SQL) // A JSON string is packed with its quotes.
+	}
+	return s.Dialect.Number(column)
+}
+
+// ExtraPayloads counts, by day, the payloads after each key's first.
+func (s *Source) ExtraPayloads(days Days, repeats Window) string {
+	return Render(s.Dialect, "extra_payloads", selection{Source: s, scope: Only(days).Within(repeats)})
+}
+
+// Rekeyed counts, by day, the keys whose content another key has too, and the values of some columns that might be ids.
+func (s *Source) Rekeyed(days Days, content, ids []string) string {
+	var carry []Term
+	for i, name := range ids {
+		carry = append(carry, Term{fmt.Sprintf("id_%d", i), s.identityOf(name)})
+	}
+	return Render(s.Dialect, "rekeyed", struct {
+		selection
+		Content string
+	}{selection{Source: s, scope: Only(days), Carry: carry}, s.identityOf(content...)})
+}
+
+// UndatedDays is the undated rows, which are all the rows of a table with no time column.
+func UndatedDays() Days { return Days{{Undated, Undated}} }
+
+// TotalLabels counts the undated rows whose key says that they are a total.
+func (s *Source) TotalLabels() string {
+	return Render(s.Dialect, "total_labels", struct {
+		selection
+		Label string
+	}{selection{Source: s, scope: Only(UndatedDays())}, s.Dialect.Text(s.key[0])})
+}
+
+// TotalSums adds up each measure over the rows that could be totals.
+func (s *Source) TotalSums() string {
+	var carry []Term
+	for _, name := range s.Rule.MeasureColumns {
+		sum := Column{SQL: "SUM(" + s.Dialect.Number(s.Column(name)) + ")", Kind: KindNumber}
+		carry = append(carry, Term{name, s.Dialect.Text(sum)})
+	}
+	return Render(s.Dialect, "total_sums", selection{Source: s, scope: Only(UndatedDays()), Carry: carry})
+}
