@@ -2,12 +2,14 @@ package enginetest
 
 import (
 	"fmt"
-	"strings"
+	"regexp"
 	"testing"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 )
+
+var setsBothAside = regexp.MustCompile(`--delivery-columns (loaded_at,batch|batch,loaded_at)`)
 
 // testReloaded loads a day twice, with batch as a serial number. Only rows that bear it out get the advice to set that aside.
 func testReloaded(t *testing.T, h Harness) {
@@ -36,7 +38,7 @@ func testReloaded(t *testing.T, h Harness) {
 		f.request.Audit.Options.ExpectedDailyRows = 15
 		table := f.audit()
 		same(t, name+": the day", fmt.Sprint(table.Days[0].ExplainedBy, " ", table.Days[0].ConflictRows), "conflicts 20")
-		same(t, name+": the advice", strings.Contains(table.Findings[0].NextStep, "--delivery-columns loaded_at,batch"), test.advise)
+		same(t, name+": the advice", setsBothAside.MatchString(table.Findings[0].Command), test.advise)
 	}
 }
 
