@@ -51,7 +51,7 @@ func (a *app) completeSource(_ *cobra.Command, args []string, typed string) ([]c
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	var names []cobra.Completion
-	if file, err := a.loadConfig(); err == nil {
+	if file, err := a.spec.LoadConfig(); err == nil {
 		for _, name := range file.Names() {
 			if strings.HasPrefix("@"+name, typed) && !strings.ContainsAny(name, "\t\n\r") {
 				names = append(names, "@"+name)

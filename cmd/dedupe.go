@@ -52,72 +52,44 @@ since. For files, remove the cleaned file if the source is still whole.`),
 	return command
 }
 
-type actionFlags struct {
-	action dedupe.Action
-	output *outputFlags
-	yes    bool
-	dryRun bool
-	// quarantine and billingProject override the plan's choices.
-	quarantine, billingProject string
-}
-
 func (a *app) actionCommand(action dedupe.Action, short, long string) *cobra.Command {
 	example := fmt.Sprintf("  unreplay dedupe %s plan.json", action)
 	command := &cobra.Command{Use: string(action) + " PLAN", Short: short, Long: long, Args: needs("a PLAN file")}
-	f := &actionFlags{action: action, output: addOutputFlags(command, report.Table, report.JSON, report.Markdown)}
-	if command.Example = example + "\n" + example + " --format json"; action != dedupe.ActionValidate {
+	command.Example = example + "\n" + example + " --format json"
+	settings := a.outputSettings(report.Table, report.JSON, report.Markdown)
+	confirmed := action == dedupe.ActionValidate
+	if !confirmed {
 		command.Example += " --yes"
-		command.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask first (needed where there is no terminal)")
+		settings = append(settings, spec.Switch("yes", &confirmed, "do not ask first (needed where there is no terminal)"))
 	}
-	if action == dedupe.ActionApply {
-		command.Flags().StringVar(&f.quarantine, "quarantine-table", "", "use this new `TABLE` instead of the plan's")
-	}
-	if action == dedupe.ActionApply || action == dedupe.ActionUndo {
-		addBigQueryFlags(command.Flags(), &f.billingProject, &f.dryRun)
-	} else {
-		addBigQueryFlags(command.Flags(), &f.billingProject, nil)
-	}
-	command.RunE = a.action(func(ctx context.Context, args []string) error { return a.act(ctx, f, args[0]) })
+	kind := cmp.Or(map[dedupe.Action]spec.Command{dedupe.ActionApply: spec.Apply, dedupe.ActionUndo: spec.Undo}[action], spec.Inspect)
+	a.define(command, kind, func(ctx context.Context, args []string) error { return a.act(ctx, action, args[0], confirmed) }, settings...)
 	return command
 }
 
-func (a *app) act(ctx context.Context, f *actionFlags, path string) error {
-	file, err := repair.Load(path)
+func (a *app) act(ctx context.Context, action dedupe.Action, path string, confirmed bool) error {
+	job, err := a.runner.Repair(ctx, a.spec, action, path)
 	if err != nil {
 		return err
 	}
-	if err := checkEngineLinked(file.Source); err != nil {
-		return err
+	if job.DryRun {
+		return a.printEstimate(job.Price(ctx))
 	}
-	if f.quarantine != "" && file.OnFiles() {
-		return fault.Inputf("--quarantine-table is for a database, and %s is a plan for files", path)
-	}
-	file.Quarantine, file.BillingProject = cmp.Or(f.quarantine, file.Quarantine), cmp.Or(f.billingProject, file.BillingProject)
-	if err := a.checkOutputs(ctx, planPaths(file), f.output.file()); err != nil {
-		return err
-	}
-	if f.dryRun {
-		return a.dryRunAction(ctx, f.action, file.Plan, f.output)
-	}
-	if f.action != dedupe.ActionValidate && !f.yes {
-		if err := a.confirm(ctx, f.action, file); err != nil {
+	if !confirmed {
+		if err := a.confirm(ctx, action, job.Question()); err != nil {
 			return err
 		}
 	}
-	var done dedupe.Outcome
-	err = a.work(ctx, func(ctx context.Context) (err error) {
-		done, err = a.repairer().Run(ctx, f.action, file)
-		return err
-	})
+	done, err := job.Run(ctx)
 	if err != nil {
 		return err
 	}
-	if done.BytesBilled = a.billed(file.Source); f.action == dedupe.ActionValidate && done.State != dedupe.StateApplied {
+	if action == dedupe.ActionValidate && done.State != dedupe.StateApplied {
 		a.exitCode = exitFindings
 	}
-	err = a.emit(f.output.path, func(w io.Writer) error { return writeOutcome(w, done, f.output.format, path) })
+	err = a.emit(job.Output, func(w io.Writer) error { return writeOutcome(w, done, job.Format, path) })
 	if err != nil && done.Changed {
-		return fault.As(fault.Unfinished, fmt.Errorf("the %s took effect, but %w", f.action, err))
+		return fault.As(fault.Unfinished, fmt.Errorf("the %s took effect, but %w", action, err))
 	}
 	return err
 }
@@ -134,32 +106,12 @@ func writeOutcome(w io.Writer, done dedupe.Outcome, format report.Format, planFi
 	return err
 }
 
-// planPaths lists the files that a plan depends on.
-func planPaths(file repair.PlanFile) []string {
-	return []string{file.Path, file.Source, cmp.Or(file.CleanedFile, file.Source)}
-}
-
-func (a *app) confirm(ctx context.Context, action dedupe.Action, file repair.PlanFile) error {
+func (a *app) confirm(ctx context.Context, action dedupe.Action, question string) error {
 	if !term.IsTerminal(a.stdin) {
 		return fault.Inputf("there is no terminal to ask at, so %s needs --yes. Nothing was changed", action)
 	}
-	rows, table := words.Rows(file.Removal.Rows), fmt.Sprintf("table %s of %s", file.Table, file.Source)
-	if isBigQuery(file.Source) {
-		table = file.Source
-	}
-	question := map[dedupe.Action]string{
-		dedupe.ActionApply: fmt.Sprintf("Move %s from %s to a quarantine?", rows, table),
-		dedupe.ActionUndo:  fmt.Sprintf("Put %s back into %s?", rows, table),
-		dedupe.ActionPurge: fmt.Sprintf("Drop the quarantine of %s for good? There is no undo after that.", table),
-	}[action]
-	if file.OnFiles() {
-		if action == dedupe.ActionPurge {
-			return nil
-		}
-		question = map[dedupe.Action]string{
-			dedupe.ActionApply: fmt.Sprintf("Write %s, leaving out %s?", file.CleanedFile, rows),
-			dedupe.ActionUndo:  fmt.Sprintf("Remove %s?", file.CleanedFile),
-		}[action]
+	if question == "" {
+		return nil
 	}
 	yes, err := term.Confirm(ctx, a.stdin, a.stderr, words.Plain(question))
 	if err == nil && !yes {
@@ -169,15 +121,4 @@ func (a *app) confirm(ctx context.Context, action dedupe.Action, file repair.Pla
 		return repair.Unchanged{Err: err}
 	}
 	return nil
-}
-
-func (a *app) repairer() repair.Repairer {
-	actor := "an unknown user"
-	if current, err := user.Current(); err == nil {
-		actor = current.Username
-	}
-	if host, err := os.Hostname(); err == nil {
-		actor += "@" + host
-	}
-	return repair.Repairer{Opener: engines{a}, Actor: actor}
 }

@@ -31,34 +31,43 @@ Running it again starts afresh. It never overwrites a file that it did not make.
 		Args: cobra.MaximumNArgs(1),
 	}
 	scale := command.Flags().Float64("scale", demo.DefaultScale, "the size, where 1 is 48,630,312 rows and about 2 GB")
-	// The audit's own flags are not offered, so they keep their defaults.
-	f := &auditFlags{request: addRequestFlags(pflag.NewFlagSet("audit", pflag.ContinueOnError), audit.AllChecks), failOn: audit.SeverityError}
-	command.Flags().AddFlag(f.request.set.Lookup("samples"))
-	f.addResultFlags(command)
-
-	command.RunE = a.action(func(ctx context.Context, args []string) error {
+	a.define(command, spec.Demo, func(ctx context.Context, args []string) error {
 		if !(*scale >= demo.MinScale && *scale <= demo.MaxScale) {
 			return fault.Inputf("--scale must be between %v and %v", demo.MinScale, demo.MaxScale)
-		}
-		if _, err := a.clock(time.UTC); err != nil {
-			return err
-		}
-		if err := duckdb.CheckLinked(); err != nil {
-			return err
 		}
 		folder := demoFolder
 		if len(args) > 0 {
 			folder = args[0]
 		}
-		// It is made first, so that --save and --output can point into it.
-		if err := os.MkdirAll(folder, 0o777); err != nil {
-			return fault.Writing(folder, err)
-		}
-		f.request.origin.Table, f.request.history.files = demo.Table, []string{filepath.Join(folder, demo.HistoryFile)}
-		defer func() { a.exitCode = exitOK }() // Its findings are the point.
-		return a.audit(ctx, f, filepath.Join(folder, demo.DatabaseFile), func(ctx context.Context) error {
-			return demo.Write(ctx, a.embedded(), folder, *scale)
-		})
+		err := a.demo(ctx, folder, *scale)
+		a.exitCode = exitOK // Its findings are the point.
+		return err
 	})
 	return command
+}
+
+func (a *app) demo(ctx context.Context, folder string, scale float64) error {
+	a.spec.Origin = audit.Origin{Source: filepath.Join(folder, demo.DatabaseFile), Table: demo.Table}
+	a.spec.History.Files = []string{filepath.Join(folder, demo.HistoryFile)}
+	job, err := a.runner.Job(a.spec)
+	if err != nil {
+		return err
+	}
+	if _, err := job.Clock(); err != nil {
+		return err
+	}
+	// It is made first, so that --save and --output can point into it.
+	if err := demo.MakeFolder(folder); err != nil {
+		return err
+	}
+	if err := checkAuditOutputs(ctx, job, job); err != nil {
+		return err
+	}
+	writing, done := job.Work(ctx)
+	err = demo.Write(writing, a.embedded(a.spec), folder, scale)
+	done()
+	if err != nil {
+		return err
+	}
+	return a.audit(ctx, job)
 }

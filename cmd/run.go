@@ -31,20 +31,21 @@ const (
 // Cancelling ctx stops it as Ctrl-C does. Calls that run at once must not share a DuckDB
 // database, as its lock keeps out only other processes.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{args: args, stdin: stdin, stdout: stdout, stderr: stderr}
+	a := newApp(stdin, stdout, stderr)
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return a.exitCode
 	}
-	code, message := a.judge(ctx, err)
-	message = withoutSecretArguments(message, args)
-	fmt.Fprintln(stderr, "unreplay:", words.Plain(words.Scrub(message)))
+	message := run.WithoutSecrets(run.Explain(ctx, a.spec, err), args)
 	if !a.started {
-		fmt.Fprintf(stderr, "See: %s --help\n", command.CommandPath())
+		oneLine := strings.Join(strings.Fields(message), " ")
+		fmt.Fprintf(stderr, "unreplay: %s\nSee: %s --help\n", words.Plain(oneLine), command.CommandPath())
+		return exitInput
 	}
-	return code
+	fmt.Fprintln(stderr, "unreplay:", words.Plain(message))
+	return exitCodeOf(ctx, err)
 }
 
 // noteFindings makes the run exit with findings, if any reaches failOn.
@@ -54,32 +55,18 @@ func (a *app) noteFindings(findings []audit.Finding, failOn audit.Severity) {
 	}
 }
 
-// judge is the one place where errors become exit codes.
-func (a *app) judge(ctx context.Context, err error) (code int, message string) {
-	aftermath := ""
-	if _, unchanged := errors.AsType[repair.Unchanged](err); unchanged {
-		aftermath = " Nothing was changed."
+// exitCodeOf is the one place where errors become exit codes.
+func exitCodeOf(ctx context.Context, err error) int {
+	commitUnknown := errors.Is(err, engine.ErrCommitUnknown)
+	switch {
+	case ctx.Err() != nil && (commitUnknown || errors.Is(err, context.Canceled)):
+		return exitInterrupted
+	case commitUnknown || errors.Is(err, context.DeadlineExceeded):
+		return exitUnfinished
+	case fault.KindOf(err) == fault.Input:
+		return exitInput
+	case fault.KindOf(err) == fault.Refused:
+		return exitRefused
 	}
-	switch kind := fault.KindOf(err); {
-	case errors.Is(err, engine.ErrCommitUnknown) && ctx.Err() != nil:
-		return exitInterrupted, "interrupted: " + err.Error()
-	case errors.Is(err, engine.ErrCommitUnknown):
-		return exitUnfinished, err.Error()
-	case errors.Is(err, context.Canceled) && ctx.Err() != nil:
-		return exitInterrupted, "interrupted." + aftermath
-	case errors.Is(err, context.DeadlineExceeded):
-		return exitUnfinished, fmt.Sprintf("not finished within --timeout %s; raise it, or narrow the range.%s", a.timeout, aftermath)
-	case !a.started:
-		return exitInput, strings.Join(strings.Fields(err.Error()), " ")
-	case kind == fault.Input:
-		code = exitInput
-	case kind == fault.Refused:
-		code = exitRefused
-	default:
-		code = exitUnfinished
-	}
-	if message = err.Error(); aftermath != "" && !strings.HasSuffix(message, ".") && !strings.HasSuffix(message, "?") {
-		message += "."
-	}
-	return code, message + aftermath
+	return exitUnfinished
 }

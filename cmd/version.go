@@ -24,13 +24,23 @@ func version() string {
 	return "(devel)"
 }
 
-func addVersion(root *cobra.Command) {
-	engines := "BigQuery, PostgreSQL, DuckDB and files"
-	if duckdb.CheckLinked() != nil {
-		engines = "BigQuery, PostgreSQL\nLacks:   DuckDB, files and the demo, as it was built without cgo"
+func (a *app) addVersion(root *cobra.Command) {
+	var present, absent []string
+	for _, driver := range a.drivers(a.spec) {
+		about := driver.About()
+		if about.Unavailable == nil {
+			present = append(present, about.Name)
+		} else {
+			absent = append(absent, about.Name)
+		}
+	}
+	text := fmt.Sprintf("unreplay {{.Version}}\nBuilt:   %s for %s/%s\n", runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	text += "Engines: " + words.List(present, len(present)) + "\n"
+	if len(absent) > 0 {
+		text += "Lacks:   " + strings.Join(absent, ", ") + " and the demo, as it was built without cgo\n"
 	}
 	root.Version = version()
-	root.SetVersionTemplate(fmt.Sprintf("unreplay {{.Version}}\nBuilt:   %s for %s/%s\nEngines: %s\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, engines))
+	root.SetVersionTemplate(text)
 	// Declared here so that cobra does not also take -v.
 	root.Flags().Bool("version", false, "print the version, and the engines in this build")
 }

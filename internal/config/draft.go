@@ -19,7 +19,7 @@ type Draft struct {
 	discover.Proposal
 	// Settings are the other flags to write.
 	Settings      []Setting
-	NeedsPassword bool
+	PasswordAdvice string
 }
 
 // Summary says the rule in a sentence.
@@ -98,8 +98,8 @@ defaults:
 tables:
   - name: %s
 `, Version, quote(d.Name))
-	if d.NeedsPassword {
-		w.comment("The password comes from PGPASSWORD or ~/.pgpass, or write ${VAR} in the URL.")
+	if d.PasswordAdvice != "" {
+		w.comment(d.PasswordAdvice)
 	}
 	w.set(keySource, false, d.Source)
 	for _, s := range d.Settings {

@@ -48,6 +48,7 @@ func (f *File) Table(name string) (Table, error) {
 		return t, err
 	}
 	t.Name, t.Line = name, source.Line
+	t.Source = f.Beside(t.Source)
 	t.Own, err = f.settings(f.tables[i], &t.Tolerance)
 	return t, err
 }
@@ -169,4 +170,14 @@ func (f *File) acceptField(a *tolerance.Acceptance, field entry) error {
 		*map[string]**audit.Date{"from": &a.Days.From, "to": &a.Days.To, "expires": &a.Expires}[field.key] = day
 	}
 	return nil
+}
+
+// HasOwn reports whether the table itself sets a key.
+func (t Table) HasOwn(key string) bool { return hasKey(t.Own, key) }
+
+// HasDefault reports whether the file's defaults set a key.
+func (t Table) HasDefault(key string) bool { return hasKey(t.Defaults, key) }
+
+func hasKey(settings []Setting, key string) bool {
+	return slices.ContainsFunc(settings, func(s Setting) bool { return s.Key == key })
 }

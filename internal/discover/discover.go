@@ -24,8 +24,7 @@ type Request struct {
 	// Audit is the trial. The parts of its rule that the user gave are kept.
 	Audit                              collect.Request
 	KeyGiven, TimeGiven, DeliveryGiven bool
-	// Open opens the table for a rule, as files are read by one.
-	Open func(context.Context, audit.Rule) (engine.Reader, error)
+	Driver engine.Driver
 }
 
 // Proposal is a rule, and why.
@@ -81,7 +80,7 @@ func Propose(ctx context.Context, request Request) (Proposal, error) {
 func (s *search) readSchema(ctx context.Context) (billed bool, err error) {
 	given := s.Audit.Input.Rule
 	// The names tell a header from a title.
-	reader, err := s.Open(ctx, audit.Rule{TZ: given.TZ, Key: given.Key, TimeColumn: given.TimeColumn})
+	reader, err := s.Driver.Open(ctx, s.Audit.Input.Origin, audit.Rule{TZ: given.TZ, Key: given.Key, TimeColumn: given.TimeColumn})
 	if err != nil {
 		return false, err
 	}
@@ -114,7 +113,7 @@ func (s *search) rule(key, delivery []string) audit.Rule {
 func (s *search) try(ctx context.Context, key, delivery []string) (collect.Audited, error) {
 	request := s.Audit
 	request.Input.Rule = s.rule(key, delivery)
-	reader, err := s.Open(ctx, request.Input.Rule)
+	reader, err := s.Driver.Open(ctx, request.Input.Origin, request.Input.Rule)
 	if err != nil {
 		return collect.Audited{}, err
 	}

@@ -17,16 +17,6 @@ import (
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
-// Opener connects to sources. The caller knows whether an origin is a table or files.
-type Opener interface {
-	// OpenTable opens a table read-only.
-	OpenTable(ctx context.Context, origin audit.Origin) (Database, error)
-	OpenTableToWrite(ctx context.Context, origin audit.Origin) (Writer, error)
-	// OpenFiles needs the rule, as text is parsed only into the columns that it names. Only files
-	// that are opened forRepair can be checksummed.
-	OpenFiles(ctx context.Context, origin audit.Origin, rule audit.Rule, forRepair bool) (Files, error)
-}
-
 // Reader reads one table.
 type Reader interface {
 	Table() sqlgen.Table

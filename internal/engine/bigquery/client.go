@@ -44,3 +44,5 @@ func (e *Engine) connect(ctx context.Context, project string) (connection, error
 func call[Result any](ctx context.Context, do func(context.Context) (Result, error)) (Result, error) {
 	return google.Call(ctx, "BigQuery", do)
 }
+
+func (c connection) Close() error { return c.jobs.Close() }

@@ -29,12 +29,12 @@ type table struct {
 	filteredErr error
 }
 
-// OpenTable implements engine.Opener.
+// OpenTable implements engine.DatabaseDriver.
 func (e *Engine) OpenTable(ctx context.Context, origin audit.Origin) (engine.Database, error) {
 	return e.OpenTableToWrite(ctx, origin)
 }
 
-// OpenTableToWrite implements engine.Opener. Opening reads metadata only, which is free.
+// OpenTableToWrite implements engine.DatabaseDriver. Opening reads metadata only, which is free.
 func (e *Engine) OpenTableToWrite(ctx context.Context, origin audit.Origin) (engine.Writer, error) {
 	name, err := ParseName(origin.Source)
 	if err != nil {
@@ -61,11 +61,6 @@ func (e *Engine) OpenTableToWrite(ctx context.Context, origin audit.Origin) (eng
 	return t, ctx.Err()
 }
 
-// OpenFiles implements engine.Opener, which it cannot do for files.
-func (e *Engine) OpenFiles(context.Context, audit.Origin, audit.Rule, bool) (engine.Files, error) {
-	return nil, fault.As(fault.Input, errors.New("a BigQuery table is repaired in place, and has no cleaned file"))
-}
-
 func (t *table) get(ctx context.Context, name TableName) (*bq.Table, error) {
 	return call(ctx, func(ctx context.Context) (*bq.Table, error) {
 		return t.metadata.Tables.Get(name.Project, name.Dataset, name.Table).Context(ctx).Do()
@@ -73,15 +68,9 @@ func (t *table) get(ctx context.Context, name TableName) (*bq.Table, error) {
 }
 
 func (t *table) notFound(ctx context.Context) error {
-	list, err := call(ctx, func(ctx context.Context) (*bq.TableList, error) {
-		return t.metadata.Tables.List(t.name.Project, t.name.Dataset).MaxResults(1000).Context(ctx).Do()
-	})
+	names, err := t.listTables(ctx, t.name)
 	if err != nil {
 		return fault.Inputf("there is no table %s; check the project, the dataset and the letter case", t.name)
-	}
-	var names []string
-	for _, entry := range list.Tables {
-		names = append(names, entry.TableReference.TableId)
 	}
 	return fault.Inputf("%s.%s has no table %q. %s", t.name.Project, t.name.Dataset, t.name.Table, words.Suggest(t.name.Table, names))
 }
@@ -89,7 +78,6 @@ func (t *table) notFound(ctx context.Context) error {
 func (t *table) Table() sqlgen.Table  { return t.table }
 func (t *table) Name() sqlgen.Name    { return sqlgen.Name{Schema: t.name.Dataset, Table: t.name.Table} }
 func (t *table) Pinned() audit.Origin { return t.origin }
-func (t *table) Close() error         { return t.jobs.Close() }
 
 var plainName = regexp.MustCompile(`^[\pL\pN_ -]+$`)
 

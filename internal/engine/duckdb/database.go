@@ -61,17 +61,32 @@ type database struct {
 	table   sqlgen.Table
 }
 
-// OpenTable implements engine.Opener.
-func (e Engine) OpenTable(ctx context.Context, origin audit.Origin) (engine.Database, error) {
+// OpenTable implements engine.DatabaseDriver.
+func (e Databases) OpenTable(ctx context.Context, origin audit.Origin) (engine.Database, error) {
 	return e.openTable(ctx, origin, true)
 }
 
-// OpenTableToWrite implements engine.Opener. DuckDB's file lock shuts out every other process until Close.
-func (e Engine) OpenTableToWrite(ctx context.Context, origin audit.Origin) (engine.Writer, error) {
+// OpenTableToWrite implements engine.DatabaseDriver. DuckDB's file lock shuts out every other process until Close.
+func (e Databases) OpenTableToWrite(ctx context.Context, origin audit.Origin) (engine.Writer, error) {
 	return e.openTable(ctx, origin, false)
 }
 
-func (e Engine) openTable(ctx context.Context, origin audit.Origin, readOnly bool) (engine.Writer, error) {
+// Tables implements engine.Driver.
+func (e Databases) Tables(ctx context.Context, origin audit.Origin) ([]audit.Origin, error) {
+	db, err := e.attach(ctx, origin, true)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	rows, err := db.listTables(ctx)
+	var tables []audit.Origin
+	for _, name := range userTables(rows) {
+		tables = append(tables, audit.Origin{Source: origin.Source, Table: name})
+	}
+	return tables, err
+}
+
+func (e Engine) attach(ctx context.Context, origin audit.Origin, readOnly bool) (*database, error) {
 	if !IsDatabase(origin.Source) {
 		if _, err := os.ReadDir(origin.Source); os.IsNotExist(err) || os.IsPermission(err) {
 			return nil, fault.Reading(origin.Source, err)
@@ -83,39 +98,61 @@ func (e Engine) openTable(ctx context.Context, origin audit.Origin, readOnly boo
 		return nil, err
 	}
 	db := &database{Session: session, path: absolute(origin.Source)}
-	if db.dialect.catalog, err = session.Attach(ctx, origin.Source, readOnly); err != nil {
-		err = fmt.Errorf("cannot open %s: %w", origin.Source, err)
-	} else if err = db.findShadows(ctx); err == nil {
-		err = db.find(ctx, origin)
-	}
-	if err == nil && !readOnly {
-		// Closing would otherwise rewrite rows that were kept, to pack them closer. The database's own next checkpoint can do that.
-		err = session.Exec(ctx, "SET max_vacuum_tasks = 0")
-	}
+	db.dialect.catalog, err = session.Attach(ctx, origin.Source, readOnly)
 	if err != nil {
-		return nil, errors.Join(err, session.Close())
+		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", origin.Source, err), session.Close())
 	}
 	return db, nil
 }
 
+func (e Engine) openTable(ctx context.Context, origin audit.Origin, readOnly bool) (engine.Writer, error) {
+	db, err := e.attach(ctx, origin, readOnly)
+	if err != nil {
+		return nil, err
+	}
+	err = db.findShadows(ctx)
+	if err == nil {
+		err = db.find(ctx, origin)
+	}
+	if err == nil && !readOnly {
+		// Closing would otherwise rewrite rows that were kept, to pack them closer. The database's own next checkpoint can do that.
+		err = db.Exec(ctx, "SET max_vacuum_tasks = 0")
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+func (db *database) listTables(ctx context.Context) ([]engine.Row, error) {
+	return db.Query(ctx, `SELECT table_schema, table_name, table_type FROM information_schema.tables
+		WHERE table_catalog = current_database() ORDER BY table_schema <> 'main', table_schema, table_name`)
+}
+
+// userTables spells the tables that are not ours.
+func userTables(rows []engine.Row) (names []string) {
+	for _, row := range rows {
+		if !strings.HasPrefix(row[1], "unreplay_") {
+			names = append(names, strings.TrimPrefix(row[0]+"."+row[1], "main."))
+		}
+	}
+	return names
+}
+
 // find matches the user's spelling against the catalog, so that a dot or a quote in a name needs no parsing.
 func (db *database) find(ctx context.Context, origin audit.Origin) error {
-	rows, err := db.Query(ctx, `SELECT table_schema, table_name, table_type FROM information_schema.tables
-		WHERE table_catalog = current_database() ORDER BY table_schema <> 'main', table_schema, table_name`)
+	rows, err := db.listTables(ctx)
 	if err != nil {
 		return err
 	}
 	var bare, qualified []sqlgen.Name
-	var listed []string
+	listed := userTables(rows)
 	for _, row := range rows {
 		name := sqlgen.Name{Schema: row[0], Table: row[1]}
 		if spelledAs(origin.Table, name.Table, name.Schema+".", Quote(name.Schema)+".") {
 			qualified = append(qualified, name)
 		} else if spelledAs(origin.Table, name.Table, "") {
 			bare = append(bare, name)
-		}
-		if !strings.HasPrefix(name.Table, "unreplay_") {
-			listed = append(listed, strings.TrimPrefix(name.String(), "main."))
 		}
 	}
 	names := qualified

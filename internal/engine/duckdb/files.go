@@ -29,7 +29,17 @@ func (f *files) Table() sqlgen.Table { return f.table }
 func (f *files) Notes() []string     { return f.notes }
 func (f *files) Paths() []string     { return f.set.Paths() }
 
-// OpenFiles implements engine.Opener.
+// Open implements engine.Driver.
+func (d Files) Open(ctx context.Context, origin audit.Origin, rule audit.Rule) (engine.Reader, error) {
+	return d.OpenFiles(ctx, origin, rule, false)
+}
+
+// OpenToRepair implements engine.FilesDriver.
+func (d Files) OpenToRepair(ctx context.Context, origin audit.Origin, rule audit.Rule) (engine.Files, error) {
+	return d.OpenFiles(ctx, origin, rule, true)
+}
+
+// OpenFiles opens files for an audit or a repair.
 func (e Engine) OpenFiles(ctx context.Context, origin audit.Origin, rule audit.Rule, forRepair bool) (engine.Files, error) {
 	session, err := e.Connect(ctx)
 	if err != nil {

@@ -19,8 +19,8 @@ type Engine struct {
 	secret map[string]string
 }
 
-// IsAddress reports whether a source is a PostgreSQL URL.
-func IsAddress(source string) bool {
+// isAddress reports whether a source is a PostgreSQL URL.
+func isAddress(source string) bool {
 	return strings.HasPrefix(source, "postgres://") || strings.HasPrefix(source, "postgresql://")
 }
 

@@ -16,27 +16,38 @@ import (
 // longestName is the bytes at which the server cuts a name, with only a notice. Cut short, it could be another table's.
 const longestName = 63
 
-// find matches the user's spelling against the catalog, under the user's own search path.
-func (t *table) find(ctx context.Context, origin audit.Origin) error {
-	rows, err := t.exec(ctx, `SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c.relispartition, pg_catalog.current_setting('search_path'),
+func (s *session) listRelations(ctx context.Context) ([]engine.Row, error) {
+	return s.exec(ctx, `SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c.relispartition, pg_catalog.current_setting('search_path'),
 		  pg_catalog.has_table_privilege(c.oid, 'SELECT'::pg_catalog.text)
 		FROM pg_catalog.pg_class AS c JOIN pg_catalog.pg_namespace AS n ON n.oid OPERATOR(pg_catalog.=) c.relnamespace
 		WHERE c.relkind OPERATOR(pg_catalog.=) ANY ('{r,p,v,m,f}'::pg_catalog."char"[])
 		  AND n.nspname OPERATOR(pg_catalog.!~) '^(pg_|information_schema$)'::pg_catalog.text ORDER BY 1, 2`)
+}
+
+// userTables spells the relations that are neither partitions nor ours.
+func userTables(rows []engine.Row) (names []string) {
+	for _, row := range rows {
+		if row[4] == "f" && !strings.HasPrefix(row[1], "unreplay_") {
+			names = append(names, spell(sqlgen.Name{Schema: row[0], Table: row[1]}))
+		}
+	}
+	return names
+}
+
+// find matches the user's spelling against the catalog, under the user's own search path.
+func (t *table) find(ctx context.Context, origin audit.Origin) error {
+	rows, err := t.listRelations(ctx)
 	if err != nil {
 		return err
 	}
 	var found []engine.Row
-	var listed []string
+	listed := userTables(rows)
 	parts := readName(origin.Table)
 	for _, row := range rows {
 		name, visible := sqlgen.Name{Schema: row[0], Table: row[1]}, row[2] == "t"
 		// SQL's reading folds letter case. The name exactly as it is typed counts too.
 		if slices.Equal(parts, row[:2]) || origin.Table == name.String() || (visible && (slices.Equal(parts, row[1:2]) || origin.Table == name.Table)) {
 			found = append(found, row)
-		}
-		if row[4] == "f" && !strings.HasPrefix(name.Table, "unreplay_") {
-			listed = append(listed, spell(name))
 		}
 	}
 	switch {

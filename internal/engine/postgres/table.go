@@ -24,19 +24,14 @@ type table struct {
 	writes  bool
 }
 
-// OpenTable implements engine.Opener.
+// OpenTable implements engine.DatabaseDriver.
 func (e *Engine) OpenTable(ctx context.Context, origin audit.Origin) (engine.Database, error) {
 	return e.open(ctx, origin, false)
 }
 
-// OpenTableToWrite implements engine.Opener. It waits for any other run that is changing the table, and shuts them out until Close.
+// OpenTableToWrite implements engine.DatabaseDriver. It waits for any other run that is changing the table, and shuts them out until Close.
 func (e *Engine) OpenTableToWrite(ctx context.Context, origin audit.Origin) (engine.Writer, error) {
 	return e.open(ctx, origin, true)
-}
-
-// OpenFiles implements engine.Opener.
-func (e *Engine) OpenFiles(context.Context, audit.Origin, audit.Rule, bool) (engine.Files, error) {
-	return nil, fault.Inputf("a PostgreSQL source is a table, and not files")
 }
 
 func (e *Engine) open(ctx context.Context, origin audit.Origin, writes bool) (engine.Writer, error) {

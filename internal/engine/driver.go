@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/unreplay/unreplay/audit"
+)
+
+// Driver is one kind of source. One that has only these methods can be audited, and not repaired.
+type Driver interface {
+	About() About
+	// Recognizes reports whether a source is of this kind. It does not connect.
+	Recognizes(source string) bool
+	// Takes reports whether a setting that suits only some sources, such as "table", applies to this one.
+	Takes(source, setting string) bool
+	// Locate checks an origin as far as it can without connecting.
+	Locate(origin audit.Origin) (Location, error)
+	// Tables lists the tables of the database, dataset or folder that an origin names or lies in.
+	Tables(ctx context.Context, origin audit.Origin) ([]audit.Origin, error)
+	// Open opens one table read-only. It is given the rule, as text is parsed only into the columns that the rule names.
+	Open(ctx context.Context, origin audit.Origin, rule audit.Rule) (Reader, error)
+}
+
+// About describes a driver.
+type About struct {
+	Name string
+	// Form says how its sources are written, to follow the word "give".
+	Form string
+	// PasswordAdvice says where a password goes, if its sources need one.
+	PasswordAdvice string
+	// DefaultDays, unless 0, is how far back an audit reads if it is given no range.
+	DefaultDays int
+	// Unavailable says why this build cannot use the driver.
+	Unavailable error
+}
+
+// Location is what a source's spelling says about it.
+type Location struct {
+	// Name is what reports call the table.
+	Name string
+	// Project is the Google Cloud project that it lies in, if any.
+	Project string
+	// CleanedFile is a name to suggest for the repair of files.
+	CleanedFile string
+}
+
+// ErrUnknownSource marks a source that was not understood. It must not be shown, as there is no telling where in it a password is.
+var ErrUnknownSource = errors.New("the source was not understood")
+
+// DatabaseDriver repairs tables in place.
+type DatabaseDriver interface {
+	Driver
+	// OpenTable opens a table read-only.
+	OpenTable(ctx context.Context, origin audit.Origin) (Database, error)
+	OpenTableToWrite(ctx context.Context, origin audit.Origin) (Writer, error)
+}
+
+// FilesDriver repairs by writing a cleaned file.
+type FilesDriver interface {
+	Driver
+	// OpenToRepair reads every row whole, so that it can be checksummed.
+	OpenToRepair(ctx context.Context, origin audit.Origin, rule audit.Rule) (Files, error)
+}
+
+// SecretKeeper is a Driver whose sources may hold a password.
+type SecretKeeper interface {
+	// Admit keeps the password, and returns the source without it. Only that form may be shown, saved or opened.
+	Admit(source string) (string, error)
+}
+
+// Billing is a Driver whose statements cost money. Its Readers are Metered.
+type Billing interface {
+	// Billed is the bytes that the run has been billed so far, and Cap the most that it may be.
+	Billed() int64
+	Cap() int64
+	SetCap(bytes int64)
+}
+
+// Drivers is the drivers of one run, in the order in which they are asked about a source.
+type Drivers []Driver
+
+// For returns the first driver that recognizes a source. Its error is ErrUnknownSource if none does.
+func (d Drivers) For(source string) (Driver, error) {
+	i := slices.IndexFunc(d, func(driver Driver) bool { return driver.Recognizes(source) })
+	if i < 0 {
+		return nil, ErrUnknownSource
+	}
+	return d[i], nil
+}

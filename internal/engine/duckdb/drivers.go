@@ -1,0 +1,127 @@
+package duckdb
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileset"
+)
+
+// Databases is the driver for DuckDB databases, and Files the one for CSV, JSON and Parquet. Files takes any path, so it goes last.
+type (
+	Databases struct{ Engine }
+	Files     struct{ Engine }
+)
+
+// About implements engine.Driver.
+func (Databases) About() engine.About {
+	return engine.About{Name: "DuckDB", Form: "a DuckDB database", Unavailable: CheckLinked()}
+}
+
+// Recognizes implements engine.Driver. It goes by the name too, so that a missing or damaged database is reported as one.
+func (Databases) Recognizes(source string) bool {
+	hasExtension := slices.Contains([]string{".duckdb", ".ddb", ".db"}, strings.ToLower(filepath.Ext(source)))
+	return !fileset.IsURL(source) && (hasExtension || IsDatabase(source))
+}
+
+// Takes implements engine.Driver.
+func (Databases) Takes(_, setting string) bool { return setting == "table" }
+
+// Locate implements engine.Driver.
+func (Databases) Locate(origin audit.Origin) (engine.Location, error) {
+	if err := checkPath(origin.Source); err != nil {
+		return engine.Location{}, err
+	}
+	if _, err := os.Stat(origin.Source); err != nil {
+		return engine.Location{}, fileset.Missing(origin.Source, err)
+	}
+	return engine.Location{Name: origin.Table}, nil
+}
+
+func checkPath(source string) error {
+	if !fileset.IsPath(source) {
+		return engine.ErrUnknownSource
+	}
+	return CheckLinked()
+}
+
+// Open implements engine.Driver.
+func (d Databases) Open(ctx context.Context, origin audit.Origin, _ audit.Rule) (engine.Reader, error) {
+	return d.OpenTable(ctx, origin)
+}
+
+// About implements engine.Driver.
+func (Files) About() engine.About {
+	return engine.About{Name: "files", Form: "CSV, JSON or Parquet files", Unavailable: CheckLinked()}
+}
+
+// Recognizes implements engine.Driver.
+func (Files) Recognizes(source string) bool { return !fileset.IsURL(source) }
+
+// kindsOfSetting gives the kinds of file that each setting describes.
+var kindsOfSetting = map[string][]fileset.Kind{
+	"quote":     {fileset.Delimited},
+	"escape":    {fileset.Delimited},
+	"no-header": {fileset.Delimited},
+	"records":   {fileset.JSON},
+	"null":      {fileset.Delimited, fileset.JSON},
+}
+
+// Takes implements engine.Driver. Files whose kind is not yet known take any setting of a file.
+func (Files) Takes(source, setting string) bool {
+	kinds := kindsOfSetting[setting]
+	if kinds == nil {
+		return false
+	}
+	set, err := fileset.Expand(source)
+	return err != nil || slices.Contains(kinds, set.Kind)
+}
+
+// Locate implements engine.Driver.
+func (Files) Locate(origin audit.Origin) (engine.Location, error) {
+	source := origin.Source
+	if err := checkPath(source); err != nil || source == fileset.Stdin {
+		return engine.Location{Name: fileset.StdinName}, err
+	}
+	set, err := fileset.Expand(source)
+	if err != nil {
+		return engine.Location{}, err
+	}
+	first := set.Files[0].Path
+	location := engine.Location{Name: filepath.Clean(source), CleanedFile: "cleaned" + fileset.Ext(first)}
+	if first == source {
+		location.Name = filepath.Base(source)
+		location.CleanedFile = strings.TrimSuffix(location.Name, fileset.Ext(first)) + "." + location.CleanedFile
+	}
+	// The cleaned file goes in the working folder, or above it if the source would take it in.
+	if fileset.Covers(source, location.CleanedFile) {
+		location.CleanedFile = filepath.Join("..", location.CleanedFile)
+	}
+	return location, nil
+}
+
+// Tables implements engine.Driver. Each file and folder of a folder is one, unless it is hidden.
+func (Files) Tables(_ context.Context, origin audit.Origin) ([]audit.Origin, error) {
+	folder := origin.Source
+	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+		folder = filepath.Dir(folder)
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, fault.Reading(folder, err)
+	}
+	var tables []audit.Origin
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), ".") {
+			origin.Source = filepath.Join(folder, entry.Name())
+			tables = append(tables, origin)
+		}
+	}
+	return tables, nil
+}

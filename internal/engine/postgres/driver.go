@@ -1,0 +1,48 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/engine"
+)
+
+// About implements engine.Driver.
+func (*Engine) About() engine.About {
+	return engine.About{
+		Name:           "PostgreSQL",
+		Form:           "postgres://USER@HOST:PORT/DATABASE, with the password in PGPASSWORD or ~/.pgpass",
+		PasswordAdvice: "The password comes from PGPASSWORD or ~/.pgpass, or write ${VAR} in the URL.",
+	}
+}
+
+// Recognizes implements engine.Driver.
+func (*Engine) Recognizes(source string) bool { return isAddress(source) }
+
+// Takes implements engine.Driver.
+func (*Engine) Takes(_, setting string) bool { return setting == "table" }
+
+// Locate implements engine.Driver. Admit has already checked the URL.
+func (*Engine) Locate(origin audit.Origin) (engine.Location, error) {
+	return engine.Location{Name: origin.Table}, nil
+}
+
+// Tables implements engine.Driver. A partition counts under its parent.
+func (e *Engine) Tables(ctx context.Context, origin audit.Origin) ([]audit.Origin, error) {
+	s, err := e.connect(ctx, origin.Source)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	rows, err := s.listRelations(ctx)
+	var tables []audit.Origin
+	for _, name := range userTables(rows) {
+		tables = append(tables, audit.Origin{Source: origin.Source, Table: name})
+	}
+	return tables, err
+}
+
+// Open implements engine.Driver.
+func (e *Engine) Open(ctx context.Context, origin audit.Origin, _ audit.Rule) (engine.Reader, error) {
+	return e.OpenTable(ctx, origin)
+}

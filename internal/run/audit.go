@@ -1,0 +1,156 @@
+package run
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/spec"
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+// CheckAuditOutputs refuses outputs that would harm what the audits of some jobs read, or each other.
+func (j *Job) CheckAuditOutputs(ctx context.Context, jobs ...*Job) error {
+	var inputs []string
+	outputs := []Output{{"--output", j.Output}, {"--save", j.Save}}
+	for _, job := range jobs {
+		inputs = append(inputs, job.inputs()...)
+		outputs = append(outputs, job.historyOutput())
+	}
+	return j.CheckOutputs(ctx, inputs, outputs...)
+}
+
+// Audit audits the job's table. With an error it still returns a table, unless that came before the source was found.
+func (j *Job) Audit(ctx context.Context) (audit.Table, error) {
+	var table audit.Table
+	request, past, err := j.request()
+	if err == nil {
+		table, err = j.collect(ctx, request)
+	}
+	switch {
+	case err == nil:
+		j.Tolerance.Apply(&table, audit.DateOf(request.Options.Now))
+		err = past.evidence.Failure()
+	case request.Input.Name == "":
+		return table, err
+	default:
+		table = failedTable(request.Input, Explain(ctx, j.Spec, err))
+	}
+	table.BytesBilled = j.billed()
+	table.FailOn = j.FailOn
+	return table, err
+}
+
+func (j *Job) collect(ctx context.Context, request collect.Request) (audit.Table, error) {
+	ctx, done := j.Work(ctx)
+	defer done()
+	reader, err := j.driver().Open(ctx, request.Input.Origin, request.Input.Rule)
+	if err != nil {
+		return audit.Table{}, err
+	}
+	defer reader.Close()
+	audited, err := collect.Audit(ctx, reader, request)
+	return audited.Table, err
+}
+
+// failedTable is the entry of a table that could not be audited. Analyze gives it empty lists where JSON would have null.
+func failedTable(in audit.Input, message string) audit.Table {
+	t := audit.Analyze(audit.Input{Name: in.Name, Origin: in.Origin}, audit.Options{})
+	t.Status = audit.StatusFailed
+	t.Error = message
+	t.Key = append(t.Key, in.Rule.Key...)
+	t.TimeColumn, t.TZ = in.Rule.TimeColumn, in.Rule.TZ
+	t.Range, t.RequestedRange = in.Range, in.Range
+	t.Findings, t.Skipped = []audit.Finding{}, []audit.Skip{}
+	t.Command = ""
+	return t
+}
+
+// Batch is the audit of every table of a configuration. Its own Job has the settings of the whole run.
+type Batch struct {
+	*Job
+	Tables []*Job
+	// ownCap marks the tables that have a max_bytes_billed of their own.
+	ownCap map[*Job]bool
+}
+
+// Batch reads every table's settings, so that a mistake in the file stops the run before any work.
+func (r Runner) Batch(s spec.Spec) (*Batch, error) {
+	file, err := s.LoadConfig()
+	if err != nil {
+		return nil, err
+	}
+	b := &Batch{ownCap: map[*Job]bool{}}
+	for _, name := range file.Names() {
+		table, err := file.Table(name)
+		if err != nil {
+			return nil, err
+		}
+		own := s
+		if table.HasOwn("count_column") && s.Command == spec.Audit {
+			own = s.As(spec.Volume)
+		}
+		job, err := r.configure(own, file, table)
+		if err != nil {
+			return nil, err
+		}
+		if err := job.Check(); err != nil {
+			return nil, file.Errorf(table.Line, "%s: %w", name, err)
+		}
+		job.unattended = true
+		b.Tables = append(b.Tables, job)
+		b.ownCap[job] = table.HasOwn("max_bytes_billed")
+	}
+	defaults, _ := file.Defaults() // Each table has read them.
+	b.Job, err = r.configure(s, file, defaults)
+	if err == nil && b.DryRun {
+		example := words.Command("unreplay", "audit", "@"+file.Names()[0], "--dry-run")
+		err = fault.Inputf("--dry-run prices one table; name it, as in %s", example)
+	}
+	return b, err
+}
+
+// Audit returns an entry for each table, as one that fails stops no other. Only after an interrupt are there none.
+func (b *Batch) Audit(ctx context.Context) ([]audit.Table, error) {
+	var tables []audit.Table
+	var unfinished []string
+	var billed int64
+	for _, job := range b.Tables {
+		b.shareCap(job, billed)
+		table, err := job.Audit(ctx)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if table.Status == "" {
+			origin := audit.Origin{Source: job.shownSource(), Table: job.Origin.Table}
+			table = failedTable(audit.Input{Name: job.Name, Origin: origin}, Explain(ctx, job.Spec, err))
+		}
+		if table.BytesBilled != nil {
+			billed += *table.BytesBilled
+		}
+		if err != nil {
+			unfinished = append(unfinished, table.Name)
+		}
+		tables = append(tables, table)
+	}
+	if len(unfinished) == 0 {
+		return tables, nil
+	}
+	count := words.Count(int64(len(unfinished)), "table", "tables")
+	return tables, fmt.Errorf("%s of %d could not be finished: %s", count, len(tables), words.List(unfinished, 10))
+}
+
+// shareCap holds a table to what is left of the run's cap. Where the run has only the default, a table's own cap stands.
+func (b *Batch) shareCap(job *Job, billed int64) {
+	billing, ok := job.driver().(engine.Billing)
+	switch {
+	case !ok:
+	case !b.ownCap[job]:
+		billing.SetCap(billing.Cap() - billed)
+	case b.MaxBytesBilled > 0:
+		billing.SetCap(min(billing.Cap(), b.MaxBytesBilled-billed))
+	}
+}

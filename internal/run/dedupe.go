@@ -1,0 +1,139 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/user"
+
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileset"
+	"github.com/unreplay/unreplay/internal/repair"
+	"github.com/unreplay/unreplay/internal/safefile"
+	"github.com/unreplay/unreplay/internal/spec"
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+func (j *Job) repairer() repair.Repairer {
+	actor := "an unknown user"
+	if current, err := user.Current(); err == nil {
+		actor = current.Username
+	}
+	if host, err := os.Hostname(); err == nil {
+		actor += "@" + host
+	}
+	return repair.Repairer{Drivers: j.drivers, Actor: actor}
+}
+
+// Plan makes a plan, and saves it if the job has a plan file. It is given what to show of it, and fills in the rest of the request.
+func (j *Job) Plan(ctx context.Context, request repair.Request) (_ *dedupe.Plan, err error) {
+	request.Conflicts = j.Conflicts
+	request.Quarantine = j.Quarantine
+	request.CleanedFile = j.CleanedFile
+	request.Plain = j.PlainTable
+	request.Audit, _, err = j.request()
+	if err != nil {
+		return nil, err
+	}
+	if err := j.checkPlanOutputs(ctx, request.Audit.Input.CleanedFile); err != nil {
+		return nil, err
+	}
+	ctx, done := j.Work(ctx)
+	defer done()
+	plan, err := j.repairer().Plan(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	plan.Audit.BytesBilled = j.billed()
+	if j.PlanFile == "" {
+		return plan, nil
+	}
+	return plan, repair.PlanFile{Plan: plan, Path: j.PlanFile}.Save()
+}
+
+func (j *Job) checkPlanOutputs(ctx context.Context, suggestedFile string) error {
+	_, onFiles := j.driver().(engine.FilesDriver)
+	switch {
+	case j.Origin.Source == fileset.Stdin:
+		return fault.Inputf("a plan is applied later, and standard input cannot be read again; save it to a file and plan for that")
+	case onFiles && j.CleanedFile == "":
+		return fault.Inputf("files are never changed, so name the new one, as in: --cleaned-file %s", suggestedFile)
+	case onFiles && j.Quarantine != "":
+		return fault.Inputf("--quarantine-table is for a database; files are never changed, so they need none")
+	case !onFiles && j.CleanedFile != "":
+		return fault.Inputf("--cleaned-file is for files; a table is repaired in place, with a quarantine")
+	case onFiles && (safefile.Same(j.CleanedFile, j.PlanFile) || safefile.Same(j.CleanedFile, j.Output)):
+		return fault.Inputf("%s cannot be the cleaned file as well; choose another name", j.CleanedFile)
+	}
+	err := j.CheckOutputs(ctx, j.inputs(), Output{"--plan-file", j.PlanFile}, Output{"--output", j.Output}, j.historyOutput())
+	if err != nil || j.PlanFile == "" {
+		return err
+	}
+	return repair.CheckPlanPath(j.PlanFile)
+}
+
+// Repair is an action on a saved plan, ready to run.
+type Repair struct {
+	*Job
+	action dedupe.Action
+	file   repair.PlanFile
+}
+
+// Repair loads the plan at path. The spec may override its quarantine and its billing project.
+func (r Runner) Repair(ctx context.Context, s spec.Spec, action dedupe.Action, path string) (*Repair, error) {
+	file, err := repair.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	if s.Quarantine != "" && file.OnFiles() {
+		return nil, fault.Inputf("--quarantine-table is for a database, and %s is a plan for files", path)
+	}
+	file.Quarantine = cmp.Or(s.Quarantine, file.Quarantine)
+	file.BillingProject = cmp.Or(s.Origin.BillingProject, file.BillingProject)
+	s.Origin = file.Origin
+	j := &Job{Spec: s, runner: r, drivers: r.Drivers(s)}
+	if j.driver() == nil {
+		return nil, j.unknownSource()
+	}
+	if err := j.driver().About().Unavailable; err != nil {
+		return nil, err
+	}
+	return &Repair{j, action, file}, j.CheckOutputs(ctx, planPaths(file), Output{"--output", s.Output})
+}
+
+// planPaths lists the files that a plan depends on.
+func planPaths(file repair.PlanFile) []string {
+	return []string{file.Path, file.Source, cmp.Or(file.CleanedFile, file.Source)}
+}
+
+// Question is what to ask before the action. It is empty if the action can change nothing.
+func (r *Repair) Question() string {
+	rows := words.Rows(r.file.Removal.Rows)
+	if r.file.OnFiles() {
+		return map[dedupe.Action]string{
+			dedupe.ActionApply: fmt.Sprintf("Write %s, leaving out %s?", r.file.CleanedFile, rows),
+			dedupe.ActionUndo:  fmt.Sprintf("Remove %s?", r.file.CleanedFile),
+		}[r.action]
+	}
+	table := r.file.Source
+	if r.file.Table != "" {
+		table = fmt.Sprintf("table %s of %s", r.file.Table, r.file.Source)
+	}
+	return map[dedupe.Action]string{
+		dedupe.ActionApply: fmt.Sprintf("Move %s from %s to a quarantine?", rows, table),
+		dedupe.ActionUndo:  fmt.Sprintf("Put %s back into %s?", rows, table),
+		dedupe.ActionPurge: fmt.Sprintf("Drop the quarantine of %s for good? There is no undo after that.", table),
+	}[r.action]
+}
+
+// Run carries the action out.
+func (r *Repair) Run(ctx context.Context) (dedupe.Outcome, error) {
+	ctx, done := r.Work(ctx)
+	defer done()
+	outcome, err := r.repairer().Run(ctx, r.action, r.file)
+	outcome.BytesBilled = r.billed()
+	return outcome, err
+}

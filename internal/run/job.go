@@ -1,0 +1,148 @@
+// Package run carries out a Spec: it finds the driver, checks what will be read and written, and returns the result as a value.
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/unreplay/unreplay/internal/config"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/progress"
+	"github.com/unreplay/unreplay/internal/repair"
+	"github.com/unreplay/unreplay/internal/spec"
+)
+
+// Runner is what every run is given by the program around it.
+type Runner struct {
+	// Drivers returns a fresh set of drivers, which keep one table's passwords and its bill.
+	Drivers func(spec.Spec) engine.Drivers
+	// ShowProgress starts showing the steps of long work, until stop is called.
+	ShowProgress func() (step func(string), stop func())
+}
+
+// Job is the work on one source, with all its settings.
+type Job struct {
+	spec.Spec
+	runner  Runner
+	drivers engine.Drivers
+	// unattended is set for one of several tables: its steps bear its name, and a history that cannot be read does not stop it.
+	unattended bool
+}
+
+// Job returns a job with the spec's own source, if it has one. Any password in that stays with its driver.
+func (r Runner) Job(s spec.Spec) (*Job, error) {
+	j := &Job{Spec: s, runner: r, drivers: r.Drivers(s)}
+	if keeper, ok := j.driver().(engine.SecretKeeper); ok {
+		var err error
+		j.Origin.Source, err = keeper.Admit(s.Origin.Source)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return j, nil
+}
+
+// Resolve returns the job that an argument means. @NAME is a table of the configuration, with its settings.
+// If a configuration was named, its defaults apply to any source.
+func (r Runner) Resolve(s spec.Spec, argument string) (*Job, error) {
+	name, isName := strings.CutPrefix(argument, "@")
+	if !isName && s.Config == "" {
+		s.Origin.Source = argument
+		return r.Job(s)
+	}
+	file, err := s.LoadConfig()
+	if err != nil {
+		return nil, err
+	}
+	if isName {
+		table, err := file.Table(name)
+		if err != nil {
+			return nil, err
+		}
+		return r.configure(s, file, table)
+	}
+	table, err := file.Defaults()
+	if err != nil {
+		return nil, err
+	}
+	table.Source = argument
+	return r.configure(s, file, table)
+}
+
+func (r Runner) configure(s spec.Spec, file *config.File, table config.Table) (*Job, error) {
+	s.Origin.Source = table.Source
+	driver, unknown := r.Drivers(s).For(table.Source)
+	s, err := s.With(file, table, func(setting string) bool { return unknown == nil && driver.Takes(table.Source, setting) })
+	if err != nil {
+		return nil, err
+	}
+	j, err := r.Job(s)
+	if err != nil {
+		return nil, file.Errorf(table.Line, "%w", err)
+	}
+	return j, nil
+}
+
+// driver is nil if none recognizes the source.
+func (j *Job) driver() engine.Driver {
+	driver, _ := j.drivers.For(j.Origin.Source)
+	return driver
+}
+
+// billed returns what the job has cost, or nil for a source that costs nothing.
+func (j *Job) billed() *int64 {
+	if billing, ok := j.driver().(engine.Billing); ok {
+		return new(billing.Billed())
+	}
+	return nil
+}
+
+// inputs lists what an audit reads.
+func (j *Job) inputs() []string {
+	return append(j.History.Paths(), j.Origin.Source, cmp.Or(j.ConfigPath, j.Origin.Source))
+}
+
+// Work starts the part of a command that can take long, under the timeout and with progress shown. The caller must call done.
+func (j *Job) Work(ctx context.Context) (_ context.Context, done func()) {
+	cancel := func() {}
+	if j.Timeout > 0 {
+		ctx, cancel = context.WithTimeout(ctx, j.Timeout)
+	}
+	if j.Quiet {
+		return ctx, cancel
+	}
+	label := ""
+	if j.unattended {
+		label = j.Name + ": "
+	}
+	show, stop := j.runner.ShowProgress()
+	return progress.With(ctx, func(step string) { show(label + step) }), func() {
+		stop()
+		cancel()
+	}
+}
+
+// Explain words an error for the user, and says so if nothing was changed. ctx is the run's, which only an interrupt ends.
+func Explain(ctx context.Context, s spec.Spec, err error) string {
+	message := err.Error()
+	switch {
+	case errors.Is(err, engine.ErrCommitUnknown) && ctx.Err() != nil:
+		return "interrupted: " + message
+	case errors.Is(err, engine.ErrCommitUnknown):
+		return message
+	case errors.Is(err, context.Canceled) && ctx.Err() != nil:
+		message = "interrupted."
+	case errors.Is(err, context.DeadlineExceeded):
+		message = fmt.Sprintf("not finished within --timeout %s; raise it, or narrow the range.", s.Timeout)
+	}
+	if _, unchanged := errors.AsType[repair.Unchanged](err); !unchanged {
+		return message
+	}
+	if !strings.HasSuffix(message, ".") && !strings.HasSuffix(message, "?") {
+		message += "."
+	}
+	return message + " Nothing was changed."
+}

@@ -1,0 +1,105 @@
+package run
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/spec"
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+// Estimate is what a run would send, and what that would be billed.
+type Estimate struct {
+	SchemaVersion int `json:"schema_version"`
+	// Bytes is for the statements that are certain to run, and MostBytes for all of them.
+	Bytes          int64             `json:"bytes"`
+	MostBytes      int64             `json:"most_bytes"`
+	Dollars        float64           `json:"usd"`
+	MostDollars    float64           `json:"most_usd"`
+	MaxBytesBilled int64             `json:"max_bytes_billed"`
+	Statements     []PricedStatement `json:"statements"`
+}
+
+// PricedStatement is one statement of an Estimate.
+type PricedStatement struct {
+	Purpose string `json:"purpose"`
+	Certain bool   `json:"certain"`
+	Bytes   int64  `json:"bytes"`
+	SQL     string `json:"sql"`
+}
+
+func (e *Estimate) add(statement PricedStatement) {
+	e.Statements = append(e.Statements, statement)
+	e.MostBytes += statement.Bytes
+	if statement.Certain {
+		e.Bytes += statement.Bytes
+	}
+	e.Dollars = words.Dollars(e.Bytes)
+	e.MostDollars = words.Dollars(e.MostBytes)
+}
+
+// Price estimates the job's audit or plan, and runs nothing.
+func (j *Job) Price(ctx context.Context) (Estimate, error) {
+	request, _, err := j.request()
+	if err != nil {
+		return Estimate{}, err
+	}
+	if j.ChangedSince != "" {
+		return Estimate{}, fault.Inputf("--dry-run cannot know which days have changed without running a query; " +
+			"price the range with --last or --from")
+	}
+	var conflicts dedupe.Conflicts
+	if j.Command == spec.Plan {
+		conflicts = j.Conflicts
+	}
+	return j.estimate(ctx, func(ctx context.Context, reader engine.Reader, estimate *Estimate) error {
+		statements, err := collect.Foresee(ctx, reader, request, conflicts)
+		if err != nil {
+			return err
+		}
+		for _, statement := range statements {
+			bytes, err := reader.(engine.Metered).Estimate(ctx, statement.SQL)
+			if err != nil {
+				return err
+			}
+			estimate.add(PricedStatement{statement.Purpose, statement.Certain, bytes, statement.SQL + ";\n"})
+		}
+		return nil
+	})
+}
+
+// Price estimates the action, and runs nothing.
+func (r *Repair) Price(ctx context.Context) (Estimate, error) {
+	return r.estimate(ctx, func(ctx context.Context, reader engine.Reader, estimate *Estimate) error {
+		script, err := r.repairer().Foresee(ctx, reader.(engine.Database), r.action, r.file.Plan)
+		if err != nil {
+			return err
+		}
+		bytes, err := reader.(engine.Metered).EstimateScript(ctx, script)
+		estimate.add(PricedStatement{fmt.Sprintf("The %s, as one job", r.action), true, bytes, script.Text()})
+		return err
+	})
+}
+
+func (j *Job) estimate(ctx context.Context, add func(context.Context, engine.Reader, *Estimate) error) (Estimate, error) {
+	billing, ok := j.driver().(engine.Billing)
+	if !ok {
+		return Estimate{}, fault.Inputf("--dry-run prices BigQuery jobs, and %s costs nothing. "+
+			"An audit or a plan changes nothing, so to preview, leave it out of those", j.Origin.Source)
+	}
+	ctx, done := j.Work(ctx)
+	defer done()
+	reader, err := j.driver().Open(ctx, j.Origin, j.Rule)
+	if err != nil {
+		return Estimate{}, err
+	}
+	defer reader.Close()
+	estimate := Estimate{SchemaVersion: audit.SchemaVersion, MaxBytesBilled: billing.Cap()}
+	err = add(ctx, reader, &estimate)
+	return estimate, err
+}

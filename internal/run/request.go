@@ -1,0 +1,106 @@
+package run
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/engine"
+)
+
+// request checks the settings and reads the history's files, before anything slow is begun.
+// With an error, it has a name only if the source was found.
+func (j *Job) request() (request collect.Request, past *historySources, err error) {
+	now, err := j.Clock()
+	if err != nil {
+		return request, nil, err
+	}
+	if err := j.Check(); err != nil {
+		return request, nil, err
+	}
+	in := &request.Input
+	in.Range, err = j.Days(audit.DateOf(now))
+	if err != nil {
+		return request, nil, err
+	}
+	location, err := j.locate()
+	if err != nil {
+		return request, nil, err
+	}
+	in.Name = cmp.Or(j.Name, location.Name)
+	in.CleanedFile = location.CleanedFile
+	in.Origin = j.Origin
+	in.Rule = j.Rule
+	in.Rule.TZ = now.Location().String()
+	if arrival := j.Rule.ArrivalColumn; arrival != "" && !slices.Contains(j.Rule.DeliveryColumns, arrival) {
+		in.Rule.DeliveryColumns = slices.Concat(j.Rule.DeliveryColumns, []string{arrival})
+	}
+
+	past, err = j.findHistory(location.Project, now)
+	if err != nil {
+		return request, nil, err
+	}
+	if err := past.checkUsed(); err != nil {
+		return request, nil, err
+	}
+	in.HistoryFlags = past.flags
+	in.Retention = j.History.Retention
+	in.Flags = j.runFlags(past.isLive() || location.Project != "")
+	if len(past.sources) > 0 {
+		request.AddHistory = past.addTo
+	}
+
+	request.Options = audit.Options{Checks: j.Checks(), Now: now, Baseline: j.Baseline, ExpectedDailyRows: j.ExpectedDailyRows}
+	request.AllowedLateness = j.AllowedLateness
+	request.Samples = j.Samples
+	request.Needs = j.needs(in.Range)
+	request.DefaultRange = j.defaultRange(audit.DateOf(now))
+	request.ChangedSince, err = j.Since(now)
+	return request, past, err
+}
+
+func (j *Job) needs(days audit.Range) collect.Needs {
+	volumeOnly := j.Checks() == audit.VolumeOnly
+	needsDays := volumeOnly || !days.IsWhole() || j.ChangedSince != "" || j.Has("baseline", "expected-daily-rows")
+	return collect.Needs{
+		OptionalKey:  volumeOnly && !j.Has("key") && j.Rule.DiffColumn == "" && j.Rule.RevisionColumn == "",
+		OptionalTime: !needsDays && !j.Has("time-column"),
+		Days:         needsDays,
+	}
+}
+
+func (j *Job) defaultRange(today audit.Date) audit.Range {
+	days := j.driver().About().DefaultDays
+	if days == 0 || j.All || j.ChangedSince != "" {
+		return audit.Range{}
+	}
+	return audit.Range{From: new(today - audit.Date(days)), To: &today}
+}
+
+// runFlags are what a suggested command needs in order to run as this one did.
+func (j *Job) runFlags(callsGoogle bool) []string {
+	var flags flagList
+	if callsGoogle {
+		flags.add("--endpoint", j.Endpoint)
+	}
+	if j.All && j.driver().About().DefaultDays > 0 {
+		flags = append(flags, "--all")
+	}
+	if _, billed := j.driver().(engine.Billing); billed {
+		flags.add("--max-bytes-billed", j.Written("max-bytes-billed")...)
+	}
+	return flags
+}
+
+// flagList is flags for a suggested command.
+type flagList []string
+
+// add gives the flag once for each value that is not empty.
+func (l *flagList) add(flag string, values ...string) {
+	for _, value := range values {
+		if value != "" {
+			*l = append(*l, flag, value)
+		}
+	}
+}

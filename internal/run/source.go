@@ -1,0 +1,102 @@
+package run
+
+import (
+	"errors"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/words"
+)
+
+const notShown = "(not shown)"
+
+var (
+	scheme = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+]+)://`)
+	login  = regexp.MustCompile(`:[^/][^?]*@`)
+)
+
+// locate checks that the source exists and suits the settings. Only then may it be shown.
+func (j *Job) locate() (engine.Location, error) {
+	driver := j.driver()
+	if driver == nil {
+		return engine.Location{}, j.unknownSource()
+	}
+	location, err := driver.Locate(j.Origin)
+	if errors.Is(err, engine.ErrUnknownSource) {
+		return location, j.unknownSource()
+	}
+	if err != nil {
+		return location, err
+	}
+	for _, setting := range j.Settings() {
+		isGiven := j.Has(setting.Name) && j.Written(setting.Name)[0] != ""
+		if isGiven && setting.OnlyFor != "" && !driver.Takes(j.Origin.Source, setting.Name) {
+			return location, fault.Inputf("--%s is for %s, and does not apply to this source; leave it out", setting.Name, setting.OnlyFor)
+		}
+	}
+	return location, nil
+}
+
+// shownSource is the source, or what stands for one that is not understood.
+func (j *Job) shownSource() string {
+	if driver := j.driver(); driver != nil {
+		if _, err := driver.Locate(j.Origin); !errors.Is(err, engine.ErrUnknownSource) {
+			return j.Origin.Source
+		}
+	}
+	return notShown
+}
+
+// unknownSource says what the source looks like and how to write one. It repeats nothing but a scheme.
+func (j *Job) unknownSource() error {
+	var forms []string
+	for _, driver := range j.drivers {
+		forms = append(forms, driver.About().Form)
+	}
+	source := j.Origin.Source
+	lower := strings.ToLower(source)
+	var looks string
+	switch {
+	case strings.TrimRight(source, "\"'`“”‘’ \t\r\n") != source || leadingQuote.MatchString(source):
+		looks = "has a quote or a space at its start or end; remove that, also from any variable that it comes from"
+	case strings.Contains(lower, "jdbc:"):
+		looks = "looks like a JDBC URL"
+	case scheme.MatchString(source):
+		looks = "starts with " + scheme.FindString(source) + " and is not supported as it is written"
+	case words.HasSecretSetting(source) || strings.Contains(lower, "host=") || strings.Contains(lower, "server="):
+		looks = "looks like a list of connection settings"
+	case strings.Contains(source, "@"):
+		looks = "is no file that exists, and looks like a login with no scheme"
+	default:
+		looks = "is no file or folder that exists, and matches none"
+	}
+	return fault.Inputf("the source, which is not shown as it may hold a password, %s. Give one of: %s", looks, strings.Join(forms, "; "))
+}
+
+// leadingQuote also looks after a slash, as a configuration's folder may have been put before the source.
+var leadingQuote = regexp.MustCompile("(^|[/\\\\])[\"'`“”‘’ \t\r\n\uFEFF]")
+
+// WithoutSecrets takes out of a message each argument that looks as if it held a secret, as when a source is given in
+// the place of a command or a plan. Only the whole argument is sure to cover a password with a space or a quote.
+func WithoutSecrets(message string, args []string) string {
+	for _, arg := range args {
+		if strings.HasPrefix(arg, "--") {
+			_, arg, _ = strings.Cut(arg, "=")
+		}
+		if words.Scrub(arg) == arg && !login.MatchString(arg) && !words.HasSecretSetting(arg) {
+			continue
+		}
+		if _, err := os.Lstat(arg); err == nil {
+			continue
+		}
+		for _, spelling := range []string{strconv.Quote(arg), arg} {
+			message = strings.ReplaceAll(message, spelling, notShown)
+			message = strings.ReplaceAll(message, strings.Join(strings.Fields(spelling), " "), notShown)
+		}
+	}
+	return words.Scrub(message)
+}
