@@ -51,6 +51,18 @@ func (t Table) command(verb string, extra ...string) string {
 	}
 	add("--delimiter", t.Delimiter, "")
 	add("--encoding", t.Encoding, "")
+	add("--quote", t.Quote, "")
+	add("--escape", t.Escape, "")
+	add("--records", t.Records, "")
+	for _, text := range t.Nulls {
+		add("--null", text, "")
+	}
+	if t.NoHeader {
+		args = append(args, "--no-header")
+	}
+	if t.HasHeader {
+		args = append(args, "--no-header=false")
+	}
 	add("--billing-project", t.BillingProject, "")
 	args = append(args, t.flags...)
 	if from := t.RequestedRange.From; from != nil {

@@ -8,6 +8,14 @@ type Origin struct {
 	Table     string `json:"table,omitempty"`
 	Delimiter string `json:"delimiter,omitempty"`
 	Encoding  string `json:"encoding,omitempty"`
+	// Quote is the character around a CSV file's cells, or "none". Escape is the one before a quote within them.
+	Quote  string `json:"quote,omitempty"`
+	Escape string `json:"escape,omitempty"`
+	// NoHeader says that a CSV file's first line is a row, and HasHeader that it is the header, however it looks.
+	NoHeader  bool `json:"no_header,omitempty"`
+	HasHeader bool `json:"has_header,omitempty"`
+	// Records is the member of one JSON object that is the array of rows.
+	Records string `json:"records,omitempty"`
 	// BillingProject pays for BigQuery's jobs, if the table's own project does not.
 	BillingProject string `json:"billing_project,omitempty"`
 }
@@ -35,6 +43,8 @@ type Rule struct {
 	TimeFormat     string `json:"time_format,omitempty"`
 	ArrivalFormat  string `json:"arrival_format,omitempty"`
 	RevisionFormat string `json:"revision_format,omitempty"`
+	// Nulls are the texts that mean NULL in a text file's keys, times and numbers, besides \N, NULL and null.
+	Nulls []string `json:"nulls,omitempty"`
 	// LookbackDays is how far before a range originals are sought. It is 0 unless the time column is a delivery column.
 	LookbackDays int `json:"lookback_days,omitempty"`
 }

@@ -36,6 +36,10 @@ func (a *app) request(f *requestFlags, source string) (collect.Request, error) {
 	if err := describeSource(in); err != nil {
 		return request, err
 	}
+	if err := f.checkDialect(source); err != nil {
+		return request, err
+	}
+	in.Origin.HasHeader = f.set.Changed("no-header") && !f.origin.NoHeader
 	in.Name = cmp.Or(f.name, in.Name)
 	if err := a.suitHistory(f, &request); err != nil {
 		return request, err

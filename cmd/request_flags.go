@@ -77,6 +77,7 @@ func addRequestFlags(flags *pflag.FlagSet, checks audit.Checks) *requestFlags {
 	flags.StringVar(&f.rule.TimeFormat, "time-format", "", "the `FORMAT` of times in text: "+strings.Join(sqlgen.TimeFormats(), ", ")+", or like %d.%m.%Y")
 	flags.StringVar(&f.origin.Delimiter, "delimiter", "", "the `CHARACTER` between the cells of a CSV file, or tab")
 	flags.StringVar(&f.origin.Encoding, "encoding", "", "the `ENCODING` of a text file: "+textfile.Encodings)
+	f.addDialectFlags(flags)
 	addBigQueryFlags(flags, &f.origin.BillingProject, &f.dryRun)
 	return f
 }

@@ -143,9 +143,14 @@ func canonicalString(token []byte) []byte {
 	if !ok {
 		return token
 	}
+	return Quote([]byte(text))
+}
+
+// Quote returns the canonical string token of any text.
+func Quote(text []byte) []byte {
 	const hex = "0123456789abcdef"
-	out := append(make([]byte, 0, len(token)), '"')
-	for _, b := range []byte(text) {
+	out := append(make([]byte, 0, len(text)+len(`""`)), '"')
+	for _, b := range text {
 		switch {
 		case b == '"' || b == '\\':
 			out = append(out, '\\', b)

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
@@ -264,7 +263,9 @@ func (f filesRun) validate(ctx context.Context, found standing) (dedupe.Outcome,
 }
 
 func (f filesRun) recountCleaned(ctx context.Context, outcome *dedupe.Outcome) error {
-	cleaned, err := f.opener.OpenFiles(ctx, audit.Origin{Source: f.CleanedFile, Delimiter: f.Delimiter, Encoding: f.Encoding}, f.Rule, false)
+	origin := f.Origin
+	origin.Source = f.CleanedFile
+	cleaned, err := f.opener.OpenFiles(ctx, origin, f.Rule, false)
 	if err != nil {
 		return err
 	}

@@ -25,6 +25,7 @@ type cutter struct {
 	size  int
 	// lineEnd is 0 for JSON.
 	lineEnd byte
+	quote   byte
 	// next is the next block, as far as it has been read.
 	next block
 }
@@ -34,6 +35,7 @@ func (r *Reader) detach(size int) *cutter {
 	c := &cutter{input: io.MultiReader(bytes.NewReader(r.data), r.input), size: size, next: block{offset: r.offset}}
 	if !r.isJSON {
 		c.lineEnd = r.csv.lineEnd()
+		c.quote = r.csv.quote
 	}
 	r.input, r.buffer, r.data, r.end = nil, nil, nil, nil
 	return c
@@ -51,7 +53,7 @@ func (c *cutter) read(buffer []byte) block {
 	if c.lineEnd == 0 {
 		cut, c.next.state = lastObject(b.text)
 	} else {
-		cut = lastLine(b.text, c.lineEnd)
+		cut = lastLine(b.text, c.lineEnd, c.quote)
 	}
 	if cut > 0 {
 		c.next.text, c.next.likely = append(c.next.text, b.text[cut:]...), true
@@ -62,15 +64,15 @@ func (c *cutter) read(buffer []byte) block {
 }
 
 // lastLine returns the start of the last line, or of one shortly before it that follows an even number of quotes. It is 0 if there is none.
-func lastLine(text []byte, lineEnd byte) int {
+func lastLine(text []byte, lineEnd, quote byte) int {
 	const tries = 100
-	last, end, quotes := 0, len(text), bytes.Count(text, []byte{'"'})
+	last, end, quotes := 0, len(text), bytes.Count(text, []byte{quote})
 	for range tries {
 		start := bytes.LastIndexByte(text[:max(0, end-1)], lineEnd) + 1
 		if start == 0 {
 			break
 		}
-		quotes, end = quotes-bytes.Count(text[start:end], []byte{'"'}), start
+		quotes, end = quotes-bytes.Count(text[start:end], []byte{quote}), start
 		switch {
 		case text[start] == '\n': // It may be the second half of a line end.
 		case quotes%2 == 0:

@@ -18,7 +18,9 @@ type csvSplitter struct {
 	dialect
 	// bareCR is set if the header ends in a lone carriage return. In other files that is text.
 	bareCR bool
-	cells  [][]byte
+	// noHeader is set if the first line is a record, and doubtsQuotes if nobody has said that quotes are more than text.
+	noHeader, doubtsQuotes bool
+	cells                  [][]byte
 	// plain is the record if it has no quotes, in which case cells is not filled.
 	plain          []byte
 	sawHeaderAgain bool
@@ -65,24 +67,42 @@ func (r *Reader) splitAnyLine(data []byte, atEOF bool) (int, error) {
 	n, err := s.parse(data, atEOF, isHeader || s.bareCR)
 	switch {
 	case err != nil:
-		return 0, r.Errorf("%v", err)
+		return 0, r.Errorf("%v%s", err, s.quoteAdvice(data[:lineLength(data)]))
 	case n == 0:
 		return 0, nil
 	case s.isBlank():
 		r.role = filler
+		return n, nil
 	case isHeader:
-		r.role, s.bareCR = opening, data[n-1] == '\r'
-		for _, cell := range s.cells {
-			r.Header = append(r.Header, string(cell))
-		}
+		r.takeHeader(data[:n])
 	case len(s.cells) != len(r.Header):
-		return 0, r.raggedError()
-	case s.repeats(r.Header):
+		return 0, r.raggedError(data[:n])
+	case !s.noHeader && s.repeats(r.Header):
 		r.role, s.sawHeaderAgain = filler, true
 	default:
 		r.role = record
 	}
+	if s.doubtsQuotes && s.swallowsRows(data[:n], len(r.Header)) {
+		return 0, r.swallowedError(data[:n])
+	}
 	return n, nil
+}
+
+// takeHeader names the columns by the first line, which has been parsed.
+func (r *Reader) takeHeader(line []byte) {
+	s := &r.csv
+	s.bareCR = line[len(line)-1] == '\r'
+	r.role = opening
+	if s.noHeader {
+		r.role = record
+	}
+	for i, cell := range s.cells {
+		name := string(cell)
+		if s.noHeader {
+			name = fmt.Sprintf("c%d", i+1)
+		}
+		r.Header = append(r.Header, name)
+	}
 }
 
 // plainRecord returns the length of a line that is surely a record and has no quotes, or 0 to leave it to splitAnyLine.
@@ -102,19 +122,26 @@ func (s *csvSplitter) plainRecord(data []byte, header []string) int {
 	last := header[len(header)-1]
 	mayBeHeader := len(line) > len(last) && line[len(line)-len(last)-1] == s.delimiter && string(line[len(line)-len(last):]) == last &&
 		(bytes.HasPrefix(line, []byte(header[0])) || line[0] == byteOrderMark[0])
-	if mayBeHeader || bytes.IndexByte(line, '"') >= 0 || bytes.Count(line, []byte{s.delimiter}) != len(header)-1 {
+	isMarked := bytes.IndexByte(line, s.quote) >= 0 || (s.escape != 0 && bytes.IndexByte(line, s.escape) >= 0)
+	if mayBeHeader || isMarked || bytes.Count(line, []byte{s.delimiter}) != len(header)-1 {
 		return 0
 	}
 	s.plain = line
 	return end + 1
 }
 
-func (r *Reader) raggedError() error {
+func (r *Reader) raggedError(record []byte) error {
 	advice := fmt.Sprintf("mend that line, or give --delimiter if %q is not the delimiter", r.csv.delimiter)
-	if !slices.ContainsFunc(r.Header, sample{names: r.names}.isName) {
+	advice += r.csv.quoteAdvice(record)
+	if !r.csv.noHeader && !slices.ContainsFunc(r.Header, sample{names: r.names}.isName) {
 		advice += fmt.Sprintf(". If line %d is a title, name a column of the real header with --key or --time-column", r.head.lines+1)
 	}
-	return r.Errorf("the record has %s and the header has %d; %s", words.Count(int64(len(r.csv.cells)), "cell", "cells"), len(r.Header), advice)
+	model := "the header"
+	if r.csv.noHeader {
+		model = "the first"
+	}
+	cells := words.Count(int64(len(r.csv.cells)), "cell", "cells")
+	return r.Errorf("the record has %s and %s has %d; %s", cells, model, len(r.Header), advice)
 }
 
 // repeats reports the header of another file that was joined to this one. Two of them would
@@ -127,7 +154,7 @@ func (s *csvSplitter) repeats(header []string) bool {
 	}
 	first, marked := bytes.CutPrefix(s.cells[0], []byte(byteOrderMark))
 	if marked {
-		first = bytes.Trim(first, `"`)
+		first = bytes.Trim(first, string(s.quote))
 	}
 	return len(header) > 1 && string(first) == header[0]
 }
@@ -156,10 +183,10 @@ func (s *csvSplitter) parse(data []byte, atEOF, bareCR bool) (int, error) {
 			}
 		}
 		var cell []byte
-		quoted := i < len(data) && data[i] == '"'
+		quoted := i < len(data) && data[i] == s.quote && s.quote != 0
 		if quoted {
 			var n int
-			if cell, n = unquote(data[i:]); n < 0 {
+			if cell, n = s.unquote(data[i:]); n < 0 {
 				if atEOF {
 					return 0, errOpenQuote
 				}
@@ -169,12 +196,18 @@ func (s *csvSplitter) parse(data []byte, atEOF, bareCR bool) (int, error) {
 		}
 		start := i
 		i = cellEnd(data, i, delimiter, bareCR)
+		unquoted := data[start:i]
+		if s.escape != 0 && s.quote == 0 {
+			var n int
+			unquoted, n = s.escapedCell(data[start:], bareCR)
+			i = start + n
+		}
 		// The next byte could double a quote or complete a CRLF.
 		if !atEOF && i+1 >= len(data) {
 			return 0, nil
 		}
 		if !quoted {
-			cell = data[start:i]
+			cell = unquoted
 		} else if i > start {
 			return 0, errAfterQuote
 		}
@@ -209,25 +242,5 @@ func cellEnd(data []byte, i int, delimiter byte, bareCR bool) int {
 		if b := data[i]; b == delimiter || b == '\n' || (b == '\r' && (bareCR || i+1 == len(data) || data[i+1] == '\n')) {
 			return i
 		}
-	}
-}
-
-// unquote reads the quoted cell at the start of data, and its length there: -1 if it is not closed.
-func unquote(data []byte) (cell []byte, n int) {
-	doubled := false
-	for i := 1; ; i += 2 {
-		next := bytes.IndexByte(data[i:], '"')
-		if next < 0 {
-			return nil, -1
-		}
-		i += next
-		if i+1 < len(data) && data[i+1] == '"' {
-			doubled = true
-			continue
-		}
-		if doubled {
-			return bytes.ReplaceAll(data[1:i], []byte(`""`), []byte(`"`)), i + 1
-		}
-		return data[1:i], i + 1
 	}
 }

@@ -17,7 +17,7 @@ func TestPlainRecordsAreWhatTheSplitterFinds(t *testing.T) {
 			text.WriteString(parts[random.IntN(len(parts))])
 		}
 		data := []byte(text.String() + "\nz")
-		quick := &Reader{Header: [][]string{{"a", "b"}, {"", "b", ""}, {"a", ""}, {"a"}}[random.IntN(4)], csv: csvSplitter{dialect: dialect{delimiter: ','}}}
+		quick := &Reader{Header: [][]string{{"a", "b"}, {"", "b", ""}, {"a", ""}, {"a"}}[random.IntN(4)], csv: csvSplitter{dialect: dialect{delimiter: ',', quote: '"'}}}
 		full := *quick
 		n := quick.csv.plainRecord(data, quick.Header)
 		if n == 0 {

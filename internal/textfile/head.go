@@ -22,22 +22,18 @@ type head struct {
 	dialect
 }
 
-// dialect is how cells are set apart.
-type dialect struct {
-	delimiter byte
-	// spaced is set if a space follows each delimiter, and is no part of the cell.
-	spaced bool
-}
-
 var sepLine = regexp.MustCompile(`^(?i)"?sep=([^"\r\n\x{80}-\x{10FFFF}])"?[,;|\t]*(\r\n|\r|\n)`)
 
 // sample is the start of a file's text.
 type sample struct {
 	text  []byte
 	whole bool
-	// delimiter is 0 unless it was stated. names are columns that the header is likely to have.
-	delimiter byte
-	names     []string
+	// The dialect's delimiter is 0 unless it was stated.
+	dialect
+	// names are columns that the header is likely to have.
+	names []string
+	// noHeader is set if the first line is a record, so that there can be no title.
+	noHeader bool
 }
 
 // line is a line of the sample, read as if it were the header.
@@ -52,7 +48,7 @@ type line struct {
 }
 
 func (s sample) findHead() head {
-	var h head
+	h := head{dialect: s.dialect}
 	stated := s.delimiter != 0
 	if match := sepLine.FindSubmatch(s.text); match != nil {
 		if h.size, h.lines = len(match[0]), 1; !stated {
@@ -64,13 +60,13 @@ func (s sample) findHead() head {
 	for start := h.size; start < len(s.text) && (first < 0 || len(lines) < first+headLines); start += lineLength(s.text[start:]) {
 		l := s.lineAt(start)
 		if lines = append(lines, l); first < 0 && len(l.cells) > 0 {
-			if first = len(lines) - 1; l.named && !s.mayBeLabelled(l) {
+			if first = len(lines) - 1; s.noHeader || (l.named && !s.mayBeLabelled(l)) {
 				break
 			}
 		}
 	}
 	if first < 0 {
-		h.delimiter = guessDelimiter(s.text[h.size:], s.delimiter)
+		h.delimiter = s.guessDelimiter(s.text[h.size:])
 		return h
 	}
 	at := first + s.pickHeader(lines[first:])
@@ -127,7 +123,7 @@ func (s sample) isName(cell string) bool {
 // lineAt splits a line by whichever delimiter reveals a name, or else by its commonest.
 func (s sample) lineAt(start int) line {
 	text := s.text[start:]
-	likeliest := s.split(start, guessDelimiter(text, s.delimiter))
+	likeliest := s.split(start, s.guessDelimiter(text))
 	if likeliest.named || s.delimiter != 0 || lineLength(text) <= len("\r\n") {
 		return likeliest
 	}
@@ -140,7 +136,9 @@ func (s sample) lineAt(start int) line {
 }
 
 func (s sample) split(start int, delimiter byte) line {
-	l, splitter := line{start: start, delimiter: delimiter}, csvSplitter{dialect: dialect{delimiter: delimiter}}
+	l := line{start: start, delimiter: delimiter}
+	splitter := csvSplitter{dialect: s.dialect}
+	splitter.delimiter = delimiter
 	if n, err := splitter.parse(s.text[start:], s.whole, true); n == 0 || err != nil {
 		// A title need not be CSV, and a header may be longer than the sample.
 		splitter.cells = [][]byte{s.text[start : start+lineLength(s.text[start:])]}
@@ -148,7 +146,7 @@ func (s sample) split(start int, delimiter byte) line {
 	l.width = len(splitter.cells)
 	for _, cell := range splitter.cells {
 		if text := string(bytes.TrimSpace(cell)); text != "" {
-			l.cells, l.named = append(l.cells, text), l.named || s.isName(text)
+			l.cells, l.named = append(l.cells, text), l.named || (!s.noHeader && s.isName(text))
 		}
 	}
 	return l
@@ -160,7 +158,7 @@ func (s sample) isSpaced(header line) bool {
 	if len(header.cells) < 2 || header.delimiter == '\t' || header.delimiter == ' ' {
 		return false
 	}
-	splitter := csvSplitter{dialect: dialect{header.delimiter, true}}
+	splitter := csvSplitter{dialect: dialect{delimiter: header.delimiter, spaced: true, quote: s.quote, escape: s.escape}}
 	for len(text) > 0 {
 		n, err := splitter.parse(text, s.whole, true)
 		if n == 0 || err != nil {
@@ -186,14 +184,14 @@ func lineLength(text []byte) int {
 const delimiters = "\t,;|"
 
 // guessDelimiter returns the stated delimiter, or else the commonest outside quotes on the first line, preferring a tab, then a comma.
-func guessDelimiter(text []byte, stated byte) byte {
-	if stated != 0 {
-		return stated
+func (s sample) guessDelimiter(text []byte) byte {
+	if s.delimiter != 0 {
+		return s.delimiter
 	}
 	var counts [256]int
 	quoted := false
 	for _, b := range text {
-		if b == '"' {
+		if b == s.quote {
 			quoted = !quoted
 		} else if !quoted {
 			if b == '\n' || b == '\r' {

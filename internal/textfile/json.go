@@ -34,12 +34,18 @@ func (r *Reader) splitJSON(data []byte, atEOF bool) (int, error) {
 	case space == len(data):
 		r.role = filler
 		return space, nil
+	case s.state == afterArray && r.records != "":
+		return 0, r.Errorf("text follows the object that holds the records, and --records is for a file of only one")
 	case s.state == afterArray:
 		return 0, r.Errorf("text follows the end of the array")
+	case s.state == atStart && r.records != "":
+		return r.openWrapper(data, atEOF)
 	case s.state == atStart && data[space] == '[':
 		return r.punctuation(data, atEOF, opening), nil
 	case s.state == insideArray && data[space] == ',' && s.previous == record:
 		return r.punctuation(data, atEOF, separator), nil
+	case s.state == insideArray && data[space] == ']' && s.previous != separator && r.records != "":
+		return r.closeWrapper(data, atEOF)
 	case s.state == insideArray && data[space] == ']' && s.previous != separator:
 		return r.punctuation(data, atEOF, closing), nil
 	case s.state == insideArray && s.previous == record:
@@ -66,19 +72,29 @@ func (r *Reader) punctuation(data []byte, atEOF bool, role role) int {
 	return n
 }
 
+// splitObject takes a record: an object, or a null, which has no members.
 func (r *Reader) splitObject(data []byte, start int, atEOF bool) (int, error) {
+	const null = "null"
 	s := &r.json
-	if data[start] != '{' {
-		return 0, r.Errorf("a record must be a JSON object: the file should hold one object a line, or one array of objects")
-	}
+	text := data[start:]
 	var n int
+	s.members, n = canonjson.Split(s.members[:0], text, maxColumns)
 	var invalid error
-	if s.members, n = canonjson.Split(s.members[:0], data[start:], maxColumns); n == 0 {
+	switch {
+	case n > 0:
+	case text[0] == '{':
 		var err error
-		if n, err = r.measureBroken(data[start:], atEOF); n == 0 {
+		n, err = r.measureBroken(text, atEOF)
+		if n == 0 {
 			return 0, err
 		}
-		invalid = r.Errorf("the record is not JSON: %v", json.Unmarshal(data[start:start+n], new(json.RawMessage)))
+		invalid = r.Errorf("the record is not JSON: %v", json.Unmarshal(text[:n], new(json.RawMessage)))
+	case bytes.HasPrefix(text, []byte(null)):
+		n = len(null)
+	case !atEOF && bytes.HasPrefix([]byte(null), text):
+		return 0, nil
+	default:
+		return 0, r.Errorf("a record must be a JSON object: the file should hold one object a line, or one array of objects")
 	}
 	end := start + n
 	if s.state != insideArray {

@@ -31,10 +31,20 @@ type Options struct {
 	Delimiter string
 	// Encoding is one of Encodings.
 	Encoding string
-	// Names are the columns that will be asked for. They tell a header from a title, and in JSON may be dotted paths.
+	// Quote is one punctuation mark or "none", and Escape one punctuation mark.
+	Quote, Escape string
+	// NoHeader says that the first line is a record, and HasHeader that it is not, however it looks.
+	NoHeader, HasHeader bool
+	// Records is the member of one JSON object that is the array of records.
+	Records string
+	// Nulls are more spellings of NULL.
+	Nulls []string
+	// Names are the columns that will be asked for. They tell a header from a title, and may be dotted paths into JSON.
 	Names []string
 	// Delivery are the columns that will be left out when rows are compared.
 	Delivery []string
+	// Patterns make a column of each nested member whose path fits one.
+	Patterns []string
 	// Hasty saves a reading of each uncompressed file, by taking it to be UTF-8 if it starts so. That is right
 	// if Scan succeeds. After any error, a table made without it says what the files really are.
 	Hasty bool
@@ -45,10 +55,10 @@ type role int
 
 const (
 	filler    role = iota // blank lines, and the header again
-	opening               // the byte order mark, the title, the header, an array's [
+	opening               // the byte order mark, the title, the header, an array's [ and what precedes it
 	record                // a row with its line end
 	separator             // the comma between an array's records
-	closing               // an array's ]
+	closing               // an array's ] and what follows it
 )
 
 // Reader yields the records of one file. Slices that it returns are valid until the next call of Next.
@@ -58,6 +68,7 @@ type Reader struct {
 
 	name     string
 	names    []string
+	records  string
 	packed   bool
 	encoding detected
 	head     head
@@ -99,7 +110,7 @@ func ReadCSV(name string, text []byte, options Options) (*Reader, error) {
 
 // start prepares to read input, which is in the reader's encoding.
 func (r *Reader) start(ctx context.Context, input io.Reader, kind fileset.Kind, options Options) error {
-	delimiter, err := parseDelimiter(options.Delimiter)
+	stated, err := parseDialect(options)
 	if err != nil {
 		return err
 	}
@@ -110,11 +121,13 @@ func (r *Reader) start(ctx context.Context, input io.Reader, kind fileset.Kind, 
 	if marked {
 		r.leading = append(r.leading, len(byteOrderMark))
 	}
+	r.records = options.Records
 	if r.isJSON, r.nextLine = kind == fileset.JSON, 1; r.isJSON {
 		return nil
 	}
 	r.names = slices.Concat(options.Names, options.Delivery)
-	r.head = sample{text, n < sampleSize, delimiter, r.names}.findHead()
+	r.csv.noHeader = options.NoHeader
+	r.head = sample{text: text, whole: n < sampleSize, dialect: stated, names: r.names, noHeader: options.NoHeader}.findHead()
 	if r.csv.dialect = r.head.dialect; r.head.size > 0 {
 		r.leading = append(r.leading, r.head.size)
 	}
@@ -126,7 +139,18 @@ func (r *Reader) readHeader() error {
 	for r.Header == nil && r.nextPiece() {
 		continue
 	}
+	if r.err == nil && r.role == record {
+		r.unread()
+	}
 	return r.err
+}
+
+// unread puts back the last piece, which the data follows in the buffer.
+func (r *Reader) unread() {
+	r.data = r.piece[:len(r.piece)+len(r.data)]
+	r.offset -= int64(len(r.piece))
+	r.nextLine = r.line
+	r.role = filler
 }
 
 // filling fills each read, as a long record is split again from its start after every one.
@@ -199,7 +223,8 @@ func (r *Reader) nextPiece() bool {
 			r.err = err
 			return n > 0
 		case len(r.data) >= maxRecord:
-			r.err = r.Errorf("a record is longer than %d MiB; is a quote or a bracket left open?", maxRecord>>20)
+			r.err = r.Errorf("a record is longer than %d MiB; is a quote or a bracket left open?%s",
+				maxRecord>>20, r.tooLongAdvice())
 		case r.end != nil:
 			return r.lastPiece()
 		case r.input == nil:

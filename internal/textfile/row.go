@@ -12,7 +12,7 @@ const CellSeparator = 0x1F
 
 const cellEscape = 0x1E
 
-// Row is one record. A cell holds text from a delimited file, or a canonical value from JSON.
+// Row is one record. A cell holds text from a delimited file, or a JSON value.
 type Row struct {
 	// Offset is where the record starts in the text of all the files.
 	Offset int64
@@ -24,16 +24,18 @@ type Row struct {
 	unsplit   []byte
 	places    []int
 	delimiter byte
-	// forms goes with the cells of JSON, which are made canonical, in buffer, only if they are read.
+	// forms goes with the cells. Those of JSON are made canonical, in buffer, only if they are read.
 	forms  []form
 	buffer []byte
+	nulls  *nullSet
 }
 
-// form is what is known of a JSON cell.
+// form is what is known of a cell.
 type form uint8
 
 const (
-	asWritten form = iota
+	notJSON form = iota
+	asWritten
 	canonical
 	// simple is canonical, and a single value without brackets or escapes.
 	simple
@@ -51,7 +53,7 @@ func (r *Row) reset(columns int) {
 
 func (r *Row) widen(columns int) {
 	for len(r.cells) < columns {
-		r.cells, r.forms = append(r.cells, nil), append(r.forms, asWritten)
+		r.cells, r.forms = append(r.cells, nil), append(r.forms, notJSON)
 	}
 }
 
@@ -80,7 +82,7 @@ func (r *Row) set(column int, value []byte, form form) {
 }
 
 func (r *Row) cell(column int) []byte {
-	if r.isJSON && r.forms[column] == asWritten && r.cells[column] != nil {
+	if r.forms[column] == asWritten && r.cells[column] != nil {
 		start := len(r.buffer)
 		r.buffer = canonjson.Append(r.buffer, r.cells[column])
 		r.cells[column], r.forms[column] = slices.Clip(r.buffer[start:]), canonical
@@ -110,7 +112,7 @@ func (r *Row) filled(column int) (cell []byte, isString bool) {
 	if len(r.cells[column]) == 0 {
 		return nil, false
 	}
-	if !r.isJSON {
+	if r.forms[column] == notJSON {
 		return r.cells[column], false
 	}
 	if cell = r.cell(column); string(cell) == "null" {
@@ -119,9 +121,12 @@ func (r *Row) filled(column int) (cell []byte, isString bool) {
 	return cell, cell[0] == '"' && (r.forms[column] == simple || canonjson.Length(cell) == len(cell))
 }
 
-// Key returns a cell as a key part: nil if it is absent or null, and different for the JSON values 7 and "7".
+// Key returns a cell as a key part: nil if it is absent or NULL, and different for the JSON values 7 and "7".
 func (r *Row) Key(column int) []byte {
 	cell, isString := r.filled(column)
+	if r.nulls.has(r.text(column, cell, isString)) {
+		return nil
+	}
 	if !isString {
 		return cell
 	}
@@ -132,9 +137,29 @@ func (r *Row) Key(column int) []byte {
 	return cell
 }
 
-// Value returns a cell's text, to be read as a time or a number: nil if it is absent or null.
+// Value returns a cell's text, to be read as a time or a number: nil if it is absent or NULL.
 func (r *Row) Value(column int) []byte {
-	switch cell, isString := r.filled(column); {
+	cell, isString := r.filled(column)
+	text := r.text(column, cell, isString)
+	if r.nulls.has(text) {
+		return nil
+	}
+	return text
+}
+
+// IsNull reports whether every cell but the skipped ones is empty or NULL.
+func (r *Row) IsNull(skipped []int) bool {
+	for column := range r.cells {
+		if !slices.Contains(skipped, column) && len(r.Key(column)) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// text takes the quotes and escapes from what filled returned.
+func (r *Row) text(column int, cell []byte, isString bool) []byte {
+	switch {
 	case !isString:
 		return cell
 	case r.forms[column] == simple:
@@ -156,7 +181,7 @@ func (r *Row) Pack(dst []byte, skipped []int) []byte {
 	for i, cell := range r.cells {
 		if len(cell) > 0 && !slices.Contains(skipped, i) {
 			if mayNeedEscapes {
-				dst = appendEscaped(dst, cell)
+				dst = appendEscaped(dst, r.cell(i))
 			} else {
 				dst = append(dst, r.cell(i)...)
 			}

@@ -17,6 +17,7 @@ type rowMaker struct {
 	recent []namedColumn
 	// frozen keeps it from adding a column, and missed is set once it has needed to.
 	frozen, missed bool
+	routes         map[string]route
 }
 
 type namedColumn struct {
@@ -26,6 +27,8 @@ type namedColumn struct {
 
 func (t *Table) newRowMaker(file *tableFile) *rowMaker {
 	m := &rowMaker{table: t, file: file, row: Row{isJSON: t.IsJSON(), hasFolders: len(file.Folders) > 0, delimiter: file.delimiter}}
+	m.row.nulls = t.nulls
+	m.routes = map[string]route{}
 	for _, folder := range file.Folders {
 		value := []byte(folder.Value)
 		if t.IsJSON() {
@@ -63,14 +66,22 @@ func (m *rowMaker) setCells(s *csvSplitter) {
 	for i, value := range m.folders {
 		m.row.cells[m.file.places[len(m.file.header)+i]] = value
 	}
+	if len(m.table.paths.holders) > 0 {
+		m.liftCells(s.dialect)
+	}
 }
 
 func (m *rowMaker) setMembers(members []canonjson.Member) {
+	hasPaths := m.table.paths.exist()
+	var taken []string
+	if hasPaths {
+		taken = withDottedNames(nil, "", members)
+	}
 	for i := range members {
 		member := &members[i]
 		column, value := m.memberColumn(i, member.Name), member.Value
-		if len(m.table.paths) > 0 && value[0] == '{' {
-			value = m.lift(string(canonjson.Text(member.Name)), value)
+		if hasPaths && !m.missed {
+			value = m.lift(m.table.Columns[column], value, taken)
 		}
 		m.row.setJSON(column, value, member.Canonical)
 	}

@@ -3,6 +3,7 @@ package textfile
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 )
 
@@ -54,6 +55,20 @@ func (t *Table) Scan(ctx context.Context, batches ...Batch) error {
 	}
 	return nil
 }
+
+// FindColumns completes Columns, with so many goroutines.
+func (t *Table) FindColumns(ctx context.Context, workers int) error {
+	if !t.IsJSON() && len(t.paths.holders) == 0 {
+		return nil
+	}
+	return t.Scan(ctx, slices.Repeat([]Batch{noBatch{}}, workers)...)
+}
+
+type noBatch struct{}
+
+func (noBatch) Add(*Row) bool      { return true }
+func (noBatch) Commit(int64) error { return nil }
+func (noBatch) Reset()             {}
 
 // scan is the reading of one file.
 type scan struct {

@@ -17,16 +17,24 @@ type shape struct {
 	// plain is set if the file is not compressed, and starts with its header.
 	plain        bool
 	rowLikeTitle bool
+	// wrapper is the object around the records, where there are several files.
+	wrapper string
 }
 
 // shapeOf returns nil for a file with no content.
 func (t *Table) shapeOf(ctx context.Context, file *tableFile) (s *shape, err error) {
 	err = t.read(ctx, file, func(r *Reader) error {
 		if r.Next(); r.Header != nil || r.json.state != atStart {
-			s = &shape{file.places, r.csv.dialect, r.csv.bareCR, r.encoding, r.json.state >= insideArray, !r.packed && r.head.size == 0, r.head.rowLike}
+			s = &shape{
+				places: file.places, dialect: r.csv.dialect, bareCR: r.csv.bareCR, encoding: r.encoding,
+				isArray: r.json.state >= insideArray, plain: !r.packed && r.head.size == 0, rowLikeTitle: r.head.rowLike,
+			}
 		}
 		return r.Err()
 	})
+	if err == nil && s != nil && t.IsJSON() && t.options.Records != "" && len(t.files) > 1 {
+		s.wrapper, err = t.wrapperOf(ctx, file)
+	}
 	return s, err
 }
 
@@ -43,6 +51,8 @@ func (s *shape) differs(other *shape) string {
 		return "line ends"
 	case s.isArray != other.isArray:
 		return "layout"
+	case s.wrapper != other.wrapper:
+		return "the members beside the records"
 	case s.encoding.name != other.encoding.name && !fits(s.encoding, other.encoding) && !fits(other.encoding, s.encoding):
 		return "encoding"
 	}
@@ -86,10 +96,14 @@ func (t *Table) CheckCopy(ctx context.Context) error {
 	return err
 }
 
-// PlainDelimiter returns the delimiter of files that have been scanned, if all are UTF-8 CSV of one shape that needed no guess.
+// PlainDelimiter returns the delimiter of files that have been scanned, if all are UTF-8 CSV of one shape that needed no guess,
+// with a header, the usual quotes and no path into a cell.
 func (t *Table) PlainDelimiter(ctx context.Context) (string, bool) {
 	_, s, err := t.copyable(ctx)
 	if err != nil || t.IsJSON() || !s.plain || s.encoding.codec != nil {
+		return "", false
+	}
+	if s.dialect.quote != standardQuote || s.dialect.escape != 0 || t.options.NoHeader || len(t.paths.holders) > 0 {
 		return "", false
 	}
 	return string(s.dialect.delimiter), true

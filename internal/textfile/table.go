@@ -19,14 +19,14 @@ const maxColumns = 10_000
 
 // Table reads several files as one table. Columns are matched by name, and numbered as they first appear.
 type Table struct {
-	// Columns holds the names known so far: all of them for delimited files, and for JSON once it is scanned.
+	// Columns holds the names known so far. Those of JSON, and paths into it, are found by a scan.
 	Columns []string
 
 	kind    fileset.Kind
 	files   []*tableFile
 	options Options
-	// paths are the names that may lead into nested JSON.
-	paths []string
+	paths   paths
+	nulls   *nullSet
 	// index finds a column by its name, and folded lists those whose names differ only in case and spaces.
 	index  map[string]int
 	folded map[string][]int
@@ -78,7 +78,8 @@ func NewTable(ctx context.Context, set fileset.Set, options Options) (*Table, er
 // Over returns a table of other files that numbers its columns as t does, so that their rows can be compared.
 // Nothing else is carried over, so the files are read as they would be on their own.
 func (t *Table) Over(ctx context.Context, set fileset.Set) (*Table, error) {
-	other := &Table{kind: set.Kind, options: t.options, paths: dottedNames(t.options), index: map[string]int{}, folded: map[string][]int{}}
+	other := &Table{kind: set.Kind, options: t.options, index: map[string]int{}, folded: map[string][]int{}}
+	other.nulls = newNullSet(t.options.Nulls)
 	for _, name := range t.Columns {
 		other.column(name)
 	}
@@ -87,6 +88,7 @@ func (t *Table) Over(ctx context.Context, set fileset.Set) (*Table, error) {
 			return nil, err
 		}
 	}
+	other.paths = other.findPaths()
 	return other, nil
 }
 
@@ -125,6 +127,7 @@ func (t *Table) read(ctx context.Context, file *tableFile, use func(*Reader) err
 	if err := r.start(ctx, content, t.kind, t.options); err != nil {
 		return err
 	}
+	r.csv.doubtsQuotes = t.options.Quote == ""
 	if !content.Packed && file.encoding.codec == nil {
 		r.skip = content.Skip
 	}
@@ -144,8 +147,14 @@ func (t *Table) Column(name string) int {
 	if t.IsJSON() {
 		return slices.Index(t.Columns, name)
 	}
+	if path, isPath := t.paths.spelled[name]; isPath {
+		return slices.Index(t.Columns, path)
+	}
 	return words.Match(name, t.Columns)
 }
+
+// Header returns the names of the first delimited file's own columns.
+func (t *Table) Header() []string { return t.files[0].header }
 
 func (t *Table) column(name string) int {
 	i, ok := t.index[name]

@@ -117,6 +117,9 @@ func (b *rowBatch) keyHash(row *textfile.Row) uint64 {
 	var hash uint64
 	var size int
 	if b.wholeRowKey {
+		if row.IsNull(b.deliveryAt) {
+			return keyless
+		}
 		hash, size = maphash.Bytes(b.seed, b.packed), len(b.packed)
 	} else {
 		for _, column := range b.keysAt {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
@@ -30,32 +29,60 @@ type textFiles struct {
 
 func openText(ctx context.Context, common files, origin audit.Origin, rule audit.Rule, forRepair bool) (engine.Files, error) {
 	options := textfile.Options{
-		Delimiter: origin.Delimiter, Encoding: origin.Encoding,
-		Names: slices.Concat(rule.Key, valueColumns(rule)), Delivery: sqlgen.SetAside(rule), Hasty: !forRepair,
+		Delimiter: origin.Delimiter, Encoding: origin.Encoding, Quote: origin.Quote, Escape: origin.Escape,
+		NoHeader: origin.NoHeader, HasHeader: origin.HasHeader, Records: origin.Records, Nulls: rule.Nulls,
+		Names: slices.Concat(rule.Key, valueColumns(rule)), Hasty: !forRepair,
 	}
-	f := &textFiles{files: common, rule: rule}
-	text, err := textfile.NewTable(ctx, f.set, options)
-	if err == nil {
-		err = f.stage(ctx, text, forRepair)
-	}
+	f := &textFiles{files: common}
+	err := f.read(ctx, options, rule, forRepair)
 	if options.Hasty && fault.KindOf(err) == fault.Input {
 		options.Hasty = false
+		options.Delivery = sqlgen.SetAside(rule)
 		switch careful, carefulErr := textfile.NewTable(ctx, f.set, options); {
 		case carefulErr != nil:
 			err = carefulErr
 		case !careful.IsUTF8():
-			text, err = careful, f.stage(ctx, careful, forRepair)
+			err = f.read(ctx, options, rule, forRepair)
 		}
 	}
 	if err != nil {
+		return nil, err
+	}
+	text := f.text
+	if err := text.CheckLayout(ctx); err != nil {
 		return nil, err
 	}
 	if f.table = f.staged.table(stagedTable); len(f.table.Columns) == 0 {
 		return nil, fault.Inputf("%s is empty: it has no record with a member", f.label)
 	}
 	f.table.Label, f.table.DecimalComma, f.notes = f.label, text.Delimiter() == ';', append(f.notes, text.Notes()...)
-	f.table.Readable = f.readable()
+	f.table.Readable = f.readable(origin)
 	return f, nil
+}
+
+// read stages the files. f.rule then has names in place of the rule's patterns.
+func (f *textFiles) read(ctx context.Context, options textfile.Options, rule audit.Rule, forRepair bool) error {
+	text, named, err := f.readText(ctx, options, rule)
+	if err != nil {
+		return err
+	}
+	f.rule = named
+	err = f.stage(ctx, text, forRepair)
+	if fault.KindOf(err) == fault.Input && forRepair && text.HasGrown() {
+		return f.beingWritten() // Its last record may be only half there.
+	}
+	if err != nil {
+		return err
+	}
+	// A member that was written after the patterns were matched is in the payloads, though a pattern takes it in.
+	if !slices.Equal(deliveryNames(text, rule), deliveryNames(text, named)) {
+		return f.beingWritten()
+	}
+	return nil
+}
+
+func (f *textFiles) beingWritten() error {
+	return fmt.Errorf("%s is being written to, so nothing was changed; try again when its writer has finished", f.label)
 }
 
 func (f *textFiles) stage(ctx context.Context, text *textfile.Table, forRepair bool) error {
@@ -70,18 +97,6 @@ func (f *textFiles) stage(ctx context.Context, text *textfile.Table, forRepair b
 		f.staged = newStaging(text, f.rule, false)
 	}
 	return f.load(ctx, stagedTable, f.staged, nil)
-}
-
-// readable is for SQL that a person runs and can adjust, so it lets DuckDB find the files' shape.
-func (f *textFiles) readable() string {
-	paths := fileList(f.Paths()...)
-	switch {
-	case f.label == fileset.StdinName:
-		return "'THE_FILE'"
-	case f.text.IsJSON():
-		return "read_json(" + paths + ", union_by_name = true)"
-	}
-	return "read_csv(" + paths + ", all_varchar = true, union_by_name = true)"
 }
 
 func (f *textFiles) CheckRepair(ctx context.Context) error { return f.text.CheckCopy(ctx) }
@@ -113,7 +128,12 @@ func (f *textFiles) WriteSurvivors(ctx context.Context, path string) error {
 			err = cmp.Or(removed.Err(), out.Flush(), packed.Close())
 		}
 	}
-	return errors.Join(err, file.Close())
+	err = errors.Join(err, file.Close())
+	// The files are read a second time here, so what was copied is not what was staged if they have changed since.
+	if ctx.Err() == nil && f.text.CheckUnchanged() != nil {
+		return f.beingWritten()
+	}
+	return err
 }
 
 func (f *textFiles) Reread(ctx context.Context, path string) (sqlgen.Table, []string, error) {
@@ -125,26 +145,4 @@ func (f *textFiles) Reread(ctx context.Context, path string) (sqlgen.Table, []st
 	name, layout := fmt.Sprintf("unreplay_reread_%d", f.rereads), newStaging(cleaned, f.rule, true)
 	err = f.load(ctx, name, layout, nil)
 	return layout.table(name), nil, err
-}
-
-// ByHand spells out every option of read_csv, as its guesses retype values and drop lines.
-func (f *textFiles) ByHand(ctx context.Context, cleanedPath string) (sqlgen.ByHand, error) {
-	delimiter, ok := f.text.PlainDelimiter(ctx)
-	if !ok || fileset.IsPackedName(cleanedPath) {
-		return sqlgen.ByHand{}, fault.Inputf("only Parquet, and uncompressed UTF-8 CSV with nothing but a header and rows, can be cleaned by SQL alone, as DuckDB would misread the rest; save a plan and run dedupe apply")
-	}
-	var columns []sqlgen.Column
-	var types []string
-	for _, name := range f.text.Columns {
-		columns, types = append(columns, newColumn(name, "VARCHAR")), append(types, Literal(name)+": 'VARCHAR'")
-	}
-	position := unusedName("unreplay_position", columns)
-	table := positioned(f.table.Label, "unreplay_source", columns, position)
-	format := "header = true, delim = " + Literal(delimiter)
-	return sqlgen.ByHand{
-		Load: fmt.Sprintf("SELECT *, row_number() OVER () AS %s FROM read_csv(%s,\n  auto_detect = false, hive_partitioning = false, %s, quote = '\"', escape = '\"', comment = '', skip = 0,\n  columns = {%s})",
-			position, fileList(f.Paths()...), format, strings.Join(types, ", ")),
-		Table: table,
-		Save:  saveStatement(table, "unreplay_cleaned", cleanedPath, "FORMAT csv, HEADER, DELIMITER "+Literal(delimiter)),
-	}, nil
 }
