@@ -100,6 +100,7 @@ func (a *app) configure(f *requestFlags, file *config.File, table config.Table) 
 	if settled = append(settled, given(f.set)...); !isBigQuery(source) {
 		settled = append(settled, "billing-project")
 	}
+	settled = append(settled, unsuitedFlags(source)...)
 	if !isDatabase(source) || isBigQuery(source) {
 		settled = append(settled, "table")
 	}

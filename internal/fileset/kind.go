@@ -60,7 +60,7 @@ func (k Kind) Suits(path string) bool {
 }
 
 // jsonStart asks for more than a bracket, as a header may be [id],[name].
-var jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*[{\]])`)
+var jsonStart = regexp.MustCompile(`^\s*(null\s+)*(\{\s*["}]|\[\s*(null\s*,\s*)*[{\]])`)
 
 // kind goes by the file's name or, if that says nothing, by how it starts. It is "" for a file of neither sort.
 func (f File) kind() (Kind, error) {
