@@ -41,8 +41,8 @@ type Folder struct{ Name, Value string }
 type Set struct {
 	Kind  Kind
 	Files []File
-	// Ignored lists what the source matched that may hold rows, but is hidden or of no known kind.
-	Ignored []string
+	// Unread lists what the source matched that may hold rows, but is hidden, or not of the set's kind.
+	Unread []string
 }
 
 // Paths returns the path of each file.
@@ -60,8 +60,9 @@ func Expand(source string) (Set, error) {
 	if pattern == "" {
 		return single(source)
 	}
-	if _, err := os.Stat(filepath.Join(root, "_delta_log")); err == nil {
-		return Set{}, fault.Inputf("%s is a Delta Lake table, whose folder also holds replaced files that would look like copies; export the table and audit the export", root)
+	plain := plainFolders{}
+	if err := plain.check(root); err != nil {
+		return Set{}, err
 	}
 	names, err := doublestar.Glob(os.DirFS(root), pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
 	if err != nil {
@@ -71,26 +72,50 @@ func Expand(source string) (Set, error) {
 		return Set{}, Missing(source, err)
 	}
 	slices.Sort(names)
-	var set Set
-	seen, vague := map[string]bool{}, takesVague(names, pattern)
+	var files []File
+	var hidden []string
+	seen := map[string]bool{}
 	for _, name := range names {
 		path := filepath.Join(root, filepath.FromSlash(name))
-		// A file that is also reached through a link would have every row repeated.
-		switch target := safefile.Real(path); {
-		case seen[target]:
-		case !isHidden(name, pattern):
-			seen[target] = true
-			if err := set.add(File{Path: path, Folders: folders(name)}, vague); err != nil {
-				return Set{}, err
+		if isHidden(name, pattern) {
+			if hiddenMayHoldRows(name) && !isEmpty(path) {
+				hidden = append(hidden, path)
 			}
-		case kindOf(name) != "":
-			set.Ignored = append(set.Ignored, path)
+			continue
 		}
+		if err := plain.check(path); err != nil {
+			return Set{}, err
+		}
+		// A file that is also reached through a link would have every row repeated.
+		target := safefile.Real(path)
+		if !seen[target] {
+			files = append(files, File{Path: path, Folders: folders(name)})
+		}
+		seen[target] = true
+	}
+	set, err := choose(files, pattern)
+	if err != nil {
+		return Set{}, err
 	}
 	if len(set.Files) == 0 {
-		return Set{}, noMatch(source)
+		return Set{}, nothingToRead(source, set.Unread)
 	}
+	set.Unread = append(set.Unread, slices.DeleteFunc(hidden, func(path string) bool { return seen[safefile.Real(path)] })...)
+	slices.Sort(set.Unread)
 	return set, set.checkTwins()
+}
+
+// nothingToRead says what a source holds instead of files that can be read.
+func nothingToRead(source string, unread []string) error {
+	for _, path := range unread {
+		if err := (File{Path: path}).checkNotForeign(); err != nil {
+			return err
+		}
+	}
+	if len(unread) > 0 {
+		return fmt.Errorf("%w, only %s", noMatch(source), words.List(unread, 3))
+	}
+	return noMatch(source)
 }
 
 // checkTwins refuses a file beside its own compressed form, as gzip --keep leaves it. Each of its rows would look like a copy.
@@ -107,12 +132,6 @@ func (s Set) checkTwins() error {
 	return nil
 }
 
-// takesVague reports whether files such as .txt are data here: if the pattern asks for them, or
-// there is nothing else. Beside files of a known kind they are more likely to be notes.
-func takesVague(names []string, pattern string) bool {
-	return asksForVague(pattern) || !slices.ContainsFunc(names, func(name string) bool { return kindOf(name) != "" && !isHidden(name, pattern) })
-}
-
 func asksForVague(pattern string) bool {
 	extensions := strings.FieldsFunc(innerExt(pattern), func(r rune) bool { return strings.ContainsRune(".{,}", r) })
 	return slices.ContainsFunc(extensions, func(ext string) bool { return isVague("." + ext) })
@@ -127,34 +146,13 @@ func Covers(source, path string) bool {
 	set, _ := Expand(source)
 	if name, err := filepath.Rel(safefile.Real(root), safefile.Real(path)); err == nil && filepath.IsLocal(name) {
 		name = filepath.ToSlash(name)
-		isData := kindOf(name) != "" || (isVague(name) && (asksForVague(pattern) || slices.ContainsFunc(set.Paths(), isVague)))
+		takesVague := innerExt(name) == "" || asksForVague(pattern) || slices.ContainsFunc(set.Paths(), isVague)
+		isData := kindOf(name) != "" || (isVague(name) && takesVague)
 		if matched, _ := doublestar.Match(pattern, name); matched && isData && !isHidden(name, pattern) {
 			return true
 		}
 	}
 	return slices.ContainsFunc(set.Files, func(file File) bool { return safefile.Same(file.Path, path) })
-}
-
-func (s *Set) add(file File, takeVague bool) error {
-	if err := checkPacking(file.Path); err != nil {
-		return err
-	}
-	if isVague(file.Path) && !takeVague {
-		s.Ignored = append(s.Ignored, file.Path)
-		return nil
-	}
-	switch kind, err := file.kind(); {
-	case err != nil:
-		return err
-	case kind == "":
-		s.Ignored = append(s.Ignored, file.Path)
-	case s.Kind != "" && kind != s.Kind:
-		return fault.Inputf("%s is %s and %s is %s; choose one kind with a quoted pattern such as '%s'",
-			s.Files[0].Path, s.Kind, file.Path, kind, filepath.Join(filepath.Dir(file.Path), "*"+Ext(file.Path)))
-	default:
-		s.Kind, s.Files = kind, append(s.Files, file)
-	}
-	return nil
 }
 
 // split divides source into the folder that exists and a pattern below it, which is empty for a plain file.
@@ -183,9 +181,19 @@ func single(path string) (Set, error) {
 	case !info.Mode().IsRegular():
 		return Set{}, fault.Inputf("%s is not a regular file; save the data to a file first", path)
 	}
-	var set Set
-	if err := set.add(File{Path: path}, true); err != nil || len(set.Files) > 0 {
-		return set, err
+	if err := (plainFolders{}).check(path); err != nil {
+		return Set{}, err
+	}
+	if err := checkPacking(path); err != nil {
+		return Set{}, err
+	}
+	file := File{Path: path}
+	kind, err := file.kind()
+	if err != nil {
+		return Set{}, err
+	}
+	if kind != "" {
+		return Set{Kind: kind, Files: []File{file}}, nil
 	}
 	return Set{}, fault.Inputf("cannot tell what kind of file %s is: its name must end in .csv, .tsv, .txt, .jsonl, .ndjson, .json, .parquet or .duckdb", path)
 }

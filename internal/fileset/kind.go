@@ -2,6 +2,7 @@ package fileset
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"path/filepath"
 	"regexp"
@@ -20,7 +21,18 @@ const (
 )
 
 // Ext returns a file's extension together with that of its compression, as in .csv.gz.
-func Ext(path string) string { return filepath.Ext(unpackedName(path)) + packedExt(path) }
+func Ext(path string) string { return plainExt(path) + packedExt(path) }
+
+// firehoseTime ends the names that Firehose gives. A dot before it is part of the stream's name.
+var firehoseTime = regexp.MustCompile(`-\d{4}(-\d\d){5}`)
+
+func plainExt(path string) string {
+	ext := filepath.Ext(unpackedName(path))
+	if firehoseTime.MatchString(ext) {
+		return ""
+	}
+	return ext
+}
 
 func packedExt(path string) string {
 	if ext := filepath.Ext(path); slices.Contains([]string{".gz", ".gzip", ".zst", ".zstd"}, strings.ToLower(ext)) {
@@ -31,7 +43,7 @@ func packedExt(path string) string {
 
 func unpackedName(path string) string { return strings.TrimSuffix(path, packedExt(path)) }
 
-func innerExt(path string) string { return strings.ToLower(filepath.Ext(unpackedName(path))) }
+func innerExt(path string) string { return strings.ToLower(plainExt(path)) }
 
 // kindOf tells a file's kind from its extension. It returns "" for any other file.
 func kindOf(path string) Kind {
@@ -62,24 +74,51 @@ func (k Kind) Suits(path string) bool {
 // jsonStart asks for more than a bracket, as a header may be [id],[name].
 var jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*[{\]])`)
 
-// kind goes by the file's name or, if that says nothing, by how it starts. It is "" for a file of neither sort.
+// kind is that of a file that was asked for alone. It goes by the name or, if that says nothing, by the content.
+// It is "" for an extension that is not known.
 func (f File) kind() (Kind, error) {
+	if err := f.checkNotForeign(); err != nil {
+		return "", err
+	}
 	if !isVague(f.Path) {
 		return kindOf(f.Path), nil
 	}
+	start, err := f.start()
+	return cmp.Or(kindByContent(start), Delimited), err
+}
+
+// start returns enough of a file, unpacked, to tell what it is.
+func (f File) start() ([]byte, error) {
 	input, err := f.Open()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer input.Close()
-	start, err := io.ReadAll(io.LimitReader(input, 4096))
-	// Dropping these makes the ASCII of UTF-16 plain, with or without a byte order mark.
-	text := bytes.TrimLeft(bytes.ReplaceAll(start, []byte{0}, nil), "\xEF\xBB\xBF\xFF\xFE")
+	return io.ReadAll(io.LimitReader(input, 4096))
+}
+
+// kindByContent is "" for what is neither Parquet nor text.
+func kindByContent(start []byte) Kind {
 	switch {
 	case bytes.HasPrefix(start, []byte("PAR1\x15")):
-		return Parquet, err
-	case jsonStart.Match(text):
-		return JSON, err
+		return Parquet
+	case jsonStart.Match(plainText(start)):
+		return JSON
+	case isBinary(start) || foreignByContent(start) != "":
+		return ""
 	}
-	return Delimited, err
+	return Delimited
+}
+
+// plainText makes the ASCII of UTF-16 plain, with or without a byte order mark.
+func plainText(start []byte) []byte {
+	return bytes.TrimLeft(bytes.ReplaceAll(start, []byte{0}, nil), "\xEF\xBB\xBF\xFF\xFE")
+}
+
+// isBinary looks for the control characters that no one separates cells with. Any byte may be half of a letter in UTF-16.
+func isBinary(start []byte) bool {
+	if bytes.HasPrefix(start, []byte("\xFF\xFE")) || bytes.HasPrefix(start, []byte("\xFE\xFF")) {
+		return false
+	}
+	return slices.ContainsFunc(start, func(b byte) bool { return (b >= 0x04 && b <= 0x08) || (b >= 0x0E && b <= 0x19) })
 }

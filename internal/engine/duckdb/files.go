@@ -3,7 +3,6 @@ package duckdb
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/unreplay/unreplay/internal/fileset"
 	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/words"
 )
 
 // files is what text and Parquet sources share.
@@ -28,6 +26,9 @@ type files struct {
 func (f *files) Table() sqlgen.Table { return f.table }
 func (f *files) Notes() []string     { return f.notes }
 func (f *files) Paths() []string     { return f.set.Paths() }
+
+// Unread lists the files in the source that may hold rows and were not read.
+func (f *files) Unread() []string { return f.set.Unread }
 
 // OpenFiles implements engine.Opener.
 func (e Engine) OpenFiles(ctx context.Context, origin audit.Origin, rule audit.Rule, forRepair bool) (engine.Files, error) {
@@ -52,9 +53,6 @@ func (e Engine) openFiles(ctx context.Context, f files, origin audit.Origin, rul
 	}
 	if err != nil {
 		return nil, err
-	}
-	if len(f.set.Ignored) > 0 {
-		f.notes = append(f.notes, fmt.Sprintf("Not read, being hidden or not a known kind of data file: %s.", words.List(f.set.Ignored, 3)))
 	}
 	progress.Step(ctx, "Read "+f.label)
 	if f.set.Kind == fileset.Parquet {
