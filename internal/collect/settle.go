@@ -11,6 +11,7 @@ import (
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/progress"
+	"github.com/unreplay/unreplay/internal/spelling"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
@@ -140,11 +141,14 @@ func (p *prober) best(ctx context.Context, column sqlgen.Column, format string, 
 	}
 	// A few bad values in an ISO column are not worth a pass in every other format.
 	best := readings[0]
-	if !detect || best.read == best.values || (best.read > best.values/2 && format == "") {
+	if !detect || best.read == best.values {
 		return best, nil
 	}
+	if best.read > best.values/2 && format == "" {
+		return p.orPrinted(ctx, column, best)
+	}
 	// Nor is a column of numbers in one unit, none of which any other format can read.
-	if epoch := epochFormatOf(best.unread); epoch != "" && format == "" && best.read == 0 {
+	if epoch := epochFormatOf(best.unread); epoch != "" && format == "" && best.read == 0 && !compactStart.MatchString(best.unread) {
 		if r, err := p.try(ctx, column, []string{epoch}, detect); err != nil {
 			return reading{}, err
 		} else if r[0].read == r[0].values {
@@ -171,7 +175,24 @@ func (p *prober) best(ctx context.Context, column sqlgen.Column, format string, 
 		err = fault.Inputf("the dates in column %q, such as %q, could have the day or the year first; give --time-format %s, or a pattern like '%%y/%%m/%%d %%H:%%M'",
 			column.Name, readings[0].unread, sqlgen.FormatDayFirst)
 	}
-	return best, err
+	if err != nil {
+		return best, err
+	}
+	return p.orCompact(ctx, column, best)
+}
+
+// orPrinted returns a better reading of a mostly ISO column, if the rest is as a program prints it.
+func (p *prober) orPrinted(ctx context.Context, column sqlgen.Column, iso reading) (reading, error) {
+	if !spelling.LooksPrinted(iso.unread) {
+		return iso, nil
+	}
+	readings, err := p.try(ctx, column, sqlgen.PrintedFormats(), true)
+	return mostRead(append([]reading{iso}, readings...)), err
+}
+
+// mostRead returns the first of the readings that read the most.
+func mostRead(readings []reading) reading {
+	return slices.MaxFunc(readings, func(a, b reading) int { return cmp.Compare(a.read, b.read) })
 }
 
 // epochFormatOf returns the format in which a value is a likely time, or "" if it is not such a number.
@@ -196,6 +217,10 @@ func (p *prober) try(ctx context.Context, column sqlgen.Column, formats []string
 		}
 		if format == threePairs {
 			expressions[i] = fmt.Sprintf("CASE WHEN CONCAT(REPLACE(TRIM(%s), '-', '/'), ' ') LIKE '__/__/__ %%' THEN 1 END", p.table.Dialect.Text(column))
+			continue
+		}
+		if detect && slices.Contains(sqlgen.CompactFormats(), format) {
+			expressions[i] = p.likelyCompact(column, format)
 			continue
 		}
 		clock := p.table.Dialect.Clock(column, format, p.zone)

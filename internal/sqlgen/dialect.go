@@ -6,6 +6,7 @@ package sqlgen
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/spelling"
@@ -76,6 +77,9 @@ const (
 	FormatMonthName    = "month-name"
 	FormatMonthFirst   = "month-first"
 	FormatDayFirst     = "day-first"
+	FormatGo           = "go"
+	FormatJava         = "java"
+	FormatApache       = "apache"
 	FormatEpochSeconds = "epoch-s"
 	FormatEpochMillis  = "epoch-ms"
 	FormatEpochMicros  = "epoch-us"
@@ -86,8 +90,15 @@ const (
 
 // TimeFormats are the named formats of a time, in the order that detection prefers them.
 func TimeFormats() []string {
-	return append([]string{FormatISO, FormatYearFirst, FormatMonthFirst, FormatDayFirst, FormatMonthName}, EpochFormats()...)
+	written := []string{FormatISO, FormatYearFirst, FormatMonthFirst, FormatDayFirst, FormatMonthName}
+	return slices.Concat(written, PrintedFormats(), EpochFormats())
 }
+
+// PrintedFormats read what some programs print, and ISO times too.
+func PrintedFormats() []string { return []string{FormatGo, FormatJava, FormatApache} }
+
+// CompactFormats are the patterns of digits alone that are detected.
+func CompactFormats() []string { return []string{"%Y%m%d", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S"} }
 
 // EpochFormats are the formats that read a number, the coarsest first.
 func EpochFormats() []string {

@@ -12,6 +12,7 @@ import (
 
 // Clock compares the bare column with literals wherever it bounds days, as nothing else prunes partitions.
 func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
+	column, format = column.Respelled(d, format)
 	unit := slices.Index(sqlgen.EpochFormats(), format)
 	switch {
 	case column.Kind == sqlgen.KindTime:

@@ -14,6 +14,7 @@ const earliestTime, latestTime = "'" + sqlgen.EarliestTime + "'", "'" + sqlgen.L
 
 // Clock relies on the session's zone being UTC.
 func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
+	column, format = column.Respelled(d, format)
 	if column.Kind != sqlgen.KindTime {
 		moment, zoned := parseTime(column, format, zone)
 		clock := newClock(moment, zoned, zone)

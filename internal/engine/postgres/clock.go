@@ -13,6 +13,7 @@ import (
 const earliestTime, latestTime = "'" + sqlgen.EarliestTime + "'", "'" + sqlgen.LatestTime + "'"
 
 func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
+	column, format = column.Respelled(d, format)
 	if unit := slices.Index(sqlgen.EpochFormats(), format); unit >= 0 && column.Kind != sqlgen.KindTime {
 		number, perSecond := d.Number(column), "1"+strings.Repeat("000", unit)
 		inBounds := fmt.Sprintf("CASE WHEN %s BETWEEN 0 AND %d%s THEN ", number, int64(sqlgen.LatestSecond), perSecond[1:])
@@ -109,6 +110,9 @@ func reordering(format string) (pattern, order string) {
 		default:
 			pattern, groups[name] = pattern+"("+forms[name]+")", fmt.Sprintf(`\%d`, len(groups)+1)
 		}
+	}
+	if groups["M"] == "" && groups["H"]+groups["I"] != "" {
+		groups["M"] = "00" // An hour alone is no time to a cast.
 	}
 	for _, part := range [][2]string{{"", "Y"}, {"-", "m"}, {"-", "d"}, {" ", "H"}, {" ", "I"}, {":", "M"}, {":", "S"}, {".", "f"}, {" ", "p"}, {"", "z"}} {
 		if groups[part[1]] != "" {

@@ -59,18 +59,24 @@ func TestTimes(t *testing.T) {
 	tests := map[string]func(*user){}
 	// Each first value is 2026-09-07 23:30 in New York, and the others cannot be read.
 	for name, test := range map[string]struct{ kind, values, format string }{
-		"timestamptz":   {"timestamptz(3)", "'2026-09-08 03:30Z', 'infinity', '-infinity', '0001-01-01 BC', NULL", ""},
-		"timestamp":     {"timestamp", "'2026-09-07 23:30', 'infinity', '20000-01-01'", ""},
-		"a domain":      {"moment", "'2026-09-08 03:30Z'", ""},
-		"ISO":           {"text", "'2026-09-07T23:30:00', 'now', 'infinity', '2026-02-29', '2100-02-29 10:00', '2026-09-07 25:00', '07-09-26', '2026-09-07 10:00+99'", ""},
-		"ISO with zone": {"citext", "' 2026-09-07 22:30:00.0000001-05', ''", ""},
-		"BigQuery's":    {"varchar", "'2026-09-08 03:30:00 UTC'", ""},
-		"month first":   {"text", "'9/7/2026 11:30 PM', '13/7/2026', '9/7/2026 13:30 PM'", "month-first"},
-		"day first":     {"text", "'07.09.2026 23:30:00', '31.09.2026'", "day-first"},
-		"a pattern":     {"text", "'20260908 (03.30) +0000', '20260931 (03.30) +0000'", "%Y%m%d (%H.%M) %z"},
-		"seconds":       {"float8", "1788838200, 'NaN', 'Infinity', -1", ""},
-		"nanoseconds":   {"bigint", "1788838200000000001", ""},
-		"text of ms":    {"text", "'1788838200000', 'soon', '1e999'", ""},
+		"timestamptz":    {"timestamptz(3)", "'2026-09-08 03:30Z', 'infinity', '-infinity', '0001-01-01 BC', NULL", ""},
+		"timestamp":      {"timestamp", "'2026-09-07 23:30', 'infinity', '20000-01-01'", ""},
+		"a domain":       {"moment", "'2026-09-08 03:30Z'", ""},
+		"ISO":            {"text", "'2026-09-07T23:30:00', 'now', 'infinity', '2026-02-29', '2100-02-29 10:00', '2026-09-07 25:00', '07-09-26', '2026-09-07 10:00+99'", ""},
+		"ISO with zone":  {"citext", "' 2026-09-07 22:30:00.0000001-05', ''", ""},
+		"BigQuery's":     {"varchar", "'2026-09-08 03:30:00 UTC'", ""},
+		"month first":    {"text", "'9/7/2026 11:30 PM', '13/7/2026', '9/7/2026 13:30 PM'", "month-first"},
+		"day first":      {"text", "'07.09.2026 23:30:00', '31.09.2026'", "day-first"},
+		"a pattern":      {"text", "'20260908 (03.30) +0000', '20260931 (03.30) +0000'", "%Y%m%d (%H.%M) %z"},
+		"Go's":           {"text", "'2026-09-08 05:30:00.0000001 +0200 CEST m=+0.1', '2026-09-31 05:30:00 +0000 UTC'", ""},
+		"Java's":         {"text", "'2026-09-08T05:30+02:00[Europe/Berlin]', '2026-09-08T25:30Z[UTC]'", ""},
+		"Java's Date":    {"text", "'Tue Sep 08 03:30:00 UTC 2026', 'Tue Sep 08 03:30:00 IST 2026'", ""},
+		"Apache's":       {"text", "'[08/Sep/2026:03:30:00 +0000]', '31/Sep/2026:03:30:00 +0000'", ""},
+		"compact":        {"bigint", "20260907233000", ""},
+		"compact minute": {"numeric", "202609072330.0, 202609312330", "%Y%m%d%H%M"},
+		"seconds":        {"float8", "1788838200, 'NaN', 'Infinity', -1", ""},
+		"nanoseconds":    {"bigint", "1788838200000000001", ""},
+		"text of ms":     {"text", "'1788838200000', 'soon', '1e999'", ""},
 	} {
 		tests[name] = func(u *user) {
 			u.Do("CREATE EXTENSION citext; CREATE DOMAIN moment AS timestamptz", "CREATE TABLE events (event_id serial, event_timestamp "+test.kind+")",
@@ -84,6 +90,11 @@ func TestTimes(t *testing.T) {
 			u.makePlan(append(flags, "--from", "2026-09-07", "--to", "2026-09-07")...).Want(0)
 			u.act(apply).Want(0, "Removed 1 row")
 		}
+	}
+	tests["compact hours"] = func(u *user) {
+		u.Do("CREATE TABLE events AS SELECT 'a' AS event_id, 2026090723 AS event_timestamp")
+		u.audit().Want(2, "--time-format '%Y%m%d%H'")
+		u.audit("--time-format", "%Y%m%d%H").Want(0, "2026-09-07")
 	}
 	tests["dates, counts and arrivals"] = func(u *user) {
 		u.Do("CREATE TABLE events (event_id text, day date, n real, landed timestamp)",
