@@ -12,7 +12,7 @@ import (
 // ParseTime reads a time that can mean only one thing: ISO 8601, a date with a month's name, or a count since 1970.
 // With no zone of its own it is in zone.
 func ParseTime(text string, zone *time.Location) (time.Time, bool) {
-	text = strings.TrimSpace(text)
+	text = spelling.PrintedToISO(strings.TrimSpace(text))
 	if t, err := time.Parse(time.RFC3339, text); err == nil {
 		return t, true
 	}

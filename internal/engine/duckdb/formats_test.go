@@ -39,6 +39,7 @@ func TestTimeFormats(t *testing.T) {
 		local("02/01/2006 15:04:05"), local("02.01.06 15:04"), utc("02.01.2006 15:04 -07:00"),
 		local("2 Jan 2006 15:04"), local("02-Jan-06 15:04:05"), local("January 2, 2006 at 3:04PM"),
 		local(time.ANSIC), utc(time.UnixDate), local(time.RFC1123Z), local("Mon Jan 02 2006 15:04:05 GMT-0700 (MST)"),
+		local("2006-01-02 15:04:05.999 -0700 MST"), local("2006-01-02T15:04-07:00[America/New_York]"), local("[02/Jan/2006:15:04:05 -0700]"),
 		epoch(0), epoch(3), epoch(6), epoch(9),
 	} {
 		respell := func(rows [][]string, column int) string {
