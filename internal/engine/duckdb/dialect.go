@@ -46,26 +46,69 @@ func (dialect) Text(column sqlgen.Column) string {
 	return fmt.Sprintf(`(CAST(%s AS VARCHAR) COLLATE "binary")`, column.SQL)
 }
 
-// Identity is a sort key: a BLOB that frames each value, NULL included, and compares as the values do.
-func (dialect) Identity(columns []sqlgen.Column) string {
+// Identity is a sort key, in which the values of a long row stand as their SHA-256.
+// DuckDB groups and sorts 2,048 keys at a time, and cannot spill those.
+func (d dialect) Identity(columns []sqlgen.Column) string {
+	var lengths, shortened []string
+	for _, column := range columns {
+		terms := exactTerms(column)
+		if !canBeLong(column) {
+			shortened = append(shortened, terms...)
+			continue
+		}
+		bytes := terms[len(terms)-1]
+		lengths = append(lengths, "octet_length("+bytes+")")
+		if len(terms) > 1 {
+			bytes = sortKey(terms)
+		}
+		shortened = append(shortened, "sha256("+bytes+")")
+	}
+	exact := d.Sortable(columns)[0]
+	if len(lengths) == 0 {
+		return exact
+	}
+	// One term more keeps this key from equalling that of a short row which holds such hashes.
+	shortened = append(shortened, "TRUE")
+	longest := max(longRow/len(lengths), longValue)
+	return fmt.Sprintf("CASE WHEN greatest(%s) > %d THEN %s ELSE %s END",
+		strings.Join(lengths, ", "), longest, sortKey(shortened), exact)
+}
+
+// A row is long if a value has more than its share of longRow bytes, and more than longValue.
+const longRow, longValue = 16 << 10, 256
+
+func canBeLong(column sqlgen.Column) bool {
+	isNested := column.Kind == sqlgen.KindOther && strings.ContainsAny(column.Type, "([") && !strings.HasPrefix(column.Type, "ENUM")
+	return isNested || column.Kind == sqlgen.KindText || column.Type == "BLOB"
+}
+
+func (dialect) Sortable(columns []sqlgen.Column) []string {
 	var terms []string
 	for _, column := range columns {
-		switch {
-		case column.Kind == sqlgen.KindText:
-			// As bytes, so that no collation merges aB with Ab.
-			terms = append(terms, fmt.Sprintf("encode(CAST(%s AS VARCHAR))", column.SQL))
-		case hasOneSpelling(column):
-			terms = append(terms, column.SQL)
-		default:
-			// The value alone merges 0 with -0 and 1 month with 30 days. The text alone merges a UNION's 1 with '1'.
-			terms = append(terms, column.SQL, fmt.Sprintf("encode(CAST(%s AS VARCHAR))", column.SQL))
-		}
+		terms = append(terms, exactTerms(column)...)
 	}
+	return []string{sortKey(terms)}
+}
+
+// exactTerms are equal for two values only if those have the same value and the same text.
+func exactTerms(column sqlgen.Column) []string {
+	// As bytes, so that no collation merges aB with Ab.
+	text := fmt.Sprintf("encode(CAST(%s AS VARCHAR))", column.SQL)
+	switch {
+	case column.Kind == sqlgen.KindText:
+		return []string{text}
+	case hasOneSpelling(column):
+		return []string{column.SQL}
+	}
+	// The value alone merges 0 with -0 and 1 month with 30 days. The text alone merges a UNION's 1 with '1'.
+	return []string{column.SQL, text}
+}
+
+// sortKey is a BLOB that frames each value, NULL included, and compares as the values do.
+func sortKey(terms []string) string {
 	const order = ", 'ASC NULLS LAST'"
 	return "create_sort_key(" + strings.Join(terms, order+", ") + order + ")"
 }
-
-func (d dialect) Sortable(columns []sqlgen.Column) []string { return []string{d.Identity(columns)} }
 
 // hasOneSpelling reports the types whose equal values always have equal text.
 func hasOneSpelling(column sqlgen.Column) bool {
@@ -86,9 +129,20 @@ func (dialect) Hash(identities ...string) string {
 
 // Digest frames each value itself, by its length, because hash() and the text of a row both change between DuckDB versions.
 func (d dialect) Digest(columns []sqlgen.Column) string {
-	terms := make([]string, len(columns))
+	texts := make([]string, len(columns))
 	for i, column := range columns {
-		terms[i] = fmt.Sprintf("strlen(%s), ':', %[1]s", d.Text(column))
+		texts[i] = d.Text(column)
+		if d.catalog != "" { // Only a database has a quarantine.
+			texts[i] = spellNaN(column, "nan")
+		}
+	}
+	return digestOf(texts)
+}
+
+func digestOf(texts []string) string {
+	terms := make([]string, len(texts))
+	for i, text := range texts {
+		terms[i] = fmt.Sprintf("strlen(%s), ':', %[1]s", text)
 	}
 	return "md5_number_lower(concat(" + strings.Join(terms, ", ") + "))"
 }

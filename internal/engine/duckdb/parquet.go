@@ -18,6 +18,8 @@ type parquetFiles struct {
 	files
 	// lossy says which columns DuckDB cannot read exactly. It is empty if there are none.
 	lossy string
+	// int96InNanos is set if INT96 times need more than microseconds.
+	int96InNanos bool
 }
 
 func openParquet(ctx context.Context, common files) (engine.Files, error) {
@@ -26,13 +28,25 @@ func openParquet(ctx context.Context, common files) (engine.Files, error) {
 	if f.table, err = f.readParquet(ctx, f.label, f.set.Files); err != nil {
 		return nil, err
 	}
-	rows, err := f.Query(ctx, `SELECT DISTINCT name FROM parquet_schema(`+fileList(f.Paths()...)+`)
-		WHERE type = 'INT96' OR precision > 38 OR (logical_type LIKE '%NANOS=Nano%' AND duckdb_type NOT LIKE '%NS') ORDER BY name`)
+	lossy, err := f.settleInt96(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if len(rows) > 0 {
-		f.lossy = fmt.Sprintf("%s cannot be read exactly (nanoseconds, or more than 38 digits), so different rows may look equal", words.List(firstValues(rows), 5))
+	if f.int96InNanos {
+		if f.table, err = f.readParquet(ctx, f.label, f.set.Files); err != nil {
+			return nil, err
+		}
+	}
+	rows, err := f.Query(ctx, `SELECT name FROM parquet_schema(`+fileList(f.Paths()...)+`)
+		WHERE precision > 38 OR (logical_type LIKE '%NANOS=Nano%' AND duckdb_type NOT LIKE '%NS')`)
+	if err != nil {
+		return nil, err
+	}
+	lossy = append(lossy, firstValues(rows)...)
+	if len(lossy) > 0 {
+		slices.Sort(lossy)
+		f.lossy = fmt.Sprintf("%s cannot be read exactly (nanoseconds, or more than 38 digits), so different rows may look equal",
+			words.List(slices.Compact(lossy), 5))
 		f.notes = append(f.notes, f.lossy+".")
 	}
 	return f, nil
@@ -46,19 +60,29 @@ func firstValues(rows []engine.Row) []string {
 	return values
 }
 
-// parquetReader turns DuckDB's own reading of folder names off, as it would overwrite a column of the same name.
-func parquetReader(paths ...string) string {
-	return "read_parquet(" + fileList(paths...) + ", union_by_name = true, hive_partitioning = false)"
+// reader turns DuckDB's own reading of folder names off, as it would overwrite a column of the same name.
+func (f *parquetFiles) reader(paths ...string) string {
+	options := "union_by_name = true, hive_partitioning = false"
+	if f.int96InNanos {
+		options += ", int96_as = 'timestamp_ns'"
+	}
+	return "read_parquet(" + fileList(paths...) + ", " + options + ")"
 }
 
 func (f *parquetFiles) readParquet(ctx context.Context, label string, set []fileset.File) (sqlgen.Table, error) {
-	if err := f.checkTypesAgree(ctx, set); err != nil {
+	types, err := f.columnTypes(ctx, set)
+	if err != nil {
 		return sqlgen.Table{}, err
 	}
-	reader := parquetReader(fileset.Set{Files: set}.Paths()...)
+	reader := f.reader(fileset.Set{Files: set}.Paths()...)
 	columns, err := f.describe(ctx, reader)
 	if err != nil {
 		return sqlgen.Table{}, err
+	}
+	for _, column := range columns {
+		if err := checkNothingLost(column, types[strings.ToLower(column.Name)]); err != nil {
+			return sqlgen.Table{}, err
+		}
 	}
 	for _, virtual := range []string{"file_index", "file_row_number"} {
 		if unusedName(virtual, columns) != virtual {
@@ -82,29 +106,39 @@ func (f *parquetFiles) readParquet(ctx context.Context, label string, set []file
 	return table, nil
 }
 
-// checkTypesAgree refuses a column with two types: widening them to one could merge different values.
-func (f *parquetFiles) checkTypesAgree(ctx context.Context, set []fileset.File) error {
-	type sighting struct{ typeName, path string }
-	seen := map[string]sighting{}
+// sighting is a type that a column has, and the first file in which it does.
+type sighting struct{ typeName, path string }
+
+// columnTypes lists the types of each column, by its name in lower case.
+func (f *parquetFiles) columnTypes(ctx context.Context, set []fileset.File) (map[string][]sighting, error) {
+	types := map[string][]sighting{}
 	for _, file := range set {
-		columns, err := f.describe(ctx, parquetReader(file.Path))
-		if err != nil && ctx.Err() == nil && !strings.Contains(err.Error(), "Permission denied") {
-			return fault.Inputf("%s cannot be read as Parquet (%w)", file.Name(), err)
+		columns, err := f.describe(ctx, f.reader(file.Path))
+		if err != nil && ctx.Err() == nil && !isOutOfMemory(err) && !strings.Contains(err.Error(), "Permission denied") {
+			return nil, fault.Inputf("%s cannot be read as Parquet (%w)", file.Name(), err)
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for _, column := range columns {
 			name := strings.ToLower(column.Name)
-			first, ok := seen[name]
-			switch {
-			case column.Type == `"NULL"`: // A column that holds only NULL has no type to disagree by.
-			case !ok:
-				seen[name] = sighting{column.Type, file.Path}
-			case first.typeName != column.Type:
-				return fault.Inputf("column %q is %s in %s and %s in %s; audit files of one schema at a time",
-					column.Name, first.typeName, first.path, column.Type, file.Path)
+			known := slices.ContainsFunc(types[name], func(s sighting) bool { return s.typeName == column.Type })
+			// A column that holds only NULL has no type to disagree by.
+			if !known && column.Type != `"NULL"` {
+				types[name] = append(types[name], sighting{column.Type, file.Path})
 			}
+		}
+	}
+	return types, nil
+}
+
+// checkNothingLost refuses a column whose type for all the files could merge values that differ in one.
+func checkNothingLost(column sqlgen.Column, types []sighting) error {
+	for i, own := range types {
+		if len(types) > 1 && !fitsIn(own.typeName, column.Type) {
+			first, other := types[0], types[max(i, 1)]
+			return fault.Inputf("column %q is %s in %s and %s in %s, and reading both as %s could change values; "+
+				"audit files of one schema at a time", column.Name, first.typeName, first.path, other.typeName, other.path, column.Type)
 		}
 	}
 	return nil
@@ -145,7 +179,13 @@ func (f *parquetFiles) CheckRepair(context.Context) error {
 
 func (f *parquetFiles) WriteSurvivors(ctx context.Context, path string) error {
 	survivors := fmt.Sprintf("(SELECT * FROM %s AS t WHERE %s NOT IN (SELECT row_id FROM %s))", f.table.From, f.table.Position, sqlgen.RemovalTable)
-	return f.Exec(ctx, saveStatement(f.table, survivors, path, "FORMAT parquet"))
+	err := f.Exec(ctx, saveStatement(f.table, survivors, path, "FORMAT parquet"))
+	if !f.easeAfter(ctx, err) {
+		return err
+	}
+	// Long rows can be neither sorted nor held 122,880 to a row group. One thread reads them in their order.
+	return f.Exec(ctx, fmt.Sprintf("COPY (SELECT %s FROM %s AS t) TO %s (FORMAT parquet, ROW_GROUP_SIZE 2048)",
+		columnList(f.table.Columns), survivors, Literal(absolute(path))))
 }
 
 // saveStatement writes the rows of from, which has the table's columns, in the table's order.

@@ -30,7 +30,7 @@ const (
 
 // Engine opens databases and files. Its zero value is ready to use.
 type Engine struct {
-	// MemoryLimit is in bytes. 0 means DefaultMemoryLimit.
+	// MemoryLimit is in bytes. 0 means DefaultMemoryLimit, or less if the system caps the process.
 	MemoryLimit uint64
 	// Stdin, if set, is read for the source fileset.Stdin.
 	Stdin io.Reader
@@ -44,6 +44,8 @@ type Session struct {
 	scratch string
 	// memoryLimit is the engine's, and scanMemory the part of it that a scan of the source may need.
 	memoryLimit, scanMemory uint64
+	// busy is set within a transaction, where a query that has failed cannot be tried again.
+	busy bool
 	// shadows matches a call of any built-in function that a macro in the database replaces. It is nil if there are none.
 	shadows *regexp.Regexp
 	// sieve is where the function unreplay_sieve sends its rows.
@@ -59,7 +61,7 @@ func (e Engine) Connect(ctx context.Context) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a temporary folder: %w; set TMPDIR to a writable one", err)
 	}
-	limit := cmp.Or(e.MemoryLimit, DefaultMemoryLimit)
+	limit := cmp.Or(e.MemoryLimit, defaultMemoryLimit(os.DirFS("/")))
 	s := &Session{scratch: scratch, memoryLimit: limit, scanMemory: limit / 2}
 	if s.db, err = sql.Open("duckdb", "?autoinstall_known_extensions=false&autoload_known_extensions=false"); err == nil {
 		s.conn, err = s.db.Conn(ctx)
@@ -113,6 +115,23 @@ func (s *Session) Query(ctx context.Context, query string) ([]engine.Row, error)
 	if err := s.checkShadows(fault.Input, query); err != nil {
 		return nil, err
 	}
+	rows, err := s.query(ctx, query)
+	if s.easeAfter(ctx, err) {
+		return s.query(ctx, query)
+	}
+	return rows, err
+}
+
+// easeAfter makes the engine sparing if err is for want of memory, and reports whether that is worth another try.
+// Each thread holds 2,048 rows at a time, however long they are, and the planner takes any text to be short.
+func (s *Session) easeAfter(ctx context.Context, err error) bool {
+	if !isOutOfMemory(err) || s.busy {
+		return false
+	}
+	return s.Exec(ctx, "SET threads = 1", "SET disabled_optimizers = 'build_side_probe_side'") == nil
+}
+
+func (s *Session) query(ctx context.Context, query string) ([]engine.Row, error) {
 	rows, err := s.conn.QueryContext(ctx, query)
 	if err != nil {
 		return nil, explain(ctx, err)
@@ -154,6 +173,16 @@ func (s *Session) Run(ctx context.Context, script sqlgen.Script) error {
 			return err
 		}
 	}
+	err := s.transact(ctx, script)
+	if !errors.Is(err, engine.ErrCommitUnknown) && s.easeAfter(ctx, err) {
+		return s.transact(ctx, script)
+	}
+	return err
+}
+
+func (s *Session) transact(ctx context.Context, script sqlgen.Script) error {
+	s.busy = true
+	defer func() { s.busy = false }()
 	// Neither a rollback nor a commit may be cut short.
 	steady := context.WithoutCancel(ctx)
 	if err := s.Exec(ctx, "BEGIN TRANSACTION"); err != nil {
@@ -217,8 +246,10 @@ func explain(ctx context.Context, err error) error {
 		return fault.Inputf("--time-format is not a pattern that can be used (%s)", message)
 	case slices.ContainsFunc([]string{"Corrupt", "not a valid DuckDB", "not read enough bytes", "version number", "Serialization Error"}, contains):
 		return fault.Inputf("the file is damaged, or is from a newer DuckDB (%s)", message)
+	case slices.ContainsFunc([]string{"bad allocation", "bad_alloc", "Allocation failure", "Cannot allocate memory"}, contains):
+		return fmt.Errorf("%w (%s)", errMemoryRefused, message)
 	case failure.outOfMemory:
-		return fmt.Errorf("%s; raise --memory-limit", message)
+		return memoryLimitError(message)
 	case failure.constraint:
 		return fault.Refusedf("a constraint forbids it (%s)", message)
 	}
