@@ -74,5 +74,6 @@ func isIntact(ctx context.Context, db engine.Database, quarantine sqlgen.Table, 
 	if log.state() != dedupe.StateApplied || !log.ownsQuarantine() {
 		return row.Int(0) == 0, nil
 	}
-	return row.Int(0) == plan.Removal.Rows && row[1] == plan.Removal.Checksum, nil
+	checksum, err := plannedChecksum(ctx, db, quarantine, plan)
+	return row.Int(0) == plan.Removal.Rows && row[1] == checksum, err
 }

@@ -204,6 +204,10 @@ func (t tableRun) undo(ctx context.Context) (string, bool, error) {
 	if !exists || columnChange(t.Columns, quarantine) != "" {
 		return "", false, fault.Refusedf("cannot undo: the quarantine %s has been dropped or altered", last.Quarantine)
 	}
+	repair.Checksum, err = plannedChecksum(ctx, t.db, quarantine, t.Plan)
+	if err != nil {
+		return "", false, err
+	}
 	return fmt.Sprintf("Put %s back into %s. Rows written since the repair are untouched.", words.Rows(t.Removal.Rows), t.db.Table().Label),
 		true, t.run(ctx, repair.Undo(t.entry()))
 }
