@@ -141,8 +141,7 @@ func (p *prober) settleMeasure(ctx context.Context, name string) error {
 			return err
 		}
 		if column.Fine = row.Int(1)+row.Int(3) > 0; column.Fine {
-			p.table.Columns = slices.Clone(p.table.Columns)
-			p.table.Columns[slices.Index(p.table.Names(), name)] = column
+			p.table = p.table.With(column)
 			r, _, err = p.readNumbers(ctx, column, false)
 		}
 		if row.Int(5) > 0 {

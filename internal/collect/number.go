@@ -3,7 +3,6 @@ package collect
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
@@ -39,8 +38,7 @@ func (p *prober) settleNumbers(ctx context.Context, name string, counts bool) (r
 	if column.NumberFormat == spelling.Plain {
 		return r, nil
 	}
-	p.table.Columns = slices.Clone(p.table.Columns)
-	p.table.Columns[slices.Index(p.table.Names(), name)] = column
+	p.table = p.table.With(column)
 	r, _, err = p.readNumbers(ctx, column, counts)
 	return r, err
 }

@@ -12,6 +12,8 @@ import (
 type dialect struct {
 	// anyZone is set where the session keeps its own time zone.
 	anyZone bool
+	// composites are the types of the table's columns that have fields.
+	composites composites
 }
 
 func (dialect) Folder() string           { return "postgres" }

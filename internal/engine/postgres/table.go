@@ -114,6 +114,7 @@ func (t *table) describe(ctx context.Context) (err error) {
 
 func (t *table) Lookup(ctx context.Context, name sqlgen.Name) (sqlgen.Table, bool, error) {
 	d := t.dialect
+	d.composites = composites{}
 	found := sqlgen.Table{Dialect: d, Label: strings.TrimPrefix(name.String(), "public."), From: d.Reference(name), RowID: "t.ctid", RowStore: true}
 	exists, err := t.Query(ctx, fmt.Sprintf("SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = %s AND relname = %s",
 		d.Literal(name.Schema), d.Literal(name.Table)))
@@ -122,12 +123,15 @@ func (t *table) Lookup(ctx context.Context, name sqlgen.Name) (sqlgen.Table, boo
 	}
 	found.Divided = exists[0][0] == "p"
 	rows, err := t.Query(ctx, t.catalog("columns", name))
+	if err != nil {
+		return found, true, err
+	}
 	for _, row := range rows {
 		column := newColumn(row[0], row[1], row[2], row[3])
 		column.Generated = row[4] == "t"
 		found.Columns = append(found.Columns, column)
 	}
-	return found, true, err
+	return found, true, d.composites.learn(ctx, t, rows)
 }
 
 func (t *table) Pinned() audit.Origin { return audit.Origin{Source: t.pinned, Table: spell(t.name)} }
