@@ -11,7 +11,6 @@ import (
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/words"
 )
 
 // Needs says what a run cannot do without.
@@ -33,6 +32,10 @@ type Needs struct {
 // Bind checks a rule against a table, spells its columns as the table does, and settles their formats.
 func Bind(ctx context.Context, reader engine.Reader, rule audit.Rule, needs Needs) (*sqlgen.Source, error) {
 	table := reader.Table()
+	var notes []string
+	if !needs.Settled {
+		rule.DeliveryColumns, notes = expandPatterns(table, rule)
+	}
 	rule, err := resolve(table, rule, needs)
 	if err != nil {
 		return nil, err
@@ -42,22 +45,28 @@ func Bind(ctx context.Context, reader engine.Reader, rule audit.Rule, needs Need
 		rule.RevisionFormat = cmp.Or(rule.RevisionFormat, sqlgen.FormatNumber)
 		return sqlgen.NewSource(table, rule), nil
 	}
-	return settle(ctx, reader, rule, needs)
+	if !needs.Settled {
+		if err := checkMembers(ctx, reader, rule); err != nil {
+			return nil, err
+		}
+	}
+	source, err := settle(ctx, reader, rule, needs)
+	if err != nil {
+		return nil, err
+	}
+	source.Notes = append(notes, source.Notes...)
+	return source, nil
 }
 
 func resolve(table sqlgen.Table, rule audit.Rule, needs Needs) (audit.Rule, error) {
-	names := table.Names()
 	var problem error
 	find := func(flag, name string, optional bool) string {
-		i := words.Match(name, names)
-		if table.ExactNames {
-			i = slices.Index(names, name)
-		}
-		if i >= 0 && name != "" {
-			return names[i]
+		path, found := table.Find(name)
+		if found && name != "" {
+			return path.Name
 		}
 		if name != "" && !optional && problem == nil {
-			problem = fault.Inputf("%s has no column %q; name another with %s. %s", table.Label, name, flag, words.Suggest(name, names))
+			problem = fault.Inputf("%s has no column %q; name another with %s. %s", table.Label, name, flag, suggestName(table, name))
 		}
 		return ""
 	}
@@ -84,19 +93,44 @@ func resolve(table sqlgen.Table, rule audit.Rule, needs Needs) (audit.Rule, erro
 	if problem != nil {
 		return rule, problem
 	}
-	if rule.TimeColumn != "" && table.Column(rule.TimeColumn).StoredAs != "" && !slices.Contains(rule.DeliveryColumns, rule.TimeColumn) {
-		rule.DeliveryColumns = append(rule.DeliveryColumns, rule.TimeColumn)
-	}
-	for _, name := range rule.Key {
-		if slices.Contains(rule.DeliveryColumns, name) {
-			return rule, fault.Inputf("%q cannot be both part of the key and a delivery column: copies share their key, and may differ in delivery columns", name)
+	// The rest of the program asks only whether these are listed.
+	for _, name := range []string{rule.TimeColumn, rule.RevisionColumn} {
+		if name != "" && isDelivered(table, rule, name) && !slices.Contains(rule.DeliveryColumns, name) {
+			rule.DeliveryColumns = append(rule.DeliveryColumns, name)
 		}
 	}
-	if len(rule.DeliveryColumns) == len(names) {
-		return rule, fault.Inputf("every column of %s is a delivery column, which leaves nothing to compare", table.Label)
+	if err := checkSetAside(table, rule); err != nil {
+		return rule, err
 	}
 	if !slices.Contains(rule.DeliveryColumns, rule.TimeColumn) {
 		rule.LookbackDays = 0
 	}
 	return rule, checkKind(rule)
+}
+
+// isDelivered reports a name that lies inside a delivery column, or a time that the engine fills in on delivery.
+func isDelivered(table sqlgen.Table, rule audit.Rule, name string) bool {
+	if name == rule.TimeColumn && table.Column(name).StoredAs != "" {
+		return true
+	}
+	return slices.ContainsFunc(rule.DeliveryColumns, func(holder string) bool { return table.Holds(holder, name) })
+}
+
+// checkSetAside refuses what cannot be left out of the payload.
+func checkSetAside(table sqlgen.Table, rule audit.Rule) error {
+	for _, name := range rule.DeliveryColumns {
+		if slices.ContainsFunc(rule.Key, func(key string) bool { return table.Holds(key, name) }) {
+			return fault.Inputf("%q cannot be both part of the key and a delivery column: "+
+				"copies share their key, and may differ in delivery columns", name)
+		}
+	}
+	isCompared := func(name string) bool { return !slices.Contains(rule.DeliveryColumns, name) }
+	if !slices.ContainsFunc(table.Names(), isCompared) {
+		return fault.Inputf("every column of %s is a delivery column, which leaves nothing to compare", table.Label)
+	}
+	// A retraction whose sign could not be cut out of its JSON would not match the row that it retracts.
+	if diff, _ := table.Find(rule.DiffColumn); diff.InJSON {
+		return fault.Inputf("the --diff-column %q is inside JSON; name a column or a struct's field", diff.Name)
+	}
+	return nil
 }

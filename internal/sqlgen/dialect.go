@@ -42,6 +42,11 @@ type Dialect interface {
 	// Clock reads a column as a time, with days cut in zone. The format is empty for a column of a time type.
 	Clock(column Column, format, zone string) Clock
 
+	// Fields lists the fields of a struct, each named by its path. It is empty for any other column.
+	Fields(column Column) []Column
+	// Document reads a column as JSON, or returns false if its type cannot hold any.
+	Document(column Column) (Document, bool)
+
 	// Assert is a statement that fails with message, and dooms the transaction, unless condition is true.
 	Assert(condition, message string) string
 }
@@ -140,8 +145,11 @@ type Table struct {
 	// Label is what messages call it.
 	Label string
 	// From is what follows FROM.
-	From    string
+	From string
+	// Columns are the table's own, and never paths into them.
 	Columns []Column
+	// settledPaths are the paths whose way of writing numbers has been settled, the latest first.
+	settledPaths []Column
 	// RoundsText is set where Number reads text to a fixed number of decimals: 9, or 18 in a Fine column.
 	RoundsText bool
 	// Readable, for files, is a From that a person could run, with the same columns.

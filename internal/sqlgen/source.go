@@ -30,14 +30,27 @@ func NewSource(table Table, rule audit.Rule) *Source {
 			s.key = append(s.key, table.Column(name))
 		}
 	}
+	setAside := SetAside(rule)
+	paths := table.pathsAmong(setAside)
+	for _, path := range paths {
+		s.delivery = append(s.delivery, path.Column)
+	}
 	for _, column := range table.Columns {
-		switch {
-		case slices.Contains(SetAside(rule), column.Name) || column.StoredAs != "":
+		if slices.Contains(setAside, column.Name) || column.StoredAs != "" {
 			s.delivery = append(s.delivery, column)
+			continue
+		}
+		inside := within(column, paths)
+		if len(inside) > 0 {
+			// A member's text is not all that was stored, and the proofs must cover the whole row.
+			s.delivery = append(s.delivery, column)
+		}
+		// The holder of a key's path stays in the payload, so that two keys that merely read alike never make a copy.
+		switch {
 		case s.keyIsPayload():
-			s.key = append(s.key, column)
+			s.key = append(s.key, table.without(column, inside))
 		case !slices.Contains(rule.Key, column.Name):
-			s.payload = append(s.payload, column)
+			s.payload = append(s.payload, table.without(column, inside))
 		}
 	}
 	s.parts = s.payload
@@ -61,9 +74,6 @@ func (t Table) Names() []string {
 	}
 	return names
 }
-
-// Column returns the column of exactly that name, which must exist.
-func (t Table) Column(name string) Column { return t.Columns[slices.Index(t.Names(), name)] }
 
 // At returns the source read from a plain copy of its table.
 func (s *Source) At(from string) *Source {
@@ -135,7 +145,27 @@ func (s *Source) Keyless() string {
 	}
 	empty := make([]string, len(s.key))
 	for i, column := range s.key {
-		empty[i] = s.isEmpty(column)
+		empty[i] = s.isEmptyKey(column)
+		if s.keyIsPayload() {
+			empty[i] = s.isEmpty(column)
+		}
+	}
+	return strings.Join(empty, " AND ")
+}
+
+// isEmptyKey is also true of JSON's null and "", and of a struct whose fields are all empty.
+func (t Table) isEmptyKey(column Column) string {
+	if slices.Contains([]string{"json", "jsonb"}, strings.ToLower(cmp.Or(column.Base, column.Type))) {
+		document, _ := t.Dialect.Document(column)
+		return fmt.Sprintf(`COALESCE(TRIM(%s, %s), '') IN ('', 'null', '""')`, document.Text, t.Dialect.Literal(" \t\r\n"))
+	}
+	fields := t.Dialect.Fields(column)
+	if len(fields) == 0 {
+		return t.isEmpty(column)
+	}
+	empty := make([]string, len(fields))
+	for i, field := range fields {
+		empty[i] = t.isEmptyKey(field)
 	}
 	return strings.Join(empty, " AND ")
 }

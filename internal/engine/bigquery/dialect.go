@@ -13,7 +13,7 @@ import (
 // dialect is GoogleSQL, for the tables of one project.
 type dialect struct {
 	project string
-	// fields holds the table's top-level fields by name, for what is nested in them.
+	// fields holds the table's fields by name or path, for what is nested in them.
 	fields map[string]*bq.TableFieldSchema
 }
 
@@ -69,7 +69,8 @@ func (d dialect) Identity(columns []sqlgen.Column) string {
 }
 
 func (d dialect) encodable(column sqlgen.Column) string {
-	if field, ok := d.fields[column.Name]; ok {
+	// What is left of a record or of JSON without its delivery members is text under the same name.
+	if field, ok := d.fields[column.Name]; ok && column.Kind != sqlgen.KindText {
 		return encodable(column.SQL, field, field.Mode == "REPEATED", 0)
 	}
 	return column.SQL

@@ -27,10 +27,11 @@ func fieldsOf(metadata *bq.Table) []*bq.TableFieldSchema {
 
 func describe(name TableName, metadata *bq.Table) sqlgen.Table {
 	d := dialect{project: name.Project, fields: map[string]*bq.TableFieldSchema{}}
+	d.remember("", fieldsOf(metadata))
 	table := sqlgen.Table{Dialect: d, Label: name.String(), From: d.Reference(sqlgen.Name{Schema: name.Dataset, Table: name.Table}), Owner: metadata.Labels[ownerLabel]}
 	for _, field := range fieldsOf(metadata) {
 		column := newColumn(field.Name, typeOf(field))
-		if d.fields[field.Name] = field; field.Name == storedLoadTime && table.Owner != "" {
+		if field.Name == storedLoadTime && table.Owner != "" {
 			column.Name, column.StoredAs = loadTime, storedLoadTime
 		}
 		table.Columns = append(table.Columns, column)
