@@ -66,7 +66,8 @@ func resolve(table sqlgen.Table, rule audit.Rule, needs Needs) (audit.Rule, erro
 			return path.Name
 		}
 		if name != "" && !optional && problem == nil {
-			problem = fault.Inputf("%s has no column %q; name another with %s. %s", table.Label, name, flag, suggestName(table, name))
+			problem = fault.Inputf("%s has no column %q; name another with %s. %s",
+				table.Label, name, flag, suggestName(table, name))
 		}
 		return ""
 	}

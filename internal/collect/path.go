@@ -54,7 +54,7 @@ func checkMembers(ctx context.Context, reader engine.Reader, rule audit.Rule) er
 			return err
 		}
 		if row.Int(0) > 0 && row.Int(1) == 0 {
-			return fault.Inputf("no row of %s has a value at %q; check that %s holds JSON, and the path's spelling and letter case",
+			return fault.Inputf("no row of %s has a value at %q; check that %s holds JSON, and the path's spelling and case",
 				table.Label, name, path.Holder())
 		}
 	}

@@ -26,7 +26,8 @@ func expandPatterns(table sqlgen.Table, rule audit.Rule) (names, notes []string)
 		}
 		taken := takenBy(table, name, spared)
 		if len(taken) == 0 {
-			notes = append(notes, fmt.Sprintf("The pattern %s in --delivery-columns matches no column that can be set aside.", name))
+			note := fmt.Sprintf("The pattern %s in --delivery-columns matches no column that can be set aside.", name)
+			notes = append(notes, note)
 		}
 		names = append(names, taken...)
 	}

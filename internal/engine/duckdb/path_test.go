@@ -38,7 +38,8 @@ func storeTexts(asParquet bool, holder string) func(*testing.T, []string) engine
 		for _, text := range texts {
 			rows = append(rows, "("+duckdb.Literal(text)+")")
 		}
-		return storeQuery(t, asParquet, fmt.Sprintf("SELECT %s AS data FROM (VALUES %s) AS v(body)", holder, strings.Join(rows, ", ")))
+		query := fmt.Sprintf("SELECT %s AS data FROM (VALUES %s) AS v(body)", holder, strings.Join(rows, ", "))
+		return storeQuery(t, asParquet, query)
 	}
 }
 
@@ -65,9 +66,11 @@ func TestPathsIntoStructs(t *testing.T) {
 }
 
 func TestNamesWithDotsAndStarsWin(t *testing.T) {
-	stored := storeQuery(t, false, `SELECT 1 AS "s.id", i AS "n*", 1 AS n2, MAP {'try': CAST(i AS VARCHAR), 'id': 'a'} AS attributes,
+	stored := storeQuery(t, false, `SELECT 1 AS "s.id", i AS "n*", 1 AS n2,
+		MAP {'try': CAST(i AS VARCHAR), 'id': 'a'} AS attributes,
 		{'id': i, 'x"y, (': CAST('a' AS ENUM('a', '''),')), 'a': {'b': i}, 'a.b': i} AS s FROM range(2) AS r(i)`)
-	table := stored.Want(t, "rows 2, keyless 0, copies 1, conflicts 0", "--key", "s.id", "--delivery-columns", "n*,attributes.try,s")
+	table := stored.Want(t, "rows 2, keyless 0, copies 1, conflicts 0",
+		"--key", "s.id", "--delivery-columns", "n*,attributes.try,s")
 	if got := fmt.Sprint(table.DeliveryColumns); got != "[n* attributes.try s]" {
 		t.Errorf("the delivery columns are %s", got)
 	}

@@ -183,8 +183,8 @@ func RunStructs(t *testing.T, stored Stored) {
 		"msg.*":      "[msg.tag msg.meta]",
 		"*":          "[_load_a]",
 	} {
-		got := stored.Audit(t, "--key", "_load_id,msg.id", "--time-column", "msg.at", "--delivery-columns", pattern).Want(0).Table()
-		same(t, pattern, got.DeliveryColumns, want)
+		got := stored.Audit(t, "--key", "_load_id,msg.id", "--time-column", "msg.at", "--delivery-columns", pattern)
+		same(t, pattern, got.Want(0).Table().DeliveryColumns, want)
 	}
 	stored.Want(t, "rows 8, keyless 4, copies 0, conflicts 0", "--key", "msg.meta")
 	stored.Audit(t, "--key", "msg.idd").Want(2, "Did you mean", "msg.id")
