@@ -91,3 +91,5 @@ func (w watcher) Fill(ctx context.Context, source *sqlgen.Source, days sqlgen.Da
 	w.note("-- The other payloads are loaded.")
 	return sparse.Fill(ctx, source, days)
 }
+
+func (w watcher) Keys(ctx context.Context) (engine.Keys, error) { return engine.KeysOf(ctx, w.reader) }

@@ -91,7 +91,7 @@ func (r Request) bind(ctx context.Context, reader engine.Reader) (*sqlgen.Source
 	if rule := &source.Rule; rule.ArrivalColumn != "" && rule.ArrivalColumn != rule.TimeColumn {
 		rule.LookaheadDays = rule.LookbackDays
 	}
-	return source, checkDelivery(source.Table, source.Rule)
+	return source, nil
 }
 
 // explain adds what was asked for beyond the counts, and the evidence for what the audit says of them.

@@ -40,6 +40,11 @@ func Bind(ctx context.Context, reader engine.Reader, rule audit.Rule, needs Need
 	if err != nil {
 		return nil, err
 	}
+	if !needs.Lenient {
+		if err := checkDelivery(table, rule); err != nil {
+			return nil, err
+		}
+	}
 	if needs.Unread {
 		rule.TimeFormat, rule.ArrivalFormat = cmp.Or(rule.TimeFormat, sqlgen.FormatISO), cmp.Or(rule.ArrivalFormat, sqlgen.FormatISO)
 		rule.RevisionFormat = cmp.Or(rule.RevisionFormat, sqlgen.FormatNumber)

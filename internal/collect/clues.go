@@ -123,10 +123,10 @@ func (q inquiry) weighConflicts(ctx context.Context, in *audit.Input, onHighDays
 func (q inquiry) roleInConflicts(ctx context.Context, name string, in audit.Input) (loader.Role, error) {
 	role := q.role(name)
 	if name == q.source.Rule.RevisionColumn || name == in.LooksLike.RevisionColumn {
-		return loader.Content, nil
+		return loader.Unknown, nil
 	}
 	kind := q.source.Column(name).Kind
-	mayBeSerial := role == loader.Content && !partName.MatchString(name) && name != q.source.Rule.TimeColumn &&
+	mayBeSerial := role == loader.Unknown && !partName.MatchString(name) && name != q.source.Rule.TimeColumn &&
 		(kind == sqlgen.KindNumber || kind == sqlgen.KindText) &&
 		in.DifferingColumns[name] == in.Totals.ConflictingKeys && in.Totals.Rows >= fewestNumbered &&
 		len(in.DifferingColumns)-len(q.loaders.With(loader.Arrival, loader.Delivery, loader.RowID)) <= 1

@@ -16,7 +16,7 @@ func checkDelivery(table sqlgen.Table, rule audit.Rule) error {
 	loaders := loader.Recognize(table.Names())
 	for _, name := range rule.DeliveryColumns {
 		holdsKey := slices.ContainsFunc(rule.Key, func(key string) bool {
-			return strings.HasPrefix(key, name+".") && (table.Packed != nil || !slices.Contains(table.Names(), key))
+			return table.Holds(name, key) || (table.Packed != nil && strings.HasPrefix(key, name+"."))
 		})
 		switch {
 		case holdsKey:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/loader"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/words"
 )
@@ -14,6 +15,7 @@ import (
 // and a note for each pattern that takes in none.
 func expandPatterns(table sqlgen.Table, rule audit.Rule) (names, notes []string) {
 	spared := slices.Concat(rule.Key, []string{rule.DiffColumn, rule.RevisionColumn})
+	spared = append(spared, loader.Recognize(table.Names()).Content()...)
 	timeIsNamed := slices.ContainsFunc(rule.DeliveryColumns, func(name string) bool { return table.Holds(name, rule.TimeColumn) })
 	if !timeIsNamed {
 		spared = append(spared, rule.TimeColumn)

@@ -53,7 +53,7 @@ func (s schema) candidateKeys(willTry bool) [][]string {
 	usual := s.present(convention.DefaultKey, "eventid", "event_uuid", own, "message_id", "messageid", "insert_id", "id", "uuid")
 	likely := slices.DeleteFunc(distinct(s.loaders.Keys, usual), isDelivery)
 	others := s.matching(func(c sqlgen.Column) bool {
-		return loader.IsEventIDName(c.Name) && s.loaders.Role(c.Name) == loader.Content && !isDelivery(c.Name) && !slices.Contains(likely, c.Name)
+		return loader.IsEventIDName(c.Name) && s.loaders.Role(c.Name) == loader.Unknown && !isDelivery(c.Name) && !slices.Contains(likely, c.Name)
 	})
 	likely = likely[:min(len(likely), mostKeys)]
 	others = others[:min(len(others), mostKeys-len(likely))]

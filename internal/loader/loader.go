@@ -12,8 +12,8 @@ type Role int
 
 // The roles. Only Arrival, Delivery and RowID may differ between copies of one event.
 const (
-	// Content is any column that is not known.
-	Content Role = iota
+	// Unknown is any other column, which is taken to be part of the event.
+	Unknown Role = iota
 	// Arrival says when the row landed.
 	Arrival
 	// Delivery names the load or the message that brought the row.
@@ -113,7 +113,7 @@ func (t Table) Role(name string) Role {
 			return usual.role
 		}
 	}
-	return Content
+	return Unknown
 }
 
 // Writer names the tool that writes a column, or is empty if its role rests on a usual name alone.
@@ -128,6 +128,11 @@ func (t Table) With(roles ...Role) []string {
 func (t Table) IsContent(name string) bool {
 	role := t.Role(name)
 	return role == Event || (t.Writer(name) != "" && !role.MayDiffer())
+}
+
+// Content lists the columns of which IsContent is true.
+func (t Table) Content() []string {
+	return slices.DeleteFunc(slices.Clone(t.names), func(name string) bool { return !t.IsContent(name) })
 }
 
 func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/loader"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/textfile"
 	"github.com/unreplay/unreplay/internal/words"
@@ -41,13 +42,14 @@ func (f *textFiles) readText(
 // deliveryNames replaces each pattern among a rule's delivery columns with the columns that it takes in.
 func deliveryNames(text *textfile.Table, rule audit.Rule) []string {
 	var names []string
+	content := loader.Recognize(text.Columns).Content()
 	for _, wanted := range rule.DeliveryColumns {
 		if !isPattern(wanted) || text.Column(wanted) >= 0 {
 			names = append(names, wanted)
 			continue
 		}
 		for column, name := range text.Columns {
-			if words.Fits(wanted, name) && !isSpared(text, rule, column) {
+			if words.Fits(wanted, name) && !isSpared(text, rule, column) && !slices.Contains(content, name) {
 				names = append(names, name)
 			}
 		}
