@@ -148,6 +148,8 @@ const (
 	// StateNewCopies means the plan was applied, and its range has copies again.
 	StateNewCopies State = "new_copies"
 	StateUndone    State = "undone"
+	// StateUnsound means that the quarantine holds rows that were not copies.
+	StateUnsound State = "unsound"
 )
 
 // Outcome is the result of an action.

@@ -29,7 +29,12 @@ func (s *script) declare(t *bq.Table) error {
 		column := must(gsql.NewSimpleColumn(ref.TableId, partitionTime, must(s.types.GetTimestamp()), pseudo, writable))
 		do(s.tables[name.key()].columns.AddColumn2(column, false))
 	}
-	_, err := s.next(fmt.Sprintf(`CREATE TABLE IF NOT EXISTS %s.INFORMATION_SCHEMA.PARTITIONS
+	_, err := s.next(fmt.Sprintf(`CREATE TABLE IF NOT EXISTS %s.INFORMATION_SCHEMA.COLUMNS
+		(table_name STRING, column_name STRING, is_system_defined STRING)`, name[:2]))
+	if err != nil {
+		return err
+	}
+	_, err = s.next(fmt.Sprintf(`CREATE TABLE IF NOT EXISTS %s.INFORMATION_SCHEMA.PARTITIONS
 		(table_name STRING, partition_id STRING, total_rows INT64, last_modified_time TIMESTAMP)`, name[:2]))
 	return err
 }

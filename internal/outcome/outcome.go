@@ -15,6 +15,7 @@ func Screen(o dedupe.Outcome, planFile string) string {
 	var s layout.Screen
 	label := map[dedupe.State]string{
 		dedupe.StateApplied: "APPLIED", dedupe.StateUndone: "UNDONE", dedupe.StateNewCopies: "ERROR", dedupe.StateNotApplied: "PENDING",
+		dedupe.StateUnsound: "ERROR",
 	}[o.State]
 	if o.Action == dedupe.ActionPurge && o.Changed {
 		label = "PURGED"

@@ -161,6 +161,8 @@ type Table struct {
 	ID string
 	// Guard, if set, is a condition that the table is still as it was found, and may be repaired.
 	Guard string
+	// References are the foreign keys to the table, on an engine that can repair it in spite of them.
+	References []Reference
 	// Packed is set where rows are not stored column by column.
 	Packed *Packed
 	// Partitioning is set where the SQL must help the engine to skip partitions.

@@ -37,6 +37,19 @@ func (t *table) Notes() []string {
 	return notes
 }
 
+// guard is a condition that the table has gained no column.
+// One that is gone, or a record with a new field, fails the script anyway.
+func (t *table) guard() string {
+	var names []string
+	for _, field := range fieldsOf(t.resource) {
+		names = append(names, literal(field.Name))
+	}
+	return fmt.Sprintf(`NOT EXISTS (
+  SELECT 1 FROM %s.%s.INFORMATION_SCHEMA.COLUMNS
+  WHERE table_name = %s AND is_system_defined = 'NO' AND column_name NOT IN (%s))`,
+		quote(t.name.Project), quote(t.name.Dataset), literal(t.name.Table), strings.Join(names, ", "))
+}
+
 const changeDataCapture = "it takes change data capture, which keeps one row a key by itself and allows no DELETE; mend the rows at their source"
 
 func (t *table) CheckRepair(context.Context) error {

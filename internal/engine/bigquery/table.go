@@ -52,6 +52,7 @@ func (e *Engine) OpenTableToWrite(ctx context.Context, origin audit.Origin) (eng
 	if t.table = describe(name, t.resource); len(t.table.Columns) == 0 {
 		return nil, fault.Inputf("%s has no columns", name)
 	}
+	t.table.Guard = t.guard()
 	if t.resource.Type == "TABLE" {
 		policies, err := call(ctx, func(ctx context.Context) (*bq.ListRowAccessPoliciesResponse, error) {
 			return t.metadata.RowAccessPolicies.List(name.Project, name.Dataset, name.Table).Context(ctx).Do()

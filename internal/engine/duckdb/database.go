@@ -138,6 +138,7 @@ func (db *database) find(ctx context.Context, origin audit.Origin) error {
 		db.scanMemory = min(db.scanMemory, db.threads()*memoryPerThread/2)
 	}
 	db.table, _, err = db.Lookup(ctx, db.name)
+	db.table.Guard = db.guard()
 	return err
 }
 
@@ -214,8 +215,9 @@ func (s *Session) describe(ctx context.Context, from string) ([]sqlgen.Column, e
 	return columns, err
 }
 
-func (db *database) CheckRepair(ctx context.Context) error {
-	obstacles := []struct{ query, reason string }{
+// obstacles lists queries that find what a repair must refuse, each with its reason.
+func (db *database) obstacles() []struct{ query, reason string } {
+	return []struct{ query, reason string }{
 		{"SELECT view_name FROM duckdb_views() WHERE " + about(db.name, "view_name"),
 			"%s is a view, which has no rows of its own; repair the table behind it"},
 		{"SELECT column_name FROM duckdb_columns() WHERE lower(column_name) = 'rowid' AND " + about(db.name, "table_name"),
@@ -227,7 +229,10 @@ func (db *database) CheckRepair(ctx context.Context) error {
 		{"SELECT table_name FROM duckdb_constraints() WHERE constraint_type = 'FOREIGN KEY' AND " + about(db.name, "referenced_table"),
 			"the table %s has a foreign key to it, and may refer to the copies; remove that reference first"},
 	}
-	for _, obstacle := range obstacles {
+}
+
+func (db *database) CheckRepair(ctx context.Context) error {
+	for _, obstacle := range db.obstacles() {
 		rows, err := db.Query(ctx, obstacle.query)
 		if err != nil {
 			return err
