@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/user"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,12 +42,14 @@ func (a *app) dedupeCommand() *cobra.Command {
 nothing else was lost. If the rows are no longer the planned ones, or a proof
 fails, nothing changes. For files, write the cleaned file instead.`),
 		a.actionCommand(dedupe.ActionValidate, "Check the table again, and say where the plan stands",
-			`Say whether the plan is applied (exit 0), or is not_applied, undone, or applied
-with new_copies since (exit 1). It changes nothing, and is the thing to run if
-an apply was cut off.`),
+			`Say whether the plan is applied (exit 0), or is not_applied, undone, unsound,
+or applied with new_copies since (exit 1). It changes nothing, and is the thing
+to run if an apply was cut off.`),
 		a.actionCommand(dedupe.ActionUndo, "Put the removed rows back",
 			`Move the quarantined rows back into the table, keeping whatever was written
-since. For files, remove the cleaned file if the source is still whole.`),
+since. It refuses if a row that stayed has been changed or deleted, as its copy
+would bring the old values back. For files, remove the cleaned file if the
+source is still whole.`),
 		a.actionCommand(dedupe.ActionPurge, "Drop the quarantine",
 			`Drop the plan's quarantine table. After that the repair cannot be undone.`))
 	return command
@@ -160,6 +163,9 @@ func (a *app) confirm(ctx context.Context, action dedupe.Action, file repair.Pla
 			dedupe.ActionApply: fmt.Sprintf("Write %s, leaving out %s?", file.CleanedFile, rows),
 			dedupe.ActionUndo:  fmt.Sprintf("Remove %s?", file.CleanedFile),
 		}[action]
+	}
+	if action == dedupe.ActionUndo {
+		question = strings.Join(append(repair.UndoCautions(file.Plan), question), " ")
 	}
 	yes, err := term.Confirm(ctx, a.stdin, a.stderr, words.Plain(question))
 	if err == nil && !yes {

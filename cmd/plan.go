@@ -12,10 +12,13 @@ import (
 	"github.com/unreplay/unreplay/internal/fileset"
 	"github.com/unreplay/unreplay/internal/repair"
 	"github.com/unreplay/unreplay/internal/safefile"
+	"github.com/unreplay/unreplay/internal/term"
 	"github.com/unreplay/unreplay/report"
 )
 
 const formatSQL report.Format = "sql"
+
+const terminalPairs = 3
 
 const defaultPlanFile = "unreplay-plan.json"
 
@@ -48,6 +51,7 @@ By default only copies go. A key with different payloads keeps them all, unless
 	choiceFlag(command, &f.repair.Conflicts, "conflicts", "for a key with several payloads", dedupe.KeepAll, dedupe.KeepFirst, dedupe.KeepLast)
 	flags.BoolVar(&f.repair.Plain, "plain-table", false, "repair it as a plain table, though it looks like a change stream")
 	f.request = addRequestFlags(flags, audit.AllChecks)
+	flags.Lookup("samples").Usage = "show `N` rows that go beside those that stay (default 3 on a terminal)"
 	f.output = addOutputFlags(command, report.Table, report.JSON, report.Markdown, formatSQL)
 	command.ValidArgsFunction = a.completeSource
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
@@ -73,6 +77,13 @@ func (a *app) plan(ctx context.Context, f *planFlags, source string) (err error)
 	if err := a.checkPlanFlags(ctx, f); err != nil {
 		return err
 	}
+	var pairs []repair.Pair
+	if f.output.format == report.Table {
+		// This view lists no keys, so none need be saved in the plan.
+		f.repair.Audit.Samples = 0
+		f.repair.Pairs = a.pairsToShow(f)
+		f.repair.ShowPair = func(pair repair.Pair) { pairs = append(pairs, pair) }
+	}
 	var plan *dedupe.Plan
 	err = a.work(ctx, func(ctx context.Context) (err error) {
 		plan, err = a.repairer().Plan(ctx, f.repair)
@@ -96,8 +107,19 @@ func (a *app) plan(ctx context.Context, f *planFlags, source string) (err error)
 			_, err := io.WriteString(w, plan.SQL)
 			return err
 		}
+		if _, err := io.WriteString(w, pairsScreen(pairs)); err != nil {
+			return err
+		}
 		return report.WritePlan(w, plan, options)
 	})
+}
+
+// pairsToShow keeps rows' values out of logs and files, unless they are asked for.
+func (a *app) pairsToShow(f *planFlags) int {
+	if !f.request.set.Changed("samples") && f.output.path == "" && term.IsTerminal(a.stdout) {
+		return terminalPairs
+	}
+	return f.request.samples
 }
 
 func (a *app) checkPlanFlags(ctx context.Context, f *planFlags) error {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/unreplay/unreplay/dedupe"
@@ -39,6 +40,9 @@ type Request struct {
 	Plain bool
 	// Runnable asks for SQL that a person can run without this program. For a table it always is.
 	Runnable bool
+	// Pairs is the most rows to remove that ShowPair is given, if the plan sets columns aside. Their values are never in the plan.
+	Pairs    int
+	ShowPair func(Pair)
 }
 
 // Plan audits the source and works out what to remove. It opens the source read-only.
@@ -57,7 +61,10 @@ func (r Repairer) Plan(ctx context.Context, request Request) (*dedupe.Plan, erro
 		Origin: in.Origin, Conflicts: request.Conflicts, Range: in.Range, Receipts: []dedupe.Receipt{},
 	}
 	if request.CleanedFile != "" {
-		return plan, r.planFiles(ctx, plan, request)
+		if err := r.planFiles(ctx, plan, request); err != nil {
+			return plan, err
+		}
+		return plan, r.reviewFiles(ctx, plan, request)
 	}
 	return plan, r.planTable(ctx, plan, request)
 }
@@ -95,14 +102,74 @@ func choose(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, reques
 		return source, nil
 	}
 	progress.Step(ctx, "Checksum the rows to remove")
-	rows, err := reader.Query(ctx, source.Removal(source.Scope(days).Within(audited.Repeats), plan.Conflicts))
+	scope := source.Scope(days).Within(audited.Repeats)
+	var review sqlgen.Review
+	if request.CleanedFile == "" {
+		review = reviewOf(plan, source.Table, request.Pairs)
+	}
+	rows, err := reader.Query(ctx, source.ReviewedRemoval(scope, plan.Conflicts, review))
 	if err != nil {
 		return nil, err
 	}
 	if err := checkPartitions(source.Partitioning, rows); err != nil {
 		return nil, err
 	}
+	if err := checkOrder(plan, rows); err != nil {
+		return nil, err
+	}
+	if err := checkReferences(ctx, reader, source, scope, plan.Conflicts); err != nil {
+		return nil, err
+	}
+	addReview(plan, review, rows, request.ShowPair)
 	return source, addRemoval(plan, rows)
+}
+
+// checkOrder refuses to keep one row a key where the row to keep is not known.
+func checkOrder(plan *dedupe.Plan, rows []engine.Row) error {
+	counts := map[string]int64{}
+	for _, row := range rows {
+		counts[row[0]] = row.Int(1)
+	}
+	keys := func(kind string) string { return words.Count(counts[kind], "key", "keys") }
+	switch {
+	case counts["unread"] > 0:
+		return fault.Refusedf("cannot %s: the payloads of %s are ordered by a %s that cannot be read; mend it, or give --time-format",
+			plan.Conflicts, keys("unread"), plan.Rule.TimeColumn)
+	case counts["ties"] > 0:
+		return fault.Refusedf("cannot %s: nothing orders the payloads of %s, as their times are equal; "+
+			"name a column that does with --arrival-column", plan.Conflicts, keys("ties"))
+	case counts["unordered"] > 0:
+		return fault.Refusedf("cannot %s: nothing orders the payloads of %s, as a NULL in %s would decide which one stays; "+
+			"fill it in, name a column that has no NULL with --arrival-column, or leave out --conflicts to remove only copies",
+			plan.Conflicts, keys("unordered"), strings.Join(orderingColumns(plan), " or "))
+	}
+	return nil
+}
+
+// orderingColumns names the columns that make one row earlier than another, the weightiest first.
+func orderingColumns(plan *dedupe.Plan) []string {
+	names := []string{plan.Rule.ArrivalColumn, plan.Rule.TimeColumn}
+	if plan.Quarantine != "" {
+		names = append(names, plan.Rule.DeliveryColumns...)
+	}
+	return distinct(names)
+}
+
+// checkReferences refuses to remove a row that a foreign key refers to.
+func checkReferences(ctx context.Context, reader engine.Reader, source *sqlgen.Source, scope sqlgen.Scope,
+	conflicts dedupe.Conflicts,
+) error {
+	if len(source.References) == 0 {
+		return nil
+	}
+	progress.Step(ctx, "Look for references to the rows to remove")
+	rows, err := reader.Query(ctx, source.Referenced(scope, conflicts))
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	return fault.Refusedf("cannot repair %s: a foreign key of %s refers to %s of the rows to remove; "+
+		"point those references at the rows that stay, and plan again",
+		source.Label, source.References[rows[0].Int(0)].Label, words.Number(rows[0].Int(1)))
 }
 
 // checkPartitions refuses rows that have not settled in a partition, and more partitions than one job may change.
@@ -133,12 +200,7 @@ func checkPartitions(partitioning *sqlgen.Partitioning, rows []engine.Row) error
 func addRemoval(plan *dedupe.Plan, rows []engine.Row) error {
 	removal, checksum := &plan.Removal, new(big.Int)
 	for _, row := range rows {
-		switch keys := words.Count(row.Int(1), "key", "keys"); {
-		case row[0] == "ties" && row.Int(1) > 0:
-			return fault.Refusedf("cannot %s: nothing orders the payloads of %s, as their times are equal; name a column that does with --arrival-column", plan.Conflicts, keys)
-		case row[0] == "unread" && row.Int(1) > 0:
-			return fault.Refusedf("cannot %s: the payloads of %s are ordered by a %s that cannot be read; mend it, or give --time-format", plan.Conflicts, keys, plan.Rule.TimeColumn)
-		case row[0] != "day":
+		if row[0] != "day" {
 			continue
 		}
 		part, ok := new(big.Int).SetString(row[4], 10)

@@ -10,6 +10,7 @@ import (
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/words"
 )
 
 func columnsOf(table sqlgen.Table) []dedupe.Column {
@@ -75,4 +76,23 @@ func isIntact(ctx context.Context, db engine.Database, quarantine sqlgen.Table, 
 		return row.Int(0) == 0, nil
 	}
 	return row.Int(0) == plan.Removal.Rows && row[1] == plan.Removal.Checksum, nil
+}
+
+// UndoCautions say what an undo brings back that has no equal in the table, so that no check can tell if it was redacted since.
+func UndoCautions(plan *dedupe.Plan) []string {
+	if plan.OnFiles() || plan.Removal.Rows == 0 {
+		return nil
+	}
+	var cautions []string
+	losers := plan.Removal.Rows - plan.Removal.Copies
+	if losers > 0 {
+		cautions = append(cautions, fmt.Sprintf(
+			"Undo restores %s as before the repair, with any value that was redacted in the table since.",
+			words.Count(losers, "conflicting row", "conflicting rows")))
+	}
+	if len(plan.Rule.DeliveryColumns) > 0 {
+		cautions = append(cautions, fmt.Sprintf("Undo restores each row's own %s, even if that was redacted in the table since.",
+			words.List(plan.Rule.DeliveryColumns, 5)))
+	}
+	return cautions
 }

@@ -34,7 +34,7 @@ func rebuild(plan *dedupe.Plan, source *sqlgen.Source) sqlgen.Repair {
 	}
 	return sqlgen.Repair{
 		Source: source, Conflicts: plan.Conflicts, Range: sqlgen.DaysOf(plan.Range), Repeats: repeats,
-		Rows: plan.Removal.Rows, Checksum: plan.Removal.Checksum, DayRows: dayRows,
+		Rows: plan.Removal.Rows, Checksum: plan.Removal.Checksum, Losers: plan.Removal.Rows - plan.Removal.Copies, DayRows: dayRows,
 	}
 }
 

@@ -40,7 +40,8 @@ func (r Repairer) planTable(ctx context.Context, plan *dedupe.Plan, request Requ
 	plan.Columns, plan.TableID, plan.Cost.RowsWritten = columnsOf(db.Table()), db.Table().ID, plan.Removal.Rows
 	entry.Actor = "the plan's SQL, run by hand"
 	script := rebuild(plan, source).Apply(entry)
-	plan.SQL, plan.Warnings = script.Text(scriptHeading(plan), scriptWarning), db.Warnings(ctx)
+	plan.SQL = script.Text(scriptHeading(plan), scriptWarning)
+	plan.Warnings = append(plan.Warnings, db.Warnings(ctx)...)
 	if meter, ok := db.(engine.Metered); ok {
 		plan.Cost.BytesBilled, err = meter.EstimateScript(ctx, script)
 	}
@@ -59,6 +60,18 @@ func (r Repairer) runOnTable(ctx context.Context, action dedupe.Action, file Pla
 	if action == dedupe.ActionValidate {
 		return r.validateTable(ctx, file)
 	}
+	for {
+		outcome, err := r.changeTable(ctx, action, file)
+		if !errors.Is(err, errOvertaken) {
+			return outcome, err
+		}
+	}
+}
+
+// errOvertaken means that another run acted on the plan between this one's look at the log and its script.
+var errOvertaken = errors.New("another run went first")
+
+func (r Repairer) changeTable(ctx context.Context, action dedupe.Action, file PlanFile) (dedupe.Outcome, error) {
 	db, err := r.Opener.OpenTableToWrite(ctx, file.Origin)
 	if err != nil {
 		return dedupe.Outcome{}, err
@@ -91,14 +104,23 @@ func (r Repairer) runOnTable(ctx context.Context, action dedupe.Action, file Pla
 	if err != nil {
 		return outcome, fault.As(fault.Unfinished, fmt.Errorf("%s But its receipt could not be read: %w", message, err))
 	}
-	if outcome.State = log.state(); log.ownsQuarantine() {
-		outcome.Quarantine = log.lastChange().Quarantine
+	// Another run may have followed this one already.
+	left := log
+	if changed {
+		left = log[:min(len(log), len(run.log)+1)]
+	}
+	outcome.State = left.state()
+	if left.ownsQuarantine() {
+		outcome.Quarantine = left.lastChange().Quarantine
 	}
 	if changed {
 		outcome.Proofs = sqlgen.Proofs(action, file.Plan)
 	}
 	if changed && action == dedupe.ActionApply {
 		outcome.Notes = leftAlone(file.Plan, file.Audit.Totals)
+	}
+	if changed && action == dedupe.ActionUndo {
+		outcome.Notes = UndoCautions(file.Plan)
 	}
 	if log.addReceipts(file.Plan) || hadJob {
 		return outcome, file.saveReceipts(action)
@@ -131,7 +153,15 @@ func (t tableRun) run(ctx context.Context, script sqlgen.Script) error {
 		t.Job = &job
 		return t.Save()
 	}
-	return t.db.Run(ctx, script)
+	failure := t.db.Run(ctx, script)
+	if failure == nil || t.Job != nil || errors.Is(failure, engine.ErrCommitUnknown) {
+		return failure
+	}
+	log, err := readLog(ctx, t.db, t.ID)
+	if err == nil && len(log) > len(t.log) {
+		return errOvertaken
+	}
+	return failure
 }
 
 // entry is the next log entry for the quarantine that the plan already has.

@@ -3,6 +3,7 @@ package repair
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
@@ -38,16 +39,30 @@ func (r Repairer) validateTable(ctx context.Context, file PlanFile) (dedupe.Outc
 		outcome.Notes = append(outcome.Notes, "The quarantine was purged, so the repair cannot be undone.")
 	default:
 		outcome.Quarantine = last.Quarantine
-		err = checkUndo(ctx, db, rebuild(file.Plan, source), file.Plan, log, &outcome)
+		err = checkQuarantine(ctx, db, rebuild(file.Plan, source), file.Plan, log, &outcome)
 	}
 	return outcome, err
 }
 
-// checkUndo adds whether the repair could still be undone. That does not bear on whether it holds.
-func checkUndo(ctx context.Context, db engine.Database, repair sqlgen.Repair, plan *dedupe.Plan, log planLog, outcome *dedupe.Outcome) error {
+// checkQuarantine adds whether the quarantine holds only what the rule removes, and whether the repair could still be undone.
+func checkQuarantine(ctx context.Context, db engine.Database, repair sqlgen.Repair, plan *dedupe.Plan, log planLog,
+	outcome *dedupe.Outcome,
+) error {
 	quarantine, _, err := db.Lookup(ctx, log.lastChange().quarantine)
 	if err != nil {
 		return err
+	}
+	unplanned, err := unplannedDifferences(ctx, db, repair, plan, quarantine, log.lastChange().quarantine)
+	if err != nil {
+		return err
+	}
+	if len(unplanned) > 0 {
+		outcome.State = dedupe.StateUnsound
+		outcome.Proofs = append(outcome.Proofs, sqlgen.Judged(sqlgen.CheckOnlyCopiesRemoved, false))
+		outcome.Message = fmt.Sprintf("The repair does not hold. Rows in the quarantine differ from those that stayed in %s, "+
+			"which the plan did not know of, so they were not copies. Insert the rows of %s into the table again, and make a new plan.",
+			words.List(unplanned, 5), outcome.Quarantine)
+		return nil
 	}
 	intact, err := isIntact(ctx, db, quarantine, plan, log)
 	if err != nil {
@@ -70,6 +85,55 @@ func checkUndo(ctx context.Context, db engine.Database, repair sqlgen.Repair, pl
 	if row.Int(0) > 0 {
 		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The originals of %s have been deleted since the repair, so undo will refuse.",
 			words.Count(row.Int(0), "quarantined row", "quarantined rows")))
+		return nil
+	}
+	row, err = engine.One(ctx, db, repair.Unmatched(log.lastChange().quarantine))
+	if err != nil {
+		return err
+	}
+	changed := row.Int(0) - repair.Losers
+	outcome.Proofs = append(outcome.Proofs, sqlgen.Judged(sqlgen.CheckOriginalsUnchanged, changed <= 0))
+	if changed > 0 {
+		outcome.Notes = append(outcome.Notes, fmt.Sprintf("%s been changed or deleted since the repair, so undo will refuse. "+
+			"The quarantine still has the old values; if they were redacted, dedupe purge erases them.",
+			words.Count(changed, "row that stayed has", "rows that stayed have")))
 	}
 	return nil
+}
+
+// unplannedDifferences names the columns that the table gained before a script with no guard was run by hand,
+// if the removed rows differ in them from the rows that stayed.
+func unplannedDifferences(ctx context.Context, db engine.Database, repair sqlgen.Repair, plan *dedupe.Plan,
+	quarantine sqlgen.Table, name sqlgen.Name,
+) ([]string, error) {
+	kept := columnsOf(quarantine)
+	shared := slices.DeleteFunc(columnsOf(db.Table()), func(column dedupe.Column) bool { return !slices.Contains(kept, column) })
+	var unplanned []string
+	for _, column := range shared {
+		if !slices.Contains(plan.Columns, column) {
+			unplanned = append(unplanned, column.Name)
+		}
+	}
+	if len(unplanned) == 0 || len(shared) != len(plan.Columns)+len(unplanned) {
+		return nil, nil
+	}
+	asPlanned, err := engine.One(ctx, db, comparing(repair, plan.Columns).Unmatched(name))
+	if err != nil {
+		return nil, err
+	}
+	inFull, err := engine.One(ctx, db, comparing(repair, shared).Unmatched(name))
+	if err != nil || inFull.Int(0) == asPlanned.Int(0) {
+		return nil, err
+	}
+	return unplanned, nil
+}
+
+// comparing returns the repair as if the table had only some of its columns.
+func comparing(repair sqlgen.Repair, columns []dedupe.Column) sqlgen.Repair {
+	table := repair.Source.Table
+	table.Columns = slices.DeleteFunc(slices.Clone(table.Columns), func(column sqlgen.Column) bool {
+		return !slices.Contains(columns, dedupe.Column{Name: column.Name, Type: column.Type})
+	})
+	repair.Source = sqlgen.NewSource(table, repair.Source.Rule)
+	return repair
 }

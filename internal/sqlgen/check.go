@@ -20,10 +20,16 @@ type Check struct {
 const (
 	// CheckRepeatsWithinDays fails if a key repeats outside the days that the script was built
 	// to read. A script built from a fresh survey may then pass.
-	CheckRepeatsWithinDays = "repeats_within_days"
-	CheckNoCopyLeft        = "no_copy_left"
-	CheckQuarantineIntact  = "quarantine_intact"
-	CheckOriginalsPresent  = "originals_present"
+	CheckRepeatsWithinDays  = "repeats_within_days"
+	CheckNoCopyLeft         = "no_copy_left"
+	CheckQuarantineIntact   = "quarantine_intact"
+	CheckOriginalsPresent   = "originals_present"
+	CheckOriginalsUnchanged = "originals_unchanged"
+	CheckOnlyCopiesRemoved  = "only_copies_removed"
+	// CheckTurnTaken fails if another run has the table. The script may be sent again once that has ended.
+	CheckTurnTaken = "turn_taken"
+
+	checkTableUnchanged = "table_unchanged"
 )
 
 const planAgain = "; run dedupe plan again"
@@ -32,10 +38,19 @@ const planAgain = "; run dedupe plan again"
 var checks = []Check{
 	{"state_unchanged", "nothing else has applied, undone or purged this plan meanwhile",
 		"another run has applied, undone or purged this plan; dedupe validate shows where it stands"},
-	{"table_unchanged", "the table is still the one that was inspected, and has nothing that a repair must refuse",
+	{"table_locked", "this is a REPEATABLE READ transaction that has locked the table",
+		"the transaction was not begun, or the table could not be locked; run the whole script again"},
+	{CheckTurnTaken, "no other run is at work on the table", "another run is at work on the table; try again when it has finished"},
+	{checkTableUnchanged, "the table is still the one that was inspected, and has nothing that a repair must refuse",
 		"the table's definition has just changed" + planAgain},
 	{"quarantine_empty", "the quarantine that the undo left is still empty",
 		"the quarantine has gained rows since the undo; name another with --quarantine-table"},
+	{"quarantine_free", "no table has the name of the quarantine",
+		"the name of the quarantine is taken; choose another with --quarantine-table"},
+	{"conflicts_ordered", "no NULL decides which payload of a key stays",
+		"a NULL would decide which payload of a key stays, and it is neither early nor late" + planAgain},
+	{"rows_unreferenced", "no foreign key refers to a row to remove",
+		"a foreign key now refers to some of the rows to remove" + planAgain},
 	{"keys_within_range", "no key has rows both inside and outside the range",
 		"a key now has rows both inside and outside the planned range" + planAgain},
 	{CheckRepeatsWithinDays, "keys repeat only on the days that are ranked",
@@ -50,10 +65,16 @@ var checks = []Check{
 	{Name: "payloads_unchanged", Claim: "the set of payloads is unchanged"},
 	{Name: "current_state_unchanged", Claim: "the current state is the one that the change stream meant"},
 	{Name: "rows_conserved", Claim: "the survivors and the removed rows together are the original rows"},
+	{Name: "repair_recorded", Claim: "the repair is in the log"},
+	{Name: CheckOnlyCopiesRemoved, Claim: "the removed rows were copies in every column"},
 
 	{Name: CheckQuarantineIntact, Claim: "the quarantine holds exactly the removed rows"},
 	{CheckOriginalsPresent, "every quarantined row's key is still in the table",
 		"some quarantined rows have keys that are no longer in the table, and undo would bring back what was deleted on purpose; dedupe purge drops the quarantine"},
+	{CheckOriginalsUnchanged, "every quarantined copy still has an equal row in the table",
+		"rows that stayed have been changed or deleted since the repair, and undo would bring back their old values; " +
+			"if those were redacted, dedupe purge erases them from the quarantine too, " +
+			"and if not, copy the rows that you want from it by hand"},
 	{Name: "rows_restored", Claim: "the table holds the rows it had and the quarantined rows, and no others"},
 }
 

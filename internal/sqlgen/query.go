@@ -134,19 +134,6 @@ func (s *Source) Count(days Days) string {
 	return Render(s.Dialect, "count", selection{Source: s, scope: Only(days)})
 }
 
-// Removal counts and checksums the rows that a repair would remove.
-func (s *Source) Removal(scope Scope, conflicts dedupe.Conflicts) string {
-	unread := "0"
-	if s.Rule.TimeFormat != "" && s.Rule.ArrivalColumn == "" {
-		unread = fmt.Sprintf("CASE WHEN %s IS NULL AND NOT (%s) THEN 1 ELSE 0 END", s.Moment(), s.isEmpty(s.Column(s.Rule.TimeColumn)))
-	}
-	carry := []Term{{"digest", s.Digest()}, {"unread", unread}, {"partition_id", "0"}}
-	if s.Partitioning != nil {
-		carry[2].SQL = s.Partitioning.ID
-	}
-	return Render(s.Dialect, "plan", selection{Source: s, scope: scope, conflicts: conflicts, Carry: carry})
-}
-
 // Straddling counts the keys with rows both on the days and off them.
 func (s *Source) Straddling(days Days) string {
 	return Render(s.Dialect, "straddling", s.amongAll(days))

@@ -2,6 +2,7 @@ package sqlgen
 
 import (
 	"fmt"
+	"hash/fnv"
 	"slices"
 	"strings"
 
@@ -21,6 +22,25 @@ const RemovalTable = "unreplay_removal"
 // In a row store, these hold the rows of the keys that may repeat, with where each lies.
 const rowsBefore, rowsAfter = "unreplay_rows_before", "unreplay_rows_after"
 
+// IsWide reports that a row store's copy of the table must hold each row as one value. With the columns that
+// say where a row lies, it might otherwise pass the limit on a table's columns or on a row's size.
+func (t Table) IsWide() bool { return len(t.Columns) > 250 }
+
+// staged reads one of a row store's copies.
+func (s *Source) staged(name string) *Source {
+	if s.IsWide() {
+		return s.At(Render(s.Dialect, "unpacked", name))
+	}
+	return s.At(name)
+}
+
+// TurnLock is the number of the lock by which the runs on a table take turns, on an engine that has such locks.
+func TurnLock(dialect Dialect, table Name) int64 {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte("unreplay " + dialect.Reference(table))) // A hash never fails.
+	return int64(hash.Sum64())
+}
+
 // IsReserved reports the names that the scripts use for tables of their own.
 func IsReserved(table string) bool {
 	return slices.Contains([]string{LogTable, RemovalTable, rowsBefore, rowsAfter,
@@ -37,6 +57,8 @@ type Repair struct {
 	// Rows and Checksum identify the rows to remove. Checksum is a decimal number, or empty to go by the count.
 	Rows     int64
 	Checksum string
+	// Losers is how many of them are not copies, but payloads that lose a conflict.
+	Losers int64
 	// DayRows is what the days held when the plan was made. It only bears on speed.
 	DayRows map[audit.Date]int64
 }
@@ -57,15 +79,21 @@ type scriptData struct {
 	// Table is the planned range, Ranking the part that is ranked, and Survivors that part afterwards.
 	Table, Ranking, Survivors selection
 	Before, After, Quarantine selection
+	// Originals is the part that is ranked, read in the table itself.
+	Originals selection
+	// Ordering and Referenced are Ranking, with what the checks of its order and of foreign keys need.
+	Ordering, Referenced selection
 	// Straddling is set if keys with rows outside the range must be ruled out.
 	Straddling *selection
 	// Crowded is Ranking with every key, if most of them repeat and nothing but a row id orders a payload's rows.
 	Crowded *selection
 	// Window, if set, is true of a repeated key whose rows are all on the days that are ranked.
-	Window   string
-	Rows     int64
-	Checksum string
+	Window       string
+	Rows, Losers int64
+	Checksum     string
 
+	QuarantineName                          Name
+	Turn                                    int64
 	Log, PlanID, Action, Actor, LoggedNames string
 	LogVersion, Step                        int
 	Measured, ReuseQuarantine, Undoing      bool
@@ -92,7 +120,10 @@ func (r Repair) data(window Window, after, removed *Source) scriptData {
 		Before:     selection{Source: s, scope: ranked, Sets: true},
 		After:      selection{Source: after, scope: ranked, Sets: true},
 		Quarantine: selection{Source: removed, scope: Only(AllDays())},
+		Originals:  selection{Source: s, scope: ranked},
+		Ordering:   selection{Source: s, scope: ranked, conflicts: r.Conflicts, Carry: s.tieBreakers()},
 		Rows:       r.Rows,
+		Losers:     r.Losers,
 	}
 	if r.Checksum != "" {
 		data.Checksum = s.Dialect.Integer(r.Checksum)
@@ -128,6 +159,8 @@ func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 	data.PlanID, data.Step = d.Literal(entry.PlanID), entry.Step
 	data.Action, data.Actor = d.Literal(string(action)), d.Literal(entry.Actor)
 	data.LoggedNames = strings.Join([]string{d.Literal(entry.Table.Table), d.Literal(entry.Quarantine.Schema), d.Literal(entry.Quarantine.Table)}, ", ")
+	data.QuarantineName = entry.Quarantine
+	data.Turn = TurnLock(d, entry.Table)
 	data.Measured, data.ReuseQuarantine = true, entry.QuarantineExists
 	values := make([]Term, len(r.Source.Columns))
 	for i, column := range r.Source.Columns {
@@ -137,11 +170,15 @@ func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 		}
 	}
 	if r.Source.RowStore {
-		data.Before.Source, data.After.Source = r.Source.At(rowsBefore), r.Source.At(rowsAfter)
+		data.Before.Source, data.After.Source = r.Source.staged(rowsBefore), r.Source.staged(rowsAfter)
 		data.Ranking.Source, data.Survivors.Source = data.Before.Source, data.After.Source
 		data.Ranking.Narrowed, data.Survivors.Narrowed = true, true
 		data.Ranking.Carry = []Term{{"row_home", "t.unreplay_home"}, {"row_id", "t.unreplay_id"}}
+		data.Ordering.Source = data.Before.Source
+		data.Ordering.Narrowed = true
 	}
+	data.Referenced = data.Ranking
+	data.Referenced.Carry = r.Source.referencedValues()
 	// With no row id, rows are told apart by all their values, and must be taken along to be written back.
 	if r.Source.RowID == "" {
 		data.Ranking.Carry = append([]Term{{"row_id", r.Source.WholeRow()}}, values...)
@@ -171,6 +208,11 @@ func Purge(dialect Dialect, entry Entry) Script {
 // Orphans counts the quarantined rows whose key is no longer in the table.
 func (r Repair) Orphans(quarantine Name) string {
 	return Render(r.Source.Dialect, "orphans", r.tableData(dedupe.ActionUndo, Entry{Quarantine: quarantine}))
+}
+
+// Unmatched counts the quarantined payloads that no row of the table has.
+func (r Repair) Unmatched(quarantine Name) string {
+	return Render(r.Source.Dialect, "unmatched", r.tableData(dedupe.ActionUndo, Entry{Quarantine: quarantine}))
 }
 
 // ReadLog lists a plan's log entries.

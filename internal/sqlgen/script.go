@@ -25,7 +25,7 @@ type Step struct {
 	// Purpose is empty if the step only continues the one before.
 	Purpose string
 	SQL     string
-	// Setup marks lasting DDL, which not every engine allows inside a transaction.
+	// Setup marks what not every engine allows inside a transaction: lasting DDL, a look at the catalog, or writing a file.
 	Setup bool
 	// Check is set if the step asserts one, and Condition is then what must be true.
 	Check     *Check
@@ -42,6 +42,7 @@ func newScript(dialect Dialect, name string, data scriptData) Script {
 		step := Step{Purpose: title, SQL: strings.TrimSpace(body), Setup: kind == markSetup}
 		if kind == markCheck {
 			step.Check = new(checkNamed(title))
+			step.Setup = title == checkTableUnchanged
 			step.Condition, step.SQL = step.SQL, dialect.Assert(step.SQL, step.Check.message())
 			if title == CheckRepeatsWithinDays && !data.Table.HasPartitions() {
 				step.Confinement = &Confinement{data.Table.Source, data.Table.scope.Read.Days, data.Ranking.scope.Read.Days}
@@ -75,10 +76,30 @@ func (s Script) Text(comments ...string) string {
 		}
 	}
 	return Render(s.dialect, "script", struct {
-		Comments                     []string
-		Steps, Before, Inside, After []Step
-		Undated                      int
-	}{plain, s.Steps, before, inside, s.Steps[end:], int(Undated)})
+		Comments []string
+		// Body is Before and Inside, in their own order.
+		Steps, Body, Before, Inside, After []Step
+		Undated                            int
+		DollarQuote                        string
+	}{plain, s.Steps, s.Steps[:end], before, inside, s.Steps[end:], int(Undated), s.dollarQuote()})
+}
+
+// dollarQuote is a quote for a block of the steps, which none of their names or values can close.
+func (s Script) dollarQuote() string {
+	tag := "$unreplay"
+	for slices.ContainsFunc(s.Steps, func(step Step) bool { return strings.Contains(step.SQL, tag) }) {
+		tag += "_"
+	}
+	return tag + "$"
+}
+
+// Procedural is the step as PL/pgSQL has it, where a query whose result is not wanted starts with PERFORM.
+func (s Step) Procedural() string {
+	query, isQuery := strings.CutPrefix(s.SQL, "SELECT ")
+	if isQuery {
+		return "PERFORM " + query
+	}
+	return s.SQL
 }
 
 // CreatesTables reports whether the script makes its quarantine, which then may not exist before it runs.

@@ -1,10 +1,24 @@
 {{/*
 What a repair would remove. Rows: ('day', day, rows, copies, checksum, partitions),
 ('partitions', partitions, rows in none), ('ties', keys) for the keys whose first place nothing
-decides, and ('unread', keys) for those where an unreadable time may decide it.
+decides, ('unread', keys) for those where an unreadable time may decide it, and ('unordered', keys) for those
+where a NULL does. ('blank', a delivery column's number, rows) counts the removed rows that have a value in it where
+the row that stays has none. A first value that starts with 'pair' goes on with a row that stays and one that goes.
 */}}
 {{define "plan" -}}
 {{template "removal" .}}
+{{- if or .Filled .Pairs}},
+paired AS (
+  SELECT d.*
+    {{- range .Filled}},
+    MAX(CASE WHEN is_removed = 0 THEN {{.Name}} END) {{template "with_survivor" $}} AS survivor_{{.Name}}
+    {{- end}}
+    {{- if .Pairs}},
+    MAX(CASE WHEN is_removed = 0 THEN shown END) {{template "with_survivor" .}} AS survivor_shown
+    {{- end}}
+  FROM decided AS d
+)
+{{- end}}
 SELECT 'day' AS kind, event_day, COUNT(*), SUM(CASE WHEN appearance > 1 THEN 1 ELSE 0 END), SUM(digest), COUNT(DISTINCT partition_id)
 FROM decided WHERE is_removed = 1 GROUP BY event_day
 {{- if .Partitioning}}
@@ -18,6 +32,49 @@ FROM (SELECT key_id FROM preferred WHERE appearance = 1 AND preference = 1 GROUP
 UNION ALL
 SELECT 'unread', COUNT(*), NULL, NULL, NULL, NULL
 FROM (SELECT key_id FROM preferred WHERE appearance = 1 GROUP BY key_id HAVING COUNT(*) > 1 AND MAX(unread) = 1) AS guessed
+UNION ALL
+SELECT 'unordered', COUNT(DISTINCT key_id), NULL, NULL, NULL, NULL {{template "unordered" .}}
+{{- end}}
+{{- if .Filled}}
+UNION ALL
+SELECT 'blank', place, COUNT(*), NULL, NULL, NULL
+FROM paired CROSS JOIN ({{range $i, $_ := .Filled}}{{if $i}} UNION ALL {{end}}SELECT {{$i}} AS place{{end}}) AS places
+WHERE is_removed = 1 AND CASE place{{range $i, $c := .Filled}} WHEN {{$i}} THEN {{$c.Name}} - survivor_{{$c.Name}}{{end}} END = 1
+GROUP BY place
+{{- end}}
+{{- if .Pairs}}
+UNION ALL
+SELECT CONCAT('pair', survivor_shown, shown), NULL, NULL, NULL, NULL, NULL FROM (
+  SELECT survivor_shown, shown FROM paired WHERE is_removed = 1
+  ORDER BY CASE WHEN survivor_shown = shown THEN 1 ELSE 0 END, appearance, shown LIMIT {{.Pairs}}
+) AS pairs
+{{- end}}
+{{- end}}
+
+{{/* Groups a removed row with the one that stays in its place. */}}
+{{define "with_survivor" -}}
+OVER (PARTITION BY key_id{{if not .OneRowPerKey}}, payload_id{{end}}{{if .Sign}}, change_sign{{end}})
+{{- end}}
+
+{{/* The payloads that win or lose by where a NULL is put in the order, though it is neither early nor late. */}}
+{{define "unordered" -}}
+FROM (
+  SELECT key_id,
+    RANK() OVER (PARTITION BY key_id ORDER BY {{.PreferredWithNulls "FIRST"}}) AS one_way,
+    RANK() OVER (PARTITION BY key_id ORDER BY {{.PreferredWithNulls "LAST"}}) AS other_way
+  FROM ranked WHERE appearance = 1
+) AS both_ways WHERE (one_way = 1) <> (other_way = 1)
+{{- end}}
+
+{{/* Rows: (a foreign key's number, the rows to remove that it refers to), for the keys that refer to any. */}}
+{{define "referenced" -}}
+{{template "removal" .}}
+{{- range $i, $reference := .References}}
+{{if $i}}UNION ALL {{end}}SELECT {{$i}}, COUNT(*) FROM decided AS d
+WHERE is_removed = 1 AND EXISTS (
+  SELECT 1 FROM {{$reference.From}} AS c
+  WHERE {{range $j, $part := $reference.Parts}}{{if $j}} AND {{end}}d.referenced_{{$i}}_{{$j}} {{$part.Match}}{{end}})
+HAVING COUNT(*) > 0
 {{- end}}
 {{- end}}
 
@@ -42,6 +99,17 @@ SELECT COUNT(*) FROM (SELECT {{.Quarantine.KeyID}} AS key_id FROM {{.Quarantine.
     SELECT DISTINCT {{.Table.KeyID}} AS key_id FROM {{.Table.From}} AS t
     WHERE {{.Table.All}} AND {{.Table.KeyHash}} IN (SELECT {{.Quarantine.KeyHash}} FROM {{.Quarantine.From}} AS t)
   ) AS present ON present.key_id = q.key_id
+  WHERE present.key_id IS NULL
+{{- end}}
+
+{{/* The number of payloads in the quarantine that no row of the table has. Only those that lost a conflict should be such. */}}
+{{define "unmatched" -}}
+SELECT COUNT(*) FROM (
+    SELECT DISTINCT {{.Quarantine.KeyID}} AS key_id, {{.Quarantine.PayloadID}} AS payload_id FROM {{.Quarantine.From}} AS t
+  ) AS q LEFT JOIN (
+    SELECT DISTINCT {{.Originals.KeyID}} AS key_id, {{.Originals.PayloadID}} AS payload_id FROM {{.Originals.From}} AS t
+    WHERE {{.Originals.ReadFilter}} AND {{.Originals.KeyHash}} IN (SELECT {{.Quarantine.KeyHash}} FROM {{.Quarantine.From}} AS t)
+  ) AS present ON present.key_id = q.key_id AND present.payload_id = q.payload_id
   WHERE present.key_id IS NULL
 {{- end}}
 

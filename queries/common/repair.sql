@@ -1,11 +1,19 @@
 {{/*
 The scripts that change a table. Each is one transaction, and depends on no reply from the engine,
 so that it can be sent as one job or run by hand. An engine defines "script", "create_tables"
-and "move_to_quarantine", and may replace "guard" and "restore".
+and "move_to_quarantine", and may replace "guard", "guard_purge", "check_recorded" and "restore".
 */}}
 
-{{/* What comes before all else, on an engine where others can change the table meanwhile. */}}
-{{define "guard"}}{{end}}
+{{/* What comes before all else. A script names its columns, and would take rows that differ only in a new one for copies. */}}
+{{define "guard" -}}
+{{check "table_unchanged"}}
+{{.Table.Guard}}
+{{- end}}
+
+{{define "guard_purge"}}{{end}}
+
+{{/* For an engine on which a statement can fail and leave the transaction open. */}}
+{{define "check_recorded"}}{{end}}
 
 {{define "apply" -}}
 {{template "guard" .}}
@@ -26,7 +34,11 @@ NOT EXISTS (
   WHERE NOT ({{.Window}}))
 {{end}}
 {{template "measure_before" .}}
-
+{{template "check_order" .}}
+{{if .Table.References}}
+{{check "rows_unreferenced"}}
+NOT EXISTS ({{template "referenced" .Referenced}})
+{{end}}
 {{template "move_to_quarantine" .}}
 
 {{check "planned_rows"}}
@@ -35,6 +47,7 @@ NOT EXISTS (
 {{template "prove_repair" .}}
 
 {{template "write_log" .}}
+{{template "check_recorded" .}}
 
 {{template "drop_measures" .}}
 {{- end}}
@@ -61,6 +74,9 @@ DROP TABLE {{.Quarantine.From}}
 {{check "originals_present"}}
 ({{template "orphans" .}}) = 0
 
+{{check "originals_unchanged"}}
+({{template "unmatched" .}}) <= {{.Losers}}
+
 {{template "measure_before" .}}
 
 {{template "restore" .}}
@@ -86,6 +102,7 @@ SELECT {{template "stored_names" .}} FROM {{.Quarantine.From}}
 {{- end}}
 
 {{define "purge" -}}
+{{template "guard_purge" .}}
 {{template "check_log" .}}
 
 {{template "write_log" .}}
@@ -120,6 +137,14 @@ DROP TABLE {{.Quarantine.From}}
 (SELECT COUNT(*) + 1 FROM {{.Log}} WHERE plan_id = {{.PlanID}}) = {{.Step}}
 {{- end}}
 
+{{define "check_order" -}}
+{{if .Ranking.OneRowPerKey}}
+{{check "conflicts_ordered"}}
+(WITH {{template "ranked" .Ordering}}
+SELECT COUNT(*) {{template "unordered" .Ordering}}) = 0
+{{end}}
+{{- end}}
+
 {{define "write_log" -}}
 {{step "Record it"}}
 INSERT INTO {{.Log}} (format_version, plan_id, step, action, done_at, actor, table_name, quarantine_schema, quarantine_table, rows_before, rows_after)
@@ -135,6 +160,7 @@ a new file and reads that back, and "prove_repair" holds it to the same proofs a
 {{define "choose" -}}
 {{template "check_range" .}}
 {{template "measure_before" .}}
+{{template "check_order" .}}
 
 {{template "list_removal" .}}
 

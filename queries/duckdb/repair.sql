@@ -1,14 +1,53 @@
+{{/*
+The shell goes on after an error, and one about a name or a type leaves the transaction open. So each check that passes
+notes the transaction's id, and the last statement, which names no table, dooms the transaction unless they all have.
+*/}}
 {{define "script" -}}
 {{template "heading" .}}
 
 -- Checksums are taken over times as they are written in UTC.
 SET TimeZone = 'UTC';
 BEGIN TRANSACTION;
-{{template "steps" .Steps}}
-COMMIT;
+{{range $i, $step := .Body}}
+{{- with .Purpose}}
+-- {{.}}
 {{end}}
+{{- if .Check}}SET VARIABLE unreplay_passed_{{$i}} = (SELECT txid_current() WHERE ({{.SQL}}) = 'ok'){{else}}{{.SQL}}{{end}};
+{{end}}
+-- Check that every check above has passed, in this transaction
+SELECT CASE WHEN TRUE
+{{- range $i, $step := .Body}}{{if .Check}}
+  AND getvariable('unreplay_passed_{{$i}}') = txid_current()
+{{- end}}{{end}}
+THEN 'ok' ELSE error('unreplay: an earlier statement failed, so nothing is changed') END;
 
-{{define "create_tables"}}{{template "create_log" .}}{{end}}
+COMMIT;
+{{template "steps" .After}}
+{{- end}}
+
+{{define "create_tables" -}}
+{{template "create_log" .}}
+{{check "quarantine_free"}}
+NOT EXISTS (
+  SELECT 1 FROM information_schema.tables WHERE table_catalog = current_database()
+    AND lower(table_schema) = lower({{.Table.Dialect.Literal .QuarantineName.Schema}})
+    AND lower(table_name) = lower({{.Table.Dialect.Literal .QuarantineName.Table}}))
+{{- end}}
+
+{{define "check_recorded" -}}
+{{check "repair_recorded"}}
+(SELECT COUNT(*) FROM {{.Log}} WHERE plan_id = {{.PlanID}}) = {{.Step}}
+{{- end}}
+
+{{/* All that is deleted or written needs this list, so it is not made where each statement would commit alone. */}}
+{{define "list_removal" -}}
+{{step "Rank each key's rows and list the ones to remove"}}
+SET VARIABLE unreplay_transaction = txid_current()
+{{step ""}}
+CREATE TEMP TABLE unreplay_removal AS SELECT row_id FROM (
+{{template "rows_to_remove" .}})
+WHERE CASE WHEN getvariable('unreplay_transaction') = txid_current() THEN TRUE ELSE error('unreplay: no transaction is open') END
+{{- end}}
 
 {{/*
 A rowid is only good within one transaction. The day filter lets the scans skip the rest of the table.
@@ -43,10 +82,16 @@ SELECT row_id FROM (SELECT {{.RowID}} AS row_id {{template "keyed" .}}) ANTI JOI
 {{- else}}{{template "ranked_for_removal" .}}{{end}}
 {{- end}}
 
-{{/* The repair of files, for running by hand: DuckDB's own reader and writer take the place of ours. */}}
+{{/*
+The repair of files, for running by hand: DuckDB's own reader and writer take the place of ours.
+A file cannot be rolled back, so it is written after the commit, from a table that a rollback would have taken away.
+*/}}
 {{define "clean_by_hand" -}}
 {{step "Read the files"}}
 CREATE TEMP TABLE unreplay_source AS {{.Load}}
+
+{{check "table_unchanged"}}
+(SELECT COUNT(*) - 1 FROM (DESCRIBE unreplay_source)) = {{len .Table.Columns}}
 
 {{template "choose" .}}
 
@@ -56,6 +101,14 @@ SELECT * FROM unreplay_source AS t WHERE {{.Table.Position}} NOT IN (SELECT row_
 
 {{template "prove_repair" .}}
 
-{{step "Write the cleaned file"}}
+{{template "drop_measures" .}}
+{{step ""}}
+DROP TABLE unreplay_removal
+{{step ""}}
+DROP TABLE unreplay_source
+
+{{setup "Write the cleaned file"}}
 {{.Save}}
+{{setup ""}}
+DROP TABLE unreplay_cleaned
 {{- end}}

@@ -10,7 +10,7 @@ CREATE TEMP TABLE unreplay_suspects AS
 {{if .Undoing}}SELECT DISTINCT {{.Quarantine.KeyHash}} AS key_hash FROM {{.Quarantine.From}} AS t{{else}}{{template "repeated_hashes" .Table}}{{end}}
 
 {{step "Measure the rows before"}}
-CREATE TEMP TABLE {{.Before.From}} AS {{template "suspected_rows" .Table}}
+CREATE TEMP TABLE unreplay_rows_before AS {{template "suspected_rows" .Table}}
 {{step ""}}
 CREATE TEMP TABLE unreplay_before AS
 {{template "measure_staged" .Before}} FROM ({{template "places" .Table}}) AS w, ({{template "measure" .Before}}) AS m
@@ -18,7 +18,7 @@ CREATE TEMP TABLE unreplay_before AS
 
 {{define "measure_after" -}}
 {{step "Measure the rows after"}}
-CREATE TEMP TABLE {{.After.From}} AS {{template "suspected_rows" .Table}}
+CREATE TEMP TABLE unreplay_rows_after AS {{template "suspected_rows" .Table}}
 {{step ""}}
 CREATE TEMP TABLE unreplay_after AS
 {{template "measure_staged" .After}} FROM ({{template "places" .Table}}) AS w, ({{template "measure" .After}}) AS m
@@ -29,7 +29,8 @@ CREATE TEMP TABLE unreplay_after AS
 {{define "suspected_rows" -}}
 WITH repeated AS (SELECT key_hash FROM unreplay_suspects),
   {{template "sieve"}}
-  SELECT t.*, t.tableoid AS unreplay_home, t.ctid AS unreplay_id {{template "sifted" .}}
+  SELECT {{if .IsWide}}ARRAY[CAST(ROW(t.*) AS {{.From}})] AS unreplay_row{{else}}t.*{{end}},
+    t.tableoid AS unreplay_home, t.ctid AS unreplay_id {{template "sifted" .}}
 {{- end}}
 
 {{define "places" -}}
@@ -39,10 +40,16 @@ SELECT COALESCE(SUM({{.InRange}}), 0) AS rows_in_range, COALESCE(SUM(hashtidexte
 
 {{define "measure_staged" -}}
 SELECT w.rows_in_range, m.row_count{{if .Sets}}, m.key_count, m.key_sum, m.payload_count, m.payload_sum{{if .Sign}}, m.live_sum{{end}}{{end}},
-  m.row_sum + w.place_sum - (SELECT COALESCE(SUM(hashtidextended(unreplay_id, CAST(unreplay_home AS bigint))), 0) FROM {{.From}}) AS row_sum
+  m.row_sum + w.place_sum - (SELECT COALESCE(SUM(hashtidextended(unreplay_id, CAST(unreplay_home AS bigint))), 0)
+    FROM {{.From}} AS t) AS row_sum
 {{- end}}
 
 {{define "drop_measures" -}}
 {{step "Tidy up"}}
-DROP TABLE unreplay_suspects, {{.Before.From}}, {{.After.From}}, unreplay_before, unreplay_after, unreplay_removed
+DROP TABLE unreplay_suspects, unreplay_rows_before, unreplay_rows_after, unreplay_before, unreplay_after, unreplay_removed
+{{- end}}
+
+{{/* Reads the copy of a wide table. Unnest unpacks a row once, where naming each field would unpack it for each. */}}
+{{define "unpacked" -}}
+(SELECT r.*, s.unreplay_home, s.unreplay_id FROM {{.}} AS s, unnest(s.unreplay_row) AS r)
 {{- end}}

@@ -1,11 +1,23 @@
+{{/*
+A client may undo only the statement that failed and go on, as psql does with ON_ERROR_ROLLBACK. So all that follows
+the lock is one statement, which first checks that it has the lock. The lock cannot be inside, as DO takes the snapshot.
+*/}}
 {{define "script" -}}
 {{template "heading" .}}
--- Run it with psql -X -v ON_ERROR_STOP=1, or any client that does not carry on after an error.
+-- Run it with psql -X -v ON_ERROR_STOP=1, so that a failure shows in the exit code.
 
-SET client_encoding = 'UTF8';
 BEGIN ISOLATION LEVEL REPEATABLE READ;
+SET LOCAL client_encoding = 'UTF8'; SET LOCAL lock_timeout = '3s';
+{{template "steps" slice .Steps 0 1}}
+DO {{.DollarQuote}} BEGIN
 {{template "settings"}}
-{{template "steps" .Steps}}
+{{range slice .Steps 1}}
+{{- with .Purpose}}
+-- {{.}}
+{{end}}{{.Procedural}};
+{{end}}
+END {{.DollarQuote}};
+
 COMMIT;
 {{end}}
 
@@ -35,8 +47,30 @@ SET CONSTRAINTS ALL IMMEDIATE
 {{step ""}}
 SELECT set_config('synchronous_commit', 'local', TRUE) WHERE current_setting('synchronous_commit') = 'off'
 
+{{check "table_locked"}}
+current_setting('transaction_isolation') = 'repeatable read' AND EXISTS (
+  SELECT 1 FROM pg_locks WHERE pid = pg_backend_pid() AND mode = 'ShareUpdateExclusiveLock'
+    AND relation = {{.Table.Dialect.Literal .Table.From}}::regclass)
+
+{{template "take_turn" .}}
+
 {{check "table_unchanged"}}
 {{.Table.Guard}}
+{{- end}}
+
+{{/* An apply or an undo of the same plan needs the quarantine, so none can commit between the snapshot and the turn. */}}
+{{define "guard_purge" -}}
+{{if .ReuseQuarantine}}
+{{step "Lock the quarantine"}}
+LOCK TABLE {{.Quarantine.From}}
+{{end}}
+{{template "take_turn" .}}
+{{- end}}
+
+{{/* Other runs wait on this lock, which needs no privilege. To wait for it here would leave the snapshot behind. */}}
+{{define "take_turn" -}}
+{{check "turn_taken"}}
+pg_try_advisory_xact_lock('{{.Turn}}'::bigint)
 {{- end}}
 
 {{/*
@@ -65,6 +99,7 @@ END $$
 {{/*
 The rows that stay are locked too: the proofs see a snapshot, and would not notice one being changed or deleted meanwhile.
 With NOWAIT it is always this transaction that gives way, and never a writer's that loses a deadlock.
+The lock holds off new references too. One that came after the snapshot fails the DELETE, whatever its ON DELETE says.
 */}}
 {{define "move_to_quarantine" -}}
 {{step "Rank each key's rows and list the ones to remove"}}
@@ -105,7 +140,8 @@ The INSERT calls no function of ours, and those of the table's constraints and i
 {{step "Lock the rows that stayed"}}
 SELECT COUNT(*) FROM (
   SELECT 1 FROM {{.Table.From}} AS t
-  WHERE {{template "listed" .}} FROM (SELECT unreplay_home AS row_home, unreplay_id AS row_id FROM {{.Before.From}}) AS stayed)) FOR SHARE OF t NOWAIT
+  WHERE {{template "listed" .}} FROM (SELECT unreplay_home AS row_home, unreplay_id AS row_id FROM unreplay_rows_before) AS stayed))
+  FOR SHARE OF t NOWAIT
 ) AS locked
 
 {{step "Put the quarantined rows back"}}

@@ -90,6 +90,19 @@ func TestTheScriptRunsByHand(t *testing.T) {
 	u.wantRows(events, "23")
 }
 
+func TestTheScriptRefusesANewColumn(t *testing.T) {
+	u := withEverything(t, "by its time")
+	script := u.want(0, "", "dedupe", "plan", source, "--format", "sql")
+	u.Direct(`ALTER TABLE "p.d.events" ADD more VARCHAR`)
+	schema := u.Table(events).Schema
+	schema.Fields = append(schema.Fields, &bq.TableFieldSchema{Name: "more", Type: "STRING"})
+	err := u.Try(script)
+	if err == nil || !strings.Contains(err.Error(), "table_unchanged failed") || len(u.Tables()) != 1 {
+		t.Errorf("got error %v and %d tables", err, len(u.Tables()))
+	}
+	u.wantRows(events, "23")
+}
+
 func TestWhatCannotBeSeenIsSaid(t *testing.T) {
 	u := withEverything(t, "by its time")
 	u.Direct(`UPDATE "p.d.events" SET _written = '2026-09-07', _buffered = true`)

@@ -84,10 +84,14 @@ func Run(t *testing.T, h Harness) {
 		"InterruptedAtEachStep":         testInterrupted,
 		"EachProofCanFail":              testTableProofs,
 		"EachUndoProofCanFail":          testUndoProofs,
+		"UndoAfterRedaction":            testRedaction,
+		"NullsOrderNothing":             testNullOrder,
+		"Review":                        testReview,
 	}
 	if h.Files {
 		tests["EachProofCanFail"] = testFileProofs
 		delete(tests, "EachUndoProofCanFail")
+		delete(tests, "UndoAfterRedaction")
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) { test(t, h) })

@@ -75,12 +75,21 @@ func nullLast(a, b sql.Null[int64]) int {
 	return 0
 }
 
+func nullFirst(a, b sql.Null[int64]) int {
+	if a.Valid != b.Valid {
+		return nullLast(b, a)
+	}
+	return nullLast(a, b)
+}
+
 // compare is negative if row i is earlier than row j, and 0 if nothing orders them.
-func (m model) compare(i, j int) int {
+func (m model) compare(i, j int) int { return m.compareBy(nullLast, i, j) }
+
+func (m model) compareBy(compare func(a, b sql.Null[int64]) int, i, j int) int {
 	a, b := m.events[i], m.events[j]
-	order := nullLast(a.Time, b.Time)
+	order := compare(a.Time, b.Time)
 	if m.rule.ArrivalColumn == "loaded_at" {
-		order = cmp.Or(nullLast(a.LoadedAt, b.LoadedAt), order)
+		order = cmp.Or(compare(a.LoadedAt, b.LoadedAt), order)
 	}
 	if m.positioned {
 		return cmp.Or(order, i-j)
@@ -89,10 +98,10 @@ func (m model) compare(i, j int) int {
 		order = cmp.Or(order, cmp.Compare(m.loadDay(a), m.loadDay(b)))
 	}
 	if m.isDelivery("loaded_at") {
-		order = cmp.Or(order, nullLast(a.LoadedAt, b.LoadedAt))
+		order = cmp.Or(order, compare(a.LoadedAt, b.LoadedAt))
 	}
 	if m.isDelivery("batch") {
-		order = cmp.Or(order, nullLast(a.Batch, b.Batch))
+		order = cmp.Or(order, compare(a.Batch, b.Batch))
 	}
 	return order
 }
@@ -172,8 +181,13 @@ func (m model) repair() (survivors, removed []Event, ok bool) {
 			}
 		}
 		firsts := slices.SortedFunc(slices.Values(slices.DeleteFunc(rows, m.isCopy)), m.compare)
+		otherwise := slices.SortedFunc(slices.Values(firsts), func(i, j int) int { return m.compareBy(nullFirst, i, j) })
 		if m.conflicts == dedupe.KeepLast {
 			slices.Reverse(firsts)
+			slices.Reverse(otherwise)
+		}
+		if firsts[0] != otherwise[0] {
+			return nil, nil, false
 		}
 		if len(firsts) > 1 && m.compare(firsts[0], firsts[1]) == 0 {
 			return nil, nil, false

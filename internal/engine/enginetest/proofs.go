@@ -118,20 +118,21 @@ func testFileProofs(t *testing.T, h Harness) {
 	})
 }
 
-func testUndoProofs(t *testing.T, h Harness) {
-	// change commits a statement, as another user would.
-	change := func(f *fixture, statement string) {
-		writer, err := h.Opener.OpenTableToWrite(t.Context(), f.Origin())
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer writer.Close()
-		removed := writer.Table().Dialect.Reference(sqlgen.Name{Schema: writer.Name().Schema, Table: f.Quarantine()})
-		statement = strings.NewReplacer("TABLE", writer.Table().From, "QUARANTINE", removed).Replace(statement)
-		if err := writer.Run(t.Context(), sqlgen.Statements(writer.Table().Dialect, statement)); err != nil {
-			t.Fatal(err)
-		}
+// change commits a statement, as another user would.
+func (f *fixture) change(statement string) {
+	writer, err := f.Opener.OpenTableToWrite(context.Background(), f.Origin())
+	if err != nil {
+		f.Fatalf("%v", err)
 	}
+	defer writer.Close()
+	removed := writer.Table().Dialect.Reference(sqlgen.Name{Schema: writer.Name().Schema, Table: f.Quarantine()})
+	statement = strings.NewReplacer("TABLE", writer.Table().From, "QUARANTINE", removed).Replace(statement)
+	if err := writer.Run(context.Background(), sqlgen.Statements(writer.Table().Dialect, statement)); err != nil {
+		f.Fatalf("%v", err)
+	}
+}
+
+func testUndoProofs(t *testing.T, h Harness) {
 	applied := func() *fixture {
 		f := planned(t, h)
 		f.do(dedupe.ActionApply, dedupe.StateApplied, true)
@@ -143,12 +144,12 @@ func testUndoProofs(t *testing.T, h Harness) {
 	f.wantFailure(saboteur{Opener: h.Opener, sql: bystander}, dedupe.ActionUndo, "rows_restored")
 	f.wantRepaired(originals(), copies())
 
-	change(f, "DELETE FROM TABLE WHERE event_id = 'a'")
+	f.change("DELETE FROM TABLE WHERE event_id = 'a'")
 	f.wantFailure(h.Opener, dedupe.ActionUndo, sqlgen.CheckOriginalsPresent)
 	f.wantRepaired(originals()[1:], copies())
 
 	f = applied()
-	change(f, "UPDATE QUARANTINE SET page = '/edited' WHERE event_id = 'a'")
+	f.change("UPDATE QUARANTINE SET page = '/edited' WHERE event_id = 'a'")
 	f.wantFailure(h.Opener, dedupe.ActionUndo, sqlgen.CheckQuarantineIntact)
 	f.wantRefusal(dedupe.ActionPurge)
 	f.wantRows("", originals())

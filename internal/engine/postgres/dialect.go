@@ -12,6 +12,8 @@ import (
 type dialect struct {
 	// anyZone is set where the session keeps its own time zone.
 	anyZone bool
+	// innerXML holds, by a column's SQL, the text of each piece of xml inside it.
+	innerXML map[string][]string
 }
 
 func (dialect) Folder() string           { return "postgres" }
@@ -39,12 +41,14 @@ func (dialect) Text(column sqlgen.Column) string {
 
 // Identity is the text of a row, which comes from each type's own output and tells NULL from every value.
 // Equality will not do: some types have none, and others merge aB with Ab, 1.0 with 1.00 or 1 mon with 30 days.
-func (dialect) Identity(columns []sqlgen.Column) string {
+func (d dialect) Identity(columns []sqlgen.Column) string {
 	terms := make([]string, len(columns))
 	for i, column := range columns {
 		// The output of xml drops its declaration.
 		if terms[i] = column.SQL; strings.TrimSuffix(column.Base, "[]") == "xml" {
 			terms[i] = fmt.Sprintf("CAST(%s AS text%s)", column.SQL, strings.TrimPrefix(column.Base, "xml"))
+		} else if inner := d.innerXML[column.SQL]; len(inner) > 0 {
+			terms[i] = "ROW(" + column.SQL + ", " + strings.Join(inner, ", ") + ")"
 		}
 	}
 	return `(CAST(ROW(` + strings.Join(terms, ", ") + `) AS text) COLLATE "C")`
@@ -78,8 +82,9 @@ func (dialect) Hash(identities ...string) string {
 	return "hashtextextended(" + strings.Join(identities, " || ") + ", 0)"
 }
 
-func (d dialect) Digest(columns []sqlgen.Column) string {
-	return "CAST(CAST('x' || left(md5(" + d.Identity(columns) + "), 16) AS bit(64)) AS bigint)"
+// Digest leaves out the declarations of inner xml, as the checksums that plans hold do.
+func (dialect) Digest(columns []sqlgen.Column) string {
+	return "CAST(CAST('x' || left(md5(" + dialect{}.Identity(columns) + "), 16) AS bit(64)) AS bigint)"
 }
 
 // Number goes through text, as a real cast straight to numeric keeps only six digits. A cast that fails is an error, so each value is tried first.

@@ -12,6 +12,8 @@ import (
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
+var errLockHeld = errors.New("another session holds a lock")
+
 func explainConnect(ctx context.Context, address string, hadPassword bool, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -46,7 +48,7 @@ func explain(ctx context.Context, err error) error {
 	case strings.Contains(message, "conflict with recovery"):
 		return fmt.Errorf("the replica had to move on while it was being read; turn hot_standby_feedback on, narrow the range, or read the primary (%s)", message)
 	case code == "55P03":
-		return fmt.Errorf("another session holds a lock, and unreplay gave way; try again when it has finished (%s)", message)
+		return fmt.Errorf("%w, and unreplay gave way; try again when it has finished (%s)", errLockHeld, message)
 	case code == "40001", code == "40P01":
 		return fmt.Errorf("another session changed some of the rows meanwhile, and unreplay gave way; try again (%s)", message)
 	case code == "42501" && failure.Routine == "check_enable_rls":

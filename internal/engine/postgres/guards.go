@@ -9,12 +9,17 @@ import (
 
 // reasons words each kind of row that the "obstacles" template gives: WHAT is in the way, and WHERE is the table that has it.
 var reasons = map[string]string{
-	"replica":     "the server is a read replica; connect to the primary",
-	"kind_v":      "WHERE is a view, which has no rows of its own; repair the table behind it",
-	"kind_m":      "WHERE is a materialized view; repair the table behind it, and refresh the view",
-	"kind_f":      "WHERE is a foreign table, whose rows cannot be told apart or changed in this transaction; repair it on its own server",
-	"child":       "WHAT inherits from it, and may have columns that would be neither compared nor restored; repair each child by its own name, or detach them with NO INHERIT",
-	"foreign_key": "WHAT has a foreign key to WHERE, so deleting a copy could delete or change rows there that no undo brings back; remove that reference first",
+	"replica": "the server is a read replica; connect to the primary",
+	"kind_v":  "WHERE is a view, which has no rows of its own; repair the table behind it",
+	"kind_m":  "WHERE is a materialized view; repair the table behind it, and refresh the view",
+	"kind_f":  "WHERE is a foreign table, whose rows cannot be told apart or changed in this transaction; repair it on its own server",
+	"child":   "WHAT inherits from it, and may have columns that would be neither compared nor restored; repair each child by its own name, or detach them with NO INHERIT",
+	"hidden_reference": "WHAT has a foreign key to WHERE, and this role cannot see all its rows to check " +
+		"that none refers to a copy; connect as a role with SELECT on it, and BYPASSRLS if it has row-level security",
+	"idle_reference": "the foreign key from WHAT to WHERE is not being enforced, so a row could come to refer " +
+		"to a copy as it is removed; enable its triggers, and leave session_replication_role at origin",
+	"active_reference": "each deleted row would set off a rule or a statement trigger on WHAT, through its foreign key to WHERE, " +
+		"and no undo reverses that; drop the rule or disable the trigger for the repair",
 	"trigger": "the trigger WHAT on WHERE would make changes that no proof sees and no undo reverses; " +
 		"if it can be spared for the repair, run: ALTER TABLE WHERE DISABLE TRIGGER WHAT",
 	"old_server": "before PostgreSQL 14, a DELETE on a partitioned table takes memory for every partition; repair each partition by its own name",

@@ -36,8 +36,8 @@ type session struct {
 	// pinned is the server's address, with no password.
 	pinned  string
 	version int
-	// opening is what starts a snapshot.
-	opening string
+	// opening is what starts a snapshot, and encoding what each transaction must set first.
+	opening, encoding string
 }
 
 func (e *Engine) connect(ctx context.Context, source string) (*session, error) {
@@ -64,8 +64,10 @@ func (e *Engine) connect(ctx context.Context, source string) (*session, error) {
 		return nil, explainConnect(ctx, public.String(), config.Password != "", err)
 	}
 	// Such a database holds any bytes, and would refuse to send those that are not UTF-8.
-	setUp := map[bool]string{true: "SET client_encoding = 'SQL_ASCII';"}[s.conn.ParameterStatus("server_encoding") == "SQL_ASCII"]
-	rows, err := s.exec(ctx, setUp+"SHOW server_version_num")
+	if s.conn.ParameterStatus("server_encoding") == "SQL_ASCII" {
+		s.encoding = "\nSET LOCAL client_encoding = 'SQL_ASCII';"
+	}
+	rows, err := s.exec(ctx, "SHOW server_version_num")
 	if err == nil {
 		number, _ := strconv.Atoi(rows[0][0])
 		if s.version = number / 10000; s.version < oldestServer {
@@ -102,7 +104,7 @@ const idle = 'I'
 // Query implements engine.Reader.
 func (s *session) Query(ctx context.Context, sql string) ([]engine.Row, error) {
 	if s.conn.TxStatus() == idle {
-		if _, err := s.exec(ctx, s.opening); err != nil {
+		if _, err := s.exec(ctx, s.opening+s.encoding); err != nil {
 			return nil, err
 		}
 	}
@@ -119,15 +121,15 @@ func (s *session) rollBack(ctx context.Context) {
 	}
 }
 
-// Run implements engine.Runner. PostgreSQL's DDL is transactional, so setup steps roll back too.
-func (s *session) Run(ctx context.Context, script sqlgen.Script) error {
+// transact runs a script. PostgreSQL's DDL is transactional, so setup steps roll back too.
+func (s *session) transact(ctx context.Context, script sqlgen.Script) error {
 	s.rollBack(ctx)
 	defer s.rollBack(ctx)
-	if s.version >= 14 {
-		// With this the server stops, and frees its locks, soon after the client is killed. A server on Windows refuses it.
-		_, _ = s.exec(ctx, "SET client_connection_check_interval = '1s'")
+	begin := "BEGIN ISOLATION LEVEL REPEATABLE READ;\n" + settings() + s.encoding
+	if s.canWatchClient(ctx) {
+		begin += "\n" + watchClient
 	}
-	if _, err := s.exec(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ;\n"+settings()); err != nil {
+	if _, err := s.exec(ctx, begin); err != nil {
 		return err
 	}
 	for _, step := range script.Steps {
@@ -150,7 +152,19 @@ func (s *session) Run(ctx context.Context, script sqlgen.Script) error {
 	return nil
 }
 
-// Close ends the snapshot, and frees the session's locks.
+// watchClient makes the server stop, and free its locks, soon after the client is killed.
+const watchClient = "SET LOCAL client_connection_check_interval = '1s'"
+
+// canWatchClient tries the setting in a transaction of its own, as a server on Windows refuses it.
+func (s *session) canWatchClient(ctx context.Context) bool {
+	if s.version < 14 {
+		return false
+	}
+	_, err := s.exec(ctx, watchClient+"; SELECT 1")
+	return err == nil
+}
+
+// Close ends the snapshot, and frees its locks.
 func (s *session) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()

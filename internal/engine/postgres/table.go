@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
@@ -29,7 +26,7 @@ func (e *Engine) OpenTable(ctx context.Context, origin audit.Origin) (engine.Dat
 	return e.open(ctx, origin, false)
 }
 
-// OpenTableToWrite implements engine.Opener. It waits for any other run that is changing the table, and shuts them out until Close.
+// OpenTableToWrite implements engine.Opener. It waits for any other run that is changing the table.
 func (e *Engine) OpenTableToWrite(ctx context.Context, origin audit.Origin) (engine.Writer, error) {
 	return e.open(ctx, origin, true)
 }
@@ -45,36 +42,17 @@ func (e *Engine) open(ctx context.Context, origin audit.Origin, writes bool) (en
 		return nil, err
 	}
 	t := &table{session: s, writes: writes}
-	if err = t.find(ctx, origin); err == nil && writes {
-		err = t.takeTurn(ctx, "pg_advisory_lock")
-	} else if err == nil {
+	err = t.find(ctx, origin)
+	if err == nil && writes {
+		err = t.waitFor(ctx, writers)
+	}
+	if err == nil {
 		err = t.describe(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return t, nil
-}
-
-// takeTurn takes the table's advisory lock and then looks at the table. The lock is the session's and comes before
-// the snapshot, so that what is read is what the last run left, even one whose client was killed as it committed.
-func (t *table) takeTurn(ctx context.Context, function string) error {
-	t.rollBack(ctx)
-	key := fnv.New64a()
-	_, _ = key.Write([]byte("unreplay " + dialect{}.Reference(t.name))) // A hash never fails.
-	progress.Step(ctx, "Wait for any other repair of the table")
-	if _, err := t.exec(ctx, fmt.Sprintf("SELECT pg_catalog.%s('%d'::pg_catalog.int8)", function, int64(key.Sum64()))); err != nil {
-		return err
-	}
-	return t.describe(ctx)
-}
-
-// Await implements engine.Database. A transaction here ends with its session, so there is never a job.
-func (t *table) Await(ctx context.Context, _ *dedupe.Job) error {
-	if t.writes {
-		return nil
-	}
-	return t.takeTurn(ctx, "pg_advisory_lock_shared")
 }
 
 // about is what the catalog's templates are given.
@@ -95,14 +73,25 @@ func (t *table) describe(ctx context.Context) (err error) {
 	} else if len(t.table.Columns) == 0 {
 		return fault.Inputf("%s has no columns, or has just been dropped", t.table.Label)
 	}
+	t.table.Dialect, err = t.dialectWithXML(ctx)
+	if err != nil {
+		return err
+	}
 	signature := t.catalog("signature", t.name)
+	referenceSignature := t.catalog("reference_signature", t.name)
 	row, err := engine.One(ctx, t, fmt.Sprintf(`SELECT (%s), pg_is_in_recovery(), EXISTS (SELECT 1 FROM pg_inherits JOIN pg_class AS c ON c.oid = inhrelid
-		WHERE inhparent = %s::regclass AND NOT c.relispartition)`, signature, dialect{}.Literal(t.table.From)))
+		WHERE inhparent = %s::regclass AND NOT c.relispartition), (%s)`,
+		signature, dialect{}.Literal(t.table.From), referenceSignature))
+	if err != nil {
+		return err
+	}
+	t.table.References, err = t.references(ctx)
 	if err != nil {
 		return err
 	}
 	t.table.ID, _, _ = strings.Cut(row[0], " ")
-	t.table.Guard = fmt.Sprintf("(%s) = %s\nAND NOT EXISTS (\n%s)", signature, dialect{}.Literal(row[0]), t.catalog("obstacles", t.name))
+	t.table.Guard = fmt.Sprintf("(%s) = %s\nAND (%s) = %s\nAND NOT EXISTS (\n%s)",
+		signature, dialect{}.Literal(row[0]), referenceSignature, dialect{}.Literal(row[3]), t.catalog("obstacles", t.name))
 	if t.notes = nil; row[1] == "t" {
 		t.notes = append(t.notes, "The server is a read replica, which may be behind its primary.")
 	}

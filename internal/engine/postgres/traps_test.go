@@ -25,10 +25,11 @@ const (
 func TestRefusals(t *testing.T) {
 	tests := map[string]func(*user){}
 	for name, test := range map[string]struct{ table, obstacle, says string }{
-		"a cascading foreign key": {createEvents + "; " + numbered, "ALTER TABLE events ADD UNIQUE (id); CREATE TABLE clicks (id int REFERENCES events (id) ON DELETE CASCADE)",
-			"public.clicks has a foreign key to public.events"},
-		"a foreign key to a partition": {partitionEvents + "; " + numbered, "ALTER TABLE seventh ADD UNIQUE (id); CREATE TABLE clicks (id int REFERENCES seventh (id) ON DELETE SET NULL)",
-			"foreign key to public.seventh"},
+		"a foreign key that is not enforced": {createEvents + "; " + numbered,
+			clicks + "; ALTER TABLE events DISABLE TRIGGER ALL", "is not being enforced"},
+		"a cascade that sets off a trigger": {createEvents + "; " + numbered,
+			clicks + " ON DELETE CASCADE;" + doNothing + "CREATE TRIGGER tidy AFTER DELETE ON clicks EXECUTE FUNCTION nothing()",
+			"statement trigger on public.clicks"},
 		"a delete trigger": {createEvents, doNothing + "CREATE TRIGGER keep BEFORE DELETE ON events FOR EACH ROW EXECUTE FUNCTION nothing()",
 			"ALTER TABLE public.events DISABLE TRIGGER keep"},
 		"an insert trigger on a partition": {partitionEvents, doNothing + "CREATE TRIGGER stamp BEFORE INSERT ON eighth FOR EACH ROW EXECUTE FUNCTION nothing()", "stamp on public.eighth"},

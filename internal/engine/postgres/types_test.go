@@ -14,6 +14,8 @@ import (
 var lookalikes = [][3]string{
 	{"json", `'{"a":1,"a":2}'`, `'{"a":2}'`}, {"json", `'"\u0000"'`, `'"\u0001"'`}, {"json", "'null'", "NULL"}, {"jsonb", "'1.0'", "'1.00'"},
 	{"point", "'(0,0)'", "'(0,1e-9)'"}, {"box", "'(0,0,1,4)'", "'(0,0,2,2)'"}, {"xml", "'<a/>'", `'<?xml version="1.0" encoding="ISO-8859-1"?><a/>'`},
+	{"note", "ROW(1, '<a/>')", `ROW(1, '<?xml version="1.0"?><a/>')`},
+	{"note[]", "ARRAY[ROW(1, '<a/>')::note]", `ARRAY[ROW(1, '<?xml version="1.0"?><a/>')::note]`},
 	{"citext", "'aB'", "'Ab'"}, {"text COLLATE nocase", "'aB'", "'Ab'"}, {"text", "''", "NULL"}, {"bpchar", "'a'", "'a '"}, {"varchar(9)", "'a'", "'a '"},
 	{"numeric", "1.0", "1.00"}, {"numeric", "'NaN'", "NULL"}, {"float8", "'0'", "'-0'"}, {"float8", "0.1::float8 + 0.2", "0.3"}, {"real", "16777216", "16777218"},
 	{"interval", "'1 mon'", "'30 days'"}, {"timetz", "'10:00+00'", "'11:00+01'"}, {"timestamptz", "'2026-10-25 00:30Z'", "'2026-10-25 01:30Z'"},
@@ -25,6 +27,7 @@ var lookalikes = [][3]string{
 func TestEveryType(t *testing.T) {
 	onServer(t, map[string]func(*user){"as a payload and as a key": func(u *user) {
 		u.Do(`CREATE EXTENSION citext; CREATE COLLATION nocase (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+			CREATE TYPE note AS (n int, body xml);
 			CREATE TYPE pair AS (a int, b int); CREATE TYPE mood AS ENUM ('ok', 'OK'); CREATE DOMAIN positive AS numeric CHECK (VALUE > 0)`,
 			// The column t would hide the row from t::text.
 			"CREATE TABLE events (event_id text, t int)")

@@ -59,7 +59,7 @@ func (s *Server) execute(ctx context.Context, job *Job) error {
 		return err
 	}
 	defer func() { _ = conn.Close() }() // That rolls back an open transaction, as the end of a job does.
-	e := &execution{Server: s, translator: translator{partitions: s.partitions}, job: job, conn: conn}
+	e := &execution{Server: s, translator: translator{metadata: s.metadata}, job: job, conn: conn}
 	for _, statement := range ns.split(";") {
 		if err := e.run(ctx, statement); err != nil || job.DryRun {
 			return err
@@ -197,6 +197,30 @@ func (e *execution) query(ctx context.Context, ns nodes) error {
 		e.job.rows = append(e.job.rows, row)
 	}
 	return rows.Err()
+}
+
+func (s *Server) metadata(dataset, view string) string {
+	if view == "COLUMNS" {
+		return s.columns(dataset)
+	}
+	return s.partitions(dataset)
+}
+
+func (s *Server) columns(dataset string) string {
+	rows := []string{"SELECT '' AS table_name, '' AS column_name, '' AS is_system_defined WHERE false"}
+	for _, table := range s.Tables() {
+		r := table.TableReference
+		if r.ProjectId+"."+r.DatasetId != dataset {
+			continue
+		}
+		for _, field := range table.Schema.Fields {
+			rows = append(rows, fmt.Sprintf("SELECT %s, %s, 'NO'", duckdb.Literal(r.TableId), duckdb.Literal(field.Name)))
+		}
+		if partitionColumn(table) == loadTime {
+			rows = append(rows, fmt.Sprintf("SELECT %s, '%s', 'YES'", duckdb.Literal(r.TableId), loadTime))
+		}
+	}
+	return strings.Join(rows, " UNION ALL ")
 }
 
 func (s *Server) partitions(dataset string) string {

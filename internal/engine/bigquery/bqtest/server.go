@@ -107,10 +107,13 @@ func NewServer(t testing.TB) *Server {
 // Run runs GoogleSQL, as another user would. It is not counted among Jobs.
 func (s *Server) Run(sql string) {
 	s.t.Helper()
-	if err := s.execute(context.Background(), &Job{SQL: sql}); err != nil {
+	if err := s.Try(sql); err != nil {
 		s.t.Fatalf("%v in: %s", err, sql)
 	}
 }
+
+// Try is Run for a job that may fail.
+func (s *Server) Try(sql string) error { return s.execute(context.Background(), &Job{SQL: sql}) }
 
 // Direct runs DuckDB's own SQL on the stored rows, and returns the first value of the result. A table is
 // named "project.dataset.table", and has the hidden columns _buffered, _written and perhaps _PARTITIONTIME.

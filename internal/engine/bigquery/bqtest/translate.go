@@ -41,9 +41,9 @@ func duckType(name string) string { return cmp.Or(types[strings.ToUpper(name)], 
 
 // translator changes spellings and nothing else, so that the logic that runs is the logic that was sent.
 type translator struct {
-	// partitions returns a query for a dataset's INFORMATION_SCHEMA.PARTITIONS.
-	partitions func(dataset string) string
-	rowCount   int64
+	// metadata returns a query for a view of a dataset's INFORMATION_SCHEMA.
+	metadata func(dataset, view string) string
+	rowCount int64
 }
 
 func (t translator) translate(ns nodes) string {
@@ -55,7 +55,7 @@ func (t translator) translate(ns nodes) string {
 		case isTable:
 			spelled, i = duckdb.Quote(table), i+4
 		case n.kind == name && ns.at(i+4).is("INFORMATION_SCHEMA"):
-			spelled, i = "("+t.partitions(n.text+"."+ns[i+2].text)+")", i+6
+			spelled, i = "("+t.metadata(n.text+"."+ns[i+2].text, ns[i+6].text)+")", i+6
 		case n.kind == name:
 			spelled = duckdb.Quote(n.text)
 		case n.kind == text:
