@@ -184,7 +184,7 @@ func (t *trial) checkCommit(table []row) {
 	t.Helper()
 	if t.action() == undo {
 		if erased := orphans(t.planned, table); len(erased) > 0 {
-			t.Fatalf("undo commits rows whose key has been erased: %v", erased)
+			t.Fatalf("undo commits rows whose original has been changed or erased: %v", erased)
 		}
 	} else if lost := without(t.planned, copiesIn(table)); len(lost) > 0 {
 		t.Fatalf("apply commits the removal of rows that are no longer copies: %v", lost)

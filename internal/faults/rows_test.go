@@ -87,13 +87,13 @@ func without(rows, others []row) (rest []row) {
 	return rest
 }
 
-// orphans returns the rows whose key is not in the table.
+// orphans returns the rows whose key and payload no row of the table has.
 func orphans(rows, table []row) []row {
-	keys := map[string]bool{}
+	payloads := map[row]bool{}
 	for _, r := range table {
-		keys[r.key] = true
+		payloads[r.payload()] = true
 	}
-	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return keys[r.key] })
+	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return payloads[r.payload()] })
 }
 
 // difference is empty if both hold the same rows, each as often.
