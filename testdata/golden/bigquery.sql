@@ -139,6 +139,22 @@ FROM (
   ) AS numbered GROUP BY key_id
 ) AS ranges
 
+SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
+  SELECT COUNT(*) AS row_count,
+    CASE WHEN MIN(content) <> MAX(content) THEN 1 ELSE 0 END AS is_mixed,
+    CASE WHEN MIN(load_id) <> MAX(load_id) OR MIN(arrival) <> MAX(arrival) THEN 0 ELSE 1 END AS is_one_load
+  FROM (
+    SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id, TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1, t.`loaded_at` AS c2)) AS payload_id, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, CONCAT('', '') AS version, TO_JSON_STRING(STRUCT(t.`amount` AS c0)) AS content, TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS load_id, 0 AS arrival
+    FROM `p`.`d`.`events` AS t
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
+      SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+  ) AS compared
+  GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
+) AS twins
+
 -- ======== ranged audit ========
 
 SELECT COUNT(*), COUNT(reading_0), MIN(CASE WHEN reading_0 IS NULL THEN text_value END), COUNT(reading_1), MIN(CASE WHEN reading_1 IS NULL THEN text_value END)
@@ -374,6 +390,22 @@ FROM running
 UNION ALL
 SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
 
+SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
+  SELECT COUNT(*) AS row_count,
+    CASE WHEN MIN(content) <> MAX(content) THEN 1 ELSE 0 END AS is_mixed,
+    CASE WHEN MIN(load_id) <> MAX(load_id) OR MIN(arrival) <> MAX(arrival) THEN 0 ELSE 1 END AS is_one_load
+  FROM (
+    SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id, TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, CONCAT('', '') AS version, TO_JSON_STRING(STRUCT(t.`amount` AS c0)) AS content, CONCAT('', '') AS load_id, t.`loaded_at` AS arrival
+    FROM `p`.`d`.`events` AS t
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
+      SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+  ) AS compared
+  GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
+) AS twins
+
 -- ======== plan ========
 
 -- As in audit: SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyles
@@ -426,6 +458,8 @@ FROM running
 UNION ALL
 SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
 
+-- As in ranged audit: SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
+
 WITH candidates AS (
   SELECT
     TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
@@ -437,6 +471,7 @@ WITH candidates AS (
     CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3)))) AS BIGNUMERIC) AS digest,
     0 AS unread,
     TIMESTAMP_TRUNC(t.`event_timestamp`, DAY) AS partition_id,
+    CASE WHEN t.`loaded_at` IS NULL THEN 0 ELSE 1 END AS filled_0,
     COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
     1 AS in_range
   FROM `p`.`d`.`events` AS t
@@ -451,15 +486,32 @@ ranked AS (
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
-decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
+decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r),
+paired AS (
+  SELECT d.*,
+    MAX(CASE WHEN is_removed = 0 THEN filled_0 END) OVER (PARTITION BY key_id, payload_id) AS survivor_filled_0
+  FROM decided AS d
+)
 SELECT 'day' AS kind, event_day, COUNT(*), SUM(CASE WHEN appearance > 1 THEN 1 ELSE 0 END), SUM(digest), COUNT(DISTINCT partition_id)
 FROM decided WHERE is_removed = 1 GROUP BY event_day
 UNION ALL
 SELECT 'partitions', COUNT(DISTINCT partition_id), COUNT(*) - COUNT(partition_id), NULL, NULL, NULL FROM decided WHERE is_removed = 1
+UNION ALL
+SELECT 'blank', place, COUNT(*), NULL, NULL, NULL
+FROM paired CROSS JOIN (SELECT 0 AS place) AS places
+WHERE is_removed = 1 AND CASE place WHEN 0 THEN filled_0 - survivor_filled_0 END = 1
+GROUP BY place
 
 -- ======== apply ========
 
 -- Days are numbered from 1970-01-01, and undated rows are on day -719163.
+
+-- Check that the table is still the one that was inspected, and has nothing that a repair must refuse
+ASSERT (
+NOT EXISTS (
+  SELECT 1 FROM `p`.`d`.INFORMATION_SCHEMA.COLUMNS
+  WHERE table_name = 'events' AND is_system_defined = 'NO' AND column_name NOT IN ('event_id', 'event_timestamp', 'amount', 'loaded_at'))
+) AS 'unreplay check table_unchanged failed: the table\'s definition has just changed: run dedupe plan again';
 
 -- Create the log of repairs, unless it is there
 CREATE TABLE IF NOT EXISTS `p`.`d`.`unreplay_log` (
@@ -738,11 +790,26 @@ SELECT COUNT(*) FROM (SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_i
   ) AS present ON present.key_id = q.key_id
   WHERE present.key_id IS NULL
 
+SELECT COUNT(*) FROM (
+    SELECT DISTINCT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id, TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t
+  ) AS q LEFT JOIN (
+    SELECT DISTINCT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id, TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id FROM `p`.`d`.`events` AS t
+    WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t)
+  ) AS present ON present.key_id = q.key_id AND present.payload_id = q.payload_id
+  WHERE present.key_id IS NULL
+
 -- ======== undo ========
 
 -- As in apply: SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP 
 
 -- Days are numbered from 1970-01-01, and undated rows are on day -719163.
+
+-- Check that the table is still the one that was inspected, and has nothing that a repair must refuse
+ASSERT (
+NOT EXISTS (
+  SELECT 1 FROM `p`.`d`.INFORMATION_SCHEMA.COLUMNS
+  WHERE table_name = 'events' AND is_system_defined = 'NO' AND column_name NOT IN ('event_id', 'event_timestamp', 'amount', 'loaded_at'))
+) AS 'unreplay check table_unchanged failed: the table\'s definition has just changed: run dedupe plan again';
 
 BEGIN TRANSACTION;
 
@@ -767,6 +834,17 @@ ASSERT (
   ) AS present ON present.key_id = q.key_id
   WHERE present.key_id IS NULL) = 0
 ) AS 'unreplay check originals_present failed: some quarantined rows have keys that are no longer in the table, and undo would bring back what was deleted on purpose: dedupe purge drops the quarantine';
+
+-- Check that every quarantined copy still has an equal row in the table
+ASSERT (
+(SELECT COUNT(*) FROM (
+    SELECT DISTINCT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id, TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t
+  ) AS q LEFT JOIN (
+    SELECT DISTINCT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id, TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id FROM `p`.`d`.`events` AS t
+    WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t)
+  ) AS present ON present.key_id = q.key_id AND present.payload_id = q.payload_id
+  WHERE present.key_id IS NULL) <= 0
+) AS 'unreplay check originals_unchanged failed: rows that stayed have been changed or deleted since the repair, and undo would bring back their old values: if those were redacted, dedupe purge erases them from the quarantine too, and if not, copy the rows that you want from it by hand';
 
 -- Measure the rows before
 CREATE TEMP TABLE unreplay_before AS

@@ -10,8 +10,8 @@ FROM (
 
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
-    create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') AS payload_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
     CAST(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS event_time,
     t."position" AS file_position,
     CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END AS moment,
@@ -50,17 +50,17 @@ WITH conflicting AS (
       SELECT t."key_hash" FROM unreplay_compared AS t
       WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (t."key_hash" = 0)
       GROUP BY 1 HAVING COUNT(*) > 1)
-  GROUP BY 1 HAVING MIN(create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST')) <> MAX(create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST'))
+  GROUP BY 1 HAVING MIN(CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END) <> MAX(CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END)
 ),
 compared AS (
   SELECT 1 AS one,
-    CASE WHEN MIN(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)), 'ASC NULLS LAST')) <> MAX(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)), 'ASC NULLS LAST')) THEN 1 ELSE 0 END AS differs_0,
-    CASE WHEN MIN(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)), 'ASC NULLS LAST')) <> MAX(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)), 'ASC NULLS LAST')) THEN 1 ELSE 0 END AS differs_1,
-    CASE WHEN MIN(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST')) <> MAX(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST')) THEN 1 ELSE 0 END AS differs_2,
-    CASE WHEN MIN(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[4] AS VARCHAR)), 'ASC NULLS LAST')) <> MAX(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[4] AS VARCHAR)), 'ASC NULLS LAST')) THEN 1 ELSE 0 END AS differs_3
+    CASE WHEN MIN(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)), 'ASC NULLS LAST') END) <> MAX(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)), 'ASC NULLS LAST') END) THEN 1 ELSE 0 END AS differs_0,
+    CASE WHEN MIN(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)), 'ASC NULLS LAST') END) <> MAX(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)), 'ASC NULLS LAST') END) THEN 1 ELSE 0 END AS differs_1,
+    CASE WHEN MIN(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST') END) <> MAX(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST') END) THEN 1 ELSE 0 END AS differs_2,
+    CASE WHEN MIN(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[4] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[4] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[4] AS VARCHAR)), 'ASC NULLS LAST') END) <> MAX(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[4] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[4] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[4] AS VARCHAR)), 'ASC NULLS LAST') END) THEN 1 ELSE 0 END AS differs_3
   FROM unreplay_compared AS t
   WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (t."key_hash" = 0) AND t."key_hash" IN (SELECT key_hash FROM conflicting)
-  GROUP BY create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST')
+  GROUP BY CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END
 )
 SELECT SUM(one), SUM(differs_0), SUM(differs_1), SUM(differs_2), SUM(differs_3) FROM compared
 
@@ -69,16 +69,11 @@ SELECT 0 AS none_yet,
   SUM(CASE WHEN number_0_kinds = 2 AND number_0_least = -1 AND number_0_most = 1 THEN 1 ELSE 0 END),
   SUM(CASE WHEN number_0_kinds > 1 AND number_0_least >= 0 AND number_0_least = FLOOR(number_0_least) AND number_0_most = FLOOR(number_0_most) THEN 1 ELSE 0 END),
   SUM(CASE WHEN number_0_kinds > 1 AND (number_0_least = 0 OR number_0_least = 1) AND number_0_most - number_0_least + 1 = number_0_kinds THEN 1 ELSE 0 END),
-  SUM(CASE WHEN ABS(number_0_least) = 1 AND ABS(number_0_most) = 1 AND number_0_kinds <= 2 THEN 0 ELSE 1 END),
-  SUM(CASE WHEN number_1_kinds > 1 THEN 1 ELSE 0 END),
-  SUM(CASE WHEN number_1_kinds = 2 AND number_1_least = -1 AND number_1_most = 1 THEN 1 ELSE 0 END),
-  SUM(CASE WHEN number_1_kinds > 1 AND number_1_least >= 0 AND number_1_least = FLOOR(number_1_least) AND number_1_most = FLOOR(number_1_most) THEN 1 ELSE 0 END),
-  SUM(CASE WHEN number_1_kinds > 1 AND (number_1_least = 0 OR number_1_least = 1) AND number_1_most - number_1_least + 1 = number_1_kinds THEN 1 ELSE 0 END),
-  SUM(CASE WHEN ABS(number_1_least) = 1 AND ABS(number_1_most) = 1 AND number_1_kinds <= 2 THEN 0 ELSE 1 END)
+  SUM(CASE WHEN ABS(number_0_least) = 1 AND ABS(number_0_most) = 1 AND number_0_kinds <= 2 THEN 0 ELSE 1 END)
 FROM (
-  SELECT key_id, COUNT(DISTINCT number_0) AS number_0_kinds, MIN(number_0) AS number_0_least, MAX(number_0) AS number_0_most, COUNT(DISTINCT number_1) AS number_1_kinds, MIN(number_1) AS number_1_least, MAX(number_1) AS number_1_most
+  SELECT key_id, COUNT(DISTINCT number_0) AS number_0_kinds, MIN(number_0) AS number_0_least, MAX(number_0) AS number_0_most
   FROM (
-    SELECT create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') AS key_id, TRY_CAST(TRIM(string_split(t.payload || repeat(chr(31), 4), chr(31))[3], '"') AS DECIMAL(38, 9)) AS number_0, TRY_CAST(TRIM(string_split(t.payload || repeat(chr(31), 4), chr(31))[4], '"') AS DECIMAL(38, 9)) AS number_1
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, TRY_CAST(TRIM(string_split(t.payload || repeat(chr(31), 4), chr(31))[3], '"') AS DECIMAL(38, 9)) AS number_0
     FROM unreplay_compared AS t
   WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (t."key_hash" = 0)
     AND t."key_hash" IN (
@@ -87,6 +82,22 @@ FROM (
       GROUP BY 1 HAVING COUNT(*) > 1)
   ) AS numbered GROUP BY key_id
 ) AS ranges
+
+SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
+  SELECT COUNT(*) AS row_count,
+    CASE WHEN MIN(content) <> MAX(content) THEN 1 ELSE 0 END AS is_mixed,
+    CASE WHEN MIN(load_id) <> MAX(load_id) OR MIN(arrival) <> MAX(arrival) THEN 0 ELSE 1 END AS is_one_load
+  FROM (
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id, CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END AS moment, CONCAT('', '') AS version, CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST') END AS content, CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[4] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[4] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[4] AS VARCHAR)), 'ASC NULLS LAST') END AS load_id, 0 AS arrival
+    FROM unreplay_compared AS t
+  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (t."key_hash" = 0)
+    AND t."key_hash" IN (
+      SELECT t."key_hash" FROM unreplay_compared AS t
+      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (t."key_hash" = 0)
+      GROUP BY 1 HAVING COUNT(*) > 1)
+  ) AS compared
+  GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
+) AS twins
 
 -- ======== ranged audit ========
 
@@ -114,8 +125,8 @@ FROM (
 
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
-    create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') AS payload_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
     CAST(epoch_us(CASE WHEN t."time_1" <> 0 THEN make_timestamptz(t."time_1") ELSE CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_1" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS arrival,
     CAST(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS event_time,
     t."position" AS file_position,
@@ -171,16 +182,16 @@ WITH conflicting AS (
       SELECT t."key_hash" FROM unreplay_compared AS t
       WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (t."key_hash" = 0)
       GROUP BY 1 HAVING COUNT(*) > 1)
-  GROUP BY 1 HAVING MIN(create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST')) <> MAX(create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST'))
+  GROUP BY 1 HAVING MIN(CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END) <> MAX(CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END)
 ),
 compared AS (
   SELECT 1 AS one,
-    CASE WHEN MIN(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)), 'ASC NULLS LAST')) <> MAX(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)), 'ASC NULLS LAST')) THEN 1 ELSE 0 END AS differs_0,
-    CASE WHEN MIN(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)), 'ASC NULLS LAST')) <> MAX(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)), 'ASC NULLS LAST')) THEN 1 ELSE 0 END AS differs_1,
-    CASE WHEN MIN(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST')) <> MAX(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST')) THEN 1 ELSE 0 END AS differs_2
+    CASE WHEN MIN(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)), 'ASC NULLS LAST') END) <> MAX(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)), 'ASC NULLS LAST') END) THEN 1 ELSE 0 END AS differs_0,
+    CASE WHEN MIN(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)), 'ASC NULLS LAST') END) <> MAX(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)), 'ASC NULLS LAST') END) THEN 1 ELSE 0 END AS differs_1,
+    CASE WHEN MIN(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST') END) <> MAX(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST') END) THEN 1 ELSE 0 END AS differs_2
   FROM unreplay_compared AS t
   WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (t."key_hash" = 0) AND t."key_hash" IN (SELECT key_hash FROM conflicting)
-  GROUP BY create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST')
+  GROUP BY CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END
 )
 SELECT SUM(one), SUM(differs_0), SUM(differs_1), SUM(differs_2) FROM compared
 
@@ -193,7 +204,7 @@ SELECT 0 AS none_yet,
 FROM (
   SELECT key_id, COUNT(DISTINCT number_0) AS number_0_kinds, MIN(number_0) AS number_0_least, MAX(number_0) AS number_0_most
   FROM (
-    SELECT create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') AS key_id, TRY_CAST(TRIM(t."value_2", '"') AS DECIMAL(38, 9)) AS number_0
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, TRY_CAST(TRIM(t."value_2", '"') AS DECIMAL(38, 9)) AS number_0
     FROM unreplay_compared AS t
   WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (t."key_hash" = 0)
     AND t."key_hash" IN (
@@ -205,8 +216,8 @@ FROM (
 
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
-    create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') AS payload_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
     CAST(epoch_us(CASE WHEN t."time_1" <> 0 THEN make_timestamptz(t."time_1") ELSE CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_1" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS arrival,
     CAST(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS event_time,
     t."position" AS file_position,
@@ -236,8 +247,8 @@ GROUP BY event_day
 
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
-    create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') AS payload_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
     CAST(epoch_us(CASE WHEN t."time_1" <> 0 THEN make_timestamptz(t."time_1") ELSE CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_1" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS arrival,
     CAST(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS event_time,
     t."position" AS file_position,
@@ -275,6 +286,22 @@ FROM running
 UNION ALL
 SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
 
+SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
+  SELECT COUNT(*) AS row_count,
+    CASE WHEN MIN(content) <> MAX(content) THEN 1 ELSE 0 END AS is_mixed,
+    CASE WHEN MIN(load_id) <> MAX(load_id) OR MIN(arrival) <> MAX(arrival) THEN 0 ELSE 1 END AS is_one_load
+  FROM (
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id, CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END AS moment, CONCAT('', '') AS version, CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST') END AS content, CONCAT('', '') AS load_id, CAST(epoch_us(CASE WHEN t."time_1" <> 0 THEN make_timestamptz(t."time_1") ELSE CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_1" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS arrival
+    FROM unreplay_compared AS t
+  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (t."key_hash" = 0)
+    AND t."key_hash" IN (
+      SELECT t."key_hash" FROM unreplay_compared AS t
+      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (t."key_hash" = 0)
+      GROUP BY 1 HAVING COUNT(*) > 1)
+  ) AS compared
+  GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
+) AS twins
+
 -- ======== plan ========
 
 SELECT COUNT(*), COUNT(reading_0), MIN(CASE WHEN reading_0 IS NULL THEN text_value END)
@@ -293,8 +320,8 @@ FROM (
 
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
-    create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') AS payload_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
     CAST(epoch_us(CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_1" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS arrival,
     CAST(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_0" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS event_time,
     t."position" AS file_position,
@@ -348,16 +375,16 @@ WITH conflicting AS (
       SELECT hash(t."key_0") FROM unreplay_staged AS t
       WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."key_0" AS VARCHAR) COLLATE "binary"), '') = '')
       GROUP BY 1 HAVING COUNT(*) > 1)
-  GROUP BY 1 HAVING MIN(create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST')) <> MAX(create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST'))
+  GROUP BY 1 HAVING MIN(CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END) <> MAX(CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END)
 ),
 compared AS (
   SELECT 1 AS one,
-    CASE WHEN MIN(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)), 'ASC NULLS LAST')) <> MAX(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)), 'ASC NULLS LAST')) THEN 1 ELSE 0 END AS differs_0,
-    CASE WHEN MIN(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)), 'ASC NULLS LAST')) <> MAX(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)), 'ASC NULLS LAST')) THEN 1 ELSE 0 END AS differs_1,
-    CASE WHEN MIN(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST')) <> MAX(create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST')) THEN 1 ELSE 0 END AS differs_2
+    CASE WHEN MIN(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)), 'ASC NULLS LAST') END) <> MAX(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[1] AS VARCHAR)), 'ASC NULLS LAST') END) THEN 1 ELSE 0 END AS differs_0,
+    CASE WHEN MIN(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)), 'ASC NULLS LAST') END) <> MAX(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)), 'ASC NULLS LAST') END) THEN 1 ELSE 0 END AS differs_1,
+    CASE WHEN MIN(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST') END) <> MAX(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST') END) THEN 1 ELSE 0 END AS differs_2
   FROM unreplay_staged AS t
   WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."key_0" AS VARCHAR) COLLATE "binary"), '') = '') AND hash(t."key_0") IN (SELECT key_hash FROM conflicting)
-  GROUP BY create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST')
+  GROUP BY CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END
 )
 SELECT SUM(one), SUM(differs_0), SUM(differs_1), SUM(differs_2) FROM compared
 
@@ -370,7 +397,7 @@ SELECT 0 AS none_yet,
 FROM (
   SELECT key_id, COUNT(DISTINCT number_0) AS number_0_kinds, MIN(number_0) AS number_0_least, MAX(number_0) AS number_0_most
   FROM (
-    SELECT create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') AS key_id, TRY_CAST(TRIM(string_split(t.payload || repeat(chr(31), 4), chr(31))[3], '"') AS DECIMAL(38, 9)) AS number_0
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, TRY_CAST(TRIM(string_split(t.payload || repeat(chr(31), 4), chr(31))[3], '"') AS DECIMAL(38, 9)) AS number_0
     FROM unreplay_staged AS t
   WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."key_0" AS VARCHAR) COLLATE "binary"), '') = '')
     AND hash(t."key_0") IN (
@@ -382,8 +409,8 @@ FROM (
 
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
-    create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') AS payload_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
     CAST(epoch_us(CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_1" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS arrival,
     CAST(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_0" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS event_time,
     t."position" AS file_position,
@@ -421,10 +448,26 @@ FROM running
 UNION ALL
 SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
 
+SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
+  SELECT COUNT(*) AS row_count,
+    CASE WHEN MIN(content) <> MAX(content) THEN 1 ELSE 0 END AS is_mixed,
+    CASE WHEN MIN(load_id) <> MAX(load_id) OR MIN(arrival) <> MAX(arrival) THEN 0 ELSE 1 END AS is_one_load
+  FROM (
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id, CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END AS moment, CONCAT('', '') AS version, CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST') END AS content, CONCAT('', '') AS load_id, CAST(epoch_us(CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_1" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS arrival
+    FROM unreplay_staged AS t
+  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."key_0" AS VARCHAR) COLLATE "binary"), '') = '')
+    AND hash(t."key_0") IN (
+      SELECT hash(t."key_0") FROM unreplay_staged AS t
+      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."key_0" AS VARCHAR) COLLATE "binary"), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+  ) AS compared
+  GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
+) AS twins
+
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
-    create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') AS payload_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
     CAST(epoch_us(CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_1" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS arrival,
     CAST(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_0" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS event_time,
     t."position" AS file_position,
@@ -451,6 +494,45 @@ FROM decided WHERE is_removed = 1 GROUP BY event_day
 
 SELECT COUNT(*) FROM unreplay_staged AS t WHERE TRUE
 
+WITH candidates AS (
+  SELECT
+    CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
+    CAST(epoch_us(CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_1" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS arrival,
+    CAST(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_0" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS event_time,
+    t."position" AS file_position,
+    t."digest" AS digest,
+    0 AS unread,
+    0 AS partition_id,
+    CASE WHEN COALESCE((CAST(t."value_1" AS VARCHAR) COLLATE "binary"), '') = '' THEN 0 ELSE 1 END AS filled_0,
+    COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day,
+    1 AS in_range
+  FROM unreplay_staged AS t
+  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."key_0" AS VARCHAR) COLLATE "binary"), '') = '')
+    AND hash(t."key_0") IN (
+      SELECT hash(t."key_0") FROM unreplay_staged AS t
+      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."key_0" AS VARCHAR) COLLATE "binary"), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r),
+paired AS (
+  SELECT d.*,
+    MAX(CASE WHEN is_removed = 0 THEN filled_0 END) OVER (PARTITION BY key_id, payload_id) AS survivor_filled_0
+  FROM decided AS d
+)
+SELECT 'day' AS kind, event_day, COUNT(*), SUM(CASE WHEN appearance > 1 THEN 1 ELSE 0 END), SUM(digest), COUNT(DISTINCT partition_id)
+FROM decided WHERE is_removed = 1 GROUP BY event_day
+UNION ALL
+SELECT 'blank', place, COUNT(*), NULL, NULL, NULL
+FROM paired CROSS JOIN (SELECT 0 AS place) AS places
+WHERE is_removed = 1 AND CASE place WHEN 0 THEN filled_0 - survivor_filled_0 END = 1
+GROUP BY place
+
 -- ======== apply ========
 
 -- As in plan: SELECT COUNT(*), COUNT(reading_0), MIN(CASE WHEN reading_0 IS NULL THEN text_val
@@ -460,8 +542,8 @@ WITH hashed AS MATERIALIZED (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
     hash(key_id, payload_id, delivery_id) AS row_hash
   FROM (
-    SELECT create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
-      create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') AS payload_id,
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
+      CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
       create_sort_key(t."digest", 'ASC NULLS LAST') AS delivery_id
     FROM unreplay_staged AS t WHERE TRUE
   ) AS identified)
@@ -470,11 +552,13 @@ SELECT (SELECT COUNT(*) FROM unreplay_staged AS t WHERE TRUE) AS rows_in_range, 
   (SELECT COUNT(*) AS key_count, COALESCE(SUM(key_hash), 0) AS key_sum FROM (SELECT DISTINCT key_hash FROM hashed)),
   (SELECT COUNT(*) AS payload_count, COALESCE(SUM(payload_hash), 0) AS payload_sum FROM (SELECT DISTINCT payload_hash FROM hashed))
 
-CREATE TEMP TABLE unreplay_removal AS
+SET VARIABLE unreplay_transaction = txid_current()
+
+CREATE TEMP TABLE unreplay_removal AS SELECT row_id FROM (
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
-    create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') AS payload_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
     CAST(epoch_us(CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_1" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS arrival,
     CAST(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_0" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS event_time,
     t."position" AS file_position,
@@ -494,7 +578,8 @@ ranked AS (
   FROM candidates AS c
 ),
 decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
-SELECT row_id FROM decided WHERE is_removed = 1
+SELECT row_id FROM decided WHERE is_removed = 1)
+WHERE CASE WHEN getvariable('unreplay_transaction') = txid_current() THEN TRUE ELSE error('unreplay: no transaction is open') END
 
 SELECT CASE WHEN
 (SELECT row_count = 1 AND checksum = CAST('15871920902859882169' AS HUGEINT) FROM (
@@ -507,8 +592,8 @@ WITH hashed AS MATERIALIZED (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
     hash(key_id, payload_id, delivery_id) AS row_hash
   FROM (
-    SELECT create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
-      create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') AS payload_id,
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
+      CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
       create_sort_key(t."digest", 'ASC NULLS LAST') AS delivery_id
     FROM unreplay_reread_1 AS t WHERE TRUE
   ) AS identified)
@@ -524,8 +609,8 @@ FROM (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
     hash(key_id, payload_id, delivery_id) AS row_hash
   FROM (
-    SELECT create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
-      create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') AS payload_id,
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
+      CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
       create_sort_key(t."digest", 'ASC NULLS LAST') AS delivery_id
     FROM (SELECT * FROM unreplay_staged AS t WHERE t."position" IN (SELECT row_id FROM unreplay_removal)) AS t WHERE TRUE
   ) AS identified
@@ -544,7 +629,7 @@ NOT EXISTS (
       SELECT hash(t."key_0") FROM unreplay_reread_1 AS t
       WHERE TRUE AND NOT (COALESCE((CAST(t."key_0" AS VARCHAR) COLLATE "binary"), '') = '')
       GROUP BY 1 HAVING COUNT(*) > 1)
-  GROUP BY create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST'), create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST')
+  GROUP BY CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END, CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END
   HAVING SUM(1) > 1)
 THEN 'ok' ELSE error('unreplay check no_copy_left failed: could not prove that no copy is left') END
 

@@ -4,7 +4,7 @@
 
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST', t."loaded_at", 'ASC NULLS LAST') AS payload_id,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment,
@@ -52,7 +52,7 @@ compared AS (
     CASE WHEN MIN(create_sort_key(t."loaded_at", 'ASC NULLS LAST')) <> MAX(create_sort_key(t."loaded_at", 'ASC NULLS LAST')) THEN 1 ELSE 0 END AS differs_2
   FROM "main"."events" AS t
   WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '') AND hash(t."event_id") IN (SELECT key_hash FROM conflicting)
-  GROUP BY create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST')
+  GROUP BY CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END
 )
 SELECT SUM(one), SUM(differs_0), SUM(differs_1), SUM(differs_2) FROM compared
 
@@ -65,7 +65,7 @@ SELECT 0 AS none_yet,
 FROM (
   SELECT key_id, COUNT(DISTINCT number_0) AS number_0_kinds, MIN(number_0) AS number_0_least, MAX(number_0) AS number_0_most
   FROM (
-    SELECT create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id, TRY_CAST(t."amount" AS DECIMAL(38, 9)) AS number_0
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, TRY_CAST(t."amount" AS DECIMAL(38, 9)) AS number_0
     FROM "main"."events" AS t
   WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
     AND hash(t."event_id") IN (
@@ -74,6 +74,22 @@ FROM (
       GROUP BY 1 HAVING COUNT(*) > 1)
   ) AS numbered GROUP BY key_id
 ) AS ranges
+
+SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
+  SELECT COUNT(*) AS row_count,
+    CASE WHEN MIN(content) <> MAX(content) THEN 1 ELSE 0 END AS is_mixed,
+    CASE WHEN MIN(load_id) <> MAX(load_id) OR MIN(arrival) <> MAX(arrival) THEN 0 ELSE 1 END AS is_one_load
+  FROM (
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST', t."loaded_at", 'ASC NULLS LAST') AS payload_id, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, CONCAT('', '') AS version, create_sort_key(t."amount", 'ASC NULLS LAST') AS content, create_sort_key(t."loaded_at", 'ASC NULLS LAST') AS load_id, 0 AS arrival
+    FROM "main"."events" AS t
+  WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
+    AND hash(t."event_id") IN (
+      SELECT hash(t."event_id") FROM "main"."events" AS t
+      WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+  ) AS compared
+  GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
+) AS twins
 
 -- ======== ranged audit ========
 
@@ -87,7 +103,7 @@ FROM (
 
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
     t."loaded_at" AS arrival,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
@@ -152,7 +168,7 @@ compared AS (
     CASE WHEN MIN(create_sort_key(t."amount", 'ASC NULLS LAST')) <> MAX(create_sort_key(t."amount", 'ASC NULLS LAST')) THEN 1 ELSE 0 END AS differs_1
   FROM "main"."events" AS t
   WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '') AND hash(t."event_id") IN (SELECT key_hash FROM conflicting)
-  GROUP BY create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST')
+  GROUP BY CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END
 )
 SELECT SUM(one), SUM(differs_0), SUM(differs_1) FROM compared
 
@@ -160,7 +176,7 @@ SELECT SUM(one), SUM(differs_0), SUM(differs_1) FROM compared
 
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
     t."loaded_at" AS arrival,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
@@ -191,7 +207,7 @@ GROUP BY event_day
 
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
     t."loaded_at" AS arrival,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
@@ -230,6 +246,22 @@ FROM running
 UNION ALL
 SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
 
+SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
+  SELECT COUNT(*) AS row_count,
+    CASE WHEN MIN(content) <> MAX(content) THEN 1 ELSE 0 END AS is_mixed,
+    CASE WHEN MIN(load_id) <> MAX(load_id) OR MIN(arrival) <> MAX(arrival) THEN 0 ELSE 1 END AS is_one_load
+  FROM (
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, CONCAT('', '') AS version, create_sort_key(t."amount", 'ASC NULLS LAST') AS content, CONCAT('', '') AS load_id, t."loaded_at" AS arrival
+    FROM "main"."events" AS t
+  WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
+    AND hash(t."event_id") IN (
+      SELECT hash(t."event_id") FROM "main"."events" AS t
+      WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+  ) AS compared
+  GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
+) AS twins
+
 -- ======== plan ========
 
 -- The survey takes the quick path.
@@ -242,7 +274,7 @@ SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays 
 
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
     t."loaded_at" AS arrival,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
@@ -281,9 +313,11 @@ FROM running
 UNION ALL
 SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
 
+-- As in ranged audit: SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
+
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
     t."loaded_at" AS arrival,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
@@ -291,6 +325,7 @@ WITH candidates AS (
     md5_number_lower(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."loaded_at" AS VARCHAR) COLLATE "binary"))) AS digest,
     0 AS unread,
     0 AS partition_id,
+    CASE WHEN t."loaded_at" IS NULL THEN 0 ELSE 1 END AS filled_0,
     COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day,
     1 AS in_range
   FROM "main"."events" AS t
@@ -305,15 +340,41 @@ ranked AS (
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
-decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
+decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r),
+paired AS (
+  SELECT d.*,
+    MAX(CASE WHEN is_removed = 0 THEN filled_0 END) OVER (PARTITION BY key_id, payload_id) AS survivor_filled_0
+  FROM decided AS d
+)
 SELECT 'day' AS kind, event_day, COUNT(*), SUM(CASE WHEN appearance > 1 THEN 1 ELSE 0 END), SUM(digest), COUNT(DISTINCT partition_id)
 FROM decided WHERE is_removed = 1 GROUP BY event_day
+UNION ALL
+SELECT 'blank', place, COUNT(*), NULL, NULL, NULL
+FROM paired CROSS JOIN (SELECT 0 AS place) AS places
+WHERE is_removed = 1 AND CASE place WHEN 0 THEN filled_0 - survivor_filled_0 END = 1
+GROUP BY place
 
 -- ======== apply ========
+
+SELECT CASE WHEN
+(SELECT list([column_name, column_type]) FROM (DESCRIBE SELECT * FROM "main"."events")) = [['event_id', 'VARCHAR'], ['event_timestamp', 'TIMESTAMP WITH TIME ZONE'], ['amount', 'BIGINT'], ['loaded_at', 'TIMESTAMP WITH TIME ZONE']]
+AND NOT EXISTS (SELECT view_name FROM duckdb_views() WHERE database_name = current_database() AND translate(schema_name, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') = translate('main', 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') AND translate(view_name, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') = translate('events', 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz'))
+AND NOT EXISTS (SELECT column_name FROM duckdb_columns() WHERE lower(column_name) = 'rowid' AND database_name = current_database() AND translate(schema_name, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') = translate('main', 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') AND translate(table_name, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') = translate('events', 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz'))
+AND NOT EXISTS (SELECT trigger_name FROM duckdb_triggers() WHERE event_manipulation <> 'UPDATE' AND database_name = current_database() AND translate(schema_name, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') = translate('main', 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') AND translate(table_name, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') = translate('events', 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz'))
+AND NOT EXISTS (SELECT column_name FROM duckdb_columns() WHERE regexp_matches(generation_expression, '(?i)\b(now|today|random|\w*uuid\w*|nextval)"?\(|\bcurrent_(date|time)') AND database_name = current_database() AND translate(schema_name, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') = translate('main', 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') AND translate(table_name, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') = translate('events', 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz'))
+AND NOT EXISTS (SELECT table_name FROM duckdb_constraints() WHERE constraint_type = 'FOREIGN KEY' AND database_name = current_database() AND translate(schema_name, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') = translate('main', 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') AND translate(referenced_table, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') = translate('events', 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz'))
+THEN 'ok' ELSE error('unreplay check table_unchanged failed: the table''s definition has just changed: run dedupe plan again') END
 
 CREATE TABLE IF NOT EXISTS "main"."unreplay_log" (
   format_version integer, plan_id text, step integer, action text, done_at timestamptz, actor text,
   table_name text, quarantine_schema text, quarantine_table text, rows_before bigint, rows_after bigint)
+
+SELECT CASE WHEN
+NOT EXISTS (
+  SELECT 1 FROM information_schema.tables WHERE table_catalog = current_database()
+    AND lower(table_schema) = lower('main')
+    AND lower(table_name) = lower('unreplay_q_PLAN_ID'))
+THEN 'ok' ELSE error('unreplay check quarantine_free failed: the name of the quarantine is taken: choose another with --quarantine-table') END
 
 SELECT CASE WHEN
 (SELECT COUNT(*) + 1 FROM "main"."unreplay_log" WHERE plan_id = 'PLAN_ID') = 1
@@ -338,7 +399,7 @@ WITH hashed AS MATERIALIZED (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
     hash(key_id, payload_id, delivery_id) AS row_hash
   FROM (
-    SELECT create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
       create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
       create_sort_key(t."loaded_at", 'ASC NULLS LAST') AS delivery_id
     FROM "main"."events" AS t WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704
@@ -348,10 +409,12 @@ SELECT (SELECT COUNT(*) FROM "main"."events" AS t WHERE TRUE) AS rows_in_range, 
   (SELECT COUNT(*) AS key_count, COALESCE(SUM(key_hash), 0) AS key_sum FROM (SELECT DISTINCT key_hash FROM hashed)),
   (SELECT COUNT(*) AS payload_count, COALESCE(SUM(payload_hash), 0) AS payload_sum FROM (SELECT DISTINCT payload_hash FROM hashed))
 
-CREATE TEMP TABLE unreplay_removal AS
+SET VARIABLE unreplay_transaction = txid_current()
+
+CREATE TEMP TABLE unreplay_removal AS SELECT row_id FROM (
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
     t."loaded_at" AS arrival,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
@@ -372,7 +435,8 @@ ranked AS (
   FROM candidates AS c
 ),
 decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
-SELECT row_id FROM decided WHERE is_removed = 1
+SELECT row_id FROM decided WHERE is_removed = 1)
+WHERE CASE WHEN getvariable('unreplay_transaction') = txid_current() THEN TRUE ELSE error('unreplay: no transaction is open') END
 
 CREATE TABLE "main"."unreplay_q_PLAN_ID" AS
 SELECT t.* FROM "main"."events" AS t
@@ -394,7 +458,7 @@ WITH hashed AS MATERIALIZED (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
     hash(key_id, payload_id, delivery_id) AS row_hash
   FROM (
-    SELECT create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
       create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
       create_sort_key(t."loaded_at", 'ASC NULLS LAST') AS delivery_id
     FROM "main"."events" AS t WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704
@@ -411,7 +475,7 @@ FROM (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
     hash(key_id, payload_id, delivery_id) AS row_hash
   FROM (
-    SELECT create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
       create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
       create_sort_key(t."loaded_at", 'ASC NULLS LAST') AS delivery_id
     FROM "main"."unreplay_q_PLAN_ID" AS t WHERE TRUE
@@ -431,7 +495,7 @@ NOT EXISTS (
       SELECT hash(t."event_id") FROM "main"."events" AS t
       WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
       GROUP BY 1 HAVING COUNT(*) > 1)
-  GROUP BY create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST'), create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST')
+  GROUP BY CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END, create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST')
   HAVING SUM(1) > 1)
 THEN 'ok' ELSE error('unreplay check no_copy_left failed: could not prove that no copy is left') END
 
@@ -451,6 +515,10 @@ INSERT INTO "main"."unreplay_log" (format_version, plan_id, step, action, done_a
 SELECT 1, 'PLAN_ID', 1, 'apply', CURRENT_TIMESTAMP, 'ACTOR', 'events', 'main', 'unreplay_q_PLAN_ID',
   b.rows_in_range, a.rows_in_range FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q
 
+SELECT CASE WHEN
+(SELECT COUNT(*) FROM "main"."unreplay_log" WHERE plan_id = 'PLAN_ID') = 1
+THEN 'ok' ELSE error('unreplay check repair_recorded failed: could not prove that the repair is in the log') END
+
 DROP TABLE unreplay_before
 
 DROP TABLE unreplay_after
@@ -468,7 +536,7 @@ FROM "main"."unreplay_log" AS t WHERE t.plan_id = 'PLAN_ID' ORDER BY t.step, t.d
 
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
     t."loaded_at" AS arrival,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
@@ -517,16 +585,26 @@ GROUP BY event_day, burst
 
 SELECT COUNT(*) AS row_count, COALESCE(SUM(md5_number_lower(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")))), 0) AS checksum FROM "main"."unreplay_q_PLAN_ID" AS t
 
-SELECT COUNT(*) FROM (SELECT create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id FROM "main"."unreplay_q_PLAN_ID" AS t) AS q
+SELECT COUNT(*) FROM (SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id FROM "main"."unreplay_q_PLAN_ID" AS t) AS q
   LEFT JOIN (
-    SELECT DISTINCT create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id FROM "main"."events" AS t
+    SELECT DISTINCT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id FROM "main"."events" AS t
     WHERE TRUE AND hash(t."event_id") IN (SELECT hash(t."event_id") FROM "main"."unreplay_q_PLAN_ID" AS t)
   ) AS present ON present.key_id = q.key_id
+  WHERE present.key_id IS NULL
+
+SELECT COUNT(*) FROM (
+    SELECT DISTINCT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id FROM "main"."unreplay_q_PLAN_ID" AS t
+  ) AS q LEFT JOIN (
+    SELECT DISTINCT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id FROM "main"."events" AS t
+    WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND hash(t."event_id") IN (SELECT hash(t."event_id") FROM "main"."unreplay_q_PLAN_ID" AS t)
+  ) AS present ON present.key_id = q.key_id AND present.payload_id = q.payload_id
   WHERE present.key_id IS NULL
 
 -- ======== undo ========
 
 -- As in apply: SELECT t.format_version, t.action, epoch_us(CASE WHEN t."done_at" BETWEEN '0001-
+
+-- As in apply: SELECT CASE WHEN
 
 SELECT CASE WHEN
 (SELECT COUNT(*) + 1 FROM "main"."unreplay_log" WHERE plan_id = 'PLAN_ID') = 2
@@ -539,13 +617,23 @@ SELECT CASE WHEN
 THEN 'ok' ELSE error('unreplay check quarantine_intact failed: could not prove that the quarantine holds exactly the removed rows') END
 
 SELECT CASE WHEN
-(SELECT COUNT(*) FROM (SELECT create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id FROM "main"."unreplay_q_PLAN_ID" AS t) AS q
+(SELECT COUNT(*) FROM (SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id FROM "main"."unreplay_q_PLAN_ID" AS t) AS q
   LEFT JOIN (
-    SELECT DISTINCT create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id FROM "main"."events" AS t
+    SELECT DISTINCT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id FROM "main"."events" AS t
     WHERE TRUE AND hash(t."event_id") IN (SELECT hash(t."event_id") FROM "main"."unreplay_q_PLAN_ID" AS t)
   ) AS present ON present.key_id = q.key_id
   WHERE present.key_id IS NULL) = 0
 THEN 'ok' ELSE error('unreplay check originals_present failed: some quarantined rows have keys that are no longer in the table, and undo would bring back what was deleted on purpose: dedupe purge drops the quarantine') END
+
+SELECT CASE WHEN
+(SELECT COUNT(*) FROM (
+    SELECT DISTINCT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id FROM "main"."unreplay_q_PLAN_ID" AS t
+  ) AS q LEFT JOIN (
+    SELECT DISTINCT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id FROM "main"."events" AS t
+    WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND hash(t."event_id") IN (SELECT hash(t."event_id") FROM "main"."unreplay_q_PLAN_ID" AS t)
+  ) AS present ON present.key_id = q.key_id AND present.payload_id = q.payload_id
+  WHERE present.key_id IS NULL) <= 0
+THEN 'ok' ELSE error('unreplay check originals_unchanged failed: rows that stayed have been changed or deleted since the repair, and undo would bring back their old values: if those were redacted, dedupe purge erases them from the quarantine too, and if not, copy the rows that you want from it by hand') END
 
 CREATE TEMP TABLE unreplay_before AS
 SELECT (SELECT COUNT(*) FROM "main"."events" AS t WHERE TRUE) AS rows_in_range,
@@ -554,7 +642,7 @@ FROM (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
     hash(key_id, payload_id, delivery_id) AS row_hash
   FROM (
-    SELECT create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
       create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
       create_sort_key(t."loaded_at", 'ASC NULLS LAST') AS delivery_id
     FROM "main"."events" AS t WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704
@@ -571,7 +659,7 @@ FROM (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
     hash(key_id, payload_id, delivery_id) AS row_hash
   FROM (
-    SELECT create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
       create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
       create_sort_key(t."loaded_at", 'ASC NULLS LAST') AS delivery_id
     FROM "main"."events" AS t WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704

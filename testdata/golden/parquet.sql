@@ -4,7 +4,7 @@
 
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST', t."loaded_at", 'ASC NULLS LAST') AS payload_id,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
     t."unreplay_position" AS file_position,
@@ -53,7 +53,7 @@ compared AS (
     CASE WHEN MIN(create_sort_key(t."loaded_at", 'ASC NULLS LAST')) <> MAX(create_sort_key(t."loaded_at", 'ASC NULLS LAST')) THEN 1 ELSE 0 END AS differs_2
   FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t
   WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '') AND hash(t."event_id") IN (SELECT key_hash FROM conflicting)
-  GROUP BY create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST')
+  GROUP BY CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END
 )
 SELECT SUM(one), SUM(differs_0), SUM(differs_1), SUM(differs_2) FROM compared
 
@@ -66,7 +66,7 @@ SELECT 0 AS none_yet,
 FROM (
   SELECT key_id, COUNT(DISTINCT number_0) AS number_0_kinds, MIN(number_0) AS number_0_least, MAX(number_0) AS number_0_most
   FROM (
-    SELECT create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id, TRY_CAST(t."amount" AS DECIMAL(38, 9)) AS number_0
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, TRY_CAST(t."amount" AS DECIMAL(38, 9)) AS number_0
     FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t
   WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
     AND hash(t."event_id") IN (
@@ -75,6 +75,22 @@ FROM (
       GROUP BY 1 HAVING COUNT(*) > 1)
   ) AS numbered GROUP BY key_id
 ) AS ranges
+
+SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
+  SELECT COUNT(*) AS row_count,
+    CASE WHEN MIN(content) <> MAX(content) THEN 1 ELSE 0 END AS is_mixed,
+    CASE WHEN MIN(load_id) <> MAX(load_id) OR MIN(arrival) <> MAX(arrival) THEN 0 ELSE 1 END AS is_one_load
+  FROM (
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST', t."loaded_at", 'ASC NULLS LAST') AS payload_id, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, CONCAT('', '') AS version, create_sort_key(t."amount", 'ASC NULLS LAST') AS content, create_sort_key(t."loaded_at", 'ASC NULLS LAST') AS load_id, 0 AS arrival
+    FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t
+  WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
+    AND hash(t."event_id") IN (
+      SELECT hash(t."event_id") FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t
+      WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+  ) AS compared
+  GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
+) AS twins
 
 -- ======== ranged audit ========
 
@@ -88,7 +104,7 @@ FROM (
 
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
     t."loaded_at" AS arrival,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
@@ -153,7 +169,7 @@ compared AS (
     CASE WHEN MIN(create_sort_key(t."amount", 'ASC NULLS LAST')) <> MAX(create_sort_key(t."amount", 'ASC NULLS LAST')) THEN 1 ELSE 0 END AS differs_1
   FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t
   WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '') AND hash(t."event_id") IN (SELECT key_hash FROM conflicting)
-  GROUP BY create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST')
+  GROUP BY CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END
 )
 SELECT SUM(one), SUM(differs_0), SUM(differs_1) FROM compared
 
@@ -161,7 +177,7 @@ SELECT SUM(one), SUM(differs_0), SUM(differs_1) FROM compared
 
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
     t."loaded_at" AS arrival,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
@@ -192,7 +208,7 @@ GROUP BY event_day
 
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
     t."loaded_at" AS arrival,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
@@ -231,6 +247,22 @@ FROM running
 UNION ALL
 SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
 
+SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
+  SELECT COUNT(*) AS row_count,
+    CASE WHEN MIN(content) <> MAX(content) THEN 1 ELSE 0 END AS is_mixed,
+    CASE WHEN MIN(load_id) <> MAX(load_id) OR MIN(arrival) <> MAX(arrival) THEN 0 ELSE 1 END AS is_one_load
+  FROM (
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, CONCAT('', '') AS version, create_sort_key(t."amount", 'ASC NULLS LAST') AS content, CONCAT('', '') AS load_id, t."loaded_at" AS arrival
+    FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t
+  WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
+    AND hash(t."event_id") IN (
+      SELECT hash(t."event_id") FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t
+      WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+  ) AS compared
+  GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
+) AS twins
+
 -- ======== plan ========
 
 -- The survey takes the quick path.
@@ -243,7 +275,7 @@ SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays 
 
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
     t."loaded_at" AS arrival,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
@@ -282,9 +314,11 @@ FROM running
 UNION ALL
 SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
 
+-- As in ranged audit: SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
+
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
     t."loaded_at" AS arrival,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
@@ -312,6 +346,45 @@ FROM decided WHERE is_removed = 1 GROUP BY event_day
 
 SELECT COUNT(*) FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t WHERE TRUE
 
+WITH candidates AS (
+  SELECT
+    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
+    create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
+    t."loaded_at" AS arrival,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
+    t."unreplay_position" AS file_position,
+    md5_number_lower(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."loaded_at" AS VARCHAR) COLLATE "binary"))) AS digest,
+    0 AS unread,
+    0 AS partition_id,
+    CASE WHEN t."loaded_at" IS NULL THEN 0 ELSE 1 END AS filled_0,
+    COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day,
+    1 AS in_range
+  FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t
+  WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
+    AND hash(t."event_id") IN (
+      SELECT hash(t."event_id") FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t
+      WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+),
+ranked AS (
+  SELECT c.*,
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r),
+paired AS (
+  SELECT d.*,
+    MAX(CASE WHEN is_removed = 0 THEN filled_0 END) OVER (PARTITION BY key_id, payload_id) AS survivor_filled_0
+  FROM decided AS d
+)
+SELECT 'day' AS kind, event_day, COUNT(*), SUM(CASE WHEN appearance > 1 THEN 1 ELSE 0 END), SUM(digest), COUNT(DISTINCT partition_id)
+FROM decided WHERE is_removed = 1 GROUP BY event_day
+UNION ALL
+SELECT 'blank', place, COUNT(*), NULL, NULL, NULL
+FROM paired CROSS JOIN (SELECT 0 AS place) AS places
+WHERE is_removed = 1 AND CASE place WHEN 0 THEN filled_0 - survivor_filled_0 END = 1
+GROUP BY place
+
 -- ======== apply ========
 
 CREATE TEMP TABLE unreplay_before AS
@@ -319,7 +392,7 @@ WITH hashed AS MATERIALIZED (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
     hash(key_id, payload_id, delivery_id) AS row_hash
   FROM (
-    SELECT create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
       create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
       create_sort_key(t."loaded_at", 'ASC NULLS LAST') AS delivery_id
     FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t WHERE TRUE
@@ -329,10 +402,12 @@ SELECT (SELECT COUNT(*) FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + fil
   (SELECT COUNT(*) AS key_count, COALESCE(SUM(key_hash), 0) AS key_sum FROM (SELECT DISTINCT key_hash FROM hashed)),
   (SELECT COUNT(*) AS payload_count, COALESCE(SUM(payload_hash), 0) AS payload_sum FROM (SELECT DISTINCT payload_hash FROM hashed))
 
-CREATE TEMP TABLE unreplay_removal AS
+SET VARIABLE unreplay_transaction = txid_current()
+
+CREATE TEMP TABLE unreplay_removal AS SELECT row_id FROM (
 WITH candidates AS (
   SELECT
-    create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
     t."loaded_at" AS arrival,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
@@ -353,7 +428,8 @@ ranked AS (
   FROM candidates AS c
 ),
 decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
-SELECT row_id FROM decided WHERE is_removed = 1
+SELECT row_id FROM decided WHERE is_removed = 1)
+WHERE CASE WHEN getvariable('unreplay_transaction') = txid_current() THEN TRUE ELSE error('unreplay: no transaction is open') END
 
 SELECT CASE WHEN
 (SELECT row_count = 1 AND checksum = CAST('18341163450643023297' AS HUGEINT) FROM (
@@ -366,7 +442,7 @@ WITH hashed AS MATERIALIZED (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
     hash(key_id, payload_id, delivery_id) AS row_hash
   FROM (
-    SELECT create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
       create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
       create_sort_key(t."loaded_at", 'ASC NULLS LAST') AS delivery_id
     FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/STAGING/cleaned.parquet'], union_by_name = true, hive_partitioning = false)) AS t WHERE TRUE
@@ -383,7 +459,7 @@ FROM (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
     hash(key_id, payload_id, delivery_id) AS row_hash
   FROM (
-    SELECT create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') AS key_id,
+    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
       create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
       create_sort_key(t."loaded_at", 'ASC NULLS LAST') AS delivery_id
     FROM (SELECT * FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t WHERE t."unreplay_position" IN (SELECT row_id FROM unreplay_removal)) AS t WHERE TRUE
@@ -403,7 +479,7 @@ NOT EXISTS (
       SELECT hash(t."event_id") FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/STAGING/cleaned.parquet'], union_by_name = true, hive_partitioning = false)) AS t
       WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
       GROUP BY 1 HAVING COUNT(*) > 1)
-  GROUP BY create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST'), create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST')
+  GROUP BY CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END, create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST')
   HAVING SUM(1) > 1)
 THEN 'ok' ELSE error('unreplay check no_copy_left failed: could not prove that no copy is left') END
 

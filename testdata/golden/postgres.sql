@@ -29,9 +29,72 @@ WITH RECURSIVE typed AS (
 )
 SELECT attname, declared, base::regtype, typcategory, is_generated FROM typed JOIN pg_type ON oid = base AND typtype <> 'd' ORDER BY attnum
 
+WITH RECURSIVE part (column_name, depth, opening, value, closing, type_id) AS (
+  SELECT attname, 0, '' COLLATE "C", format('t.%I', attname) COLLATE "C", '' COLLATE "C", atttypid
+  FROM pg_attribute WHERE attrelid = '"public"."events"'::regclass AND attnum > 0 AND NOT attisdropped
+  UNION ALL
+  SELECT column_name, depth + 1, within.* FROM part JOIN pg_type AS y ON y.oid = type_id, LATERAL (
+    SELECT opening, value, closing, y.typbasetype WHERE y.typtype = 'd'
+    UNION ALL
+    SELECT opening, format('(%s).%I', value, attname), closing, atttypid
+    FROM pg_attribute WHERE attrelid = y.typrelid AND attnum > 0 AND NOT attisdropped
+    UNION ALL
+    SELECT opening || 'CAST(ARRAY(SELECT ', format('e%s.item', depth),
+      format(' FROM (SELECT unnest(%s) AS item) AS e%s) AS text)', value, depth) || closing, y.typelem
+    WHERE y.typelem <> 0 AND y.typlen = -1 AND y.typtype <> 'd'
+  ) AS within
+)
+SELECT column_name, format('%sCAST(%s AS text)%s', opening, value, closing)
+FROM part WHERE type_id = 'xml'::regtype AND depth > 0 ORDER BY 1, 2
+
 SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, format_type(atttypid, atttypmod), attgenerated), ',' ORDER BY attnum))
   FROM pg_attribute WHERE attrelid = '"public"."events"'::regclass AND attnum > 0 AND NOT attisdropped GROUP BY attrelid), pg_is_in_recovery(), EXISTS (SELECT 1 FROM pg_inherits JOIN pg_class AS c ON c.oid = inhrelid
-		WHERE inhparent = '"public"."events"'::regclass AND NOT c.relispartition)
+		WHERE inhparent = '"public"."events"'::regclass AND NOT c.relispartition), (WITH tree AS (
+  SELECT c.* FROM pg_class AS c
+  WHERE c.oid = '"public"."events"'::regclass OR c.oid IN (SELECT relid FROM pg_partition_tree('"public"."events"'::regclass))
+),
+written AS (SELECT oid FROM tree UNION ALL SELECT to_regclass('"public"."unreplay_log"')::oid),
+inbound AS (SELECT * FROM pg_constraint WHERE contype = 'f' AND confrelid IN (SELECT oid FROM tree)),
+foreign_keys AS (SELECT * FROM inbound WHERE conparentid NOT IN (SELECT oid FROM inbound)),
+published AS (
+  SELECT c.oid, c.relreplident, p.pubname, p.pubdelete
+  FROM tree AS c, pg_publication AS p JOIN pg_publication_tables AS m USING (pubname)
+  WHERE c.relkind = 'r' AND format('%I.%I', m.schemaname, m.tablename)::text IN (
+    SELECT format('%I.%I', n.nspname, a.relname) FROM pg_class AS a JOIN pg_namespace AS n ON n.oid = a.relnamespace
+    WHERE a.oid = c.oid OR a.oid IN (SELECT relid FROM pg_partition_ancestors(c.oid)))
+)
+SELECT md5(COALESCE(string_agg(format('%s %s %s', oid, conrelid::regclass, pg_get_constraintdef(oid)), ',' ORDER BY oid), ''))
+FROM foreign_keys)
+
+WITH tree AS (
+  SELECT c.* FROM pg_class AS c
+  WHERE c.oid = '"public"."events"'::regclass OR c.oid IN (SELECT relid FROM pg_partition_tree('"public"."events"'::regclass))
+),
+written AS (SELECT oid FROM tree UNION ALL SELECT to_regclass('"public"."unreplay_log"')::oid),
+inbound AS (SELECT * FROM pg_constraint WHERE contype = 'f' AND confrelid IN (SELECT oid FROM tree)),
+foreign_keys AS (SELECT * FROM inbound WHERE conparentid NOT IN (SELECT oid FROM inbound)),
+published AS (
+  SELECT c.oid, c.relreplident, p.pubname, p.pubdelete
+  FROM tree AS c, pg_publication AS p JOIN pg_publication_tables AS m USING (pubname)
+  WHERE c.relkind = 'r' AND format('%I.%I', m.schemaname, m.tablename)::text IN (
+    SELECT format('%I.%I', n.nspname, a.relname) FROM pg_class AS a JOIN pg_namespace AS n ON n.oid = a.relnamespace
+    WHERE a.oid = c.oid OR a.oid IN (SELECT relid FROM pg_partition_ancestors(c.oid)))
+)
+SELECT k.oid, k.conrelid::regclass::text, CASE WHEN c.relkind = 'p' THEN '' ELSE 'ONLY ' END || k.conrelid::regclass::text,
+  format('CASE WHEN %s THEN CAST(t.%I AS %s) END',
+    COALESCE(CASE WHEN k.confrelid <> '"public"."events"'::regclass THEN pg_get_partition_constraintdef(k.confrelid) END, 'TRUE'),
+    parent.attname, format_type(CASE WHEN l.typtype = 'p' THEN parent.atttypid ELSE l.oid END, -1)),
+  format('OPERATOR(%s.%s) CAST(c.%I AS %s)', o.oprnamespace::regnamespace, o.oprname,
+    child.attname, format_type(CASE WHEN r.typtype = 'p' THEN child.atttypid ELSE r.oid END, -1))
+    || COALESCE((SELECT format(' COLLATE %s.%I', collnamespace::regnamespace, collname) FROM pg_collation
+      WHERE oid IN (parent.attcollation, child.attcollation)
+      ORDER BY collisdeterministic, oid <> parent.attcollation LIMIT 1), '')
+FROM foreign_keys AS k CROSS JOIN unnest(k.confkey, k.conkey, k.conpfeqop) AS part (parent_number, child_number, operator_id)
+  JOIN pg_class AS c ON c.oid = k.conrelid
+  JOIN pg_attribute AS parent ON parent.attrelid = k.confrelid AND parent.attnum = parent_number
+  JOIN pg_attribute AS child ON child.attrelid = k.conrelid AND child.attnum = child_number
+  JOIN pg_operator AS o ON o.oid = operator_id JOIN pg_type AS l ON l.oid = o.oprleft JOIN pg_type AS r ON r.oid = o.oprright
+ORDER BY k.oid, parent_number
 
 SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
   CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time
@@ -100,6 +163,18 @@ FROM (
 ) AS timed
 GROUP BY event_day, burst
 
+SELECT key_name, attname FROM (
+  SELECT '' AS key_name, attname, CAST(attnum AS bigint) AS place
+  FROM pg_attribute LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
+  WHERE attrelid = '"public"."events"'::regclass AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
+    AND (attidentity <> '' OR pg_get_expr(adbin, adrelid) ~ '(nextval|gen_random_uuid|uuid_generate_v[147]\w*|uuidv[47])[(]')
+  UNION ALL
+  SELECT CASE WHEN indisprimary THEN 'primary' ELSE 'unique ' || indexrelid END, attname, place
+  FROM pg_index, unnest(CAST(indkey AS smallint[])) WITH ORDINALITY AS part (number, place), pg_attribute
+  WHERE indrelid = '"public"."events"'::regclass AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
+    AND place <= indnkeyatts AND attrelid = indrelid AND attnum = number) AS parts
+ORDER BY key_name, place
+
 WITH conflicting AS (
   SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash
   FROM (
@@ -166,6 +241,35 @@ FROM (
   ) AS numbered GROUP BY key_id
 ) AS ranges
 
+SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
+  SELECT COUNT(*) AS row_count,
+    CASE WHEN MIN(content) <> MAX(content) THEN 1 ELSE 0 END AS is_mixed,
+    CASE WHEN MIN(load_id) <> MAX(load_id) OR MIN(arrival) <> MAX(arrival) THEN 0 ELSE 1 END AS is_one_load
+  FROM (
+    SELECT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id, (CAST(ROW(t."event_timestamp", t."amount", t."loaded_at") AS text) COLLATE "C") AS payload_id, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, CONCAT('', '') AS version, (CAST(ROW(t."amount") AS text) COLLATE "C") AS content, (CAST(ROW(t."loaded_at") AS text) COLLATE "C") AS load_id, 0 AS arrival
+    FROM (
+  WITH repeated AS MATERIALIZED (
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.* FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND TRUE
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+) AS t
+  ) AS compared
+  GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
+) AS twins
+
 -- ======== ranged audit ========
 
 SHOW server_version_num
@@ -178,7 +282,11 @@ SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
 
 -- As in audit: WITH RECURSIVE typed AS (
 
+-- As in audit: WITH RECURSIVE part (column_name, depth, opening, value, closing, type_id) AS (
+
 -- As in audit: SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, for
+
+-- As in audit: WITH tree AS (
 
 SELECT COUNT(*), COUNT(reading_0), MIN(CASE WHEN reading_0 IS NULL THEN text_value END), COUNT(reading_1), MIN(CASE WHEN reading_1 IS NULL THEN text_value END)
 FROM (
@@ -372,6 +480,8 @@ FROM (
 ) AS timed
 GROUP BY event_day, burst
 
+-- As in audit: SELECT key_name, attname FROM (
+
 WITH conflicting AS (
   SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash
   FROM (
@@ -537,6 +647,35 @@ FROM running
 UNION ALL
 SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
 
+SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
+  SELECT COUNT(*) AS row_count,
+    CASE WHEN MIN(content) <> MAX(content) THEN 1 ELSE 0 END AS is_mixed,
+    CASE WHEN MIN(load_id) <> MAX(load_id) OR MIN(arrival) <> MAX(arrival) THEN 0 ELSE 1 END AS is_one_load
+  FROM (
+    SELECT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id, (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, CONCAT('', '') AS version, (CAST(ROW(t."amount") AS text) COLLATE "C") AS content, CONCAT('', '') AS load_id, t."loaded_at" AS arrival
+    FROM (
+  WITH repeated AS MATERIALIZED (
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.* FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+) AS t
+  ) AS compared
+  GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
+) AS twins
+
 -- ======== plan ========
 
 SHOW server_version_num
@@ -549,13 +688,19 @@ SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
 
 -- As in audit: WITH RECURSIVE typed AS (
 
+-- As in audit: WITH RECURSIVE part (column_name, depth, opening, value, closing, type_id) AS (
+
 -- As in audit: SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, for
+
+-- As in audit: WITH tree AS (
 
 WITH tree AS (
   SELECT c.* FROM pg_class AS c
   WHERE c.oid = '"public"."events"'::regclass OR c.oid IN (SELECT relid FROM pg_partition_tree('"public"."events"'::regclass))
 ),
 written AS (SELECT oid FROM tree UNION ALL SELECT to_regclass('"public"."unreplay_log"')::oid),
+inbound AS (SELECT * FROM pg_constraint WHERE contype = 'f' AND confrelid IN (SELECT oid FROM tree)),
+foreign_keys AS (SELECT * FROM inbound WHERE conparentid NOT IN (SELECT oid FROM inbound)),
 published AS (
   SELECT c.oid, c.relreplident, p.pubname, p.pubdelete
   FROM tree AS c, pg_publication AS p JOIN pg_publication_tables AS m USING (pubname)
@@ -567,8 +712,15 @@ SELECT 'replica', '', '' WHERE pg_is_in_recovery()
 UNION ALL SELECT 'kind_' || relkind::text, '', oid::regclass::text FROM tree WHERE relkind NOT IN ('r', 'p')
 UNION ALL SELECT 'child', inhrelid::regclass::text, inhparent::regclass::text FROM pg_inherits
   WHERE inhparent IN (SELECT oid FROM tree WHERE relkind = 'r')
-UNION ALL SELECT 'foreign_key', conrelid::regclass::text, confrelid::regclass::text FROM pg_constraint
-  WHERE contype = 'f' AND confrelid IN (SELECT oid FROM tree)
+UNION ALL SELECT 'hidden_reference', conrelid::regclass::text, confrelid::regclass::text FROM foreign_keys
+  WHERE row_security_active(conrelid) OR NOT has_schema_privilege(connamespace, 'USAGE')
+    OR EXISTS (SELECT 1 FROM unnest(conkey) AS number WHERE NOT has_column_privilege(conrelid, number, 'SELECT'))
+UNION ALL SELECT 'idle_reference', conrelid::regclass::text, confrelid::regclass::text FROM inbound
+  WHERE current_setting('session_replication_role') = 'replica'
+    OR EXISTS (SELECT 1 FROM pg_trigger WHERE tgconstraint = inbound.oid AND tgenabled IN ('D', 'R'))
+UNION ALL SELECT 'active_reference', conrelid::regclass::text, confrelid::regclass::text FROM foreign_keys
+  WHERE confdeltype NOT IN ('a', 'r') AND (EXISTS (SELECT 1 FROM pg_rewrite WHERE ev_class = conrelid)
+    OR EXISTS (SELECT 1 FROM pg_trigger WHERE tgrelid = conrelid AND tgenabled <> 'D' AND tgtype & 1 = 0 AND tgtype & 24 <> 0))
 UNION ALL SELECT 'trigger', quote_ident(tgname), tgrelid::regclass::text FROM pg_trigger
   WHERE tgenabled <> 'D' AND tgtype & 12 <> 0 AND tgrelid IN (SELECT oid FROM written)
     AND NOT (tgisinternal AND tgfoid::regproc::text ~ '^("RI_FKey_\w+"|unique_key_recheck)$')
@@ -655,6 +807,8 @@ FROM (
   FROM (SELECT event_day, weight, CAST(EXTRACT(EPOCH FROM arrived) * 1000000 AS bigint) AS micros FROM judged WHERE is_copy = 1) AS copies
 ) AS timed
 GROUP BY event_day, burst
+
+-- As in audit: SELECT key_name, attname FROM (
 
 WITH conflicting AS (
   SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash
@@ -746,6 +900,35 @@ FROM running
 UNION ALL
 SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
 
+SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
+  SELECT COUNT(*) AS row_count,
+    CASE WHEN MIN(content) <> MAX(content) THEN 1 ELSE 0 END AS is_mixed,
+    CASE WHEN MIN(load_id) <> MAX(load_id) OR MIN(arrival) <> MAX(arrival) THEN 0 ELSE 1 END AS is_one_load
+  FROM (
+    SELECT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id, (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, CONCAT('', '') AS version, (CAST(ROW(t."amount") AS text) COLLATE "C") AS content, CONCAT('', '') AS load_id, t."loaded_at" AS arrival
+    FROM (
+  WITH repeated AS MATERIALIZED (
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.* FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND TRUE
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+) AS t
+  ) AS compared
+  GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
+) AS twins
+
 WITH candidates AS (
   SELECT
     (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
@@ -757,6 +940,7 @@ WITH candidates AS (
     CAST(CAST('x' || left(md5((CAST(ROW(t."event_id", t."event_timestamp", t."amount", t."loaded_at") AS text) COLLATE "C")), 16) AS bit(64)) AS bigint) AS digest,
     0 AS unread,
     0 AS partition_id,
+    CASE WHEN t."loaded_at" IS NULL THEN 0 ELSE 1 END AS filled_0,
     COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day,
     1 AS in_range
   FROM (
@@ -784,15 +968,27 @@ ranked AS (
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
-decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
+decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r),
+paired AS (
+  SELECT d.*,
+    MAX(CASE WHEN is_removed = 0 THEN filled_0 END) OVER (PARTITION BY key_id, payload_id) AS survivor_filled_0
+  FROM decided AS d
+)
 SELECT 'day' AS kind, event_day, COUNT(*), SUM(CASE WHEN appearance > 1 THEN 1 ELSE 0 END), SUM(digest), COUNT(DISTINCT partition_id)
 FROM decided WHERE is_removed = 1 GROUP BY event_day
+UNION ALL
+SELECT 'blank', place, COUNT(*), NULL, NULL, NULL
+FROM paired CROSS JOIN (SELECT 0 AS place) AS places
+WHERE is_removed = 1 AND CASE place WHEN 0 THEN filled_0 - survivor_filled_0 END = 1
+GROUP BY place
 
 WITH tree AS (
   SELECT c.* FROM pg_class AS c
   WHERE c.oid = '"public"."events"'::regclass OR c.oid IN (SELECT relid FROM pg_partition_tree('"public"."events"'::regclass))
 ),
 written AS (SELECT oid FROM tree UNION ALL SELECT to_regclass('"public"."unreplay_log"')::oid),
+inbound AS (SELECT * FROM pg_constraint WHERE contype = 'f' AND confrelid IN (SELECT oid FROM tree)),
+foreign_keys AS (SELECT * FROM inbound WHERE conparentid NOT IN (SELECT oid FROM inbound)),
 published AS (
   SELECT c.oid, c.relreplident, p.pubname, p.pubdelete
   FROM tree AS c, pg_publication AS p JOIN pg_publication_tables AS m USING (pubname)
@@ -818,7 +1014,7 @@ SHOW server_version_num
 
 -- As in audit: SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c
 
-SELECT pg_catalog.pg_advisory_lock('6743731018427707649'::pg_catalog.int8)
+SELECT pg_catalog.pg_advisory_xact_lock_shared('6743731018427707649'::pg_catalog.int8)
 
 -- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 
@@ -826,7 +1022,11 @@ SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
 
 -- As in audit: WITH RECURSIVE typed AS (
 
+-- As in audit: WITH RECURSIVE part (column_name, depth, opening, value, closing, type_id) AS (
+
 -- As in audit: SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, for
+
+-- As in audit: WITH tree AS (
 
 SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
 
@@ -838,7 +1038,9 @@ SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
 
 ROLLBACK
 
-SET client_connection_check_interval = '1s'
+SELECT pg_catalog.pg_advisory_xact_lock('6743731018427707649'::pg_catalog.int8)
+
+SET LOCAL client_connection_check_interval = '1s'; SELECT 1
 
 BEGIN ISOLATION LEVEL REPEATABLE READ;
 -- A value's text, and so what is equal, must not depend on who connects.
@@ -849,6 +1051,7 @@ SET LOCAL lc_monetary = 'C'; SET LOCAL quote_all_identifiers = off;
 SET LOCAL row_security = off; SET LOCAL lock_timeout = '3s';
 -- The planner takes a day filter to pass very few rows, and a nested loop over many would never end.
 SET LOCAL enable_nestloop = off; SET LOCAL jit = off; SET LOCAL work_mem = '64MB';
+SET LOCAL client_connection_check_interval = '1s'
 
 LOCK TABLE "public"."events" IN SHARE UPDATE EXCLUSIVE MODE
 
@@ -859,14 +1062,42 @@ SET CONSTRAINTS ALL IMMEDIATE
 SELECT set_config('synchronous_commit', 'local', TRUE) WHERE current_setting('synchronous_commit') = 'off'
 
 SELECT CAST(CASE WHEN
+current_setting('transaction_isolation') = 'repeatable read' AND EXISTS (
+  SELECT 1 FROM pg_locks WHERE pid = pg_backend_pid() AND mode = 'ShareUpdateExclusiveLock'
+    AND relation = '"public"."events"'::regclass)
+THEN '0' ELSE 'unreplay check table_locked failed: the transaction was not begun, or the table could not be locked: run the whole script again' END AS integer)
+
+SELECT CAST(CASE WHEN
+pg_try_advisory_xact_lock('6743731018427707649'::bigint)
+THEN '0' ELSE 'unreplay check turn_taken failed: another run is at work on the table: try again when it has finished' END AS integer)
+
+SELECT CAST(CASE WHEN
 (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, format_type(atttypid, atttypmod), attgenerated), ',' ORDER BY attnum))
   FROM pg_attribute WHERE attrelid = '"public"."events"'::regclass AND attnum > 0 AND NOT attisdropped GROUP BY attrelid) = 'SIGNATURE'
+AND (WITH tree AS (
+  SELECT c.* FROM pg_class AS c
+  WHERE c.oid = '"public"."events"'::regclass OR c.oid IN (SELECT relid FROM pg_partition_tree('"public"."events"'::regclass))
+),
+written AS (SELECT oid FROM tree UNION ALL SELECT to_regclass('"public"."unreplay_log"')::oid),
+inbound AS (SELECT * FROM pg_constraint WHERE contype = 'f' AND confrelid IN (SELECT oid FROM tree)),
+foreign_keys AS (SELECT * FROM inbound WHERE conparentid NOT IN (SELECT oid FROM inbound)),
+published AS (
+  SELECT c.oid, c.relreplident, p.pubname, p.pubdelete
+  FROM tree AS c, pg_publication AS p JOIN pg_publication_tables AS m USING (pubname)
+  WHERE c.relkind = 'r' AND format('%I.%I', m.schemaname, m.tablename)::text IN (
+    SELECT format('%I.%I', n.nspname, a.relname) FROM pg_class AS a JOIN pg_namespace AS n ON n.oid = a.relnamespace
+    WHERE a.oid = c.oid OR a.oid IN (SELECT relid FROM pg_partition_ancestors(c.oid)))
+)
+SELECT md5(COALESCE(string_agg(format('%s %s %s', oid, conrelid::regclass, pg_get_constraintdef(oid)), ',' ORDER BY oid), ''))
+FROM foreign_keys) = 'd41d8cd98f00b204e9800998ecf8427e'
 AND NOT EXISTS (
 WITH tree AS (
   SELECT c.* FROM pg_class AS c
   WHERE c.oid = '"public"."events"'::regclass OR c.oid IN (SELECT relid FROM pg_partition_tree('"public"."events"'::regclass))
 ),
 written AS (SELECT oid FROM tree UNION ALL SELECT to_regclass('"public"."unreplay_log"')::oid),
+inbound AS (SELECT * FROM pg_constraint WHERE contype = 'f' AND confrelid IN (SELECT oid FROM tree)),
+foreign_keys AS (SELECT * FROM inbound WHERE conparentid NOT IN (SELECT oid FROM inbound)),
 published AS (
   SELECT c.oid, c.relreplident, p.pubname, p.pubdelete
   FROM tree AS c, pg_publication AS p JOIN pg_publication_tables AS m USING (pubname)
@@ -878,8 +1109,15 @@ SELECT 'replica', '', '' WHERE pg_is_in_recovery()
 UNION ALL SELECT 'kind_' || relkind::text, '', oid::regclass::text FROM tree WHERE relkind NOT IN ('r', 'p')
 UNION ALL SELECT 'child', inhrelid::regclass::text, inhparent::regclass::text FROM pg_inherits
   WHERE inhparent IN (SELECT oid FROM tree WHERE relkind = 'r')
-UNION ALL SELECT 'foreign_key', conrelid::regclass::text, confrelid::regclass::text FROM pg_constraint
-  WHERE contype = 'f' AND confrelid IN (SELECT oid FROM tree)
+UNION ALL SELECT 'hidden_reference', conrelid::regclass::text, confrelid::regclass::text FROM foreign_keys
+  WHERE row_security_active(conrelid) OR NOT has_schema_privilege(connamespace, 'USAGE')
+    OR EXISTS (SELECT 1 FROM unnest(conkey) AS number WHERE NOT has_column_privilege(conrelid, number, 'SELECT'))
+UNION ALL SELECT 'idle_reference', conrelid::regclass::text, confrelid::regclass::text FROM inbound
+  WHERE current_setting('session_replication_role') = 'replica'
+    OR EXISTS (SELECT 1 FROM pg_trigger WHERE tgconstraint = inbound.oid AND tgenabled IN ('D', 'R'))
+UNION ALL SELECT 'active_reference', conrelid::regclass::text, confrelid::regclass::text FROM foreign_keys
+  WHERE confdeltype NOT IN ('a', 'r') AND (EXISTS (SELECT 1 FROM pg_rewrite WHERE ev_class = conrelid)
+    OR EXISTS (SELECT 1 FROM pg_trigger WHERE tgrelid = conrelid AND tgenabled <> 'D' AND tgtype & 1 = 0 AND tgtype & 24 <> 0))
 UNION ALL SELECT 'trigger', quote_ident(tgname), tgrelid::regclass::text FROM pg_trigger
   WHERE tgenabled <> 'D' AND tgtype & 12 <> 0 AND tgrelid IN (SELECT oid FROM written)
     AND NOT (tgisinternal AND tgfoid::regproc::text ~ '^("RI_FKey_\w+"|unique_key_recheck)$')
@@ -929,7 +1167,8 @@ CREATE TEMP TABLE unreplay_rows_before AS WITH repeated AS (SELECT key_hash FROM
     FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
       SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
       FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
-  SELECT t.*, t.tableoid AS unreplay_home, t.ctid AS unreplay_id FROM "public"."events" AS t
+  SELECT t.*,
+    t.tableoid AS unreplay_home, t.ctid AS unreplay_id FROM "public"."events" AS t
   WHERE EXISTS (SELECT 1 FROM repeated) AND TRUE
     AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
       THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
@@ -937,7 +1176,8 @@ CREATE TEMP TABLE unreplay_rows_before AS WITH repeated AS (SELECT key_hash FROM
 
 CREATE TEMP TABLE unreplay_before AS
 SELECT w.rows_in_range, m.row_count, m.key_count, m.key_sum, m.payload_count, m.payload_sum,
-  m.row_sum + w.place_sum - (SELECT COALESCE(SUM(hashtidextended(unreplay_id, CAST(unreplay_home AS bigint))), 0) FROM unreplay_rows_before) AS row_sum FROM (SELECT COALESCE(SUM(1), 0) AS rows_in_range, COALESCE(SUM(hashtidextended(t.ctid, CAST(t.tableoid AS bigint))), 0) AS place_sum
+  m.row_sum + w.place_sum - (SELECT COALESCE(SUM(hashtidextended(unreplay_id, CAST(unreplay_home AS bigint))), 0)
+    FROM unreplay_rows_before AS t) AS row_sum FROM (SELECT COALESCE(SUM(1), 0) AS rows_in_range, COALESCE(SUM(hashtidextended(t.ctid, CAST(t.tableoid AS bigint))), 0) AS place_sum
   FROM "public"."events" AS t WHERE TRUE) AS w, (SELECT (SELECT COUNT(*) FROM unreplay_rows_before AS t WHERE TRUE) AS rows_in_range,
   COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum,
   COUNT(DISTINCT key_hash) AS key_count, COALESCE(SUM(DISTINCT key_hash), 0) AS key_sum,
@@ -1002,7 +1242,8 @@ CREATE TEMP TABLE unreplay_rows_after AS WITH repeated AS (SELECT key_hash FROM 
     FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
       SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
       FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
-  SELECT t.*, t.tableoid AS unreplay_home, t.ctid AS unreplay_id FROM "public"."events" AS t
+  SELECT t.*,
+    t.tableoid AS unreplay_home, t.ctid AS unreplay_id FROM "public"."events" AS t
   WHERE EXISTS (SELECT 1 FROM repeated) AND TRUE
     AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
       THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
@@ -1010,7 +1251,8 @@ CREATE TEMP TABLE unreplay_rows_after AS WITH repeated AS (SELECT key_hash FROM 
 
 CREATE TEMP TABLE unreplay_after AS
 SELECT w.rows_in_range, m.row_count, m.key_count, m.key_sum, m.payload_count, m.payload_sum,
-  m.row_sum + w.place_sum - (SELECT COALESCE(SUM(hashtidextended(unreplay_id, CAST(unreplay_home AS bigint))), 0) FROM unreplay_rows_after) AS row_sum FROM (SELECT COALESCE(SUM(1), 0) AS rows_in_range, COALESCE(SUM(hashtidextended(t.ctid, CAST(t.tableoid AS bigint))), 0) AS place_sum
+  m.row_sum + w.place_sum - (SELECT COALESCE(SUM(hashtidextended(unreplay_id, CAST(unreplay_home AS bigint))), 0)
+    FROM unreplay_rows_after AS t) AS row_sum FROM (SELECT COALESCE(SUM(1), 0) AS rows_in_range, COALESCE(SUM(hashtidextended(t.ctid, CAST(t.tableoid AS bigint))), 0) AS place_sum
   FROM "public"."events" AS t WHERE TRUE) AS w, (SELECT (SELECT COUNT(*) FROM unreplay_rows_after AS t WHERE TRUE) AS rows_in_range,
   COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum,
   COUNT(DISTINCT key_hash) AS key_count, COALESCE(SUM(DISTINCT key_hash), 0) AS key_sum,
@@ -1099,19 +1341,29 @@ SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
 
 -- As in audit: WITH RECURSIVE typed AS (
 
+-- As in audit: WITH RECURSIVE part (column_name, depth, opening, value, closing, type_id) AS (
+
 -- As in audit: SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, for
+
+-- As in audit: WITH tree AS (
 
 ROLLBACK
 
-SELECT pg_catalog.pg_advisory_lock_shared('6743731018427707649'::pg_catalog.int8)
+SELECT pg_catalog.pg_advisory_xact_lock_shared('6743731018427707649'::pg_catalog.int8)
 
 -- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+SELECT pg_catalog.pg_try_advisory_xact_lock_shared('6743731018427707649'::pg_catalog.int8)
 
 SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
 
 -- As in audit: WITH RECURSIVE typed AS (
 
+-- As in audit: WITH RECURSIVE part (column_name, depth, opening, value, closing, type_id) AS (
+
 -- As in audit: SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, for
+
+-- As in audit: WITH tree AS (
 
 SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
 
@@ -1142,13 +1394,21 @@ SELECT COUNT(*) FROM (SELECT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS ke
   ) AS present ON present.key_id = q.key_id
   WHERE present.key_id IS NULL
 
+SELECT COUNT(*) FROM (
+    SELECT DISTINCT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id, (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id FROM "public"."unreplay_q_PLAN_ID" AS t
+  ) AS q LEFT JOIN (
+    SELECT DISTINCT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id, (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id FROM "public"."events" AS t
+    WHERE TRUE AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) FROM "public"."unreplay_q_PLAN_ID" AS t)
+  ) AS present ON present.key_id = q.key_id AND present.payload_id = q.payload_id
+  WHERE present.key_id IS NULL
+
 -- ======== undo ========
 
 SHOW server_version_num
 
 -- As in audit: SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c
 
-SELECT pg_catalog.pg_advisory_lock('6743731018427707649'::pg_catalog.int8)
+SELECT pg_catalog.pg_advisory_xact_lock_shared('6743731018427707649'::pg_catalog.int8)
 
 -- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 
@@ -1156,7 +1416,11 @@ SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
 
 -- As in audit: WITH RECURSIVE typed AS (
 
+-- As in audit: WITH RECURSIVE part (column_name, depth, opening, value, closing, type_id) AS (
+
 -- As in audit: SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, for
+
+-- As in audit: WITH tree AS (
 
 SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
 
@@ -1172,7 +1436,9 @@ SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
 
 ROLLBACK
 
-SET client_connection_check_interval = '1s'
+SELECT pg_catalog.pg_advisory_xact_lock('6743731018427707649'::pg_catalog.int8)
+
+SET LOCAL client_connection_check_interval = '1s'; SELECT 1
 
 -- As in apply: BEGIN ISOLATION LEVEL REPEATABLE READ;
 
@@ -1183,6 +1449,10 @@ SET LOCAL idle_in_transaction_session_timeout = '1min'
 SET CONSTRAINTS ALL IMMEDIATE
 
 SELECT set_config('synchronous_commit', 'local', TRUE) WHERE current_setting('synchronous_commit') = 'off'
+
+-- As in apply: SELECT CAST(CASE WHEN
+
+-- As in apply: SELECT CAST(CASE WHEN
 
 -- As in apply: SELECT CAST(CASE WHEN
 
@@ -1205,6 +1475,16 @@ SELECT CAST(CASE WHEN
   WHERE present.key_id IS NULL) = 0
 THEN '0' ELSE 'unreplay check originals_present failed: some quarantined rows have keys that are no longer in the table, and undo would bring back what was deleted on purpose: dedupe purge drops the quarantine' END AS integer)
 
+SELECT CAST(CASE WHEN
+(SELECT COUNT(*) FROM (
+    SELECT DISTINCT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id, (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id FROM "public"."unreplay_q_PLAN_ID" AS t
+  ) AS q LEFT JOIN (
+    SELECT DISTINCT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id, (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id FROM "public"."events" AS t
+    WHERE TRUE AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) FROM "public"."unreplay_q_PLAN_ID" AS t)
+  ) AS present ON present.key_id = q.key_id AND present.payload_id = q.payload_id
+  WHERE present.key_id IS NULL) <= 0
+THEN '0' ELSE 'unreplay check originals_unchanged failed: rows that stayed have been changed or deleted since the repair, and undo would bring back their old values: if those were redacted, dedupe purge erases them from the quarantine too, and if not, copy the rows that you want from it by hand' END AS integer)
+
 CREATE TEMP TABLE unreplay_suspects AS
 SELECT DISTINCT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."unreplay_q_PLAN_ID" AS t
 
@@ -1212,7 +1492,8 @@ SELECT DISTINCT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS
 
 CREATE TEMP TABLE unreplay_before AS
 SELECT w.rows_in_range, m.row_count,
-  m.row_sum + w.place_sum - (SELECT COALESCE(SUM(hashtidextended(unreplay_id, CAST(unreplay_home AS bigint))), 0) FROM unreplay_rows_before) AS row_sum FROM (SELECT COALESCE(SUM(1), 0) AS rows_in_range, COALESCE(SUM(hashtidextended(t.ctid, CAST(t.tableoid AS bigint))), 0) AS place_sum
+  m.row_sum + w.place_sum - (SELECT COALESCE(SUM(hashtidextended(unreplay_id, CAST(unreplay_home AS bigint))), 0)
+    FROM unreplay_rows_before AS t) AS row_sum FROM (SELECT COALESCE(SUM(1), 0) AS rows_in_range, COALESCE(SUM(hashtidextended(t.ctid, CAST(t.tableoid AS bigint))), 0) AS place_sum
   FROM "public"."events" AS t WHERE TRUE) AS w, (SELECT (SELECT COUNT(*) FROM unreplay_rows_before AS t WHERE TRUE) AS rows_in_range,
   COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum
 FROM (
@@ -1228,7 +1509,8 @@ FROM (
 
 SELECT COUNT(*) FROM (
   SELECT 1 FROM "public"."events" AS t
-  WHERE t.ctid = ANY (ARRAY(SELECT row_id FROM (SELECT unreplay_home AS row_home, unreplay_id AS row_id FROM unreplay_rows_before) AS stayed)) FOR SHARE OF t NOWAIT
+  WHERE t.ctid = ANY (ARRAY(SELECT row_id FROM (SELECT unreplay_home AS row_home, unreplay_id AS row_id FROM unreplay_rows_before) AS stayed))
+  FOR SHARE OF t NOWAIT
 ) AS locked
 
 SET LOCAL search_path TO DEFAULT
@@ -1242,7 +1524,8 @@ SET LOCAL search_path = pg_catalog, pg_temp
 
 CREATE TEMP TABLE unreplay_after AS
 SELECT w.rows_in_range, m.row_count,
-  m.row_sum + w.place_sum - (SELECT COALESCE(SUM(hashtidextended(unreplay_id, CAST(unreplay_home AS bigint))), 0) FROM unreplay_rows_after) AS row_sum FROM (SELECT COALESCE(SUM(1), 0) AS rows_in_range, COALESCE(SUM(hashtidextended(t.ctid, CAST(t.tableoid AS bigint))), 0) AS place_sum
+  m.row_sum + w.place_sum - (SELECT COALESCE(SUM(hashtidextended(unreplay_id, CAST(unreplay_home AS bigint))), 0)
+    FROM unreplay_rows_after AS t) AS row_sum FROM (SELECT COALESCE(SUM(1), 0) AS rows_in_range, COALESCE(SUM(hashtidextended(t.ctid, CAST(t.tableoid AS bigint))), 0) AS place_sum
   FROM "public"."events" AS t WHERE TRUE) AS w, (SELECT (SELECT COUNT(*) FROM unreplay_rows_after AS t WHERE TRUE) AS rows_in_range,
   COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum
 FROM (
@@ -1287,7 +1570,7 @@ SHOW server_version_num
 
 -- As in audit: SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c
 
-SELECT pg_catalog.pg_advisory_lock('6743731018427707649'::pg_catalog.int8)
+SELECT pg_catalog.pg_advisory_xact_lock_shared('6743731018427707649'::pg_catalog.int8)
 
 -- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 
@@ -1295,7 +1578,11 @@ SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
 
 -- As in audit: WITH RECURSIVE typed AS (
 
+-- As in audit: WITH RECURSIVE part (column_name, depth, opening, value, closing, type_id) AS (
+
 -- As in audit: SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, for
+
+-- As in audit: WITH tree AS (
 
 SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
 
@@ -1311,9 +1598,15 @@ SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(CAST('x' || left(md5((CAST(ROW(t
 
 ROLLBACK
 
-SET client_connection_check_interval = '1s'
+SELECT pg_catalog.pg_advisory_xact_lock('6743731018427707649'::pg_catalog.int8)
+
+SET LOCAL client_connection_check_interval = '1s'; SELECT 1
 
 -- As in apply: BEGIN ISOLATION LEVEL REPEATABLE READ;
+
+LOCK TABLE "public"."unreplay_q_PLAN_ID"
+
+-- As in apply: SELECT CAST(CASE WHEN
 
 SELECT CAST(CASE WHEN
 (SELECT COUNT(*) + 1 FROM "public"."unreplay_log" WHERE plan_id = 'PLAN_ID') = 3
