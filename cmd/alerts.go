@@ -4,12 +4,16 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/unreplay/unreplay/internal/alerts"
+	"github.com/unreplay/unreplay/internal/run"
+	"github.com/unreplay/unreplay/internal/spec"
+	"github.com/unreplay/unreplay/report"
 )
 
 func (a *app) alertsCommand() *cobra.Command {

@@ -8,8 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/run"
+	"github.com/unreplay/unreplay/internal/spec"
 	"github.com/unreplay/unreplay/internal/term"
 	"github.com/unreplay/unreplay/report"
 )

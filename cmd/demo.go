@@ -2,17 +2,14 @@ package cmd
 
 import (
 	"context"
-	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/demo"
-	"github.com/unreplay/unreplay/internal/engine/duckdb"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/spec"
 )
 
 const demoFolder = "unreplay-demo"

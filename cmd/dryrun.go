@@ -1,16 +1,11 @@
 package cmd
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"strings"
 
-	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/collect"
-	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/run"
 	"github.com/unreplay/unreplay/internal/words"
 	"github.com/unreplay/unreplay/report"
 )

@@ -5,25 +5,13 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
-	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/config"
-	"github.com/unreplay/unreplay/internal/discover"
-	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/engine/postgres"
-	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/fileset"
-	"github.com/unreplay/unreplay/internal/history"
 	"github.com/unreplay/unreplay/internal/layout"
-	"github.com/unreplay/unreplay/internal/safefile"
+	"github.com/unreplay/unreplay/internal/spec"
 	"github.com/unreplay/unreplay/internal/words"
 )
 

@@ -2,18 +2,11 @@ package cmd
 
 import (
 	"bytes"
-	"context"
 	"io"
-	"slices"
 
-	"github.com/spf13/cobra"
-
-	"github.com/unreplay/unreplay/internal/engine/duckdb"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/fileset"
 	"github.com/unreplay/unreplay/internal/safefile"
 	"github.com/unreplay/unreplay/internal/term"
-	"github.com/unreplay/unreplay/report"
 )
 
 // emit writes a result whole, to a file or else to standard output.

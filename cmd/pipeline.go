@@ -3,15 +3,11 @@ package cmd
 import (
 	"context"
 	"io"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/history"
 	"github.com/unreplay/unreplay/internal/pipeline"
+	"github.com/unreplay/unreplay/internal/spec"
 	"github.com/unreplay/unreplay/report"
 )
 

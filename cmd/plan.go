@@ -8,10 +8,8 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/fileset"
 	"github.com/unreplay/unreplay/internal/repair"
-	"github.com/unreplay/unreplay/internal/safefile"
+	"github.com/unreplay/unreplay/internal/spec"
 	"github.com/unreplay/unreplay/report"
 )
 
@@ -35,6 +33,7 @@ By default only copies go. A key with different payloads keeps them all, unless
 	}
 	command.ValidArgsFunction = a.completeSource
 	a.define(command, spec.Plan, a.plan, a.outputSettings(report.Table, report.JSON, report.Markdown, formatSQL)...)
+	reword(command, "samples", "show `N` rows that go beside those that stay (default 3 on a terminal)")
 	return command
 }
 
@@ -50,7 +49,12 @@ func (a *app) plan(ctx context.Context, args []string) error {
 	if job.PlanFile == "" && !request.Runnable {
 		job.PlanFile = spec.DefaultPlanFile
 	}
-	//PAIRS
+	var pairs []repair.Pair
+	if job.Format == report.Table {
+		job.Samples = 0 // This view lists no keys, so none need be saved in the plan.
+		request.Pairs = a.samples(terminalPairs)
+		request.ShowPair = func(pair repair.Pair) { pairs = append(pairs, pair) }
+	}
 	plan, err := job.Plan(ctx, request)
 	if err != nil {
 		return err
@@ -63,6 +67,9 @@ func (a *app) plan(ctx context.Context, args []string) error {
 	return a.emit(job.Output, func(w io.Writer) error {
 		if request.Runnable {
 			_, err := io.WriteString(w, plan.SQL)
+			return err
+		}
+		if _, err := io.WriteString(w, pairsScreen(pairs)); err != nil {
 			return err
 		}
 		return report.WritePlan(w, plan, options)

@@ -2,17 +2,10 @@ package cmd
 
 import (
 	"context"
-	"encoding/json"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/repair"
-	"github.com/unreplay/unreplay/internal/textfile"
+	"github.com/unreplay/unreplay/internal/run"
 	"github.com/unreplay/unreplay/report"
 )
 

@@ -1,21 +1,13 @@
 package cmd
 
 import (
-	"context"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/unreplay/unreplay/internal/config"
-	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/engine/bigquery"
-	"github.com/unreplay/unreplay/internal/engine/postgres"
-	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/google"
-	"github.com/unreplay/unreplay/internal/history"
-	"github.com/unreplay/unreplay/internal/progress"
+	"github.com/unreplay/unreplay/internal/run"
+	"github.com/unreplay/unreplay/internal/spec"
 	"github.com/unreplay/unreplay/internal/term"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/repair"
+	"github.com/unreplay/unreplay/internal/run"
 	"github.com/unreplay/unreplay/internal/tolerance"
 	"github.com/unreplay/unreplay/internal/words"
 )

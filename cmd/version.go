@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/unreplay/unreplay/internal/engine/duckdb"
+	"github.com/unreplay/unreplay/internal/words"
 )
 
 // stampedVersion is set at link time by scripts/release.

@@ -91,7 +91,7 @@ func (r Request) bind(ctx context.Context, reader engine.Reader) (*sqlgen.Source
 	if rule := &source.Rule; rule.ArrivalColumn != "" && rule.ArrivalColumn != rule.TimeColumn {
 		rule.LookaheadDays = rule.LookbackDays
 	}
-	return source, checkDelivery(source.Table, source.Rule)
+	return source, nil
 }
 
 // explain adds what was asked for beyond the counts, and the evidence for what the audit says of them.
@@ -125,7 +125,7 @@ func (r Request) explain(ctx context.Context, q inquiry, in *audit.Input) error 
 func (r Request) input(source *sqlgen.Source, reader engine.Reader) audit.Input {
 	in := r.Input
 	in.Rule, in.Notes = source.Rule, slices.Concat(reader.Notes(), source.Notes)
-	if files, ok := reader.(interface{ Unread() []string }); ok {
+	if files, ok := reader.(engine.Incomplete); ok {
 		in.UnreadFiles = files.Unread()
 	}
 	if in.Range.IsWhole() && source.Rule.TimeColumn != "" {

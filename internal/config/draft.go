@@ -18,7 +18,7 @@ type Draft struct {
 	Name, Source string
 	discover.Proposal
 	// Settings are the other flags to write.
-	Settings      []Setting
+	Settings       []Setting
 	PasswordAdvice string
 }
 

@@ -24,7 +24,7 @@ type Request struct {
 	// Audit is the trial. The parts of its rule that the user gave are kept.
 	Audit                              collect.Request
 	KeyGiven, TimeGiven, DeliveryGiven bool
-	Driver engine.Driver
+	Driver                             engine.Driver
 }
 
 // Proposal is a rule, and why.

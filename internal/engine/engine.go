@@ -17,15 +17,18 @@ import (
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
-// Reader reads one table.
-type Reader interface {
-	Table() sqlgen.Table
+// Querier runs queries.
+type Querier interface {
 	// Query runs one SELECT. Cancelling ctx stops it in the engine.
 	Query(ctx context.Context, sql string) ([]Row, error)
+}
+
+// Reader reads one table.
+type Reader interface {
+	Querier
+	Table() sqlgen.Table
 	// Notes are what a user should know about how the rows are read.
 	Notes() []string
-	// CheckRepair refuses, with an error of kind fault.Refused, if a repair could not keep its promises.
-	CheckRepair(ctx context.Context) error
 	Close() error
 }
 
@@ -40,6 +43,12 @@ type Metered interface {
 type Sparse interface {
 	// Fill must come before a query that reads them for the other keyed rows of some days.
 	Fill(ctx context.Context, source *sqlgen.Source, days sqlgen.Days) error
+}
+
+// Incomplete is a Reader that may have left some of its source unread.
+type Incomplete interface {
+	// Unread lists the files that may hold rows and were not read.
+	Unread() []string
 }
 
 // Tracker is a Reader that knows when its rows were written.
@@ -62,9 +71,16 @@ type Runner interface {
 	Run(ctx context.Context, script sqlgen.Script) error
 }
 
+// Repairable is a Reader whose rows a repair may remove.
+type Repairable interface {
+	Reader
+	// CheckRepair refuses, with an error of kind fault.Refused, if a repair could not keep its promises.
+	CheckRepair(ctx context.Context) error
+}
+
 // Database is a table among others.
 type Database interface {
-	Reader
+	Repairable
 	Name() sqlgen.Name
 	// Pinned is an origin that opens this very table from any folder, whatever other tables are made.
 	Pinned() audit.Origin
@@ -86,7 +102,7 @@ type Writer interface {
 
 // Files is a set of files read as one table. Scripts that it runs touch only scratch tables.
 type Files interface {
-	Reader
+	Repairable
 	Runner
 	Paths() []string
 	// WriteSurvivors writes to path, in order, the rows that are not in sqlgen.RemovalTable.
@@ -103,9 +119,6 @@ var ErrCommitUnknown = errors.New("the commit was not confirmed")
 
 // BufferAdvice is the way forward when rows cannot be changed because they have only just been streamed.
 const BufferAdvice = "stop whatever is writing copies and wait, usually 30 minutes and at most 90, or plan only the earlier days with --to"
-
-// Row is one row of a result, with each value as text. NULL is the empty string.
-type Row []string
 
 // Int reads a whole number. NULL reads as 0.
 func (r Row) Int(i int) int64 {

@@ -28,8 +28,8 @@ const (
 
 // Content is what a file holds, unpacked. Its errors are worded for the user.
 type Content struct {
-	// Packed is set if the file is compressed.
-	Packed bool
+	// Compressed is set if the file is compressed.
+	Compressed bool
 
 	name          string
 	file          *os.File
@@ -53,13 +53,13 @@ func (f File) Open() (*Content, error) {
 	start, _ := buffered.Peek(4) // A short file gives less, and a failed read fails again.
 	switch {
 	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
-		c.Packed = true
+		c.Compressed = true
 		c.input, err = gzip.NewReader(buffered)
 	// The second is a skippable frame, with which pzstd starts.
 	case string(start) == "\x28\xb5\x2f\xfd" || string(start) == "\x50\x2a\x4d\x18":
 		var decoder *zstd.Decoder
 		if decoder, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow)); err == nil {
-			c.Packed, c.input, c.release = true, decoder, decoder.Close
+			c.Compressed, c.input, c.release = true, decoder, decoder.Close
 		}
 	case string(start) == "PK\x03\x04":
 		c.Close()
@@ -74,7 +74,7 @@ func (f File) Open() (*Content, error) {
 
 func (c *Content) Read(p []byte) (int, error) {
 	n, err := c.input.Read(p)
-	if c.read += int64(n); c.Packed && c.read > c.allowed {
+	if c.read += int64(n); c.Compressed && c.read > c.allowed {
 		return 0, fault.Inputf("%s unpacks to more than %s and more than %d times its size, which is the limit; if it is real data, unpack it first",
 			c.name, words.Bytes(freeSize), maxGrowth)
 	}
@@ -106,11 +106,11 @@ func (c *Content) Close() {
 	_ = c.file.Close()
 }
 
-// IsPackedName reports whether a name promises gzip or zstd.
-func IsPackedName(path string) bool { return packedExt(path) != "" }
+// IsCompressedName reports whether a name promises gzip or zstd.
+func IsCompressedName(path string) bool { return packedExt(path) != "" }
 
-// Pack compresses what is written to w as the name path promises, if it does. Closing it leaves w open.
-func Pack(w io.Writer, path string) (io.WriteCloser, error) {
+// Compress compresses what is written to w as the name path promises, if it does. Closing it leaves w open.
+func Compress(w io.Writer, path string) (io.WriteCloser, error) {
 	switch strings.ToLower(packedExt(path)) {
 	case "":
 		return unpacked{w}, nil

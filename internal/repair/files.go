@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
@@ -24,12 +23,16 @@ import (
 // filesRun is one action on files.
 type filesRun struct {
 	PlanFile
-	opener engine.Opener
+	driver engine.FilesDriver
 	actor  string
 }
 
 func (r Repairer) runOnFiles(ctx context.Context, action dedupe.Action, file PlanFile) (dedupe.Outcome, error) {
-	run := filesRun{file, r.Opener, r.Actor}
+	driver, err := driverOf[engine.FilesDriver](r.Drivers, file.Origin)
+	if err != nil {
+		return dedupe.Outcome{}, err
+	}
+	run := filesRun{file, driver, r.Actor}
 	unlock, err := run.takeTurn(ctx)
 	if err != nil {
 		return dedupe.Outcome{}, err
@@ -96,7 +99,7 @@ func (f filesRun) inspect(ctx context.Context) (standing, error) {
 
 // prove picks the planned rows from the source, calls write if it is given, and proves that path holds the others.
 func (f filesRun) prove(ctx context.Context, path string, write func(engine.Files) error) (receipt dedupe.Receipt, notes []string, err error) {
-	files, err := f.opener.OpenFiles(ctx, f.Origin, f.Rule, true)
+	files, err := f.driver.OpenToRepair(ctx, f.Origin, f.Rule)
 	if err != nil {
 		return receipt, nil, err
 	}
@@ -264,7 +267,9 @@ func (f filesRun) validate(ctx context.Context, found standing) (dedupe.Outcome,
 }
 
 func (f filesRun) recountCleaned(ctx context.Context, outcome *dedupe.Outcome) error {
-	cleaned, err := f.opener.OpenFiles(ctx, audit.Origin{Source: f.CleanedFile, Delimiter: f.Delimiter, Encoding: f.Encoding}, f.Rule, false)
+	origin := f.Origin
+	origin.Source = f.CleanedFile
+	cleaned, err := f.driver.Open(ctx, origin, f.Rule)
 	if err != nil {
 		return err
 	}

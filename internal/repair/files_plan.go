@@ -21,7 +21,7 @@ func (r Repairer) planFiles(ctx context.Context, plan *dedupe.Plan, request Requ
 	if safefile.Exists(request.CleanedFile) {
 		return fault.Refusedf("%s already exists and is never overwritten; remove it, or choose another --cleaned-file", request.CleanedFile)
 	}
-	files, err := r.Opener.OpenFiles(ctx, in.Origin, in.Rule, true)
+	files, err := r.openFiles(ctx, in.Origin, in.Rule)
 	if err != nil {
 		return err
 	}

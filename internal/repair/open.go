@@ -36,3 +36,11 @@ func (r Repairer) openTableToWrite(ctx context.Context, origin audit.Origin) (en
 	}
 	return driver.OpenTableToWrite(ctx, origin)
 }
+
+func (r Repairer) openFiles(ctx context.Context, origin audit.Origin, rule audit.Rule) (engine.Files, error) {
+	driver, err := driverOf[engine.FilesDriver](r.Drivers, origin)
+	if err != nil {
+		return nil, err
+	}
+	return driver.OpenToRepair(ctx, origin, rule)
+}

@@ -60,7 +60,7 @@ func (r Repairer) CheckReplaceable(ctx context.Context, path string) error {
 		return nil //nolint:nilerr // Nor here.
 	}
 	needed := len(old.Receipts) > 0 && old.Receipts[len(old.Receipts)-1].Action == dedupe.ActionApply
-	if db, err := r.Opener.OpenTable(ctx, old.Origin); err == nil {
+	if db, err := r.openTable(ctx, old.Origin); err == nil {
 		defer db.Close()
 		log, err := settledLog(ctx, db, old.Plan)
 		if err != nil {

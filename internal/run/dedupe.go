@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"strings"
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
@@ -122,9 +123,10 @@ func (r *Repair) Question() string {
 	if r.file.Table != "" {
 		table = fmt.Sprintf("table %s of %s", r.file.Table, r.file.Source)
 	}
+	cautions := repair.UndoCautions(r.file.Plan)
 	return map[dedupe.Action]string{
 		dedupe.ActionApply: fmt.Sprintf("Move %s from %s to a quarantine?", rows, table),
-		dedupe.ActionUndo:  fmt.Sprintf("Put %s back into %s?", rows, table),
+		dedupe.ActionUndo:  strings.Join(append(cautions, fmt.Sprintf("Put %s back into %s?", rows, table)), " "),
 		dedupe.ActionPurge: fmt.Sprintf("Drop the quarantine of %s for good? There is no undo after that.", table),
 	}[r.action]
 }

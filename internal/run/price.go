@@ -58,7 +58,7 @@ func (j *Job) Price(ctx context.Context) (Estimate, error) {
 		conflicts = j.Conflicts
 	}
 	return j.estimate(ctx, func(ctx context.Context, reader engine.Reader, estimate *Estimate) error {
-		statements, err := collect.Foresee(ctx, reader, request, conflicts)
+		statements, err := collect.ListStatements(ctx, reader, request, conflicts)
 		if err != nil {
 			return err
 		}
@@ -76,7 +76,7 @@ func (j *Job) Price(ctx context.Context) (Estimate, error) {
 // Price estimates the action, and runs nothing.
 func (r *Repair) Price(ctx context.Context) (Estimate, error) {
 	return r.estimate(ctx, func(ctx context.Context, reader engine.Reader, estimate *Estimate) error {
-		script, err := r.repairer().Foresee(ctx, reader.(engine.Database), r.action, r.file.Plan)
+		script, err := r.repairer().Script(ctx, reader.(engine.Database), r.action, r.file.Plan)
 		if err != nil {
 			return err
 		}

@@ -31,6 +31,7 @@ func (j *Job) request() (request collect.Request, past *historySources, err erro
 	in.Name = cmp.Or(j.Name, location.Name)
 	in.CleanedFile = location.CleanedFile
 	in.Origin = j.Origin
+	in.Origin.HasHeader = j.Has("no-header") && !j.Origin.NoHeader
 	in.Rule = j.Rule
 	in.Rule.TZ = now.Location().String()
 	if arrival := j.Rule.ArrivalColumn; arrival != "" && !slices.Contains(j.Rule.DeliveryColumns, arrival) {

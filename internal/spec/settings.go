@@ -2,6 +2,7 @@ package spec
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -132,7 +133,13 @@ func (s *Spec) sourceSettings() []Setting {
 		Text("time-format", &s.Rule.TimeFormat, "the `FORMAT` of times in text: "+formats+", or like %d.%m.%Y").of(readers | Pipeline),
 		Text("delimiter", &origin.Delimiter, "the `CHARACTER` between the cells of a CSV file, or tab").of(readers),
 		Text("encoding", &origin.Encoding, "the `ENCODING` of a text file: "+textfile.Encodings).of(readers),
-		//DIALECT
+		Text("quote", &origin.Quote, "the `CHARACTER` around the cells of a CSV file, or none (default \")").of(readers).onlyFor("CSV files"),
+		Text("escape", &origin.Escape, "the `CHARACTER` before a quote inside a quoted cell, such as \\").of(readers).onlyFor("CSV files"),
+		Repeated("null", &s.Rule.Nulls, "a `TEXT` that means NULL in a text file, as \\N, NULL and null do (repeatable)").
+			of(readers).onlyFor("CSV and JSON files"),
+		Switch("no-header", &origin.NoHeader, "the first line of a CSV file is a row, and the columns are c1, c2 and so on").
+			of(readers).onlyFor("CSV files"),
+		Text("records", &origin.Records, "the `MEMBER` of one JSON object that is the array of rows").of(readers).onlyFor("JSON files"),
 		Text("billing-project", &origin.BillingProject, "BigQuery: the `PROJECT` that runs and pays for the jobs (default the table's)").
 			of(readers | Apply | Undo | Inspect).onlyFor("a bq:// source"),
 		Switch("dry-run", &s.DryRun, "BigQuery: print the SQL, the bytes and the price, and run nothing").of(readers | Apply | Undo).wholeRun(),

@@ -49,7 +49,7 @@ func (s *Source) Serial(days Days, name string) string {
 
 func (s *Source) payloadNumber(name string) string {
 	column := s.Column(name)
-	if s.Packed != nil {
+	if s.StagedText != nil {
 		column.SQL = fmt.Sprintf(`TRIM(%s, '"')`, column.SQL) // A JSON string is packed with its quotes.
 	}
 	return s.Dialect.Number(column)

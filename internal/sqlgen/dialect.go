@@ -6,6 +6,7 @@ package sqlgen
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/spelling"
@@ -42,6 +43,11 @@ type Dialect interface {
 	// Clock reads a column as a time, with days cut in zone. The format is empty for a column of a time type.
 	Clock(column Column, format, zone string) Clock
 
+	// Fields lists the fields of a struct, each named by its path. It is empty for any other column.
+	Fields(column Column) []Column
+	// Document reads a column as JSON, or returns false if its type cannot hold any.
+	Document(column Column) (Document, bool)
+
 	// Assert is a statement that fails with message, and dooms the transaction, unless condition is true.
 	Assert(condition, message string) string
 }
@@ -76,6 +82,9 @@ const (
 	FormatMonthName    = "month-name"
 	FormatMonthFirst   = "month-first"
 	FormatDayFirst     = "day-first"
+	FormatGo           = "go"
+	FormatJava         = "java"
+	FormatApache       = "apache"
 	FormatEpochSeconds = "epoch-s"
 	FormatEpochMillis  = "epoch-ms"
 	FormatEpochMicros  = "epoch-us"
@@ -86,8 +95,15 @@ const (
 
 // TimeFormats are the named formats of a time, in the order that detection prefers them.
 func TimeFormats() []string {
-	return append([]string{FormatISO, FormatYearFirst, FormatMonthFirst, FormatDayFirst, FormatMonthName}, EpochFormats()...)
+	written := []string{FormatISO, FormatYearFirst, FormatMonthFirst, FormatDayFirst, FormatMonthName}
+	return slices.Concat(written, PrintedFormats(), EpochFormats())
 }
+
+// PrintedFormats read what some programs print, and ISO times too.
+func PrintedFormats() []string { return []string{FormatGo, FormatJava, FormatApache} }
+
+// CompactFormats are the patterns of digits alone that are detected.
+func CompactFormats() []string { return []string{"%Y%m%d", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S"} }
 
 // EpochFormats are the formats that read a number, the coarsest first.
 func EpochFormats() []string {
@@ -140,8 +156,11 @@ type Table struct {
 	// Label is what messages call it.
 	Label string
 	// From is what follows FROM.
-	From    string
+	From string
+	// Columns are the table's own, and never paths into them.
 	Columns []Column
+	// settledPaths are the paths whose way of writing numbers has been settled, the latest first.
+	settledPaths []Column
 	// RoundsText is set where Number reads text to a fixed number of decimals: 9, or 18 in a Fine column.
 	RoundsText bool
 	// Readable, for files, is a From that a person could run, with the same columns.
@@ -161,8 +180,10 @@ type Table struct {
 	ID string
 	// Guard, if set, is a condition that the table is still as it was found, and may be repaired.
 	Guard string
-	// Packed is set where rows are not stored column by column.
-	Packed *Packed
+	// References are the foreign keys to the table, on an engine that can repair it in spite of them.
+	References []Reference
+	// StagedText is set where rows are not stored column by column.
+	StagedText *StagedText
 	// Partitioning is set where the SQL must help the engine to skip partitions.
 	Partitioning *Partitioning
 	// Owner is the id of the plan that a quarantine was made for, where the engine can mark that.
@@ -187,9 +208,9 @@ type Partitioning struct {
 	ByLoadTime bool
 }
 
-// Packed says how to compare rows whose payload is stored as one value.
+// StagedText says how to compare rows whose payload is stored as one value.
 // Of Table.Columns, only those that the rule reads as a time or a number then need any SQL.
-type Packed struct {
+type StagedText struct {
 	// Key and Payload are compared whole. Parts are the payload's columns, to say which differ.
 	Key     []Column
 	Payload Column

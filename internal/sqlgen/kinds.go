@@ -40,7 +40,7 @@ func (s *Source) ReadsEveryKey() bool { return s.RowStore || s.Rule.DiffColumn !
 func (s *Source) View(name Name) string {
 	table := s.Table
 	if table.Readable != "" {
-		table.From, table.Packed, table.Columns = table.Readable, nil, slices.Clone(table.Columns)
+		table.From, table.StagedText, table.Columns = table.Readable, nil, slices.Clone(table.Columns)
 		for i, column := range table.Columns {
 			table.Columns[i].SQL, table.Columns[i].Parsed = "t."+table.Dialect.Quote(column.Name), ""
 		}

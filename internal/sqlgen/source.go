@@ -30,18 +30,31 @@ func NewSource(table Table, rule audit.Rule) *Source {
 			s.key = append(s.key, table.Column(name))
 		}
 	}
+	setAside := SetAside(rule)
+	paths := table.pathsAmong(setAside)
+	for _, path := range paths {
+		s.delivery = append(s.delivery, path.Column)
+	}
 	for _, column := range table.Columns {
-		switch {
-		case slices.Contains(SetAside(rule), column.Name) || column.StoredAs != "":
+		if slices.Contains(setAside, column.Name) || column.StoredAs != "" {
 			s.delivery = append(s.delivery, column)
+			continue
+		}
+		inside := within(column, paths)
+		if len(inside) > 0 {
+			// A member's text is not all that was stored, and the proofs must cover the whole row.
+			s.delivery = append(s.delivery, column)
+		}
+		// The holder of a key's path stays in the payload, so that two keys that merely read alike never make a copy.
+		switch {
 		case s.keyIsPayload():
-			s.key = append(s.key, column)
+			s.key = append(s.key, table.without(column, inside))
 		case !slices.Contains(rule.Key, column.Name):
-			s.payload = append(s.payload, column)
+			s.payload = append(s.payload, table.without(column, inside))
 		}
 	}
 	s.parts = s.payload
-	if packed := table.Packed; packed != nil {
+	if packed := table.StagedText; packed != nil {
 		s.key, s.payload, s.parts, s.delivery = packed.Key, []Column{packed.Payload}, packed.Parts, []Column{packed.Digest}
 		if s.keyIsPayload() {
 			s.key, s.payload = s.payload, nil
@@ -61,9 +74,6 @@ func (t Table) Names() []string {
 	}
 	return names
 }
-
-// Column returns the column of exactly that name, which must exist.
-func (t Table) Column(name string) Column { return t.Columns[slices.Index(t.Names(), name)] }
 
 // At returns the source read from a plain copy of its table.
 func (s *Source) At(from string) *Source {
@@ -99,28 +109,28 @@ func (s *Source) identity(columns []Column) string {
 // KeyHash narrows the search for repeated keys.
 func (s *Source) KeyHash() string {
 	if s.hasStoredHash() {
-		return s.Packed.KeyHash
+		return s.StagedText.KeyHash
 	}
 	return s.Dialect.Narrow(s.key)
 }
 
 // Compared is the From of a query that reads keys or payloads.
 func (s *Source) Compared() string {
-	if s.Packed != nil {
-		return cmp.Or(s.Packed.Compared, s.From)
+	if s.StagedText != nil {
+		return cmp.Or(s.StagedText.Compared, s.From)
 	}
 	return s.From
 }
 
-func (s *Source) hasStoredHash() bool { return s.Packed != nil && s.Packed.KeyHash != "" }
+func (s *Source) hasStoredHash() bool { return s.StagedText != nil && s.StagedText.KeyHash != "" }
 
 // Hash fingerprints identities.
 func (s *Source) Hash(identities ...string) string { return s.Dialect.Hash(identities...) }
 
 // Digest is a row's share of a stored checksum.
 func (s *Source) Digest() string {
-	if s.Packed != nil {
-		return s.Packed.Digest.SQL
+	if s.StagedText != nil {
+		return s.StagedText.Digest.SQL
 	}
 	return s.Dialect.Digest(s.Columns)
 }
@@ -131,11 +141,31 @@ func (s *Source) Keyless() string {
 		return "FALSE"
 	}
 	if s.hasStoredHash() {
-		return s.Packed.KeyHash + " = 0"
+		return s.StagedText.KeyHash + " = 0"
 	}
 	empty := make([]string, len(s.key))
 	for i, column := range s.key {
-		empty[i] = s.isEmpty(column)
+		empty[i] = s.isEmptyKey(column)
+		if s.keyIsPayload() {
+			empty[i] = s.isEmpty(column)
+		}
+	}
+	return strings.Join(empty, " AND ")
+}
+
+// isEmptyKey is also true of JSON's null and "", and of a struct whose fields are all empty.
+func (t Table) isEmptyKey(column Column) string {
+	if slices.Contains([]string{"json", "jsonb"}, strings.ToLower(cmp.Or(column.Base, column.Type))) {
+		document, _ := t.Dialect.Document(column)
+		return fmt.Sprintf(`COALESCE(TRIM(%s, %s), '') IN ('', 'null', '""')`, document.Text, t.Dialect.Literal(" \t\r\n"))
+	}
+	fields := t.Dialect.Fields(column)
+	if len(fields) == 0 {
+		return t.isEmpty(column)
+	}
+	empty := make([]string, len(fields))
+	for i, field := range fields {
+		empty[i] = t.isEmptyKey(field)
 	}
 	return strings.Join(empty, " AND ")
 }
@@ -257,7 +287,7 @@ func (s *Source) Parts() []Term {
 // a query grows with the square of its columns. A table is left whole, to be read once.
 func (s *Source) Slices() []*Source {
 	const width = 250
-	if s.Packed == nil || len(s.parts) <= width {
+	if s.StagedText == nil || len(s.parts) <= width {
 		return []*Source{s}
 	}
 	var sources []*Source

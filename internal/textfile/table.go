@@ -19,14 +19,14 @@ const maxColumns = 10_000
 
 // Table reads several files as one table. Columns are matched by name, and numbered as they first appear.
 type Table struct {
-	// Columns holds the names known so far: all of them for delimited files, and for JSON once it is scanned.
+	// Columns holds the names known so far. Those of JSON, and paths into it, are found by a scan.
 	Columns []string
 
 	kind    fileset.Kind
 	files   []*tableFile
 	options Options
-	// paths are the names that may lead into nested JSON.
-	paths []string
+	paths   paths
+	nulls   *nullSet
 	// index finds a column by its name, and folded lists those whose names differ only in case and spaces.
 	index  map[string]int
 	folded map[string][]int
@@ -78,7 +78,8 @@ func NewTable(ctx context.Context, set fileset.Set, options Options) (*Table, er
 // Over returns a table of other files that numbers its columns as t does, so that their rows can be compared.
 // Nothing else is carried over, so the files are read as they would be on their own.
 func (t *Table) Over(ctx context.Context, set fileset.Set) (*Table, error) {
-	other := &Table{kind: set.Kind, options: t.options, paths: dottedNames(t.options), index: map[string]int{}, folded: map[string][]int{}}
+	other := &Table{kind: set.Kind, options: t.options, index: map[string]int{}, folded: map[string][]int{}}
+	other.nulls = newNullSet(t.options.Nulls)
 	for _, name := range t.Columns {
 		other.column(name)
 	}
@@ -87,6 +88,7 @@ func (t *Table) Over(ctx context.Context, set fileset.Set) (*Table, error) {
 			return nil, err
 		}
 	}
+	other.paths = other.findPaths()
 	return other, nil
 }
 
@@ -96,7 +98,7 @@ func (t *Table) add(ctx context.Context, file fileset.File) error {
 		return err
 	}
 	found, _ := os.Stat(file.Path) // If it has just gone, it counts as changed.
-	encoding, err := detectEncoding(file.Name(), &filling{ctx: ctx, input: content}, t.options.Encoding, t.options.Hasty && !content.Packed)
+	encoding, err := detectEncoding(file.Name(), &filling{ctx: ctx, input: content}, t.options.Encoding, t.options.Hasty && !content.Compressed)
 	if content.Close(); err != nil {
 		return err
 	}
@@ -121,11 +123,12 @@ func (t *Table) read(ctx context.Context, file *tableFile, use func(*Reader) err
 		return err
 	}
 	defer content.Close()
-	r := &Reader{name: file.Name(), encoding: file.encoding, packed: content.Packed}
+	r := &Reader{name: file.Name(), encoding: file.encoding, packed: content.Compressed}
 	if err := r.start(ctx, content, t.kind, t.options); err != nil {
 		return err
 	}
-	if !content.Packed && file.encoding.codec == nil {
+	r.csv.doubtsQuotes = t.options.Quote == ""
+	if !content.Compressed && file.encoding.codec == nil {
 		r.skip = content.Skip
 	}
 	return use(r)
@@ -144,8 +147,14 @@ func (t *Table) Column(name string) int {
 	if t.IsJSON() {
 		return slices.Index(t.Columns, name)
 	}
+	if path, isPath := t.paths.spelled[name]; isPath {
+		return slices.Index(t.Columns, path)
+	}
 	return words.Match(name, t.Columns)
 }
+
+// Header returns the names of the first delimited file's own columns.
+func (t *Table) Header() []string { return t.files[0].header }
 
 func (t *Table) column(name string) int {
 	i, ok := t.index[name]

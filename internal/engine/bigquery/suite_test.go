@@ -42,7 +42,7 @@ func TestSuite(t *testing.T) {
 
 func (w warehouse) runSuite(t *testing.T, trials int) {
 	harness := func(layout string) enginetest.Harness {
-		h := enginetest.Harness{Opener: w.engine, Trials: trials}
+		h := enginetest.Harness{Driver: w.engine, Trials: trials}
 		if strings.Contains(layout, "_PARTITION") {
 			h.LoadDay = loadDay
 		}

@@ -22,7 +22,7 @@ func TestChecksumIsPinned(t *testing.T) {
 			INTERVAL 30 DAY, '\x00a'::BLOB, ['a, b', NULL], {x: 1, y: 'z'}, MAP {'k': 1}`)
 		check(t, err)
 	})
-	db, err := duckdb.Engine{}.OpenTable(t.Context(), audit.Origin{Source: path, Table: "t"})
+	db, err := duckdb.Databases{}.OpenTable(t.Context(), audit.Origin{Source: path, Table: "t"})
 	check(t, err)
 	defer db.Close()
 	row, err := engine.One(t.Context(), db, db.Table().Checksum())

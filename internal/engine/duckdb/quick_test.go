@@ -55,7 +55,7 @@ func openEvents(t *testing.T, e duckdb.Engine, statements ...string) *watched {
 		_, err := db.Exec("SET TimeZone = 'UTC';" + strings.Join(statements, ";"))
 		check(t, err)
 	})
-	db, err := e.OpenTable(t.Context(), audit.Origin{Source: path, Table: "events"})
+	db, err := duckdb.Databases{Engine: e}.OpenTable(t.Context(), audit.Origin{Source: path, Table: "events"})
 	check(t, err)
 	t.Cleanup(func() { check(t, db.Close()) })
 	return &watched{Database: db}

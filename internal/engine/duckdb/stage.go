@@ -102,7 +102,7 @@ func (s *staging) columns() []sqlgen.Column {
 // table describes the staged rows by the columns of the text.
 func (s *staging) table(name string) sqlgen.Table {
 	s.locate()
-	packed := &sqlgen.Packed{Key: cells(keyCell, len(s.keys)), Payload: payloadColumn, Digest: digestColumn}
+	packed := &sqlgen.StagedText{Key: cells(keyCell, len(s.keys)), Payload: payloadColumn, Digest: digestColumn}
 	if !s.forRepair {
 		packed.KeyHash = hashColumn.SQL
 	}
@@ -129,6 +129,6 @@ func (s *staging) table(name string) sqlgen.Table {
 		columns = append(columns, column)
 	}
 	table := positioned(name, name, columns, "position")
-	table.Packed, table.ExactNames = packed, s.text.IsJSON()
+	table.StagedText, table.ExactNames = packed, s.text.IsJSON()
 	return table
 }

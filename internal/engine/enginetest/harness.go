@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/repair"
 )
 
@@ -40,11 +42,9 @@ type T interface {
 
 // Harness is an engine under test.
 type Harness struct {
-	Opener engine.Opener
+	Driver engine.Driver
 	// Create stores the events, in order, in a new table or file under folder.
 	Create func(t T, folder string, events []Event) Store
-	// Files is set if rows have a position and a repair writes a cleaned file.
-	Files bool
 	// EmptyIsNull is set if the empty string cannot be told from NULL.
 	EmptyIsNull bool
 	// LoadDay, if set, gives the day of a row's ingestion-time partition, which breaks ties in time.
@@ -66,33 +66,74 @@ type Store interface {
 	Append(t T, events []Event)
 }
 
-// Run runs the suite.
+// onFiles reports that rows have a position, and that a repair writes a cleaned file.
+func (h Harness) onFiles() bool {
+	_, ok := h.Driver.(engine.FilesDriver)
+	return ok
+}
+
+func (h Harness) inPlace() bool {
+	_, ok := h.Driver.(engine.DatabaseDriver)
+	return ok
+}
+
+func (h Harness) repairs() bool { return h.onFiles() || h.inPlace() }
+
+// Run runs the suite. It leaves out only the tests of a way of repairing that the driver does not offer.
 func Run(t *testing.T, h Harness) {
 	t.Helper()
-	tests := map[string]func(*testing.T, Harness){
-		"RandomTablesAgreeWithTheModel": RunProperty,
-		"RandomStreams":                 testStreams,
-		"BrokenStreams":                 testBrokenStreams,
-		"Revisions":                     testRevisions,
-		"Resemblance":                   testResemblance,
-		"RandomInsights":                testInsights,
-		"Rekeyed":                       testRekeyed,
-		"Reloaded":                      testReloaded,
-		"OriginalAfterTheRange":         testOriginalAfterTheRange,
-		"Lifecycle":                     testLifecycle,
-		"StalePlan":                     testStalePlan,
-		"OtherNewRows":                  testOtherNewRows,
-		"LostReceipt":                   testLostReceipt,
-		"InterruptedAtEachStep":         testInterrupted,
-		"EachProofCanFail":              testTableProofs,
-		"EachUndoProofCanFail":          testUndoProofs,
+	for _, test := range []struct {
+		name    string
+		run     func(*testing.T, Harness)
+		applies bool
+	}{
+		{"RandomTablesAgreeWithTheModel", RunProperty, true},
+		{"RandomStreams", testStreams, true},
+		{"BrokenStreams", testBrokenStreams, true},
+		{"Revisions", testRevisions, true},
+		{"Resemblance", testResemblance, true},
+		{"RandomInsights", testInsights, true},
+		{"Rekeyed", testRekeyed, true},
+		{"Reloaded", testReloaded, true},
+		{"ListsTables", testListsTables, true},
+		{"RefusesRepair", testRefusesRepair, !h.repairs()},
+		{"OriginalAfterTheRange", testOriginalAfterTheRange, h.repairs()},
+		{"Lifecycle", testLifecycle, h.repairs()},
+		{"StalePlan", testStalePlan, h.repairs()},
+		{"OtherNewRows", testOtherNewRows, h.repairs()},
+		{"LostReceipt", testLostReceipt, h.repairs()},
+		{"InterruptedAtEachStep", testInterrupted, h.repairs()},
+		{"NullsOrderNothing", testNullOrder, h.repairs()},
+		{"Review", testReview, h.repairs()},
+		{"EachProofCanFail", testTableProofs, h.inPlace()},
+		{"EachUndoProofCanFail", testUndoProofs, h.inPlace()},
+		{"UndoAfterRedaction", testRedaction, h.inPlace()},
+		{"EachProofCanFail", testFileProofs, h.onFiles()},
+	} {
+		if test.applies {
+			t.Run(test.name, func(t *testing.T) { test.run(t, h) })
+		}
 	}
-	if h.Files {
-		tests["EachProofCanFail"] = testFileProofs
-		delete(tests, "EachUndoProofCanFail")
+}
+
+// testListsTables wants the store among the driver's tables, under an origin that opens it.
+func testListsTables(t *testing.T, h Harness) {
+	f := newFixture(t, h, t.TempDir(), replayed(), plainScenario())
+	tables, err := h.Driver.Tables(t.Context(), f.Origin())
+	if err != nil || !slices.ContainsFunc(tables, func(listed audit.Origin) bool { return f.isStore(listed) }) {
+		t.Fatalf("got %v and error %v, want %v among them", tables, err, f.Origin())
 	}
-	for name, test := range tests {
-		t.Run(name, func(t *testing.T) { test(t, h) })
+}
+
+// isStore allows for a table's name being listed with its schema.
+func (f *fixture) isStore(listed audit.Origin) bool {
+	return listed.Source == f.Origin().Source && strings.HasSuffix(listed.Table, f.Origin().Table)
+}
+
+func testRefusesRepair(t *testing.T, h Harness) {
+	f := newFixture(t, h, t.TempDir(), replayed(), plainScenario())
+	if err := f.makePlan(); fault.KindOf(err) != fault.Refused {
+		t.Fatalf("got error %v, want a refusal", err)
 	}
 }
 
@@ -126,7 +167,7 @@ func newFixture(t T, h Harness, folder string, events []Event, s scenario) *fixt
 }
 
 func (f *fixture) makePlan() error {
-	plan, err := repair.Repairer{Opener: f.Opener}.Plan(context.Background(), f.request)
+	plan, err := repair.Repairer{Drivers: engine.Drivers{f.Driver}}.Plan(context.Background(), f.request)
 	if err != nil {
 		return err
 	}
@@ -135,8 +176,8 @@ func (f *fixture) makePlan() error {
 }
 
 // try runs an action on the plan as it is in its file.
-func (f *fixture) try(ctx context.Context, opener engine.Opener, action dedupe.Action) (dedupe.Outcome, error) {
-	return repair.Repairer{Opener: opener, Actor: "the suite"}.Run(ctx, action, f.saved())
+func (f *fixture) try(ctx context.Context, driver engine.Driver, action dedupe.Action) (dedupe.Outcome, error) {
+	return repair.Repairer{Drivers: engine.Drivers{driver}, Actor: "the suite"}.Run(ctx, action, f.saved())
 }
 
 func (f *fixture) saved() repair.PlanFile {
@@ -151,7 +192,7 @@ func (f *fixture) saved() repair.PlanFile {
 // do runs an action that must succeed, leave the given state, and change something or not.
 func (f *fixture) do(action dedupe.Action, state dedupe.State, changed bool) dedupe.Outcome {
 	f.Helper()
-	outcome, err := f.try(context.Background(), f.Opener, action)
+	outcome, err := f.try(context.Background(), f.Driver, action)
 	if err != nil || outcome.State != state || outcome.Changed != changed {
 		f.Fatalf("%s: got %+v and error %v, want state %s and changed %v", action, outcome, err, state, changed)
 	}
@@ -162,7 +203,7 @@ func (f *fixture) do(action dedupe.Action, state dedupe.State, changed bool) ded
 func (f *fixture) wantRepaired(survivors, removed []Event) {
 	f.Helper()
 	f.wantRows(f.CleanedFile(), survivors)
-	if !f.Files {
+	if !f.onFiles() {
 		f.wantRows(f.Quarantine(), removed)
 	}
 }
@@ -171,7 +212,7 @@ func (f *fixture) wantRepaired(survivors, removed []Event) {
 func (f *fixture) wantUnrepaired(events []Event) {
 	f.Helper()
 	f.wantRows("", events)
-	if rows, exists := f.Read(f.T, cmp.Or(f.CleanedFile(), f.Quarantine())); len(rows) > 0 || (exists && f.Files) {
+	if rows, exists := f.Read(f.T, cmp.Or(f.CleanedFile(), f.Quarantine())); len(rows) > 0 || (exists && f.onFiles()) {
 		f.Fatalf("a quarantine or a cleaned file was left behind, holding %v", rows)
 	}
 }
@@ -179,7 +220,7 @@ func (f *fixture) wantUnrepaired(events []Event) {
 func (f *fixture) wantRows(name string, want []Event) {
 	f.Helper()
 	got, exists := f.Read(f.T, name)
-	if !f.Files {
+	if !f.onFiles() {
 		byText := func(a, b Event) int { return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
 		got, want = slices.SortedFunc(slices.Values(got), byText), slices.SortedFunc(slices.Values(want), byText)
 	}

@@ -16,7 +16,7 @@ func testInsights(t *testing.T, h Harness) {
 	seedRapid(t, h.Trials/2+1)
 	newFolder := t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
-		m := model{scenario: drawScenario(t), positioned: h.Files, loadDay: h.LoadDay}
+		m := model{scenario: drawScenario(t), positioned: h.onFiles(), loadDay: h.LoadDay}
 		m.rule.DeliveryColumns, m.rule.ArrivalColumn = []string{"batch", "loaded_at"}, "loaded_at"
 		m.rule.MeasureColumns, m.rule.ByColumn = []string{"amount"}, "org"
 		m.events = drawEvents(t, h)
@@ -87,10 +87,11 @@ func testRekeyed(t *testing.T, h Harness) {
 	}
 	f := newFixture(t, h, t.TempDir(), events, plainScenario())
 	f.request.Audit.Options.ExpectedDailyRows = 60
-	if err := f.makePlan(); err != nil {
-		t.Fatal(err)
-	}
-	days := f.plan.Audit.Days
+	table := f.auditAndPlan()
+	days := table.Days
 	same(t, "the days", fmt.Sprintln(days[0].ExplainedBy, days[0].Rekeyed, days[1].ExplainedBy, days[1].Rekeyed), "rekeyed 60 traffic 0\n")
-	same(t, "the finding and the plan", fmt.Sprintln(f.plan.Audit.Findings[0].Code, f.plan.Removal.Rows), "rekeyed 0\n")
+	same(t, "the finding", table.Findings[0].Code, "rekeyed")
+	if h.repairs() {
+		same(t, "the rows to remove", f.plan.Removal.Rows, 0)
+	}
 }

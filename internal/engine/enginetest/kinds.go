@@ -38,13 +38,7 @@ func change(id string, amount int64, hour int, sign int64) Event {
 
 func (f *fixture) open() engine.Reader {
 	f.Helper()
-	var reader engine.Reader
-	var err error
-	if f.Files {
-		reader, err = f.Opener.OpenFiles(context.Background(), f.Origin(), f.request.Audit.Input.Rule, false)
-	} else {
-		reader, err = f.Opener.OpenTable(context.Background(), f.Origin())
-	}
+	reader, err := f.Driver.Open(context.Background(), f.Origin(), f.request.Audit.Input.Rule)
 	if err != nil {
 		f.Fatalf("open: %v", err)
 	}
@@ -65,6 +59,18 @@ func (f *fixture) audit() audit.Table {
 		f.Fatalf("audit: %v", err)
 	}
 	return table
+}
+
+// auditAndPlan returns the audit behind a new plan, or just an audit if the driver cannot repair.
+func (f *fixture) auditAndPlan() audit.Table {
+	f.Helper()
+	if !f.repairs() {
+		return f.audit()
+	}
+	if err := f.makePlan(); err != nil {
+		f.Fatalf("plan: %v", err)
+	}
+	return f.plan.Audit
 }
 
 // wantViewed runs the query of the view that an audit suggests, and wants the sum of its amounts.
@@ -136,9 +142,7 @@ func testStreams(t *testing.T, h Harness) {
 		}
 		all = rapid.Permutation(all).Draw(t, "order")
 		f := newFixture(t, h, newFolder(), all, streamScenario())
-		if err := f.makePlan(); err != nil {
-			t.Fatalf("plan: %v", err)
-		}
+		table := f.auditAndPlan()
 		var stored, current int64
 		for _, event := range all {
 			stored += event.Amount
@@ -146,11 +150,14 @@ func testStreams(t *testing.T, h Harness) {
 		for _, event := range state {
 			current += event.Amount
 		}
-		if n := f.plan.Audit.Totals; n.Copies != int64(len(again)) || n.SurplusRows != n.Copies || n.ConflictingKeys+n.UnmatchedRetractions > 0 {
+		if n := table.Totals; n.Copies != int64(len(again)) || n.SurplusRows != n.Copies || n.ConflictingKeys+n.UnmatchedRetractions > 0 {
 			t.Fatalf("got %+v, want %d copies and nothing else", n, len(again))
 		}
-		wantMeasure(t, f.plan.Audit, stored, current)
-		f.wantViewed(f.plan.Audit, current)
+		wantMeasure(t, table, stored, current)
+		f.wantViewed(table, current)
+		if !h.repairs() {
+			return
+		}
 		f.do(dedupe.ActionApply, dedupe.StateApplied, true)
 		f.wantRepaired(slices.DeleteFunc(slices.Clone(all), func(e Event) bool { return !slices.Contains(meant, e) }), again)
 		f.do(dedupe.ActionValidate, dedupe.StateApplied, false)
@@ -186,8 +193,9 @@ func testBrokenStreams(t *testing.T, h Harness) {
 	ranged.rule.TimeColumn, ranged.days = "loaded_at", audit.Range{From: new(audit.DateOf(firstDay) + 40)}
 	replay, retraction := change("a", 1, 24*40, 1), change("a", 1, 24*41, -1)
 	f := with(ranged, change("a", 1, 4, 1), replay, retraction)
-	if err := f.makePlan(); err != nil || f.plan.Audit.Totals.UnmatchedRetractions > 0 {
-		t.Fatalf("got %v", err)
+	same(t, "unmatched retractions", f.auditAndPlan().Totals.UnmatchedRetractions, 0)
+	if !h.repairs() {
+		return
 	}
 	f.do(dedupe.ActionApply, dedupe.StateApplied, true)
 	f.wantRepaired(append(slices.Clone(healthy), change("a", 1, 4, 1), retraction), []Event{replay})
@@ -196,11 +204,11 @@ func testBrokenStreams(t *testing.T, h Harness) {
 	for proof, sql := range map[string]string{
 		"no_copy_left": "UPDATE TABLE SET batch = 1 WHERE batch = -1", "current_state_unchanged": "UPDATE TABLE SET batch = -batch WHERE event_id = 'a'",
 	} {
-		if f := with(streamScenario(), change("a", 1, 4, 1)); !h.Files {
+		if f := with(streamScenario(), change("a", 1, 4, 1)); !h.onFiles() {
 			if err := f.makePlan(); err != nil {
 				t.Fatal(err)
 			}
-			f.wantFailure(saboteur{Opener: h.Opener, sql: sql}, dedupe.ActionApply, proof)
+			f.wantFailure(h.sabotaged(sql), dedupe.ActionApply, proof)
 		}
 	}
 }
@@ -214,18 +222,18 @@ func testRevisions(t *testing.T, h Harness) {
 	kept := []Event{change("w", 100, 1, 8), change("w", 130, 2, 9), later, change("x", 5, 1, 1), keyless}
 	repeated := change("w", 130, 3, 9)
 	f := newFixture(t, h, t.TempDir(), append(slices.Clone(kept), repeated), s)
-	if err := f.makePlan(); err != nil {
-		t.Fatal(err)
+	table := f.auditAndPlan()
+	if want := (audit.Totals{Rows: 6, KeylessRows: 1, DistinctKeys: 2, DuplicatedKeys: 1, SurplusRows: 1, Copies: 1}); table.Totals != want {
+		t.Errorf("got %+v, want %+v", table.Totals, want)
 	}
-	if want := (audit.Totals{Rows: 6, KeylessRows: 1, DistinctKeys: 2, DuplicatedKeys: 1, SurplusRows: 1, Copies: 1}); f.plan.Audit.Totals != want {
-		t.Errorf("got %+v, want %+v", f.plan.Audit.Totals, want)
-	}
-	wantMeasure(t, f.plan.Audit, 472, 112)
-	f.wantViewed(f.plan.Audit, 112)
+	wantMeasure(t, table, 472, 112)
+	f.wantViewed(table, 112)
 	f.request.Audit.Input.Range = audit.Range{To: new(audit.DateOf(firstDay) + 1)}
 	wantMeasure(t, f.audit(), 372, 12)
-	f.do(dedupe.ActionApply, dedupe.StateApplied, true)
-	f.wantRepaired(kept, []Event{repeated})
+	if h.repairs() {
+		f.do(dedupe.ActionApply, dedupe.StateApplied, true)
+		f.wantRepaired(kept, []Event{repeated})
+	}
 
 	rival := change("w", 130, 3, 9)
 	rival.Page = text("/other")

@@ -33,7 +33,7 @@ func planned(t *testing.T, h Harness) *fixture {
 
 func (f *fixture) wantRefusal(action dedupe.Action) {
 	f.Helper()
-	if _, err := f.try(context.Background(), f.Opener, action); fault.KindOf(err) != fault.Refused {
+	if _, err := f.try(context.Background(), f.Driver, action); fault.KindOf(err) != fault.Refused {
 		f.Fatalf("%s: got error %v, want a refusal", action, err)
 	}
 }
@@ -67,7 +67,7 @@ func testLifecycle(t *testing.T, h Harness) {
 	}
 
 	var since []Event
-	if !h.Files {
+	if !h.onFiles() {
 		since = []Event{event("new", 1, "/n", 22)}
 		f.Append(t, since)
 	}
@@ -79,7 +79,7 @@ func testLifecycle(t *testing.T, h Harness) {
 	f.do(apply, dedupe.StateApplied, true)
 	f.wantRepaired(slices.Concat(originals(), since), copies())
 	f.wantReceipts(apply, undo, apply)
-	if h.Files {
+	if h.onFiles() {
 		return
 	}
 
@@ -153,7 +153,7 @@ func testInterrupted(t *testing.T, h Harness) {
 			if steps++; steps == stop {
 				cancel()
 			}
-		}), f.Opener, dedupe.ActionApply)
+		}), f.Driver, dedupe.ActionApply)
 		cancel()
 		if err == nil {
 			if stop < 3 {

@@ -43,12 +43,19 @@ func damages() map[string]damage {
 // bystander damages a row whose key never repeated.
 const bystander = "UPDATE TABLE SET loaded_at = NULL WHERE event_id = 'd'"
 
-// saboteur opens sources whose repairs go wrong.
-type saboteur struct {
-	engine.Opener
-	// sql is run before the step that measures the rows after.
+// tableSaboteur runs sql before the step that measures the rows after.
+type tableSaboteur struct {
+	engine.DatabaseDriver
 	sql string
-	// cleaned is a file to put in the place of the cleaned one.
+}
+
+func (h Harness) sabotaged(sql string) engine.Driver {
+	return tableSaboteur{h.Driver.(engine.DatabaseDriver), sql}
+}
+
+// filesSaboteur puts another file in the place of the cleaned one.
+type filesSaboteur struct {
+	engine.FilesDriver
 	cleaned string
 }
 
@@ -57,8 +64,8 @@ type sabotagedWriter struct {
 	sql string
 }
 
-func (s saboteur) OpenTableToWrite(ctx context.Context, origin audit.Origin) (engine.Writer, error) {
-	writer, err := s.Opener.OpenTableToWrite(ctx, origin)
+func (s tableSaboteur) OpenTableToWrite(ctx context.Context, origin audit.Origin) (engine.Writer, error) {
+	writer, err := s.DatabaseDriver.OpenTableToWrite(ctx, origin)
 	return sabotagedWriter{writer, s.sql}, err
 }
 
@@ -73,8 +80,8 @@ type sabotagedFiles struct {
 	cleaned string
 }
 
-func (s saboteur) OpenFiles(ctx context.Context, origin audit.Origin, rule audit.Rule, forRepair bool) (engine.Files, error) {
-	files, err := s.Opener.OpenFiles(ctx, origin, rule, forRepair)
+func (s filesSaboteur) OpenToRepair(ctx context.Context, origin audit.Origin, rule audit.Rule) (engine.Files, error) {
+	files, err := s.FilesDriver.OpenToRepair(ctx, origin, rule)
 	return sabotagedFiles{files, s.cleaned}, err
 }
 
@@ -82,9 +89,9 @@ func (f sabotagedFiles) WriteSurvivors(_ context.Context, path string) error {
 	return os.Rename(f.cleaned, path)
 }
 
-func (f *fixture) wantFailure(opener engine.Opener, action dedupe.Action, proof string) {
+func (f *fixture) wantFailure(driver engine.Driver, action dedupe.Action, proof string) {
 	f.Helper()
-	_, err := f.try(context.Background(), opener, action)
+	_, err := f.try(context.Background(), driver, action)
 	if check, _ := errors.AsType[sqlgen.Check](err); check.Name != proof || fault.KindOf(err) != fault.Refused {
 		f.Fatalf("%s: got error %v, want %s to fail", action, err, proof)
 	}
@@ -106,32 +113,33 @@ func eachProof(t *testing.T, h Harness, test func(f *fixture, proof string, d da
 
 func testTableProofs(t *testing.T, h Harness) {
 	eachProof(t, h, func(f *fixture, proof string, d damage) {
-		f.wantFailure(saboteur{Opener: h.Opener, sql: d.sql}, dedupe.ActionApply, proof)
+		f.wantFailure(h.sabotaged(d.sql), dedupe.ActionApply, proof)
 	})
-	planned(t, h).wantFailure(saboteur{Opener: h.Opener, sql: bystander}, dedupe.ActionApply, "rows_conserved")
+	planned(t, h).wantFailure(h.sabotaged(bystander), dedupe.ActionApply, "rows_conserved")
 }
 
 func testFileProofs(t *testing.T, h Harness) {
 	eachProof(t, h, func(f *fixture, proof string, d damage) {
 		wrong := h.Create(f.T, t.TempDir(), d.edit(originals()))
-		f.wantFailure(saboteur{Opener: h.Opener, cleaned: wrong.Origin().Source}, dedupe.ActionApply, proof)
+		f.wantFailure(filesSaboteur{h.Driver.(engine.FilesDriver), wrong.Origin().Source}, dedupe.ActionApply, proof)
 	})
 }
 
-func testUndoProofs(t *testing.T, h Harness) {
-	// change commits a statement, as another user would.
-	change := func(f *fixture, statement string) {
-		writer, err := h.Opener.OpenTableToWrite(t.Context(), f.Origin())
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer writer.Close()
-		removed := writer.Table().Dialect.Reference(sqlgen.Name{Schema: writer.Name().Schema, Table: f.Quarantine()})
-		statement = strings.NewReplacer("TABLE", writer.Table().From, "QUARANTINE", removed).Replace(statement)
-		if err := writer.Run(t.Context(), sqlgen.Statements(writer.Table().Dialect, statement)); err != nil {
-			t.Fatal(err)
-		}
+// change commits a statement, as another user would.
+func (f *fixture) change(statement string) {
+	writer, err := f.Driver.(engine.DatabaseDriver).OpenTableToWrite(context.Background(), f.Origin())
+	if err != nil {
+		f.Fatalf("%v", err)
 	}
+	defer writer.Close()
+	removed := writer.Table().Dialect.Reference(sqlgen.Name{Schema: writer.Name().Schema, Table: f.Quarantine()})
+	statement = strings.NewReplacer("TABLE", writer.Table().From, "QUARANTINE", removed).Replace(statement)
+	if err := writer.Run(context.Background(), sqlgen.Statements(writer.Table().Dialect, statement)); err != nil {
+		f.Fatalf("%v", err)
+	}
+}
+
+func testUndoProofs(t *testing.T, h Harness) {
 	applied := func() *fixture {
 		f := planned(t, h)
 		f.do(dedupe.ActionApply, dedupe.StateApplied, true)
@@ -139,17 +147,17 @@ func testUndoProofs(t *testing.T, h Harness) {
 	}
 
 	f := applied()
-	f.wantFailure(saboteur{Opener: h.Opener, sql: damages()["payloads_unchanged"].sql}, dedupe.ActionUndo, "rows_restored")
-	f.wantFailure(saboteur{Opener: h.Opener, sql: bystander}, dedupe.ActionUndo, "rows_restored")
+	f.wantFailure(h.sabotaged(damages()["payloads_unchanged"].sql), dedupe.ActionUndo, "rows_restored")
+	f.wantFailure(h.sabotaged(bystander), dedupe.ActionUndo, "rows_restored")
 	f.wantRepaired(originals(), copies())
 
-	change(f, "DELETE FROM TABLE WHERE event_id = 'a'")
-	f.wantFailure(h.Opener, dedupe.ActionUndo, sqlgen.CheckOriginalsPresent)
+	f.change("DELETE FROM TABLE WHERE event_id = 'a'")
+	f.wantFailure(h.Driver, dedupe.ActionUndo, sqlgen.CheckOriginalsPresent)
 	f.wantRepaired(originals()[1:], copies())
 
 	f = applied()
-	change(f, "UPDATE QUARANTINE SET page = '/edited' WHERE event_id = 'a'")
-	f.wantFailure(h.Opener, dedupe.ActionUndo, sqlgen.CheckQuarantineIntact)
+	f.change("UPDATE QUARANTINE SET page = '/edited' WHERE event_id = 'a'")
+	f.wantFailure(h.Driver, dedupe.ActionUndo, sqlgen.CheckQuarantineIntact)
 	f.wantRefusal(dedupe.ActionPurge)
 	f.wantRows("", originals())
 	if outcome := f.do(dedupe.ActionValidate, dedupe.StateApplied, false); !slices.Contains(outcome.Proofs, sqlgen.Judged(sqlgen.CheckQuarantineIntact, false)) {

@@ -33,10 +33,14 @@ func RunProperty(t *testing.T, h Harness) {
 	seedRapid(t, h.Trials)
 	newFolder := t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
-		m := model{scenario: drawScenario(t), positioned: h.Files, loadDay: h.LoadDay}
+		m := model{scenario: drawScenario(t), positioned: h.onFiles(), loadDay: h.LoadDay}
 		m.events = drawEvents(t, h)
 		f := newFixture(t, h, newFolder(), m.events, m.scenario)
 
+		if !h.repairs() {
+			wantCounts(t, f.audit(), m)
+			return
+		}
 		survivors, removed, repairable := m.repair()
 		err := f.makePlan()
 		if !repairable {

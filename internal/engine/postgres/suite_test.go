@@ -25,7 +25,7 @@ func TestSuite(t *testing.T) {
 		"CREATE COLLATION nocase (provider = icu, locale = 'und-u-ks-level2', deterministic = false)")
 	schemas := 0
 	harness := func(layout string, trials int) enginetest.Harness {
-		return enginetest.Harness{Opener: &postgres.Engine{}, Trials: trials, Create: func(t enginetest.T, _ string, events []enginetest.Event) enginetest.Store {
+		return enginetest.Harness{Driver: &postgres.Engine{}, Trials: trials, Create: func(t enginetest.T, _ string, events []enginetest.Event) enginetest.Store {
 			schemas++
 			s := store{db, fmt.Sprintf("s%d", schemas)}
 			db.Do("CREATE SCHEMA "+s.schema, strings.ReplaceAll("CREATE TABLE @.events "+suiteColumns+layout, "@", s.schema))

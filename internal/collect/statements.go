@@ -16,8 +16,8 @@ type Statement struct {
 	Certain bool
 }
 
-// Foresee lists an audit's statements without running any. Given a rule for conflicts, it adds a plan's.
-func Foresee(ctx context.Context, reader engine.Reader, request Request, conflicts dedupe.Conflicts) ([]Statement, error) {
+// ListStatements lists an audit's statements without running any. Given a rule for conflicts, it adds a plan's.
+func ListStatements(ctx context.Context, reader engine.Reader, request Request, conflicts dedupe.Conflicts) ([]Statement, error) {
 	request.Needs.Unread = true
 	source, err := request.bind(ctx, reader)
 	if err != nil {

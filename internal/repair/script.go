@@ -9,8 +9,8 @@ import (
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
-// Foresee builds the script of an apply or an undo, without running any query.
-func (r Repairer) Foresee(ctx context.Context, db engine.Database, action dedupe.Action, plan *dedupe.Plan) (sqlgen.Script, error) {
+// Script builds the script of an apply or an undo, without running any query.
+func (r Repairer) Script(ctx context.Context, db engine.Database, action dedupe.Action, plan *dedupe.Plan) (sqlgen.Script, error) {
 	if err := db.CheckRepair(ctx); err != nil {
 		return sqlgen.Script{}, err
 	}
