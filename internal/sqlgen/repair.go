@@ -79,7 +79,7 @@ type scriptData struct {
 	// Table is the planned range, Ranking the part that is ranked, and Survivors that part afterwards.
 	Table, Ranking, Survivors selection
 	Before, After, Quarantine selection
-	// Originals is the part that is ranked, read in the table itself.
+	// Originals is where in the table the rows that stayed are sought.
 	Originals selection
 	// Ordering and Referenced are Ranking, with what the checks of its order and of foreign keys need.
 	Ordering, Referenced selection
@@ -124,6 +124,11 @@ func (r Repair) data(window Window, after, removed *Source) scriptData {
 		Ordering:   selection{Source: s, scope: ranked, conflicts: r.Conflicts, Carry: s.tieBreakers()},
 		Rows:       r.Rows,
 		Losers:     r.Losers,
+	}
+	// If the time is a delivery column, a row may move to another day and stay equal.
+	// Where reading every partition would be billed, it counts as changed.
+	if s.Partitioning == nil && slices.Contains(s.Rule.DeliveryColumns, s.Rule.TimeColumn) {
+		data.Originals.scope = Only(AllDays())
 	}
 	if r.Checksum != "" {
 		data.Checksum = s.Dialect.Integer(r.Checksum)

@@ -53,7 +53,8 @@ SELECT CONCAT('pair', survivor_shown, shown), NULL, NULL, NULL, NULL, NULL FROM 
 
 {{/* Groups a removed row with the one that stays in its place. */}}
 {{define "with_survivor" -}}
-OVER (PARTITION BY key_id{{if not .OneRowPerKey}}, payload_id{{end}}{{if .Sign}}, change_sign{{end}})
+OVER (PARTITION BY key_id{{if not .OneRowPerKey}}, payload_id{{end}}
+  {{- if .Sign}}, CASE WHEN change_sign = 1 THEN 'added' ELSE 'retracted' END{{end}})
 {{- end}}
 
 {{/* The payloads that win or lose by where a NULL is put in the order, though it is neither early nor late. */}}
