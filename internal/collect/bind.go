@@ -34,6 +34,9 @@ func Bind(ctx context.Context, reader engine.Reader, rule audit.Rule, needs Need
 	table := reader.Table()
 	var notes []string
 	if !needs.Settled {
+		if err := checkPatterns(table, rule); err != nil {
+			return nil, err
+		}
 		rule.DeliveryColumns, notes = expandPatterns(table, rule)
 	}
 	rule, err := resolve(table, rule, needs)

@@ -16,7 +16,7 @@ func checkDelivery(table sqlgen.Table, rule audit.Rule) error {
 	loaders := loader.Recognize(table.Names())
 	for _, name := range rule.DeliveryColumns {
 		holdsKey := slices.ContainsFunc(rule.Key, func(key string) bool {
-			return table.Holds(name, key) || (table.Packed != nil && strings.HasPrefix(key, name+"."))
+			return table.Holds(name, key)
 		})
 		switch {
 		case holdsKey:
@@ -29,6 +29,18 @@ func checkDelivery(table sqlgen.Table, rule audit.Rule) error {
 		}
 	}
 	return nil
+}
+
+// checkPatterns refuses a pattern such as payload.* where it would refuse the column itself.
+func checkPatterns(table sqlgen.Table, rule audit.Rule) error {
+	var holders []string
+	for _, pattern := range rule.DeliveryColumns {
+		if holder, ok := strings.CutSuffix(pattern, ".*"); ok && !slices.Contains(table.Names(), pattern) {
+			holders = append(holders, holder)
+		}
+	}
+	rule.DeliveryColumns = holders
+	return checkDelivery(table, rule)
 }
 
 // isOnlyContent reports a nested column, unknown as a loader's, without which rows would have nothing but a key and a time.

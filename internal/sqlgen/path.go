@@ -96,6 +96,9 @@ func (t Table) With(column Column) Table {
 
 // Holds reports whether inner is outer, or a path into it.
 func (t Table) Holds(outer, inner string) bool {
+	if t.Packed != nil && strings.HasPrefix(inner, outer+".") {
+		return true
+	}
 	holder, hasOuter := t.Find(outer)
 	held, hasInner := t.Find(inner)
 	depth := len(holder.steps)

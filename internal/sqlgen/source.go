@@ -75,6 +75,17 @@ func (t Table) Names() []string {
 	return names
 }
 
+// StoredColumns counts the columns, less those that only read another in a second way.
+func (t Table) StoredColumns() int {
+	count := 0
+	for _, column := range t.Columns {
+		if !column.Generated {
+			count++
+		}
+	}
+	return count
+}
+
 // At returns the source read from a plain copy of its table.
 func (s *Source) At(from string) *Source {
 	table := s.Table
@@ -134,6 +145,9 @@ func (s *Source) Digest() string {
 	}
 	return s.Dialect.Digest(s.Columns)
 }
+
+// PayloadDigest stands for the key and the payload, and stays the same when a row is copied to another table.
+func (s *Source) PayloadDigest() string { return s.Dialect.Digest(slices.Concat(s.key, s.payload)) }
 
 // Keyless is true, and never NULL, where every key part is NULL or empty.
 func (s *Source) Keyless() string {

@@ -106,12 +106,12 @@ SELECT COUNT(*) FROM (SELECT {{.Quarantine.KeyID}} AS key_id FROM {{.Quarantine.
 {{/* The number of payloads in the quarantine that no row of the table has. Only those that lost a conflict should be such. */}}
 {{define "unmatched" -}}
 SELECT COUNT(*) FROM (
-    SELECT DISTINCT {{.Quarantine.KeyID}} AS key_id, {{.Quarantine.PayloadID}} AS payload_id FROM {{.Quarantine.From}} AS t
+    SELECT DISTINCT {{.Quarantine.PayloadDigest}} AS payload_digest FROM {{.Quarantine.From}} AS t
   ) AS q LEFT JOIN (
-    SELECT DISTINCT {{.Originals.KeyID}} AS key_id, {{.Originals.PayloadID}} AS payload_id FROM {{.Originals.From}} AS t
+    SELECT DISTINCT {{.Originals.PayloadDigest}} AS payload_digest FROM {{.Originals.From}} AS t
     WHERE {{.Originals.ReadFilter}} AND {{.Originals.KeyHash}} IN (SELECT {{.Quarantine.KeyHash}} FROM {{.Quarantine.From}} AS t)
-  ) AS present ON present.key_id = q.key_id AND present.payload_id = q.payload_id
-  WHERE present.key_id IS NULL
+  ) AS present ON present.payload_digest = q.payload_digest
+  WHERE present.payload_digest IS NULL
 {{- end}}
 
 {{/* What has been done under a plan, oldest first. */}}

@@ -91,7 +91,7 @@ A file cannot be rolled back, so it is written after the commit, from a table th
 CREATE TEMP TABLE unreplay_source AS {{.Load}}
 
 {{check "table_unchanged"}}
-(SELECT COUNT(*) - 1 FROM (DESCRIBE unreplay_source)) = {{len .Table.Columns}}
+(SELECT COUNT(*) - 1 FROM (DESCRIBE unreplay_source)) = {{.Table.StoredColumns}}
 
 {{template "choose" .}}
 

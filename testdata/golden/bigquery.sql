@@ -791,12 +791,12 @@ SELECT COUNT(*) FROM (SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_i
   WHERE present.key_id IS NULL
 
 SELECT COUNT(*) FROM (
-    SELECT DISTINCT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id, TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t
+    SELECT DISTINCT CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2)))) AS BIGNUMERIC) AS payload_digest FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t
   ) AS q LEFT JOIN (
-    SELECT DISTINCT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id, TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id FROM `p`.`d`.`events` AS t
+    SELECT DISTINCT CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2)))) AS BIGNUMERIC) AS payload_digest FROM `p`.`d`.`events` AS t
     WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t)
-  ) AS present ON present.key_id = q.key_id AND present.payload_id = q.payload_id
-  WHERE present.key_id IS NULL
+  ) AS present ON present.payload_digest = q.payload_digest
+  WHERE present.payload_digest IS NULL
 
 -- ======== undo ========
 
@@ -838,12 +838,12 @@ ASSERT (
 -- Check that every quarantined copy still has an equal row in the table
 ASSERT (
 (SELECT COUNT(*) FROM (
-    SELECT DISTINCT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id, TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t
+    SELECT DISTINCT CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2)))) AS BIGNUMERIC) AS payload_digest FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t
   ) AS q LEFT JOIN (
-    SELECT DISTINCT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id, TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id FROM `p`.`d`.`events` AS t
+    SELECT DISTINCT CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2)))) AS BIGNUMERIC) AS payload_digest FROM `p`.`d`.`events` AS t
     WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t)
-  ) AS present ON present.key_id = q.key_id AND present.payload_id = q.payload_id
-  WHERE present.key_id IS NULL) <= 0
+  ) AS present ON present.payload_digest = q.payload_digest
+  WHERE present.payload_digest IS NULL) <= 0
 ) AS 'unreplay check originals_unchanged failed: rows that stayed have been changed or deleted since the repair, and undo would bring back their old values: if those were redacted, dedupe purge erases them from the quarantine too, and if not, copy the rows that you want from it by hand';
 
 -- Measure the rows before

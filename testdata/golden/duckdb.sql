@@ -593,12 +593,12 @@ SELECT COUNT(*) FROM (SELECT CASE WHEN greatest(octet_length(encode(CAST(t."even
   WHERE present.key_id IS NULL
 
 SELECT COUNT(*) FROM (
-    SELECT DISTINCT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id FROM "main"."unreplay_q_PLAN_ID" AS t
+    SELECT DISTINCT md5_number_lower(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"))) AS payload_digest FROM "main"."unreplay_q_PLAN_ID" AS t
   ) AS q LEFT JOIN (
-    SELECT DISTINCT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id FROM "main"."events" AS t
+    SELECT DISTINCT md5_number_lower(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"))) AS payload_digest FROM "main"."events" AS t
     WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND hash(t."event_id") IN (SELECT hash(t."event_id") FROM "main"."unreplay_q_PLAN_ID" AS t)
-  ) AS present ON present.key_id = q.key_id AND present.payload_id = q.payload_id
-  WHERE present.key_id IS NULL
+  ) AS present ON present.payload_digest = q.payload_digest
+  WHERE present.payload_digest IS NULL
 
 -- ======== undo ========
 
@@ -627,12 +627,12 @@ THEN 'ok' ELSE error('unreplay check originals_present failed: some quarantined 
 
 SELECT CASE WHEN
 (SELECT COUNT(*) FROM (
-    SELECT DISTINCT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id FROM "main"."unreplay_q_PLAN_ID" AS t
+    SELECT DISTINCT md5_number_lower(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"))) AS payload_digest FROM "main"."unreplay_q_PLAN_ID" AS t
   ) AS q LEFT JOIN (
-    SELECT DISTINCT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id FROM "main"."events" AS t
+    SELECT DISTINCT md5_number_lower(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"))) AS payload_digest FROM "main"."events" AS t
     WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND hash(t."event_id") IN (SELECT hash(t."event_id") FROM "main"."unreplay_q_PLAN_ID" AS t)
-  ) AS present ON present.key_id = q.key_id AND present.payload_id = q.payload_id
-  WHERE present.key_id IS NULL) <= 0
+  ) AS present ON present.payload_digest = q.payload_digest
+  WHERE present.payload_digest IS NULL) <= 0
 THEN 'ok' ELSE error('unreplay check originals_unchanged failed: rows that stayed have been changed or deleted since the repair, and undo would bring back their old values: if those were redacted, dedupe purge erases them from the quarantine too, and if not, copy the rows that you want from it by hand') END
 
 CREATE TEMP TABLE unreplay_before AS

@@ -1395,12 +1395,12 @@ SELECT COUNT(*) FROM (SELECT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS ke
   WHERE present.key_id IS NULL
 
 SELECT COUNT(*) FROM (
-    SELECT DISTINCT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id, (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id FROM "public"."unreplay_q_PLAN_ID" AS t
+    SELECT DISTINCT CAST(CAST('x' || left(md5((CAST(ROW(t."event_id", t."event_timestamp", t."amount") AS text) COLLATE "C")), 16) AS bit(64)) AS bigint) AS payload_digest FROM "public"."unreplay_q_PLAN_ID" AS t
   ) AS q LEFT JOIN (
-    SELECT DISTINCT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id, (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id FROM "public"."events" AS t
+    SELECT DISTINCT CAST(CAST('x' || left(md5((CAST(ROW(t."event_id", t."event_timestamp", t."amount") AS text) COLLATE "C")), 16) AS bit(64)) AS bigint) AS payload_digest FROM "public"."events" AS t
     WHERE TRUE AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) FROM "public"."unreplay_q_PLAN_ID" AS t)
-  ) AS present ON present.key_id = q.key_id AND present.payload_id = q.payload_id
-  WHERE present.key_id IS NULL
+  ) AS present ON present.payload_digest = q.payload_digest
+  WHERE present.payload_digest IS NULL
 
 -- ======== undo ========
 
@@ -1477,12 +1477,12 @@ THEN '0' ELSE 'unreplay check originals_present failed: some quarantined rows ha
 
 SELECT CAST(CASE WHEN
 (SELECT COUNT(*) FROM (
-    SELECT DISTINCT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id, (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id FROM "public"."unreplay_q_PLAN_ID" AS t
+    SELECT DISTINCT CAST(CAST('x' || left(md5((CAST(ROW(t."event_id", t."event_timestamp", t."amount") AS text) COLLATE "C")), 16) AS bit(64)) AS bigint) AS payload_digest FROM "public"."unreplay_q_PLAN_ID" AS t
   ) AS q LEFT JOIN (
-    SELECT DISTINCT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id, (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id FROM "public"."events" AS t
+    SELECT DISTINCT CAST(CAST('x' || left(md5((CAST(ROW(t."event_id", t."event_timestamp", t."amount") AS text) COLLATE "C")), 16) AS bit(64)) AS bigint) AS payload_digest FROM "public"."events" AS t
     WHERE TRUE AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) FROM "public"."unreplay_q_PLAN_ID" AS t)
-  ) AS present ON present.key_id = q.key_id AND present.payload_id = q.payload_id
-  WHERE present.key_id IS NULL) <= 0
+  ) AS present ON present.payload_digest = q.payload_digest
+  WHERE present.payload_digest IS NULL) <= 0
 THEN '0' ELSE 'unreplay check originals_unchanged failed: rows that stayed have been changed or deleted since the repair, and undo would bring back their old values: if those were redacted, dedupe purge erases them from the quarantine too, and if not, copy the rows that you want from it by hand' END AS integer)
 
 CREATE TEMP TABLE unreplay_suspects AS

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
@@ -62,6 +63,11 @@ func openText(ctx context.Context, common files, origin audit.Origin, rule audit
 
 // read stages the files. f.rule then has names in place of the rule's patterns.
 func (f *textFiles) read(ctx context.Context, options textfile.Options, rule audit.Rule, forRepair bool) error {
+	// A time inside a delivery column is one too, and must be left out of the payload as it is read.
+	holdsTime := func(name string) bool { return strings.HasPrefix(rule.TimeColumn, name+".") }
+	if slices.ContainsFunc(rule.DeliveryColumns, holdsTime) && !slices.Contains(rule.DeliveryColumns, rule.TimeColumn) {
+		rule.DeliveryColumns = slices.Concat(rule.DeliveryColumns, []string{rule.TimeColumn})
+	}
 	text, named, err := f.readText(ctx, options, rule)
 	if err != nil {
 		return err

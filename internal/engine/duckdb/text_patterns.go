@@ -60,13 +60,9 @@ func deliveryNames(text *textfile.Table, rule audit.Rule) []string {
 
 // isSpared reports a column that no pattern takes in.
 func isSpared(text *textfile.Table, rule audit.Rule, column int) bool {
-	for _, name := range slices.Concat(rule.Key, []string{rule.TimeColumn, rule.DiffColumn, rule.RevisionColumn}) {
-		if name != "" && text.Column(name) == column {
-			return true
-		}
-	}
-	return slices.ContainsFunc(rule.Key, func(name string) bool {
-		key := text.Column(name)
-		return key >= 0 && strings.HasPrefix(text.Columns[key], text.Columns[column]+".")
+	spared := slices.Concat(rule.Key, []string{rule.TimeColumn, rule.DiffColumn, rule.RevisionColumn})
+	return slices.ContainsFunc(spared, func(name string) bool {
+		other := text.Column(name)
+		return name != "" && other >= 0 && (other == column || strings.HasPrefix(text.Columns[other], text.Columns[column]+"."))
 	})
 }

@@ -125,6 +125,7 @@ func (f *textFiles) withNulls(columns []sqlgen.Column) []sqlgen.Column {
 		read[i].SQL = f.unlessNull(column.SQL)
 		if !slices.Contains(f.staged.deliveryAt, i) {
 			column.Name = unusedName(column.Name+" as written", read)
+			column.Generated = true
 			read = append(read, column)
 		}
 	}

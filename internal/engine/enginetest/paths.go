@@ -180,13 +180,13 @@ func RunStructs(t *testing.T, stored Stored) {
 
 	for pattern, want := range map[string]string{
 		"msg.meta.*": "[msg.meta]",
-		"msg.*":      "[msg.tag msg.meta]",
 		"*":          "[_load_a]",
 	} {
 		got := stored.Audit(t, "--key", "_load_id,msg.id", "--time-column", "msg.at", "--delivery-columns", pattern)
 		same(t, pattern, got.Want(0).Table().DeliveryColumns, want)
 	}
 	stored.Want(t, "rows 8, keyless 4, copies 0, conflicts 0", "--key", "msg.meta")
+	stored.Audit(t, "--key", "msg.id", "--delivery-columns", "msg.*").Want(2, "holds the key")
 	stored.Audit(t, "--key", "msg.idd").Want(2, "Did you mean", "msg.id")
 	stored.Audit(t, "--key", "_load_a.id").Want(2, "a path leads only into")
 }
