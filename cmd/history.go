@@ -94,7 +94,7 @@ type historyPlan struct {
 // planHistory refuses bad flags and files before anything slow is begun. Google Cloud is asked only if a project is
 // known, from the flags or else the fallback. Without one, the names just pick among what files and Prometheus hold.
 func (a *app) planHistory(f *historyFlags, fallbackProject string, now time.Time) (*historyPlan, error) {
-	pipeline, err := f.pipeline.Settle(fallbackProject)
+	pipeline, err := f.pipeline.Resolve(fallbackProject)
 	if err != nil {
 		return nil, err
 	}

@@ -28,8 +28,8 @@ var (
 	jobID            = regexp.MustCompile(`^\d{4}-\d\d-\d\d_\d\d_\d\d_\d\d-\d+$`)
 )
 
-// Settle checks the names, and takes a project from a subscription's full name or else from fallback.
-func (p Pipeline) Settle(fallback string) (Pipeline, error) {
+// Resolve checks the names, and takes a project from a subscription's full name or else from fallback.
+func (p Pipeline) Resolve(fallback string) (Pipeline, error) {
 	if parts := strings.Split(p.Subscription, "/"); len(parts) == 4 && parts[0] == "projects" && parts[2] == "subscriptions" && parts[3] != "" {
 		p.SubscriptionProject, p.Subscription = parts[1], parts[3]
 	}
