@@ -95,7 +95,8 @@ func (g *gap) drain(codes ...int) result {
 	g.t.Helper()
 	text, err := io.ReadAll(g.pipe)
 	g.t.must(err)
-	if text = bytes.TrimLeft(text, string(rune(filler))); len(text) > 0 {
+	text = bytes.TrimLeft(text, string(rune(filler)))
+	if len(text) > 0 {
 		g.plan = text
 	}
 	return g.shut(codes...)

@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	trials    = flag.Int("trials", 0, "how many trials to run (default: the quick slice)")
+	trials    = flag.Int("trials", 0, "how many trials to run (default: the quick run)")
 	seed      = flag.Uint64("seed", 1, "what the trials' rows, order and moments are drawn from")
 	onlyTrial = flag.Int("trial", -1, "run only the trial of this index")
 )
@@ -52,7 +52,8 @@ func TestMain(m *testing.M) {
 }
 
 func buildAndRun(m *testing.M) (err error) {
-	if scratch, err = os.MkdirTemp("", "unreplay-faults-"); err != nil {
+	scratch, err = os.MkdirTemp("", "unreplay-faults-")
+	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }() // It is only temporary.
@@ -90,16 +91,16 @@ func dependOnSource(t *testing.T) {
 
 func TestFaults(t *testing.T) {
 	dependOnSource(t)
-	stations := make([]*station, workers)
-	for i := range stations {
-		stations[i] = newStation(t)
+	servers := make([]*testServer, workers)
+	for i := range servers {
+		servers[i] = newTestServer(t)
 	}
-	clean := rehearse(t, stations[0])
-	for _, leg := range life {
-		t.Logf("on PostgreSQL, %s has %d steps", leg, len(clean.scripts[leg]))
+	clean := rehearse(t, servers[0])
+	for _, stage := range everyStage {
+		t.Logf("on PostgreSQL, %s has %d steps", stage, len(clean.scripts[stage]))
 	}
-	deck, slice := deal(clean)
-	first, end := 0, slice
+	cases, quick := listTrials(clean)
+	first, end := 0, quick
 	if *onlyTrial >= 0 {
 		first, end = *onlyTrial, *onlyTrial+1
 	} else if *trials > 0 {
@@ -113,20 +114,20 @@ func TestFaults(t *testing.T) {
 	close(indexes)
 	var results tally
 	var running sync.WaitGroup
-	for _, station := range stations {
+	for _, testServer := range servers {
 		running.Go(func() {
 			for index := range indexes {
-				t.Run(strconv.Itoa(index), func(t *testing.T) { play(t, index, deck[index%len(deck)], station, clean, &results) })
+				t.Run(strconv.Itoa(index), func(t *testing.T) { runTrial(t, index, cases[index%len(cases)], testServer, clean, &results) })
 			}
 		})
 	}
 	running.Wait()
 
 	t.Logf("seed %d\n%s", *seed, results.table())
-	if end-first >= slice {
-		results.checkLanded(t)
+	if end-first >= quick {
+		results.checkFaultsStoppedRuns(t)
 	}
 	if end-first >= fullRun {
-		results.checkSwept(t, clean)
+		results.checkEveryStep(t, clean)
 	}
 }

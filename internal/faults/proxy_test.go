@@ -175,7 +175,8 @@ func readReply(server io.Reader, backend *uint32) (reply []byte, err error) {
 		if err != nil {
 			return reply, err
 		}
-		switch reply = append(reply, message...); message[0] {
+		reply = append(reply, message...)
+		switch message[0] {
 		case 'K':
 			*backend = binary.BigEndian.Uint32(message[5:])
 		case 'R':

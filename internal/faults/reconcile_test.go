@@ -40,19 +40,19 @@ func (t *trial) reconcile() contents {
 	return found
 }
 
-// settle checks what some runs left and what they and validate say of it, and then has a rerun finish the job.
-func (t *trial) settle(runs ...result) ending {
+// checkAndFinish checks what some runs left and what they and validate say of it, and then has a rerun finish the job.
+func (t *trial) checkAndFinish(runs ...result) ending {
 	t.Helper()
 	// Validate goes first, so that it meets whatever was left, down to a commit that is still on its way.
-	return t.settleWith(t.run(validate, exitOK, exitFindings), runs...)
+	return t.checkVerdictAndFinish(t.run(validate, exitOK, exitFindings), runs...)
 }
 
-func (t *trial) settleWith(verdict result, runs ...result) ending {
+func (t *trial) checkVerdictAndFinish(verdict result, runs ...result) ending {
 	t.Helper()
 	found := t.reconcile()
 	end := t.judge(found, runs...)
 	t.checkVerdict(verdict, found)
-	t.clearWay(found)
+	t.replanIfStale(found)
 	t.finish()
 	return end
 }
@@ -70,7 +70,8 @@ func (t *trial) judge(found contents, runs ...result) ending {
 		}
 	}
 	applied := len(found.quarantine) > 0
-	if t.changes += claimed; unsure && applied != t.isApplied() {
+	t.changes += claimed
+	if unsure && applied != t.isApplied() {
 		t.changes++
 		claimed++
 	}
@@ -115,8 +116,8 @@ func (t *trial) checkVerdict(verdict result, found contents) {
 	}
 }
 
-// clearWay wants a refusal where the writer has overtaken the plan, and then does what a user would.
-func (t *trial) clearWay(found contents) {
+// replanIfStale wants a refusal where the writer has overtaken the plan, and then does what a user would.
+func (t *trial) replanIfStale(found contents) {
 	t.Helper()
 	stale := t.action() == apply && !t.isApplied() && difference(copiesIn(found.table), t.planned) != ""
 	erased := orphans(found.quarantine, found.table)
@@ -124,7 +125,8 @@ func (t *trial) clearWay(found contents) {
 		return
 	}
 	r := t.run(t.action(), exitRefused)
-	if t.judge(t.reconcile(), r); stale {
+	t.judge(t.reconcile(), r)
+	if stale {
 		t.makePlan()
 		return
 	}
@@ -133,7 +135,7 @@ func (t *trial) clearWay(found contents) {
 	}
 }
 
-// finish runs the leg's action with no fault. It must do the job unless that is done, and leave a receipt for every change.
+// finish runs the stage's action with no fault. It must do the job unless that is done, and leave a receipt for every change.
 func (t *trial) finish() result {
 	t.Helper()
 	r := t.run(t.action(), exitOK)

@@ -80,7 +80,8 @@ func without(rows, others []row) (rest []row) {
 		count[r]++
 	}
 	for _, r := range rows {
-		if count[r]--; count[r] < 0 {
+		count[r]--
+		if count[r] < 0 {
 			rest = append(rest, r)
 		}
 	}
@@ -102,7 +103,8 @@ func difference(got, want []row) string {
 	if len(missing)+len(extra) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d rows missing %v, %d too many %v", len(missing), missing[:min(3, len(missing))], len(extra), extra[:min(3, len(extra))])
+	return fmt.Sprintf("%d rows missing %v, %d too many %v", len(missing), missing[:min(3, len(missing))], len(extra),
+		extra[:min(3, len(extra))])
 }
 
 func insertSQL(table string, rows ...row) string {

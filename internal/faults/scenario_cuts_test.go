@@ -19,10 +19,10 @@ var (
 	kill = cut{"SIGKILL", exitKilled, func(t *trial, p *process) {
 		p.signal(syscall.SIGKILL)
 		<-p.done
-		t.station.proxy.drop()
+		t.testServer.proxy.drop()
 	}}
 	interrupt = cut{"SIGINT", exitInterrupted, func(_ *trial, p *process) { p.signal(syscall.SIGINT) }}
-	drop      = cut{"dropped connection", exitUnfinished, func(t *trial, _ *process) { t.station.proxy.drop() }}
+	drop      = cut{"dropped connection", exitUnfinished, func(t *trial, _ *process) { t.testServer.proxy.drop() }}
 	crash     = cut{"server crash", exitUnfinished, func(t *trial, _ *process) { t.postgres.crash() }}
 )
 
@@ -36,10 +36,10 @@ func (c cut) atAStep(t *trial) ending {
 	}
 	c.strike(t, run.process)
 	if run.at.step < commit || run.at.point == (point{commit, before}) {
-		return t.want(t.settle(run.release(c.code)), rolledBack)
+		return t.want(t.checkAndFinish(run.release(c.code)), rolledBack)
 	}
 	// The replies of a server that has since crashed may be all that the run still needs.
-	end := t.settle(run.release(c.code, exitOK))
+	end := t.checkAndFinish(run.release(c.code, exitOK))
 	if run.at.point == (point{commit, during}) {
 		return end
 	}
@@ -50,21 +50,21 @@ func (c cut) atAStep(t *trial) ending {
 func interruptAtAStep(t *trial) ending {
 	run := t.startHeld()
 	t.write(t.newEvent())
-	cancels := t.station.proxy.cancelled()
+	cancels := t.testServer.proxy.cancelled()
 	run.signal(syscall.SIGINT)
 	if run.at.step >= t.script().commit() || run.at.sql == "ROLLBACK" {
 		// These are never cancelled, so nothing shows when the signal has arrived.
 		time.Sleep(20 * time.Millisecond)
-		end := t.settle(run.release(exitOK, exitInterrupted))
+		end := t.checkAndFinish(run.release(exitOK, exitInterrupted))
 		if run.at.sql == "ROLLBACK" {
 			return end
 		}
 		return t.want(end, committed)
 	}
-	for t.station.proxy.cancelled() == cancels && !isClosed(run.done) {
+	for t.testServer.proxy.cancelled() == cancels && !isClosed(run.done) {
 		time.Sleep(time.Millisecond)
 	}
-	return t.want(t.settle(run.release(exitInterrupted, exitOK)), rolledBack)
+	return t.want(t.checkAndFinish(run.release(exitInterrupted, exitOK)), rolledBack)
 }
 
 // whileBlocked strikes in a statement that is certainly still running, as it waits for a lock.
@@ -76,20 +76,20 @@ func (c cut) whileBlocked(t *trial) ending {
 	// On a slow machine the lock's timeout may come first.
 	r := t.wait(p, c.code, exitUnfinished)
 	_ = holder.Close(t.Context()) // A crash has closed it already.
-	return t.want(t.settle(r), rolledBack, yielded)
+	return t.want(t.checkAndFinish(r), rolledBack, yielded)
 }
 
 func (c cut) atAMoment(t *trial) ending {
 	p := t.start(t.action())
 	t.waitAWhile()
 	c.strike(t, p)
-	return t.settle(t.wait(p, c.code, exitOK))
+	return t.checkAndFinish(t.wait(p, c.code, exitOK))
 }
 
 func killBeforeReceipt(t *trial) ending {
 	gap := t.startInGap()
 	kill.strike(t, gap.process)
-	return t.want(t.settle(gap.shut(exitKilled)), cutOff)
+	return t.want(t.checkAndFinish(gap.shut(exitKilled)), cutOff)
 }
 
 func interruptBeforeReceipt(t *trial) ending {
@@ -100,7 +100,7 @@ func interruptBeforeReceipt(t *trial) ending {
 	if got := len(t.receipts()); got != t.changes+1 {
 		t.Fatalf("the plan has %d receipts, want %d", got, t.changes+1)
 	}
-	return t.want(t.settle(r), committed)
+	return t.want(t.checkAndFinish(r), committed)
 }
 
 // lateCommit delivers a killed run's COMMIT only once validate is asking.
@@ -115,5 +115,5 @@ func lateCommit(t *trial) ending {
 		run.at = <-run.tap.stops
 	}
 	run.tap.letGo()
-	return t.want(t.settleWith(t.wait(asking, exitOK, exitFindings), r), cutOff)
+	return t.want(t.checkVerdictAndFinish(t.wait(asking, exitOK, exitFindings), r), cutOff)
 }

@@ -22,7 +22,7 @@ func fullDisk(limit func(t *trial) int) func(*trial) ending {
 		blocks := limit(t)
 		t.note("files may have %d blocks of 512 bytes", blocks)
 		p := t.start(t.action(), "sh", "-c", fmt.Sprintf(`trap '' XFSZ; ulimit -f %d; exec "$@"`, blocks), "sh")
-		end := t.settle(t.wait(p, exitOK, exitUnfinished))
+		end := t.checkAndFinish(t.wait(p, exitOK, exitUnfinished))
 		if blocks == 0 {
 			t.want(end, rolledBack, cutOff)
 		}
@@ -47,7 +47,7 @@ func fullServerDisk(t *trial) ending {
 	r := run.release(exitOK, exitUnfinished)
 	// After a panic the server restarts by itself, at no moment that can be waited for.
 	t.postgres.crash()
-	end := t.settle(r)
+	end := t.checkAndFinish(r)
 	if run.at.step <= t.script().begin() {
 		t.want(end, rolledBack)
 	}
@@ -69,7 +69,8 @@ func (t *trial) unprivileged() *syscall.Credential {
 
 // dropRoot has the program run as a user whom permissions bind, and who owns the trial's files.
 func (t *trial) dropRoot() {
-	if t.user = t.unprivileged(); t.user != nil {
+	t.user = t.unprivileged()
+	if t.user != nil {
 		t.must(filepath.WalkDir(t.folder, func(path string, _ fs.DirEntry, err error) error {
 			return errors.Join(err, os.Chown(path, int(t.user.Uid), int(t.user.Gid)))
 		}))
@@ -86,7 +87,7 @@ func (t *trial) withPlanLocked(run func() result) result {
 func unwritableBefore(t *trial) ending {
 	t.dropRoot()
 	r := t.withPlanLocked(func() result { return t.run(t.action(), exitUnfinished) })
-	return t.want(t.settle(r), rolledBack)
+	return t.want(t.checkAndFinish(r), rolledBack)
 }
 
 func unwritableAfterCommit(t *trial) ending {
@@ -101,5 +102,5 @@ func unwritableAfterCommit(t *trial) ending {
 	if !r.says("took effect, but") {
 		t.Fatalf("%s\nIt does not say that it took effect", r)
 	}
-	return t.want(t.settle(r), cutOff)
+	return t.want(t.checkAndFinish(r), cutOff)
 }

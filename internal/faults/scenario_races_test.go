@@ -17,7 +17,7 @@ func raceAtAStep(rival func(action) action) func(*trial) ending {
 		first := t.startHeld()
 		second := t.start(rival(t.action()))
 		t.postgres.blocks(second.done, 1)
-		return t.want(t.settle(first.release(exitOK), t.wait(second, exitOK)), oneChanged, bothChanged)
+		return t.want(t.checkAndFinish(first.release(exitOK), t.wait(second, exitOK)), oneChanged, bothChanged)
 	}
 }
 
@@ -30,6 +30,6 @@ func raceAtAMoment(rival func(action) action) func(*trial) ending {
 		}
 		second := t.start(rival(t.action()))
 		codes := []int{exitOK, exitUnfinished, exitRefused}
-		return t.want(t.settle(t.wait(first, codes...), t.wait(second, codes...)), oneChanged, bothChanged, yielded, refused)
+		return t.want(t.checkAndFinish(t.wait(first, codes...), t.wait(second, codes...)), oneChanged, bothChanged, yielded, refused)
 	}
 }

@@ -34,8 +34,9 @@ func replacedAtAStep(t *trial) ending {
 	t.Cleanup(func() { <-done })
 	go func() {
 		defer close(done)
-		copied, err = queryPostgres(t.Context(), t.postgres.writer, "LOCK TABLE "+postgresTable+"; CREATE TEMP TABLE old AS TABLE "+postgresTable+"; "+
-			t.postgres.createSQL()+"; INSERT INTO "+postgresTable+" TABLE old RETURNING "+asText)
+		copied, err = queryPostgres(t.Context(), t.postgres.writer,
+			"LOCK TABLE "+postgresTable+"; CREATE TEMP TABLE old AS TABLE "+postgresTable+"; "+
+				t.postgres.createSQL()+"; INSERT INTO "+postgresTable+" TABLE old RETURNING "+asText)
 	}()
 	t.postgres.blocks(done, 1)
 	r := run.release(exitOK, exitUnfinished, exitRefused)

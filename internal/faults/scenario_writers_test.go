@@ -22,7 +22,7 @@ func (t *trial) writeFreely(waiting int, writes ...write) {
 func bystandersAtAStep(t *trial) ending {
 	run := t.startHeld()
 	t.writeFreely(0, t.bystanders()...)
-	return t.want(t.settle(run.finish(exitOK)), committed)
+	return t.want(t.checkAndFinish(run.finish(exitOK)), committed)
 }
 
 // contest writes to a row that the run depends on. The write may wait for the run, but only the run may fail.
@@ -38,7 +38,7 @@ func contest(choose func(t *trial) write) func(*trial) ending {
 		}
 		r := run.finish(exitOK, exitUnfinished, exitRefused)
 		w.finish()
-		end := t.want(t.settle(r), committed, yielded, refused)
+		end := t.want(t.checkAndFinish(r), committed, yielded, refused)
 		if waited {
 			t.want(end, committed)
 			return writerWaited
@@ -74,12 +74,12 @@ func openTransaction(t *trial) ending {
 	t.write(writes[1:]...)
 	r := t.wait(p, exitUnfinished)
 	t.postgres.writer.Do("COMMIT")
-	return t.want(t.settle(r), yielded)
+	return t.want(t.checkAndFinish(r), yielded)
 }
 
 // holdMaintenanceLock takes the lock of a vacuum or a concurrent index build, until the connection is closed.
 func (t *trial) holdMaintenanceLock() pgtest.Database {
-	holder := t.station.server.Connect(t.T, "postgres")
+	holder := t.testServer.server.Connect(t.T, "postgres")
 	holder.Do("BEGIN; LOCK TABLE " + postgresTable + " IN SHARE UPDATE EXCLUSIVE MODE")
 	return holder
 }
@@ -92,7 +92,7 @@ func heldLock(t *trial) ending {
 	t.writeFreely(1, t.bystanders()...)
 	r := t.wait(p, exitUnfinished)
 	holder.Do("ROLLBACK")
-	return t.want(t.settle(r), yielded)
+	return t.want(t.checkAndFinish(r), yielded)
 }
 
 // stream has the writer work at its own pace for as long as the run does. In half of the runs it also makes a contested write.
@@ -114,7 +114,7 @@ func stream(t *trial) ending {
 	})
 	r := run.finish(exitOK, exitUnfinished, exitRefused)
 	w.finish()
-	return t.want(t.settle(r), committed, yielded, refused)
+	return t.want(t.checkAndFinish(r), committed, yielded, refused)
 }
 
 // takeTurns races a writer for DuckDB's one lock.
@@ -128,7 +128,7 @@ func takeTurns(t *trial) ending {
 		t.waitAWhile()
 	}
 	t.write(writes...)
-	return t.want(t.settle(t.wait(p, exitOK, exitUnfinished, exitRefused)), committed, yielded, refused)
+	return t.want(t.checkAndFinish(t.wait(p, exitOK, exitUnfinished, exitRefused)), committed, yielded, refused)
 }
 
 // appendLines adds events to a source file for as long as the run lasts.
@@ -143,5 +143,5 @@ func appendLines(t *trial) ending {
 		time.Sleep(pause)
 		return writes[n%len(writes)], n < len(writes) && !isClosed(p.done)
 	}).finish()
-	return t.settle(t.wait(p, exitOK, exitUnfinished, exitRefused))
+	return t.checkAndFinish(t.wait(p, exitOK, exitUnfinished, exitRefused))
 }

@@ -25,32 +25,32 @@ func (s script) begin() int {
 
 // rehearsal is what runs with no fault showed.
 type rehearsal struct {
-	scripts map[leg]script
-	// lengths is how long each leg takes, as a multiple of making the plan. So scaled, moments follow the machine's load.
-	lengths map[engine]map[leg]float64
+	scripts map[stage]script
+	// lengths is how long each stage takes, as a multiple of making the plan. So scaled, moments follow the machine's load.
+	lengths map[engine]map[stage]float64
 }
 
-func rehearse(t *testing.T, station *station) rehearsal {
-	clean := rehearsal{map[leg]script{}, map[engine]map[leg]float64{}}
+func rehearse(t *testing.T, testServer *testServer) rehearsal {
+	clean := rehearsal{map[stage]script{}, map[engine]map[stage]float64{}}
 	for _, engine := range everyEngine {
-		clean.lengths[engine] = map[leg]float64{}
+		clean.lengths[engine] = map[stage]float64{}
 		const rounds = 2
 		for round := range rounds {
 			t.Run("clean "+string(engine), func(t *testing.T) {
-				tr := newTrial(t, -2-round, card{scenario: &scenario{name: "no fault"}, engine: engine}, station, clean)
-				for _, tr.leg = range life {
-					clean.lengths[engine][tr.leg] += tr.rehearseLeg().took.Seconds() / tr.planning.Seconds() / rounds
+				tr := newTrial(t, -2-round, trialCase{scenario: &scenario{name: "no fault"}, engine: engine}, testServer, clean)
+				for _, tr.stage = range everyStage {
+					clean.lengths[engine][tr.stage] += tr.rehearseStage().took.Seconds() / tr.planning.Seconds() / rounds
 				}
 			})
 		}
 	}
-	if t.Failed() || len(clean.scripts) < len(life) {
+	if t.Failed() || len(clean.scripts) < len(everyStage) {
 		t.Fatal("the steps cannot be found without the clean runs; choose a trial with -trial, and not with -run")
 	}
 	return clean
 }
 
-func (t *trial) rehearseLeg() result {
+func (t *trial) rehearseStage() result {
 	if t.engine != postgres {
 		return t.finish()
 	}
@@ -58,9 +58,9 @@ func (t *trial) rehearseLeg() result {
 	r := run.finish(exitOK)
 	t.checkFinished(r)
 	if run.sent.commit() < 0 {
-		t.Fatalf("%s sent no COMMIT", t.leg)
+		t.Fatalf("%s sent no COMMIT", t.stage)
 	}
-	t.clean.scripts[t.leg] = run.sent
+	t.clean.scripts[t.stage] = run.sent
 	return r
 }
 
@@ -86,9 +86,9 @@ func inTransaction(t *trial, s script) point {
 
 func anywhere(t *trial, s script) point { return point{t.random.IntN(len(s)), before} }
 
-// place is a point in a leg.
+// place is a point in a stage.
 type place struct {
-	leg leg
+	stage stage
 	point
 }
 
@@ -104,14 +104,14 @@ type tapped struct {
 }
 
 func (t *trial) startTapped() *tapped {
-	tap := t.station.proxy.tapNext()
+	tap := t.testServer.proxy.tapNext()
 	t.Cleanup(tap.letGo)
 	return &tapped{process: t.start(t.action()), t: t, tap: tap}
 }
 
-func (t *trial) script() script { return t.clean.scripts[t.leg] }
+func (t *trial) script() script { return t.clean.scripts[t.stage] }
 
-// startHeld starts the leg's action, and holds it where the trial is aimed.
+// startHeld starts the stage's action, and holds it where the trial is aimed.
 func (t *trial) startHeld() *tapped { return t.startHeldAt(t.aim) }
 
 func (t *trial) startHeldAt(aim aim) *tapped {
@@ -126,7 +126,7 @@ func (t *trial) startHeldAt(aim aim) *tapped {
 		t.Fatalf("step %d is not the clean run's: %s", target.step, run.at.sql)
 	}
 	t.note("held %s step %d: %.70s", target.phase, target.step, strings.Join(strings.Fields(run.at.sql), " "))
-	t.struck = append(t.struck, place{t.leg, target})
+	t.struck = append(t.struck, place{t.stage, target})
 	return run
 }
 
@@ -140,7 +140,8 @@ func (r *tapped) advance() bool {
 	}
 	select {
 	case r.at = <-r.tap.stops:
-		if r.held = true; r.at.phase == before {
+		r.held = true
+		if r.at.phase == before {
 			r.sent = append(r.sent, r.at.sql)
 		}
 	case <-r.done:
@@ -173,5 +174,5 @@ func (t *trial) waitAWhile() {
 }
 
 func (t *trial) usualLength() time.Duration {
-	return time.Duration(t.clean.lengths[t.engine][t.leg] * float64(t.planning))
+	return time.Duration(t.clean.lengths[t.engine][t.stage] * float64(t.planning))
 }

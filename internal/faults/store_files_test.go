@@ -29,7 +29,8 @@ type fileStore struct {
 }
 
 func (f format) newStore(t *trial, rows []row) store {
-	s := &fileStore{format: f, t: t.T, path: filepath.Join(t.folder, "events"+f.extension), cleaned: filepath.Join(t.folder, "cleaned"+f.extension)}
+	s := &fileStore{format: f, t: t.T, path: filepath.Join(t.folder, "events"+f.extension),
+		cleaned: filepath.Join(t.folder, "cleaned"+f.extension)}
 	s.replace(rows)
 	return s
 }
@@ -43,7 +44,8 @@ func (s *fileStore) replace(rows []row) {
 	s.original = len(rows)
 }
 
-// read takes the cleaned file for the table, with whatever was appended to the source after it was written. The quarantine is the rest of the source.
+// read takes the cleaned file for the table, with whatever was appended to the source after it was written.
+// The quarantine is the rest of the source.
 func (s *fileStore) read(string) (found contents) {
 	source, err := s.load(s.t, s.path)
 	if err != nil {

@@ -11,21 +11,21 @@ import (
 	"github.com/unreplay/unreplay/internal/engine/postgres/pgtest"
 )
 
-// station is a server and its proxy. It serves one trial at a time, which may crash it.
-type station struct {
+// testServer is a server and its proxy. It serves one trial at a time, which may crash it.
+type testServer struct {
 	server *pgtest.Server
 	proxy  *proxy
 }
 
-func newStation(t *testing.T) *station {
+func newTestServer(t *testing.T) *testServer {
 	// A crash loses a commit that the program did not itself make synchronous. A vacuum would take locks at moments of its own.
 	server := pgtest.Start(t, "synchronous_commit=off", "autovacuum=off", "shared_buffers=16MB")
-	return &station{server, newProxy(t, fmt.Sprint("127.0.0.1:", server.Port))}
+	return &testServer{server, newProxy(t, fmt.Sprint("127.0.0.1:", server.Port))}
 }
 
 // postgresStore is a table in a schema of its own. Only the program goes through the proxy.
 type postgresStore struct {
-	*station
+	*testServer
 	t               *testing.T
 	partitioned     bool
 	checker, writer pgtest.Database
@@ -34,7 +34,7 @@ type postgresStore struct {
 const postgresTable = "trial.events"
 
 func newPostgres(t *trial, rows []row) store {
-	s := &postgresStore{station: t.station, t: t.T, partitioned: t.random.IntN(2) == 0}
+	s := &postgresStore{testServer: t.testServer, t: t.T, partitioned: t.random.IntN(2) == 0}
 	t.note("partitioned: %t", s.partitioned)
 	t.Cleanup(s.proxy.drop)
 	s.connect()
@@ -68,7 +68,8 @@ func (s *postgresStore) createSQL() string {
 	if s.partitioned {
 		sql += " PARTITION BY RANGE (event_timestamp)"
 		for day := 1; day <= days; day++ {
-			sql += fmt.Sprintf("; CREATE TABLE %[1]s_%[2]d PARTITION OF %[1]s FOR VALUES FROM ('2026-09-%02[2]d') TO ('2026-09-%02[3]d')", postgresTable, day, day+1)
+			sql += fmt.Sprintf("; CREATE TABLE %[1]s_%[2]d PARTITION OF %[1]s FOR VALUES FROM ('2026-09-%02[2]d') TO ('2026-09-%02[3]d')",
+				postgresTable, day, day+1)
 		}
 	}
 	return sql

@@ -29,13 +29,13 @@ type line struct {
 	struck       map[place]bool
 }
 
-func (y *tally) add(card card, endings []ending, struck []place) {
+func (y *tally) add(trialCase trialCase, endings []ending, struck []place) {
 	y.mutex.Lock()
 	defer y.mutex.Unlock()
 	if y.lines == nil {
 		y.lines = map[heading]*line{}
 	}
-	key := heading{card.engine, card.scenario}
+	key := heading{trialCase.engine, trialCase.scenario}
 	if y.lines[key] == nil {
 		y.lines[key] = &line{endings: map[ending]int{}, struck: map[place]bool{}}
 	}
@@ -74,8 +74,8 @@ func (y *tally) table() string {
 	return text.String()
 }
 
-// checkLanded fails a suite whose faults do nothing.
-func (y *tally) checkLanded(t *testing.T) {
+// checkFaultsStoppedRuns fails a suite whose faults do nothing.
+func (y *tally) checkFaultsStoppedRuns(t *testing.T) {
 	// enough is how many faults that are left to chance cannot all miss.
 	const enough = 20
 	landed := map[engine]bool{}
@@ -93,14 +93,14 @@ func (y *tally) checkLanded(t *testing.T) {
 	}
 }
 
-// checkSwept fails a full run that left out a step, as it will once the steps outgrow it.
-func (y *tally) checkSwept(t *testing.T, clean rehearsal) {
+// checkEveryStep fails a full run that left out a step, as it will once the steps outgrow it.
+func (y *tally) checkEveryStep(t *testing.T, clean rehearsal) {
 	for _, s := range scenarios {
 		var missed []place
-		for _, phase := range s.sweep {
-			for _, leg := range s.legs {
-				for step := range clean.scripts[leg] {
-					if at, l := (place{leg, point{step, phase}}), y.lines[heading{postgres, s}]; l == nil || !l.struck[at] {
+		for _, phase := range s.everyStepIn {
+			for _, stage := range s.stages {
+				for step := range clean.scripts[stage] {
+					if at, l := (place{stage, point{step, phase}}), y.lines[heading{postgres, s}]; l == nil || !l.struck[at] {
 						missed = append(missed, at)
 					}
 				}

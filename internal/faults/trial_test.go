@@ -35,45 +35,46 @@ const (
 	parquet  engine = "parquet"
 )
 
-var stores = map[engine]func(*trial, []row) store{postgres: newPostgres, duckDB: newDuckDB, csv: csvFormat.newStore, parquet: parquetFormat.newStore}
+var stores = map[engine]func(*trial, []row) store{postgres: newPostgres, duckDB: newDuckDB, csv: csvFormat.newStore,
+	parquet: parquetFormat.newStore}
 
 func (e engine) isFile() bool { return e == csv || e == parquet }
 
-// leg is a stage in a plan's life. A second apply has steps that the first has not.
-type leg string
+// stage is one part of a plan's life. A second apply has steps that the first has not.
+type stage string
 
 const (
-	firstApply  leg = "apply"
-	firstUndo   leg = "undo"
-	secondApply leg = "second apply"
+	firstApply  stage = "apply"
+	firstUndo   stage = "undo"
+	secondApply stage = "second apply"
 )
 
-var life = []leg{firstApply, firstUndo, secondApply}
+var everyStage = []stage{firstApply, firstUndo, secondApply}
 
-func (l leg) action() action {
+func (l stage) action() action {
 	if l == firstUndo {
 		return undo
 	}
 	return apply
 }
 
-// trial takes one table and its plan through their life, with one scenario's fault in each of its legs.
+// trial takes one table and its plan through their life, with one scenario's fault in each of its stages.
 type trial struct {
 	*testing.T
-	card
-	station *station
-	clean   rehearsal
-	random  *rand.Rand
-	folder  string
-	store   store
+	trialCase
+	testServer *testServer
+	clean      rehearsal
+	random     *rand.Rand
+	folder     string
+	store      store
 	// postgres is the store again, if it is one.
 	postgres *postgresStore
 	// user is who runs the program, or nil for whoever runs the tests.
-	user *syscall.Credential
-	leg  leg
+	user  *syscall.Credential
+	stage stage
 
 	ledger ledger
-	// written counts the writer's new events, and plans the plans made.
+	// written counts the writer's new notes, and plans the plans made.
 	written, plans int
 	// planned is the rows that the plan should remove, and changes how often it has been applied or undone.
 	planned []row
@@ -85,32 +86,33 @@ type trial struct {
 	// receiptsLost keeps one lost receipt from being reported at every later run.
 	receiptsLost bool
 
-	// struck is where a run was held for its fault, and diary what happened, for a trial that fails.
+	// struck is where a run was held for its fault, and notes is what happened, for a trial that fails.
 	struck []place
-	diary  []string
+	notes  []string
 }
 
-func newTrial(t *testing.T, index int, card card, station *station, clean rehearsal) *trial {
+func newTrial(t *testing.T, index int, trialCase trialCase, testServer *testServer, clean rehearsal) *trial {
 	folder, err := os.MkdirTemp(scratch, "trial-") //nolint:usetesting // It must be open to another user.
 	if err != nil {
 		t.Fatal(err)
 	}
-	tr := &trial{T: t, card: card, station: station, clean: clean, folder: folder, random: rand.New(rand.NewPCG(*seed, uint64(index)))}
+	tr := &trial{T: t, trialCase: trialCase, testServer: testServer, clean: clean, folder: folder,
+		random: rand.New(rand.NewPCG(*seed, uint64(index)))}
 	t.Cleanup(func() {
 		if t.Failed() || *onlyTrial == index {
-			t.Logf("%s: %s\n%s", card.engine, card.name, strings.Join(tr.diary, "\n"))
+			t.Logf("%s: %s\n%s", trialCase.engine, trialCase.name, strings.Join(tr.notes, "\n"))
 		}
 		_ = os.RemoveAll(folder) // It is only temporary.
 	})
 	tr.must(os.Mkdir(tr.planFolder(), 0o755))
 	tr.ledger = newRows(tr.random, "event")
-	tr.store = stores[card.engine](tr, tr.ledger)
+	tr.store = stores[trialCase.engine](tr, tr.ledger)
 	tr.reconcile()
 	tr.makePlan()
 	return tr
 }
 
-func play(t *testing.T, index int, card card, station *station, clean rehearsal, results *tally) {
+func runTrial(t *testing.T, index int, trialCase trialCase, testServer *testServer, clean rehearsal, results *tally) {
 	var endings []ending
 	var struck []place
 	defer func() {
@@ -119,26 +121,26 @@ func play(t *testing.T, index int, card card, station *station, clean rehearsal,
 			endings = append(endings, failed)
 		}
 		if !t.Skipped() {
-			results.add(card, endings, struck)
+			results.add(trialCase, endings, struck)
 		}
 	}()
-	tr := newTrial(t, index, card, station, clean)
-	for _, tr.leg = range life {
-		if len(endings) == len(card.legs) {
+	tr := newTrial(t, index, trialCase, testServer, clean)
+	for _, tr.stage = range everyStage {
+		if len(endings) == len(trialCase.stages) {
 			break
 		}
-		tr.note("== %s", tr.leg)
-		// A write that waited for the last leg may have overtaken this one.
-		tr.clearWay(tr.last)
-		if tr.leg == card.legs[len(endings)] {
-			endings, struck = append(endings, card.strike(tr)), tr.struck
+		tr.note("== %s", tr.stage)
+		// A write that waited for the last stage may have overtaken this one.
+		tr.replanIfStale(tr.last)
+		if tr.stage == trialCase.stages[len(endings)] {
+			endings, struck = append(endings, trialCase.strike(tr)), tr.struck
 		} else {
 			tr.finish()
 		}
 	}
 }
 
-func (t *trial) action() action     { return t.leg.action() }
+func (t *trial) action() action     { return t.stage.action() }
 func (t *trial) planFolder() string { return filepath.Join(t.folder, "plans") }
 func (t *trial) planFile() string   { return filepath.Join(t.planFolder(), fmt.Sprint(t.plans, ".json")) }
 func (t *trial) quarantine() string { return fmt.Sprint("quarantine", t.plans) }
@@ -151,7 +153,7 @@ func (t *trial) makePlan() {
 }
 
 func (t *trial) note(format string, args ...any) {
-	t.diary = append(t.diary, fmt.Sprintf(format, args...))
+	t.notes = append(t.notes, fmt.Sprintf(format, args...))
 }
 
 func (t *trial) must(err error) {

@@ -94,7 +94,8 @@ func (t *trial) keepWriting(next func(n int) (write, bool)) *writing {
 
 func (w *writing) finish() {
 	w.t.Helper()
-	if <-w.done; w.err != nil {
+	<-w.done
+	if w.err != nil {
 		w.t.Fatalf("the writer's statement failed: %v", w.err)
 	}
 }
