@@ -23,31 +23,37 @@ func (a Access) DataflowClient(ctx context.Context) (*dataflow.Service, error) {
 // ListJobs returns the summaries of a project's jobs in a region, or in all if that is empty: those of one name,
 // or of any. Finished jobs are kept for 30 days. The regions that did not answer are listed in the reply.
 func ListJobs(ctx context.Context, client *dataflow.Service, project, region, name string) (*dataflow.ListJobsResponse, error) {
-	all, err := Call(ctx, Dataflow.Name, func(ctx context.Context) (*dataflow.ListJobsResponse, error) {
-		all := &dataflow.ListJobsResponse{}
-		add := func(page *dataflow.ListJobsResponse) error {
-			all.Jobs, all.FailedLocation = append(all.Jobs, page.Jobs...), append(all.FailedLocation, page.FailedLocation...)
-			return nil
-		}
-		if region == "" {
-			return all, client.Projects.Jobs.Aggregated(project).Filter("ALL").Pages(ctx, add)
-		}
-		list := client.Projects.Locations.Jobs.List(project, region).Filter("ALL")
+	eachPage := client.Projects.Jobs.Aggregated(project).Filter("ALL").Pages
+	if region != "" {
+		request := client.Projects.Locations.Jobs.List(project, region).Filter("ALL")
 		if name != "" {
-			list = list.Name(name)
+			request.Name(name)
 		}
-		return all, list.Pages(ctx, add)
-	})
+		eachPage = request.Pages
+	}
+	pages, err := AllPages(ctx, Dataflow, eachPage)
 	if err != nil {
 		return nil, Dataflow.Explain(project, err)
 	}
+	all := JoinJobs(pages)
 	all.Jobs = slices.DeleteFunc(all.Jobs, func(job *dataflow.Job) bool { return name != "" && job.Name != name })
 	return all, nil
 }
 
+// JoinJobs makes one list of its pages.
+func JoinJobs(pages []*dataflow.ListJobsResponse) *dataflow.ListJobsResponse {
+	all := &dataflow.ListJobsResponse{}
+	for _, page := range pages {
+		all.Jobs = append(all.Jobs, page.Jobs...)
+		all.FailedLocation = append(all.FailedLocation, page.FailedLocation...)
+	}
+	return all
+}
+
 // HasEnded reports whether a job is over for good. Its CurrentStateTime is then its end.
 func HasEnded(job *dataflow.Job) bool {
-	return slices.Contains([]string{"JOB_STATE_DONE", "JOB_STATE_FAILED", "JOB_STATE_CANCELLED", "JOB_STATE_UPDATED", "JOB_STATE_DRAINED"}, job.CurrentState)
+	final := []string{"JOB_STATE_DONE", "JOB_STATE_FAILED", "JOB_STATE_CANCELLED", "JOB_STATE_UPDATED", "JOB_STATE_DRAINED"}
+	return slices.Contains(final, job.CurrentState)
 }
 
 // RegionOf is where a listed job runs.

@@ -37,15 +37,13 @@ func (a Access) AlertPolicies(ctx context.Context, project string) ([]*monitorin
 	if err != nil {
 		return nil, err
 	}
-	policies, err := Call(ctx, Monitoring.Name, func(ctx context.Context) (all []*monitoring.AlertPolicy, err error) {
-		err = client.Projects.AlertPolicies.List("projects/"+project).Pages(ctx, func(page *monitoring.ListAlertPoliciesResponse) error {
-			all = append(all, page.AlertPolicies...)
-			return nil
-		})
-		return all, err
-	})
+	pages, err := AllPages(ctx, Monitoring, client.Projects.AlertPolicies.List("projects/"+project).Pages)
 	if err != nil {
 		return nil, Monitoring.Explain(project, err)
+	}
+	var policies []*monitoring.AlertPolicy
+	for _, page := range pages {
+		policies = append(policies, page.AlertPolicies...)
 	}
 	return policies, nil
 }

@@ -3,7 +3,6 @@ package google
 import (
 	"cmp"
 	"regexp"
-	"strings"
 
 	"github.com/unreplay/unreplay/internal/fault"
 )
@@ -23,6 +22,7 @@ type Pipeline struct {
 var (
 	projectName      = regexp.MustCompile(`^[a-z0-9][a-z0-9.:-]*$`)
 	subscriptionName = regexp.MustCompile(`^[A-Za-z][\w.~+%-]*$`)
+	subscriptionPath = regexp.MustCompile(`^projects/([^/]*)/subscriptions/([^/]+)$`)
 	jobName          = regexp.MustCompile(`^\w[\w.-]*$`)
 	regionName       = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
 	jobID            = regexp.MustCompile(`^\d{4}-\d\d-\d\d_\d\d_\d\d_\d\d-\d+$`)
@@ -30,8 +30,9 @@ var (
 
 // Resolve checks the names, and takes a project from a subscription's full name or else from fallback.
 func (p Pipeline) Resolve(fallback string) (Pipeline, error) {
-	if parts := strings.Split(p.Subscription, "/"); len(parts) == 4 && parts[0] == "projects" && parts[2] == "subscriptions" && parts[3] != "" {
-		p.SubscriptionProject, p.Subscription = parts[1], parts[3]
+	if match := subscriptionPath.FindStringSubmatch(p.Subscription); match != nil {
+		p.SubscriptionProject = match[1]
+		p.Subscription = match[2]
 	}
 	p.Project = cmp.Or(p.Project, p.SubscriptionProject, fallback)
 	p.SubscriptionProject = cmp.Or(p.SubscriptionProject, p.Project)
@@ -41,14 +42,16 @@ func (p Pipeline) Resolve(fallback string) (Pipeline, error) {
 		}
 	}
 	if p.Subscription != "" && !subscriptionName.MatchString(p.Subscription) {
-		return p, fault.Inputf("--subscription %q is not a subscription's name; give NAME or projects/PROJECT/subscriptions/NAME", p.Subscription)
+		return p, fault.Inputf("--subscription %q is not a subscription's name; give NAME or projects/PROJECT/subscriptions/NAME",
+			p.Subscription)
 	}
 	if p.Region != "" && !regionName.MatchString(p.Region) {
 		return p, fault.Inputf("--region %q is not a region like us-central1", p.Region)
 	}
 	for _, job := range p.Jobs {
 		if jobID.MatchString(job) {
-			return p, fault.Inputf("--job %s is a job's id, which changes at each restart; give its name, as gcloud dataflow jobs list shows it", job)
+			return p, fault.Inputf("--job %s is a job's id, which changes at each restart; "+
+				"give its name, as gcloud dataflow jobs list shows it", job)
 		} else if !jobName.MatchString(job) {
 			return p, fault.Inputf("--job %q is not a Dataflow job's name", job)
 		}

@@ -3,12 +3,11 @@ package google
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"os"
 	"time"
 
-	vkit "cloud.google.com/go/pubsub/v2/apiv1"
+	pubsub "cloud.google.com/go/pubsub/v2/apiv1"
 	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 	"github.com/googleapis/gax-go/v2"
 	"google.golang.org/api/googleapi"
@@ -38,7 +37,7 @@ func (a Access) Subscription(ctx context.Context, p Pipeline) (*Subscription, er
 		return subscription, asHTTP(err)
 	})
 	if HasStatus(err, http.StatusNotFound) {
-		return nil, fault.As(fault.Input, fmt.Errorf("project %s has no subscription %s; check --subscription and --project", p.SubscriptionProject, p.Subscription))
+		return nil, fault.Inputf("project %s has no subscription %s; check --subscription and --project", p.SubscriptionProject, p.Subscription)
 	} else if err != nil {
 		return nil, PubSub.Explain(p.SubscriptionProject, err)
 	}
@@ -52,21 +51,24 @@ func Retention(s *Subscription) time.Duration {
 }
 
 // subscriptionClient speaks REST, so that the endpoint applies, except to an emulator, which speaks only gRPC.
-func (a Access) subscriptionClient(ctx context.Context) (*vkit.SubscriptionAdminClient, error) {
+func (a Access) subscriptionClient(ctx context.Context) (*pubsub.SubscriptionAdminClient, error) {
 	if host := os.Getenv("PUBSUB_EMULATOR_HOST"); host != "" {
-		return vkit.NewSubscriptionAdminClient(ctx, option.WithEndpoint(host), option.WithoutAuthentication(),
+		return pubsub.NewSubscriptionAdminClient(ctx, option.WithEndpoint(host), option.WithoutAuthentication(),
 			option.WithGRPCDialOption(grpc.WithTransportCredentials(insecure.NewCredentials())))
 	}
 	options, err := a.Options("")
 	if err != nil {
 		return nil, err
 	}
-	return vkit.NewSubscriptionAdminRESTClient(ctx, options...)
+	return pubsub.NewSubscriptionAdminRESTClient(ctx, options...)
 }
 
 // asHTTP gives a gRPC refusal the form that the REST clients use.
 func asHTTP(err error) error {
-	code := map[codes.Code]int{codes.NotFound: http.StatusNotFound, codes.PermissionDenied: http.StatusForbidden, codes.InvalidArgument: http.StatusBadRequest}[status.Code(err)]
+	statuses := map[codes.Code]int{
+		codes.NotFound: http.StatusNotFound, codes.PermissionDenied: http.StatusForbidden, codes.InvalidArgument: http.StatusBadRequest,
+	}
+	code := statuses[status.Code(err)]
 	if code == 0 || HasStatus(err, code) {
 		return err
 	}

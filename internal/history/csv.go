@@ -2,7 +2,6 @@ package history
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,24 +24,26 @@ type layout struct {
 	formats formats
 }
 
-// readCSV goes through the text twice: to settle the formats, and to read the values.
+// readCSV goes through the text twice: to detect the formats, and to read the values.
 func (f *File) readCSV(text []byte, only audit.Metric, zone *time.Location, timeFormat string) error {
 	options := textfile.Options{Names: []string{timeColumn}}
 	r, err := textfile.ReadCSV(f.Path, text, options)
 	if err != nil {
 		return err
 	}
-	l, err := f.layout(r.Header, only)
+	l, err := f.readHeader(r.Header, only)
 	if err != nil {
 		return err
 	}
-	if l.formats, err = f.settleFormats(r, l, timeFormat); err != nil {
+	l.formats, err = f.detectFormats(r, l, timeFormat)
+	if err != nil {
 		return err
 	}
 	for _, note := range r.Notes() {
 		f.note(note)
 	}
-	if r, err = textfile.ReadCSV(f.Path, text, options); err != nil {
+	r, err = textfile.ReadCSV(f.Path, text, options)
+	if err != nil {
 		return err
 	}
 	columns := make([][]audit.Point, len(l.metrics))
@@ -55,7 +56,8 @@ func (f *File) readCSV(text []byte, only audit.Metric, zone *time.Location, time
 		}
 		if sorted && at.Before(last) {
 			sorted = false
-			f.note(fmt.Sprintf("The history %s is not in time order, as %s follows %s. It was sorted.", f.Path, at.Format(time.RFC3339), last.Format(time.RFC3339)))
+			f.note(fmt.Sprintf("The history %s is not in time order, as %s follows %s. It was sorted.",
+				f.Path, at.Format(time.RFC3339), last.Format(time.RFC3339)))
 		}
 		last = at
 		if err := l.addRow(columns, at.UTC(), r.Cells()); err != nil {
@@ -66,7 +68,7 @@ func (f *File) readCSV(text []byte, only audit.Metric, zone *time.Location, time
 		return r.Err()
 	}
 	for i, metric := range l.metrics {
-		points, err := f.order(metric, columns[i])
+		points, err := f.sortAndMerge(metric, columns[i])
 		if err != nil {
 			return err
 		}
@@ -102,18 +104,21 @@ func parseValue(text string) (*float64, bool) {
 		return nil, true
 	}
 	value, err := strconv.ParseFloat(text, 64)
-	return &value, err == nil && value >= 0 && !math.IsInf(value, 0)
+	return &value, err == nil && validReading(value) != nil
 }
 
-func (f *File) layout(header []string, only audit.Metric) (layout, error) {
-	l := layout{time: words.Match(timeColumn, header), version: words.Match(versionName, header), metrics: make([]audit.Metric, len(header))}
+// readHeader finds the columns to read, which is just one if only is set.
+func (f *File) readHeader(header []string, only audit.Metric) (layout, error) {
+	l := layout{time: words.Match(timeColumn, header), version: words.Match(versionName, header)}
+	l.metrics = make([]audit.Metric, len(header))
 	if l.time < 0 {
 		return l, fault.Inputf("the history %s has no %q column. %s", f.Path, timeColumn, words.Suggest(timeColumn, header))
 	}
 	if only != "" {
 		at := words.Match(string(only), header)
 		// A delimiter at the end of each line makes a column with no name.
-		if at < 0 && l.time < 2 && len(header) >= 2 && strings.TrimSpace(strings.Join(header[2:], "")) == "" {
+		twoColumns := len(header) >= 2 && strings.TrimSpace(strings.Join(header[2:], "")) == ""
+		if at < 0 && l.time < 2 && twoColumns {
 			at = 1 - l.time
 		}
 		if at < 0 {
@@ -139,7 +144,8 @@ func (f *File) layout(header []string, only audit.Metric) (layout, error) {
 		}
 	}
 	if len(others) > 0 && !slices.ContainsFunc(l.metrics, func(metric audit.Metric) bool { return metric != "" }) {
-		return l, fault.Inputf("the history %s has a column %q, which is not a metric. Use %s, or say which it is with --history METRIC=FILE.", f.Path, others[0], metricList())
+		return l, fault.Inputf("the history %s has a column %q, which is not a metric. Use %s, or say which it is with --history METRIC=FILE.",
+			f.Path, others[0], metricList())
 	}
 	if len(others) > 0 {
 		f.note(fmt.Sprintf("Not read from the history %s, being no metric: %s.", f.Path, words.List(others, 5)))

@@ -38,8 +38,10 @@ func (d Dataflow) Fetch(ctx context.Context, period Period) (e Evidence, err err
 		if err != nil {
 			return e, err
 		}
-		if e.noteFailedRegions(reply); len(reply.Jobs) == 0 {
-			e.lacks(google.NoSuchJob(ctx, client, d.Pipeline.Project, d.Pipeline.Region, name), "Without it, replacements and overlaps may be missed.")
+		e.noteFailedRegions(reply)
+		if len(reply.Jobs) == 0 {
+			e.addProblem(google.NoSuchJob(ctx, client, d.Pipeline.Project, d.Pipeline.Region, name),
+				"Without it, replacements and overlaps may be missed.")
 		}
 		jobs = append(jobs, reply.Jobs...)
 	}
@@ -53,26 +55,25 @@ func (d Dataflow) Fetch(ctx context.Context, period Period) (e Evidence, err err
 		if run.end.Before(period.From) || run.start.After(period.To) {
 			continue
 		}
-		events, err := d.messages(ctx, client.BasePath, run.job)
+		pages, err := d.listMessages(ctx, client.BasePath, run.job)
 		if err != nil {
 			return e, google.Dataflow.Explain(d.Pipeline.Project, err)
 		}
+		counts := workerCounts(pages, run.end.Add(-time.Millisecond))
 		// A job whose count is not known yet must not pass for one with none.
-		counts := events.workers(run.end.Add(-time.Millisecond))
 		if len(counts) == 0 || counts[0].Time.After(run.start) {
 			counts = slices.Insert(counts, 0, audit.Point{Time: run.start})
 		}
 		workers = append(workers, counts)
 	}
-	e.set(audit.Workers, sweep(workers, 0, total))
+	e.set(audit.Workers, overlay(workers, 0, total))
 	return e, nil
 }
 
 func (e *Evidence) noteFailedRegions(reply *dataflow.ListJobsResponse) {
-	for _, region := range reply.FailedLocation {
-		if region != nil {
-			e.lacks(fmt.Sprintf("Dataflow's list of jobs is partial: region %s did not answer.", region.Name), "Jobs there are unknown. Give --region, or try again later.")
-		}
+	for _, region := range withoutNulls(reply.FailedLocation) {
+		e.addProblem(fmt.Sprintf("Dataflow's list of jobs is partial: region %s did not answer.", region.Name),
+			"Jobs there are unknown. Give --region, or try again later.")
 	}
 }
 
@@ -101,11 +102,13 @@ func runsOf(jobs []*dataflow.Job, now time.Time) ([]run, error) {
 	slices.SortStableFunc(runs, func(a, b run) int { return a.start.Compare(b.start) })
 	// An update makes the new job some minutes before the old one hands over, and they never work at once.
 	for i, old := range runs {
-		next := slices.IndexFunc(runs[i+1:], func(r run) bool {
-			return r.job.Id == old.job.ReplacedByJobId || r.job.ReplaceJobId == old.job.Id || (r.job.Name == old.job.Name && !r.end.Before(old.end))
+		later := runs[i+1:]
+		next := slices.IndexFunc(later, func(r run) bool {
+			outlivesName := r.job.Name == old.job.Name && !r.end.Before(old.end)
+			return r.job.Id == old.job.ReplacedByJobId || r.job.ReplaceJobId == old.job.Id || outlivesName
 		})
-		if old.job.CurrentState == "JOB_STATE_UPDATED" && next >= 0 && runs[i+1+next].start.Before(old.end) {
-			runs[i+1+next].start = old.end
+		if old.job.CurrentState == "JOB_STATE_UPDATED" && next >= 0 {
+			later[next].start = latest(later[next].start, old.end)
 		}
 	}
 	return slices.DeleteFunc(runs, func(r run) bool { return !r.end.After(r.start) || r.start.After(now) }), nil
@@ -115,47 +118,45 @@ func runsOf(jobs []*dataflow.Job, now time.Time) ([]run, error) {
 func (e *Evidence) addRuns(runs []run, now time.Time) {
 	var changes, replacements []audit.Point
 	for i, r := range runs {
-		changes = append(changes, audit.Point{Time: r.start, Value: new(1.0)})
+		changes = append(changes, pointAt(r.start, 1))
 		if google.HasEnded(r.job) {
-			changes = append(changes, audit.Point{Time: r.end, Value: new(-1.0)})
+			changes = append(changes, pointAt(r.end, -1))
 		}
 		if i > 0 || r.job.ReplaceJobId != "" {
-			replacements = append(replacements, audit.Point{Time: r.start, Value: new(1.0)})
+			replacements = append(replacements, pointAt(r.start, 1))
 		}
 	}
 	if len(changes) == 0 {
 		return
 	}
-	jobs, running := addUp(append(changes, audit.Point{Time: now.UTC(), Value: new(0.0)})), 0.0
-	for i, change := range jobs {
-		running += *change.Value
-		jobs[i].Value = new(running)
+	jobs := addUp(append(changes, pointAt(now.UTC(), 0)))
+	for i := 1; i < len(jobs); i++ {
+		*jobs[i].Value += *jobs[i-1].Value
 	}
 	e.set(audit.Jobs, jobs)
 	e.set(audit.Replacements, addUp(replacements))
 }
 
-// messages is a reply of jobs.messages.list. It is not the client's own type, which reads an omitted count as 0.
-type messages struct {
+// messagesPage is a reply of jobs.messages.list. It is not the client's own type, which reads an omitted count as 0.
+type messagesPage struct {
 	Events []struct {
-		Time      time.Time    `json:"time"`
-		EventType string       `json:"eventType"`
-		Current   *json.Number `json:"currentNumWorkers"`
+		Time      time.Time   `json:"time"`
+		EventType string      `json:"eventType"`
+		Current   json.Number `json:"currentNumWorkers"`
 	} `json:"autoscalingEvents"`
 	NextPageToken string `json:"nextPageToken"`
 }
 
-// workers is the log of the counts, the last of which holds until end if that is later.
-func (m messages) workers(end time.Time) []audit.Point {
+// workerCounts is the log of the counts, the last of which holds until end if that is later.
+func workerCounts(pages []*messagesPage, end time.Time) []audit.Point {
 	var points []audit.Point
-	for _, event := range m.Events {
-		point := audit.Point{Time: event.Time.UTC()}
-		if event.Current != nil {
-			point.Value, _ = parseValue(event.Current.String())
-		}
-		// A change to a count that is not given ends what was known. Other events without one say nothing.
-		if !event.Time.IsZero() && (isKnown(point) || event.EventType == "CURRENT_NUM_WORKERS_CHANGED") {
-			points = append(points, point)
+	for _, page := range pages {
+		for _, event := range page.Events {
+			count, _ := parseValue(event.Current.String())
+			// A change to a count that is not given ends what was known. Other events without one say nothing.
+			if !event.Time.IsZero() && (count != nil || event.EventType == "CURRENT_NUM_WORKERS_CHANGED") {
+				points = append(points, audit.Point{Time: event.Time.UTC(), Value: count})
+			}
 		}
 	}
 	slices.Reverse(points) // Of two at one time, the later stands.
@@ -166,26 +167,28 @@ func (m messages) workers(end time.Time) []audit.Point {
 	return points
 }
 
-// messages reads all of a job's events, as the count at any time is that of the last event before it.
-func (d Dataflow) messages(ctx context.Context, base string, job *dataflow.Job) (messages, error) {
+// listMessages reads all of a job's events, as the count at any time is that of the last event before it.
+func (d Dataflow) listMessages(ctx context.Context, base string, job *dataflow.Job) ([]*messagesPage, error) {
 	client, err := d.Access.HTTPClient()
 	if err != nil {
-		return messages{}, err
+		return nil, err
 	}
 	address := fmt.Sprintf("%s/v1b3/projects/%s/locations/%s/jobs/%s/messages?", strings.TrimSuffix(base, "/"),
 		url.PathEscape(d.Pipeline.Project), url.PathEscape(google.RegionOf(job, d.Pipeline)), url.PathEscape(job.Id))
-	return google.Call(ctx, google.Dataflow.Name, func(ctx context.Context) (all messages, err error) {
-		for query := (url.Values{"fields": {"autoscalingEvents,nextPageToken"}}); ; {
+	return google.Call(ctx, google.Dataflow.Name, func(ctx context.Context) (pages []*messagesPage, _ error) {
+		query := url.Values{"fields": {"autoscalingEvents,nextPageToken"}}
+		for {
 			page, err := getMessages(ctx, client, address+query.Encode())
-			if all.Events = append(all.Events, page.Events...); err != nil || page.NextPageToken == "" {
-				return all, err
+			pages = append(pages, &page)
+			if err != nil || page.NextPageToken == "" {
+				return pages, err
 			}
 			query.Set("pageToken", page.NextPageToken)
 		}
 	})
 }
 
-func getMessages(ctx context.Context, client *http.Client, address string) (page messages, err error) {
+func getMessages(ctx context.Context, client *http.Client, address string) (page messagesPage, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return page, err
@@ -203,24 +206,24 @@ func getMessages(ctx context.Context, client *http.Client, address string) (page
 }
 
 // readJobs reads a saved list, or single jobs. With no --job, a list's streaming jobs are taken before its batch jobs.
-func (f *File) readJobs(reply *dataflow.ListJobsResponse, pipeline google.Pipeline, now time.Time) error {
+func (f *File) readJobs(reply *dataflow.ListJobsResponse, asked []string, now time.Time) error {
 	f.evidence.noteFailedRegions(reply)
-	jobs := slices.DeleteFunc(reply.Jobs, func(job *dataflow.Job) bool { return job == nil })
-	all := google.JobNames(jobs)
-	names := all
-	streaming := slices.DeleteFunc(slices.Clone(jobs), func(job *dataflow.Job) bool { return job.Type != "JOB_TYPE_STREAMING" })
-	if len(pipeline.Jobs) == 0 && len(streaming) > 0 {
-		names = google.JobNames(streaming)
+	jobs := withoutNulls(reply.Jobs)
+	candidates := slices.DeleteFunc(slices.Clone(jobs), func(job *dataflow.Job) bool { return job.Type != "JOB_TYPE_STREAMING" })
+	if len(asked) > 0 || len(candidates) == 0 {
+		candidates = jobs
 	}
-	wanted, err := pickNames(names, pipeline.Jobs, "--job")
+	wanted, err := pickNames(google.JobNames(candidates), asked, "--job")
 	if err != nil {
 		return err
 	}
-	if len(pipeline.Jobs) == 0 && len(all) > 1 {
+	if len(asked) == 0 && len(google.JobNames(jobs)) > 1 {
 		f.note(fmt.Sprintf("Of the jobs in %s, only the streaming job %s was read; name another with --job.", f.Path, wanted[0]))
 	}
-	runs, err := runsOf(slices.DeleteFunc(jobs, func(job *dataflow.Job) bool { return !slices.Contains(wanted, job.Name) }), now)
-	if f.evidence.addRuns(runs, now); len(runs) > 0 {
+	jobs = slices.DeleteFunc(jobs, func(job *dataflow.Job) bool { return !slices.Contains(wanted, job.Name) })
+	runs, err := runsOf(jobs, now)
+	f.evidence.addRuns(runs, now)
+	if len(runs) > 0 {
 		f.note(fmt.Sprintf("The jobs in %s are taken to be as it shows them until now.", f.Path))
 	}
 	return err

@@ -61,7 +61,8 @@ func ReadFiles(arguments []string, pipeline google.Pipeline, now time.Time, time
 		file, err := readFile(argument, pipeline, now, timeFormat)
 		if err != nil {
 			_, path := Split(argument)
-			file, first = &File{Path: path, failure: err}, cmp.Or(first, err)
+			file = &File{Path: path, failure: err}
+			first = cmp.Or(first, err)
 		}
 		for _, other := range files {
 			file.noteDisagreement(other)
@@ -73,12 +74,9 @@ func ReadFiles(arguments []string, pipeline google.Pipeline, now time.Time, time
 
 func readFile(argument string, pipeline google.Pipeline, now time.Time, timeFormat string) (*File, error) {
 	name, path := Split(argument)
-	var only audit.Metric
-	if name != "" {
-		var err error
-		if only, err = parseMetric(name); err != nil {
-			return nil, fault.Inputf("--history %s: %w", argument, err)
-		}
+	only, err := parseMetric(name)
+	if name != "" && err != nil {
+		return nil, fault.Inputf("--history %s: %w", argument, err)
 	}
 	f := &File{Path: path}
 	text, err := textfile.ReadSmall(path, maxFileSize)
@@ -90,7 +88,8 @@ func readFile(argument string, pipeline google.Pipeline, now time.Time, timeForm
 		err = f.readCSV(text, only, now.Location(), timeFormat)
 	}
 	if err == nil && f.failure == nil && len(f.evidence.History) == 0 && len(f.evidence.Problems) == 0 {
-		f.evidence.lacks(fmt.Sprintf("The history %s has no readings.", path), "Check the name, the project and the dates that it was exported for.")
+		f.evidence.addProblem(fmt.Sprintf("The history %s has no readings.", path),
+			"Check the name, the project and the dates that it was exported for.")
 	}
 	return f, err
 }
@@ -98,11 +97,14 @@ func readFile(argument string, pipeline google.Pipeline, now time.Time, timeForm
 // noteDisagreement says where this file loses to an earlier one.
 func (f *File) noteDisagreement(earlier *File) {
 	for _, metric := range Metrics() {
+		if metric == audit.Jobs || isTally(metric) {
+			continue
+		}
 		theirs := earlier.evidence.History[metric]
 		for _, point := range f.evidence.History[metric] {
 			i, found := slices.BinarySearchFunc(theirs, point, byTime)
-			if found && isKnown(point) && isKnown(theirs[i]) && *point.Value != *theirs[i].Value && metric != audit.Jobs && !isTally(metric) {
-				f.evidence.lacks(fmt.Sprintf("The histories %s and %s give %s as %v and %v at %s. The first was used.",
+			if found && isKnown(point) && isKnown(theirs[i]) && *point.Value != *theirs[i].Value {
+				f.evidence.addProblem(fmt.Sprintf("The histories %s and %s give %s as %v and %v at %s. The first was used.",
 					earlier.Path, f.Path, metric, *theirs[i].Value, *point.Value, point.Time.Format(time.RFC3339)),
 					"Check that both are of the same pipeline, and that their times have a zone.")
 				break
@@ -111,11 +113,9 @@ func (f *File) noteDisagreement(earlier *File) {
 	}
 }
 
-// order sorts a file's points and merges those of one time, which must not disagree.
-func (f *File) order(metric audit.Metric, points []audit.Point) ([]audit.Point, error) {
-	if !slices.IsSortedFunc(points, byTime) {
-		slices.SortStableFunc(points, byTime)
-	}
+// sortAndMerge sorts a file's points and merges those of one time, which must not disagree.
+func (f *File) sortAndMerge(metric audit.Metric, points []audit.Point) ([]audit.Point, error) {
+	slices.SortStableFunc(points, byTime)
 	merged := points[:0]
 	for _, point := range points {
 		switch last := len(merged) - 1; {
@@ -124,7 +124,8 @@ func (f *File) order(metric audit.Metric, points []audit.Point) ([]audit.Point, 
 		case !isKnown(merged[last]):
 			merged[last] = point
 		case isKnown(point) && *point.Value != *merged[last].Value:
-			return nil, fault.Inputf("the history %s repeats the time %s, and gives %s as both %v and %v; give one series a metric, and write times with their zone",
+			return nil, fault.Inputf("the history %s repeats the time %s, and gives %s as both %v and %v; "+
+				"give one series a metric, and write times with their zone",
 				f.Path, point.Time.Format(time.RFC3339), metric, *merged[last].Value, *point.Value)
 		case isKnown(point):
 			f.note(fmt.Sprintf("The history %s repeats some times with the same readings, and each was read once.", f.Path))
@@ -133,8 +134,4 @@ func (f *File) order(metric audit.Metric, points []audit.Point) ([]audit.Point, 
 	return merged, nil
 }
 
-func (f *File) note(text string) {
-	if !slices.Contains(f.evidence.Notes, text) {
-		f.evidence.Notes = append(f.evidence.Notes, text)
-	}
-}
+func (f *File) note(text string) { f.evidence.Notes = appendOnce(f.evidence.Notes, text) }

@@ -42,7 +42,8 @@ func summary(e history.Evidence, err error) string {
 			text += " " + string(metric) + ":"
 		}
 		for _, point := range e.History[metric] {
-			if text += point.Time.Format(" 15:04="); point.Value != nil {
+			text += point.Time.Format(" 15:04=")
+			if point.Value != nil {
 				text += fmt.Sprintf("%.4g", *point.Value)
 			}
 		}
@@ -64,7 +65,8 @@ func TestRecordedReplies(t *testing.T) {
 		{"", "metrics/prometheus_query_range.json", "", "does not say what it measures"},
 		{"backlog=", "metrics/prometheus_error.json", "", "error reply of Prometheus (internal: inconsistent body for response code)"},
 		{"", "google-cloud/gcpdiag_dataflow_jobs_list.json", "", "only the streaming job gcs_to_pubsub was read"},
-		{"", "google-cloud/gcpdiag_dataflow_jobs_list.json", "wordcount", "14:51=1 14:55=0 14:59=1 15:03=0 15:10=1 15:14=0 16:41=1 06:00=1 replacements:"},
+		{"", "google-cloud/gcpdiag_dataflow_jobs_list.json", "wordcount",
+			"14:51=1 14:55=0 14:59=1 15:03=0 15:10=1 15:14=0 16:41=1 06:00=1 replacements:"},
 		{"", "google-cloud/gcpdiag_dataflow_jobs_list.json", "wordcont", `Did you mean "wordcount"?`},
 		{"", "google-cloud/gcpdiag_dataflow_job_streaming.json", "", "<nil> jobs: 16:43=1 06:00=1."},
 		{"", "google-cloud/gcpdiag_dataflow_job_batch.json", "", "<nil> jobs: "},
@@ -100,14 +102,19 @@ func TestSavedReplies(t *testing.T) {
 		"an error":          {`{"error":{"code":403,"message":"Permission denied"}}`, "it is an error reply: Permission denied"},
 		"no jobs":           {"\ufeff{}", "has no readings"},
 		"UTF-16":            {"\xff\xfe{\x00}\x00", "has no readings"},
-		"events": {`{"autoscalingEvents":[{"time":"2026-09-07T03:01:00Z","currentNumWorkers":"4"},{"time":"2026-09-07T03:02:00Z","targetNumWorkers":"1"},
+		"events": {`{"autoscalingEvents":[{"time":"2026-09-07T03:01:00Z","currentNumWorkers":"4"},
+			{"time":"2026-09-07T03:02:00Z","targetNumWorkers":"1"},
 			{"time":"2026-09-07T03:03:00Z","eventType":"CURRENT_NUM_WORKERS_CHANGED"},{"time":"2026-09-07T03:04:00Z","currentNumWorkers":"0"}]}`,
 			"workers: 03:01=4 03:03= 03:04=0."},
-		"an unknown lag":   {`{"status":"success","data":{"resultType":"matrix","result":[{"metric":{"__name__":"backlog"},"values":[[60,"3"],[120,"-1"],[180,"NaN"]]}]}}`, "backlog: 00:01=3 00:02= 00:03=."},
+		"an unknown lag": {`{"status":"success","data":{"resultType":"matrix",
+			"result":[{"metric":{"__name__":"backlog"},"values":[[60,"3"],[120,"-1"],[180,"NaN"]]}]}}`,
+			"backlog: 00:01=3 00:02= 00:03=."},
 		"an instant query": {`{"status":"success","data":{"resultType":"vector","result":[]}}`, "save the reply of /api/v1/query_range"},
-		"a gap in a CSV":   {"time,workers\n" + minutes(func(m int) string { return map[bool]string{true: "0"}[m < 10 || m > 20] }), "03:09=0 03:10= 03:21=0."},
-		"metrics in turn":  {"time,workers,backlog\n" + minutes(func(m int) string { return []string{"4,", ",9"}[m%2] }), "workers: 03:00=4 03:02=4 03:04=4"},
-		"a column twice":   {"time,workers,Workers\n2026-09-07,1,2\n", "two workers columns"},
+		"a gap in a CSV": {"time,workers\n" + minutes(func(m int) string { return map[bool]string{true: "0"}[m < 10 || m > 20] }),
+			"03:09=0 03:10= 03:21=0."},
+		"metrics in turn": {"time,workers,backlog\n" + minutes(func(m int) string { return []string{"4,", ",9"}[m%2] }),
+			"workers: 03:00=4 03:02=4 03:04=4"},
+		"a column twice": {"time,workers,Workers\n2026-09-07,1,2\n", "two workers columns"},
 	} {
 		if got := summary(tryRead(t, clitest.Write(t, "saved.txt", test.text))); !strings.Contains(got, test.want) {
 			t.Errorf("%s gives %s\nwant %q", name, got, test.want)

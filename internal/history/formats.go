@@ -3,7 +3,10 @@ package history
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/unreplay/unreplay/internal/fault"
@@ -12,7 +15,7 @@ import (
 	"github.com/unreplay/unreplay/internal/textfile"
 )
 
-// formats is how a CSV history writes its values, settled once for each column.
+// formats is how a CSV history writes its values, detected once for each column.
 type formats struct {
 	// dates reads the times that start with a day or a month.
 	dates   spelling.Layout
@@ -25,8 +28,8 @@ var (
 	threePairs = regexp.MustCompile(`^ *\d\d[/-]\d\d[/-]\d\d\b`)
 )
 
-// settleFormats reads r to its end. The time format matters only if day and month could be either way round.
-func (f *File) settleFormats(r *textfile.Reader, l layout, timeFormat string) (formats, error) {
+// detectFormats reads r to its end. The time format matters only if day and month could be either way round.
+func (f *File) detectFormats(r *textfile.Reader, l layout, timeFormat string) (formats, error) {
 	numbers := make([]spelling.Numbers, len(l.metrics))
 	var example string
 	var monthFirst, dayFirst int
@@ -50,29 +53,32 @@ func (f *File) settleFormats(r *textfile.Reader, l layout, timeFormat string) (f
 		return formats{}, r.Err()
 	}
 
-	settled := formats{spelling.MonthFirst, make([]spelling.NumberFormat, len(numbers))}
+	found := formats{spelling.MonthFirst, make([]spelling.NumberFormat, len(numbers))}
 	switch {
-	case monthFirst > dayFirst || dayFirst == 0:
+	case monthFirst > dayFirst || dayFirst == 0: // The month is first, or no date starts with either.
 	case dayFirst > monthFirst && !threePairs.MatchString(example):
-		settled.dates = spelling.DayFirst
+		found.dates = spelling.DayFirst
 	case timeFormat == sqlgen.FormatDayFirst:
-		settled.dates, f.NeedsTimeFormat = spelling.DayFirst, true
+		found.dates = spelling.DayFirst
+		f.NeedsTimeFormat = true
 	case timeFormat == sqlgen.FormatMonthFirst:
 		f.NeedsTimeFormat = true
 	default:
-		return settled, fault.Inputf("the dates in the history %s, such as %q, could be read in more than one order; give --time-format %s or --time-format %s",
+		return found, fault.Inputf("the dates in the history %s, such as %q, could be read in more than one order; "+
+			"give --time-format %s or --time-format %s",
 			f.Path, example, sqlgen.FormatMonthFirst, sqlgen.FormatDayFirst)
 	}
 	for i, metric := range l.metrics {
 		format, assumed, err := numbers[i].Settle(false, r.Delimiter() == ';')
 		if err != nil {
-			return settled, fault.Inputf("%s in the history %s %w", metric, f.Path, err)
+			return found, fault.Inputf("%s in the history %s %w", metric, f.Path, err)
 		}
-		if settled.numbers[i] = format; assumed != "" && (l.version < 0 || format != spelling.Plain) {
+		found.numbers[i] = format
+		if assumed != "" && (l.version < 0 || format != spelling.Plain) {
 			f.note(fmt.Sprintf("In the history %s, the %s of %s.", f.Path, metric, assumed))
 		}
 	}
-	return settled, nil
+	return found, nil
 }
 
 func (f formats) time(text string, zone *time.Location) (time.Time, bool) {
@@ -80,4 +86,26 @@ func (f formats) time(text string, zone *time.Location) (time.Time, bool) {
 		return t, true
 	}
 	return f.dates.Parse(text, zone)
+}
+
+// ParseTime reads a time that can mean only one thing: ISO 8601, a date with a month's name, or a count since 1970.
+// With no zone of its own it is in zone.
+func ParseTime(text string, zone *time.Location) (time.Time, bool) {
+	text = strings.TrimSpace(text)
+	if t, err := time.Parse(time.RFC3339, text); err == nil {
+		return t, true
+	}
+	if number, err := strconv.ParseFloat(text, 64); err == nil {
+		// The bounds are the years 1973 and 2200, so neither two units nor 20260907031400 can be confused.
+		for perSecond := 1.0; perSecond <= 1e9; perSecond *= 1000 {
+			if seconds := number / perSecond; seconds >= 1e8 && seconds < 7.258e9 {
+				return time.UnixMicro(int64(math.Round(seconds * 1e6))), true
+			}
+		}
+		return time.Time{}, false
+	}
+	if t, ok := spelling.YearFirst.Parse(text, zone); ok {
+		return t, true
+	}
+	return spelling.MonthName.Parse(text, zone)
 }

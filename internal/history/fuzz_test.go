@@ -17,7 +17,8 @@ func FuzzFile(f *testing.F) {
 	for _, seed := range []string{
 		"time,backlog,workers\n2026-09-07T03:13:00Z,12,4\n1788750840,\"1,247\",\n",
 		"Title\n\ntime;seeks\n13.09.2026 10:00;1,5\nSep 14 2026;NaN\n",
-		`{"timeSeries":[{"metric":{"type":"` + google.BacklogMetric + `"},"points":[{"interval":{"endTime":"2026-09-07T03:00:00Z"},"value":{"int64Value":"7"}}]}]}`,
+		`{"timeSeries":[{"metric":{"type":"` + google.BacklogMetric + `"},
+			"points":[{"interval":{"endTime":"2026-09-07T03:00:00Z"},"value":{"int64Value":"7"}}]}]}`,
 		`{"timeSeries":[null]}`, `{"jobs":[null]}`, `{"autoscalingEvents":[null]}`,
 		`{"timeSeries":[{"metric":{"type":"` + google.BacklogMetric + `"},"points":[null,{}]}]}`,
 		`[{"body":{"jobs":[{"name":"j","type":"JOB_TYPE_STREAMING","createTime":"2026-09-07T03:00:00Z","currentState":"JOB_STATE_RUNNING"}]}}]`,

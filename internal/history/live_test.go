@@ -70,8 +70,10 @@ func TestReferenceIncidentIsFetchedAndKept(t *testing.T) {
 	t.Parallel()
 	s, events := cloud.Reference(t, copies), doubled(t, cloud.StallStart, cloud.StallEnd)
 	s.PageSize = 7001
-	auditLive(t, s, events).Want(1, "Stall (strong match). "+noWorkers, "The backlog peaked at 200 at 2026-09-09 21:15 and had drained by 2026-09-09 23:45",
-		"Look for the second write", "begins to expire on 2026-10-19", "Workers ████", "--subscription user-events-sub --job user-interactions-streaming").Without("WARNING")
+	auditLive(t, s, events).Want(1, "Stall (strong match). "+noWorkers,
+		"The backlog peaked at 200 at 2026-09-09 21:15 and had drained by 2026-09-09 23:45",
+		"Look for the second write", "begins to expire on 2026-10-19", "Workers ████",
+		"--subscription user-events-sub --job user-interactions-streaming").Without("WARNING")
 	for _, name := range []string{"kept.csv", "kept.json"} {
 		kept := filepath.Join(t.TempDir(), name)
 		live := auditLive(t, s, events, "--save-history", kept, "--format", "json").Want(1).Without("begins to expire").Table()
@@ -109,12 +111,14 @@ func TestWhatTheServicesShow(t *testing.T) {
 			s.Series = append(s.Series[:2], cloud.OfJob(google.WorkersMetric, "old", steady(0)), cloud.OfJob(google.VCPUsMetric, "new", steady(8)))
 		}, []string{"Cause unknown"}},
 		"a series that ends is a gap": {long, func(s *cloud.Server) {
-			s.Series = append(s.Series[:2], between(s.Series[2], first, start), between(cloud.OfJob(google.WorkersMetric, "new", steady(4)), end, cloud.Noticed))
+			s.Series = append(s.Series[:2], between(s.Series[2], first, start),
+				between(cloud.OfJob(google.WorkersMetric, "new", steady(4)), end, cloud.Noticed))
 		}, []string{"Cause unknown", "no workers readings from 2026-09-07 03:14", "████???"}},
 		"no job ran": {long, func(s *cloud.Server) {
 			withoutWorkerMetric(s)
 			s.Series = append(s.Series, between(cloud.OfJob(google.WorkersMetric, "c", steady(4)), end, cloud.Noticed))
-			s.Jobs = []*dataflow.Job{job("c", "RUNNING", end, end), job("b", "FAILED", first, start), job("a", "DRAINED", first.AddDate(0, 0, -1), first)}
+			s.Jobs = []*dataflow.Job{job("c", "RUNNING", end, end), job("b", "FAILED", first, start),
+				job("a", "DRAINED", first.AddDate(0, 0, -1), first)}
 		}, []string{"Stall (weak match). " + noWorkers}},
 		"an omitted count": {long, func(s *cloud.Server) {
 			withoutWorkerMetric(s)
@@ -135,8 +139,10 @@ func TestWhatTheServicesShow(t *testing.T) {
 		"an update is no overlap": {burst, func(s *cloud.Server) {
 			s.Jobs = []*dataflow.Job{job("new", "RUNNING", start.Add(-time.Minute), start), job("old", "UPDATED", first, start.Add(5*time.Minute))}
 		}, []string{"Restart (weak match). The job was replaced at 2026-09-07 03:19"}},
-		"a seek":             {long, func(s *cloud.Server) { s.Series = append(s.Series, seeks("success")) }, []string{"Seek (weak match). A seek was requested at 2026-09-09 21:15"}},
-		"a seek that failed": {long, func(s *cloud.Server) { s.Series = append(s.Series, seeks("permission_denied")) }, []string{"Cause unknown"}},
+		"a seek": {long, func(s *cloud.Server) { s.Series = append(s.Series, seeks("success")) },
+			[]string{"Seek (weak match). A seek was requested at 2026-09-09 21:15"}},
+		"a seek that failed": {long, func(s *cloud.Server) { s.Series = append(s.Series, seeks("permission_denied")) },
+			[]string{"Cause unknown"}},
 		"only regional series": {long, func(s *cloud.Server) {
 			reference := cloud.Reference(t, copies/2).Series
 			s.Series = s.Series[2:]
@@ -147,8 +153,10 @@ func TestWhatTheServicesShow(t *testing.T) {
 				}
 			}
 		}, []string{"Stall (strong match). The backlog's age climbed with the clock from 2026-09-07 03:14 to 2026-09-09 21:15"}},
-		"a partial reply": {long, func(s *cloud.Server) { s.Unreachable = []string{"us-east1"} }, []string{"reply was partial (unreachable: us-east1)"}},
-		"expired":         {doubled(t, start.AddDate(0, 0, -20), end.AddDate(0, 0, -20)), func(*cloud.Server) {}, []string{"evidence from before 2026-09-03 06:00 has expired"}},
+		"a partial reply": {long, func(s *cloud.Server) { s.Unreachable = []string{"us-east1"} },
+			[]string{"reply was partial (unreachable: us-east1)"}},
+		"expired": {doubled(t, start.AddDate(0, 0, -20), end.AddDate(0, 0, -20)), func(*cloud.Server) {},
+			[]string{"evidence from before 2026-09-03 06:00 has expired"}},
 		"a short retention": {long, func(s *cloud.Server) {
 			s.Series, s.Subscriptions[cloud.Subscription] = cloud.Reference(t, copies).Series, `{"messageRetentionDuration":"86400s"}`
 		}, []string{"outlasted the retention of 1 day. Messages"}},
@@ -166,10 +174,14 @@ func TestWrongNames(t *testing.T) {
 	t.Parallel()
 	s, events := healthy(t), doubled(t, cloud.StallStart, cloud.StallEnd)
 	s.Series = append(s.Series, cloud.OfJob(google.VCPUsMetric, cloud.JobID, steady(8)))
-	auditLive(t, s, events, "--subscription", "user-event-sub").Want(1, "200 copies", "no readings for subscription user-event-sub", `Did you mean "user-events-sub"?`)
-	auditLive(t, s, events, "--job", "user-interaction-streaming").Want(1, "Dataflow has no job named user-interaction-streaming", `Did you mean "user-interactions-streaming"?`)
-	auditLive(t, s, events, "--region", "europe-west1").Want(1, "There is one with --region us-central1", "It has some with --region us-central1")
-	auditLive(t, s, events, "--region", "", "--subscription", "projects/"+cloud.Project+"/subscriptions/"+cloud.Subscription, "--project", "").Want(1).Without("WARNING")
+	auditLive(t, s, events, "--subscription", "user-event-sub").Want(1, "200 copies",
+		"no readings for subscription user-event-sub", `Did you mean "user-events-sub"?`)
+	auditLive(t, s, events, "--job", "user-interaction-streaming").Want(1, "Dataflow has no job named user-interaction-streaming",
+		`Did you mean "user-interactions-streaming"?`)
+	auditLive(t, s, events, "--region", "europe-west1").Want(1, "There is one with --region us-central1",
+		"It has some with --region us-central1")
+	auditLive(t, s, events, "--region", "", "--subscription", "projects/"+cloud.Project+"/subscriptions/"+cloud.Subscription,
+		"--project", "").Want(1).Without("WARNING")
 	auditLive(t, s, events, "--project", "other").Want(3, "200 copies", "check --project")
 }
 
@@ -180,18 +192,22 @@ func TestAFailedSourceHidesNothing(t *testing.T) {
 		refusal cloud.Refusal
 		says    string
 	}{
-		"denied":   {"/timeSeries", cloud.Refusal{Status: 403, Message: "Permission denied"}, "ask for roles/monitoring.viewer on project cascade-analytics"},
-		"disabled": {"/jobs", cloud.Refusal{Status: 403, Message: "Dataflow API has not been used in project 1 before or it is disabled."}, "gcloud services enable dataflow.googleapis.com"},
-		"expired":  {"/timeSeries", cloud.Refusal{Status: 401, Message: "bad token ya29.secret"}, "gcloud auth application-default login"},
-		"broken":   {"/messages", cloud.Refusal{Status: 503, Message: "unavailable"}, "Dataflow could not be reached, or kept failing"},
+		"denied": {"/timeSeries", cloud.Refusal{Status: 403, Message: "Permission denied"},
+			"ask for roles/monitoring.viewer on project cascade-analytics"},
+		"disabled": {"/jobs", cloud.Refusal{Status: 403, Message: "Dataflow API has not been used in project 1 before or it is disabled."},
+			"gcloud services enable dataflow.googleapis.com"},
+		"expired": {"/timeSeries", cloud.Refusal{Status: 401, Message: "bad token ya29.secret"}, "gcloud auth application-default login"},
+		"broken":  {"/messages", cloud.Refusal{Status: 503, Message: "unavailable"}, "Dataflow could not be reached, or kept failing"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := cloud.Reference(t, copies)
 			s.Refuse[test.path] = test.refusal
 			kept := clitest.Write(t, "kept.csv", "an earlier copy")
-			table := auditLive(t, s, events, "--format", "json", "--save-history", kept).Want(3, test.says, "history_failed", noWorkers).Without("ya29").Table()
-			if text, _ := os.ReadFile(kept); table.Totals.Copies != copies || table.Findings[0].Code != "copies" || string(text) != "an earlier copy" {
+			table := auditLive(t, s, events, "--format", "json", "--save-history", kept).Want(3, test.says, "history_failed",
+				noWorkers).Without("ya29").Table()
+			if text, _ := os.ReadFile(kept); table.Totals.Copies != copies || table.Findings[0].Code != "copies" ||
+				string(text) != "an earlier copy" {
 				t.Errorf("got %+v and %+v, and the saved file holds %.40q", table.Totals, table.Findings, text)
 			}
 		})
@@ -202,5 +218,6 @@ func TestASourceThatNeverAnswers(t *testing.T) {
 	t.Parallel()
 	s := cloud.Start(t, cloud.Project)
 	s.Mux.HandleFunc("/v3/projects/"+cloud.Project+"/timeSeries", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	auditLive(t, s, doubled(t, cloud.StallStart, cloud.StallEnd), "--timeout", "10s").Want(3, "200 copies", "Cloud Monitoring could not be read: it did not answer in time")
+	auditLive(t, s, doubled(t, cloud.StallStart, cloud.StallEnd), "--timeout", "10s").Want(3, "200 copies",
+		"Cloud Monitoring could not be read: it did not answer in time")
 }

@@ -23,100 +23,97 @@ var meanings = []struct {
 }{
 	{google.BacklogMetric, audit.Backlog}, {google.RegionalBacklogMetric, audit.Backlog},
 	{google.BacklogAgeMetric, audit.BacklogAgeSeconds}, {google.RegionalBacklogAgeMetric, audit.BacklogAgeSeconds},
-	{google.SeeksMetric, audit.Seeks}, {google.WorkersMetric, audit.Workers}, {google.VCPUsMetric, audit.VCPUs}, {google.PullsMetric, audit.Jobs},
+	{google.SeeksMetric, audit.Seeks}, {google.WorkersMetric, audit.Workers},
+	{google.VCPUsMetric, audit.VCPUs}, {google.PullsMetric, audit.Jobs},
 }
 
-// addSeries turns series into metrics. The meaning of a metric type that is not known is other, if that is set.
+// addSeries turns series into metrics. A metric type that is not known stands for the metric named, if there is one.
 // A step of 0 is taken from the points, as a saved reply may have been aligned to any.
-func (e *Evidence) addSeries(all []timeSeries, other audit.Metric, step time.Duration) error {
+func (e *Evidence) addSeries(all []timeSeries, named audit.Metric, step time.Duration) error {
 	byType := map[string][]timeSeries{}
 	for _, s := range all {
-		if code, counted := s.labels["response_code"]; s.metricType != google.SeeksMetric || !counted || code == "success" {
+		code, hasCode := s.labels["response_code"]
+		failedSeeks := s.metricType == google.SeeksMetric && hasCode && code != "success"
+		if !failedSeeks {
 			byType[s.metricType] = append(byType[s.metricType], s)
 		}
 	}
-	if e.History == nil {
-		e.History = audit.History{}
-	}
-	add := func(metric audit.Metric, points []audit.Point) {
-		e.set(metric, merge(metric, e.History[metric], points))
-	}
+	workers := byType[google.WorkersMetric]
+	vcpus := byType[google.VCPUsMetric]
+	e.add(audit.Jobs, countJobs(slices.Concat(workers, vcpus), step))
+	e.add(audit.Replacements, laterStarts(slices.Concat(workers, vcpus)))
 	// A job with no count of workers would look absent beside one that has.
-	workersKnown := !slices.ContainsFunc(byType[google.VCPUsMetric], func(vcpus timeSeries) bool {
-		return !slices.ContainsFunc(byType[google.WorkersMetric], func(s timeSeries) bool { return s.labels["job_id"] == vcpus.labels["job_id"] })
-	})
-	jobs := slices.Concat(byType[google.WorkersMetric], byType[google.VCPUsMetric])
-	add(audit.Jobs, countJobs(jobs, step))
-	add(audit.Replacements, laterStarts(jobs))
-	for _, m := range meanings {
-		series := byType[m.metricType]
-		switch delete(byType, m.metricType); {
-		case len(series) == 0, m.metric == audit.VCPUs && workersKnown, m.metric == audit.Workers && !workersKnown:
-		case m.metric == audit.Jobs:
-			add(m.metric, countJobs(series, step))
-		default:
-			add(m.metric, combineSeries(m.metric, series, step))
-		}
+	lacksWorkers := func(job timeSeries) bool {
+		return !slices.ContainsFunc(workers, func(s timeSeries) bool { return s.labels["job_id"] == job.labels["job_id"] })
 	}
-	if !workersKnown {
+	if slices.ContainsFunc(vcpus, lacksWorkers) {
+		delete(byType, google.WorkersMetric)
 		e.Notes = append(e.Notes, "The job reports no count of workers, which needs Streaming Engine, so its vCPUs stand in.")
+	} else {
+		delete(byType, google.VCPUsMetric)
 	}
-	switch types := slices.Sorted(maps.Keys(byType)); {
-	case len(types) == 0:
-		return nil
-	case len(types) > 1:
-		return fmt.Errorf("holds several metrics that unreplay does not know (%s); save each to a file of its own", words.List(types, 3))
-	case other == "":
-		return fmt.Errorf("holds %s, which unreplay does not know; if it stands for one of %s, say which with --history METRIC=FILE", types[0], metricList())
-	default:
-		add(other, combineSeries(other, byType[types[0]], step))
-		return nil
+	for _, m := range meanings {
+		if m.metric == audit.Jobs {
+			e.add(m.metric, countJobs(byType[m.metricType], step))
+		} else {
+			e.add(m.metric, combineSeries(m.metric, byType[m.metricType], step))
+		}
+		delete(byType, m.metricType)
 	}
+	unknown := slices.Sorted(maps.Keys(byType))
+	switch {
+	case len(unknown) == 0:
+		return nil
+	case len(unknown) > 1:
+		return fmt.Errorf("holds several metrics that unreplay does not know (%s); save each to a file of its own", words.List(unknown, 3))
+	case named == "":
+		return fmt.Errorf("holds %s, which unreplay does not know; if it stands for one of %s, say which with --history METRIC=FILE",
+			unknown[0], metricList())
+	}
+	e.add(named, combineSeries(named, byType[unknown[0]], step))
+	return nil
 }
 
-// onOneGrid moves several series to whole minutes, so that each sum is of one sample from each.
-func onOneGrid(series []timeSeries, step time.Duration) ([][]audit.Point, time.Duration) {
-	parts := make([][]audit.Point, len(series))
-	found := step
-	for i, s := range series {
-		if parts[i] = slices.Clone(s.points); len(series) > 1 {
-			for j := range parts[i] {
-				parts[i][j].Time = parts[i][j].Time.Truncate(monitoringStep)
+// onWholeMinutes returns the points of each series. Several are moved to whole minutes, so that each sum is of one sample from each.
+func onWholeMinutes(series []timeSeries) (parts [][]audit.Point) {
+	for _, s := range series {
+		points := slices.Clone(s.points)
+		if len(series) > 1 {
+			for i := range points {
+				points[i].Time = points[i].Time.Truncate(monitoringStep)
 			}
-			parts[i] = inOrder(parts[i])
 		}
-		found = max(found, usualStep(parts[i]))
+		parts = append(parts, inOrder(points))
 	}
-	return parts, found
+	return parts
 }
 
 func combineSeries(metric audit.Metric, series []timeSeries, step time.Duration) []audit.Point {
-	parts, step := onOneGrid(series, step)
-	return combine(metric, parts, step)
+	parts := onWholeMinutes(series)
+	return combine(metric, parts, longestStep(parts, step))
 }
 
 // countJobs counts the job ids that show some activity. Where none does the count is unknown, as a quiet job may be running.
 func countJobs(series []timeSeries, step time.Duration) []audit.Point {
-	parts, step := onOneGrid(series, step)
+	parts := onWholeMinutes(series)
 	byID := map[string][]audit.Point{}
 	for i, s := range series {
-		for _, point := range parts[i] {
-			if id := s.labels["job_id"]; id != "" && isKnown(point) {
-				byID[id] = append(byID[id], point)
-			}
+		if id := s.labels["job_id"]; id != "" && slices.ContainsFunc(parts[i], isKnown) {
+			byID[id] = append(byID[id], parts[i]...)
 		}
 	}
 	var jobs [][]audit.Point
 	for _, points := range byID {
 		points = addUp(points)
 		for i, point := range points {
-			if points[i].Value = nil; *point.Value > 0 {
+			points[i].Value = nil
+			if *point.Value > 0 {
 				points[i].Value = new(1.0)
 			}
 		}
 		jobs = append(jobs, points)
 	}
-	return combine(audit.Jobs, jobs, step)
+	return combine(audit.Jobs, jobs, longestStep(parts, step))
 }
 
 // laterStarts marks where each job id but the first of its name begins.
@@ -128,9 +125,10 @@ func laterStarts(series []timeSeries) []audit.Point {
 	for _, s := range series {
 		id, name := s.labels["job_id"], s.labels["job_name"]
 		if !ids[id] && names[name] {
-			starts = append(starts, audit.Point{Time: s.points[0].Time, Value: new(1.0)})
+			starts = append(starts, pointAt(s.points[0].Time, 1))
 		}
-		ids[id], names[name] = true, true
+		ids[id] = true
+		names[name] = true
 	}
 	return addUp(starts)
 }

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -50,31 +51,34 @@ func (m Monitoring) Fetch(ctx context.Context, period Period) (Evidence, error) 
 	for _, job := range c.Jobs {
 		series = append(series, c.job(ctx, job)...)
 	}
-	if err := c.evidence.addSeries(series, "", monitoringStep); err != nil {
-		return c.evidence, err
+	err = c.evidence.addSeries(series, "", monitoringStep)
+	if err != nil || c.err != nil {
+		return c.evidence, cmp.Or(err, c.err)
 	}
 	// A count of nothing has no points, so where the subscription was watched, none means no seeks.
-	if backlog := c.evidence.History[audit.Backlog]; c.err == nil && len(backlog) > 0 && len(c.evidence.History[audit.Seeks]) == 0 {
-		c.evidence.set(audit.Seeks, []audit.Point{{Time: backlog[0].Time, Value: new(0.0)}})
+	if backlog := c.evidence.History[audit.Backlog]; len(backlog) > 0 && len(c.evidence.History[audit.Seeks]) == 0 {
+		c.evidence.set(audit.Seeks, []audit.Point{pointAt(backlog[0].Time, 0)})
 	}
-	if c.err == nil {
-		c.checkExpiry(series)
-	}
-	return c.evidence, c.err
+	c.checkExpiry(series)
+	return c.evidence, nil
 }
 
 func (c *monitoringCall) subscription(ctx context.Context) []timeSeries {
 	list := func(metricType string) []timeSeries {
 		return c.list(ctx, c.SubscriptionProject, metricType, "resource.labels.subscription_id", c.Subscription)
 	}
-	backlog, age := list(google.BacklogMetric), list(google.BacklogAgeMetric)
+	backlog := list(google.BacklogMetric)
+	age := list(google.BacklogAgeMetric)
 	if len(backlog) == 0 || len(age) == 0 {
-		backlog, age = append(backlog, list(google.RegionalBacklogMetric)...), append(age, list(google.RegionalBacklogAgeMetric)...)
+		backlog = append(backlog, list(google.RegionalBacklogMetric)...)
+		age = append(age, list(google.RegionalBacklogAgeMetric)...)
 	}
 	if len(backlog)+len(age) == 0 {
-		c.tellEmpty(ctx, c.SubscriptionProject, google.BacklogMetric, "subscription_id", "subscription", c.Subscription)
+		c.explainEmpty(ctx, c.SubscriptionProject, google.BacklogMetric, "subscription_id", "subscription", c.Subscription)
 	}
-	return slices.Concat(backlog, age, list(google.SeeksMetric), c.list(ctx, c.Project, google.PullsMetric, "metric.labels.subscription_id", c.Subscription))
+	seeks := list(google.SeeksMetric)
+	pulls := c.list(ctx, c.Project, google.PullsMetric, "metric.labels.subscription_id", c.Subscription)
+	return slices.Concat(backlog, age, seeks, pulls)
 }
 
 func (c *monitoringCall) job(ctx context.Context, name string) []timeSeries {
@@ -84,7 +88,7 @@ func (c *monitoringCall) job(ctx context.Context, name string) []timeSeries {
 		return c.Region != "" && s.labels["region"] != "" && s.labels["region"] != c.Region
 	})
 	if len(series) == 0 {
-		c.tellEmpty(ctx, c.Project, google.VCPUsMetric, "job_name", "job", name)
+		c.explainEmpty(ctx, c.Project, google.VCPUsMetric, "job_name", "job", name)
 	}
 	return series
 }
@@ -97,9 +101,10 @@ func (c *monitoringCall) list(ctx context.Context, project, metricType, label, v
 	request := c.request(project, fmt.Sprintf("metric.type = %q AND %s = %q", metricType, label, value)).View("FULL")
 	if metricType == google.PullsMetric {
 		// Only the count is read, and the buckets would make the reply many times larger.
-		request.Fields("timeSeries(metric,resource,points(interval,value/distributionValue/count))", "nextPageToken", "executionErrors", "unreachable")
+		request.Fields("timeSeries(metric,resource,points(interval,value/distributionValue/count))",
+			"nextPageToken", "executionErrors", "unreachable")
 	}
-	reply, err := pages(ctx, request)
+	pages, err := google.AllPages(ctx, google.Monitoring, request.Pages)
 	// Every project has the backlog and the vCPUs, so a 404 for those is the project's. For another it is the metric's.
 	if google.HasStatus(err, http.StatusNotFound) && metricType != google.BacklogMetric && metricType != google.VCPUsMetric {
 		return nil
@@ -107,10 +112,11 @@ func (c *monitoringCall) list(ctx context.Context, project, metricType, label, v
 		c.err = google.Monitoring.Explain(project, err)
 		return nil
 	}
-	if reason := partial(reply); reason != "" {
-		c.evidence.lacks(fmt.Sprintf("Cloud Monitoring's reply was partial (%s).", reason), "What it lacks counts as unknown. Run this again later.")
+	if reason := whyPartial(pages); reason != "" {
+		c.evidence.addProblem(fmt.Sprintf("Cloud Monitoring's reply was partial (%s).", reason),
+			"What it lacks counts as unknown. Run this again later.")
 	}
-	series, err := joinPages(reply)
+	series, err := joinPages(pages)
 	if err != nil {
 		c.err = fmt.Errorf("its reply %w", err)
 	}
@@ -125,50 +131,42 @@ func (c *monitoringCall) request(project, filter string) *monitoring.ProjectsTim
 		IntervalStartTime(c.period.From.UTC().Format(time.RFC3339)).IntervalEndTime(c.period.To.UTC().Format(time.RFC3339))
 }
 
-func pages(ctx context.Context, request *monitoring.ProjectsTimeSeriesListCall) (*monitoring.ListTimeSeriesResponse, error) {
-	return google.Call(ctx, google.Monitoring.Name, func(ctx context.Context) (*monitoring.ListTimeSeriesResponse, error) {
-		all := &monitoring.ListTimeSeriesResponse{}
-		return all, request.Pages(ctx, func(page *monitoring.ListTimeSeriesResponse) error {
-			addPage(all, page)
-			return nil
-		})
-	})
-}
-
-// tellEmpty says why a name may have no readings. A wrong name and expired data give the same empty reply.
-func (c *monitoringCall) tellEmpty(ctx context.Context, project, metricType, label, noun, name string) {
+// explainEmpty says why a name may have no readings. A wrong name and expired data give the same empty reply.
+func (c *monitoringCall) explainEmpty(ctx context.Context, project, metricType, label, noun, name string) {
 	if c.err != nil {
 		return
 	}
 	advice := fmt.Sprintf("Check --%s and --project. Readings are deleted after 6 weeks.", noun)
-	if reply, err := pages(ctx, c.request(project, fmt.Sprintf("metric.type = %q", metricType)).View("HEADERS")); err == nil {
-		others, _ := joinPages(reply) // A damaged reply just offers no names.
-		var names []string
-		for _, s := range others {
-			if other := s.labels[label]; other == name && s.labels["region"] != "" {
-				advice = "It has some with --region " + s.labels["region"] + "."
-			} else if other != "" && other != name && !slices.Contains(names, other) {
-				names = append(names, other)
-			}
-		}
-		if len(names) > 0 {
-			advice = words.Suggest(name, names) + " " + advice
+	request := c.request(project, fmt.Sprintf("metric.type = %q", metricType)).View("HEADERS")
+	pages, err := google.AllPages(ctx, google.Monitoring, request.Pages)
+	var others []timeSeries
+	if err == nil {
+		others, _ = joinPages(pages) // A damaged reply just offers no names.
+	}
+	var names []string
+	for _, s := range others {
+		if other := s.labels[label]; other == name && s.labels["region"] != "" {
+			advice = "It has some with --region " + s.labels["region"] + "."
+		} else if other != "" && other != name {
+			names = appendOnce(names, other)
 		}
 	}
-	c.evidence.lacks(fmt.Sprintf("Cloud Monitoring has no readings for %s %s of project %s, %s.", noun, name, project, c.period), advice)
+	if len(names) > 0 {
+		advice = words.Suggest(name, names) + " " + advice
+	}
+	c.evidence.addProblem(fmt.Sprintf("Cloud Monitoring has no readings for %s %s of project %s, %s.", noun, name, project, c.period),
+		advice)
 }
 
 // checkExpiry says which incidents are older than the readings, and when the next will be.
 func (c *monitoringCall) checkExpiry(series []timeSeries) {
 	oldest := c.period.Now.Add(-monitoringRetention)
 	for _, s := range series {
-		if s.points[0].Time.Before(oldest) {
-			oldest = s.points[0].Time
-		}
+		oldest = earliest(oldest, s.points[0].Time)
 	}
 	kept, _ := slices.BinarySearchFunc(c.period.Incidents, oldest, time.Time.Compare)
 	if kept > 0 {
-		c.evidence.lacks(fmt.Sprintf("Cloud Monitoring keeps 6 weeks, so its evidence from before %s has expired, and copies begin at %s.",
+		c.evidence.addProblem(fmt.Sprintf("Cloud Monitoring keeps 6 weeks, so its evidence from before %s has expired, and copies begin at %s.",
 			c.period.clock(oldest), c.period.clock(c.period.Incidents[kept-1])),
 			"Give a saved copy with --history. Next time, keep one with --save-history.")
 	}

@@ -65,15 +65,16 @@ func Queries(arguments []string, p google.Pipeline) (map[audit.Metric]string, er
 		return queries, nil
 	}
 	if p.Subscription != "" {
-		of := fmt.Sprintf("{subscription_id=%q}", p.Subscription)
-		queries[audit.Backlog] = "max(" + ExportedName(google.BacklogMetric) + of + ")"
-		queries[audit.BacklogAgeSeconds] = "max(" + ExportedName(google.BacklogAgeMetric) + of + ")"
-		queries[audit.Seeks] = fmt.Sprintf(`max(%s{subscription_id=%q,response_code="success"})`, ExportedName(google.SeeksMetric), p.Subscription)
+		of := fmt.Sprintf("subscription_id=%q", p.Subscription)
+		queries[audit.Backlog] = fmt.Sprintf("max(%s{%s})", ExportedName(google.BacklogMetric), of)
+		queries[audit.BacklogAgeSeconds] = fmt.Sprintf("max(%s{%s})", ExportedName(google.BacklogAgeMetric), of)
+		queries[audit.Seeks] = fmt.Sprintf(`max(%s{%s,response_code="success"})`, ExportedName(google.SeeksMetric), of)
 	}
 	if len(p.Jobs) > 0 {
-		of := fmt.Sprintf("{job_name=~%q}", strings.ReplaceAll(strings.Join(p.Jobs, "|"), ".", "[.]"))
-		queries[audit.Workers] = "sum(max by (job_id) (" + ExportedName(google.WorkersMetric) + of + "))"
-		queries[audit.Jobs] = "count(max by (job_id) (" + ExportedName(google.WorkersMetric) + of + ") > 0)"
+		names := strings.ReplaceAll(strings.Join(p.Jobs, "|"), ".", "[.]")
+		workers := fmt.Sprintf("max by (job_id) (%s{job_name=~%q})", ExportedName(google.WorkersMetric), names)
+		queries[audit.Workers] = "sum(" + workers + ")"
+		queries[audit.Jobs] = "count(" + workers + " > 0)"
 	}
 	return queries, nil
 }
@@ -85,12 +86,15 @@ func NewPrometheus(address, token string, arguments []string, pipeline google.Pi
 		return nil, fault.Inputf("--prometheus must be the server's URL, like http://localhost:9090")
 	}
 	login := prometheusLogin{parsed.User, token}
-	parsed.User, parsed.Fragment = nil, ""
+	parsed.User = nil
+	parsed.Fragment = ""
 	p := &Prometheus{address: parsed.String()}
-	if p.queries, err = Queries(arguments, pipeline); err != nil {
+	p.queries, err = Queries(arguments, pipeline)
+	if err != nil {
 		return nil, err
 	} else if len(p.queries) == 0 {
-		return nil, fault.Inputf("--prometheus needs a query for each metric, as in --prometheus-query 'backlog=sum(kafka_consumergroup_lag)', or --subscription and --job for stackdriver_exporter's metrics")
+		return nil, fault.Inputf("--prometheus needs a query for each metric, as in " +
+			"--prometheus-query 'backlog=sum(kafka_consumergroup_lag)', or --subscription and --job for stackdriver_exporter's metrics")
 	}
 	if len(arguments) == 0 {
 		p.optional = []audit.Metric{audit.Seeks, audit.Jobs}
@@ -133,8 +137,9 @@ func (p *Prometheus) Fetch(ctx context.Context, period Period) (e Evidence, fail
 			continue
 		}
 		matrix, err := p.queryRange(ctx, query, period, &e)
-		e.set(metric, combine(metric, streams(matrix), prometheusStep))
-		switch reply, answered := errors.AsType[*v1.Error](err); {
+		e.set(metric, combine(metric, joinStreams(matrix), prometheusStep))
+		reply, answered := errors.AsType[*v1.Error](err)
+		switch {
 		case answered && (reply.Type == v1.ErrBadData || reply.Type == v1.ErrExec):
 			failure = cmp.Or(failure, fmt.Errorf("it rejected the query for %s (%s)", metric, reply.Msg))
 		case answered:
@@ -142,7 +147,7 @@ func (p *Prometheus) Fetch(ctx context.Context, period Period) (e Evidence, fail
 		case err != nil:
 			return e, err
 		case len(e.History[metric]) == 0 && !slices.Contains(p.optional, metric):
-			e.lacks(fmt.Sprintf("Prometheus has no readings for %s %s, with the query %s.", metric, period, query),
+			e.addProblem(fmt.Sprintf("Prometheus has no readings for %s %s, with the query %s.", metric, period, query),
 				fmt.Sprintf("Set it with --prometheus-query '%s=QUERY'. Prometheus keeps 15 days unless it is told otherwise.", metric))
 		}
 	}
@@ -151,43 +156,37 @@ func (p *Prometheus) Fetch(ctx context.Context, period Period) (e Evidence, fail
 
 func (p *Prometheus) queryRange(ctx context.Context, query string, period Period, e *Evidence) (all model.Matrix, err error) {
 	for start := period.From; !start.After(period.To); start = start.Add(prometheusSteps * prometheusStep) {
-		end := slices.MinFunc([]time.Time{start.Add((prometheusSteps - 1) * prometheusStep), period.To}, time.Time.Compare)
+		end := earliest(start.Add((prometheusSteps-1)*prometheusStep), period.To)
 		value, warnings, _, err := p.api.QueryRange(ctx, query, v1.Range{Start: start, End: end, Step: prometheusStep})
 		if err != nil {
 			return all, err
 		}
 		e.noteWarnings(warnings)
 		matrix, _ := value.(model.Matrix)
-		all = append(all, matrix...)
+		all = append(all, withoutNulls(matrix)...)
 	}
 	return all, nil
 }
 
 func (e *Evidence) noteWarnings(warnings []string) {
 	for _, warning := range warnings {
-		e.lacks(fmt.Sprintf("Prometheus's reply may be partial (%s).", warning), "What it lacks counts as unknown.")
+		e.addProblem(fmt.Sprintf("Prometheus's reply may be partial (%s).", warning), "What it lacks counts as unknown.")
 	}
 }
 
-// streams joins the parts of each series.
-func streams(matrix model.Matrix) [][]audit.Point {
-	var series [][]audit.Point
-	index := map[string]int{}
+// joinStreams joins the parts of each series.
+func joinStreams(matrix model.Matrix) (series [][]audit.Point) {
+	var names []string
+	byName := map[string][]audit.Point{}
 	for _, stream := range matrix {
-		if stream == nil {
-			continue
-		}
-		i, seen := index[stream.Metric.String()]
-		if !seen {
-			i, series = len(series), append(series, nil)
-			index[stream.Metric.String()] = i
-		}
+		name := stream.Metric.String()
+		names = appendOnce(names, name)
 		for _, sample := range stream.Values {
-			series[i] = append(series[i], audit.Point{Time: sample.Timestamp.Time().UTC(), Value: amount(float64(sample.Value))})
+			byName[name] = append(byName[name], audit.Point{Time: sample.Timestamp.Time().UTC(), Value: validReading(float64(sample.Value))})
 		}
 	}
-	for i, points := range series {
-		series[i] = inOrder(points)
+	for _, name := range names {
+		series = append(series, inOrder(byName[name]))
 	}
 	return series
 }
@@ -206,38 +205,39 @@ func (f *File) readPrometheus(replies []prometheusReply, metric audit.Metric) er
 	var all model.Matrix
 	for _, reply := range replies {
 		var matrix model.Matrix
-		switch f.evidence.noteWarnings(reply.Warnings); {
-		case reply.Status != "success":
+		f.evidence.noteWarnings(reply.Warnings)
+		if reply.Status != "success" {
 			f.failure = fmt.Errorf("it is an error reply of Prometheus (%s: %s)", reply.ErrorType, reply.Error)
-		case reply.Data.ResultType != model.ValMatrix.String():
-			return fmt.Errorf("is a Prometheus %s, which has no history; save the reply of /api/v1/query_range", cmp.Or(reply.Data.ResultType, "reply"))
-		case json.Unmarshal(reply.Data.Result, &matrix) != nil:
+			continue
+		}
+		if kind := cmp.Or(reply.Data.ResultType, "reply"); kind != model.ValMatrix.String() {
+			return fmt.Errorf("is a Prometheus %s, which has no history; save the reply of /api/v1/query_range", kind)
+		}
+		if err := json.Unmarshal(reply.Data.Result, &matrix); err != nil {
 			return errors.New("is a Prometheus reply whose result is damaged")
 		}
-		all = append(all, matrix...)
+		all = append(all, withoutNulls(matrix)...)
 	}
-	series := streams(all)
-	if len(series) == 0 {
+	if len(all) == 0 {
 		return nil
 	}
-	if metric = cmp.Or(metric, meaningOf(all)); metric == "" {
-		return fmt.Errorf("is a Prometheus reply, which does not say what it measures; give it as --history METRIC=FILE, with one of %s", metricList())
+	metric = cmp.Or(metric, meaningOf(all))
+	if metric == "" {
+		return fmt.Errorf("is a Prometheus reply, which does not say what it measures; give it as --history METRIC=FILE, with one of %s",
+			metricList())
 	}
-	var step time.Duration
-	for _, points := range series {
-		step = max(step, usualStep(points))
-	}
-	f.evidence.set(metric, combine(metric, series, step))
+	series := joinStreams(all)
+	f.evidence.set(metric, combine(metric, series, longestStep(series, 0)))
 	return nil
 }
 
 // meaningOf returns the metric that every series is named for, or "".
 func meaningOf(matrix model.Matrix) audit.Metric {
-	named := func(name string) bool {
-		return !slices.ContainsFunc(matrix, func(s *model.SampleStream) bool { return s != nil && string(s.Metric[model.MetricNameLabel]) != name })
+	allNamed := func(name string) bool {
+		return !slices.ContainsFunc(matrix, func(s *model.SampleStream) bool { return string(s.Metric[model.MetricNameLabel]) != name })
 	}
 	for _, m := range meanings {
-		if m.metricType != google.PullsMetric && (named(string(m.metric)) || named(ExportedName(m.metricType))) {
+		if m.metricType != google.PullsMetric && (allNamed(string(m.metric)) || allNamed(ExportedName(m.metricType))) {
 			return m.metric
 		}
 	}

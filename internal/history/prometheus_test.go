@@ -80,10 +80,12 @@ func TestRealPrometheus(t *testing.T) {
 		Want(1, "Stall (strong match). There were no workers from 2026-09-07 03:14 to 2026-09-09 21:16", "peaked at 198").Without("WARNING")
 	audit("--subscription", cloud.Subscription).Want(1, "climbed with the clock from 2026-09-07 03:14 to 2026-09-09 21:1").Without("WARNING")
 	audit("--prometheus-query", "backlog=kafka_lag").Want(1, "200 copies", "no readings for backlog", "with the query kafka_lag")
-	audit("--prometheus-query", "backlog=sum(", "--prometheus-query", replicas).Want(3, "rejected the query for backlog", "parse error", "Stall (weak match)")
+	audit("--prometheus-query", "backlog=sum(", "--prometheus-query", replicas).Want(3, "rejected the query for backlog",
+		"parse error", "Stall (weak match)")
 	audit("--prometheus", address+"/wrong", "--prometheus-query", lag).Want(3, "200 copies", "404; check the URL")
 
-	_, reply := get(fmt.Sprintf("%s/api/v1/query_range?query=kafka_consumergroup_lag&step=60&start=%d&end=%d", address, cloud.StallStart.Unix(), cloud.Drained.Unix()))
+	_, reply := get(fmt.Sprintf("%s/api/v1/query_range?query=kafka_consumergroup_lag&step=60&start=%d&end=%d", address,
+		cloud.StallStart.Unix(), cloud.Drained.Unix()))
 	if points := read(t, "backlog="+clitest.Write(t, "reply", reply)).History["backlog"]; len(points) != 4112 || *points[3960].Value != 198 {
 		t.Errorf("the saved reply gives %d points, with %v at the peak", len(points), *points[3960].Value)
 	}
@@ -99,7 +101,8 @@ func TestPrometheusLoginIsSentAndNeverShown(t *testing.T) {
 	t.Setenv("UNREPLAY_PROMETHEUS_TOKEN", "hunter3")
 	events := doubled(t, cloud.StallStart, cloud.StallEnd)
 	for _, address := range []string{strings.Replace(server.URL, "//", "//me:hunter2@", 1), server.URL} {
-		clitest.Run(t, "audit", events, "--prometheus", address, "--prometheus-query", "backlog=lag", "--format", "json").Want(3, "401; check the URL and the login").Without("hunter")
+		clitest.Run(t, "audit", events, "--prometheus", address, "--prometheus-query", "backlog=lag", "--format", "json").Want(3,
+			"401; check the URL and the login").Without("hunter")
 	}
 	if got := strings.Join(logins, ", "); got != "Basic bWU6aHVudGVyMg==, Bearer hunter3" {
 		t.Errorf("the server was sent %q", got)

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	dataflow "google.golang.org/api/dataflow/v1b3"
-	monitoring "google.golang.org/api/monitoring/v3"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/canonjson"
@@ -30,9 +29,9 @@ const maxReplyDepth = 32
 
 // replies is what the pages in one file hold.
 type replies struct {
-	series     monitoring.ListTimeSeriesResponse
-	jobs       dataflow.ListJobsResponse
-	messages   messages
+	series     []*seriesPage
+	jobs       []*dataflow.ListJobsResponse
+	messages   []*messagesPage
 	prometheus []prometheusReply
 	saved      savedJSON
 	// more is set if the last page says that another follows.
@@ -40,17 +39,10 @@ type replies struct {
 	failure error
 }
 
-// members is a JSON object whose values have not been read.
-type members map[string]json.RawMessage
-
-func (m members) has(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return m[name] != nil })
-}
-
 // add reads one page, or a list of them.
 func (r *replies) add(page json.RawMessage) error {
 	var list []json.RawMessage
-	if json.Unmarshal(page, &list) == nil {
+	if err := json.Unmarshal(page, &list); err == nil {
 		for _, element := range list {
 			if err := r.add(element); err != nil {
 				return err
@@ -58,82 +50,102 @@ func (r *replies) add(page json.RawMessage) error {
 		}
 		return nil
 	}
-	var m members
-	if err := json.Unmarshal(page, &m); err != nil {
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(page, &members); err != nil {
 		return err
 	}
-	r.more = len(m["nextPageToken"]) > len(`""`)
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return members[name] != nil })
+	}
+	r.more = len(members["nextPageToken"]) > len(`""`)
 	switch {
-	case m.has("body"): // An HTTP recording.
-		return r.add(m["body"])
-	case m.has(versionName):
+	case has("body"): // An HTTP recording.
+		return r.add(members["body"])
+	case has(versionName):
 		return json.Unmarshal(page, &r.saved)
-	case m.has("status"):
-		return decodeInto(page, func(reply prometheusReply) { r.prometheus = append(r.prometheus, reply) })
-	case m.has("error"):
-		return decodeInto(m["error"], func(e struct{ Message string }) { r.failure = errors.New("it is an error reply: " + e.Message) })
-	case m.has("timeSeries", "executionErrors", "unreachable", "unit"):
-		return decodeInto(page, func(reply monitoring.ListTimeSeriesResponse) { addPage(&r.series, &reply) })
-	case m.has("jobs", "failedLocation"):
-		return decodeInto(page, func(reply dataflow.ListJobsResponse) {
-			r.jobs.Jobs, r.jobs.FailedLocation = append(r.jobs.Jobs, reply.Jobs...), append(r.jobs.FailedLocation, reply.FailedLocation...)
-		})
-	case m.has("currentState"):
-		return decodeInto(page, func(job dataflow.Job) { r.jobs.Jobs = append(r.jobs.Jobs, &job) })
-	case m.has("autoscalingEvents", "jobMessages"):
-		return decodeInto(page, func(reply messages) { r.messages.Events = append(r.messages.Events, reply.Events...) })
-	case len(m) > 0 && !m.has("nextPageToken"):
-		return fmt.Errorf("it has the members %s", strings.Join(slices.Sorted(maps.Keys(m))[:min(5, len(m))], ", "))
-	}
-	return nil
-}
-
-func decodeInto[Reply any](text []byte, use func(Reply)) error {
-	var reply Reply
-	if err := json.Unmarshal(text, &reply); err != nil {
+	case has("status"):
+		return appendDecoded(&r.prometheus, page)
+	case has("error"):
+		var reply struct{ Message string }
+		err := json.Unmarshal(members["error"], &reply)
+		r.failure = errors.New("it is an error reply: " + reply.Message)
 		return err
+	case has("timeSeries", "executionErrors", "unreachable", "unit"):
+		return appendDecoded(&r.series, page)
+	case has("jobs", "failedLocation"):
+		return appendDecoded(&r.jobs, page)
+	case has("currentState"): // A single job is a list of one.
+		one := &dataflow.ListJobsResponse{}
+		r.jobs = append(r.jobs, one)
+		return appendDecoded(&one.Jobs, page)
+	case has("autoscalingEvents", "jobMessages"):
+		return appendDecoded(&r.messages, page)
+	case len(members) > 0 && !has("nextPageToken"):
+		names := slices.Sorted(maps.Keys(members))
+		return fmt.Errorf("it has the members %s", strings.Join(names[:min(5, len(names))], ", "))
 	}
-	use(reply)
 	return nil
 }
 
-// readReplies reads a file of one page or several, one after another or in a list.
-func (f *File) readReplies(text []byte, only audit.Metric, pipeline google.Pipeline, now time.Time) error {
-	var r replies
-	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
+func appendDecoded[Page any](pages *[]Page, text []byte) error {
+	var page Page
+	err := json.Unmarshal(text, &page)
+	*pages = append(*pages, page)
+	return err
+}
+
+// withoutNulls drops the nulls of a decoded list, in place.
+func withoutNulls[Item any](list []*Item) []*Item {
+	return slices.DeleteFunc(list, func(item *Item) bool { return item == nil })
+}
+
+// decodeReplies reads one page or several, one after another or in a list.
+func decodeReplies(text []byte) (r replies, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	for {
 		var page json.RawMessage
-		err := decoder.Decode(&page)
-		if errors.Is(err, io.EOF) {
-			break
+		if err := decoder.Decode(&page); errors.Is(err, io.EOF) {
+			return r, nil
+		} else if err != nil {
+			return r, err
 		}
-		if err == nil && canonjson.Measure(page).Depth > maxReplyDepth {
-			err = fmt.Errorf("it is nested more than %d deep", maxReplyDepth)
+		if canonjson.Measure(page).Depth > maxReplyDepth {
+			return r, fmt.Errorf("it is nested more than %d deep", maxReplyDepth)
 		}
-		if err == nil {
-			err = r.add(page)
-		}
-		if err != nil {
-			return fault.Inputf("the history %s is cut short, or is not a reply of Cloud Monitoring's timeSeries.list, Dataflow's jobs or messages, or a Prometheus query (%w)", f.Path, err)
+		if err := r.add(page); err != nil {
+			return r, err
 		}
 	}
-	f.failure, f.HasNames = r.failure, len(r.series.TimeSeries)+len(r.jobs.Jobs) > 0
+}
+
+// readReplies reads a file of saved replies, of whatever services they are.
+func (f *File) readReplies(text []byte, only audit.Metric, pipeline google.Pipeline, now time.Time) error {
+	r, err := decodeReplies(text)
+	if err != nil {
+		return fault.Inputf("the history %s is cut short, or is not a reply of Cloud Monitoring's timeSeries.list, "+
+			"Dataflow's jobs or messages, or a Prometheus query (%w)", f.Path, err)
+	}
+	jobs := google.JoinJobs(r.jobs)
+	f.failure = r.failure
+	f.HasNames = len(jobs.Jobs) > 0 || slices.ContainsFunc(r.series, func(page *seriesPage) bool { return len(page.TimeSeries) > 0 })
 	if r.more {
-		f.evidence.lacks(fmt.Sprintf("The history %s is only part of a reply: it ends with a nextPageToken.", f.Path), "Add the other pages to the file.")
+		f.evidence.addProblem(fmt.Sprintf("The history %s is only part of a reply: it ends with a nextPageToken.", f.Path),
+			"Add the other pages to the file.")
 	}
-	f.evidence.set(audit.Workers, r.messages.workers(time.Time{}))
-	err := cmp.Or(f.readSaved(r.saved), f.readSeries(&r.series, only, pipeline), f.readJobs(&r.jobs, pipeline, now), f.readPrometheus(r.prometheus, only))
+	f.evidence.set(audit.Workers, workerCounts(r.messages, time.Time{}))
+	err = cmp.Or(f.readSaved(r.saved), f.readSeries(r.series, only, pipeline),
+		f.readJobs(jobs, pipeline.Jobs, now), f.readPrometheus(r.prometheus, only))
 	if err != nil {
 		return fault.Inputf("the history %s %w", f.Path, err)
 	}
-	if only != "" {
-		maps.DeleteFunc(f.evidence.History, func(metric audit.Metric, _ []audit.Point) bool { return metric != only && !standsIn(metric, only) })
-	}
+	maps.DeleteFunc(f.evidence.History, func(metric audit.Metric, _ []audit.Point) bool { return !isWanted(metric, only) })
 	return nil
 }
 
-// standsIn reports whether a metric comes with the one that was asked for, as the jobs do with their workers' series.
-func standsIn(metric, asked audit.Metric) bool {
-	return (asked == audit.Workers || asked == audit.Jobs) && slices.Contains([]audit.Metric{audit.VCPUs, audit.Jobs, audit.Replacements}, metric)
+// isWanted reports whether a metric comes with the only one that was asked for, as the jobs do with their workers' series.
+func isWanted(metric, only audit.Metric) bool {
+	ofJobs := metric == audit.VCPUs || metric == audit.Jobs || metric == audit.Replacements
+	return only == "" || metric == only || ofJobs && (only == audit.Workers || only == audit.Jobs)
 }
 
 func (f *File) readSaved(saved savedJSON) error {
@@ -150,33 +162,38 @@ func (f *File) readSaved(saved savedJSON) error {
 }
 
 // readSeries reads a saved reply, which may be of more subscriptions or jobs than this pipeline's.
-func (f *File) readSeries(reply *monitoring.ListTimeSeriesResponse, only audit.Metric, pipeline google.Pipeline) error {
-	if reason := partial(reply); reason != "" {
-		f.evidence.lacks(fmt.Sprintf("The history %s is a partial reply (%s).", f.Path, reason), "What it lacks counts as unknown. Export it again.")
+func (f *File) readSeries(pages []*seriesPage, only audit.Metric, pipeline google.Pipeline) error {
+	if reason := whyPartial(pages); reason != "" {
+		f.evidence.addProblem(fmt.Sprintf("The history %s is a partial reply (%s).", f.Path, reason),
+			"What it lacks counts as unknown. Export it again.")
 	}
-	series, err := joinPages(reply)
-	for _, pick := range []struct {
-		label, flag string
-		wanted      []string
-	}{{"subscription_id", "--subscription", strings.Fields(pipeline.Subscription)}, {"job_name", "--job", pipeline.Jobs}} {
-		// The pulls of other jobs are what shows an overlap.
-		named := func(s timeSeries) bool {
-			return s.labels[pick.label] != "" && (pick.label != "job_name" || s.metricType != google.PullsMetric)
-		}
-		var names []string
-		for _, s := range series {
-			if named(s) && !slices.Contains(names, s.labels[pick.label]) {
-				names = append(names, s.labels[pick.label])
-			}
-		}
-		wanted, problem := pickNames(names, pick.wanted, pick.flag)
-		err = cmp.Or(err, problem)
-		series = slices.DeleteFunc(series, func(s timeSeries) bool { return named(s) && !slices.Contains(wanted, s.labels[pick.label]) })
+	series, err := joinPages(pages)
+	if err == nil {
+		series, err = pickSeries(series, "subscription_id", strings.Fields(pipeline.Subscription), "--subscription")
 	}
-	if err != nil || len(series) == 0 {
+	if err == nil {
+		series, err = pickSeries(series, "job_name", pipeline.Jobs, "--job")
+	}
+	if err != nil {
 		return err
 	}
 	return f.evidence.addSeries(series, only, 0)
+}
+
+// pickSeries drops the series whose label names another subscription or job.
+func pickSeries(series []timeSeries, label string, wanted []string, flag string) ([]timeSeries, error) {
+	// The pulls of other jobs stay, as they are what shows an overlap.
+	isNamed := func(s timeSeries) bool {
+		return s.labels[label] != "" && (label != "job_name" || s.metricType != google.PullsMetric)
+	}
+	var names []string
+	for _, s := range series {
+		if isNamed(s) {
+			names = appendOnce(names, s.labels[label])
+		}
+	}
+	wanted, err := pickNames(names, wanted, flag)
+	return slices.DeleteFunc(series, func(s timeSeries) bool { return isNamed(s) && !slices.Contains(wanted, s.labels[label]) }), err
 }
 
 // pickNames chooses among the subscriptions or jobs of a saved reply. It never mixes those of several pipelines.

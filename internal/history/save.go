@@ -45,7 +45,8 @@ func asCSV(history audit.History) []byte {
 	var times []time.Time
 	for _, metric := range Metrics() {
 		if points := history[metric]; len(points) > 0 {
-			text, columns = fmt.Appendf(text, ",%s", metric), append(columns, points)
+			text = fmt.Appendf(text, ",%s", metric)
+			columns = append(columns, points)
 			for _, point := range points {
 				times = append(times, point.Time)
 			}
@@ -56,10 +57,12 @@ func asCSV(history audit.History) []byte {
 	for _, at := range slices.CompactFunc(times, time.Time.Equal) {
 		text = at.UTC().AppendFormat(text, time.RFC3339Nano)
 		for i, points := range columns {
-			if text = append(text, ','); len(points) == 0 || !points[0].Time.Equal(at) {
+			text = append(text, ',')
+			if len(points) == 0 || !points[0].Time.Equal(at) {
 				continue
 			}
-			if columns[i] = points[1:]; isKnown(points[0]) {
+			columns[i] = points[1:]
+			if isKnown(points[0]) {
 				text = strconv.AppendFloat(text, *points[0].Value, 'f', -1, 64)
 			} else {
 				text = append(text, unknownCell...)

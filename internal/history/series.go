@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,12 @@ func isTally(metric audit.Metric) bool { return metric == audit.Seeks || metric 
 
 func isKnown(p audit.Point) bool { return p.Value != nil }
 
+func known(points []audit.Point) []audit.Point {
+	return slices.DeleteFunc(slices.Clone(points), func(p audit.Point) bool { return !isKnown(p) })
+}
+
+func pointAt(t time.Time, value float64) audit.Point { return audit.Point{Time: t, Value: &value} }
+
 func byTime(a, b audit.Point) int { return a.Time.Compare(b.Time) }
 
 // inOrder sorts points in place, and keeps the first of each time.
@@ -47,19 +54,24 @@ const (
 
 // usualStep is the median time between readings, or 0 for a log of changes.
 func usualStep(points []audit.Point) time.Duration {
-	steps := make([]time.Duration, 0, len(points))
-	var last time.Time
-	for _, point := range points {
-		if isKnown(point) {
-			steps, last = append(steps, point.Time.Sub(last)), point.Time
-		}
-	}
-	if len(steps) < RegularPoints {
+	points = known(points)
+	if len(points) < RegularPoints {
 		return 0
 	}
-	steps = steps[1:]
+	steps := make([]time.Duration, len(points)-1)
+	for i := range steps {
+		steps[i] = points[i+1].Time.Sub(points[i].Time)
+	}
 	slices.Sort(steps)
 	return steps[len(steps)/2]
+}
+
+// longestStep is the longest of the series' usual steps, and no less than least.
+func longestStep(series [][]audit.Point, least time.Duration) time.Duration {
+	for _, points := range series {
+		least = max(least, usualStep(points))
+	}
+	return least
 }
 
 // isChangeLog is true of a count that never repeats a reading, as samples would. Its silences are not gaps.
@@ -67,16 +79,9 @@ func isChangeLog(metric audit.Metric, points []audit.Point) bool {
 	if metric == audit.Backlog || metric == audit.BacklogAgeSeconds {
 		return false
 	}
-	var last *float64
-	for _, point := range points {
-		if isKnown(point) {
-			if last != nil && *last == *point.Value {
-				return false
-			}
-			last = point.Value
-		}
-	}
-	return true
+	readings := known(points)
+	changes := slices.CompactFunc(readings, func(a, b audit.Point) bool { return *a.Value == *b.Value })
+	return len(changes) == len(readings)
 }
 
 // markGaps puts an unknown point one step into each gap. An unknown point that only falls between two
@@ -86,18 +91,18 @@ func markGaps(points []audit.Point, step time.Duration) []audit.Point {
 		return points
 	}
 	marked := make([]audit.Point, 0, len(points))
-	blank := false
-	for _, point := range points {
+	for i, point := range points {
 		if !isKnown(point) {
-			blank = true
 			continue
 		}
-		if n := len(marked); n > 0 {
-			if since := point.Time.Sub(marked[n-1].Time); since > GapSteps*step || (blank && since > step*3/2) {
-				marked = append(marked, audit.Point{Time: marked[n-1].Time.Add(step)})
+		if len(marked) > 0 {
+			previous := marked[len(marked)-1].Time
+			since := point.Time.Sub(previous)
+			if since > GapSteps*step || (!isKnown(points[i-1]) && since > step*3/2) {
+				marked = append(marked, audit.Point{Time: previous.Add(step)})
 			}
 		}
-		marked, blank = append(marked, point), false
+		marked = append(marked, point)
 	}
 	return marked
 }
@@ -109,9 +114,8 @@ type reading struct {
 	inGap bool
 }
 
-// sweep makes one series of several, with a point wherever any has one. Each series' last reading holds for tail.
-func sweep(series [][]audit.Point, tail time.Duration, choose func([]reading) *float64) []audit.Point {
-	series = slices.DeleteFunc(slices.Clone(series), func(points []audit.Point) bool { return len(points) == 0 })
+// overlay makes one series of several, with a point wherever any has one. Each series' last reading holds for tail.
+func overlay(series [][]audit.Point, tail time.Duration, choose func([]reading) *float64) []audit.Point {
 	type change struct {
 		time   time.Time
 		series int
@@ -122,30 +126,39 @@ func sweep(series [][]audit.Point, tail time.Duration, choose func([]reading) *f
 		for _, point := range points {
 			changes = append(changes, change{point.Time, i, reading{point.Value, point.Value == nil}})
 		}
-		changes = append(changes, change{time: points[len(points)-1].Time.Add(max(tail, time.Millisecond)), series: i})
+		if len(points) > 0 {
+			changes = append(changes, change{time: points[len(points)-1].Time.Add(max(tail, time.Millisecond)), series: i})
+		}
 	}
 	slices.SortFunc(changes, func(a, b change) int { return a.time.Compare(b.time) })
 	var points []audit.Point
-	now := make([]reading, len(series))
+	current := make([]reading, len(series))
 	for i, c := range changes {
-		if now[c.series] = c.reading; i+1 < len(changes) && !changes[i+1].time.Equal(c.time) {
-			if value := choose(now); value != nil || (len(points) > 0 && isKnown(points[len(points)-1])) {
-				points = append(points, audit.Point{Time: c.time, Value: value})
-			}
+		current[c.series] = c.reading
+		if i+1 == len(changes) || changes[i+1].time.Equal(c.time) {
+			continue
+		}
+		value := choose(current)
+		followsReading := len(points) > 0 && isKnown(points[len(points)-1])
+		if value != nil || followsReading {
+			points = append(points, audit.Point{Time: c.time, Value: value})
 		}
 	}
 	return points
 }
 
-// total adds up the parts. Nothing in some parts is not zero in all if another is unknown.
+// total adds up the parts. A sum of zero is unknown if any part is.
 func total(parts []reading) *float64 {
-	sum, some, gap := 0.0, false, false
+	var sum float64
+	var anyKnown, anyGap bool
 	for _, part := range parts {
-		if gap = gap || part.inGap; part.value != nil {
-			sum, some = sum+*part.value, true
+		anyGap = anyGap || part.inGap
+		if part.value != nil {
+			sum += *part.value
+			anyKnown = true
 		}
 	}
-	if !some || (gap && sum == 0) {
+	if !anyKnown || (anyGap && sum == 0) {
 		return nil
 	}
 	return &sum
@@ -160,7 +173,8 @@ func largest(parts []reading) (most *float64) {
 	return most
 }
 
-// combine makes a metric of its parts, such as regions, partitions or jobs, each sampled every step. Ages take the oldest, and the rest add up.
+// combine makes a metric of its parts, such as regions, partitions or jobs, each sampled every step.
+// Ages take the oldest, and the rest add up.
 func combine(metric audit.Metric, parts [][]audit.Point, step time.Duration) []audit.Point {
 	if isTally(metric) {
 		return addUp(slices.Concat(parts...))
@@ -173,55 +187,46 @@ func combine(metric audit.Metric, parts [][]audit.Point, step time.Duration) []a
 	case len(marked) == 1:
 		return marked[0]
 	case metric == audit.BacklogAgeSeconds:
-		return sweep(marked, step, largest)
+		return overlay(marked, step, largest)
 	}
-	return sweep(marked, step, total)
+	return overlay(marked, step, total)
 }
 
 // addUp sorts tallies, and adds those of one time.
 func addUp(points []audit.Point) (sums []audit.Point) {
-	slices.SortStableFunc(points, byTime)
-	for _, point := range points {
-		switch last := len(sums) - 1; {
-		case !isKnown(point):
-		case last >= 0 && sums[last].Time.Equal(point.Time):
+	for _, point := range slices.SortedStableFunc(slices.Values(known(points)), byTime) {
+		if last := len(sums) - 1; last >= 0 && sums[last].Time.Equal(point.Time) {
 			sums[last].Value = new(*sums[last].Value + *point.Value)
-		default:
+		} else {
 			sums = append(sums, point)
 		}
 	}
 	return sums
 }
 
-// merge joins what two sources say of one metric.
+// merge joins what two sources say of one metric. The first is preferred.
 func merge(metric audit.Metric, first, second []audit.Point) []audit.Point {
+	both := [][]audit.Point{first, second}
 	switch {
-	case len(first) == 0:
-		return second
+	case len(first) == 0 || len(second) == 0:
+		return slices.Concat(first, second)
 	case metric == audit.Jobs:
 		// Each source sees only some of the jobs.
-		return sweep([][]audit.Point{first, second}, 0, largest)
+		return overlay(both, 0, largest)
 	case isTally(metric):
-		return addUp(slices.Concat(first, slices.DeleteFunc(slices.Clone(second), func(p audit.Point) bool {
-			i, _ := slices.BinarySearchFunc(first, audit.Point{Time: p.Time.Add(-sameEvent)}, byTime)
-			for ; i < len(first) && first[i].Time.Sub(p.Time) <= sameEvent; i++ {
-				if isKnown(first[i]) && *first[i].Value > 0 {
-					return true
-				}
-			}
-			return false
-		})))
+		unseen := slices.DeleteFunc(slices.Clone(second), func(p audit.Point) bool { return hasEventNear(first, p.Time) })
+		return addUp(slices.Concat(first, unseen))
 	}
-	// A point that only repeats the other source's time is left out, as a repeated age would read as a fresh one.
-	var last *float64
-	return slices.DeleteFunc(sweep([][]audit.Point{first, second}, 0, func(parts []reading) *float64 {
-		if parts[0].value != nil {
-			return parts[0].value
-		}
-		return parts[1].value
-	}), func(p audit.Point) bool {
-		repeats := p.Value != nil && p.Value == last
-		last = p.Value
-		return repeats && metric == audit.BacklogAgeSeconds
-	})
+	merged := overlay(both, 0, func(parts []reading) *float64 { return cmp.Or(parts[0].value, parts[1].value) })
+	if metric == audit.BacklogAgeSeconds {
+		// One reading that was carried to the other source's time, and so has the same pointer, would read as a fresh age.
+		return slices.CompactFunc(merged, func(a, b audit.Point) bool { return a.Value == b.Value })
+	}
+	return merged
+}
+
+func hasEventNear(tally []audit.Point, t time.Time) bool {
+	first, _ := slices.BinarySearchFunc(tally, audit.Point{Time: t.Add(-sameEvent)}, byTime)
+	end, _ := slices.BinarySearchFunc(tally, audit.Point{Time: t.Add(sameEvent + 1)}, byTime)
+	return slices.ContainsFunc(tally[first:end], func(p audit.Point) bool { return isKnown(p) && *p.Value > 0 })
 }

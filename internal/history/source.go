@@ -60,19 +60,22 @@ func PeriodOf(table audit.Table, now time.Time) Period {
 	if table.Range.From == nil || table.Range.To == nil {
 		return Recent(now)
 	}
-	end := slices.MinFunc([]time.Time{now, (*table.Range.To + 1).Start(now.Location())}, time.Time.Compare)
-	starts := []time.Time{slices.MaxFunc([]time.Time{table.Range.From.Start(now.Location()), end.Add(-monitoringRetention)}, time.Time.Compare), end}
 	p := Period{Now: now}
+	end := earliest(now, (*table.Range.To + 1).Start(now.Location()))
+	start := latest(table.Range.From.Start(now.Location()), end.Add(-monitoringRetention))
 	for _, incident := range table.Incidents {
 		if incident.Cause.Kind != audit.CauseChronic {
 			p.Incidents = append(p.Incidents, incident.FirstCopyTime)
-			starts = append(starts, slices.MaxFunc([]time.Time{incident.FirstCopyTime, end.Add(-longestPeriod)}, time.Time.Compare))
+			start = earliest(start, latest(incident.FirstCopyTime, end.Add(-longestPeriod)))
 		}
 	}
-	p.From = slices.MinFunc(starts, time.Time.Compare).Add(-leadIn).Truncate(time.Minute)
-	p.To = slices.MinFunc([]time.Time{now, end.Add(followUp)}, time.Time.Compare).Truncate(time.Minute)
+	p.From = earliest(start, end).Add(-leadIn).Truncate(time.Minute)
+	p.To = earliest(now, end.Add(followUp)).Truncate(time.Minute)
 	return p
 }
+
+func earliest(times ...time.Time) time.Time { return slices.MinFunc(times, time.Time.Compare) }
+func latest(times ...time.Time) time.Time   { return slices.MaxFunc(times, time.Time.Compare) }
 
 func (p Period) clock(t time.Time) string { return words.Minute(t.In(p.Now.Location())) }
 
@@ -98,12 +101,11 @@ func Gather(ctx context.Context, sources []Source, period Period) (Evidence, err
 				Message: fmt.Sprintf("The history from %s could not be read: %s.", source.Name(), strings.TrimSuffix(err.Error(), ".")),
 				Advice:  "The counts stand, but a cause may have been missed. Mend that and run this again."})
 		}
-		for _, metric := range Metrics() {
-			if len(got.History[metric]) > 0 {
-				all.History[metric] = merge(metric, all.History[metric], got.History[metric])
-			}
+		for metric, points := range got.History {
+			all.add(metric, points)
 		}
-		all.Problems, all.Notes = append(all.Problems, got.Problems...), append(all.Notes, got.Notes...)
+		all.Problems = append(all.Problems, got.Problems...)
+		all.Notes = append(all.Notes, got.Notes...)
 		if !got.Expires.IsZero() {
 			all.Expires = got.Expires
 		}
@@ -111,7 +113,7 @@ func Gather(ctx context.Context, sources []Source, period Period) (Evidence, err
 	return all, nil
 }
 
-// Failure is the first source that failed, as an error, or nil.
+// Failure is the first source that failed, as an error, or nil. Each such message starts with "The history".
 func (e Evidence) Failure() error {
 	for _, problem := range e.Problems {
 		if problem.Failed {
@@ -121,12 +123,21 @@ func (e Evidence) Failure() error {
 	return nil
 }
 
-// lacks records that a source was read and did not have something.
-func (e *Evidence) lacks(message, advice string) {
-	problem := audit.HistoryProblem{Message: message, Advice: advice}
-	if !slices.Contains(e.Problems, problem) {
-		e.Problems = append(e.Problems, problem)
+// addProblem records that a source was read and did not have something.
+func (e *Evidence) addProblem(message, advice string) {
+	e.Problems = appendOnce(e.Problems, audit.HistoryProblem{Message: message, Advice: advice})
+}
+
+func appendOnce[Item comparable](list []Item, item Item) []Item {
+	if slices.Contains(list, item) {
+		return list
 	}
+	return append(list, item)
+}
+
+// add merges a series into what is already known of its metric.
+func (e *Evidence) add(metric audit.Metric, points []audit.Point) {
+	e.set(metric, merge(metric, e.History[metric], points))
 }
 
 // set keeps a series if it has any reading.

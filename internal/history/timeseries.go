@@ -16,6 +16,8 @@ import (
 
 // This file reads Cloud Monitoring's replies, live or saved.
 
+type seriesPage = monitoring.ListTimeSeriesResponse
+
 // timeSeries is one series, with its pages joined and its points oldest first.
 type timeSeries struct {
 	metricType string
@@ -24,35 +26,36 @@ type timeSeries struct {
 	points []audit.Point
 }
 
-func addPage(all, page *monitoring.ListTimeSeriesResponse) {
-	all.TimeSeries = append(all.TimeSeries, page.TimeSeries...)
-	all.ExecutionErrors, all.Unreachable = append(all.ExecutionErrors, page.ExecutionErrors...), append(all.Unreachable, page.Unreachable...)
-}
-
-// partial says why a reply that succeeded lacks some data, or is empty.
-func partial(reply *monitoring.ListTimeSeriesResponse) string {
-	var reasons []string
-	for _, status := range reply.ExecutionErrors {
-		if status != nil {
-			reasons = append(reasons, status.Message)
+// whyPartial says why a reply that succeeded lacks some data, or is empty.
+func whyPartial(pages []*seriesPage) string {
+	var reasons, unreachable []string
+	for _, page := range pages {
+		for _, status := range withoutNulls(page.ExecutionErrors) {
+			reasons = appendOnce(reasons, status.Message)
 		}
+		unreachable = append(unreachable, page.Unreachable...)
 	}
-	if len(reply.Unreachable) > 0 {
-		reasons = append(reasons, "unreachable: "+strings.Join(reply.Unreachable, ", "))
+	if len(unreachable) > 0 {
+		reasons = append(reasons, "unreachable: "+strings.Join(unreachable, ", "))
 	}
 	slices.Sort(reasons)
-	return strings.Join(slices.Compact(reasons), "; ")
+	return strings.Join(reasons, "; ")
 }
 
 // joinPages merges series by their labels, as a page can end in the middle of one.
-func joinPages(reply *monitoring.ListTimeSeriesResponse) ([]timeSeries, error) {
+func joinPages(pages []*seriesPage) ([]timeSeries, error) {
+	var parts []*monitoring.TimeSeries
+	for _, page := range pages {
+		parts = append(parts, page.TimeSeries...)
+	}
 	joined := map[string]timeSeries{}
-	for _, part := range reply.TimeSeries {
+	for _, part := range parts {
 		if part == nil || part.Metric == nil {
 			return nil, errors.New("has a series with no metric")
 		}
 		s := timeSeries{metricType: part.Metric.Type, labels: map[string]string{}}
-		if maps.Copy(s.labels, part.Metric.Labels); part.Resource != nil {
+		maps.Copy(s.labels, part.Metric.Labels)
+		if part.Resource != nil {
 			maps.Copy(s.labels, part.Resource.Labels)
 		}
 		key := fmt.Sprintf("%s %q", s.metricType, s.labels)
@@ -87,19 +90,19 @@ func readPoint(point *monitoring.Point) (audit.Point, error) {
 	switch value := point.Value; {
 	case value == nil:
 	case value.Int64Value != nil:
-		read.Value = amount(float64(*value.Int64Value))
+		read.Value = validReading(float64(*value.Int64Value))
 	case value.DoubleValue != nil:
-		read.Value = amount(*value.DoubleValue)
+		read.Value = validReading(*value.DoubleValue)
 	case value.DistributionValue != nil:
-		read.Value = amount(float64(value.DistributionValue.Count))
+		read.Value = validReading(float64(value.DistributionValue.Count))
 	case value.StringValue != nil || value.BoolValue != nil:
 		return read, errors.New("that is not a number")
 	}
 	return read, nil
 }
 
-// amount is nil for what no metric can be. Kafka's exporter, for one, gives a lag of -1 when it does not know.
-func amount(value float64) *float64 {
+// validReading is nil for what no metric can be. Kafka's exporter, for one, gives a lag of -1 when it does not know.
+func validReading(value float64) *float64 {
 	if value >= 0 && !math.IsInf(value, 0) {
 		return &value
 	}

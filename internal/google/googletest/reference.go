@@ -66,6 +66,7 @@ func OfSubscription(metricType string, value func(time.Time) int64) Series {
 // OfJob is a metric of one id of the reference job, for the six weeks that are kept.
 func OfJob(metricType, id string, value func(time.Time) int64) Series {
 	s := OfSubscription(metricType, value)
-	s.Resource, s.Labels = map[string]string{"project_id": Project, "job_name": Job, "region": Region}, map[string]string{"job_id": id}
+	s.Resource = map[string]string{"project_id": Project, "job_name": Job, "region": Region}
+	s.Labels = map[string]string{"job_id": id}
 	return s
 }

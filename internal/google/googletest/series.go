@@ -74,7 +74,8 @@ func (s *Server) listSeries(w http.ResponseWriter, r *http.Request) {
 			value = &monitoring.TypedValue{DistributionValue: &monitoring.Distribution{Count: series.Value(p.at)}}
 		}
 		if last := reply.TimeSeries[len(reply.TimeSeries)-1]; !headers {
-			last.Points = append(last.Points, &monitoring.Point{Interval: &monitoring.TimeInterval{EndTime: p.at.Format(time.RFC3339)}, Value: value})
+			interval := &monitoring.TimeInterval{EndTime: p.at.Format(time.RFC3339)}
+			last.Points = append(last.Points, &monitoring.Point{Interval: interval, Value: value})
 		}
 	}
 	Reply(w, reply)

@@ -108,8 +108,8 @@ func (s *Server) listJobs(w http.ResponseWriter, r *http.Request) {
 	var summaries []*dataflow.Job
 	for _, job := range s.Jobs {
 		if (region == "" || job.Location == region) && (name == "" || job.Name == name) {
-			summaries = append(summaries, &dataflow.Job{Id: job.Id, Name: job.Name, Type: job.Type, Location: job.Location, JobMetadata: job.JobMetadata,
-				CreateTime: job.CreateTime, CurrentState: job.CurrentState, CurrentStateTime: job.CurrentStateTime})
+			summaries = append(summaries, &dataflow.Job{Id: job.Id, Name: job.Name, Type: job.Type, Location: job.Location,
+				JobMetadata: job.JobMetadata, CreateTime: job.CreateTime, CurrentState: job.CurrentState, CurrentStateTime: job.CurrentStateTime})
 		}
 	}
 	page, next := Page(r, summaries, 2)
