@@ -21,41 +21,43 @@ const (
 	sureReadings = 2
 )
 
-// born is when the oldest waiting message was published, given a reading of its age.
+// publishTime is when the oldest waiting message was published, given a reading of its age.
 // It stands still in a stall, moves back at a seek, and otherwise keeps up with the clock.
-func born(age Point) time.Time {
+func publishTime(age Point) time.Time {
 	const century = 100 * 365 * 24 * 3600
 	return age.Time.Add(-time.Duration(math.Min(*age.Value, century) * float64(time.Second)))
 }
 
 func isYoung(age Point) bool { return *age.Value < shortestJump.Seconds() }
 
-// jumps says of each known reading whether messages came back just before it:
+// ageJumps says of each known reading whether messages came back just before it:
 // its oldest message is older than any that has waited since the backlog last moved on.
-func jumps(ages []Point) []bool {
+func ageJumps(ages []Point) []bool {
 	jumped := make([]bool, len(ages))
 	var oldest time.Time
 	var stale time.Duration
 	moves := 0
 	for i, age := range ages {
 		if i == 0 {
-			oldest = born(age)
+			oldest = publishTime(age)
 			continue
 		}
 		before := ages[i-1]
-		step, repeats := age.Time.Sub(before.Time), *age.Value == *before.Value
-		jumped[i] = oldest.Sub(born(age)) > max(shortestJump+stale, min(step/2, movedOn), before.Time.Sub(oldest)/ageError)
-		if stale = min(stale+step, longestRepeat); !repeats {
+		step := age.Time.Sub(before.Time)
+		repeats := *age.Value == *before.Value
+		jumped[i] = oldest.Sub(publishTime(age)) > max(shortestJump+stale, min(step/2, movedOn), before.Time.Sub(oldest)/ageError)
+		stale = min(stale+step, longestRepeat)
+		if !repeats {
 			stale = 0
 		}
 		switch {
-		case isYoung(age) || (!repeats && born(age).Sub(oldest) > movedOn):
+		case isYoung(age) || (!repeats && publishTime(age).Sub(oldest) > movedOn):
 			moves++
 		case !repeats:
 			moves = 0
 		}
-		if moves >= sureReadings || born(age).Before(oldest) {
-			oldest = born(age)
+		if moves >= sureReadings || publishTime(age).Before(oldest) {
+			oldest = publishTime(age)
 		}
 	}
 	return jumped
@@ -66,13 +68,14 @@ func withoutDips(ages []Point) []Point {
 	kept := make([]Point, 0, len(ages))
 	for i := 0; i < len(ages); i++ {
 		top := ages[i]
-		if kept = append(kept, top); isYoung(top) {
+		kept = append(kept, top)
+		if isYoung(top) {
 			continue
 		}
 		soon := max(i+sureReadings+2, i+len(within(ages[i:], span{top.Time, top.Time.Add(2 * longestRepeat)})))
 		next := ages[i+1 : min(soon, len(ages))]
 		back := slices.IndexFunc(next, func(p Point) bool { return *p.Value >= *top.Value })
-		if back > 0 && born(next[back]).Sub(born(top)).Abs() <= max(2*longestRepeat, top.Time.Sub(born(top))/ageError) {
+		if back > 0 && publishTime(next[back]).Sub(publishTime(top)).Abs() <= max(2*longestRepeat, top.Time.Sub(publishTime(top))/ageError) {
 			i += back
 		}
 	}

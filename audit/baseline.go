@@ -52,9 +52,11 @@ func newBaseline(c calendar, period Range) baseline {
 			continue
 		}
 		same := &b.byWeekday[weekday(day.Date)]
-		r := referenceDay{date: day.Date, era: day.era, rows: day.clean(), places: placesOf(day.Date)}
-		r.weekly, r.daily = r.changeFrom(*same, 7), r.changeFrom(b.all, 1)
-		b.all, *same = append(b.all, r), append(*same, r)
+		r := referenceDay{date: day.Date, era: day.era, rows: day.originals(), places: placesOf(day.Date)}
+		r.weekly = r.changeFrom(*same, 7)
+		r.daily = r.changeFrom(b.all, 1)
+		b.all = append(b.all, r)
+		*same = append(*same, r)
 	}
 	return b
 }
@@ -92,19 +94,20 @@ func (b *baseline) expect(day calendarDay) (expectation, bool) {
 	nearby := b.nearest(b.all, day.Date, day.era, daysBefore)
 	logs, roots := nearby.changes(day.Date, 7)
 	growth := weeklyGrowth(logs)
-	e := expectation{byWeekday: true, comparables: comparables.len()}
-	e.ratio = allowedRatio(logs, growth)
+	e := expectation{byWeekday: true, comparables: comparables.len(), ratio: allowedRatio(logs, growth)}
 	plain := comparables.median(day.Date, 0)
 	if b.fixed {
 		growth = 0
 	} else {
-		comparables = b.withinSteps(comparables, day, growth, e.notable())
+		comparables = b.withinSteps(comparables, day, growth, e.leastChange())
 	}
 	e.rows = comparables.median(day.Date, growth)
 	e.least = min(e.rows, plain)
-	peak := b.monthlyPeak(day, growth, e.notable())
-	e.rows, e.peak = e.rows*peak, peak > 1
-	e.chance, e.corrected = allowedChance(roots, e.least), e.rows != plain
+	peak := b.monthlyPeak(day, growth, e.leastChange())
+	e.rows *= peak
+	e.peak = peak > 1
+	e.chance = allowedChance(roots, e.least)
+	e.corrected = e.rows != plain
 	return e, true
 }
 
@@ -123,7 +126,9 @@ func expectOfAnyWeekday(day calendarDay, others neighbours) (expectation, bool) 
 	}
 	logs, roots := others.changes(day.Date, 1)
 	e.rows = others.median(day.Date, 0)
-	e.least, e.ratio, e.chance = e.rows, allowedRatio(logs, 0), allowedChance(roots, e.rows)
+	e.least = e.rows
+	e.ratio = allowedRatio(logs, 0)
+	e.chance = allowedChance(roots, e.rows)
 	return e, true
 }
 
@@ -177,6 +182,7 @@ func weekday(d Date) int { return (int(d)%7 + 7) % 7 }
 func quantile(values []float64, q float64) float64 {
 	slices.Sort(values)
 	position := q * float64(len(values)-1)
-	low, high := values[int(math.Floor(position))], values[int(math.Ceil(position))]
+	low := values[int(math.Floor(position))]
+	high := values[int(math.Ceil(position))]
 	return low + (high-low)*(position-math.Floor(position))
 }

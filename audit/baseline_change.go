@@ -34,7 +34,8 @@ func (d referenceDay) changeFrom(earlier []referenceDay, lag Date) change {
 		return c
 	}
 	was := earlier[len(earlier)-1].rows
-	if c.root = math.Abs(root(d.rows) - root(was)); d.rows > 0 && was > 0 {
+	c.root = math.Abs(root(d.rows) - root(was))
+	if d.rows > 0 && was > 0 {
 		c.log = math.Log(d.rows / was)
 	}
 	return c
@@ -52,7 +53,8 @@ func (n neighbours) changes(date, lag Date) (logs, roots []float64) {
 			if side[i].date == date+lag || math.IsNaN(c.root) {
 				continue
 			}
-			if roots = append(roots, c.root); !math.IsNaN(c.log) {
+			roots = append(roots, c.root)
+			if !math.IsNaN(c.log) {
 				logs = append(logs, c.log)
 			}
 		}

@@ -11,14 +11,14 @@ const (
 	riseDays = 15
 	// fallDays is longer, as a holiday season can last three weeks, and the return from it must not be high.
 	fallDays = daysAfter
-	// settledWeeks is how many weeks before a step must differ from those after, so that the end of an incident is no step.
-	settledWeeks = 3
+	// weeksBeforeStep is how many weeks before a step must differ from those after, so that the end of an incident is no step.
+	weeksBeforeStep = 3
 	// neededSinceStep is how many comparable days a rise has left behind it when it is first believed.
 	neededSinceStep = riseDays / 7
 )
 
 // withinSteps leaves out the comparable days that lie across a step from day.
-func (b *baseline) withinSteps(comparables neighbours, day calendarDay, growth, notable float64) neighbours {
+func (b *baseline) withinSteps(comparables neighbours, day calendarDay, growth, leastChange float64) neighbours {
 	first, last := day.Date, day.Date
 	if before := comparables[0]; len(before) > 0 {
 		first = before[0].date
@@ -28,7 +28,7 @@ func (b *baseline) withinSteps(comparables neighbours, day calendarDay, growth, 
 	}
 	kept := comparables
 	for i := firstFrom(b.all, first); i < len(b.all) && b.all[i].date <= last; i++ {
-		if !b.startsStep(i, growth, notable) {
+		if !b.startsStep(i, growth, leastChange) {
 			continue
 		}
 		if start := b.all[i].date; start <= day.Date {
@@ -45,9 +45,10 @@ func (b *baseline) withinSteps(comparables neighbours, day calendarDay, growth, 
 
 // startsStep reports whether the level jumps on the reference day at index i, so that
 // every week from then on is clear of every week before by at least half of the jump.
-func (b *baseline) startsStep(i int, growth, notable float64) bool {
-	start, own := b.all[i].date, b.all[i].weekly.log-growth
-	if math.IsNaN(own) || math.Abs(own) <= notable {
+func (b *baseline) startsStep(i int, growth, leastChange float64) bool {
+	start := b.all[i].date
+	own := b.all[i].weekly.log - growth
+	if math.IsNaN(own) || math.Abs(own) <= leastChange {
 		return false
 	}
 	direction, lasts := 1.0, riseDays
@@ -62,17 +63,17 @@ func (b *baseline) startsStep(i int, growth, notable float64) bool {
 	jump := level(0)
 	jumped := func(day referenceDay) bool { return direction*(day.weekly.log-growth) > jump/2 }
 	// Each of a step's first seven days is off from a week before. Only the first is its start.
-	if math.IsNaN(jump) || jump <= notable || !jumped(b.all[i]) || b.changedBefore(i, jumped) {
+	if math.IsNaN(jump) || jump <= leastChange || !jumped(b.all[i]) || b.changedBefore(i, jumped) {
 		return false
 	}
 	lowestAfter, highestBefore := jump, 0.0
 	for week := 1; 7*week < lasts; week++ {
 		lowestAfter = min(lowestAfter, level(week))
 	}
-	for week := -settledWeeks; week < -1; week++ {
+	for week := -weeksBeforeStep; week < -1; week++ {
 		highestBefore = max(highestBefore, level(week))
 	}
-	return lowestAfter-highestBefore > max(notable, jump/2)
+	return lowestAfter-highestBefore > max(leastChange, jump/2)
 }
 
 // changedBefore applies a test to the last day with a weekly change in the week before the one at index i.
@@ -90,12 +91,10 @@ func (b *baseline) changedBefore(i int, test func(referenceDay) bool) bool {
 func (b *baseline) weekLevel(from Date, weeks int) float64 {
 	ratios := make([]float64, 0, 7)
 	shift := Date(7 * weeks)
-	others := between(b.all, from+shift, from+shift+7)
 	for _, day := range between(b.all, from, from+7) {
-		for _, other := range others {
-			if other.date == day.date+shift && day.rows > 0 && other.rows > 0 {
-				ratios = append(ratios, other.rows/day.rows)
-			}
+		other := between(b.all, day.date+shift, day.date+shift+1)
+		if len(other) > 0 && day.rows > 0 && other[0].rows > 0 {
+			ratios = append(ratios, other[0].rows/day.rows)
 		}
 	}
 	if len(ratios) == 0 {

@@ -87,11 +87,12 @@ func TestBaselineFollowsShapes(t *testing.T) {
 		// Nightly, a day before learnt may be judged otherwise, from the day on which the table changes.
 		changes, learnt int
 	}{
-		"growth of 2% a week":      {shapes: []shape{growth(0.02), replay}, high: replayed},
-		"growth of 5% a week":      {shapes: []shape{growth(0.05), replay}, high: replayed, learnt: 42},
-		"growth of 15% a week":     {shapes: []shape{growth(0.15), replay}, high: replayed, learnt: 42},
-		"decline of 5% a week":     {shapes: []shape{growth(-0.05), replay}, high: replayed, learnt: 42},
-		"growth that stops":        {shapes: []shape{func(day int) float64 { return growth(0.05)(min(day, 100)) }, replay}, high: replayed, learnt: 42},
+		"growth of 2% a week":  {shapes: []shape{growth(0.02), replay}, high: replayed},
+		"growth of 5% a week":  {shapes: []shape{growth(0.05), replay}, high: replayed, learnt: 42},
+		"growth of 15% a week": {shapes: []shape{growth(0.15), replay}, high: replayed, learnt: 42},
+		"decline of 5% a week": {shapes: []shape{growth(-0.05), replay}, high: replayed, learnt: 42},
+		"growth that stops": {shapes: []shape{func(day int) float64 { return growth(0.05)(min(day, 100)) }, replay},
+			high: replayed, learnt: 42},
 		"a step up":                {shapes: []shape{stepUp, times(2, 116, 118)}, high: through(116, 118), changes: 100, learnt: 114},
 		"a step up by half":        {shapes: []shape{times(1.5, 100, shapeDays), replay}, high: replayed, changes: 100, learnt: 114},
 		"a step up, while growing": {shapes: []shape{stepUp, growth(0.05), replay}, high: replayed, changes: 100, learnt: 114},
@@ -100,20 +101,23 @@ func TestBaselineFollowsShapes(t *testing.T) {
 		"a doubled fortnight":      {shapes: []shape{times(2, 100, 113)}, high: through(100, 113)},
 		"a month-end peak":         {shapes: []shape{where(2, monthEnd), replay}, high: replayed, learnt: 61},
 		"a peak doubled":           {shapes: []shape{where(2, monthEnd), times(2, 181, 183)}, high: through(181, 183), learnt: 61},
-		"a peak of three days":     {shapes: []shape{where(1.5, func(day int) bool { return dayOfMonth(day+3) <= 3 }), replay}, high: replayed, learnt: 61},
-		"a working day's peak":     {shapes: []shape{where(3, lastWorkingDay), replay}, high: replayed, learnt: 61},
-		"a peak on the 15th":       {shapes: []shape{where(2, func(day int) bool { return dayOfMonth(day) == 15 }), replay}, high: replayed, learnt: 45},
-		"a replay a month before":  {shapes: []shape{times(2, 139, 141), replay}, high: append(through(139, 141), replayed...)},
-		"a replay a week before":   {shapes: []shape{times(2, 161, 167), replay}, high: append(through(161, 167), replayed...)},
-		"a holiday":                {shapes: []shape{times(0.3, 163, 163), replay}, high: replayed, low: []int{163}},
-		"a fortnight's holiday":    {shapes: []shape{times(0.5, 147, 162), replay}, high: replayed, low: through(147, 162)},
+		"a peak of three days": {shapes: []shape{where(1.5, func(day int) bool { return dayOfMonth(day+3) <= 3 }), replay},
+			high: replayed, learnt: 61},
+		"a working day's peak": {shapes: []shape{where(3, lastWorkingDay), replay}, high: replayed, learnt: 61},
+		"a peak on the 15th": {shapes: []shape{where(2, func(day int) bool { return dayOfMonth(day) == 15 }), replay},
+			high: replayed, learnt: 45},
+		"a replay a month before": {shapes: []shape{times(2, 139, 141), replay}, high: append(through(139, 141), replayed...)},
+		"a replay a week before":  {shapes: []shape{times(2, 161, 167), replay}, high: append(through(161, 167), replayed...)},
+		"a holiday":               {shapes: []shape{times(0.3, 163, 163), replay}, high: replayed, low: []int{163}},
+		"a fortnight's holiday":   {shapes: []shape{times(0.5, 147, 162), replay}, high: replayed, low: through(147, 162)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			for seed := range *seeds {
 				in := input(shapeDays, shaped(seed, test.shapes), none)
 				check := func(how string, got audit.Table, excused func(int) bool) {
-					high, low := slices.DeleteFunc(daysJudged(got, audit.VolumeHigh), excused), slices.DeleteFunc(daysJudged(got, audit.VolumeLow), excused)
+					high, low := slices.DeleteFunc(daysJudged(got, audit.VolumeHigh),
+						excused), slices.DeleteFunc(daysJudged(got, audit.VolumeLow), excused)
 					if !slices.Equal(high, test.high) || !slices.Equal(low, test.low) {
 						t.Errorf("seed %d, %s: got high %v and low %v", seed, how, high, low)
 					}
@@ -165,7 +169,8 @@ func TestCorrectionsAreSaidAndAFixedPeriodHasNone(t *testing.T) {
 		t.Errorf("a growing table's baseline is %q", got)
 	}
 	got := audit.Analyze(in, audit.Options{Now: monday.AddDate(1, 0, 0), Baseline: audit.Range{From: new(date(0)), To: new(date(55))}})
-	if early, late := got.Days[70], got.Days[203]; *early.Expected != *late.Expected || late.Volume != audit.VolumeHigh || strings.Contains(got.Baseline, "growth") {
+	if early, late := got.Days[70], got.Days[203]; *early.Expected != *late.Expected || late.Volume != audit.VolumeHigh ||
+		strings.Contains(got.Baseline, "growth") {
 		t.Errorf("against a fixed period, got %+v and %+v from %q", early, late, got.Baseline)
 	}
 }

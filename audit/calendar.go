@@ -34,8 +34,8 @@ type calendarDay struct {
 	partial bool
 }
 
-// clean is the day's rows without their copies.
-func (d calendarDay) clean() float64 { return float64(d.Rows - d.Copies) }
+// originals is the day's rows without their copies.
+func (d calendarDay) originals() float64 { return float64(d.Rows - d.Copies) }
 
 // audited reports whether a day is one of those asked about, and not just read for the baseline.
 func (c calendar) audited(day Date) bool {
@@ -43,7 +43,8 @@ func (c calendar) audited(day Date) bool {
 }
 
 func newCalendar(in Input, now time.Time) calendar {
-	counts, asked := in.Days, in.Range
+	counts := in.Days
+	asked := in.Range
 	c := calendar{asked: asked, selected: in.Selected, today: DateOf(now), zone: now.Location()}
 	c.dateOnly = !slices.ContainsFunc(counts, func(d DayCount) bool {
 		return !c.isMidnight(d.First) || !c.isMidnight(d.Last)

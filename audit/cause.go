@@ -25,18 +25,25 @@ func (t *Table) explainIncidents(in Input, c calendar, options Options) {
 	e := explainer{history: in.History, episodes: in.History.episodes(), calendar: c, teller: teller{c.zone},
 		byArrival: slices.Contains(in.Rule.DeliveryColumns, in.Rule.TimeColumn)}
 	for i, incident := range t.Incidents {
-		if incident.Cause.Kind != CauseChronic {
-			days := Range{&incident.From, &incident.To}
-			e.arrivals = slices.SortedFunc(slices.Values(burstsIn(in.Arrivals, days)), func(a, b Burst) int { return a.First.Compare(b.First) })
-			cause := e.explain(incident, burstsIn(in.Bursts, days), in.HistoryProblems)
-			if options.Checks != AllChecks && len(in.History) == 0 {
-				cause.Evidence = []string{"Only the full audit, unreplay audit, looks for a cause."}
-			}
-			if len(e.arrivals) > 0 {
-				cause.Evidence = slices.Insert(cause.Evidence, 1, e.landed(span{incident.FirstArrival, incident.LastArrival}))
-			}
-			t.Incidents[i].Cause = cause
+		if incident.Cause.Kind == CauseChronic {
+			continue
 		}
+		e.arrivals = slices.SortedFunc(slices.Values(burstsIn(in.Arrivals, incident.From, incident.To)), byFirstTime)
+		cause := Cause{Kind: CauseUnknown, Match: MatchNone, Contributing: []CauseKind{}}
+		switch {
+		case len(in.History) > 0:
+			e.explain(&cause, incident, burstsIn(in.Bursts, incident.From, incident.To))
+		case options.Checks != AllChecks:
+			cause.Evidence = []string{"Only the full audit, unreplay audit, looks for a cause."}
+		case len(in.HistoryProblems) > 0:
+			cause.Evidence = []string{"There is no backlog or worker history to compare with, as none could be read."}
+		default:
+			cause.Evidence = []string{"There is no backlog or worker history to compare with; give unreplay audit " + historyFlags + "."}
+		}
+		if len(e.arrivals) > 0 {
+			cause.Evidence = slices.Insert(cause.Evidence, 1, e.landed(span{incident.FirstArrival, incident.LastArrival}))
+		}
+		t.Incidents[i].Cause = cause
 	}
 	switch {
 	case options.Checks != AllChecks:
@@ -66,77 +73,77 @@ type explainer struct {
 	arrivals []Burst
 }
 
-func (e explainer) explain(incident Incident, bursts []Burst, problems []HistoryProblem) Cause {
-	cause := Cause{Kind: CauseUnknown, Match: MatchNone, Contributing: []CauseKind{}}
-	switch {
-	case len(e.history) == 0 && len(problems) > 0:
-		cause.Evidence = []string{"There is no backlog or worker history to compare with, as none could be read."}
-		return cause
-	case len(e.history) == 0:
-		cause.Evidence = []string{"There is no backlog or worker history to compare with; give unreplay audit " + historyFlags + "."}
-		return cause
-	}
+// explain fills in the cause with the most direct kind of episode that covers enough of the copies.
+func (e explainer) explain(cause *Cause, incident Incident, bursts []Burst) {
 	copies := float64(incident.Copies)
-	var near, also, partly []string
-	for _, l := range e.lineUps(incident, bursts) {
-		switch kind := l.kind; {
-		case l.covered == 0:
+	var near, contributing, partial []string
+	for _, c := range e.coverageByKind(incident, bursts) {
+		if c.copies == 0 {
 			continue
-		case l.covered < weakCoverage*copies:
-			near = append(near, fmt.Sprintf("%s That covers only %s of the copies' times.", l.episodes[0].tell(e.teller)[0], words.Percent(l.covered, copies)))
-			if l.covered >= toldCoverage*copies {
-				partly = append(partly, near[len(near)-1])
+		}
+		headline := c.episodes[0].tell(e.teller)[0]
+		if c.copies < weakCoverage*copies {
+			sentence := fmt.Sprintf("%s That covers only %s of the copies' times.", headline, words.Percent(c.copies, copies))
+			near = append(near, sentence)
+			if c.copies >= toldCoverage*copies {
+				partial = append(partial, sentence)
 			}
 			continue
-		case cause.Kind == CauseUnknown:
-			cause.Kind, cause.Match, cause.Evidence = kind, l.match(copies), append(l.story(e.teller), l.agreement(copies), secondWrite[kind])
-		default:
-			cause.Contributing = append(cause.Contributing, kind)
-			also = append(also, fmt.Sprintf("Contributing, %s: %s", kind, l.episodes[0].tell(e.teller)[0]))
 		}
-		for _, episode := range l.episodes[:min(toldEpisodes, len(l.episodes))] {
+		if cause.Kind == CauseUnknown {
+			cause.Kind = c.kind
+			cause.Match = c.match(copies)
+			cause.Evidence = append(c.describe(e.teller), c.agreement(copies), secondWrite[c.kind])
+		} else {
+			cause.Contributing = append(cause.Contributing, c.kind)
+			contributing = append(contributing, fmt.Sprintf("Contributing, %s: %s", c.kind, headline))
+		}
+		for _, episode := range atMost(toldEpisodes, c.episodes) {
 			cause.Episodes = append(cause.Episodes, episode.Episode)
 		}
 	}
-	if cause.Evidence = slices.Concat(cause.Evidence, also, partly); cause.Kind == CauseUnknown {
+	cause.Evidence = slices.Concat(cause.Evidence, contributing, partial)
+	if cause.Kind == CauseUnknown {
 		cause.Evidence = e.tellMissing(e.spanOfAll(bursts), near)
 	}
-	return cause
 }
 
-func (l lineUp) match(copies float64) Match {
-	if !l.elsewhen && l.covered >= strongCoverage*copies && math.Abs(l.backlog-copies) <= backlogSlack*copies {
+func atMost[Item any](n int, list []Item) []Item { return list[:min(n, len(list))] }
+
+func (c coverage) match(copies float64) Match {
+	if !c.landedFarAway && c.copies >= strongCoverage*copies && math.Abs(c.backlog-copies) <= backlogSlack*copies {
 		return MatchStrong
 	}
 	return MatchWeak
 }
 
-func (l lineUp) story(t teller) []string {
+func (c coverage) describe(t teller) []string {
 	var sentences []string
-	for _, episode := range l.episodes[:min(toldEpisodes, len(l.episodes))] {
+	for _, episode := range atMost(toldEpisodes, c.episodes) {
 		sentences = append(sentences, episode.tell(t)...)
 	}
-	if more := len(l.episodes) - toldEpisodes; more > 0 {
+	if more := len(c.episodes) - toldEpisodes; more > 0 {
 		sentences = append(sentences, fmt.Sprintf("The history shows %s like that.", words.Count(int64(more), "more episode", "more episodes")))
 	}
 	return sentences
 }
 
-func (l lineUp) agreement(copies float64) string {
+func (c coverage) agreement(copies float64) string {
 	size := "the history has no backlog figure to compare with their number"
 	switch {
-	case l.kind == CauseRestart || (l.kind == CauseOverlap && l.match(copies) != MatchStrong):
+	case c.kind == CauseRestart || (c.kind == CauseOverlap && c.match(copies) != MatchStrong):
 		size = "no backlog confirms their number"
-	case l.backlog > 0:
-		size = fmt.Sprintf("the backlog is %s of their number", words.Percent(l.backlog, copies))
+	case c.backlog > 0:
+		size = fmt.Sprintf("the backlog is %s of their number", words.Percent(c.backlog, copies))
 	}
 	times := "times"
-	if l.byArrival {
+	if c.byArrival {
 		times = "arrivals"
-	} else if l.elsewhen {
+	} else if c.landedFarAway {
 		size += ", but they landed more than a day away from it"
 	}
-	return fmt.Sprintf("The %s covers %s of the copies' %s, and %s. That is agreement, not proof.", l.kind, words.Percent(min(l.covered, copies), copies), times, size)
+	return fmt.Sprintf("The %s covers %s of the copies' %s, and %s. That is agreement, not proof.",
+		c.kind, words.Percent(min(c.copies, copies), copies), times, size)
 }
 
 // unexplainedStalls lists the stalls in the audited days that are behind no incident and kept messages waiting.
@@ -148,10 +155,11 @@ func (e explainer) unexplainedStalls(audited Range, incidents []Incident) []Epis
 	days := span{audited.From.Start(e.zone), (*audited.To + 1).Start(e.zone).Add(shortestStall)}
 	var stalls []Episode
 	for _, stall := range e.episodes {
-		if stall.Kind == CauseStall && !stall.isIdle() && stall.span().overlaps(days) && !slices.ContainsFunc(incidents, func(i Incident) bool {
+		ledTo := func(i Incident) bool {
 			return slices.Contains(i.Cause.Episodes, stall.Episode) ||
 				(i.Cause.Kind != CauseChronic && stall.withDrain().overlaps(span{i.FirstCopyTime, i.LastCopyTime}))
-		}) {
+		}
+		if stall.Kind == CauseStall && !stall.isIdle() && stall.span().overlaps(days) && !slices.ContainsFunc(incidents, ledTo) {
 			stalls = append(stalls, stall.Episode)
 		}
 	}

@@ -40,6 +40,8 @@ func (h History) Episodes() []Episode {
 type episode struct {
 	Episode
 	tell func(teller) []string
+	// copies is how many it covers of the incident in hand.
+	copies float64
 }
 
 func (h History) episodes() []episode {
@@ -95,7 +97,7 @@ func findOverlaps(h History) []episode {
 	for _, s := range stretches(h[Jobs], func(jobs float64) bool { return jobs >= 2 }) {
 		e := Episode{Kind: CauseOverlap, From: s.start, To: s.end, PeakBacklog: highest(within(h[Backlog], s))}
 		most := *highest(within(h[Jobs], s)).Value
-		episodes = append(episodes, episode{e, func(t teller) []string { return t.overlap(e, most) }})
+		episodes = append(episodes, episode{Episode: e, tell: func(t teller) []string { return t.overlap(e, most) }})
 	}
 	return episodes
 }

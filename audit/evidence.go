@@ -12,8 +12,10 @@ import (
 var secondWrite = map[CauseKind]string{
 	CauseSeek: "A seek delivers acknowledged messages again, and no write method knows them from new ones. " +
 		"Pub/Sub's Data Access log, if it is on, says who asked for it.",
-	CauseOverlap: "Each job drops only the repeats that it has seen itself, so what one was sent and the other is sent again is written by both.",
-	CauseRestart: "Work that was written but not yet committed is done again after a restart, and a fresh job does not remember what the last one wrote.",
+	CauseOverlap: "Each job drops only the repeats that it has seen itself, " +
+		"so what one was sent and the other is sent again is written by both.",
+	CauseRestart: "Work that was written but not yet committed is done again after a restart, " +
+		"and a fresh job does not remember what the last one wrote.",
 	CauseStall: "A backlog alone writes nothing twice. " +
 		"Look for the second write: a seek, a backfill or republish during the stall, a second job, or retried writes.",
 }
@@ -31,27 +33,32 @@ func (t teller) during(s span) string {
 
 func whole(value float64) string { return words.Number(int64(min(value, 1e18) + 0.5)) }
 
+// stall is given all the times with no workers, and names those that are part of it.
 func (t teller) stall(e Episode, idle []span) []string {
-	if len(idle) == 0 {
-		return t.withBacklog(e, fmt.Sprintf("The backlog's age climbed with the clock %s.", t.during(e.span())))
+	var parts []string
+	for _, part := range idle {
+		if part.overlaps(e.span()) {
+			parts = append(parts, t.during(part))
+		}
 	}
-	parts := make([]string, len(idle))
-	for i, part := range idle {
-		parts[i] = t.during(part)
+	if len(parts) == 0 {
+		return t.withBacklog(e, fmt.Sprintf("The backlog's age climbed with the clock %s.", t.during(e.span())))
 	}
 	return t.withBacklog(e, fmt.Sprintf("There were no workers %s.", words.List(parts, 3)))
 }
 
-func (t teller) seek(e Episode, requested bool, jump [2]Point) []string {
-	if isUnknown(jump[1]) {
-		return t.withBacklog(e, fmt.Sprintf("A seek was requested %s.", t.at(e.From)), "No jump in the backlog's age shows how far back it went.")
+func (t teller) seek(e Episode, signs seekSigns) []string {
+	if isUnknown(signs.after) {
+		return t.withBacklog(e, fmt.Sprintf("A seek was requested %s.", t.at(e.From)),
+			"No jump in the backlog's age shows how far back it went.")
 	}
-	age := func(p Point) string { return words.Duration(p.Time.Sub(born(p))) }
-	jumped := fmt.Sprintf("he backlog's age jumped from %s to %s", age(jump[0]), age(jump[1]))
-	if requested {
-		return t.withBacklog(e, fmt.Sprintf("A seek was requested %s, and t%s, back to %s.", t.at(e.From), jumped, t.clock(e.ReachedBack)))
+	age := func(p Point) string { return words.Duration(p.Time.Sub(publishTime(p))) }
+	jumped := fmt.Sprintf("backlog's age jumped from %s to %s", age(signs.before), age(signs.after))
+	if signs.requested {
+		return t.withBacklog(e, fmt.Sprintf("A seek was requested %s, and the %s, back to %s.", t.at(e.From), jumped, t.clock(e.ReachedBack)))
 	}
-	return t.withBacklog(e, fmt.Sprintf("T%s %s, faster than the clock: messages came back from %s.", jumped, t.at(e.From), t.clock(e.ReachedBack)))
+	return t.withBacklog(e, fmt.Sprintf("The %s %s, faster than the clock: messages came back from %s.",
+		jumped, t.at(e.From), t.clock(e.ReachedBack)))
 }
 
 func (t teller) landed(s span) string {

@@ -68,11 +68,13 @@ func valueAt(points []Point, t time.Time) *float64 {
 func stretches(points []Point, passes func(float64) bool) []span {
 	var spans []span
 	for i, point := range points {
-		switch last, end := len(spans)-1, points[min(i+1, len(points)-1)].Time; {
-		case point.Value == nil || !passes(*point.Value):
-		case last >= 0 && spans[last].end.Equal(point.Time):
+		if point.Value == nil || !passes(*point.Value) {
+			continue
+		}
+		end := points[min(i+1, len(points)-1)].Time
+		if last := len(spans) - 1; last >= 0 && spans[last].end.Equal(point.Time) {
 			spans[last].end = end
-		default:
+		} else {
 			spans = append(spans, span{point.Time, end})
 		}
 	}
@@ -97,25 +99,30 @@ func unknownParts(points []Point, s span) []span {
 	return parts
 }
 
-// fill is first, with the readings of second wherever first has none.
-func fill(first, second []Point) []Point {
+// fillGaps is first, with the readings of second wherever first has none.
+func fillGaps(first, second []Point) []Point {
 	if len(first) == 0 || len(second) == 0 {
 		return slices.Concat(first, second)
 	}
-	ended := func(points []Point) []Point {
-		return append(slices.Clip(points), Point{Time: points[len(points)-1].Time.Add(1)})
-	}
-	first, second = ended(first), ended(second)
+	first = withEnd(first)
+	second = withEnd(second)
 	var filled []Point
-	for own, other := (Point{}), (Point{}); len(first)+len(second) > 0; {
-		takeFirst := len(second) == 0 || (len(first) > 0 && !second[0].Time.Before(first[0].Time))
-		if !takeFirst || (len(second) > 0 && second[0].Time.Equal(first[0].Time)) {
-			other, second = second[0], second[1:]
-		}
-		if takeFirst {
+	var own, other Point
+	for len(first)+len(second) > 0 {
+		firstIsNext := len(second) == 0 || (len(first) > 0 && !first[0].Time.After(second[0].Time))
+		secondIsNext := len(first) == 0 || (len(second) > 0 && !second[0].Time.After(first[0].Time))
+		if firstIsNext {
 			own, first = first[0], first[1:]
+		}
+		if secondIsNext {
+			other, second = second[0], second[1:]
 		}
 		filled = append(filled, Point{later(own.Time, other.Time), cmp.Or(own.Value, other.Value)})
 	}
 	return filled
+}
+
+// withEnd adds an unknown point just after the last.
+func withEnd(points []Point) []Point {
+	return append(slices.Clip(points), Point{Time: points[len(points)-1].Time.Add(1)})
 }

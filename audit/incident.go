@@ -22,26 +22,14 @@ const (
 // listIncidents groups the copies of the range by day. Only the chronic entry gets its cause here.
 func (t *Table) listIncidents(in Input, c calendar) {
 	background := backgroundRate(in.Days)
-	t.Incidents = append(t.Incidents, findIncidents(in, c, background)...)
-	// Beside a trickle, copies on the next day say nothing.
-	if background == 0 {
-		t.noteCutIncidents(in, c)
-	}
-}
-
-func findIncidents(in Input, c calendar, background float64) []Incident {
 	var marked []Date
 	for _, day := range in.Days {
-		usual, copies := background*float64(day.Rows-day.Copies), float64(day.Copies)
-		exceeds := func(times float64) bool { return copies > times*usual+4*math.Sqrt(usual) }
-		if c.audited(day.Date) && (exceeds(standOut) ||
-			(exceeds(burstStandOut) && !c.dateOnly && 2*busiestHour(burstsIn(in.Bursts, Range{&day.Date, &day.Date})) >= copies-usual+usual/12)) {
+		if c.audited(day.Date) && standsOut(day, background, in.Bursts, c) {
 			marked = append(marked, day.Date)
 		}
 	}
-	var incidents []Incident
 	for _, run := range runs(marked) {
-		incidents = append(incidents, newIncident(burstsIn(in.Bursts, run), in, c))
+		t.Incidents = append(t.Incidents, newIncident(burstsIn(in.Bursts, *run.From, *run.To), in, c))
 	}
 	trickle := slices.DeleteFunc(slices.Clone(in.Bursts), func(b Burst) bool {
 		_, found := slices.BinarySearch(marked, b.Date)
@@ -53,16 +41,30 @@ func findIncidents(in Input, c calendar, background float64) []Incident {
 			fmt.Sprintf("Most days have some copies, usually %s of their rows.", words.Percent(background, 1+background)),
 			"A steady trickle is what retried writes look like. It will return after a repair unless the sink dedupes by key.",
 		}, Contributing: []CauseKind{}}
-		incidents = append(incidents, chronic)
+		t.Incidents = append(t.Incidents, chronic)
 	}
-	return incidents
+	// Beside a trickle, copies on the next day say nothing.
+	if background == 0 {
+		t.noteCutIncidents(in, c)
+	}
+}
+
+// standsOut reports whether a day has more copies than the trickle accounts for.
+func standsOut(day DayCount, background float64, bursts []Burst, c calendar) bool {
+	copies := float64(day.Copies)
+	usual := background * float64(day.Rows-day.Copies)
+	exceeds := func(times float64) bool { return copies > times*usual+4*math.Sqrt(usual) }
+	inOneHour := 2*busiestHour(burstsIn(bursts, day.Date, day.Date)) >= copies-usual+usual/12
+	return exceeds(standOut) || (exceeds(burstStandOut) && !c.dateOnly && inOneHour)
 }
 
 // noteCutIncidents says where the range ends in the middle of an incident, as far as the days counted for the baseline show.
 func (t *Table) noteCutIncidents(in Input, c calendar) {
 	for _, day := range in.Days {
-		if day.Copies > 0 && !c.audited(day.Date) && slices.ContainsFunc(t.Incidents, func(i Incident) bool { return day.Date == i.From-1 || day.Date == i.To+1 }) {
-			t.Notes = append(t.Notes, fmt.Sprintf("%s, just outside the range, has copies too. Widen the range to count and repair the whole incident.", day.Date))
+		adjoins := func(i Incident) bool { return day.Date == i.From-1 || day.Date == i.To+1 }
+		if day.Copies > 0 && !c.audited(day.Date) && slices.ContainsFunc(t.Incidents, adjoins) {
+			const note = "%s, just outside the range, has copies too. Widen the range to count and repair the whole incident."
+			t.Notes = append(t.Notes, fmt.Sprintf(note, day.Date))
 		}
 	}
 }
@@ -72,7 +74,8 @@ func busiestHour(bursts []Burst) float64 {
 	var most, held int64
 	first := 0
 	for i, burst := range bursts {
-		for held += burst.Copies; first <= i && burst.Last.Sub(bursts[first].First) > time.Hour; first++ {
+		held += burst.Copies
+		for ; first <= i && burst.Last.Sub(bursts[first].First) > time.Hour; first++ {
 			held -= bursts[first].Copies
 		}
 		most = max(most, held)
@@ -97,13 +100,15 @@ func backgroundRate(days []DayCount) float64 {
 	return quantile(rates, 0.4)
 }
 
-// burstsIn returns those of the ordered bursts that fall in the closed range days.
-func burstsIn(bursts []Burst, days Range) []Burst {
+// burstsIn returns those of the ordered bursts that fall on the days from first to last.
+func burstsIn(bursts []Burst, first, last Date) []Burst {
 	byDate := func(b Burst, date Date) int { return int(b.Date - date) }
-	start, _ := slices.BinarySearchFunc(bursts, *days.From, byDate)
-	end, _ := slices.BinarySearchFunc(bursts, *days.To+1, byDate)
+	start, _ := slices.BinarySearchFunc(bursts, first, byDate)
+	end, _ := slices.BinarySearchFunc(bursts, last+1, byDate)
 	return bursts[start:end]
 }
+
+func byFirstTime(a, b Burst) int { return a.First.Compare(b.First) }
 
 func newIncident(bursts []Burst, in Input, c calendar) Incident {
 	first, last := bursts[0], bursts[len(bursts)-1]
@@ -111,12 +116,9 @@ func newIncident(bursts []Burst, in Input, c calendar) Incident {
 	for _, burst := range bursts {
 		incident.Copies += burst.Copies
 	}
-	if landed := burstsIn(in.Arrivals, Range{&incident.From, &incident.To}); len(landed) > 0 {
-		all := span{landed[0].First, landed[0].Last}
-		for _, burst := range landed {
-			all = all.joined(span{burst.First, burst.Last})
-		}
-		incident.FirstArrival, incident.LastArrival = all.start.In(c.zone), all.end.In(c.zone)
+	if landed := burstsIn(in.Arrivals, incident.From, incident.To); len(landed) > 0 {
+		incident.FirstArrival = slices.MinFunc(landed, byFirstTime).First.In(c.zone)
+		incident.LastArrival = slices.MaxFunc(landed, func(a, b Burst) int { return a.Last.Compare(b.Last) }).Last.In(c.zone)
 	}
 	rowsToday := slices.ContainsFunc(in.Days, func(day DayCount) bool { return day.Date == c.today })
 	incident.Ongoing = (incident.From <= c.today && incident.To >= c.today) || (incident.To == c.today-1 && !rowsToday)

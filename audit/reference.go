@@ -16,7 +16,8 @@ func (o Options) ReferenceRanges(asked Range) (rows, copies []Range) {
 		before, after = 1, 1
 	}
 	if !o.Baseline.IsWhole() {
-		rows, copies = append(rows, o.Baseline), append(copies, o.Baseline)
+		rows = append(rows, o.Baseline)
+		copies = append(copies, o.Baseline)
 	}
 	today := DateOf(o.Now)
 	last := today

@@ -12,15 +12,18 @@ import (
 func TestReferenceRangesForeseeTheDaysToCheck(t *testing.T) {
 	const days = 200
 	options := audit.Options{Now: monday.AddDate(0, 0, days).Add(time.Hour)}
-	for _, test := range []struct{ first, last, named int }{{199, 199, 8}, {199, 200, 8}, {198, 199, 16}, {190, 199, 56}, {120, 120, 12}, {110, 140, 84}} {
+	for _, test := range []struct{ first, last, named int }{{199, 199, 8}, {199, 200, 8}, {198, 199, 16}, {190, 199, 56},
+		{120, 120, 12}, {110, 140, 84}} {
 		in := input(days, weekly, none)
 		in.Range = audit.Range{From: new(date(test.first)), To: new(date(test.last))}
 		rows, copies := options.ReferenceRanges(in.Range)
 		named := 0
 		for i, day := range in.Days {
 			holds := func(r audit.Range) bool { return r.Contains(day.Date) }
-			if in.Days[i].Unchecked = !holds(in.Range) && !slices.ContainsFunc(copies, holds); !in.Days[i].Unchecked && !holds(in.Range) {
-				if named++; !slices.ContainsFunc(rows, holds) {
+			in.Days[i].Unchecked = !holds(in.Range) && !slices.ContainsFunc(copies, holds)
+			if !in.Days[i].Unchecked && !holds(in.Range) {
+				named++
+				if !slices.ContainsFunc(rows, holds) {
 					t.Errorf("%v: the copies of %s are wanted, but not its rows", in.Range, day.Date)
 				}
 			}

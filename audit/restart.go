@@ -28,7 +28,7 @@ func findRestarts(h History, stalls []episode) []episode {
 	for _, point := range h[Replacements] {
 		if isPositive(point) {
 			e := Episode{Kind: CauseRestart, From: point.Time, To: point.Time}
-			restarts = append(restarts, episode{e, func(t teller) []string { return t.replacement(e) }})
+			restarts = append(restarts, episode{Episode: e, tell: func(t teller) []string { return t.replacement(e) }})
 		}
 	}
 	var long []span
@@ -61,7 +61,8 @@ func losses(points []Point, metric Metric) []episode {
 		if back := slices.IndexFunc(soon, func(p Point) bool { return p.Value != nil && *p.Value >= *before.Value }); back >= 0 {
 			e.To = soon[back].Time
 		}
-		episodes = append(episodes, episode{e, func(t teller) []string { return t.loss(e, metric, *before.Value, *after.Value) }})
+		tell := func(t teller) []string { return t.loss(e, metric, *before.Value, *after.Value) }
+		episodes = append(episodes, episode{Episode: e, tell: tell})
 	}
 	return episodes
 }

@@ -10,55 +10,56 @@ import (
 // idleSeekShare is the backlog, as a share of the copies, below which a seek was seen to bring none of them back.
 const idleSeekShare = 0.05
 
-// findSeeks lists the jumps of the backlog's age and the seek requests, in order. A request that a jump follows is one seek.
-func findSeeks(h History) []episode {
-	type sighting struct {
-		// between is the two readings of a jump, which are unknown if there was none.
-		between   [2]Point
-		requested time.Time
-	}
-	var sightings []sighting
+// seekSigns is what shows one seek: a request, a jump of the backlog's age, or both.
+type seekSigns struct {
+	// time is that of the request, or else of the jump.
+	time      time.Time
+	requested bool
+	// before and after are the ages around the jump, which are unknown if there was none.
+	before, after Point
+}
+
+// findSeekSigns lists the jumps of the backlog's age and the seek requests, in order. A request that a jump follows is one seek.
+func findSeekSigns(h History) []seekSigns {
+	var jumps, requests []seekSigns
 	ages := known(h[BacklogAgeSeconds])
-	for i, jumped := range jumps(ages) {
+	for i, jumped := range ageJumps(ages) {
 		if jumped {
-			sightings = append(sightings, sighting{between: [2]Point{ages[i-1], ages[i]}})
+			jumps = append(jumps, seekSigns{time: ages[i].Time, before: ages[i-1], after: ages[i]})
 		}
 	}
-	jumped := len(sightings)
 	var last time.Time
 	for _, request := range h[Seeks] {
 		if !isPositive(request) || request.Time.Sub(last) <= convention.SeekSettles {
 			continue
 		}
 		last = request.Time
-		i, _ := slices.BinarySearchFunc(sightings[:jumped], last.Add(-convention.SeekSettles), func(s sighting, t time.Time) int { return s.between[1].Time.Compare(t) })
-		if i < jumped && !sightings[i].between[0].Time.After(last.Add(convention.SeekSettles)) {
-			sightings[i].requested = last
+		near := span{last, last}.widened(convention.SeekSettles)
+		if i := slices.IndexFunc(jumps, func(s seekSigns) bool { return near.overlaps(span{s.before.Time, s.after.Time}) }); i >= 0 {
+			jumps[i].time = last
+			jumps[i].requested = true
 		} else {
-			sightings = append(sightings, sighting{requested: last})
+			requests = append(requests, seekSigns{time: last, requested: true})
 		}
 	}
-	when := func(s sighting) time.Time {
-		if s.requested.IsZero() {
-			return s.between[1].Time
-		}
-		return s.requested
-	}
-	slices.SortFunc(sightings, func(a, b sighting) int { return when(a).Compare(when(b)) })
+	return slices.SortedFunc(slices.Values(append(jumps, requests...)), func(a, b seekSigns) int { return a.time.Compare(b.time) })
+}
 
-	seeks := make([]episode, len(sightings))
-	for i, s := range sightings {
-		// The end is put off until the backlog has been followed, as the replay may show only some minutes later.
-		seeks[i].Episode = Episode{Kind: CauseSeek, From: when(s), To: when(s).Add(convention.SeekSettles)}
-		if !isUnknown(s.between[1]) {
-			seeks[i].ReachedBack, seeks[i].From = born(s.between[1]), earlier(when(s), s.between[1].Time)
+func findSeeks(h History) []episode {
+	signs := findSeekSigns(h)
+	seeks := make([]episode, len(signs))
+	for i, s := range signs {
+		// A seek is given some length until its backlog has been followed, as the replay may show only some minutes later.
+		seeks[i].Episode = Episode{Kind: CauseSeek, From: s.time, To: s.time.Add(convention.SeekSettles)}
+		if !isUnknown(s.after) {
+			seeks[i].From = earlier(s.time, s.after.Time)
+			seeks[i].ReachedBack = publishTime(s.after)
 		}
 	}
 	followBacklogs(seeks, h[Backlog])
-	for i, s := range sightings {
-		seeks[i].From, seeks[i].To = when(s), when(s)
-		e := seeks[i].Episode
-		seeks[i].tell = func(t teller) []string { return t.seek(e, !s.requested.IsZero(), s.between) }
+	for i, s := range signs {
+		seeks[i].From, seeks[i].To = s.time, s.time
+		seeks[i].tell = func(t teller) []string { return t.seek(seeks[i].Episode, s) }
 	}
 	return seeks
 }

@@ -16,7 +16,8 @@ import (
 	"github.com/unreplay/unreplay/internal/testenv"
 )
 
-var thorough = flag.Bool("thorough", false, "measure the baseline on all years of the public series, and judge again every day within reach of a run")
+var thorough = flag.Bool("thorough", false,
+	"measure the baseline on all years of the public series, and judge again every day within reach of a run")
 
 const (
 	// runDays is how many days in a row are doubled.

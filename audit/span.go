@@ -21,19 +21,9 @@ func (s span) joined(other span) span {
 	return span{earlier(s.start, other.start), later(s.end, other.end)}
 }
 
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
-}
+func earlier(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }
 
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
+func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
 
 // mergeSpans sorts spans and joins those that overlap.
 func mergeSpans(spans []span) []span {

@@ -27,21 +27,15 @@ func findStalls(h History) []episode {
 	}
 	ageing, ageingEnds := ageingSpans(h[BacklogAgeSeconds])
 	recoveries := slices.Concat(idleEnds, ageingEnds)
-	slices.SortFunc(recoveries, time.Time.Compare)
 	var stalls []episode
-	var idleParts [][]span
 	for _, s := range mergeSpans(slices.Concat(idle, ageing)) {
-		i, _ := slices.BinarySearchFunc(recoveries, s.end.Add(-shortestStall), time.Time.Compare)
-		stalls = append(stalls, episode{Episode: Episode{Kind: CauseStall, From: s.start, To: s.end, Open: i == len(recoveries) || recoveries[i].After(s.end)}})
-		n := 0
-		for n < len(idle) && idle[n].overlaps(s) {
-			n++
-		}
-		idleParts, idle = append(idleParts, idle[:n]), idle[n:]
+		end := span{s.end.Add(-shortestStall), s.end}
+		recovered := slices.ContainsFunc(recoveries, func(t time.Time) bool { return end.overlaps(span{t, t}) })
+		stalls = append(stalls, episode{Episode: Episode{Kind: CauseStall, From: s.start, To: s.end, Open: !recovered}})
 	}
 	followBacklogs(stalls, h[Backlog])
 	for i, stall := range stalls {
-		stalls[i].tell = func(t teller) []string { return t.stall(stall.Episode, idleParts[i]) }
+		stalls[i].tell = func(t teller) []string { return t.stall(stall.Episode, idle) }
 	}
 	return stalls
 }
@@ -53,7 +47,7 @@ func (h History) running() []Point {
 	for _, s := range stretches(h[Jobs], func(n float64) bool { return n == 0 }) {
 		noJob = append(noJob, Point{s.start, new(0.0)}, Point{Time: s.end})
 	}
-	return fill(fill(h[Workers], h[VCPUs]), noJob)
+	return fillGaps(fillGaps(h[Workers], h[VCPUs]), noJob)
 }
 
 // idleSpans returns the stretches with no workers, and the ends at which workers were seen to return.
@@ -84,37 +78,17 @@ func idleSpans(workers []Point) (spans []span, recoveries []time.Time) {
 // after which it was seen to get younger. An age vouches for the time before it, so gaps do not matter.
 func ageingSpans(ages []Point) (spans []span, recoveries []time.Time) {
 	ages = withoutDips(known(ages))
-	jumped := jumps(ages)
-	for start, end := 0, 0; start < len(ages)-1; start = max(end, start+1) {
+	jumped := ageJumps(ages)
+	for start := 0; start < len(ages)-1; {
 		// An exporter may repeat a reading, and at the retention limit the age stops climbing.
-		for end = start; end+1 < len(ages) && *ages[end+1].Value >= *ages[end].Value && !jumped[end+1]; {
+		end := start
+		for end+1 < len(ages) && *ages[end+1].Value >= *ages[end].Value && !jumped[end+1] {
 			end++
 		}
-		top := end
-		for top > start && *ages[top-1].Value == *ages[end].Value {
-			top--
-		}
-		first := start
-		for first < top && !climbs(ages[first], ages[top]) {
-			first++
-		}
-		// Readings of a healthy subscription before a long stall barely change its pace, so they are dropped by age.
-		for first+1 < top && born(ages[top]).Sub(ages[first+1].Time) >= 0 && *ages[first+1].Value < shortestStall.Seconds() {
-			first++
-		}
-		if ages[top].Time.Sub(ages[first].Time) < shortestStall {
+		s, stalled := stallAmong(ages, start, end)
+		start = max(end, start+1)
+		if !stalled {
 			continue
-		}
-		// The stall began when the oldest message arrived, but not before the last healthy reading.
-		s := span{born(ages[first]), ages[top].Time}
-		if born(ages[top]).Before(ages[first+1].Time) {
-			s.start = born(ages[top])
-		}
-		if first > 0 {
-			s.start = later(s.start, ages[first-1].Time)
-		}
-		if *ages[top].Value >= plateauAge.Seconds() {
-			s.end = ages[end].Time
 		}
 		spans = append(spans, s)
 		if slices.ContainsFunc(ages[end:], func(p Point) bool { return *p.Value < *ages[end].Value/2 }) {
@@ -124,6 +98,38 @@ func ageingSpans(ages []Point) (spans []span, recoveries []time.Time) {
 	return spans, recoveries
 }
 
-func climbs(from, to Point) bool {
+// stallAmong returns the stall that the ages from start to end show, if they show one. They must never fall.
+func stallAmong(ages []Point, start, end int) (span, bool) {
+	top := end
+	for top > start && *ages[top-1].Value == *ages[end].Value {
+		top--
+	}
+	first := start
+	for first < top && !climbsWithClock(ages[first], ages[top]) {
+		first++
+	}
+	// Readings of a healthy subscription before a long stall barely change its pace, so they are dropped by age.
+	oldest := publishTime(ages[top])
+	for first+1 < top && !oldest.Before(ages[first+1].Time) && *ages[first+1].Value < shortestStall.Seconds() {
+		first++
+	}
+	if ages[top].Time.Sub(ages[first].Time) < shortestStall {
+		return span{}, false
+	}
+	// The stall began when the oldest message arrived, but not before the last healthy reading.
+	s := span{publishTime(ages[first]), ages[top].Time}
+	if oldest.Before(ages[first+1].Time) {
+		s.start = oldest
+	}
+	if first > 0 {
+		s.start = later(s.start, ages[first-1].Time)
+	}
+	if *ages[top].Value >= plateauAge.Seconds() {
+		s.end = ages[end].Time
+	}
+	return s, true
+}
+
+func climbsWithClock(from, to Point) bool {
 	return math.Abs((*to.Value-*from.Value)/to.Time.Sub(from.Time).Seconds()-1) <= clockSlack
 }

@@ -25,26 +25,28 @@ func (t *Table) keepTimelines(in Input, e explainer) {
 	}
 	slices.SortStableFunc(incidents, func(a, b *Incident) int { return cmp.Compare(b.Copies, a.Copies) })
 	var views []span
-	for _, incident := range incidents[:min(keptIncidents, len(incidents))] {
-		view := e.spanOfAll(burstsIn(in.Bursts, Range{&incident.From, &incident.To}))
+	for _, incident := range atMost(keptIncidents, incidents) {
+		view := e.spanOfAll(burstsIn(in.Bursts, incident.From, incident.To))
 		for _, episode := range incident.Cause.Episodes {
 			view = view.joined(episode.withDrain())
 		}
-		view = framed(view)
-		incident.Timeline, views = e.timeline(in.Bursts, view), append(views, view)
+		view = withMargins(view)
+		incident.Timeline = e.timeline(in.Bursts, view)
+		views = append(views, view)
 	}
-	for _, stall := range longestFirst(t.Stalls)[:min(toldEpisodes, len(t.Stalls))] {
-		views = append(views, framed(stall.withDrain()))
+	for _, stall := range atMost(toldEpisodes, longestFirst(t.Stalls)) {
+		views = append(views, withMargins(stall.withDrain()))
 	}
 	t.History = in.History.thinned(views)
 }
 
 func longestFirst(episodes []Episode) []Episode {
-	return slices.SortedStableFunc(slices.Values(episodes), func(a, b Episode) int { return cmp.Compare(b.span().length(), a.span().length()) })
+	longer := func(a, b Episode) int { return cmp.Compare(b.span().length(), a.span().length()) }
+	return slices.SortedStableFunc(slices.Values(episodes), longer)
 }
 
-// framed adds room at each end, and makes each step a whole number of minutes.
-func framed(s span) span {
+// withMargins adds room at each end, and makes each step a whole number of minutes.
+func withMargins(s span) span {
 	s = s.widened(max(restartReach, s.length()/8))
 	step := (s.length() / timelineSteps).Truncate(time.Minute) + time.Minute
 	start := s.start.Truncate(time.Minute)
@@ -57,7 +59,8 @@ func (e explainer) timeline(bursts []Burst, view span) *Timeline {
 	for step := range time.Duration(timelineSteps) {
 		// Running totals keep the steps' sum exact.
 		upTo := int64(0.5 + e.copiesIn(bursts, span{view.start, view.start.Add((step+1)*(view.length()/timelineSteps) - 1)}))
-		line.Copies, before = append(line.Copies, upTo-before), upTo
+		line.Copies = append(line.Copies, upTo-before)
+		before = upTo
 	}
 	return line
 }
@@ -81,26 +84,25 @@ func (h History) thinned(views []span) History {
 	slices.SortFunc(cuts, time.Time.Compare)
 	kept := History{}
 	for metric, points := range h {
+		done := 0 // The points before this index have been dealt with.
 		for _, s := range mergeSpans(wide) {
 			// The reading before the span holds into it, and the one after shows that the series goes on.
-			near := points[max(0, search(points, s.start)-1):min(len(points), search(points, s.end)+1)]
-			for last := len(kept[metric]) - 1; last >= 0 && len(near) > 0 && !near[0].Time.After(kept[metric][last].Time); {
-				near = near[1:]
-			}
+			first := max(done, search(points, s.start)-1)
+			near := points[first:min(len(points), search(points, s.end)+1)]
 			if len(near) == 0 || (len(near) == 1 && len(within(near, s)) == 0) {
 				continue
 			}
-			if last := len(kept[metric]) - 1; last >= 0 && !points[search(points, near[0].Time)-1].Time.Equal(kept[metric][last].Time) {
-				kept[metric] = append(kept[metric], Point{Time: kept[metric][last].Time.Add(time.Millisecond)})
+			if done > 0 && first > done {
+				kept[metric] = append(kept[metric], Point{Time: points[done-1].Time.Add(time.Millisecond)})
 			}
 			kept[metric] = append(kept[metric], thin(near, cuts)...)
+			done = first + len(near)
 		}
 	}
 	return kept
 }
 
-// thin keeps the lowest, the highest, the last and an unknown point between each two cuts, so that peaks, zeros and
-// gaps still show, and then drops the points that repeat the one before.
+// thin keeps a few points between each two cuts, and then drops those that repeat the one before.
 func thin(points []Point, cuts []time.Time) []Point {
 	kept := []Point{points[0]}
 	for rest := points[1:]; len(rest) > 0; {
@@ -108,23 +110,29 @@ func thin(points []Point, cuts []time.Time) []Point {
 		if i, _ := slices.BinarySearchFunc(cuts, rest[0].Time.Add(1), time.Time.Compare); i < len(cuts) {
 			n = search(rest, cuts[i])
 		}
-		low, high, unknown := -1, -1, slices.IndexFunc(rest[:n], isUnknown)
-		for i, point := range rest[:n] {
-			if point.Value != nil && (low < 0 || *point.Value < *rest[low].Value) {
-				low = i
-			}
-			if point.Value != nil && (high < 0 || *point.Value > *rest[high].Value) {
-				high = i
-			}
-		}
+		wanted := extremes(rest[:n])
 		for i, point := range rest[:n] {
 			before := kept[len(kept)-1].Value
 			repeats := before == point.Value || (before != nil && point.Value != nil && *before == *point.Value)
-			if (i == low || i == high || i == unknown || i == n-1) && (!repeats || i == len(rest)-1) {
+			if slices.Contains(wanted, i) && (!repeats || i == len(rest)-1) {
 				kept = append(kept, point)
 			}
 		}
 		rest = rest[n:]
 	}
 	return kept
+}
+
+// extremes returns the indexes of the lowest, the highest, the last and an unknown point, so that zeros, peaks and gaps still show.
+func extremes(points []Point) []int {
+	low, high := -1, -1
+	for i, point := range points {
+		if point.Value != nil && (low < 0 || *point.Value < *points[low].Value) {
+			low = i
+		}
+		if point.Value != nil && (high < 0 || *point.Value > *points[high].Value) {
+			high = i
+		}
+	}
+	return []int{low, high, len(points) - 1, slices.IndexFunc(points, isUnknown)}
 }

@@ -34,9 +34,9 @@ func (e expectation) verdict(rows float64) Volume {
 	return VolumeNormal
 }
 
-// notable is the log of the smallest step or peak that is allowed for. It is half of what
+// leastChange is the log of the smallest step or peak that is allowed for. It is half of what
 // makes a day unusual, as noise on top of any more would often cross the line.
-func (e expectation) notable() float64 { return math.Log(e.ratio) / 2 }
+func (e expectation) leastChange() float64 { return math.Log(e.ratio) / 2 }
 
 // judgeVolume gives each listed day its expected rows and verdict, and says where they come from.
 func (t *Table) judgeVolume(c calendar, options Options) {
@@ -56,12 +56,7 @@ func (t *Table) judgeVolume(c calendar, options Options) {
 	usualConflicts := t.usualConflictShare()
 	var judged, fellBack, corrected, mostComparables int
 	for i, day := range listed {
-		given := float64(options.ExpectedDailyRows)
-		e, ok := expectation{rows: given, least: given, byWeekday: true, ratio: leastRatio}, true
-		if options.ExpectedDailyRows == 0 {
-			e, ok = b.expect(day)
-			ok = ok && day.era > 0 // Nothing is expected of a table before its first row.
-		}
+		e, ok := expectRows(b, day, options)
 		mostComparables = max(mostComparables, e.comparables)
 		if day.partial {
 			t.Days[i].Volume = VolumePartial
@@ -70,7 +65,8 @@ func (t *Table) judgeVolume(c calendar, options Options) {
 			continue
 		}
 		t.Days[i].judge(e, len(t.Key) > 0, usualConflicts)
-		if judged++; !e.byWeekday {
+		judged++
+		if !e.byWeekday {
 			fellBack++
 		}
 		if e.corrected {
@@ -83,6 +79,15 @@ func (t *Table) judgeVolume(c calendar, options Options) {
 		return
 	}
 	t.Baseline = describeBaseline(options, len(listed), judged, fellBack, corrected)
+}
+
+// expectRows goes by the user's figure, if there is one.
+func expectRows(b baseline, day calendarDay, options Options) (expectation, bool) {
+	if given := float64(options.ExpectedDailyRows); given != 0 {
+		return expectation{rows: given, least: given, byWeekday: true, ratio: leastRatio}, true
+	}
+	e, ok := b.expect(day)
+	return e, ok && day.era > 0 // Nothing is expected of a table before its first row.
 }
 
 // usualConflictShare is the share of the rows that are a key's further payloads on a typical day. It is 0 for fewer than a week.

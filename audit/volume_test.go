@@ -21,7 +21,8 @@ func input(days int, originals, copies func(day int) int64) audit.Input {
 	in := audit.Input{Rule: audit.Rule{Key: []string{"event_id"}, TimeColumn: "event_timestamp", TZ: "UTC"}}
 	for day := range days {
 		start := monday.AddDate(0, 0, day)
-		count := audit.DayCount{Date: date(day), Rows: originals(day) + copies(day), Copies: copies(day), First: start, Last: start.Add(24*time.Hour - time.Second)}
+		count := audit.DayCount{Date: date(day), Rows: originals(day) + copies(day), Copies: copies(day), First: start,
+			Last: start.Add(24*time.Hour - time.Second)}
 		if count.Rows > 0 {
 			in.Days = append(in.Days, count)
 		}
@@ -141,7 +142,8 @@ func TestDaysBeforeTheFirstRowAreNotSilent(t *testing.T) {
 	in := input(42, weekly, none)
 	in.Range = audit.Range{From: new(date(-3)), To: new(date(43))}
 	got := analyze(in)
-	if unknown, low := daysJudged(got, audit.VolumeUnknown), daysJudged(got, audit.VolumeLow); !slices.Equal(unknown, through(-3, -1)) || !slices.Equal(low, through(42, 43)) {
+	if unknown, low := daysJudged(got, audit.VolumeUnknown), daysJudged(got, audit.VolumeLow); !slices.Equal(unknown,
+		through(-3, -1)) || !slices.Equal(low, through(42, 43)) {
 		t.Errorf("got unknown %v and low %v", unknown, low)
 	}
 }

@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/unreplay/unreplay/internal/convention"
@@ -19,57 +20,54 @@ const (
 	arrivalSlack = 24 * time.Hour
 )
 
-// lineUp is the episodes of one kind that cover some of an incident's copies.
-type lineUp struct {
+// coverage is the episodes of one kind that cover some of an incident's copies, those that cover the most first.
+type coverage struct {
 	kind     CauseKind
 	episodes []episode
-	// covered is a number of copies, and backlog the sum of the episodes' peaks.
-	covered, backlog float64
-	// byArrival is set if it is when the copies landed that they cover, and elsewhen if they landed at quite another time.
-	byArrival, elsewhen bool
+	// copies is how many they cover, and backlog the sum of their peaks.
+	copies, backlog float64
+	// byArrival is set if it is when the copies landed that they cover, and landedFarAway if that was at quite another time.
+	byArrival, landedFarAway bool
 }
 
-// lineUps has one entry for each kind of cause, the most direct first.
-func (e explainer) lineUps(incident Incident, bursts []Burst) []lineUp {
-	var all []lineUp
+// coverageByKind has one entry for each kind of cause, the most direct first. Seeks that replayed nothing come last.
+func (e explainer) coverageByKind(incident Incident, bursts []Burst) []coverage {
+	var all []coverage
 	for _, kind := range []CauseKind{CauseSeek, CauseOverlap, CauseRestart, CauseStall} {
-		all = append(all, e.bestLineUp(kind, incident, bursts))
+		all = append(all, e.bestCoverage(kind, incident, bursts))
 	}
-	if !slices.ContainsFunc(all[0].episodes, func(seek episode) bool { return !e.history.broughtNothing(seek.Episode, float64(incident.Copies)) }) {
+	replayed := func(seek episode) bool { return !e.history.broughtNothing(seek.Episode, float64(incident.Copies)) }
+	if !slices.ContainsFunc(all[0].episodes, replayed) {
 		return slices.Concat(all[1:], all[:1])
 	}
 	return all
 }
 
-// bestLineUp goes by when the copies landed, where that is known and covers more. Copies that landed at
+// bestCoverage goes by when the copies landed, where that is known and covers more. Copies that landed at
 // quite another time were not written by an episode, though a stall may still have led to them.
-func (e explainer) bestLineUp(kind CauseKind, incident Incident, bursts []Burst) lineUp {
-	l := e.lineUp(kind, incident, bursts)
+func (e explainer) bestCoverage(kind CauseKind, incident Incident, bursts []Burst) coverage {
+	c := e.measureCoverage(kind, incident, bursts)
 	if len(e.arrivals) == 0 {
-		return l
+		return c
 	}
-	landing := e
-	landing.byArrival, landing.calendar.dateOnly = true, false
-	if other := landing.lineUp(kind, incident, e.arrivals); other.covered > l.covered {
-		other.byArrival = true
-		return other
+	e.byArrival = true
+	e.calendar.dateOnly = false
+	if ofArrivals := e.measureCoverage(kind, incident, e.arrivals); ofArrivals.copies > c.copies {
+		ofArrivals.byArrival = true
+		return ofArrivals
 	}
 	landed := span{incident.FirstArrival, incident.LastArrival}.widened(arrivalSlack)
-	if l.elsewhen = !slices.ContainsFunc(l.episodes, func(episode episode) bool { return episode.withDrain().overlaps(landed) }); l.elsewhen && kind != CauseStall {
-		return lineUp{kind: kind}
+	c.landedFarAway = !slices.ContainsFunc(c.episodes, func(episode episode) bool { return episode.withDrain().overlaps(landed) })
+	if c.landedFarAway && kind != CauseStall {
+		return coverage{kind: kind}
 	}
-	return l
+	return c
 }
 
-// lineUp lists the episodes that cover the most copies first.
-func (e explainer) lineUp(kind CauseKind, incident Incident, bursts []Burst) lineUp {
-	l, all := lineUp{kind: kind}, e.spanOfAll(bursts)
+func (e explainer) measureCoverage(kind CauseKind, incident Incident, bursts []Burst) coverage {
+	c := coverage{kind: kind}
+	all := e.spanOfAll(bursts)
 	days := span{incident.From.Start(e.zone), (incident.To + 1).Start(e.zone)}
-	type candidate struct {
-		episode
-		copies float64
-	}
-	var candidates []candidate
 	var reaches []span
 	for _, episode := range e.episodes {
 		if episode.Kind != kind || episode.Open || episode.isIdle() {
@@ -79,32 +77,35 @@ func (e explainer) lineUp(kind CauseKind, incident Incident, bursts []Burst) lin
 		if !reach.overlaps(all) {
 			continue
 		}
-		copies := e.copiesIn(bursts, reach)
+		episode.copies = e.copiesIn(bursts, reach)
 		// Workers come and go all day as a job scales, so a restart counts only beside a burst.
-		if copies == 0 || (kind == CauseRestart && copies/reach.length().Hours() < burstDensity*float64(incident.Copies)/days.length().Hours()) {
-			continue
-		}
-		candidates, reaches = append(candidates, candidate{episode, copies}), append(reaches, reach)
-	}
-	// A backlog that did not drain is part of the next one, and counts once.
-	waiting := 0.0
-	for _, c := range candidates {
-		if c.PeakBacklog.Value != nil {
-			waiting = max(waiting, *c.PeakBacklog.Value)
-		}
-		if !c.Drained.IsZero() {
-			l.backlog, waiting = l.backlog+waiting, 0
+		sparse := episode.copies/reach.length().Hours() < burstDensity*float64(incident.Copies)/days.length().Hours()
+		if episode.copies > 0 && (kind != CauseRestart || !sparse) {
+			c.episodes = append(c.episodes, episode)
+			reaches = append(reaches, reach)
 		}
 	}
-	l.backlog += waiting
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.copies, a.copies) })
-	for _, c := range candidates {
-		l.episodes = append(l.episodes, c.episode)
-	}
+	c.backlog = totalBacklog(c.episodes)
+	slices.SortStableFunc(c.episodes, func(a, b episode) int { return cmp.Compare(b.copies, a.copies) })
 	for _, reach := range mergeSpans(reaches) {
-		l.covered += e.copiesIn(bursts, reach)
+		c.copies += e.copiesIn(bursts, reach)
 	}
-	return l
+	return c
+}
+
+// totalBacklog adds up the peaks of episodes in order. A backlog that did not drain is part of the next one, and counts once.
+func totalBacklog(episodes []episode) float64 {
+	var drained, waiting float64
+	for _, e := range episodes {
+		if e.PeakBacklog.Value != nil {
+			waiting = max(waiting, *e.PeakBacklog.Value)
+		}
+		if !e.Drained.IsZero() {
+			drained += waiting
+			waiting = 0
+		}
+	}
+	return drained + waiting
 }
 
 // reach is the times of the copies that an episode can account for, given the times of them all.
@@ -148,7 +149,7 @@ func (e explainer) spanOfAll(bursts []Burst) span {
 // copiesIn counts the copies whose times lie in s, taking each burst as evenly spread.
 func (e explainer) copiesIn(bursts []Burst, s span) float64 {
 	// Bursts of arrivals can overlap, but none is longer than a day.
-	first, _ := slices.BinarySearchFunc(bursts, s.start.Add(-25*time.Hour), func(b Burst, t time.Time) int { return e.spanOf(b).start.Compare(t) })
+	first := sort.Search(len(bursts), func(i int) bool { return s.start.Sub(e.spanOf(bursts[i]).start) <= 25*time.Hour })
 	total := 0.0
 	for _, b := range bursts[first:] {
 		burst := e.spanOf(b)
