@@ -28,12 +28,13 @@ const (
 	MaxScale     = 10.0
 )
 
-// mark is the table's comment, by which the demo knows its own database.
-const mark = "Made-up events, written by unreplay demo."
+// tableComment is how the demo knows its own database.
+const tableComment = "Made-up events, written by unreplay demo."
 
 // Write makes the demo's files in a folder that exists, replacing only those of an earlier demo.
 func Write(ctx context.Context, engine duckdb.Engine, folder string, scale float64) error {
-	databasePath, historyPath := filepath.Join(folder, DatabaseFile), filepath.Join(folder, HistoryFile)
+	databasePath := filepath.Join(folder, DatabaseFile)
+	historyPath := filepath.Join(folder, HistoryFile)
 	if err := checkOurs(ctx, engine, databasePath, historyPath); err != nil {
 		return err
 	}
@@ -54,7 +55,8 @@ func Write(ctx context.Context, engine duckdb.Engine, folder string, scale float
 
 func checkOurs(ctx context.Context, engine duckdb.Engine, databasePath, historyPath string) error {
 	notOurs := func(path string) error {
-		return fault.Inputf("%s exists, and the demo did not make it or it has been added to; name another folder, as in: unreplay demo new-folder", path)
+		return fault.Inputf("%s exists, and the demo did not make it or it has been added to; "+
+			"name another folder, as in: unreplay demo new-folder", path)
 	}
 	if safefile.Exists(historyPath) && !isOurHistory(historyPath) {
 		return notOurs(historyPath)
@@ -88,7 +90,7 @@ func isOurDatabase(ctx context.Context, engine duckdb.Engine, path string) (bool
 	}
 	tables, err := session.Query(ctx, `SELECT table_name, table_comment FROM information_schema.tables
 		WHERE table_catalog = current_database() AND NOT starts_with(table_name, 'unreplay_')`)
-	ours := len(tables) == 1 && tables[0][0] == Table && tables[0][1] == mark
+	ours := len(tables) == 1 && tables[0][0] == Table && tables[0][1] == tableComment
 	if err != nil || !ours {
 		return false, err
 	}
@@ -114,24 +116,23 @@ func writeDatabase(ctx context.Context, engine duckdb.Engine, path string, all [
 	err = session.Exec(ctx, "BEGIN", "CREATE TABLE "+Table+` (
 		event_id VARCHAR, user_id VARCHAR, session_id VARCHAR, event_type VARCHAR,
 		event_timestamp TIMESTAMPTZ, page_url VARCHAR, referrer_url VARCHAR)`,
-		"COMMENT ON TABLE "+Table+" IS "+duckdb.Literal(mark))
+		"COMMENT ON TABLE "+Table+" IS "+duckdb.Literal(tableComment))
 	if err != nil {
 		return err
 	}
-	var replay []day
+	var replay []string
 	for i, d := range all {
 		progress.Step(ctx, "Write the events of "+d.start.Format("January"))
-		batch := []day{d}
+		inserts := []string{insertDay(d)}
 		// The copies land together, as the backlog drains.
 		if d.replayed() {
-			if replay = append(replay, d); !all[i+1].replayed() {
-				batch = append(batch, replay...)
+			replay = append(replay, inserts[0])
+			if !all[i+1].replayed() {
+				inserts = append(inserts, replay...)
 			}
 		}
-		for _, d := range batch {
-			if err := session.Exec(ctx, insertDay(d)); err != nil {
-				return err
-			}
+		if err := session.Exec(ctx, inserts...); err != nil {
+			return err
 		}
 	}
 	return session.Exec(ctx, "COMMIT", "CHECKPOINT")

@@ -45,21 +45,25 @@ func days(scale float64) []day {
 	random := rand.New(rand.NewPCG(seed, 0))
 	var all []day
 	var weights []float64
-	remaining, weight := int64(fullOriginals), 0.0
+	var weight float64
+	remaining := int64(fullOriginals)
 	for start := firstDay; !start.After(lastDay); start = start.AddDate(0, 0, 1) {
 		known := knownOriginals[start.Format(time.DateOnly)]
 		share := 0.0
 		if known == 0 {
 			share = rhythm[start.Weekday()] * (0.95 + 0.1*random.Float64())
 		}
-		all, weights = append(all, day{start, known}), append(weights, share)
-		remaining, weight = remaining-known, weight+share
+		all = append(all, day{start, known})
+		weights = append(weights, share)
+		remaining -= known
+		weight += share
 	}
 	for i := range all {
 		if weights[i] > 0 {
 			// Each day takes its share of what is left, so rounding cannot change the total.
 			all[i].originals = int64(math.Round(float64(remaining) * weights[i] / weight))
-			remaining, weight = remaining-all[i].originals, weight-weights[i]
+			remaining -= all[i].originals
+			weight -= weights[i]
 		}
 		all[i].originals = int64(math.Round(float64(all[i].originals) * scale))
 	}

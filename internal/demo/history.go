@@ -15,15 +15,19 @@ func history(peak int64) []byte {
 	random := rand.New(rand.NewPCG(seed, 1))
 	text := []byte("time,backlog,backlog_age_seconds,workers\n")
 	for at := stallStart.Truncate(24*time.Hour).AddDate(0, 0, -3); at.Before(drained.AddDate(0, 0, 2)); at = at.Add(time.Minute) {
-		backlog, age, workers := float64(peak)*0.0001*random.Float64(), 1+4*random.Float64(), 4
+		backlog := float64(peak) * 0.0001 * random.Float64()
+		age := 1 + 4*random.Float64()
+		workers := 4
 		switch stalled := stallEnd.Sub(stallStart).Seconds(); {
 		case at.Before(stallStart) || at.After(drained):
 		case at.Before(stallEnd):
-			age, workers = at.Sub(stallStart).Seconds(), 0
+			workers = 0
+			age = at.Sub(stallStart).Seconds()
 			backlog = float64(peak) * age / stalled
 		default:
 			left := drained.Sub(at).Seconds() / drained.Sub(stallEnd).Seconds()
-			backlog, age = float64(peak)*left, stalled*left
+			backlog = float64(peak) * left
+			age = stalled * left
 		}
 		text = fmt.Appendf(text, "%s,%.0f,%.0f,%d\n", at.Format(time.RFC3339), backlog, age, workers)
 	}

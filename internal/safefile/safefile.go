@@ -85,7 +85,7 @@ func Write(path string, data []byte) error {
 		}
 		return nil
 	}
-	draft, err := NewDraft(resolve(path))
+	draft, err := NewDraft(followLink(path))
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func CheckWritable(path string) error {
 	if info, err := os.Stat(path); err == nil && isStream(info) {
 		return nil
 	}
-	draft, err := NewDraft(resolve(path))
+	draft, err := NewDraft(followLink(path))
 	if err == nil {
 		draft.Discard()
 	}
@@ -142,7 +142,7 @@ func Real(path string) string {
 	return path
 }
 
-func resolve(path string) string {
+func followLink(path string) string {
 	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		return Real(path)
 	}

@@ -35,7 +35,7 @@ func Codes() []string {
 		"generated_key", "unread_files"}
 }
 
-// So that a long range cannot dilute a real incident, no day may have burstFactor times the rate, unless it has no more than fewCopies.
+// So that a long range cannot dilute a real incident, no day may have burstFactor times the rate, unless it has at most fewCopies.
 const (
 	burstFactor = 10
 	fewCopies   = 10
@@ -54,14 +54,8 @@ func (t Tolerance) Apply(table *audit.Table, today audit.Date) {
 	for i := range table.Findings {
 		t.judge(&table.Findings[i], *table, today)
 	}
-	slices.SortStableFunc(table.Findings, func(a, b audit.Finding) int { return rank(a) - rank(b) })
-}
-
-func rank(f audit.Finding) int {
-	if f.Accepted {
-		return 1
-	}
-	return 0
+	rank := map[bool]int{false: 0, true: 1}
+	slices.SortStableFunc(table.Findings, func(a, b audit.Finding) int { return rank[a.Accepted] - rank[b.Accepted] })
 }
 
 func partsOf(f audit.Finding, table audit.Table) []part {
@@ -89,35 +83,42 @@ func sum(parts []part) (count int64) {
 
 func (t Tolerance) judge(f *audit.Finding, table audit.Table, today audit.Date) {
 	left := partsOf(*f, table)
-	var accepted, lapsed []string
+	var accepted, lapsed string
 	for _, a := range t.Accept {
 		rest := slices.DeleteFunc(slices.Clone(left), func(p part) bool { return a.covers(f.Code, p, table.Range) })
-		switch count, reason := sum(left)-sum(rest), strings.TrimSuffix(strings.TrimSpace(a.Reason), "."); {
+		count := sum(left) - sum(rest)
+		reason := strings.TrimSuffix(strings.TrimSpace(a.Reason), ".")
+		switch {
 		case len(rest) == len(left):
 		case a.Expires != nil && today > *a.Expires:
-			lapsed = append(lapsed, fmt.Sprintf("Its acceptance expired after %s (%s).", a.Expires, reason))
+			lapsed += fmt.Sprintf(" Its acceptance expired after %s (%s).", a.Expires, reason)
 		case a.Max != nil && count > *a.Max:
-			lapsed = append(lapsed, fmt.Sprintf("It has grown to %s, past the %s that were accepted (%s).", words.Number(count), words.Number(*a.Max), reason))
+			lapsed += fmt.Sprintf(" It has grown to %s, past the %s that were accepted (%s).", words.Number(count), words.Number(*a.Max), reason)
 		case a.Expires != nil:
-			left, accepted = rest, append(accepted, fmt.Sprintf("Accepted until %s: %s.", a.Expires, reason))
+			left = rest
+			accepted += fmt.Sprintf(" Accepted until %s: %s.", a.Expires, reason)
 		default:
-			left, accepted = rest, append(accepted, fmt.Sprintf("Accepted: %s.", reason))
+			left = rest
+			accepted += fmt.Sprintf(" Accepted: %s.", reason)
 		}
 	}
 	if f.Code == "copies" && t.MaxCopyRate > 0 && len(left) > 0 {
 		if excess := t.excess(left, table.Totals.Rows); excess == "" {
-			left, accepted = nil, append(accepted, fmt.Sprintf("Accepted, as within the max_copy_rate of %.4g%%.", 100*t.MaxCopyRate))
+			left = nil
+			accepted += fmt.Sprintf(" Accepted, as within the max_copy_rate of %.4g%%.", 100*t.MaxCopyRate)
 		} else {
-			lapsed = append(lapsed, fmt.Sprintf("%s the max_copy_rate of %.4g%%.", excess, 100*t.MaxCopyRate))
+			lapsed += fmt.Sprintf(" %s the max_copy_rate of %.4g%%.", excess, 100*t.MaxCopyRate)
 		}
 	}
-	said := accepted
-	if f.Accepted = len(left) == 0; !f.Accepted {
-		if said = lapsed; len(accepted) > 0 {
-			said = append(said, fmt.Sprintf("Of these, %s are accepted and %s are not.", words.Number(f.Count-sum(left)), words.Number(sum(left))))
-		}
+	f.Accepted = len(left) == 0
+	switch {
+	case f.Accepted:
+		f.Message += accepted
+	case accepted == "":
+		f.Message += lapsed
+	default:
+		f.Message += lapsed + fmt.Sprintf(" Of these, %s are accepted and %s are not.", words.Number(f.Count-sum(left)), words.Number(sum(left)))
 	}
-	f.Message = strings.Join(append([]string{f.Message}, said...), " ")
 }
 
 // covers takes a finding that is on no day, such as conflicts, to be on any of the audited ones. An undated copy is on none.
@@ -140,7 +141,8 @@ func (t Tolerance) excess(copies []part, rows int64) string {
 	}
 	for _, p := range copies {
 		if p.day != nil && p.count > fewCopies && float64(p.count)/float64(p.rows) > burstFactor*t.MaxCopyRate {
-			return fmt.Sprintf("On %s they are %s of the rows, over %d times", p.day, words.Percent(float64(p.count), float64(p.rows)), burstFactor)
+			return fmt.Sprintf("On %s they are %s of the rows, over %d times",
+				p.day, words.Percent(float64(p.count), float64(p.rows)), burstFactor)
 		}
 	}
 	return ""
