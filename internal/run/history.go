@@ -50,7 +50,7 @@ func (l *flagList) addPipeline(p google.Pipeline) {
 // known, from the settings or else the source. Without one, the names just pick among what files and Prometheus hold.
 func (j *Job) findHistory(sourceProject string, now time.Time) (*historySources, error) {
 	asked := j.History
-	pipeline, err := asked.Pipeline.Settle(sourceProject)
+	pipeline, err := asked.Pipeline.Resolve(sourceProject)
 	if err != nil {
 		return nil, err
 	}
