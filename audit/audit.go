@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/internal/convention"
+	"github.com/unreplay/unreplay/internal/words"
 )
 
 // Input is what an engine counted in one table.
@@ -122,20 +123,20 @@ func Analyze(in Input, options Options) Table {
 		Name: in.Name, Origin: in.Origin, Status: StatusClean, Rule: in.Rule,
 		Range: in.Range, RequestedRange: in.Range, Totals: in.Totals,
 		Skipped: append([]Skip{}, in.Skipped...), Samples: in.Samples, Notes: in.Notes,
+		LooksLike: in.LooksLike, ViewSQL: in.ViewSQL, Lateness: in.Lateness,
 		DifferingColumns: map[string]int64{}, Measures: map[string]Measure{},
 		Days: []Day{}, Incidents: []Incident{}, flags: in.Flags,
 	}
 	t.Key = append([]string{}, t.Key...)
 	t.DeliveryColumns = append([]string{}, t.DeliveryColumns...)
-	if in.DifferingColumns != nil {
-		t.DifferingColumns = in.DifferingColumns
-	}
+	maps.Copy(t.DifferingColumns, in.DifferingColumns)
 	maps.Copy(t.Measures, in.Measures)
-	if t.LooksLike, t.ViewSQL, t.Lateness = in.LooksLike, in.ViewSQL, in.Lateness; t.ByColumn != "" {
+	if t.ByColumn != "" {
 		t.Breakdown = newBreakdown(t.ByColumn, in.Breakdown, in.Totals)
 	}
 
-	t.Command = t.auditCommand(in, options)
+	t.Args = t.auditCommand(in, options)
+	t.Command = words.Command(t.Args...)
 
 	cal := newCalendar(in, options.Now)
 	if in.Rule.TimeColumn != "" {
@@ -146,11 +147,18 @@ func Analyze(in Input, options Options) Table {
 	t.listIncidents(in, cal)
 	t.explainIncidents(in, cal, options)
 	t.noteUncheckedKeys(options.Checks)
-	if t.Findings = append(t.findings(in, options.Checks), t.historyFindings(in, cal.zone)...); len(t.Findings) > 0 {
+	t.Findings = append(t.findings(in, options.Checks), t.historyFindings(in, cal.zone)...)
+	if len(t.Findings) > 0 {
 		t.Status = StatusFindings
 	}
-	if t.Source == stdinSource {
-		withoutCommands(t.Findings)
+	for i, f := range t.Findings {
+		if t.Source == stdinSource && len(f.Args) > 0 {
+			// Standard input cannot be read again, so no command would work.
+			f.Advice += " save the input to a file, and audit that for the command."
+			f.Args = nil
+		}
+		f.NextStep, f.Command = words.NextStep(f.Advice, f.Args)
+		t.Findings[i] = f
 	}
 	return t
 }

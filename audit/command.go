@@ -13,18 +13,8 @@ import (
 
 const stdinSource = "-"
 
-// withoutCommands turns the commands of findings on standard input, which cannot be read again, into advice.
-func withoutCommands(findings []Finding) {
-	for i, f := range findings {
-		if f.Command != "" {
-			advice := strings.TrimSuffix(f.NextStep, ": "+f.Command)
-			findings[i].NextStep, findings[i].Command = advice+": save the input to a file, and audit that for the command.", ""
-		}
-	}
-}
-
-// command spells an unreplay command on the same rows, under the same rule.
-func (t Table) command(verb string, extra ...string) string {
+// command is an unreplay command on the same rows, under the same rule.
+func (t Table) command(verb string, extra ...string) []string {
 	args := append(strings.Fields("unreplay "+verb), words.PathArgument(t.Source))
 	add := func(flag, value, standard string) {
 		if value != "" && value != standard {
@@ -62,11 +52,11 @@ func (t Table) command(verb string, extra ...string) string {
 	if to := t.RequestedRange.To; to != nil {
 		add("--to", to.String(), "")
 	}
-	return words.Command(append(args, extra...)...)
+	return append(args, extra...)
 }
 
-// auditCommand spells the audit itself, with all that decides its verdict.
-func (t Table) auditCommand(in Input, options Options) string {
+// auditCommand is the audit itself, with all that decides its verdict.
+func (t Table) auditCommand(in Input, options Options) []string {
 	extra := slices.Clone(in.HistoryFlags)
 	if t.CountColumn != "" {
 		extra = append(extra, "--count-column", t.CountColumn)
@@ -80,14 +70,15 @@ func (t Table) auditCommand(in Input, options Options) string {
 	if in.Retention > 0 {
 		extra = append(extra, "--retention", in.Retention.String())
 	}
-	return t.command(map[Checks]string{AllChecks: "audit", VolumeOnly: "audit volume", DuplicatesOnly: "audit duplicates"}[options.Checks], extra...)
+	verbs := map[Checks]string{AllChecks: "audit", VolumeOnly: "audit volume", DuplicatesOnly: "audit duplicates"}
+	return t.command(verbs[options.Checks], extra...)
 }
 
-// planCommand spells the command that plans the removal of the copies.
-func (t Table) planCommand(cleanedFile string, historyFlags []string) string {
-	extra := slices.Clone(historyFlags)
-	if cleanedFile != "" {
-		extra = append(extra, "--cleaned-file", filepath.Clean(cleanedFile))
+// planCommand plans the removal of the copies.
+func (t Table) planCommand(in Input) []string {
+	extra := slices.Clone(in.HistoryFlags)
+	if in.CleanedFile != "" {
+		extra = append(extra, "--cleaned-file", filepath.Clean(in.CleanedFile))
 	}
 	return t.command("dedupe plan", append(extra, "--plan-file", "plan.json")...)
 }

@@ -59,8 +59,13 @@ func (t Table) daysWhere(wanted func(Day) bool) []Day {
 	return slices.DeleteFunc(slices.Clone(t.Days), func(d Day) bool { return !wanted(d) })
 }
 
-func newFinding(code string, severity Severity, message, advice, command string) Finding {
-	return Finding{Code: code, Severity: severity, Message: message, NextStep: words.NextStep(advice, command), Command: command}
+// newError and newWarning take the arguments of the command that the advice leads to, if it leads to one.
+func newError(code, message, advice string, args ...string) Finding {
+	return Finding{Code: code, Severity: SeverityError, Message: message, Advice: advice, Args: args}
+}
+
+func newWarning(code, message, advice string, args ...string) Finding {
+	return Finding{Code: code, Severity: SeverityWarning, Message: message, Advice: advice, Args: args}
 }
 
 func (t Table) copiesFinding(in Input) Finding {
@@ -73,36 +78,36 @@ func (t Table) copiesFinding(in Input) Finding {
 	if explained := t.daysWhere(func(d Day) bool { return d.ExplainedBy == ByCopies }); len(explained) > 0 {
 		message += fmt.Sprintf(" Copies explain %s.", words.Count(int64(len(explained)), "high day", "high days"))
 	}
-	advice, command := t.adviseOnCopies(in)
-	return newFinding("copies", SeverityError, message, advice, command)
+	advice, args := t.adviseOnCopies(in)
+	return newError("copies", message, advice, args...)
 }
 
 func (t Table) noKeyFinding() Finding {
-	return newFinding("no_key", SeverityError,
+	return newError("no_key",
 		fmt.Sprintf("%s is empty in all %s, so nothing was checked for duplicates.", words.List(t.Key, 5), words.Rows(t.Totals.Rows)),
-		"Name the columns that identify an event with --key.", "")
+		"Name the columns that identify an event with --key.")
 }
 
 func (t Table) keylessFinding() Finding {
-	return newFinding("keyless_rows", SeverityWarning,
+	return newWarning("keyless_rows",
 		fmt.Sprintf("%s no %s, and could not be checked for duplicates.", words.Count(t.Totals.KeylessRows, "row has", "rows have"), words.List(t.Key, 5)),
-		"Find the writer that leaves the key empty. A repair never removes these rows.", "")
+		"Find the writer that leaves the key empty. A repair never removes these rows.")
 }
 
 func (t Table) undatedFinding() Finding {
-	return newFinding("undated_rows", SeverityWarning,
+	return newWarning("undated_rows",
 		fmt.Sprintf("%s an empty or unreadable %s, and so no day.", words.Count(t.Totals.UndatedRows, "row has", "rows have"), t.TimeColumn),
-		"If the times are written in another way, give --time-format. An audit of a range leaves these rows out.", "")
+		"If the times are written in another way, give --time-format. An audit of a range leaves these rows out.")
 }
 
 func (t Table) undatedOutsideFinding(rows int64) Finding {
 	whole := t
 	whole.RequestedRange = Range{}
-	return newFinding("undated_rows", SeverityWarning,
+	return newWarning("undated_rows",
 		fmt.Sprintf("%s an empty or unreadable %s. They may belong in the range, and were not checked.",
 			words.Count(rows, "row has", "rows have"), t.TimeColumn),
 		"If the times are written in another way, give --time-format. Otherwise audit the whole table:",
-		whole.command("audit", whole.allFlag()...))
+		whole.command("audit", whole.allFlag()...)...)
 }
 
 // allFlag overrides a default range, unless the audit's own flags do so already.
@@ -114,38 +119,38 @@ func (t Table) allFlag() []string {
 }
 
 func unreadFinding(paths []string) Finding {
-	return newFinding("unread_files", SeverityWarning,
+	return newWarning("unread_files",
 		fmt.Sprintf("%s not read, so any rows there were not checked: %s.",
 			words.Count(int64(len(paths)), "file was", "files were"), words.List(paths, 3)),
-		"Convert them to the kind of the other files or audit them on their own. To leave them out, name the others with a quoted pattern.", "")
+		"Convert them to the kind of the other files or audit them on their own. To leave them out, name the others with a quoted pattern.")
 }
 
 func (t Table) noRowsFinding() Finding {
 	if t.RequestedRange.IsWhole() {
-		return newFinding("no_rows", SeverityWarning, "The table is empty: there are no rows to check.", "Check that this is the right source.", "")
+		return newWarning("no_rows", "The table is empty: there are no rows to check.", "Check that this is the right source.")
 	}
 	whole := t
 	whole.RequestedRange = Range{}
-	return newFinding("no_rows", SeverityWarning, fmt.Sprintf("There are no rows to check in %s.", t.RequestedRange),
-		"See which days have rows:", whole.command("audit volume", "--all"))
+	return newWarning("no_rows", fmt.Sprintf("There are no rows to check in %s.", t.RequestedRange),
+		"See which days have rows:", whole.command("audit volume", "--all")...)
 }
 
 func uncheckedFinding() Finding {
-	return newFinding("not_checked", SeverityWarning, "Nothing could be checked: there is too little history for a baseline, and no key.",
-		"Give --expected-daily-rows N, or name the event id with --key.", "")
+	return newWarning("not_checked", "Nothing could be checked: there is too little history for a baseline, and no key.",
+		"Give --expected-daily-rows N, or name the event id with --key.")
 }
 
 func silentFinding(days []Day) Finding {
-	return newFinding("silent_day", SeverityError,
+	return newError("silent_day",
 		fmt.Sprintf("No rows on %s, where about %s were expected.", listDays(days), words.Number(sumExpected(days))),
-		"Check that the pipeline is running. Messages that wait longer than the subscription's retention are lost.", "")
+		"Check that the pipeline is running. Messages that wait longer than the subscription's retention are lost.")
 }
 
 func highFinding(days []Day) Finding {
 	message := "High on " + compareDays(days)
 	if days[0].ExplainedBy == "" {
-		return newFinding("volume_high", SeverityWarning, message+" Copies were not looked for.",
-			"Name the event id with --key to learn whether copies explain it.", "")
+		return newWarning("volume_high", message+" Copies were not looked for.",
+			"Name the event id with --key to learn whether copies explain it.")
 	}
 	var advice []string
 	for _, reading := range []struct {
@@ -163,11 +168,11 @@ func highFinding(days []Day) Finding {
 		}
 	}
 	advice = append(advice, "Volume alone never justifies deleting rows.")
-	return newFinding("volume_high", SeverityWarning, message+" Copies do not explain it.", strings.Join(advice, " "), "")
+	return newWarning("volume_high", message+" Copies do not explain it.", strings.Join(advice, " "))
 }
 
 func lowFinding(days []Day) Finding {
-	return newFinding("volume_low", SeverityWarning, "Low on "+compareDays(days), "Look for a holiday, an outage upstream, or data that is still on its way.", "")
+	return newWarning("volume_low", "Low on "+compareDays(days), "Look for a holiday, an outage upstream, or data that is still on its way.")
 }
 
 func compareDays(days []Day) string {

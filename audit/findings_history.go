@@ -25,10 +25,10 @@ func (t Table) historyFindings(in Input, zone *time.Location) []Finding {
 	}
 	if lossy := longestFirst(slices.DeleteFunc(stalls, func(e Episode) bool { return !outlasts(e) })); len(lossy) > 0 {
 		worst := lossy[0]
-		found = append(found, newFinding("possible_loss", SeverityWarning,
+		found = append(found, newWarning("possible_loss",
 			fmt.Sprintf("The pipeline stalled %s, which outlasted %s. Messages published from %s to about %s may be lost.",
 				tell.during(worst.span()), kept, tell.clock(worst.From), tell.clock(later(worst.From, worst.To.Add(-retention))))+others(lossy),
-			"Compare those hours with what the publisher sent, and publish again only what is missing.", ""))
+			"Compare those hours with what the publisher sent, and publish again only what is missing."))
 		found[len(found)-1].Count = int64(len(lossy))
 	}
 	if late := longestFirst(slices.DeleteFunc(slices.Clone(t.Stalls), outlasts)); len(late) > 0 {
@@ -40,7 +40,7 @@ func (t Table) historyFindings(in Input, zone *time.Location) []Finding {
 		if problem.Failed {
 			code = "history_failed"
 		}
-		found = append(found, newFinding(code, SeverityWarning, problem.Message, problem.Advice, ""))
+		found = append(found, newWarning(code, problem.Message, problem.Advice))
 	}
 	return found
 }
@@ -48,17 +48,17 @@ func (t Table) historyFindings(in Input, zone *time.Location) []Finding {
 func lateFinding(stalls []Episode, tell teller, retention time.Duration, kept string) Finding {
 	worst := stalls[0]
 	if worst.Open {
-		return newFinding("late_data", SeverityWarning, fmt.Sprintf("The pipeline stalled %s, and was still stalled at the last reading, %s later. Rows may be waiting.%s",
+		return newWarning("late_data", fmt.Sprintf("The pipeline stalled %s, and was still stalled at the last reading, %s later. Rows may be waiting.%s",
 			tell.at(worst.From), words.Duration(worst.span().length()), others(stalls)),
-			fmt.Sprintf("Get the pipeline running before %s, when its oldest message passes %s.", tell.clock(worst.From.Add(retention)), kept), "")
+			fmt.Sprintf("Get the pipeline running before %s, when its oldest message passes %s.", tell.clock(worst.From.Add(retention)), kept))
 	}
 	waited := "Its rows"
 	if peak := worst.PeakBacklog.Value; peak != nil {
 		waited = "About " + whole(*peak) + " messages"
 	}
-	return newFinding("late_data", SeverityWarning, fmt.Sprintf("The pipeline stalled %s, and no copies line up with that. %s arrived late.%s",
+	return newWarning("late_data", fmt.Sprintf("The pipeline stalled %s, and no copies line up with that. %s arrived late.%s",
 		tell.during(worst.span()), waited, others(stalls)),
-		"Run again whatever read those hours before the backlog drained, as it saw too few rows.", "")
+		"Run again whatever read those hours before the backlog drained, as it saw too few rows.")
 }
 
 func others(stalls []Episode) string {

@@ -18,23 +18,23 @@ func (t Table) isKeyShared(clues Clues) bool {
 	return clues.SharedKeys >= 3 && 20*clues.SharedKeys >= t.Totals.DistinctKeys
 }
 
-func (t Table) adviseOnCopies(in Input) (advice, command string) {
+func (t Table) adviseOnCopies(in Input) (advice string, args []string) {
 	switch {
 	case convention.IsWholeRow(t.Key):
-		return "Identical rows with no id may be separate events, so they cannot be removed. Name an id with --key to repair them.", ""
+		return "Identical rows with no id may be separate events, so they cannot be removed. Name an id with --key to repair them.", nil
 	case t.LooksLike.DiffColumn != "":
 		return t.suggestKind(t.differingNames())
 	case t.isKeyShared(in.Clues):
-		advice, command = t.adviseOnKey(in.Clues)
-		return "Different events share this key, so equal rows may be separate events too. Do not repair it yet. " + advice, command
+		advice, args = t.adviseOnKey(in.Clues)
+		return "Different events share this key, so equal rows may be separate events too. Do not repair it yet. " + advice, args
 	case t.Totals.HotKeys > 0:
 		return "A key with that many rows may be a placeholder, whose equal rows are separate events. Look before you repair:",
 			t.command("audit duplicates", "--samples", "5")
 	}
-	return "Plan their removal, which changes nothing yet:", t.planCommand(in.CleanedFile, in.HistoryFlags)
+	return "Plan their removal, which changes nothing yet:", t.planCommand(in)
 }
 
-func (t Table) adviseOnKey(clues Clues) (advice, command string) {
+func (t Table) adviseOnKey(clues Clues) (advice string, args []string) {
 	if len(clues.BetterKey) > 0 {
 		return fmt.Sprintf("It looks as if %s identify a row. Audit again by those:", words.List(clues.BetterKey, 5)),
 			t.auditByKey(clues.BetterKey)
@@ -42,8 +42,8 @@ func (t Table) adviseOnKey(clues Clues) (advice, command string) {
 	return "Add the columns that tell events apart to --key. To see the keys:", t.command("audit duplicates", "--samples", "20")
 }
 
-// auditByKey spells this audit with another key.
-func (t Table) auditByKey(key []string) string {
+// auditByKey is this audit with another key.
+func (t Table) auditByKey(key []string) []string {
 	t.Key = key
 	t.DeliveryColumns = slices.DeleteFunc(slices.Clone(t.DeliveryColumns), func(name string) bool { return slices.Contains(key, name) })
 	return t.command("audit")
@@ -73,11 +73,11 @@ func (t Table) conflictsFinding(clues Clues) Finding {
 	if len(explained) > 0 {
 		message += fmt.Sprintf(" They explain %s.", words.Count(int64(len(explained)), "high day", "high days"))
 	}
-	advice, command := t.adviseOnConflicts(clues)
-	return newFinding("conflicts", SeverityError, message+" A default repair keeps every payload.", advice, command)
+	advice, args := t.adviseOnConflicts(clues)
+	return newError("conflicts", message+" A default repair keeps every payload.", advice, args...)
 }
 
-func (t Table) adviseOnConflicts(clues Clues) (advice, command string) {
+func (t Table) adviseOnConflicts(clues Clues) (advice string, args []string) {
 	loaders := words.List(clues.LoaderColumns, 5)
 	switch {
 	case t.LooksLike != Resemblance{}:
@@ -107,18 +107,18 @@ func (t Table) rekeyedFinding(days []Day, clues Clues) Finding {
 		listDays(days), words.Count(rows, "row repeats", "rows repeat"), words.List(t.Key, 5))
 	if len(clues.BetterKey) > 0 {
 		advice := fmt.Sprintf("They keep their %s, which may be what identifies an event. Audit again by that:", words.List(clues.BetterKey, 5))
-		return newFinding("rekeyed", SeverityWarning, message, advice, t.auditByKey(clues.BetterKey))
+		return newWarning("rekeyed", message, advice, t.auditByKey(clues.BetterKey)...)
 	}
-	return newFinding("rekeyed", SeverityWarning, message, "That is what a publisher that retries with fresh ids looks like; "+
-		"have it keep the id. A repair never removes these, as they may be separate events.", "")
+	return newWarning("rekeyed", message, "That is what a publisher that retries with fresh ids looks like; "+
+		"have it keep the id. A repair never removes these, as they may be separate events.")
 }
 
 func (t Table) generatedKeyFinding(clues Clues) Finding {
 	message := fmt.Sprintf("The key proves nothing: %s gives each row a new %s, so an event that was loaded twice has two.",
 		clues.GeneratedBy, words.List(t.Key, 5))
 	if len(clues.BetterKey) > 0 {
-		return newFinding("generated_key", SeverityWarning, message, "Audit again by the event's own id:", t.auditByKey(clues.BetterKey))
+		return newWarning("generated_key", message, "Audit again by the event's own id:", t.auditByKey(clues.BetterKey)...)
 	}
-	return newFinding("generated_key", SeverityWarning, message,
-		"Name the columns that identify an event in the system that it comes from with --key. unreplay init proposes them.", "")
+	return newWarning("generated_key", message,
+		"Name the columns that identify an event in the system that it comes from with --key. unreplay init proposes them.")
 }

@@ -16,7 +16,7 @@ import (
 var arrivalName = regexp.MustCompile(`(?i)time|(^|[_ ])(ts|at|seq|sequence|offset|lsn|batch|epoch)([_ ]|$)`)
 
 // suggestKind says which kind the table looks like, with the command that audits it as one. The audit never switches by itself.
-func (t Table) suggestKind(differing []string) (advice, command string) {
+func (t Table) suggestKind(differing []string) (advice string, args []string) {
 	rerun := t
 	if rerun.RevisionColumn = t.LooksLike.RevisionColumn; rerun.RevisionColumn != "" {
 		return fmt.Sprintf("These look like revisions, as %s differs within each key as a version would. "+
@@ -35,22 +35,22 @@ func (t Table) suggestKind(differing []string) (advice, command string) {
 }
 
 func (t Table) unmatchedFinding() Finding {
-	return newFinding("unmatched_retractions", SeverityWarning,
+	return newWarning("unmatched_retractions",
 		fmt.Sprintf("%s a row that was never added.", words.Count(t.Totals.UnmatchedRetractions, "retraction takes back", "retractions take back")),
-		"Either the table starts part of the way through the stream, or rows were lost. A repair leaves these, and a sum of diffs is too low by them.", "")
+		"Either the table starts part of the way through the stream, or rows were lost. A repair leaves these, and a sum of diffs is too low by them.")
 }
 
 func (t Table) hotKeyFinding() Finding {
-	return newFinding("hot_key", SeverityWarning,
+	return newWarning("hot_key",
 		fmt.Sprintf("%s %s rows or more, the largest %s. That is more likely a placeholder, or the wrong key, than a replay.",
 			words.Count(t.Totals.HotKeys, "key has", "keys have"), words.Number(convention.HotKeyRows), words.Number(t.Totals.HottestKeyRows)),
-		"Look before you repair, as separate events that are identical would be taken for copies:", t.command("audit duplicates", "--samples", "5"))
+		"Look before you repair, as separate events that are identical would be taken for copies:", t.command("audit duplicates", "--samples", "5")...)
 }
 
 func (t Table) tooLateFinding() Finding {
 	late := t.Lateness
-	return newFinding("too_late", SeverityWarning,
+	return newWarning("too_late",
 		fmt.Sprintf("A pipeline that allows %s of lateness would drop %s (%s).", words.Seconds(late.AllowedSeconds),
 			words.Rows(*late.DroppedRows), words.Percent(float64(*late.DroppedRows), float64(late.Rows))),
-		fmt.Sprintf("Allow %dm to keep 99%% of them, or %dm to keep all.", max(0, late.P99Seconds+59)/60, (late.WorstSeconds+59)/60), "")
+		fmt.Sprintf("Allow %dm to keep 99%% of them, or %dm to keep all.", max(0, late.P99Seconds+59)/60, (late.WorstSeconds+59)/60))
 }

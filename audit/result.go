@@ -60,6 +60,8 @@ type Table struct {
 	BytesBilled *int64 `json:"bytes_billed,omitempty"`
 	// Command runs this audit again. It holds no secret, and is empty if the audit failed.
 	Command string `json:"command,omitempty"`
+	// Args is Command before it is quoted for a shell, starting with the program. It is not saved.
+	Args []string `json:"-"`
 
 	// flags are added to each suggested command.
 	flags []string
@@ -225,6 +227,9 @@ type Finding struct {
 	// NextStep says what to do. If there is a Command, it ends with that.
 	NextStep string `json:"next_step"`
 	Command  string `json:"command,omitempty"`
+	// Advice and Args are what NextStep and Command are spelled from: a sentence, and the command's arguments. They are not saved.
+	Advice string   `json:"-"`
+	Args   []string `json:"-"`
 	// Count is how many copies, keys, rows, stalls or days there are of it, and Days which days if it counts those.
 	Count int64  `json:"count,omitempty"`
 	Days  []Date `json:"days,omitempty"`

@@ -126,7 +126,7 @@ func viewPurpose(t audit.Table) string {
 	return "Earlier revisions are not copies, and stay. Read the latest through a view:"
 }
 
-func (s *screen) insights(t audit.Table) {
+func (s screen) insights(t audit.Table) {
 	for _, name := range measureNames(t) {
 		g, leftOut := measureGrid(t, name, screenDays)
 		if s.Grid(g); leftOut > 0 {

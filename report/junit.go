@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/layout"
 	"github.com/unreplay/unreplay/internal/tolerance"
 	"github.com/unreplay/unreplay/internal/words"
 )
@@ -75,9 +76,9 @@ func writeJUnit(w io.Writer, result audit.Result) error {
 		for _, check := range checks {
 			suite.add(junitCaseOf(t, check))
 		}
-		var s screen
+		s := screen{&layout.Screen{}}
 		s.audit(t)
-		suite.Out = s.String()
+		suite.Out = s.Render(layout.Style{})
 		all.Suites = append(all.Suites, suite)
 	}
 	text, err := xml.MarshalIndent(all, "", "  ")

@@ -16,19 +16,19 @@ const (
 	pageIncidents = 10
 )
 
-// report writes one table's story, or an overview and then each of several.
-func (p *page) report(result audit.Result, plans []*dedupe.Plan, options Options) {
-	all, level := stories(result, plans, options.AuditedAt), 1
+// writeMarkdown writes one table's story, or an overview and then each of several.
+func writeMarkdown(p *layout.Page, all []*story, options Options) {
+	level := 1
 	if len(all) != 1 {
-		p.overview(all)
+		overview(p, all)
 		level++
 	}
 	for _, s := range all {
-		chapter{page: p, story: s, options: options, level: level}.write()
+		chapter{Page: p, story: s, options: options, level: level}.write()
 	}
 }
 
-func (p *page) overview(all []*story) {
+func overview(p *layout.Page, all []*story) {
 	p.Heading(1, "Report on "+words.Count(int64(len(all)), "audit", "audits"))
 	g := layout.Grid{Header: []string{"Table", "Status", "Rows", "Copies", "What the audit found"}, Numeric: []bool{false, false, true, true, false}}
 	for _, s := range all {
@@ -45,7 +45,7 @@ func (p *page) overview(all []*story) {
 
 // chapter writes one story, under a heading of that level.
 type chapter struct {
-	*page
+	*layout.Page
 	*story
 	options Options
 	level   int
@@ -126,7 +126,8 @@ func (c chapter) scope() {
 		}
 	}
 	c.List(slices.Concat(limits, c.Notes))
-	if c.Bill(c.BytesBilled); c.Command == "" {
+	c.Bill(c.BytesBilled)
+	if c.Table.Command == "" {
 		return
 	}
 	if slices.ContainsFunc(c.plans, func(plan *dedupe.Plan) bool { return isApplied(plan) && !plan.OnFiles() }) {
@@ -134,5 +135,5 @@ func (c chapter) scope() {
 	} else {
 		c.Paragraph("", "This command reproduces the audit:")
 	}
-	c.Code("sh", c.Command)
+	c.Page.Command(c.Table.Command)
 }

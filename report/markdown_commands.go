@@ -6,97 +6,79 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/words"
 )
 
-// auditLine is a table's audit command taken apart, so that follow-ups can name the same pipeline.
-// Its words keep their quotes.
-type auditLine struct {
-	table audit.Table
-	// start is all that comes before the flags. Each of flags is a name with its value.
-	start []string
-	flags [][]string
-}
+// This file makes the follow-up commands from an audit's arguments, so that they name the same pipeline.
 
-var (
-	// shellWord matches an argument as words.Command spells it.
-	shellWord       = regexp.MustCompile(`(?:'[^']*'|\\'|[^\s'])+`)
-	bigQueryProject = regexp.MustCompile(`^bq://([\w.:-]+)[.:][^.:]+\.[^.]+$`)
-)
+var bigQueryProject = regexp.MustCompile(`^bq://([\w.:-]+)[.:][^.:]+\.[^.]+$`)
 
-func parseAudit(t audit.Table) auditLine {
-	line := auditLine{table: t}
-	for rest := shellWord.FindAllString(t.Command, -1); len(rest) > 0; {
-		taken := 1
-		switch {
-		case !strings.HasPrefix(rest[0], "--"):
-			line.start = append(line.start, rest[0])
-		case rest[0] != "--all" && len(rest) > 1:
-			taken = 2
-			fallthrough
-		default:
-			line.flags = append(line.flags, rest[:taken])
+// splitFlags separates the named flags from the other arguments. Each of the names must be one that takes a value.
+func splitFlags(args []string, names ...string) (named, others []string) {
+	for i := 0; i < len(args); i++ {
+		if slices.Contains(names, args[i]) && i+1 < len(args) {
+			named = append(named, args[i], args[i+1])
+			i++
+		} else {
+			others = append(others, args[i])
 		}
-		rest = rest[taken:]
 	}
-	return line
+	return named, others
 }
 
-func (l auditLine) only(names ...string) []string {
-	return slices.Concat(slices.DeleteFunc(slices.Clone(l.flags), func(flag []string) bool { return !slices.Contains(names, flag[0]) })...)
+func flagsOf(t audit.Table, names ...string) []string {
+	named, _ := splitFlags(t.Args, names...)
+	return named
 }
 
-// named gives the subscription and the job with their project, or nothing if the audit was not told them.
-func (l auditLine) named() []string {
-	names := l.only("--subscription", "--job")
-	if len(names) == 0 {
+// pipelineFlags name the subscription and the job with their project. There are none if the audit was told neither.
+func pipelineFlags(t audit.Table) []string {
+	flags := flagsOf(t, "--subscription", "--job")
+	if len(flags) == 0 {
 		return nil
 	}
-	names = append(names, l.only("--project", "--region", "--endpoint")...)
-	if match := bigQueryProject.FindStringSubmatch(l.table.Source); match != nil && len(l.only("--project")) == 0 && !l.hasFullName() {
-		names = append(names, "--project", match[1])
+	flags = append(flags, flagsOf(t, "--project", "--region", "--endpoint")...)
+	if match := bigQueryProject.FindStringSubmatch(t.Source); match != nil && !namesProject(flags) {
+		flags = append(flags, "--project", match[1])
 	}
-	return names
+	return flags
 }
 
-func (l auditLine) hasFullName() bool {
-	subscription := l.only("--subscription")
-	return len(subscription) > 1 && strings.HasPrefix(subscription[1], "projects/")
+// namesProject reports whether the flags have --project, or a subscription's full name.
+func namesProject(flags []string) bool {
+	subscription, _ := splitFlags(flags, "--subscription")
+	return slices.Contains(flags, "--project") || (len(subscription) > 0 && strings.HasPrefix(subscription[1], "projects/"))
 }
 
-func (l auditLine) pipeline() string {
-	flags := l.named()
+func pipelineCommand(t audit.Table) string {
+	flags := pipelineFlags(t)
 	if len(flags) == 0 {
 		flags = []string{"--subscription", "SUBSCRIPTION", "--job", "JOB"}
 	}
-	if !slices.Contains(flags, "--project") && !l.hasFullName() {
+	if !namesProject(flags) {
 		flags = append(flags, "--project", "PROJECT")
 	}
-	return "unreplay audit pipeline " + strings.Join(flags, " ")
+	return "unreplay audit pipeline " + words.Command(flags...)
 }
 
-func (l auditLine) alerts() string {
-	flags := slices.Concat(l.named(), l.only("--history", "--prometheus", "--prometheus-query", "--tz"))
-	if len(flags) == len(l.only("--tz")) {
+func alertsCommand(t audit.Table) string {
+	flags := append(pipelineFlags(t), flagsOf(t, "--history", "--prometheus", "--prometheus-query", "--tz")...)
+	if len(flags) == len(flagsOf(t, "--tz")) {
 		flags = append(flags, "--subscription", "SUBSCRIPTION", "--job", "JOB", "--project", "PROJECT")
 	}
-	return "unreplay alerts " + strings.Join(flags, " ")
+	return "unreplay alerts " + words.Command(flags...)
 }
 
-// daily looks back a month, as a replay lands on old days. A saved history would go stale, so it is left out.
-func (l auditLine) daily() string {
-	dropped := []string{"--from", "--to", "--all", "--history"}
-	if !slices.Contains(l.named(), "--project") && !l.hasFullName() && len(l.only("--prometheus")) == 0 {
+// dailyCommand looks back a month, as a replay lands on old days. A saved history would go stale, so it is left out.
+func dailyCommand(t audit.Table) string {
+	_, args := splitFlags(t.Args, "--from", "--to", "--history")
+	args = slices.DeleteFunc(args, func(arg string) bool { return arg == "--all" })
+	if !namesProject(pipelineFlags(t)) && len(flagsOf(t, "--prometheus")) == 0 {
 		// With no project, the names only picked among what the files held.
-		dropped = append(dropped, "--subscription", "--job", "--region")
+		_, args = splitFlags(args, "--subscription", "--job", "--region")
 	}
-	parts := slices.Clone(l.start)
-	for _, flag := range l.flags {
-		if !slices.Contains(dropped, flag[0]) {
-			parts = append(parts, flag...)
-		}
+	if t.TimeColumn != "" {
+		args = append(args, "--last", "30d")
 	}
-	if l.table.TimeColumn != "" {
-		parts = append(parts, "--last", "30d")
-	}
-	return strings.Join(parts, " ")
+	return words.Command(args...)
 }

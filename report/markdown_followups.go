@@ -8,7 +8,6 @@ import (
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/layout"
 	"github.com/unreplay/unreplay/internal/planfile"
-	"github.com/unreplay/unreplay/internal/words"
 )
 
 func (c chapter) followUps() {
@@ -21,7 +20,7 @@ func (c chapter) followUps() {
 // steps lists what is left to do, the most urgent first: mend the data, then the cause, then the watch on both.
 func (c chapter) steps() []layout.Step {
 	var steps []layout.Step
-	incident, again := c.isIncident(), parseAudit(c.Table)
+	incident := c.isIncident()
 	if incident && c.isOngoing() && c.recheck() == nil {
 		steps = append(steps, layout.Step{Lead: "Make sure that the copies have stopped.",
 			Text: "They were still arriving when the audit ran. New ones make a plan stale, and come back after a repair."})
@@ -34,17 +33,18 @@ func (c chapter) steps() []layout.Step {
 	}
 	if incident {
 		steps = append(steps, layout.Step{Lead: "Check the pipeline's settings.",
-			Text:     "On Pub/Sub and Dataflow, this lists those that can repeat or lose rows, each with its fix:",
-			Commands: []string{again.pipeline()}})
+			Text:    "On Pub/Sub and Dataflow, this lists those that can repeat or lose rows, each with its fix:",
+			Command: pipelineCommand(c.Table)})
 	}
 	if (incident && slices.Contains(c.causes(), audit.CauseStall)) || slices.ContainsFunc(c.open(), isStallFinding) {
 		steps = append(steps, layout.Step{Lead: "Alert on a stall.",
-			Text: "This shows alerts on the backlog and on missing workers. With --format it writes them for gcloud, Terraform or Prometheus:", Commands: []string{again.alerts()}})
+			Text:    "This shows alerts on the backlog and on missing workers. With --format it writes them for gcloud, Terraform or Prometheus:",
+			Command: alertsCommand(c.Table)})
 	}
-	if incident && c.Command != "" {
+	if incident && len(c.Args) > 0 {
 		steps = append(steps, layout.Step{Lead: "Audit every day.",
-			Text:     "Schedule this, which exits 1 if there are copies. Or give its source and flags to unreplay init, which keeps them in unreplay.yaml for unreplay audit to read.",
-			Commands: []string{again.daily()}})
+			Text:    "Schedule this, which exits 1 if there are copies. Or give its source and flags to unreplay init, which keeps them in unreplay.yaml for unreplay audit to read.",
+			Command: dailyCommand(c.Table)})
 	}
 	return append(steps, c.closingSteps()...)
 }
@@ -89,13 +89,11 @@ func (c chapter) findingSteps() []layout.Step {
 		if f.Code == "copies" && planned {
 			continue
 		}
-		step := layout.Step{Lead: findingLeads[f.Code], Text: words.Advice(f.NextStep, f.Command)}
+		step := layout.Step{Lead: findingLeads[f.Code], Text: f.Advice, Command: f.Command}
 		if step.Lead == "" {
 			step.Lead = fmt.Sprintf("Look into the %s finding.", f.Code)
 		}
-		if f.Command != "" {
-			step.Commands = []string{f.Command}
-		} else if f.Code == "copies" {
+		if f.Code == "copies" && f.Command == "" {
 			step.Lead = "Decide whether the identical rows are copies."
 		}
 		steps = append(steps, step)
@@ -157,11 +155,13 @@ func (s *story) causeStep(kind audit.CauseKind) (layout.Step, bool) {
 
 func (c chapter) closingSteps() []layout.Step {
 	var steps []layout.Step
+	validate := planfile.Command(dedupe.ActionValidate, c.options.PlanFile)
+	purge := planfile.Command(dedupe.ActionPurge, c.options.PlanFile)
 	for _, plan := range c.applied() {
 		if !plan.OnFiles() && !isPurged(plan) {
 			steps = append(steps, layout.Step{Lead: "Drop the quarantine when nobody needs the undo.",
-				Text:     fmt.Sprintf("Until then %s holds the removed rows. This checks that the repair still holds, and only then drops it:", plan.Quarantine),
-				Commands: []string{planfile.Command(dedupe.ActionValidate, c.options.PlanFile) + " && " + planfile.Command(dedupe.ActionPurge, c.options.PlanFile)}})
+				Text:    fmt.Sprintf("Until then %s holds the removed rows. This checks that the repair still holds, and only then drops it:", plan.Quarantine),
+				Command: validate + " && " + purge})
 		}
 	}
 	return steps

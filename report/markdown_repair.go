@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/outcome"
 	"github.com/unreplay/unreplay/internal/planfile"
 	"github.com/unreplay/unreplay/internal/words"
 )
@@ -41,7 +40,7 @@ func (c chapter) plan(plan *dedupe.Plan) {
 	for i := range plan.Receipts {
 		r := &plan.Receipts[i]
 		if c.Paragraph(doneWords[r.Action]+".", fmt.Sprintf("At %s, by %s%s.", c.clock(r.At), r.By, receiptCounts(*r))); r == last {
-			c.Grid(outcome.ProofGrid(r.Proofs))
+			c.Proofs(r.Proofs)
 		}
 	}
 	c.wayBack(plan)

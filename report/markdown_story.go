@@ -38,7 +38,7 @@ func stories(result audit.Result, plans []*dedupe.Plan, auditedAt []time.Time) [
 		i := slices.IndexFunc(all, func(s *story) bool { return s.saw(plan) })
 		if i < 0 {
 			// An audit from after the repair no longer shows the incident, but the plan's own does.
-			i, all = len(all), append(all, &story{reading: reading{plan.Audit, plan.CreatedAt}})
+			i, all = len(all), append(all, &story{reading: reading{upgradeFromText(plan.Audit), plan.CreatedAt}})
 		}
 		all[i].add(plan)
 	}
@@ -57,7 +57,7 @@ func (s *story) add(plan *dedupe.Plan) {
 	s.plans = append(s.plans, plan)
 	// Only the plan may have been given a history.
 	if len(s.History) == 0 && len(plan.Audit.History) > 0 && s.Totals == plan.Audit.Totals {
-		s.others, s.reading = append(s.others, s.reading), reading{plan.Audit, plan.CreatedAt}
+		s.others, s.reading = append(s.others, s.reading), reading{upgradeFromText(plan.Audit), plan.CreatedAt}
 	}
 }
 

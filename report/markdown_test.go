@@ -142,12 +142,15 @@ func TestFollowUpsNameTheAuditedPipeline(t *testing.T) {
 			"--subscription s --job j --project shop", "--subscription s --job j --project shop", `--key 'it'\''s --job' --subscription s --job j --last 30d`},
 		{"t.csv", "--tz Asia/Tokyo --from 2026-09-01 --history 'my h.json' --job j",
 			"--job j --project PROJECT", "--job j --tz Asia/Tokyo --history 'my h.json'", "--tz Asia/Tokyo --last 30d"},
+		{"t.csv", "--no-header --from 2026-09-01 --no-header=false --tz Asia/Tokyo --all --job j",
+			"--job j --project PROJECT", "--job j --tz Asia/Tokyo", "--no-header --no-header=false --tz Asia/Tokyo --last 30d"},
 		{"t.csv", "--subscription projects/p/subscriptions/s",
 			"--subscription projects/p/subscriptions/s", "--subscription projects/p/subscriptions/s", "--subscription projects/p/subscriptions/s --last 30d"},
 	} {
 		start := "unreplay audit " + c.source + " "
-		line := parseAudit(audit.Table{Origin: audit.Origin{Source: c.source}, Rule: audit.Rule{TimeColumn: "at"}, Command: start + c.flags})
-		got, want := []string{line.pipeline(), line.alerts(), line.daily()}, []string{"unreplay audit pipeline " + c.pipeline, "unreplay alerts " + c.alerts, start + c.daily}
+		table := upgradeFromText(audit.Table{Origin: audit.Origin{Source: c.source}, Rule: audit.Rule{TimeColumn: "at"}, Command: start + c.flags})
+		got := []string{pipelineCommand(table), alertsCommand(table), dailyCommand(table)}
+		want := []string{"unreplay audit pipeline " + c.pipeline, "unreplay alerts " + c.alerts, start + c.daily}
 		if !slices.Equal(got, want) {
 			t.Errorf("got  %q\nwant %q", got, want)
 		}

@@ -3,14 +3,13 @@
 package report
 
 import (
-	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/layout"
-	"github.com/unreplay/unreplay/internal/words"
 )
 
 // Format is a way of writing a result. Only the JSON is promised to keep its shape.
@@ -29,6 +28,8 @@ const (
 // Options say how to write.
 type Options struct {
 	Format Format
+	// Color and Fold suit the Table format to a terminal. They colour its verdicts, and break its long commands over lines.
+	Color, Fold bool
 	// PlanFile is where the plan is saved, for the commands that a plan suggests.
 	PlanFile string
 	// AuditedAt says when each table was audited, for a result that joins several audits.
@@ -39,6 +40,10 @@ type Options struct {
 
 // Write writes an audit and the plans, if any, that were made for its tables.
 func Write(w io.Writer, result audit.Result, plans []*dedupe.Plan, options Options) error {
+	result.Tables = slices.Clone(result.Tables)
+	for i, t := range result.Tables {
+		result.Tables[i] = upgradeFromText(t)
+	}
 	switch options.Format {
 	case JUnit:
 		return writeJUnit(w, result)
@@ -49,43 +54,26 @@ func Write(w io.Writer, result audit.Result, plans []*dedupe.Plan, options Optio
 		audit.Result
 		Plans []*dedupe.Plan `json:"plans,omitempty"`
 	}{result, plans}
-	return write(w, options.Format, whole, func(s *screen) {
+	return write(w, whole, options, func(s screen) {
 		s.audits(result.Tables)
 		for _, plan := range plans {
 			s.plan(plan, options.PlanFile)
 		}
-	}, func(p *page) { p.report(result, plans, options) })
+	}, stories(result, plans, options.AuditedAt))
 }
 
 // WritePlan writes a plan. Its JSON is the plan's file.
 func WritePlan(w io.Writer, plan *dedupe.Plan, options Options) error {
-	result := audit.Result{SchemaVersion: audit.SchemaVersion, GeneratedAt: plan.CreatedAt, Tables: []audit.Table{plan.Audit}}
-	return write(w, options.Format, plan, func(s *screen) { s.plan(plan, options.PlanFile) },
-		func(p *page) { p.report(result, []*dedupe.Plan{plan}, options) })
+	result := audit.Result{GeneratedAt: plan.CreatedAt, Tables: []audit.Table{upgradeFromText(plan.Audit)}}
+	onScreen := func(s screen) { s.plan(plan, options.PlanFile) }
+	return write(w, plan, options, onScreen, stories(result, []*dedupe.Plan{plan}, options.AuditedAt))
 }
 
-func write[Value any](w io.Writer, format Format, value Value, onScreen func(*screen), onPage func(*page)) error {
-	var text string
-	switch format {
-	case JSON:
-		return words.WriteJSON(w, value)
-	case Markdown:
-		var p page
-		onPage(&p)
-		text = p.String()
-	case Table, "":
-		var s screen
-		onScreen(&s)
-		text = s.String()
-	default:
-		return fmt.Errorf("there is no report format %q", format)
-	}
-	_, err := io.WriteString(w, text)
-	return err
+func write[Value any](w io.Writer, value Value, options Options, onScreen func(screen), all []*story) error {
+	style := layout.Style{Color: options.Color, Fold: options.Fold}
+	return layout.Write(w, string(options.Format), style, value,
+		func(s *layout.Screen) { onScreen(screen{s}) }, func(p *layout.Page) { writeMarkdown(p, all, options) })
 }
 
-// screen and page add the views of results to a layout.
-type (
-	screen struct{ layout.Screen }
-	page   struct{ layout.Page }
-)
+// screen adds the views of results to a layout.
+type screen struct{ *layout.Screen }

@@ -15,7 +15,7 @@ const (
 )
 
 // audits gives several tables a line each, after the details of those that need attention.
-func (s *screen) audits(tables []audit.Table) {
+func (s screen) audits(tables []audit.Table) {
 	if len(tables) == 1 {
 		s.audit(tables[0])
 		return
@@ -52,7 +52,7 @@ func (s *screen) audits(tables []audit.Table) {
 }
 
 // audit answers first: is it bad, how many rows, which days, why, and what to run next.
-func (s *screen) audit(t audit.Table) {
+func (s screen) audit(t audit.Table) {
 	s.Gap()
 	start := s.Height()
 	s.Say(verdict(t), t.Name+": "+headline(t))
@@ -85,18 +85,24 @@ func (s *screen) audit(t audit.Table) {
 	s.footnotes(t)
 	if s.Height()-start > screenHeight && len(t.Findings) > 0 && t.Findings[0].Command != "" {
 		s.Gap()
-		s.Command("Next", t.Findings[0].Command)
+		s.command("Next", t.Findings[0])
 	}
 }
 
-func (s *screen) nextStep(label string, f audit.Finding) {
-	s.Say(label, words.Advice(f.NextStep, f.Command))
-	if f.Command != "" {
-		s.Command("", f.Command)
+func (s screen) nextStep(label string, f audit.Finding) {
+	s.Say(label, f.Advice)
+	s.command("", f)
+}
+
+// command shows another program's command, which has no arguments to fold at, as it was written.
+func (s screen) command(label string, f audit.Finding) {
+	s.Command(label, f.Args)
+	if len(f.Args) == 0 && f.Command != "" {
+		s.Line(labelled(label, f.Command))
 	}
 }
 
-func (s *screen) days(t audit.Table) {
+func (s screen) days(t audit.Table) {
 	days, leftOut := daysThatMatter(t, screenDays)
 	if len(days) == 0 {
 		return
@@ -112,7 +118,7 @@ func (s *screen) days(t audit.Table) {
 }
 
 // incidents gives the evidence that the first lines left out.
-func (s *screen) incidents(t audit.Table, shown []audit.Incident) {
+func (s screen) incidents(t audit.Table, shown []audit.Incident) {
 	said := map[string]bool{}
 	for i, incident := range shown {
 		if i == 0 {
@@ -138,7 +144,7 @@ func (s *screen) incidents(t audit.Table, shown []audit.Incident) {
 	}
 }
 
-func (s *screen) footnotes(t audit.Table) {
+func (s screen) footnotes(t audit.Table) {
 	s.Gap()
 	s.Say("Checked", scopeOf(t))
 	if t.Baseline != "" {

@@ -9,7 +9,7 @@ import (
 	"github.com/unreplay/unreplay/internal/words"
 )
 
-func (s *screen) plan(plan *dedupe.Plan, planFile string) {
+func (s screen) plan(plan *dedupe.Plan, planFile string) {
 	s.Gap()
 	s.Say("PLAN", removalSummary(plan))
 	s.Say("Rule", ruleSummary(plan))
@@ -21,7 +21,7 @@ func (s *screen) plan(plan *dedupe.Plan, planFile string) {
 	for _, note := range plan.Audit.Notes {
 		s.Say("Note", note)
 	}
-	for _, finding := range plan.Audit.Findings {
+	for _, finding := range upgradeFromText(plan.Audit).Findings {
 		if strings.HasPrefix(finding.Code, "history_") || finding.Code == "hot_key" || (finding.Code == "conflicts" && plan.Audit.LooksLike != audit.Resemblance{}) {
 			s.Say("WARNING", finding.Message)
 			s.nextStep("", finding)
@@ -40,7 +40,7 @@ func (s *screen) plan(plan *dedupe.Plan, planFile string) {
 	}
 	if len(plan.Receipts) == 0 && planFile != "" && (plan.Removal.Rows > 0 || plan.OnFiles()) {
 		s.Say("Next", "Nothing has been changed yet. To read the SQL, and then to run it:")
-		s.Command("", words.Command("unreplay", "report", words.PathArgument(planFile)))
-		s.Command("", planfile.Command(dedupe.ActionApply, planFile))
+		s.Command("", []string{"unreplay", "report", words.PathArgument(planFile)})
+		s.Command("", planfile.Args(dedupe.ActionApply, planFile))
 	}
 }

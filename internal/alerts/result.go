@@ -7,7 +7,7 @@ import (
 	monitoring "google.golang.org/api/monitoring/v3"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/layout"
 )
 
 // Format is a way to write the alerts.
@@ -40,7 +40,7 @@ type Result struct {
 }
 
 // Write writes the result in a format that has passed Check.
-func (r Result) Write(w io.Writer, format Format) error {
+func (r Result) Write(w io.Writer, format Format, style layout.Style) error {
 	switch format {
 	case Gcloud:
 		return r.writeGcloud(w)
@@ -48,14 +48,8 @@ func (r Result) Write(w io.Writer, format Format) error {
 		return r.writeTerraform(w)
 	case Prometheus:
 		return r.writePrometheus(w)
-	case JSON:
-		return words.WriteJSON(w, r.document())
-	case Markdown:
-		_, err := io.WriteString(w, r.page())
-		return err
 	}
-	_, err := io.WriteString(w, r.screen())
-	return err
+	return layout.Write(w, string(format), style, r.document(), r.screen, r.page)
 }
 
 // schemaVersion changes only if a field is removed or changes its meaning.

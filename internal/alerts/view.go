@@ -4,26 +4,25 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/internal/layout"
+	"github.com/unreplay/unreplay/internal/words"
 )
 
-func (r Result) screen() string {
-	var s layout.Screen
+func (r Result) screen(s *layout.Screen) {
 	s.Say("Alerts", r.headline())
 	s.Grid(r.rulesGrid())
 	if r.Replay != nil {
-		r.Replay.show(&s)
+		r.Replay.show(s)
 	}
-	sayAll(&s, "Warning", r.Warnings(Table))
+	sayAll(s, "Warning", r.Warnings(Table))
 	s.Gap()
-	label := "Next"
-	for _, step := range r.steps() {
-		s.Say(label, step.text)
-		for _, command := range step.commands {
-			s.Command("", command)
-		}
-		label = ""
+	advice, commands := r.nextStep()
+	s.Say("Next", advice)
+	for _, args := range commands {
+		s.Command("", args)
 	}
-	return s.String()
+	if r.Replay == nil {
+		s.Say("", howToReplay)
+	}
 }
 
 // Aside is what a policy format has no room for: its warnings, and the replay if that is wanted. It may be empty.
@@ -35,7 +34,7 @@ func (r Result) Aside(format Format, withReplay bool) string {
 	if sayAll(&s, "Warning", r.Warnings(format)); s.Height() == 0 {
 		return ""
 	}
-	return s.String()
+	return s.Render(layout.Style{})
 }
 
 func (r *Replay) show(s *layout.Screen) {
@@ -58,8 +57,7 @@ func sayAll(s *layout.Screen, label string, lines []string) {
 	}
 }
 
-func (r Result) page() string {
-	var p layout.Page
+func (r Result) page(p *layout.Page) {
 	p.Heading(1, "Alerts")
 	p.Paragraph("", r.headline())
 	p.Grid(r.rulesGrid())
@@ -79,10 +77,14 @@ func (r Result) page() string {
 		}
 	}
 	p.Heading(2, "Next")
-	for _, step := range r.steps() {
-		if p.Paragraph("", step.text); len(step.commands) > 0 {
-			p.Code("sh", strings.Join(step.commands, "\n"))
-		}
+	advice, commands := r.nextStep()
+	p.Paragraph("", advice)
+	var script string
+	for _, args := range commands {
+		script += words.Command(args...) + "\n"
 	}
-	return p.String()
+	p.Command(script)
+	if r.Replay == nil {
+		p.Paragraph("", howToReplay)
+	}
 }

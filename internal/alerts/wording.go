@@ -139,33 +139,27 @@ func (r *Replay) problems() (lines []string) {
 	return lines
 }
 
-// step is something to do next, with the commands that do it.
-type step struct {
-	text     string
-	commands []string
-}
+const howToReplay = "To see when each would have fired, " +
+	"add --history FILE, --prometheus URL, or --replay for the last 6 weeks in Google Cloud."
 
-func (r Result) steps() []step {
-	write := step{text: "Write the alerts as a script for gcloud, for Terraform or for Prometheus:"}
-	for _, target := range []struct {
-		format Format
-		file   string
-	}{{Gcloud, "alerts.sh"}, {Terraform, "alerts.tf"}, {Prometheus, "alerts.yml"}} {
-		if len(r.writable(target.format)) == 0 {
-			write.text = "Write the alerts for Prometheus:"
-			continue
+// nextStep says how to write the alerts, with a command for each format that has enough to write them.
+func (r Result) nextStep() (advice string, commands [][]string) {
+	files := map[Format]string{Gcloud: "alerts.sh", Terraform: "alerts.tf", Prometheus: "alerts.yml"}
+	for _, format := range []Format{Gcloud, Terraform, Prometheus} {
+		if len(r.writable(format)) > 0 {
+			args := slices.Concat([]string{"unreplay", "alerts"}, r.Flags, r.flagsFor(format))
+			commands = append(commands, append(args, "--format", string(format), "--output", files[format]))
 		}
-		args := slices.Concat([]string{"unreplay", "alerts"}, r.Flags, r.flagsFor(target.format), []string{"--format", string(target.format), "--output", target.file})
-		write.commands = append(write.commands, words.Command(args...))
 	}
-	if len(write.commands) == 0 {
-		write.text = "To write them, give --subscription NAME, --job NAME, --project PROJECT and --notification-channel ID, with --format gcloud, terraform or prometheus. " +
-			"Outside Google Cloud, give --prometheus-query METRIC=QUERY in place of the names."
+	switch len(commands) {
+	case 0:
+		return "To write them, give --subscription NAME, --job NAME, --project PROJECT and --notification-channel ID, " +
+			"with --format gcloud, terraform or prometheus. " +
+			"Outside Google Cloud, give --prometheus-query METRIC=QUERY in place of the names.", nil
+	case 1:
+		return "Write the alerts for Prometheus:", commands
 	}
-	if r.Replay != nil {
-		return []step{write}
-	}
-	return []step{write, {text: "To see when each would have fired, add --history FILE, --prometheus URL, or --replay for the last 6 weeks in Google Cloud."}}
+	return "Write the alerts as a script for gcloud, for Terraform or for Prometheus:", commands
 }
 
 // flagsFor are the flags that only some formats use.

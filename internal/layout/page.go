@@ -5,16 +5,16 @@ import (
 	"html"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
 // Page builds a markdown document. Everything that it is given comes out as text, never as markup.
 type Page struct{ blocks []string }
-
-func (p *Page) String() string { return strings.Join(p.blocks, "\n\n") + "\n" }
 
 // Heading adds a heading, where level 1 is the title.
 func (p *Page) Heading(level int, text string) {
@@ -44,19 +44,32 @@ func (p *Page) List(items []string) {
 	}
 }
 
-// Step is something to do, with the commands that do it.
-type Step struct {
-	Lead, Text string
-	Commands   []string
+// Command adds a command that is spelled for a shell, unless it is empty.
+func (p *Page) Command(command string) {
+	if command != "" {
+		p.Code("sh", command)
+	}
 }
+
+// Proofs lists the claims of a repair, and whether each holds.
+func (p *Page) Proofs(proofs []dedupe.Proof) {
+	g := Grid{Header: []string{"Proof", "Holds"}}
+	for _, proof := range proofs {
+		holds := map[bool]string{true: "yes", false: "NO"}[proof.Passed]
+		g.Rows = append(g.Rows, []string{words.Capital(proof.Claim), holds})
+	}
+	p.Grid(g)
+}
+
+// Step is something to do, with the command that does it if there is one.
+type Step struct{ Lead, Text, Command string }
 
 // Steps adds a numbered list.
 func (p *Page) Steps(steps []Step) {
 	for i, step := range steps {
 		var item Page
-		if item.Paragraph(step.Lead, step.Text); len(step.Commands) > 0 {
-			item.Code("sh", strings.Join(step.Commands, "\n"))
-		}
+		item.Paragraph(step.Lead, step.Text)
+		item.Command(step.Command)
 		marker := fmt.Sprintf("%d. ", i+1)
 		indent := "\n" + strings.Repeat(" ", len(marker))
 		p.blocks = append(p.blocks, marker+strings.ReplaceAll(strings.Join(item.blocks, "\n"), "\n", indent))
@@ -96,9 +109,9 @@ func (p *Page) Grid(g Grid) {
 	if len(g.Rows) == 0 {
 		return
 	}
-	rule := make([]string, len(g.Header))
+	rule := slices.Repeat([]string{"---"}, len(g.Header))
 	for i, numeric := range g.Numeric {
-		if rule[i] = "---"; numeric {
+		if numeric {
 			rule[i] = "--:"
 		}
 	}

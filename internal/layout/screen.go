@@ -2,7 +2,6 @@
 package layout
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -22,42 +21,118 @@ const (
 // narrow measures text the same way in every locale.
 var narrow = &runewidth.Condition{StrictEmojiNeutral: true}
 
+// Style says what the reader's terminal can show. The zero value suits a pipe, a log or a file.
+type Style struct {
+	// Color colours the labels that give a verdict. The word says the same without it.
+	Color bool
+	// Fold breaks a command that is too wide between its arguments, so that it can still be pasted.
+	Fold bool
+}
+
+// tone is the terminal's code for how a label looks.
+type tone string
+
+const bad, doubtful, good, bold tone = "1;31", "1;33", "1;32", "1"
+
+var tones = map[string]tone{
+	"ERROR": bad, "FAILED": bad, "  FALSE": bad,
+	"WARNING": doubtful, "PENDING": doubtful, "ACCEPTED": doubtful,
+	"CLEAN": good, "APPLIED": good, "UNDONE": good, "PURGED": good, "WROTE": good, "  true": good,
+	"PLAN": bold, "Why": bold, "Next": bold,
+}
+
+// line is a label, which may be empty, and then either text that holds its own indent or a command.
+type line struct {
+	label, text string
+	args        []string
+}
+
 // Screen builds text for a terminal. Everything that it is given passes through words.Plain.
-type Screen struct{ lines []string }
+type Screen struct{ lines []line }
 
 // ciCommand starts a line that GitHub's runner would obey, however it is indented.
 var ciCommand = regexp.MustCompile(`(?m)^([\s\pZ]*)::`)
 
-func (s *Screen) String() string {
-	return ciCommand.ReplaceAllString(strings.TrimRight(strings.Join(s.lines, "\n"), "\n"), `$1\::`) + "\n"
+// Render returns the text in a style.
+func (s *Screen) Render(style Style) string {
+	var out strings.Builder
+	for _, l := range s.lines {
+		label := l.label
+		if style.Color && tones[label] != "" {
+			label = "\x1b[" + string(tones[label]) + "m" + label + "\x1b[0m"
+		}
+		text := l.text
+		if len(l.args) > 0 {
+			text = padding(l.label) + " " + spellCommand(l.args, style)
+		}
+		out.WriteString(label + text + "\n")
+	}
+	return ciCommand.ReplaceAllString(strings.TrimRight(out.String(), "\n"), `$1\::`) + "\n"
+}
+
+// padding fills a label's column, up to the space that comes before the text.
+func padding(label string) string { return strings.Repeat(" ", max(0, labelWidth-1-len(label))) }
+
+// spellCommand keeps each flag on one line with its value.
+func spellCommand(args []string, style Style) string {
+	whole := words.Command(args...)
+	if !style.Fold || labelWidth+narrow.StringWidth(whole) <= screenWidth {
+		return whole
+	}
+	const continued = ` \`
+	indent := strings.Repeat(" ", labelWidth)
+	folded, current := "", indent+words.Command(args[0])
+	for i := 1; i < len(args); i++ {
+		part := words.Command(args[i])
+		if strings.HasPrefix(part, "--") && i+1 < len(args) && !strings.HasPrefix(args[i+1], "--") {
+			i++
+			part += " " + words.Command(args[i])
+		}
+		if narrow.StringWidth(current+" "+part+continued) > screenWidth {
+			folded += current + continued + "\n"
+			current = indent + " "
+		}
+		current += " " + part
+	}
+	return strings.TrimPrefix(folded+current, indent)
 }
 
 // Gap leaves one empty line.
 func (s *Screen) Gap() {
-	if n := len(s.lines); n > 0 && s.lines[n-1] != "" {
-		s.lines = append(s.lines, "")
+	if n := len(s.lines) - 1; n >= 0 && (s.lines[n].label+s.lines[n].text != "" || s.lines[n].args != nil) {
+		s.Line("")
 	}
 }
 
 // Say wraps text beside a label.
 func (s *Screen) Say(label, text string) {
-	line, empty := fmt.Sprintf("%-*s", labelWidth-1, label), true
-	for word := range strings.FieldsSeq(words.Plain(text)) {
-		if !empty && narrow.StringWidth(line+" "+word) > screenWidth {
-			s.lines, line = append(s.lines, line), strings.Repeat(" ", labelWidth-1)
+	current := line{label: label, text: padding(label)}
+	for i, word := range strings.Fields(words.Plain(text)) {
+		if i > 0 && narrow.StringWidth(current.label+current.text+" "+word) > screenWidth {
+			s.lines = append(s.lines, current)
+			current = line{text: padding("")}
 		}
-		line, empty = line+" "+word, false
+		current.text += " " + word
 	}
-	s.lines = append(s.lines, line)
+	s.lines = append(s.lines, current)
 }
 
-// Command keeps a command on one line, so that it can be copied.
-func (s *Screen) Command(label, command string) {
-	s.lines = append(s.lines, fmt.Sprintf("%-*s%s", labelWidth, label, words.Plain(command)))
+// SayEach gives each text a line of its own, with the label repeated.
+func (s *Screen) SayEach(label string, texts []string) {
+	for _, text := range texts {
+		s.Say(label, text)
+	}
+}
+
+// Command adds a command that can be copied, unless there are no arguments.
+func (s *Screen) Command(label string, args []string) {
+	if len(args) > 0 {
+		s.lines = append(s.lines, line{label: label, args: args})
+	}
 }
 
 // Line adds a line as it is.
-func (s *Screen) Line(text string) { s.lines = append(s.lines, words.Plain(text)) }
+func (s *Screen) Line(text string) { s.lines = append(s.lines, line{text: words.Plain(text)}) }
 
 // Bill says what a run cost, unless bytes is nil.
 func (s *Screen) Bill(bytes *int64) {
@@ -66,7 +141,7 @@ func (s *Screen) Bill(bytes *int64) {
 	}
 }
 
-// Height is the number of lines so far.
+// Height is the number of lines so far, before any command is folded.
 func (s *Screen) Height() int { return len(s.lines) }
 
 // Grid is a table of text, for either format to lay out.
@@ -103,8 +178,8 @@ func (s *Screen) Grid(g Grid) {
 	}
 	_ = table.Render() // A strings.Builder cannot fail.
 	s.Gap()
-	for line := range strings.Lines(text.String()) {
-		s.lines = append(s.lines, strings.TrimRight(line, " \n"))
+	for row := range strings.Lines(text.String()) {
+		s.lines = append(s.lines, line{text: strings.TrimRight(row, " \n")})
 	}
 }
 

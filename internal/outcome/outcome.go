@@ -3,16 +3,22 @@ package outcome
 
 import (
 	"fmt"
+	"io"
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/layout"
 	"github.com/unreplay/unreplay/internal/planfile"
 	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/report"
 )
 
-// Screen is the view for a terminal. The commands that it suggests name the plan as planFile.
-func Screen(o dedupe.Outcome, planFile string) string {
-	var s layout.Screen
+// Write writes an outcome as JSON, as markdown or for a terminal. The commands that it suggests name the plan as planFile.
+func Write(w io.Writer, done dedupe.Outcome, format report.Format, planFile string, style layout.Style) error {
+	onScreen := func(s *layout.Screen) { screen(s, done, planFile) }
+	return layout.Write(w, string(format), style, done, onScreen, func(p *layout.Page) { page(p, done) })
+}
+
+func screen(s *layout.Screen, o dedupe.Outcome, planFile string) {
 	label := map[dedupe.State]string{
 		dedupe.StateApplied: "APPLIED", dedupe.StateUndone: "UNDONE", dedupe.StateNewCopies: "ERROR", dedupe.StateNotApplied: "PENDING",
 	}[o.State]
@@ -29,31 +35,18 @@ func Screen(o dedupe.Outcome, planFile string) string {
 	s.Bill(o.BytesBilled)
 	if o.Action == dedupe.ActionApply && o.Changed {
 		s.Gap()
-		s.Command("Check", planfile.Command(dedupe.ActionValidate, planFile))
-		s.Command("Report", words.Command("unreplay", "report", words.PathArgument(planFile), "--output", "incident.md"))
-		s.Command("Undo", planfile.Command(dedupe.ActionUndo, planFile))
+		s.Command("Check", planfile.Args(dedupe.ActionValidate, planFile))
+		s.Command("Report", []string{"unreplay", "report", words.PathArgument(planFile), "--output", "incident.md"})
+		s.Command("Undo", planfile.Args(dedupe.ActionUndo, planFile))
 		if o.Quarantine != "" {
-			s.Command("Purge", planfile.Command(dedupe.ActionPurge, planFile))
+			s.Command("Purge", planfile.Args(dedupe.ActionPurge, planFile))
 		}
 	}
-	return s.String()
 }
 
-// Page is the view in markdown.
-func Page(o dedupe.Outcome) string {
-	var p layout.Page
+func page(p *layout.Page, o dedupe.Outcome) {
 	p.Paragraph(fmt.Sprintf("Plan %s: %s.", o.PlanID, o.State), o.Message)
-	p.Grid(ProofGrid(o.Proofs))
+	p.Proofs(o.Proofs)
 	p.List(o.Notes)
 	p.Bill(o.BytesBilled)
-	return p.String()
-}
-
-// ProofGrid lists the claims, and whether each holds.
-func ProofGrid(proofs []dedupe.Proof) layout.Grid {
-	g := layout.Grid{Header: []string{"Proof", "Holds"}, Numeric: []bool{false, false}}
-	for _, proof := range proofs {
-		g.Rows = append(g.Rows, []string{words.Capital(proof.Claim), map[bool]string{true: "yes", false: "NO"}[proof.Passed]})
-	}
-	return g
 }

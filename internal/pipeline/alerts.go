@@ -7,7 +7,6 @@ import (
 
 	monitoring "google.golang.org/api/monitoring/v3"
 
-	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/google"
 	"github.com/unreplay/unreplay/internal/words"
 )
@@ -91,7 +90,7 @@ func (a *auditor) reportAlert(alert Alert, code, message string) {
 	if near := alert.told(missing); len(near) > 0 {
 		message += " Of the policies that come close, " + words.List(near, 3) + "."
 	}
-	a.add(code, audit.SeverityWarning, message, "Add --notification-channel to this, and run the script that it prints:", a.createAlerts())
+	a.addWarning(code, message, "Add --notification-channel to this, and run the script that it prints:", a.createAlerts()...)
 }
 
 // told names the policies with one cover, each with its reason.

@@ -63,8 +63,16 @@ func Audit(in Input) Result {
 // Unfinished is the first read that failed, or nil.
 func (in Input) Unfinished() error { return cmp.Or(in.Failure, in.Evidence.Failure()) }
 
-func (a *auditor) add(code string, severity audit.Severity, message, advice, command string) {
-	a.findings = append(a.findings, audit.Finding{Code: code, Severity: severity, Message: message, NextStep: words.NextStep(advice, command), Command: command})
+// addError and addWarning take the arguments of the command that the advice leads to, if it leads to one.
+func (a *auditor) addError(code, message, advice string, args ...string) {
+	f := audit.Finding{Code: code, Severity: audit.SeverityError, Message: message, Advice: advice, Args: args}
+	f.NextStep, f.Command = words.NextStep(advice, args)
+	a.findings = append(a.findings, f)
+}
+
+func (a *auditor) addWarning(code, message, advice string, args ...string) {
+	a.addError(code, message, advice, args...)
+	a.findings[len(a.findings)-1].Severity = audit.SeverityWarning
 }
 
 func (a *auditor) skip(check, reason string) {

@@ -2,20 +2,20 @@ package pipeline
 
 import (
 	"slices"
-
-	"github.com/unreplay/unreplay/internal/words"
 )
 
-func (a *auditor) updateSubscription(flags ...string) string {
-	return words.Command(append([]string{"gcloud", "pubsub", "subscriptions", "update", a.Names.Subscription, "--project=" + a.Names.SubscriptionProject}, flags...)...)
+func (a *auditor) updateSubscription(flags ...string) []string {
+	args := []string{"gcloud", "pubsub", "subscriptions", "update", a.Names.Subscription, "--project=" + a.Names.SubscriptionProject}
+	return append(args, flags...)
 }
 
-// onJob spells a gcloud command on a job, which always takes its id and not its name.
-func (a *auditor) onJob(verb string, job Job, flags ...string) string {
-	return words.Command(append([]string{"gcloud", "dataflow", "jobs", verb, job.ID, "--project=" + a.Names.Project, "--region=" + job.Region}, flags...)...)
+// onJob is a gcloud command on a job, which always takes its id and not its name.
+func (a *auditor) onJob(verb string, job Job, flags ...string) []string {
+	args := []string{"gcloud", "dataflow", "jobs", verb, job.ID, "--project=" + a.Names.Project, "--region=" + job.Region}
+	return append(args, flags...)
 }
 
-func (a *auditor) createAlerts() string {
+func (a *auditor) createAlerts() []string {
 	args := []string{"unreplay", "alerts", "--project", a.Names.Project}
 	if name := a.Names.Subscription; name != "" {
 		if a.Names.SubscriptionProject != a.Names.Project {
@@ -26,5 +26,5 @@ func (a *auditor) createAlerts() string {
 	for _, job := range slices.Compact(slices.Clone(a.Names.Jobs)) {
 		args = append(args, "--job", job)
 	}
-	return words.Command(append(args, "--format", "gcloud")...)
+	return append(args, "--format", "gcloud")
 }

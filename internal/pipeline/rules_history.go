@@ -26,7 +26,7 @@ func (a *auditor) checkHistory() {
 		if a.Subscription != nil {
 			advice += fmt.Sprintf(" Its oldest message passes the retention at %s.", clock(stall.From.Add(a.Subscription.Retention.duration())))
 		}
-		a.add("stalled", audit.SeverityError, fmt.Sprintf("The pipeline has been stalled for %s, since %s.", words.Duration(lengthOf(stall)), clock(stall.From)), advice, "")
+		a.addError("stalled", fmt.Sprintf("The pipeline has been stalled for %s, since %s.", words.Duration(lengthOf(stall)), clock(stall.From)), advice)
 	}
 	if seeks := a.past.Seeks; len(seeks) > 0 {
 		last := seeks[len(seeks)-1]
@@ -34,14 +34,14 @@ func (a *auditor) checkHistory() {
 		if !last.ReachedBack.IsZero() {
 			advice = fmt.Sprintf("Run unreplay audit on the table with --from %s, as it brought back messages from then.", audit.DateOf(last.ReachedBack.UTC()))
 		}
-		a.add("seek_seen", audit.SeverityWarning,
-			fmt.Sprintf("The history shows %s, the last at %s.", words.Count(int64(len(seeks)), "seek", "seeks"), clock(last.From)), advice, "")
+		a.addWarning("seek_seen",
+			fmt.Sprintf("The history shows %s, the last at %s.", words.Count(int64(len(seeks)), "seek", "seeks"), clock(last.From)), advice)
 	}
 	if over := slices.DeleteFunc(slices.Clone(a.past.Overlaps), a.isCurrent); len(over) > 0 {
 		last := over[len(over)-1]
-		a.add("overlap_seen", audit.SeverityWarning,
+		a.addWarning("overlap_seen",
 			fmt.Sprintf("The history shows %s of two jobs or more, the last for %s from %s.",
 				words.Count(int64(len(over)), "overlap", "overlaps"), words.Duration(lengthOf(&last)), clock(last.From)),
-			"Run unreplay audit on the table for those days. Deploy with --update, or let the old job drain before the new one starts.", "")
+			"Run unreplay audit on the table for those days. Deploy with --update, or let the old job drain before the new one starts.")
 	}
 }

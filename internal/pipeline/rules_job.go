@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
@@ -17,17 +16,17 @@ func (a *auditor) checkReaders() {
 	for _, job := range a.Jobs {
 		switch {
 		case a.readsElsewhere(job):
-			a.add("job_reads_elsewhere", audit.SeverityWarning,
+			a.addWarning("job_reads_elsewhere",
 				fmt.Sprintf("The job %s names %s, and not %s.", job.Name, words.List(job.Subscriptions, 3), a.Names.Subscription),
-				"Check the two names, or leave out --subscription to audit what the job reads.", "")
+				"Check the two names, or leave out --subscription to audit what the job reads.")
 		case job.Batch || job.State == stateRunning || slices.ContainsFunc(readers, func(other Job) bool { return other.Name == job.Name }):
 		case len(readers) > 0:
-			a.add("job_not_running", audit.SeverityWarning, fmt.Sprintf("The job %s is %s, and %s is running.", job.Name, job.State, readers[0].Name),
-				"If that replaced it, give its name to --job and to your alerts.", "")
+			a.addWarning("job_not_running", fmt.Sprintf("The job %s is %s, and %s is running.", job.Name, job.State, readers[0].Name),
+				"If that replaced it, give its name to --job and to your alerts.")
 		default:
-			a.add("job_not_running", audit.SeverityError,
+			a.addError("job_not_running",
 				fmt.Sprintf("The job %s is %s, so it takes no messages. They wait, and are lost when they pass the retention.", job.Name, job.State),
-				"Get it running, and do not seek or republish: the backlog is delivered by itself. To see what became of it:", a.onJob("describe", job))
+				"Get it running, and do not seek or republish: the backlog is delivered by itself. To see what became of it:", a.onJob("describe", job)...)
 		}
 	}
 	if a.Names.Subscription != "" && len(readers) > 1 {
@@ -40,12 +39,12 @@ func (a *auditor) checkReaders() {
 		if i := slices.IndexFunc(readers, func(job Job) bool { return !job.Named }); i >= 0 && readers[0].Named {
 			stray = readers[i]
 		}
-		a.add("two_jobs", audit.SeverityError, fmt.Sprintf("%d jobs are running on the subscription: %s. %s", len(readers), words.List(names, 5), eachJobWrites),
-			fmt.Sprintf("Give each its own subscription, or keep one. Drain the rest, as cancelling can lose rows. If %s is the one to go:", stray.Name), a.onJob("drain", stray))
+		a.addError("two_jobs", fmt.Sprintf("%d jobs are running on the subscription: %s. %s", len(readers), words.List(names, 5), eachJobWrites),
+			fmt.Sprintf("Give each its own subscription, or keep one. Drain the rest, as cancelling can lose rows. If %s is the one to go:", stray.Name), a.onJob("drain", stray)...)
 	} else if a.hasUnlistedReader() {
-		a.add("two_jobs", audit.SeverityError, "The history shows two jobs or more on the subscription now. "+eachJobWrites,
+		a.addError("two_jobs", "The history shows two jobs or more on the subscription now. "+eachJobWrites,
 			"Give each its own subscription, or keep one and drain the rest, as cancelling can lose rows. The other may be in another project. To list this one's:",
-			words.Command("gcloud", "dataflow", "jobs", "list", "--project="+a.Names.Project, "--status=active"))
+			"gcloud", "dataflow", "jobs", "list", "--project="+a.Names.Project, "--status=active")
 	}
 }
 
@@ -64,9 +63,9 @@ func (a *auditor) checkJobs() {
 			a.skip(checkJob, job.Name+" is a batch job, which has no streaming mode or worker floor; check --job")
 		}
 		if is(job.StreamingMode, atLeastOnce) {
-			a.add("at_least_once_mode", audit.SeverityWarning,
+			a.addWarning("at_least_once_mode",
 				fmt.Sprintf("The job %s runs in at-least-once mode, so it keeps redeliveries and retried work: usually under 1%% of rows, and more when workers fail.", job.Name),
-				"Unless the table's readers drop copies, drain the job and launch it again without streaming_mode_at_least_once.", "")
+				"Unless the table's readers drop copies, drain the job and launch it again without streaming_mode_at_least_once.")
 		}
 		if job.IgnoredMinWorkers != nil {
 			a.ignoredFloor(job)
@@ -79,23 +78,25 @@ func (a *auditor) ignoredFloor(job Job) {
 	if most := job.MaxWorkers.Value; most != nil {
 		wanted = min(wanted, *most)
 	}
-	advice, command := fmt.Sprintf("Launch the job with --experiments=min_num_workers=%d instead.", wanted), ""
+	advice := fmt.Sprintf("Launch the job with --experiments=min_num_workers=%d instead.", wanted)
+	var args []string
 	if wanted <= floor {
 		advice = "Remove the option. The job never scales below its default floor."
 	} else if is(job.StreamingEngine, true) && job.State == stateRunning {
-		advice, command = advice+" To set it on the running job:", a.onJob("update-options", job, fmt.Sprintf("--min-num-workers=%d", wanted))
+		advice += " To set it on the running job:"
+		args = a.onJob("update-options", job, fmt.Sprintf("--min-num-workers=%d", wanted))
 	}
-	a.add("worker_floor_ignored", audit.SeverityWarning,
+	a.addWarning("worker_floor_ignored",
 		fmt.Sprintf("The job %s has the option min_num_workers=%d, which Beam does not define, so count on the default floor of %d. No floor prevents a stall or a replay.",
-			job.Name, *job.IgnoredMinWorkers, floor), advice, command)
+			job.Name, *job.IgnoredMinWorkers, floor), advice, args...)
 }
 
 // checkStated judges what the user said of the job's code, and a BigQuery subscription, which has none.
 func (a *auditor) checkStated() {
 	if s := a.Subscription; s.feedsNoJob() && len(a.Names.Jobs) == 0 {
 		if s.Delivery == deliveryBigQuery {
-			a.add("write_at_least_once", audit.SeverityWarning, "A BigQuery subscription writes at least once, and has no setting for exactly once.",
-				"Drop copies by key when you read the table, or look for them every day:", words.Command("unreplay", "audit", "bq://"+s.Table, "--last", "7d"))
+			a.addWarning("write_at_least_once", "A BigQuery subscription writes at least once, and has no setting for exactly once.",
+				"Drop copies by key when you read the table, or look for them every day:", "unreplay", "audit", "bq://"+s.Table, "--last", "7d")
 		}
 		if a.Stated != (Stated{}) {
 			a.Notes = append(a.Notes, "What you stated is about a job, and this subscription feeds none.")
@@ -106,15 +107,15 @@ func (a *auditor) checkStated() {
 	case "":
 		a.skip(checkWriteMethod, "no API shows it; state it with --write-method")
 	case streamingInserts, storageAPIAtLeastOnce:
-		a.add("write_at_least_once", audit.SeverityWarning, fmt.Sprintf("The job writes with %s (as stated), so a retried write can add a row twice.", method),
-			"Write with STORAGE_WRITE_API, and in Python leave use_at_least_once false. That ends copies from retries, but not from a seek or a republish.", "")
+		a.addWarning("write_at_least_once", fmt.Sprintf("The job writes with %s (as stated), so a retried write can add a row twice.", method),
+			"Write with STORAGE_WRITE_API, and in Python leave use_at_least_once false. That ends copies from retries, but not from a seek or a republish.")
 	}
 	if a.Stated.IDAttribute == NoIDAttribute {
-		a.add("no_id_attribute", audit.SeverityWarning, "The job has no id attribute (as stated), so a publisher's retry becomes a second row.",
-			"Publish the event's id as a message attribute, and name it in id_label (Python) or withIdAttribute (Java). That drops copies published within 10 minutes.", "")
+		a.addWarning("no_id_attribute", "The job has no id attribute (as stated), so a publisher's retry becomes a second row.",
+			"Publish the event's id as a message attribute, and name it in id_label (Python) or withIdAttribute (Java). That drops copies published within 10 minutes.")
 	}
 	if a.Stated.ExternalCalls == CallsUnguarded {
-		a.add("external_calls_repeat", audit.SeverityWarning, "The job calls outside services with no guard (as stated). A call can run twice even where its row is written once.",
-			"Send the event's id as an idempotency key, or make each call safe to repeat.", "")
+		a.addWarning("external_calls_repeat", "The job calls outside services with no guard (as stated). A call can run twice even where its row is written once.",
+			"Send the event's id as an idempotency key, or make each call safe to repeat.")
 	}
 }

@@ -10,21 +10,12 @@ import (
 )
 
 // Write writes the result as JSON, as markdown, or else for a terminal.
-func (r Result) Write(w io.Writer, format report.Format) error {
-	view := r.screen
-	switch format {
-	case report.JSON:
-		return words.WriteJSON(w, r)
-	case report.Markdown:
-		view = r.page
-	}
-	_, err := io.WriteString(w, view())
-	return err
+func (r Result) Write(w io.Writer, format report.Format, style layout.Style) error {
+	return layout.Write(w, string(format), style, r, r.screen, r.page)
 }
 
 // screen answers first: what is wrong and how to mend it. Then come the settings and the boundaries.
-func (r Result) screen() string {
-	var s layout.Screen
+func (r Result) screen(s *layout.Screen) {
 	s.Say(r.verdict(), r.title()+": "+r.headline())
 	for i, f := range r.Findings {
 		// Findings with one fix share it.
@@ -35,9 +26,8 @@ func (r Result) screen() string {
 		if i+1 < len(r.Findings) && r.Findings[i+1].NextStep == f.NextStep {
 			continue
 		}
-		if s.Say("Fix", words.Advice(f.NextStep, f.Command)); f.Command != "" {
-			s.Command("", f.Command)
-		}
+		s.Say("Fix", f.Advice)
+		s.Command("", f.Args)
 	}
 	s.Gap()
 	for _, setting := range r.settings() {
@@ -55,11 +45,9 @@ func (r Result) screen() string {
 	for _, note := range r.notes() {
 		s.Say("Note", note)
 	}
-	return s.String()
 }
 
-func (r Result) page() string {
-	var p layout.Page
+func (r Result) page(p *layout.Page) {
 	p.Heading(1, "Pipeline audit: "+r.title())
 	p.Paragraph(r.verdict()+":", r.headline()+" Project "+r.Project+", read at "+clock(r.GeneratedAt)+".")
 	if len(r.Findings) > 0 {
@@ -67,9 +55,8 @@ func (r Result) page() string {
 	}
 	for _, f := range r.Findings {
 		p.Paragraph(words.Capital(string(f.Severity))+" ("+f.Code+").", f.Message)
-		if p.Paragraph("", words.Advice(f.NextStep, f.Command)); f.Command != "" {
-			p.Code("sh", f.Command)
-		}
+		p.Paragraph("", f.Advice)
+		p.Command(f.Command)
 	}
 	var settings []string
 	for _, setting := range r.settings() {
@@ -90,5 +77,4 @@ func (r Result) page() string {
 	p.Grid(grid)
 	list("Skipped", r.skips())
 	list("Notes", r.notes())
-	return p.String()
 }

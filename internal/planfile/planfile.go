@@ -58,10 +58,13 @@ func Decode(data []byte) (*dedupe.Plan, error) {
 	return &plan, nil
 }
 
-// Command spells the command that acts on the plan at path, or on a placeholder if that is empty.
-func Command(action dedupe.Action, path string) string {
-	return words.Command("unreplay", "dedupe", string(action), words.PathArgument(cmp.Or(path, "PLAN")))
+// Args is the command that acts on the plan at path, or on a placeholder if that is empty.
+func Args(action dedupe.Action, path string) []string {
+	return []string{"unreplay", "dedupe", string(action), words.PathArgument(cmp.Or(path, "PLAN"))}
 }
+
+// Command spells Args for a shell.
+func Command(action dedupe.Action, path string) string { return words.Command(Args(action, path)...) }
 
 // seal digests the file's own members rather than a Plan, so that it holds when a later release adds
 // fields, and when a tool indents or reorders the file.

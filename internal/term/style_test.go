@@ -1,13 +1,9 @@
 package term_test
 
 import (
-	"os/exec"
-	"strings"
 	"testing"
 
 	"github.com/unreplay/unreplay/internal/term"
-	"github.com/unreplay/unreplay/internal/testenv"
-	"github.com/unreplay/unreplay/internal/words"
 )
 
 func TestColorChoice(t *testing.T) {
@@ -26,19 +22,5 @@ func TestColorChoice(t *testing.T) {
 		if got := test.choice.On(test.terminal); got != test.want {
 			t.Errorf("%+v: got %v", test, got)
 		}
-	}
-}
-
-func TestAFoldedCommandFitsAndMeansTheSame(t *testing.T) {
-	args := []string{"dedupe", "plan", "a folder/it's here.csv", "--key", "a\nb ##[x]", "--table", "$(date) `date` \\", "--history", strings.Repeat("h", 50), "--all", "--plan-file", "plan.json"}
-	folded := term.Folded("Next     " + words.Command(append([]string{"unreplay"}, args...)...) + "\n")
-	for line := range strings.Lines(folded) {
-		if len(line) > 81 {
-			t.Errorf("too wide: %s", line)
-		}
-	}
-	script := `unreplay() { printf '%s|' "$@"; }; ` + strings.TrimPrefix(folded, "Next")
-	if got, err := exec.Command(testenv.Program(t, "bash"), "-c", script).Output(); err != nil || string(got) != strings.Join(args, "|")+"|" {
-		t.Errorf("the shell read %q (%v) from:\n%s", got, err, folded)
 	}
 }

@@ -120,12 +120,10 @@ func Capital(text string) string {
 // Minute spells a time to the minute, in its own zone, which it does not name.
 func Minute(t time.Time) string { return t.Format("2006-01-02 15:04") }
 
-// NextStep joins a finding's advice to its command, which may be empty.
-func NextStep(advice, command string) string { return strings.TrimSpace(advice + " " + command) }
-
-// Advice is a next step without its command.
-func Advice(nextStep, command string) string {
-	return strings.TrimSpace(strings.TrimSuffix(nextStep, command))
+// NextStep spells a finding's two text fields from its advice and its command's arguments, of which there may be none.
+func NextStep(advice string, args []string) (nextStep, command string) {
+	command = Command(args...)
+	return strings.TrimSpace(advice + " " + command), command
 }
 
 // Spaced spells a code such as undated_rows for a sentence.
