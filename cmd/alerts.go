@@ -123,7 +123,7 @@ func (a *app) alerts(ctx context.Context, f *alertsFlags) error {
 			return err
 		}
 	}
-	if err := a.emit(f.output, func(w io.Writer) error { return result.Write(w, f.format) }); err != nil {
+	if err := a.emit(f.output, func(w io.Writer) error { return result.Write(w, f.format, a.style(f.output)) }); err != nil {
 		return err
 	}
 	if f.format.IsPolicy() {

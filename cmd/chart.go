@@ -18,6 +18,8 @@ import (
 
 // emitReport writes an audit and its plans, to a file or else to standard output. Markdown in a file gets its charts beside it.
 func (a *app) emitReport(path string, result audit.Result, plans []*dedupe.Plan, options report.Options) error {
+	style := a.style(path)
+	options.Color, options.Fold = style.Color, style.Fold
 	charts := chartFiles{report: path, byTable: slices.ContainsFunc(result.Tables, func(t audit.Table) bool { return t.Origin != result.Tables[0].Origin })}
 	if getsCharts(path, options.Format) {
 		options.Chart = charts.add

@@ -115,21 +115,9 @@ func (a *app) act(ctx context.Context, f *actionFlags, path string) error {
 	if done.BytesBilled = a.billed(file.Source); f.action == dedupe.ActionValidate && done.State != dedupe.StateApplied {
 		a.exitCode = exitFindings
 	}
-	err = a.emit(f.output.path, func(w io.Writer) error { return writeOutcome(w, done, f.output.format, path) })
+	err = a.emit(f.output.path, func(w io.Writer) error { return outcome.Write(w, done, f.output.format, path, a.style(f.output.path)) })
 	if err != nil && done.Changed {
 		return fault.As(fault.Unfinished, fmt.Errorf("the %s took effect, but %w", f.action, err))
-	}
-	return err
-}
-
-func writeOutcome(w io.Writer, done dedupe.Outcome, format report.Format, planFile string) (err error) {
-	switch format {
-	case report.JSON:
-		err = words.WriteJSON(w, done)
-	case report.Markdown:
-		_, err = io.WriteString(w, outcome.Page(done))
-	default:
-		_, err = io.WriteString(w, outcome.Screen(done, planFile))
 	}
 	return err
 }

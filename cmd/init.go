@@ -24,7 +24,6 @@ import (
 	"github.com/unreplay/unreplay/internal/history"
 	"github.com/unreplay/unreplay/internal/layout"
 	"github.com/unreplay/unreplay/internal/safefile"
-	"github.com/unreplay/unreplay/internal/words"
 )
 
 type initFlags struct {
@@ -111,11 +110,11 @@ func (a *app) writeConfig(ctx context.Context, f *initFlags, argument string) er
 		s.Say("Tried", draft.Trial)
 		s.Say("Next", "Check those columns in the file, and then run:")
 		if path == config.Name {
-			s.Command("", "unreplay audit")
+			s.Command("", []string{"unreplay", "audit"})
 		} else {
-			s.Command("", words.Command("unreplay", "audit", "--config", path))
+			s.Command("", []string{"unreplay", "audit", "--config", path})
 		}
-		_, err := io.WriteString(w, s.String())
+		_, err := io.WriteString(w, s.Render(a.style("")))
 		return err
 	})
 }

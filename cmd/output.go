@@ -11,6 +11,7 @@ import (
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileset"
+	"github.com/unreplay/unreplay/internal/layout"
 	"github.com/unreplay/unreplay/internal/safefile"
 	"github.com/unreplay/unreplay/internal/term"
 	"github.com/unreplay/unreplay/report"
@@ -41,17 +42,19 @@ func (a *app) emit(path string, write func(io.Writer) error) error {
 	if path != "" {
 		return safefile.Write(path, result.Bytes())
 	}
-	text, terminal := result.String(), term.IsTerminal(a.stdout)
-	if terminal {
-		text = term.Folded(text)
-	}
-	if a.color.On(terminal) {
-		text = term.Colored(text)
-	}
-	if _, err := io.WriteString(a.stdout, text); err != nil {
+	if _, err := result.WriteTo(a.stdout); err != nil {
 		return fault.Writing("the result", err)
 	}
 	return nil
+}
+
+// style is how a result looks at path, which is empty for standard output.
+func (a *app) style(path string) layout.Style {
+	if path != "" {
+		return layout.Style{}
+	}
+	terminal := term.IsTerminal(a.stdout)
+	return layout.Style{Color: a.color.On(terminal), Fold: terminal}
 }
 
 // output is a file that a flag asks for.

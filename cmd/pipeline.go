@@ -96,7 +96,7 @@ func (a *app) auditPipeline(ctx context.Context, f *pipelineFlags) error {
 	}
 	in.Evidence = plan.evidence
 	result := pipeline.Audit(in)
-	if err := a.emit(f.output.path, func(w io.Writer) error { return result.Write(w, f.output.format) }); err != nil {
+	if err := a.emit(f.output.path, func(w io.Writer) error { return result.Write(w, f.output.format, a.style(f.output.path)) }); err != nil {
 		return err
 	}
 	a.noteFindings(result.Findings, f.failOn)

@@ -86,7 +86,8 @@ func (a *app) plan(ctx context.Context, f *planFlags, source string) (err error)
 			return err
 		}
 	}
-	options := report.Options{Format: f.output.format, PlanFile: f.planFile}
+	style := a.style(f.output.path)
+	options := report.Options{Format: f.output.format, PlanFile: f.planFile, Color: style.Color, Fold: style.Fold}
 	if options.Format == report.Markdown {
 		result := audit.Result{SchemaVersion: audit.SchemaVersion, GeneratedAt: plan.CreatedAt, Tables: []audit.Table{plan.Audit}}
 		return a.emitReport(f.output.path, result, []*dedupe.Plan{plan}, options)
