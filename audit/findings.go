@@ -14,42 +14,56 @@ const manyRows = 10
 // findings lists what needs attention, errors first.
 func (t Table) findings(in Input, checks Checks) []Finding {
 	found := []Finding{}
-	add := func(count int64, applies bool, finding func() Finding) {
-		if applies {
-			found = append(found, finding())
-			found[len(found)-1].Count = count
+	// A finding is only worded if there is something to count.
+	add := func(count int64, finding func() Finding) {
+		if count > 0 {
+			f := finding()
+			f.Count = count
+			found = append(found, f)
 		}
 	}
 	addDays := func(wanted func(Day) bool, finding func([]Day) Finding) {
-		days := t.daysWhere(wanted)
-		add(int64(len(days)), len(days) > 0, func() Finding {
+		if days := t.daysWhere(wanted); len(days) > 0 {
 			f := finding(days)
-			f.Days = datesOf(days)
-			return f
-		})
+			f.Count, f.Days = int64(len(days)), datesOf(days)
+			found = append(found, f)
+		}
 	}
-	n := t.Totals
-	keyed := checks != VolumeOnly && n.Rows > 0
+	// Of the counts of keys, an audit of volume reports only the copies.
+	keys := t.Totals
+	if checks == VolumeOnly || keys.Rows == 0 {
+		keys = Totals{}
+	}
 
-	add(n.Copies, n.Copies > 0, func() Finding { return t.copiesFinding(in) })
-	add(n.ConflictingKeys, keyed && n.ConflictingKeys > 0, func() Finding { return t.conflictsFinding(in.Clues) })
-	add(n.Rows, keyed && n.KeylessRows == n.Rows, t.noKeyFinding)
+	add(t.Totals.Copies, func() Finding { return t.copiesFinding(in) })
+	add(keys.ConflictingKeys, func() Finding { return t.conflictsFinding(in.Clues) })
+	if keys.KeylessRows == keys.Rows {
+		add(keys.Rows, t.noKeyFinding)
+	}
 	addDays(Day.isSilent, silentFinding)
-	add(n.HotKeys, keyed && n.HotKeys > 0, t.hotKeyFinding)
-	add(n.UnmatchedRetractions, keyed && n.UnmatchedRetractions > 0, t.unmatchedFinding)
+	add(keys.HotKeys, t.hotKeyFinding)
+	add(keys.UnmatchedRetractions, t.unmatchedFinding)
 	addDays(func(d Day) bool { return d.ExplainedBy == ByRekeyed }, func(days []Day) Finding { return t.rekeyedFinding(days, in.Clues) })
 	addDays(func(d Day) bool { return d.Volume == VolumeHigh && d.ExplainedBy != ByCopies }, highFinding)
 	addDays(func(d Day) bool { return d.Volume == VolumeLow && !d.isSilent() }, lowFinding)
-	add(n.Rows, keyed && in.Clues.GeneratedBy != "" && n.DuplicatedKeys == 0, func() Finding { return t.generatedKeyFinding(in.Clues) })
-	add(int64(len(in.UnreadFiles)), len(in.UnreadFiles) > 0, func() Finding { return unreadFinding(in.UnreadFiles) })
-	add(n.KeylessRows, keyed && n.KeylessRows > 0 && n.KeylessRows < n.Rows, t.keylessFinding)
-	add(n.UndatedRows, n.UndatedRows > 0, t.undatedFinding)
-	add(in.UndatedOutside, in.UndatedOutside > 0, func() Finding { return t.undatedOutsideFinding(in.UndatedOutside) })
-	if t.Lateness != nil && t.Lateness.DroppedRows != nil {
-		add(*t.Lateness.DroppedRows, *t.Lateness.DroppedRows > 0, t.tooLateFinding)
+	if in.Clues.GeneratedBy != "" && keys.DuplicatedKeys == 0 {
+		add(keys.Rows, func() Finding { return t.generatedKeyFinding(in.Clues) })
 	}
-	add(0, n.Rows == 0, t.noRowsFinding)
-	add(0, n.Rows > 0 && len(t.Key) == 0 && t.Baseline == "", uncheckedFinding)
+	add(int64(len(in.UnreadFiles)), func() Finding { return unreadFinding(in.UnreadFiles) })
+	if keys.KeylessRows < keys.Rows {
+		add(keys.KeylessRows, t.keylessFinding)
+	}
+	add(t.Totals.UndatedRows, t.undatedFinding)
+	add(in.UndatedOutside, func() Finding { return t.undatedOutsideFinding(in.UndatedOutside) })
+	if t.Lateness != nil && t.Lateness.DroppedRows != nil {
+		add(*t.Lateness.DroppedRows, t.tooLateFinding)
+	}
+	if t.Totals.Rows == 0 {
+		found = append(found, t.noRowsFinding())
+	} else if len(t.Key) == 0 && t.Baseline == "" {
+		found = append(found, newWarning("not_checked", "Nothing could be checked: there is too little history for a baseline, and no key.",
+			"Give --expected-daily-rows N, or name the event id with --key."))
+	}
 	return found
 }
 
@@ -69,14 +83,14 @@ func newWarning(code, message, advice string, args ...string) Finding {
 }
 
 func (t Table) copiesFinding(in Input) Finding {
-	message := fmt.Sprintf("%s in %s (%s)", words.Copies(t.Totals.Copies), words.Rows(t.Totals.Rows),
-		words.Percent(float64(t.Totals.Copies), float64(t.Totals.Rows)))
+	n := t.Totals
+	message := fmt.Sprintf("%s in %s (%s)", words.Copies(n.Copies), words.Rows(n.Rows), words.Percent(n.Copies, n.Rows))
 	if days := t.daysWhere(func(d Day) bool { return d.Copies > 0 }); len(days) > 0 {
 		message += ", on " + listDays(days)
 	}
 	message += "."
 	if explained := t.daysWhere(func(d Day) bool { return d.ExplainedBy == ByCopies }); len(explained) > 0 {
-		message += fmt.Sprintf(" Copies explain %s.", words.Count(int64(len(explained)), "high day", "high days"))
+		message += fmt.Sprintf(" Copies explain %s.", words.Count(len(explained), "high day", "high days"))
 	}
 	advice, args := t.adviseOnCopies(in)
 	return newError("copies", message, advice, args...)
@@ -89,8 +103,8 @@ func (t Table) noKeyFinding() Finding {
 }
 
 func (t Table) keylessFinding() Finding {
-	return newWarning("keyless_rows",
-		fmt.Sprintf("%s no %s, and could not be checked for duplicates.", words.Count(t.Totals.KeylessRows, "row has", "rows have"), words.List(t.Key, 5)),
+	rows := words.Count(t.Totals.KeylessRows, "row has", "rows have")
+	return newWarning("keyless_rows", fmt.Sprintf("%s no %s, and could not be checked for duplicates.", rows, words.List(t.Key, 5)),
 		"Find the writer that leaves the key empty. A repair never removes these rows.")
 }
 
@@ -101,27 +115,24 @@ func (t Table) undatedFinding() Finding {
 }
 
 func (t Table) undatedOutsideFinding(rows int64) Finding {
-	whole := t
-	whole.RequestedRange = Range{}
-	return newWarning("undated_rows",
-		fmt.Sprintf("%s an empty or unreadable %s. They may belong in the range, and were not checked.",
-			words.Count(rows, "row has", "rows have"), t.TimeColumn),
+	return newWarning("undated_rows", fmt.Sprintf("%s an empty or unreadable %s. They may belong in the range, and were not checked.",
+		words.Count(rows, "row has", "rows have"), t.TimeColumn),
 		"If the times are written in another way, give --time-format. Otherwise audit the whole table:",
-		whole.command("audit", whole.allFlag()...)...)
+		t.onEveryDay("audit")...)
 }
 
-// allFlag overrides a default range, unless the audit's own flags do so already.
-func (t Table) allFlag() []string {
+// onEveryDay is a command with no range, not even a default one.
+func (t Table) onEveryDay(verb string) []string {
+	t.RequestedRange = Range{}
 	if slices.Contains(t.flags, "--all") {
-		return nil
+		return t.command(verb)
 	}
-	return []string{"--all"}
+	return t.command(verb, "--all")
 }
 
 func unreadFinding(paths []string) Finding {
-	return newWarning("unread_files",
-		fmt.Sprintf("%s not read, so any rows there were not checked: %s.",
-			words.Count(int64(len(paths)), "file was", "files were"), words.List(paths, 3)),
+	return newWarning("unread_files", fmt.Sprintf("%s not read, so any rows there were not checked: %s.",
+		words.Count(len(paths), "file was", "files were"), words.List(paths, 3)),
 		"Convert them to the kind of the other files or audit them on their own. To leave them out, name the others with a quoted pattern.")
 }
 
@@ -129,21 +140,21 @@ func (t Table) noRowsFinding() Finding {
 	if t.RequestedRange.IsWhole() {
 		return newWarning("no_rows", "The table is empty: there are no rows to check.", "Check that this is the right source.")
 	}
-	whole := t
-	whole.RequestedRange = Range{}
 	return newWarning("no_rows", fmt.Sprintf("There are no rows to check in %s.", t.RequestedRange),
-		"See which days have rows:", whole.command("audit volume", "--all")...)
-}
-
-func uncheckedFinding() Finding {
-	return newWarning("not_checked", "Nothing could be checked: there is too little history for a baseline, and no key.",
-		"Give --expected-daily-rows N, or name the event id with --key.")
+		"See which days have rows:", t.onEveryDay("audit volume")...)
 }
 
 func silentFinding(days []Day) Finding {
 	return newError("silent_day",
 		fmt.Sprintf("No rows on %s, where about %s were expected.", listDays(days), words.Number(sumExpected(days))),
 		"Check that the pipeline is running. Messages that wait longer than the subscription's retention are lost.")
+}
+
+var highDayAdvice = map[Explanation]string{
+	ByConflicts: "Keys with more than one payload explain %s.",
+	ByRekeyed:   "Rows that repeat under new keys explain %s.",
+	ByTraffic: "No repeated rows were found that explain %s. Either there were more events, or they were " +
+		"published again with new keys and new times; the publisher's own count tells which.",
 }
 
 func highFinding(days []Day) Finding {
@@ -153,18 +164,10 @@ func highFinding(days []Day) Finding {
 			"Name the event id with --key to learn whether copies explain it.")
 	}
 	var advice []string
-	for _, reading := range []struct {
-		by       Explanation
-		sentence string
-	}{
-		{ByConflicts, "Keys with more than one payload explain %s."},
-		{ByRekeyed, "Rows that repeat under new keys explain %s."},
-		{ByTraffic, "No repeated rows were found that explain %s. Either there were more events, or they were " +
-			"published again with new keys and new times; the publisher's own count tells which."},
-	} {
-		explained := slices.DeleteFunc(slices.Clone(days), func(d Day) bool { return d.ExplainedBy != reading.by })
+	for _, by := range []Explanation{ByConflicts, ByRekeyed, ByTraffic} {
+		explained := slices.DeleteFunc(slices.Clone(days), func(d Day) bool { return d.ExplainedBy != by })
 		if len(explained) > 0 {
-			advice = append(advice, fmt.Sprintf(reading.sentence, listDays(explained)))
+			advice = append(advice, fmt.Sprintf(highDayAdvice[by], listDays(explained)))
 		}
 	}
 	advice = append(advice, "Volume alone never justifies deleting rows.")

@@ -23,23 +23,25 @@ func (t Table) adviseOnCopies(in Input) (advice string, args []string) {
 	case convention.IsWholeRow(t.Key):
 		return "Identical rows with no id may be separate events, so they cannot be removed. Name an id with --key to repair them.", nil
 	case t.LooksLike.DiffColumn != "":
-		return t.suggestKind(t.differingNames())
+		return t.suggestKind()
 	case t.isKeyShared(in.Clues):
 		advice, args = t.adviseOnKey(in.Clues)
 		return "Different events share this key, so equal rows may be separate events too. Do not repair it yet. " + advice, args
 	case t.Totals.HotKeys > 0:
-		return "A key with that many rows may be a placeholder, whose equal rows are separate events. Look before you repair:",
-			t.command("audit duplicates", "--samples", "5")
+		return "A key with that many rows may be a placeholder, whose equal rows are separate events. Look before you repair:", t.showKeys("5")
 	}
 	return "Plan their removal, which changes nothing yet:", t.planCommand(in)
 }
 
 func (t Table) adviseOnKey(clues Clues) (advice string, args []string) {
 	if len(clues.BetterKey) > 0 {
-		return fmt.Sprintf("It looks as if %s identify a row. Audit again by those:", words.List(clues.BetterKey, 5)),
-			t.auditByKey(clues.BetterKey)
+		return "It looks as if " + words.List(clues.BetterKey, 5) + " identify a row. Audit again by those:", t.auditByKey(clues.BetterKey)
 	}
-	return "Add the columns that tell events apart to --key. To see the keys:", t.command("audit duplicates", "--samples", "20")
+	return "Add the columns that tell events apart to --key. To see the keys:", t.showKeys("20")
+}
+
+func (t Table) showKeys(count string) []string {
+	return t.command("audit duplicates", "--samples", count)
 }
 
 // auditByKey is this audit with another key.
@@ -71,7 +73,7 @@ func (t Table) conflictsFinding(clues Clues) Finding {
 		words.Count(t.Totals.ConflictingKeys, "key has", "keys have"), what, words.List(counted, 5))
 	explained := t.daysWhere(func(d Day) bool { return d.ExplainedBy == ByConflicts })
 	if len(explained) > 0 {
-		message += fmt.Sprintf(" They explain %s.", words.Count(int64(len(explained)), "high day", "high days"))
+		message += fmt.Sprintf(" They explain %s.", words.Count(len(explained), "high day", "high days"))
 	}
 	advice, args := t.adviseOnConflicts(clues)
 	return newError("conflicts", message+" A default repair keeps every payload.", advice, args...)
@@ -81,21 +83,19 @@ func (t Table) adviseOnConflicts(clues Clues) (advice string, args []string) {
 	loaders := words.List(clues.LoaderColumns, 5)
 	switch {
 	case t.LooksLike != Resemblance{}:
-		return t.suggestKind(t.differingNames())
+		return t.suggestKind()
 	case clues.AreCopies:
-		rerun := t
-		rerun.DeliveryColumns = slices.Concat(t.DeliveryColumns, clues.LoaderColumns)
+		t.DeliveryColumns = slices.Concat(t.DeliveryColumns, clues.LoaderColumns)
 		return fmt.Sprintf("Rows that are otherwise equal differ in %s as they would if they were loaded twice. "+
-			"If that is your loader's doing, they are copies. Audit again saying so:", loaders), rerun.command("audit")
+			"If that is your loader's doing, they are copies. Audit again saying so:", loaders), t.command("audit")
 	case len(clues.BetterKey) > 0:
 		return t.adviseOnKey(clues)
 	case len(clues.LoaderColumns) > 0:
 		return fmt.Sprintf("A loader may write %s, but the rows do not show that they were loaded twice. They could also be "+
-			"separate events, versions or snapshots, which the system that wrote them would hold too. To see the keys:",
-			loaders), t.command("audit duplicates", "--samples", "20")
+			"separate events, versions or snapshots, which the system that wrote them would hold too. To see the keys:", loaders), t.showKeys("20")
 	}
 	return "These are collisions, revisions, or separate events that share the key. Check that --key identifies an event. To see the keys:",
-		t.command("audit duplicates", "--samples", "20")
+		t.showKeys("20")
 }
 
 func (t Table) rekeyedFinding(days []Day, clues Clues) Finding {

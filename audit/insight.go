@@ -63,7 +63,8 @@ func newBreakdown(column string, shares []Share, n Totals) *Breakdown {
 	b := &Breakdown{Column: column, Values: append([]Share{}, shares...), Others: Share{Rows: n.Rows, Copies: n.Copies}}
 	slices.SortStableFunc(b.Values, func(x, y Share) int { return cmp.Or(cmp.Compare(y.Copies, x.Copies), cmp.Compare(y.Rows, x.Rows)) })
 	for _, share := range shares {
-		b.Others.Rows, b.Others.Copies = b.Others.Rows-share.Rows, b.Others.Copies-share.Copies
+		b.Others.Rows -= share.Rows
+		b.Others.Copies -= share.Copies
 	}
 	if len(shares) < 2 {
 		return b
@@ -74,15 +75,16 @@ func newBreakdown(column string, shares []Share, n Totals) *Breakdown {
 		}
 		return fmt.Sprintf("The %s %q", column, *s.Value)
 	}
-	rows, copies := float64(n.Rows), float64(n.Copies)
 	byRows := slices.SortedFunc(slices.Values(shares), func(x, y Share) int { return cmp.Compare(y.Rows, x.Rows) })
+	top := b.Values[0]
+	ofCopies := float64(top.Copies) / float64(n.Copies)
 	// Copies swell their own value's rows, so its share is taken without them.
-	switch top := b.Values[0]; {
-	case top.Copies > 0 && float64(top.Copies)/copies >= max(dominantShare, min(0.9, 2*float64(top.Rows-top.Copies)/(rows-copies))) &&
-		float64(top.Rows-top.Copies)/(rows-copies) < 0.75:
-		b.Dominant = fmt.Sprintf("%s has %s of the copies and %s of the rows.", name(top), words.Percent(float64(top.Copies), copies), words.Percent(float64(top.Rows), rows))
-	case 2*byRows[0].Rows > n.Rows && byRows[0].Rows >= skewFactor*byRows[1].Rows:
-		b.Dominant = fmt.Sprintf("%s has %s of the rows.", name(byRows[0]), words.Percent(float64(byRows[0].Rows), rows))
+	ofOriginals := float64(top.Rows-top.Copies) / float64(n.Rows-n.Copies)
+	if top.Copies > 0 && ofOriginals < 0.75 && ofCopies >= max(dominantShare, min(0.9, 2*ofOriginals)) {
+		b.Dominant = fmt.Sprintf("%s has %s of the copies and %s of the rows.",
+			name(top), words.Percent(top.Copies, n.Copies), words.Percent(top.Rows, n.Rows))
+	} else if 2*byRows[0].Rows > n.Rows && byRows[0].Rows >= skewFactor*byRows[1].Rows {
+		b.Dominant = fmt.Sprintf("%s has %s of the rows.", name(byRows[0]), words.Percent(byRows[0].Rows, n.Rows))
 	}
 	return b
 }

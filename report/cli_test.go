@@ -46,8 +46,8 @@ func TestExampleReport(t *testing.T) {
 	example := must(filepath.Abs("../docs/example"))
 	t.Chdir(t.TempDir())
 	clitest.Run(t, "demo", "--save", "audit.json", "--now", "2026-10-15T09:00:00Z").Want(0)
-	clitest.Run(t, "dedupe", "plan", "unreplay-demo/warehouse.duckdb", "--table", "user_interactions", "--history", "unreplay-demo/history.csv",
-		"--plan-file", "plan.json", "--now", "2026-10-15T09:02:00Z").Want(0)
+	clitest.Run(t, "dedupe", "plan", "unreplay-demo/warehouse.duckdb", "--table", "user_interactions",
+		"--history", "unreplay-demo/history.csv", "--plan-file", "plan.json", "--now", "2026-10-15T09:02:00Z").Want(0)
 	clitest.Run(t, "dedupe", "apply", "plan.json", "--yes").Want(0)
 
 	// The id is random, and the receipt has the real clock and the user's name.
@@ -86,13 +86,15 @@ func TestUsersTextStaysText(t *testing.T) {
 	keyFlag := `"` + key + `"`
 
 	for _, samples := range []string{"0", "1"} {
-		clitest.Run(t, "dedupe", "plan", source, "--key", keyFlag, "--cleaned-file", "clean.csv", "--samples", samples, "--format", "markdown", "--output", output).Want(0)
+		clitest.Run(t, "dedupe", "plan", source, "--key", keyFlag, "--cleaned-file", "clean.csv", "--samples", samples,
+			"--format", "markdown", "--output", output).Want(0)
 		markdown := must(os.ReadFile(output))
 		if line := regexp.MustCompile(`(?m)^\s*::.*|.*\x1b.*`).Find(markdown); line != nil {
 			t.Errorf("a terminal or a CI runner would obey %q", line)
 		}
 		var rendered strings.Builder
-		if err := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(goldmarkhtml.WithUnsafe())).Convert(markdown, &rendered); err != nil {
+		renderer := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(goldmarkhtml.WithUnsafe()))
+		if err := renderer.Convert(markdown, &rendered); err != nil {
 			t.Fatal(err)
 		}
 		page := rendered.String()

@@ -36,19 +36,18 @@ func writeCSV(w io.Writer, result audit.Result) error {
 			return strconv.FormatInt(n, 10)
 		}
 		add := func(date string, day audit.Day, cause audit.CauseKind) {
-			expected := ""
-			if day.Expected != nil {
-				expected = count(*day.Expected, true)
-			}
-			lines = append(lines, []string{cell(t.Name), date, count(day.Rows, true), count(day.Copies, len(t.Key) > 0), expected,
-				cell(string(day.Volume)), cell(string(cause)), cell(string(t.Status)), cell(strings.Join(codes, " ")), cell(t.Error)})
+			line := []string{cell(t.Name), date, count(day.Rows, true), count(day.Copies, len(t.Key) > 0),
+				count(expectedRows(day), day.Expected != nil), cell(string(day.Volume)), cell(string(cause)),
+				cell(string(t.Status)), cell(strings.Join(codes, " ")), cell(t.Error)}
 			for _, name := range measures {
-				lines[len(lines)-1] = append(lines[len(lines)-1], day.Measures[name].Stored.String(), day.Measures[name].Corrected.String())
+				line = append(line, day.Measures[name].Stored.String(), day.Measures[name].Corrected.String())
 			}
+			lines = append(lines, line)
 		}
 		undated := audit.Day{Rows: t.Totals.Rows, Copies: t.Totals.Copies, Measures: undatedSums(t)}
 		for _, day := range t.Days {
-			undated.Rows, undated.Copies = undated.Rows-day.Rows, undated.Copies-day.Copies
+			undated.Rows -= day.Rows
+			undated.Copies -= day.Copies
 			add(day.Date.String(), day, causeOn(t, day))
 		}
 		if undated.Rows > 0 || len(t.Days) == 0 {
@@ -61,9 +60,9 @@ func writeCSV(w io.Writer, result audit.Result) error {
 // undatedSums is what the days leave of each measure.
 func undatedSums(t audit.Table) map[string]audit.Measure {
 	rest := func(part func(audit.Measure) json.Number, name string) json.Number {
-		sum, digits := exact(part(t.Measures[name]))
+		sum, digits := parseSum(part(t.Measures[name]))
 		for _, day := range t.Days {
-			value, more := exact(part(day.Measures[name]))
+			value, more := parseSum(part(day.Measures[name]))
 			digits = max(digits, more)
 			sum.Sub(sum, value)
 		}
@@ -81,7 +80,8 @@ func undatedSums(t audit.Table) map[string]audit.Measure {
 
 // causeOn is the cause of a day's copies. The trickle is listed last, so an incident on top of it comes first.
 func causeOn(t audit.Table, day audit.Day) audit.CauseKind {
-	if i := slices.IndexFunc(t.Incidents, func(i audit.Incident) bool { return i.From <= day.Date && day.Date <= i.To }); i >= 0 && day.Copies > 0 {
+	i := slices.IndexFunc(t.Incidents, func(i audit.Incident) bool { return i.From <= day.Date && day.Date <= i.To })
+	if i >= 0 && day.Copies > 0 {
 		return t.Incidents[i].Cause.Kind
 	}
 	return ""
@@ -89,7 +89,8 @@ func causeOn(t audit.Table, day audit.Day) audit.CauseKind {
 
 // cell keeps text from being taken for a formula by a spreadsheet, or for a command by a CI log.
 func cell(text string) string {
-	if text = words.Plain(text); strings.IndexAny(strings.TrimSpace(text), "=+-@:") == 0 {
+	text = words.Plain(text)
+	if strings.IndexAny(strings.TrimSpace(text), "=+-@:") == 0 {
 		return "'" + text
 	}
 	return text

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -16,9 +17,9 @@ import (
 func daysThatMatter(t audit.Table, limit int) (shown []audit.Day, leftOut int) {
 	weights := make([]float64, len(t.Days))
 	for _, incident := range t.Incidents {
-		first, _ := slices.BinarySearchFunc(t.Days, incident.From, func(d audit.Day, date audit.Date) int { return cmp.Compare(d.Date, date) })
+		first := sort.Search(len(t.Days), func(i int) bool { return t.Days[i].Date >= incident.From })
 		for i := first; i < len(t.Days) && t.Days[i].Date <= incident.To && incident.Cause.Kind != audit.CauseChronic; i++ {
-			weights[i] = 3 + float64(t.Days[i].Copies)
+			weights[i] = 3 + float64(t.Days[i].Copies) // Above any day that is only unusual, which weighs 1 to 2.
 		}
 	}
 	var picked []int
@@ -35,7 +36,8 @@ func daysThatMatter(t audit.Table, limit int) (shown []audit.Day, leftOut int) {
 		return t.Days[max(0, len(t.Days)-7):], 0
 	}
 	slices.SortFunc(picked, func(a, b int) int { return cmp.Or(cmp.Compare(weights[b], weights[a]), cmp.Compare(b, a)) })
-	leftOut, picked = max(0, len(picked)-limit), picked[:min(limit, len(picked))]
+	leftOut = max(0, len(picked)-limit)
+	picked = picked[:len(picked)-leftOut]
 	for _, i := range picked {
 		for _, neighbour := range []int{i - 1, i + 1} {
 			if len(picked) < limit && neighbour >= 0 && neighbour < len(t.Days) && !slices.Contains(picked, neighbour) {
@@ -50,33 +52,27 @@ func daysThatMatter(t audit.Table, limit int) (shown []audit.Day, leftOut int) {
 	return shown, leftOut
 }
 
-// dayGrid lays out days with a bar each: originals, then copies, with a mark at the expected rows.
-func dayGrid(t audit.Table, days []audit.Day) layout.Grid {
-	g := layout.Grid{Header: []string{"Day", "Rows", "Copies", "Expected", "", "Volume"}, Numeric: []bool{false, true, true, true, false, false}}
-	var longest int64 = 1
+// dayGrid lays out days, with a column that sets each against its expected rows in the view's own way.
+func dayGrid(t audit.Table, days []audit.Day, comparison string, compare func(audit.Day) string) layout.Grid {
+	g := layout.TextGrid("Day", "Rows", "Copies", "Expected", comparison, "Volume")
+	g.Numeric = []bool{false, true, true, true, comparison != "", false}
 	for _, day := range days {
-		if longest = max(longest, day.Rows); day.Expected != nil {
-			longest = max(longest, *day.Expected)
-		}
-	}
-	for _, day := range days {
-		copies, expected, volume := words.Number(day.Copies), "-", string(day.Volume)
-		if len(t.Key) == 0 {
-			copies = "-"
-		}
-		if day.Expected != nil {
-			expected = words.Number(*day.Expected)
-		}
+		volume := string(day.Volume)
 		if day.ExplainedBy != "" {
 			volume += ": " + string(day.ExplainedBy)
 		}
-		g.Rows = append(g.Rows, []string{dayName(day.Date), words.Number(day.Rows), copies, expected, bar(day, longest), volume})
+		g.Add(dayName(day.Date), words.Number(day.Rows), numberOrDash(day.Copies, len(t.Key) > 0),
+			numberOrDash(expectedRows(day), day.Expected != nil), compare(day), volume)
 	}
 	return g
 }
 
+// expectedRows is 0 where there is no baseline.
+func expectedRows(day audit.Day) int64 { return *cmp.Or(day.Expected, new(int64)) }
+
 const barLegend = "█ rows  ░ copies  │ expected"
 
+// bar draws the originals, then the copies, with a mark at the expected rows.
 func bar(day audit.Day, longest int64) string {
 	const width = 18
 	cells := func(n int64) int {

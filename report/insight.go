@@ -17,9 +17,9 @@ import (
 
 func measureNames(t audit.Table) []string { return slices.Sorted(maps.Keys(t.Measures)) }
 
-// exact reads a sum, with its number of decimals. One that is absent is 0, and so is one with an
+// parseSum reads a sum, with its number of decimals. One that is absent is 0, and so is one with an
 // exponent, which no audit writes and which could ask for any amount of memory.
-func exact(n json.Number) (*big.Rat, int) {
+func parseSum(n json.Number) (*big.Rat, int) {
 	_, fraction, _ := strings.Cut(n.String(), ".")
 	if value, ok := new(big.Rat).SetString(strings.ReplaceAll(strings.ToLower(n.String()), "e", "?")); ok {
 		return value, len(fraction)
@@ -29,8 +29,8 @@ func exact(n json.Number) (*big.Rat, int) {
 
 // amounts spells a measure's two sums with the same number of decimals, and gives their difference.
 func amounts(m audit.Measure) (stored, corrected string, excess *big.Rat, spell func(*big.Rat) string) {
-	a, digitsA := exact(m.Stored)
-	b, digitsB := exact(m.Corrected)
+	a, digitsA := parseSum(m.Stored)
+	b, digitsB := parseSum(m.Corrected)
 	spell = func(r *big.Rat) string { return words.Decimal(r.FloatString(max(digitsA, digitsB))) }
 	return spell(a), spell(b), new(big.Rat).Sub(a, b), spell
 }
@@ -45,7 +45,8 @@ func measureSentences(t audit.Table) []string {
 			continue
 		}
 		way := map[int]string{1: "overstated", -1: "understated"}[excess.Sign()]
-		sentences = append(sentences, fmt.Sprintf("As stored, %s was %s by %s: it sums to %s, and should be %s.", name, way, spell(excess.Abs(excess)), stored, corrected))
+		sentences = append(sentences, fmt.Sprintf("As stored, %s was %s by %s: it sums to %s, and should be %s.",
+			name, way, spell(excess.Abs(excess)), stored, corrected))
 	}
 	if len(sentences) > 0 && t.Totals.ConflictingKeys > 0 {
 		sentences = append(sentences, "Each payload of a conflicting key counts, so the true sum may be less.")
@@ -55,10 +56,10 @@ func measureSentences(t audit.Table) []string {
 
 // measureGrid lists the latest days on which a sum is off, and how many more there are.
 func measureGrid(t audit.Table, name string, limit int) (g layout.Grid, leftOut int) {
-	g = layout.Grid{Header: []string{"Sum of " + words.Plain(name), "Stored", "Corrected", "Too much by"}, Numeric: []bool{false, true, true, true}}
+	g = layout.NumberGrid("Sum of "+words.Plain(name), "Stored", "Corrected", "Too much by")
 	for _, day := range t.Days {
 		if stored, corrected, excess, spell := amounts(day.Measures[name]); excess.Sign() != 0 {
-			g.Rows = append(g.Rows, []string{dayName(day.Date), stored, corrected, spell(excess)})
+			g.Add(dayName(day.Date), stored, corrected, spell(excess))
 		}
 	}
 	leftOut = max(0, len(g.Rows)-limit)
@@ -68,15 +69,16 @@ func measureGrid(t audit.Table, name string, limit int) (g layout.Grid, leftOut 
 
 func breakdownGrid(t audit.Table, limit int) layout.Grid {
 	b := t.Breakdown
-	g := layout.Grid{Header: []string{"By " + words.Plain(b.Column), "Rows", "Copies", "Of all copies"}, Numeric: []bool{false, true, true, true}}
+	g := layout.NumberGrid("By "+words.Plain(b.Column), "Rows", "Copies", "Of all copies")
 	add := func(name string, s audit.Share) {
-		g.Rows = append(g.Rows, []string{name, words.Number(s.Rows), words.Number(s.Copies), words.Percent(float64(s.Copies), float64(t.Totals.Copies))})
+		g.Add(name, words.Number(s.Rows), words.Number(s.Copies), words.Percent(s.Copies, t.Totals.Copies))
 	}
 	others := b.Others
 	for i, share := range b.Values {
 		switch {
 		case i >= limit:
-			others.Rows, others.Copies = others.Rows+share.Rows, others.Copies+share.Copies
+			others.Rows += share.Rows
+			others.Copies += share.Copies
 		case share.Value == nil || *share.Value == "":
 			add("(empty)", share)
 		default:
@@ -110,11 +112,13 @@ func latenessSentences(t audit.Table) []string {
 	var rows int64
 	for _, day := range slices.Backward(t.Days) {
 		if day.LateRows > 0 {
-			days, rows = append(days, day.Date.String()), rows+day.LateRows
+			days = append(days, day.Date.String())
+			rows += day.LateRows
 		}
 	}
 	if rows > 0 {
-		sentences = append(sentences, fmt.Sprintf("%s day was over, so rebuild what was computed from %s.", words.Count(rows, "row came after its", "rows came after their"), words.List(days, 6)))
+		sentences = append(sentences, fmt.Sprintf("%s day was over, so rebuild what was computed from %s.",
+			words.Count(rows, "row came after its", "rows came after their"), words.List(days, 6)))
 	}
 	return sentences
 }
@@ -129,12 +133,14 @@ func viewPurpose(t audit.Table) string {
 func (s screen) insights(t audit.Table) {
 	for _, name := range measureNames(t) {
 		g, leftOut := measureGrid(t, name, screenDays)
-		if s.Grid(g); leftOut > 0 {
-			s.Line(fmt.Sprintf("(%s more in --format json)", words.Number(int64(leftOut))))
+		s.Grid(g)
+		if leftOut > 0 {
+			s.Line(fmt.Sprintf("(%s more in --format json)", words.Number(leftOut)))
 		}
 	}
 	if t.Breakdown != nil {
-		if s.Grid(breakdownGrid(t, screenDays)); t.Breakdown.Dominant != "" {
+		s.Grid(breakdownGrid(t, screenDays))
+		if t.Breakdown.Dominant != "" {
 			s.Gap()
 			s.Say("Skew", t.Breakdown.Dominant)
 		}
@@ -160,7 +166,8 @@ func (c chapter) insights() {
 	}
 	for _, name := range measureNames(t) {
 		g, leftOut := measureGrid(t, name, pageDays)
-		if c.Grid(g); leftOut > 0 {
+		c.Grid(g)
+		if leftOut > 0 {
 			c.Paragraph("", fmt.Sprintf("The JSON has %s more.", words.Days(leftOut)))
 		}
 	}

@@ -62,8 +62,9 @@ func checkOf(code string) string {
 
 func writeJUnit(w io.Writer, result audit.Result) error {
 	var all junitSuites
+	timestamp := result.GeneratedAt.UTC().Format("2006-01-02T15:04:05")
 	for i, t := range result.Tables {
-		suite := junitSuite{Name: words.Plain(t.Name), Package: "unreplay", ID: i, Hostname: "localhost", Timestamp: result.GeneratedAt.UTC().Format("2006-01-02T15:04:05")}
+		suite := junitSuite{Name: words.Plain(t.Name), Package: "unreplay", ID: i, Hostname: "localhost", Timestamp: timestamp}
 		checks := []string{"duplicates", "volume", "cause"}
 		for _, skip := range t.Skipped {
 			if !slices.Contains(checks, skip.Check) {
@@ -90,7 +91,9 @@ func writeJUnit(w io.Writer, result audit.Result) error {
 }
 
 func (s *junitSuite) add(c junitCase) {
-	switch s.Cases, s.Tests = append(s.Cases, c), s.Tests+1; {
+	s.Cases = append(s.Cases, c)
+	s.Tests++
+	switch {
 	case c.Error != nil:
 		s.Errors++
 	case c.Failure != nil:

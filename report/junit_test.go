@@ -19,15 +19,17 @@ type element struct {
 // junitForms is what Jenkins's junit-10.xsd allows of the elements that are used. A star marks what it requires.
 var junitForms = map[string]struct{ attributes, children string }{
 	"testsuites": {"name time tests failures errors", "testsuite"},
-	"testsuite":  {"*name *tests *failures *errors group time skipped timestamp hostname id package file log url", "properties testcase system-out system-err"},
-	"testcase":   {"*name time classname group", "skipped error failure system-out system-err"},
-	"failure":    {"type message", ""}, "error": {"type message", ""}, "skipped": {"type message", ""},
+	"testsuite": {"*name *tests *failures *errors group time skipped timestamp hostname id package file log url",
+		"properties testcase system-out system-err"},
+	"testcase": {"*name time classname group", "skipped error failure system-out system-err"},
+	"failure":  {"type message", ""}, "error": {"type message", ""}, "skipped": {"type message", ""},
 }
 
 func (e element) check(t *testing.T) (counts map[string]int) {
 	form, given := junitForms[e.XMLName.Local], map[string]string{}
 	for _, attribute := range e.Attributes {
-		if given[attribute.Name.Local] = attribute.Value; !slices.Contains(strings.Fields(strings.ReplaceAll(form.attributes, "*", "")), attribute.Name.Local) {
+		given[attribute.Name.Local] = attribute.Value
+		if !slices.Contains(strings.Fields(strings.ReplaceAll(form.attributes, "*", "")), attribute.Name.Local) {
 			t.Errorf("%s may not have %s", e.XMLName.Local, attribute.Name.Local)
 		}
 	}
@@ -55,7 +57,8 @@ func (e element) check(t *testing.T) (counts map[string]int) {
 
 func TestJUnitKeepsToTheSchema(t *testing.T) {
 	events := clitest.Write(t, "events.csv", "event_id,\"]]></x>\x01\uffff\"\na,1\na,1\na,2\n")
-	config := clitest.Write(t, "unreplay.yaml", "version: 1\ntables:\n- {name: \"a\\\"<&\\e\\n\", source: '"+events+"'}\n- {name: gone, source: gone.csv}\n")
+	config := clitest.Write(t, "unreplay.yaml",
+		"version: 1\ntables:\n- {name: \"a\\\"<&\\e\\n\", source: '"+events+"'}\n- {name: gone, source: gone.csv}\n")
 	var root element
 	if err := xml.Unmarshal([]byte(clitest.Run(t, "audit", "--config", config, "--format", "junit").Want(3).Stdout), &root); err != nil {
 		t.Fatal(err)

@@ -17,7 +17,8 @@ const (
 )
 
 // writeMarkdown writes one table's story, or an overview and then each of several.
-func writeMarkdown(p *layout.Page, all []*story, options Options) {
+func writeMarkdown(p *layout.Page, result audit.Result, plans []*dedupe.Plan, options Options) {
+	all := stories(result, plans, options.AuditedAt)
 	level := 1
 	if len(all) != 1 {
 		overview(p, all)
@@ -29,16 +30,14 @@ func writeMarkdown(p *layout.Page, all []*story, options Options) {
 }
 
 func overview(p *layout.Page, all []*story) {
-	p.Heading(1, "Report on "+words.Count(int64(len(all)), "audit", "audits"))
-	g := layout.Grid{Header: []string{"Table", "Status", "Rows", "Copies", "What the audit found"}, Numeric: []bool{false, false, true, true, false}}
+	p.Heading(1, "Report on "+words.Count(len(all), "audit", "audits"))
+	g := layout.TextGrid("Table", "Status", "Rows", "Copies", "What the audit found")
+	g.Numeric[2], g.Numeric[3] = true, true
 	for _, s := range all {
-		rows, copies := words.Number(s.Totals.Rows), words.Number(s.Totals.Copies)
-		if s.Status == audit.StatusFailed {
-			rows, copies = "-", "-"
-		} else if len(s.Key) == 0 {
-			copies = "-"
-		}
-		g.Rows = append(g.Rows, []string{s.Name, s.standing(), rows, copies, headline(s.Table)})
+		audited := s.Status != audit.StatusFailed
+		rows := numberOrDash(s.Totals.Rows, audited)
+		copies := numberOrDash(s.Totals.Copies, audited && len(s.Key) > 0)
+		g.Add(s.Name, s.status(), rows, copies, headline(s.Table))
 	}
 	p.Grid(g)
 }
@@ -61,11 +60,11 @@ func (c chapter) write() {
 	}
 	switch {
 	case c.Status == audit.StatusFailed:
-		c.Paragraph(c.standing()+".", headline(c.Table))
+		c.Paragraph(c.status()+".", headline(c.Table))
 		c.Paragraph("", fmt.Sprintf("It was tried at %s, and says nothing of the table's rows.", c.clock(c.at)))
 		c.Bill(c.BytesBilled)
 	case len(c.Findings) == 0:
-		c.Paragraph(c.standing()+".", headline(c.Table))
+		c.Paragraph(c.status()+".", headline(c.Table))
 		c.chart()
 		c.insights()
 		c.repair()
@@ -103,15 +102,15 @@ func (c chapter) findings() {
 		return
 	}
 	c.section("Findings")
-	g := layout.Grid{Header: []string{"Finding", "Status", "Detail"}, Numeric: make([]bool, 3)}
+	g := layout.TextGrid("Finding", "Status", "Detail")
 	for _, f := range c.Findings {
 		status := string(f.Severity)
-		if c.mended(f) {
+		if c.isRepaired(f) {
 			status = "repaired"
 		} else if f.Accepted {
 			status = "accepted"
 		}
-		g.Rows = append(g.Rows, []string{f.Code, status, f.Message})
+		g.Add(f.Code, status, f.Message)
 	}
 	c.Grid(g)
 }

@@ -18,14 +18,14 @@ func (c chapter) cause(charted bool) {
 	// A chart that spans several incidents cannot show the hours of each.
 	detailed := charted && (len(shown) < 2 || shown[1].Cause.Kind == audit.CauseChronic)
 	for _, incident := range shown {
-		c.Paragraph(words.Capital(causeTitle(incident.Cause))+".", fmt.Sprintf("%s on %s.", words.Copies(incident.Copies), incidentDays(incident)))
+		c.Paragraph(words.Capital(causeTitle(incident.Cause))+".", words.Copies(incident.Copies)+" on "+incidentDays(incident)+".")
 		c.List(incident.Cause.Evidence)
 		if lines := timeline(c.Table, incident); len(lines) > 0 && !detailed {
 			c.Code("text", strings.Join(lines, "\n"))
 		}
 	}
 	if more := len(c.Incidents) - len(shown); more > 0 {
-		c.Paragraph("", words.Count(int64(more), "smaller incident is", "smaller incidents are")+" in the audit's JSON.")
+		c.Paragraph("", words.Count(more, "smaller incident is", "smaller incidents are")+" in the audit's JSON.")
 	}
 	c.Heading(c.level+2, "What is not known")
 	c.List(c.unknowns())
@@ -44,8 +44,8 @@ func (s *story) causes() []audit.CauseKind {
 	return kinds
 }
 
-// ledBy reports whether kind is the cause of an incident, and not only a contributor.
-func (s *story) ledBy(kind audit.CauseKind) bool {
+// isMainCause reports whether kind is the cause of an incident, and not only a contributor.
+func (s *story) isMainCause(kind audit.CauseKind) bool {
 	return slices.ContainsFunc(s.Incidents, func(i audit.Incident) bool { return i.Cause.Kind == kind })
 }
 
@@ -60,7 +60,7 @@ var openQuestions = map[audit.CauseKind]string{
 
 func (s *story) unknowns() []string {
 	var items []string
-	if s.ledBy(audit.CauseStall) {
+	if s.isMainCause(audit.CauseStall) {
 		items = append(items, "What wrote the rows a second time. The history does not show it.")
 	}
 	for _, kind := range s.causes() {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -21,32 +22,35 @@ func (c chapter) followUps() {
 func (c chapter) steps() []layout.Step {
 	var steps []layout.Step
 	incident := c.isIncident()
+	add := func(lead, text, command string) {
+		steps = append(steps, layout.Step{Lead: lead, Text: text, Command: command})
+	}
 	if incident && c.isOngoing() && c.recheck() == nil {
-		steps = append(steps, layout.Step{Lead: "Make sure that the copies have stopped.",
-			Text: "They were still arriving when the audit ran. New ones make a plan stale, and come back after a repair."})
+		add("Make sure that the copies have stopped.",
+			"They were still arriving when the audit ran. New ones make a plan stale, and come back after a repair.", "")
 	}
 	steps = slices.Concat(steps, c.findingSteps(), c.downstreamSteps())
-	for _, kind := range c.causes() {
-		if step, ok := c.causeStep(kind); ok && incident {
-			steps = append(steps, step)
-		}
-	}
 	if incident {
-		steps = append(steps, layout.Step{Lead: "Check the pipeline's settings.",
-			Text:    "On Pub/Sub and Dataflow, this lists those that can repeat or lose rows, each with its fix:",
-			Command: pipelineCommand(c.Table)})
+		steps = append(steps, c.causeSteps()...)
+		add("Check the pipeline's settings.",
+			"On Pub/Sub and Dataflow, this lists those that can repeat or lose rows, each with its fix:", pipelineCommand(c.Table))
 	}
-	if (incident && slices.Contains(c.causes(), audit.CauseStall)) || slices.ContainsFunc(c.open(), isStallFinding) {
-		steps = append(steps, layout.Step{Lead: "Alert on a stall.",
-			Text:    "This shows alerts on the backlog and on missing workers. With --format it writes them for gcloud, Terraform or Prometheus:",
-			Command: alertsCommand(c.Table)})
+	if (incident && slices.Contains(c.causes(), audit.CauseStall)) || slices.ContainsFunc(c.openFindings(), isStallFinding) {
+		add("Alert on a stall.", "This shows alerts on the backlog and on missing workers. "+
+			"With --format it writes them for gcloud, Terraform or Prometheus:", alertsCommand(c.Table))
 	}
 	if incident && len(c.Args) > 0 {
-		steps = append(steps, layout.Step{Lead: "Audit every day.",
-			Text:    "Schedule this, which exits 1 if there are copies. Or give its source and flags to unreplay init, which keeps them in unreplay.yaml for unreplay audit to read.",
-			Command: dailyCommand(c.Table)})
+		add("Audit every day.", "Schedule this, which exits 1 if there are copies. "+
+			"Or give its source and flags to unreplay init, which keeps them in unreplay.yaml for unreplay audit to read.", dailyCommand(c.Table))
 	}
-	return append(steps, c.closingSteps()...)
+	for _, plan := range c.applied() {
+		if !plan.OnFiles() && !isPurged(plan) {
+			add("Drop the quarantine when nobody needs the undo.",
+				"Until then "+plan.Quarantine+" holds the removed rows. This checks that the repair still holds, and only then drops it:",
+				planfile.Command(dedupe.ActionValidate, c.options.PlanFile)+" && "+planfile.Command(dedupe.ActionPurge, c.options.PlanFile))
+		}
+	}
+	return steps
 }
 
 func isStallFinding(f audit.Finding) bool {
@@ -77,7 +81,7 @@ var findingLeads = map[string]string{
 func (c chapter) findingSteps() []layout.Step {
 	var steps []layout.Step
 	pending := slices.IndexFunc(c.plans, func(plan *dedupe.Plan) bool { return !isApplied(plan) && plan.Removal.Rows > 0 })
-	if copies, payloads := c.left(); pending >= 0 && (len(c.applied()) == 0 || copies+payloads > 0) {
+	if copies, payloads := c.rowsLeft(); pending >= 0 && (len(c.applied()) == 0 || copies+payloads > 0) {
 		lead := "Review the plan and apply it."
 		if c.plans[pending].LastChange() != nil {
 			lead = "Decide whether to apply the plan again."
@@ -85,18 +89,15 @@ func (c chapter) findingSteps() []layout.Step {
 		steps = append(steps, layout.Step{Lead: lead, Text: "Its SQL and its command are under Repair."})
 	}
 	planned := len(steps) > 0
-	for _, f := range c.open() {
+	for _, f := range c.openFindings() {
 		if f.Code == "copies" && planned {
 			continue
 		}
-		step := layout.Step{Lead: findingLeads[f.Code], Text: f.Advice, Command: f.Command}
-		if step.Lead == "" {
-			step.Lead = fmt.Sprintf("Look into the %s finding.", f.Code)
-		}
+		lead := cmp.Or(findingLeads[f.Code], "Look into the "+f.Code+" finding.")
 		if f.Code == "copies" && f.Command == "" {
-			step.Lead = "Decide whether the identical rows are copies."
+			lead = "Decide whether the identical rows are copies."
 		}
-		steps = append(steps, step)
+		steps = append(steps, layout.Step{Lead: lead, Text: f.Advice, Command: f.Command})
 	}
 	return steps
 }
@@ -114,13 +115,15 @@ func (c chapter) downstreamSteps() []layout.Step {
 			dates = append(dates, day.Date)
 		}
 		if plan.OnFiles() && isApplied(plan) {
-			steps = append(steps, layout.Step{Lead: "Switch readers to the cleaned file.", Text: fmt.Sprintf("It is %s. The source still holds every row.", plan.CleanedFile)})
+			steps = append(steps, layout.Step{Lead: "Switch readers to the cleaned file.",
+				Text: "It is " + plan.CleanedFile + ". The source still holds every row."})
 		}
 	}
 	slices.Sort(dates)
-	rerun := layout.Step{Lead: "Rerun the downstream jobs.", Text: "Rollups, dashboards, exports and models that read the surplus rows still count them."}
-	if dates = slices.Compact(dates); len(dates) > 0 {
-		rerun.Lead = fmt.Sprintf("Rerun the downstream jobs for %s.", dayRuns(dates, 8))
+	rerun := layout.Step{Lead: "Rerun the downstream jobs.",
+		Text: "Rollups, dashboards, exports and models that read the surplus rows still count them."}
+	if len(dates) > 0 {
+		rerun.Lead = fmt.Sprintf("Rerun the downstream jobs for %s.", dayRuns(slices.Compact(dates), 8))
 	}
 	if len(applied) == 0 {
 		rerun.Text += " Do this after the repair."
@@ -128,40 +131,36 @@ func (c chapter) downstreamSteps() []layout.Step {
 	return append(steps, rerun)
 }
 
-const exactlyOnce = "On Dataflow, exactly-once mode with the Storage Write API stops retries from writing twice, though not a replay or a republish."
+const exactlyOnce = "On Dataflow, exactly-once mode with the Storage Write API stops retries from writing twice, " +
+	"though not a replay or a republish."
 
-var causeSteps = map[audit.CauseKind]layout.Step{
+var stepForCause = map[audit.CauseKind]layout.Step{
 	audit.CauseStall: {Lead: "Find why the pipeline stalled.",
-		Text: "Read the job's state and logs from when the stall began. A higher minimum of workers does not help a job that is stopped or stuck."},
+		Text: "Read the job's state and logs from when the stall began. " +
+			"A higher minimum of workers does not help a job that is stopped or stuck."},
 	audit.CauseSeek: {Lead: "Find who asked for the seek.",
-		Text: "Pub/Sub's Data Access log says, if it is on. No write method knows a replayed message from a new one, so send the next replay to a separate table and merge it by key."},
+		Text: "Pub/Sub's Data Access log says, if it is on. No write method knows a replayed message from a new one, " +
+			"so send the next replay to a separate table and merge it by key."},
 	audit.CauseOverlap: {Lead: "Keep one job on the subscription.",
 		Text: "Deploy by updating the job in place, or let the old one finish draining before the new one starts."},
 	audit.CauseRestart: {Lead: "Make restarts safe.", Text: "Update or drain a job, and do not cancel it. " + exactlyOnce},
-	audit.CauseChronic: {Lead: "Stop the trickle.", Text: "It returns after a repair unless the sink merges by key, or the retries stop writing twice. " + exactlyOnce},
+	audit.CauseChronic: {Lead: "Stop the trickle.",
+		Text: "It returns after a repair unless the sink merges by key, or the retries stop writing twice. " + exactlyOnce},
 	audit.CauseUnknown: {Lead: "Find the cause while there is evidence.",
-		Text: "Audit again with all the history there is (--subscription and --job, --prometheus or --history), and keep it with --save-history, " +
-			"as Cloud Monitoring keeps 6 weeks. Ask about deployments, backfills and republishing, which a history may not show."},
+		Text: "Audit again with all the history there is (--subscription and --job, --prometheus or --history), " +
+			"and keep it with --save-history, as Cloud Monitoring keeps 6 weeks. " +
+			"Ask about deployments, backfills and republishing, which a history may not show."},
 }
 
-func (s *story) causeStep(kind audit.CauseKind) (layout.Step, bool) {
-	step, ok := causeSteps[kind]
-	if kind == audit.CauseStall && s.ledBy(kind) {
-		step.Lead = "Find the second write, and why the pipeline stalled."
-		step.Text = "Look for a seek, a backfill or republish, a second job, or retried writes. " + step.Text
-	}
-	return step, ok
-}
-
-func (c chapter) closingSteps() []layout.Step {
-	var steps []layout.Step
-	validate := planfile.Command(dedupe.ActionValidate, c.options.PlanFile)
-	purge := planfile.Command(dedupe.ActionPurge, c.options.PlanFile)
-	for _, plan := range c.applied() {
-		if !plan.OnFiles() && !isPurged(plan) {
-			steps = append(steps, layout.Step{Lead: "Drop the quarantine when nobody needs the undo.",
-				Text:    fmt.Sprintf("Until then %s holds the removed rows. This checks that the repair still holds, and only then drops it:", plan.Quarantine),
-				Command: validate + " && " + purge})
+func (s *story) causeSteps() (steps []layout.Step) {
+	for _, kind := range s.causes() {
+		step, known := stepForCause[kind]
+		if kind == audit.CauseStall && s.isMainCause(kind) {
+			step.Lead = "Find the second write, and why the pipeline stalled."
+			step.Text = "Look for a seek, a backfill or republish, a second job, or retried writes. " + step.Text
+		}
+		if known {
+			steps = append(steps, step)
 		}
 	}
 	return steps

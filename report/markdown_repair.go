@@ -5,7 +5,6 @@ import (
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/planfile"
-	"github.com/unreplay/unreplay/internal/words"
 )
 
 func (c chapter) repair() {
@@ -27,8 +26,7 @@ func (c chapter) plan(plan *dedupe.Plan) {
 	c.Paragraph("", destination(plan)+" "+costSummary(plan))
 	c.List(plan.Warnings)
 	days := removalGrid(plan, pageDays)
-	rows := plan.Audit.Totals.Rows
-	days.Rows = append(days.Rows, []string{"All that was audited", words.Number(rows), words.Number(plan.Removal.Rows), words.Number(rows - plan.Removal.Rows)})
+	addRemoval(&days, "All that was audited", plan.Audit.Totals.Rows, plan.Removal.Rows)
 	if !isApplied(plan) {
 		days.Header = []string{"Day", "Rows", "To remove", "Would be left"}
 	}
@@ -39,32 +37,32 @@ func (c chapter) plan(plan *dedupe.Plan) {
 	}
 	for i := range plan.Receipts {
 		r := &plan.Receipts[i]
-		if c.Paragraph(doneWords[r.Action]+".", fmt.Sprintf("At %s, by %s%s.", c.clock(r.At), r.By, receiptCounts(*r))); r == last {
+		c.Paragraph(doneWords[r.Action]+".", fmt.Sprintf("At %s, by %s%s.", c.clock(r.At), r.By, receiptCounts(*r)))
+		if r == last {
 			c.Proofs(r.Proofs)
 		}
 	}
-	c.wayBack(plan)
+	c.undoOrApply(plan)
 	c.Folded("The SQL", "sql", plan.SQL)
 }
 
-// wayBack says how to undo a plan, or how to apply one that is not in effect.
-func (c chapter) wayBack(plan *dedupe.Plan) {
-	command := func(action dedupe.Action) string { return planfile.Command(action, c.options.PlanFile) }
+// undoOrApply says how to undo a plan, or how to apply one that is not in effect.
+func (c chapter) undoOrApply(plan *dedupe.Plan) {
+	showCommand := func(action dedupe.Action) { c.Page.Command(planfile.Command(action, c.options.PlanFile)) }
 	switch {
 	case !isApplied(plan):
 		// Two commands in one block would both run when it is pasted.
 		c.Paragraph("To apply it:", "")
-		c.Code("sh", command(dedupe.ActionApply))
+		showCommand(dedupe.ActionApply)
 		c.Paragraph("", "After that, unreplay dedupe undo reverses it.")
-		return
 	case isPurged(plan):
 		c.Paragraph("There is no undo,", "as the removed rows went with the quarantine. To check that the repair still holds:")
-		c.Code("sh", command(dedupe.ActionValidate))
-		return
+		showCommand(dedupe.ActionValidate)
 	case plan.OnFiles():
 		c.Paragraph("To undo it,", "which removes the cleaned file:")
+		showCommand(dedupe.ActionUndo)
 	default:
 		c.Paragraph("To undo it,", "which puts the rows back and keeps whatever was written since:")
+		showCommand(dedupe.ActionUndo)
 	}
-	c.Code("sh", command(dedupe.ActionUndo))
 }

@@ -12,81 +12,87 @@ import (
 
 // This file works out which audits and plans belong together, and where that leaves the table.
 
-// reading is an audit and when it ran.
-type reading struct {
+// auditRun is an audit and when it ran.
+type auditRun struct {
 	audit.Table
 	at time.Time
 }
 
 // story is the audit that a report's figures come from, the plans for what it found, and other audits of the same.
 type story struct {
-	reading
+	auditRun
 	plans  []*dedupe.Plan
-	others []reading
+	others []auditRun
 }
 
 func stories(result audit.Result, plans []*dedupe.Plan, auditedAt []time.Time) []*story {
 	var all []*story
 	for i, table := range result.Tables {
-		s := &story{reading: reading{table, result.GeneratedAt}}
+		s := &story{auditRun: auditRun{table, result.GeneratedAt}}
 		if i < len(auditedAt) {
 			s.at = auditedAt[i]
 		}
 		all = append(all, s)
 	}
-	for _, plan := range slices.SortedStableFunc(slices.Values(plans), func(a, b *dedupe.Plan) int { return a.CreatedAt.Compare(b.CreatedAt) }) {
-		i := slices.IndexFunc(all, func(s *story) bool { return s.saw(plan) })
+	plans = slices.SortedStableFunc(slices.Values(plans), func(a, b *dedupe.Plan) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	for _, plan := range plans {
+		i := slices.IndexFunc(all, func(s *story) bool { return s.countedRowsOf(plan) })
 		if i < 0 {
 			// An audit from after the repair no longer shows the incident, but the plan's own does.
-			i, all = len(all), append(all, &story{reading: reading{upgradeFromText(plan.Audit), plan.CreatedAt}})
+			i = len(all)
+			all = append(all, &story{auditRun: auditRun{upgradeFromText(plan.Audit), plan.CreatedAt}})
 		}
 		all[i].add(plan)
 	}
-	var told []*story
+	var separate []*story
 	for _, s := range all {
-		if i := slices.IndexFunc(all, func(main *story) bool { return len(s.plans) == 0 && main.takesIn(s.reading) }); i >= 0 {
-			all[i].others = append(all[i].others, all[i].withoutOwnStalls(s.reading))
+		if i := slices.IndexFunc(all, func(main *story) bool { return len(s.plans) == 0 && main.includes(s.auditRun) }); i >= 0 {
+			all[i].others = append(all[i].others, all[i].withoutOwnStalls(s.auditRun))
 		} else {
-			told = append(told, s)
+			separate = append(separate, s)
 		}
 	}
-	return told
+	return separate
 }
 
 func (s *story) add(plan *dedupe.Plan) {
 	s.plans = append(s.plans, plan)
 	// Only the plan may have been given a history.
 	if len(s.History) == 0 && len(plan.Audit.History) > 0 && s.Totals == plan.Audit.Totals {
-		s.others, s.reading = append(s.others, s.reading), reading{upgradeFromText(plan.Audit), plan.CreatedAt}
+		s.others = append(s.others, s.auditRun)
+		s.auditRun = auditRun{upgradeFromText(plan.Audit), plan.CreatedAt}
 	}
 }
 
-func (r reading) isOf(t audit.Table) bool {
+func (r auditRun) isOf(t audit.Table) bool {
 	return r.Status != audit.StatusFailed && r.Origin == t.Origin && slices.Equal(r.Key, t.Key)
 }
 
-// saw reports whether the story's audit counted the rows that a plan removes.
-func (s *story) saw(plan *dedupe.Plan) bool {
-	planned, copies := plan.Audit, s.Totals.Copies
+// countedRowsOf reports whether the story's audit counted the rows that a plan removes.
+func (s *story) countedRowsOf(plan *dedupe.Plan) bool {
+	planned := plan.Audit
 	if !s.isOf(planned) || s.follows(plan) || s.Totals.ConflictingKeys < planned.Totals.ConflictingKeys {
 		return false
 	}
+	copies := s.Totals.Copies
 	for _, earlier := range s.plans {
 		if isApplied(earlier) && earlier.LastChange().At.Before(plan.CreatedAt) {
 			copies -= earlier.Removal.Copies
 		}
 	}
 	counted := copiesByDay(s.Table)
-	return copies >= planned.Totals.Copies && !slices.ContainsFunc(planned.Days, func(day audit.Day) bool { return day.Copies > counted[day.Date] })
+	missedADay := slices.ContainsFunc(planned.Days, func(day audit.Day) bool { return day.Copies > counted[day.Date] })
+	return copies >= planned.Totals.Copies && !missedADay
 }
 
-// takesIn reports whether another audit checked the story's repair, or saw some of its copies.
-func (s *story) takesIn(r reading) bool {
+// includes reports whether another audit checked the story's repair, or saw some of its copies.
+func (s *story) includes(r auditRun) bool {
 	if len(s.plans) == 0 || !r.isOf(s.Table) {
 		return false
 	}
 	counted := copiesByDay(s.Table)
-	return slices.ContainsFunc(s.plans, r.follows) || slices.ContainsFunc(r.Days, func(day audit.Day) bool { return day.Copies > 0 && counted[day.Date] > 0 })
+	sawSome := slices.ContainsFunc(r.Days, func(day audit.Day) bool { return day.Copies > 0 && counted[day.Date] > 0 })
+	return sawSome || slices.ContainsFunc(s.plans, r.follows)
 }
 
 func copiesByDay(t audit.Table) map[audit.Date]int64 {
@@ -98,7 +104,7 @@ func copiesByDay(t audit.Table) map[audit.Date]int64 {
 }
 
 // follows reports whether an audit read a table after a plan had changed it, and before any undo.
-func (r reading) follows(plan *dedupe.Plan) bool {
+func (r auditRun) follows(plan *dedupe.Plan) bool {
 	if !isApplied(plan) || plan.OnFiles() {
 		return false
 	}
@@ -120,24 +126,26 @@ func (s *story) applied() []*dedupe.Plan {
 	return slices.DeleteFunc(slices.Clone(s.plans), func(plan *dedupe.Plan) bool { return !isApplied(plan) || plan.Removal.Rows == 0 })
 }
 
-// left counts the copies, and the extra payloads of conflicts, that no applied plan removed.
-func (s *story) left() (copies, payloads int64) {
-	copies, payloads = s.Totals.Copies, s.Totals.SurplusRows-s.Totals.Copies
+// rowsLeft counts the copies, and the extra payloads of conflicts, that no applied plan removed.
+func (s *story) rowsLeft() (copies, payloads int64) {
+	copies = s.Totals.Copies
+	payloads = s.Totals.SurplusRows - copies
 	for _, plan := range s.applied() {
-		copies, payloads = copies-plan.Removal.Copies, payloads-(plan.Removal.Rows-plan.Removal.Copies)
+		copies -= plan.Removal.Copies
+		payloads -= plan.Removal.Rows - plan.Removal.Copies
 	}
 	return max(0, copies), max(0, payloads)
 }
 
-// mended reports whether the repair did away with a finding of the story's audit.
-func (s *story) mended(f audit.Finding) bool {
-	copies, payloads := s.left()
+// isRepaired reports whether the repair did away with a finding of the story's audit.
+func (s *story) isRepaired(f audit.Finding) bool {
+	copies, payloads := s.rowsLeft()
 	return len(s.applied()) > 0 && ((f.Code == "copies" && copies == 0) || (f.Code == "conflicts" && payloads == 0))
 }
 
 // recheck returns the latest audit that followed the whole repair, or nil.
-func (s *story) recheck() *reading {
-	var latest *reading
+func (s *story) recheck() *auditRun {
+	var latest *auditRun
 	applied := s.applied()
 	for _, r := range s.others {
 		followsAll := len(applied) > 0 && !slices.ContainsFunc(applied, func(plan *dedupe.Plan) bool { return !r.follows(plan) })
@@ -150,7 +158,7 @@ func (s *story) recheck() *reading {
 
 // withoutOwnStalls drops a finding that only tells of the stalls behind the story's incidents.
 // With their copies gone, they look to another audit like stalls that only delayed rows.
-func (s *story) withoutOwnStalls(r reading) reading {
+func (s *story) withoutOwnStalls(r auditRun) auditRun {
 	if !slices.ContainsFunc(r.Stalls, func(stall audit.Episode) bool { return !s.explains(stall) }) {
 		r.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f audit.Finding) bool { return f.Code == "late_data" })
 	}
@@ -166,14 +174,14 @@ func (s *story) explains(stall audit.Episode) bool {
 	})
 }
 
-// open lists the findings that are neither accepted nor repaired, each in its latest wording.
-func (s *story) open() []audit.Finding {
+// openFindings lists the findings that are neither accepted nor repaired, each in its latest wording.
+func (s *story) openFindings() []audit.Finding {
 	var found []audit.Finding
 	if later := s.recheck(); later != nil {
 		found = slices.Clone(later.Findings)
 	}
 	for _, f := range s.Findings {
-		if !s.mended(f) && !slices.ContainsFunc(found, func(later audit.Finding) bool { return later.Code == f.Code }) {
+		if !s.isRepaired(f) && !slices.ContainsFunc(found, func(later audit.Finding) bool { return later.Code == f.Code }) {
 			found = append(found, f)
 		}
 	}
@@ -182,18 +190,18 @@ func (s *story) open() []audit.Finding {
 
 // isIncident is false for copies that were accepted and left in place.
 func (s *story) isIncident() bool {
-	return slices.ContainsFunc(s.Findings, func(f audit.Finding) bool { return f.Code == "copies" && (!f.Accepted || s.mended(f)) })
+	return slices.ContainsFunc(s.Findings, func(f audit.Finding) bool { return f.Code == "copies" && (!f.Accepted || s.isRepaired(f)) })
 }
 
-// standing is the audit's verdict, until a repair has overtaken it.
-func (s *story) standing() string {
+// status is the audit's verdict, until a repair has overtaken it.
+func (s *story) status() string {
 	applied := s.applied()
 	switch {
-	case len(s.Findings) > 0 && len(applied) == 0 && len(s.open()) == 0:
+	case len(s.Findings) > 0 && len(applied) == 0 && len(s.openFindings()) == 0:
 		return "Accepted"
 	case len(applied) == 0:
 		return words.Capital(strings.ToLower(verdict(s.Table)))
-	case slices.ContainsFunc(s.open(), func(f audit.Finding) bool { return f.Severity == audit.SeverityError }):
+	case slices.ContainsFunc(s.openFindings(), func(f audit.Finding) bool { return f.Severity == audit.SeverityError }):
 		return "Partly repaired"
 	case applied[0].OnFiles():
 		return "Repaired in a new file"
@@ -205,3 +213,5 @@ func (s *story) clock(at time.Time) string {
 	zone := zoneOf(s.Table)
 	return words.Minute(at.In(zone)) + " " + zone.String()
 }
+
+func (s *story) dateOf(at time.Time) audit.Date { return audit.DateOf(at.In(zoneOf(s.Table))) }

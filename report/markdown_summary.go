@@ -14,11 +14,11 @@ import (
 // summary is for a reader who will read nothing else.
 func (c chapter) summary() {
 	c.section("Summary")
+	found := headline(c.Table)
 	if len(c.applied()) > 0 {
-		c.Paragraph(c.standing()+".", "Before the repair: "+headline(c.Table))
-	} else {
-		c.Paragraph(c.standing()+".", headline(c.Table))
+		found = "Before the repair: " + found
 	}
+	c.Paragraph(c.status()+".", found)
 	if c.Totals.Copies > 0 {
 		c.Paragraph("What happened.", c.whatHappened())
 		c.Paragraph("Why.", c.why())
@@ -30,7 +30,7 @@ func (c chapter) summary() {
 		c.Paragraph("Repair.", c.repairSoFar())
 	}
 	var rest []string
-	for _, f := range c.open() {
+	for _, f := range c.openFindings() {
 		if f.Code != "copies" && f.Message != headline(c.Table) {
 			rest = append(rest, f.Message)
 		}
@@ -49,22 +49,19 @@ func (s *story) whatHappened() string {
 	}
 	text := "Some events were stored more than once."
 	if days := s.copyDays(); len(days) > 0 {
-		text += fmt.Sprintf(" Row counts for %s came out too high, by %s.", affected(len(days)), overcount(days))
+		affected := words.Number(len(days)) + " affected days"
+		if len(days) == 1 {
+			affected = "affected day"
+		}
+		text += fmt.Sprintf(" Row counts for the %s came out too high, by %s.", affected, overcount(days))
 	}
-	if first := s.detection(); len(s.Incidents) > 0 {
-		text += fmt.Sprintf(" An audit found it on %s.", audit.DateOf(first.at.In(zoneOf(s.Table))))
+	if len(s.Incidents) > 0 {
+		text += fmt.Sprintf(" An audit found it on %s.", s.dateOf(s.detection().at))
 	}
 	if s.isOngoing() {
 		text += " It was still going on when the audit ran."
 	}
 	return text
-}
-
-func affected(days int) string {
-	if days == 1 {
-		return "the affected day"
-	}
-	return fmt.Sprintf("the %s affected days", words.Number(int64(days)))
 }
 
 func (s *story) isOngoing() bool {
@@ -88,8 +85,8 @@ func (s *story) why() string {
 		for _, i := range incidents {
 			each = append(each, fmt.Sprintf("%s, %s", incidentDays(i), causeTitle(i.Cause)))
 		}
-		text := fmt.Sprintf("There were %s incidents. The largest first: %s.", words.Number(int64(len(each))), strings.Join(each[:min(3, len(each))], "; "))
-		return text + " The cause section has the evidence."
+		return fmt.Sprintf("There were %s incidents. The largest first: %s. The cause section has the evidence.",
+			words.Number(len(each)), strings.Join(each[:min(3, len(each))], "; "))
 	}
 	switch cause := incidents[0].Cause; {
 	case cause.Kind == audit.CauseChronic:
@@ -118,7 +115,7 @@ func (s *story) repairSoFar() string {
 	for _, plan := range s.plans {
 		sentences = append(sentences, s.planSoFar(plan))
 	}
-	if copies, _ := s.left(); copies > 0 && len(s.applied()) > 0 {
+	if copies, _ := s.rowsLeft(); copies > 0 && len(s.applied()) > 0 {
 		sentences = append(sentences, fmt.Sprintf("That leaves %s.", words.Copies(copies)))
 	}
 	if later := s.recheck(); later != nil {
@@ -128,7 +125,8 @@ func (s *story) repairSoFar() string {
 }
 
 func (s *story) planSoFar(plan *dedupe.Plan) string {
-	rows, last := words.Rows(plan.Removal.Rows), plan.LastChange()
+	rows := words.Rows(plan.Removal.Rows)
+	last := plan.LastChange()
 	switch {
 	case last == nil && plan.Removal.Rows == 0:
 		return "A plan found nothing to remove."

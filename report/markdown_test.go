@@ -21,9 +21,12 @@ func counted(copies map[int]int64) audit.Input {
 		Rule: audit.Rule{Key: []string{"event_id"}, TimeColumn: "event_timestamp", TZ: "UTC"}}
 	for i := range 40 {
 		start := september.AddDate(0, 0, i)
-		day := audit.DayCount{Date: audit.DateOf(start), Rows: 1000 + copies[i], Copies: copies[i], First: start, Last: start.Add(24*time.Hour - time.Minute)}
-		if in.Days = append(in.Days, day); day.Copies > 0 {
-			in.Bursts = append(in.Bursts, audit.Burst{Date: day.Date, Copies: day.Copies, First: start.Add(2 * time.Hour), Last: start.Add(20 * time.Hour)})
+		day := audit.DayCount{Date: audit.DateOf(start), Rows: 1000 + copies[i], Copies: copies[i], First: start,
+			Last: start.Add(24*time.Hour - time.Minute)}
+		in.Days = append(in.Days, day)
+		if day.Copies > 0 {
+			in.Bursts = append(in.Bursts, audit.Burst{Date: day.Date, Copies: day.Copies, First: start.Add(2 * time.Hour),
+				Last: start.Add(20 * time.Hour)})
 		}
 		in.Totals.Rows, in.Totals.Copies = in.Totals.Rows+day.Rows, in.Totals.Copies+day.Copies
 	}
@@ -34,7 +37,8 @@ func counted(copies map[int]int64) audit.Input {
 // during is a series that has one value all through a day, and another before and after it.
 func during(day int, usual, then float64) []audit.Point {
 	start := september.AddDate(0, 0, day)
-	return []audit.Point{{Time: september, Value: &usual}, {Time: start, Value: &then}, {Time: start.AddDate(0, 0, 1), Value: &usual}, {Time: found, Value: &usual}}
+	return []audit.Point{{Time: september, Value: &usual}, {Time: start, Value: &then}, {Time: start.AddDate(0, 0, 1), Value: &usual},
+		{Time: found, Value: &usual}}
 }
 
 func analyzed(copies map[int]int64, changes ...func(*audit.Input)) audit.Table {
@@ -74,43 +78,65 @@ func TestEveryStateIsToldTruthfully(t *testing.T) {
 	onFiles, keepLast := planned(plain, apply), planned(conflicts, apply)
 	onFiles.CleanedFile, keepLast.Removal.Rows, keepLast.Conflicts = "clean.csv", 3, dedupe.KeepLast
 	failed := audit.Table{Name: "orders", Origin: audit.Origin{Source: "other"}, Status: audit.StatusFailed, Error: "it is locked"}
-	before := func(t audit.Table) reading { return reading{t, found} }
-	after := func(t audit.Table) reading { return reading{t, found.Add(24 * time.Hour)} }
+	before := func(t audit.Table) auditRun { return auditRun{t, found} }
+	after := func(t audit.Table) auditRun { return auditRun{t, found.Add(24 * time.Hour)} }
 
 	for name, c := range map[string]struct {
-		audits       []reading
+		audits       []auditRun
 		plan         *dedupe.Plan
 		want, absent []string
 	}{
-		"clean": {[]reading{before(clean)}, nil, []string{"# Audit of events\n\n**Clean.**", "unreplay audit w.duckdb --table events\n"}, []string{"## "}},
-		"no history": {[]reading{before(plain)}, nil,
-			[]string{"had no history", "no record of one", "Find the cause", "unreplay dedupe plan w.duckdb", "jobs for 2026-09-11.", "Do this after the repair",
+		"clean": {[]auditRun{before(clean)}, nil, []string{"# Audit of events\n\n**Clean.**", "unreplay audit w.duckdb --table events\n"},
+			[]string{"## "}},
+		"no history": {[]auditRun{before(plain)}, nil,
+			[]string{"had no history", "no record of one", "Find the cause", "unreplay dedupe plan w.duckdb", "jobs for 2026-09-11.",
+				"Do this after the repair",
 				"| 2026-10-11 00:00 | Detected | An audit finds 900 copies, 29 days after", "not when the copy was written", "too high, by 90%"},
 			[]string{"line up with a", "## Repair", "unreplay alerts"}},
-		"nothing lines up": {[]reading{before(analyzed(map[int]int64{12: 900}, stalling))}, nil, []string{"Nothing in the pipeline's history", "**Also open.** The pipeline stalled"}, nil},
-		"stall":            {[]reading{before(stall)}, nil, []string{"a weak match, not proof", "Stall ends | After 24 h", "Find the second write", "unreplay alerts", "```text\nWorkers"}, nil},
-		"chronic":          {[]reading{before(analyzed(trickle))}, nil, []string{"no single incident", "Stop the trickle"}, []string{"Find the cause"}},
-		"ongoing":          {[]reading{before(analyzed(map[int]int64{39: 900}))}, nil, []string{"1. **Make sure that the copies have stopped", "Last copy so far"}, nil},
-		"two causes":       {[]reading{before(two)}, nil, []string{"2 incidents", "Find the second write", "Keep one job", "jobs for 2026-09-11 and 2026-09-21."}, nil},
-		"conflicts only":   {[]reading{before(conflicts)}, nil, []string{"# Audit of", "Decide what the conflicts are"}, []string{"## Cause", "Rerun", "## Timeline", "more than once"}},
-		"volume only":      {[]reading{before(analyzed(nil, func(in *audit.Input) { in.Days[30].Rows = 5000 }))}, nil, []string{"**Warning.**", "| 500% | high: traffic |"}, []string{"Repair", "Rerun"}},
-		"late data":        {[]reading{before(analyzed(nil, stalling))}, nil, []string{"Stall begins", "| 2026-09-11 Fri |", "Catch up on the late rows", "unreplay alerts"}, []string{"Incident report", "First copy"}},
-		"accepted":         {[]reading{before(accepted)}, nil, []string{"**Accepted.**", "| copies | accepted |"}, []string{"Error", "Follow-ups", "Incident report"}},
-		"not applied":      {[]reading{before(plain)}, planned(plain), []string{"**Error.**", "not yet applied", "Would be left", "dedupe apply plan.json"}, []string{"Repaired", "dedupe plan w", "| Proof |"}},
-		"applied":          {[]reading{before(plain)}, planned(plain, apply), []string{"**Repaired.**", "2 h after detection", "Proof of apply", "dedupe undo plan.json", "dedupe purge"}, []string{"Remove the copies", "dedupe apply"}},
-		"undone":           {[]reading{before(plain)}, planned(plain, apply, undo), []string{"**Error.**", "put 900 rows back", "whether to apply the plan again", "Proof of undo", "dedupe apply"}, []string{"Repaired", "Proof of apply", "dedupe purge"}},
-		"purged":           {[]reading{before(plain)}, planned(plain, apply, purge), []string{"**Repaired.**", "no longer be undone", "Proof of apply"}, []string{"dedupe undo", "dedupe purge"}},
-		"files":            {[]reading{before(plain)}, onFiles, []string{"**Repaired in a new file.**", "Switch readers", "removes the cleaned file"}, []string{"quarantine", "transaction"}},
-		"conflicts mended": {[]reading{before(conflicts)}, keepLast, []string{"**Repaired.**", "| conflicts | repaired |", "Rerun the downstream"}, []string{"Decide what"}},
-		"part of the days": {[]reading{before(two)}, planned(plain, apply), []string{"**Partly repaired.**", "That leaves 500 copies", "Remove the copies"}, nil},
-		"audit after": {[]reading{after(clean)}, planned(plain, apply),
-			[]string{"**Repaired.** Before the repair: 900 copies", "A later audit (the whole table) found: 40,000 rows, with no copies", "| 2026-10-11 01:00 | Detected"}, []string{"# Audit of", "# Report on"}},
-		"audits before and after": {[]reading{after(clean), before(plain)}, planned(stall, apply),
+		"nothing lines up": {[]auditRun{before(analyzed(map[int]int64{12: 900}, stalling))}, nil,
+			[]string{"Nothing in the pipeline's history", "**Also open.** The pipeline stalled"}, nil},
+		"stall": {[]auditRun{before(stall)}, nil, []string{"a weak match, not proof", "Stall ends | After 24 h",
+			"Find the second write", "unreplay alerts", "```text\nWorkers"}, nil},
+		"chronic": {[]auditRun{before(analyzed(trickle))}, nil, []string{"no single incident", "Stop the trickle"},
+			[]string{"Find the cause"}},
+		"ongoing": {[]auditRun{before(analyzed(map[int]int64{39: 900}))}, nil,
+			[]string{"1. **Make sure that the copies have stopped", "Last copy so far"}, nil},
+		"two causes": {[]auditRun{before(two)}, nil,
+			[]string{"2 incidents", "Find the second write", "Keep one job", "jobs for 2026-09-11 and 2026-09-21."}, nil},
+		"conflicts only": {[]auditRun{before(conflicts)}, nil, []string{"# Audit of", "Decide what the conflicts are"},
+			[]string{"## Cause", "Rerun", "## Timeline", "more than once"}},
+		"volume only": {[]auditRun{before(analyzed(nil, func(in *audit.Input) { in.Days[30].Rows = 5000 }))}, nil,
+			[]string{"**Warning.**", "| 500% | high: traffic |"}, []string{"Repair", "Rerun"}},
+		"late data": {[]auditRun{before(analyzed(nil, stalling))}, nil, []string{"Stall begins", "| 2026-09-11 Fri |",
+			"Catch up on the late rows", "unreplay alerts"}, []string{"Incident report", "First copy"}},
+		"accepted": {[]auditRun{before(accepted)}, nil, []string{"**Accepted.**", "| copies | accepted |"},
+			[]string{"Error", "Follow-ups", "Incident report"}},
+		"not applied": {[]auditRun{before(plain)}, planned(plain), []string{"**Error.**", "not yet applied", "Would be left",
+			"dedupe apply plan.json"}, []string{"Repaired", "dedupe plan w", "| Proof |"}},
+		"applied": {[]auditRun{before(plain)}, planned(plain, apply), []string{"**Repaired.**", "2 h after detection",
+			"Proof of apply", "dedupe undo plan.json", "dedupe purge"}, []string{"Remove the copies", "dedupe apply"}},
+		"undone": {[]auditRun{before(plain)}, planned(plain, apply, undo), []string{"**Error.**", "put 900 rows back",
+			"whether to apply the plan again", "Proof of undo", "dedupe apply"}, []string{"Repaired", "Proof of apply", "dedupe purge"}},
+		"purged": {[]auditRun{before(plain)}, planned(plain, apply, purge),
+			[]string{"**Repaired.**", "no longer be undone", "Proof of apply"}, []string{"dedupe undo", "dedupe purge"}},
+		"files": {[]auditRun{before(plain)}, onFiles,
+			[]string{"**Repaired in a new file.**", "Switch readers", "removes the cleaned file"}, []string{"quarantine", "transaction"}},
+		"conflicts mended": {[]auditRun{before(conflicts)}, keepLast,
+			[]string{"**Repaired.**", "| conflicts | repaired |", "Rerun the downstream"}, []string{"Decide what"}},
+		"part of the days": {[]auditRun{before(two)}, planned(plain, apply),
+			[]string{"**Partly repaired.**", "That leaves 500 copies", "Remove the copies"}, nil},
+		"audit after": {[]auditRun{after(clean)}, planned(plain, apply),
+			[]string{"**Repaired.** Before the repair: 900 copies", "A later audit (the whole table) found: 40,000 rows, with no copies",
+				"| 2026-10-11 01:00 | Detected"}, []string{"# Audit of", "# Report on"}},
+		"audits before and after": {[]auditRun{after(clean), before(plain)}, planned(stall, apply),
 			[]string{"| 2026-10-11 00:00 | Detected", "| 2026-10-12 00:00 | Audited again", "line up with a stall"}, []string{"# Report on"}},
-		"audit after, with the history": {[]reading{after(analyzed(nil, stalling))}, planned(stall, apply), []string{"with no copies"}, []string{"no copies line up"}},
-		"copies again":                  {[]reading{before(plain), after(plain)}, planned(plain, apply), []string{"**Partly repaired.**", "found: 900 copies", "Remove the copies"}, []string{"# Report on"}},
-		"many tables": {[]reading{before(plain), before(failed)}, nil,
-			[]string{"# Report on 2 audits\n\n| Table |", "| orders | Failed | - | - | The audit did not finish: it is locked |", "\n## Incident report: events\n\n### Summary"}, nil},
+		"audit after, with the history": {[]auditRun{after(analyzed(nil, stalling))}, planned(stall, apply), []string{"with no copies"},
+			[]string{"no copies line up"}},
+		"copies again": {[]auditRun{before(plain), after(plain)}, planned(plain, apply),
+			[]string{"**Partly repaired.**", "found: 900 copies", "Remove the copies"}, []string{"# Report on"}},
+		"many tables": {[]auditRun{before(plain), before(failed)}, nil,
+			[]string{"# Report on 2 audits\n\n| Table |", "| orders | Failed | - | - | The audit did not finish: it is locked |",
+				"\n## Incident report: events\n\n### Summary"}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var result audit.Result
@@ -139,16 +165,19 @@ func TestEveryStateIsToldTruthfully(t *testing.T) {
 func TestFollowUpsNameTheAuditedPipeline(t *testing.T) {
 	for _, c := range []struct{ source, flags, pipeline, alerts, daily string }{
 		{"bq://shop.d.t", `--key 'it'\''s --job' --all --subscription s --job j`,
-			"--subscription s --job j --project shop", "--subscription s --job j --project shop", `--key 'it'\''s --job' --subscription s --job j --last 30d`},
+			"--subscription s --job j --project shop", "--subscription s --job j --project shop",
+			`--key 'it'\''s --job' --subscription s --job j --last 30d`},
 		{"t.csv", "--tz Asia/Tokyo --from 2026-09-01 --history 'my h.json' --job j",
 			"--job j --project PROJECT", "--job j --tz Asia/Tokyo --history 'my h.json'", "--tz Asia/Tokyo --last 30d"},
 		{"t.csv", "--no-header --from 2026-09-01 --no-header=false --tz Asia/Tokyo --all --job j",
 			"--job j --project PROJECT", "--job j --tz Asia/Tokyo", "--no-header --no-header=false --tz Asia/Tokyo --last 30d"},
 		{"t.csv", "--subscription projects/p/subscriptions/s",
-			"--subscription projects/p/subscriptions/s", "--subscription projects/p/subscriptions/s", "--subscription projects/p/subscriptions/s --last 30d"},
+			"--subscription projects/p/subscriptions/s", "--subscription projects/p/subscriptions/s",
+			"--subscription projects/p/subscriptions/s --last 30d"},
 	} {
 		start := "unreplay audit " + c.source + " "
-		table := upgradeFromText(audit.Table{Origin: audit.Origin{Source: c.source}, Rule: audit.Rule{TimeColumn: "at"}, Command: start + c.flags})
+		table := upgradeFromText(audit.Table{Origin: audit.Origin{Source: c.source}, Rule: audit.Rule{TimeColumn: "at"},
+			Command: start + c.flags})
 		got := []string{pipelineCommand(table), alertsCommand(table), dailyCommand(table)}
 		want := []string{"unreplay audit pipeline " + c.pipeline, "unreplay alerts " + c.alerts, start + c.daily}
 		if !slices.Equal(got, want) {

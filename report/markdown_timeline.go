@@ -22,14 +22,17 @@ type event struct {
 
 func (c chapter) timeline() {
 	incidents := largest(c.Incidents, timelineEntries)
-	episodes := slices.SortedStableFunc(slices.Values(c.Stalls), func(a, b audit.Episode) int { return cmp.Compare(b.To.Sub(b.From), a.To.Sub(a.From)) })
+	episodes := slices.Clone(c.Stalls)
+	slices.SortStableFunc(episodes, func(a, b audit.Episode) int { return cmp.Compare(b.To.Sub(b.From), a.To.Sub(a.From)) })
 	episodes = episodes[:min(timelineEntries, len(episodes))]
 	leftOut := len(c.Incidents) - len(incidents) + len(c.Stalls) - len(episodes)
 	var events []event
 	for _, incident := range incidents {
-		events, episodes = append(events, copyEvents(incident)...), append(episodes, incident.Cause.Episodes...)
-		if !incident.FirstArrival.IsZero() {
-			events = append(events, event{incident.FirstArrival, "Copies arrive", fmt.Sprintf("By their %s, over %s.", c.ArrivalColumn, words.Duration(incident.LastArrival.Sub(incident.FirstArrival)))})
+		episodes = append(episodes, incident.Cause.Episodes...)
+		events = append(events, copyEvents(incident)...)
+		if first := incident.FirstArrival; !first.IsZero() {
+			lasted := words.Duration(incident.LastArrival.Sub(first))
+			events = append(events, event{first, "Copies arrive", fmt.Sprintf("By their %s, over %s.", c.ArrivalColumn, lasted)})
 		}
 	}
 	for _, episode := range episodes {
@@ -47,9 +50,9 @@ func (c chapter) timeline() {
 	slices.SortStableFunc(events, func(a, b event) int { return a.at.Compare(b.at) })
 
 	zone := zoneOf(c.Table)
-	g := layout.Grid{Header: []string{fmt.Sprintf("Time (%s)", zone), "Event", "Detail"}, Numeric: make([]bool, 3)}
+	g := layout.TextGrid(fmt.Sprintf("Time (%s)", zone), "Event", "Detail")
 	for _, e := range events {
-		g.Rows = append(g.Rows, []string{words.Minute(e.at.In(zone)), e.what, e.detail})
+		g.Add(words.Minute(e.at.In(zone)), e.what, e.detail)
 	}
 	c.section("Timeline")
 	c.Grid(g)
@@ -59,7 +62,7 @@ func (c chapter) timeline() {
 		c.Paragraph("", fmt.Sprintf("A copy's time is its %s: when the event happened, not when the copy was written.", c.TimeColumn))
 	}
 	if leftOut > 0 {
-		c.Paragraph("", fmt.Sprintf("The timeline leaves out %s.", words.Count(int64(leftOut), "smaller incident or stall", "smaller incidents or stalls")))
+		c.Paragraph("", "The timeline leaves out "+words.Count(leftOut, "smaller incident or stall", "smaller incidents or stalls")+".")
 	}
 }
 
@@ -95,10 +98,11 @@ func episodeEvents(e audit.Episode) []event {
 	case e.ReachedBack.IsZero():
 		events = []event{{e.From, "Seek", "The history does not show how far back."}}
 	default:
-		events = []event{{e.From, "Seek", fmt.Sprintf("Messages come back from up to %s earlier.", words.Duration(e.From.Sub(e.ReachedBack)))}}
+		events = []event{{e.From, "Seek", "Messages come back from up to " + words.Duration(e.From.Sub(e.ReachedBack)) + " earlier."}}
 	}
 	if peak := e.PeakBacklog.Value; peak != nil && *peak >= 1 && (e.Kind == audit.CauseStall || e.Kind == audit.CauseSeek) {
-		events = append(events, event{e.PeakBacklog.Time, "Backlog peaks", words.Count(int64(min(*peak, 1e18)+0.5), "message waits.", "messages wait.")})
+		messages := int64(min(*peak, 1e18) + 0.5)
+		events = append(events, event{e.PeakBacklog.Time, "Backlog peaks", words.Count(messages, "message waits.", "messages wait.")})
 		if !e.Drained.IsZero() {
 			events = append(events, event{e.Drained, "Backlog drained", words.Duration(e.Drained.Sub(e.PeakBacklog.Time)) + " after its peak."})
 		}
@@ -107,8 +111,8 @@ func episodeEvents(e audit.Episode) []event {
 }
 
 // detection is the first audit that found copies, or else the story's own.
-func (s *story) detection() reading {
-	first := s.reading
+func (s *story) detection() auditRun {
+	first := s.auditRun
 	for _, r := range s.others {
 		if r.Totals.Copies > 0 && r.at.Before(first.at) {
 			first = r
@@ -129,11 +133,10 @@ func (s *story) auditEvents() []event {
 		detected.detail += "."
 	}
 	events := []event{detected}
-	for _, r := range append(slices.Clip(s.others), s.reading) {
-		// A plan's own audit is told as the plan.
-		if (r.at.Equal(first.at) && r.Totals == first.Totals) || slices.ContainsFunc(s.plans, func(plan *dedupe.Plan) bool {
-			return plan.CreatedAt.Equal(r.at) && plan.Audit.Totals == r.Totals
-		}) {
+	for _, r := range append(slices.Clip(s.others), s.auditRun) {
+		// A plan's own audit is shown as the plan.
+		isOwnAudit := func(plan *dedupe.Plan) bool { return plan.CreatedAt.Equal(r.at) && plan.Audit.Totals == r.Totals }
+		if (r.at.Equal(first.at) && r.Totals == first.Totals) || slices.ContainsFunc(s.plans, isOwnAudit) {
 			continue
 		}
 		at := r.at
@@ -148,16 +151,17 @@ func (s *story) auditEvents() []event {
 func (s *story) planEvents() []event {
 	var events []event
 	for _, plan := range s.plans {
-		events = append(events, event{plan.CreatedAt, "Repair planned", fmt.Sprintf("Plan %s, to remove %s.", plan.ID, words.Rows(plan.Removal.Rows))})
+		planned := fmt.Sprintf("Plan %s, to remove %s.", plan.ID, words.Rows(plan.Removal.Rows))
+		events = append(events, event{plan.CreatedAt, "Repair planned", planned})
 		for _, r := range plan.Receipts {
+			done := event{r.At, "Quarantine purged", "By " + r.By + "."}
 			switch r.Action {
 			case dedupe.ActionApply:
-				events = append(events, event{r.At, "Repair applied", fmt.Sprintf("By %s%s.", r.By, since(s.detection().at, r.At, "detection"))})
+				done = event{r.At, "Repair applied", "By " + r.By + since(s.detection().at, r.At, "detection") + "."}
 			case dedupe.ActionUndo:
-				events = append(events, event{r.At, "Repair undone", "By " + r.By + "."})
-			default:
-				events = append(events, event{r.At, "Quarantine purged", "By " + r.By + "."})
+				done.what = "Repair undone"
 			}
+			events = append(events, done)
 		}
 	}
 	return events

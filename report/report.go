@@ -54,26 +54,25 @@ func Write(w io.Writer, result audit.Result, plans []*dedupe.Plan, options Optio
 		audit.Result
 		Plans []*dedupe.Plan `json:"plans,omitempty"`
 	}{result, plans}
-	return write(w, whole, options, func(s screen) {
-		s.audits(result.Tables)
+	onScreen := func(s *layout.Screen) {
+		screen{s}.audits(result.Tables)
 		for _, plan := range plans {
-			s.plan(plan, options.PlanFile)
+			screen{s}.plan(plan, options.PlanFile)
 		}
-	}, stories(result, plans, options.AuditedAt))
+	}
+	onPage := func(p *layout.Page) { writeMarkdown(p, result, plans, options) }
+	return layout.Write(w, string(options.Format), options.style(), whole, onScreen, onPage)
 }
 
 // WritePlan writes a plan. Its JSON is the plan's file.
 func WritePlan(w io.Writer, plan *dedupe.Plan, options Options) error {
 	result := audit.Result{GeneratedAt: plan.CreatedAt, Tables: []audit.Table{upgradeFromText(plan.Audit)}}
-	onScreen := func(s screen) { s.plan(plan, options.PlanFile) }
-	return write(w, plan, options, onScreen, stories(result, []*dedupe.Plan{plan}, options.AuditedAt))
+	onScreen := func(s *layout.Screen) { screen{s}.plan(plan, options.PlanFile) }
+	onPage := func(p *layout.Page) { writeMarkdown(p, result, []*dedupe.Plan{plan}, options) }
+	return layout.Write(w, string(options.Format), options.style(), plan, onScreen, onPage)
 }
 
-func write[Value any](w io.Writer, value Value, options Options, onScreen func(screen), all []*story) error {
-	style := layout.Style{Color: options.Color, Fold: options.Fold}
-	return layout.Write(w, string(options.Format), style, value,
-		func(s *layout.Screen) { onScreen(screen{s}) }, func(p *layout.Page) { writeMarkdown(p, all, options) })
-}
+func (o Options) style() layout.Style { return layout.Style{Color: o.Color, Fold: o.Fold} }
 
 // screen adds the views of results to a layout.
 type screen struct{ *layout.Screen }

@@ -112,27 +112,30 @@ func largest(incidents []audit.Incident, limit int) []audit.Incident {
 
 func totalsGrid(t audit.Table) layout.Grid {
 	n := t.Totals
+	header := []string{"Rows", "Distinct keys", "Duplicated keys", "Surplus", "Copies", "Conflicts", "Keyless", "Undated"}
+	totals := []int64{n.Rows, n.DistinctKeys, n.DuplicatedKeys, n.SurplusRows, n.Copies, n.ConflictingKeys, n.KeylessRows, n.UndatedRows}
 	g := layout.Grid{Rows: [][]string{{}}}
-	for _, total := range []struct {
-		name   string
-		value  int64
-		always bool
-	}{
-		{"Rows", n.Rows, true}, {"Distinct keys", n.DistinctKeys, true}, {"Duplicated keys", n.DuplicatedKeys, true},
-		{"Surplus", n.SurplusRows, true}, {"Copies", n.Copies, true}, {"Conflicts", n.ConflictingKeys, true},
-		{"Keyless", n.KeylessRows, false}, {"Undated", n.UndatedRows, false},
-	} {
-		if total.always || total.value > 0 {
-			g.Header, g.Numeric, g.Rows[0] = append(g.Header, total.name), append(g.Numeric, true), append(g.Rows[0], words.Number(total.value))
+	for i, name := range header {
+		if totals[i] > 0 || (name != "Keyless" && name != "Undated") {
+			g.Header = append(g.Header, name)
+			g.Numeric = append(g.Numeric, true)
+			g.Rows[0] = append(g.Rows[0], words.Number(totals[i]))
 		}
 	}
 	return g
 }
 
+func numberOrDash(n int64, counted bool) string {
+	if !counted {
+		return "-"
+	}
+	return words.Number(n)
+}
+
 func sampleGrid(t audit.Table) layout.Grid {
-	g := layout.Grid{Header: []string{"Most repeated keys", "Rows", "Copies", "Payloads"}, Numeric: []bool{false, true, true, true}}
+	g := layout.NumberGrid("Most repeated keys", "Rows", "Copies", "Payloads")
 	for _, sample := range t.Samples {
-		g.Rows = append(g.Rows, []string{strings.Join(sample.Key, ", "), words.Number(sample.Rows), words.Number(sample.Copies), words.Number(sample.Payloads)})
+		g.Add(strings.Join(sample.Key, ", "), words.Number(sample.Rows), words.Number(sample.Copies), words.Number(sample.Payloads))
 	}
 	return g
 }

@@ -38,7 +38,8 @@ func ruleSummary(plan *dedupe.Plan) string {
 	default:
 		text = fmt.Sprintf("Among rows with the same %s and the same payload, keep the earliest.", key)
 		if diff := plan.Rule.DiffColumn; diff != "" {
-			text = fmt.Sprintf("Among rows with the same %s and the same payload, in order of %s, remove each that has the same %s as the one before it.", key, plan.Rule.ArrivalColumn, diff)
+			text = fmt.Sprintf("Among rows with the same %s and the same payload, in order of %s, "+
+				"remove each that has the same %s as the one before it.", key, plan.Rule.ArrivalColumn, diff)
 		} else if plan.Rule.RevisionColumn != "" {
 			text += " Every revision stays."
 		}
@@ -67,39 +68,46 @@ func costSummary(plan *dedupe.Plan) string {
 	if plan.Audit.BytesBilled == nil {
 		return ""
 	}
-	return fmt.Sprintf("Planning was billed %s. Applying is estimated at %s.", words.Bill(*plan.Audit.BytesBilled), words.Bill(plan.Cost.BytesBilled))
+	return "Planning was billed " + words.Bill(*plan.Audit.BytesBilled) +
+		". Applying is estimated at " + words.Bill(plan.Cost.BytesBilled) + "."
 }
 
 // removalGrid lists the days that lose the most rows, in order.
 func removalGrid(plan *dedupe.Plan, limit int) layout.Grid {
-	g := layout.Grid{Header: []string{"Day", "Before", "Removed", "After"}, Numeric: []bool{false, true, true, true}}
-	days := slices.SortedStableFunc(slices.Values(plan.Removal.Days), func(a, b dedupe.DayRemoval) int { return cmp.Compare(b.Rows, a.Rows) })
-	days, rest := days[:min(limit, len(days))], days[min(limit, len(days)):]
+	g := layout.NumberGrid("Day", "Before", "Removed", "After")
+	days := slices.Clone(plan.Removal.Days)
+	slices.SortStableFunc(days, func(a, b dedupe.DayRemoval) int { return cmp.Compare(b.Rows, a.Rows) })
+	rest := days[min(limit, len(days)):]
+	days = days[:len(days)-len(rest)]
 	slices.SortFunc(days, func(a, b dedupe.DayRemoval) int { return cmp.Compare(a.Date, b.Date) })
 	stored := map[audit.Date]int64{}
 	for _, day := range plan.Audit.Days {
 		stored[day.Date] = day.Rows
 	}
-	add := func(name string, before, removed int64) {
-		g.Rows = append(g.Rows, []string{name, words.Number(before), words.Number(removed), words.Number(before - removed)})
-	}
 	for _, day := range days {
-		add(dayName(day.Date), stored[day.Date], day.Rows)
+		addRemoval(&g, dayName(day.Date), stored[day.Date], day.Rows)
 	}
 	if len(rest) > 0 {
 		var before, removed int64
 		for _, day := range rest {
-			before, removed = before+stored[day.Date], removed+day.Rows
+			before += stored[day.Date]
+			removed += day.Rows
 		}
-		add(words.Count(int64(len(rest)), "other day", "other days"), before, removed)
+		addRemoval(&g, words.Count(len(rest), "other day", "other days"), before, removed)
 	}
 	if plan.Removal.UndatedRows > 0 && plan.Rule.TimeColumn != "" {
-		add("undated", plan.Audit.Totals.UndatedRows, plan.Removal.UndatedRows)
+		addRemoval(&g, "undated", plan.Audit.Totals.UndatedRows, plan.Removal.UndatedRows)
 	}
 	return g
 }
 
-var doneWords = map[dedupe.Action]string{dedupe.ActionApply: "Applied", dedupe.ActionUndo: "Undone", dedupe.ActionPurge: "Quarantine purged"}
+func addRemoval(g *layout.Grid, name string, before, removed int64) {
+	g.Add(name, words.Number(before), words.Number(removed), words.Number(before-removed))
+}
+
+var doneWords = map[dedupe.Action]string{
+	dedupe.ActionApply: "Applied", dedupe.ActionUndo: "Undone", dedupe.ActionPurge: "Quarantine purged",
+}
 
 func receiptSummary(r dedupe.Receipt) string {
 	return fmt.Sprintf("%s at %s UTC by %s%s.", doneWords[r.Action], words.Minute(r.At.UTC()), r.By, receiptCounts(r))

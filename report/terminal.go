@@ -26,7 +26,7 @@ func (s screen) audits(tables []audit.Table) {
 		}
 	}
 	s.Gap()
-	s.Say("Summary", words.Count(int64(len(tables)), "table", "tables")+":")
+	s.Say("Summary", words.Count(len(tables), "table", "tables")+":")
 	for _, t := range tables {
 		var notes []string
 		for _, finding := range t.Findings {
@@ -60,13 +60,10 @@ func (s screen) audit(t audit.Table) {
 		return
 	}
 	incidents := largest(t.Incidents, screenIncidents)
-	explained := len(incidents) > 0 && len(incidents[0].Cause.Evidence) > 0
-	if explained {
+	if len(incidents) > 0 && len(incidents[0].Cause.Evidence) > 0 {
 		s.Say("Why", words.Capital(causeTitle(incidents[0].Cause))+". "+incidents[0].Cause.Evidence[0])
 	}
-	for _, sentence := range measureSentences(t) {
-		s.Say("Sum", sentence)
-	}
+	s.SayEach("Sum", measureSentences(t))
 	if len(t.Findings) > 0 {
 		s.nextStep("Next", t.Findings[0])
 		for _, finding := range t.Findings[1:] {
@@ -107,23 +104,25 @@ func (s screen) days(t audit.Table) {
 	if len(days) == 0 {
 		return
 	}
-	s.Grid(dayGrid(t, days))
+	longest := int64(1)
+	for _, day := range days {
+		longest = max(longest, day.Rows, expectedRows(day))
+	}
+	s.Grid(dayGrid(t, days, "", func(day audit.Day) string { return bar(day, longest) }))
 	legend := barLegend
 	if leftOut > 0 {
-		legend += fmt.Sprintf("    (%s more in --format json)", words.Number(int64(leftOut)))
+		legend += fmt.Sprintf("    (%s more in --format json)", words.Number(leftOut))
 	} else if quiet := len(t.Days) - len(days); quiet > 0 {
-		legend += fmt.Sprintf("    (%s not shown)", words.Count(int64(quiet), "other day", "other days"))
+		legend += fmt.Sprintf("    (%s not shown)", words.Count(quiet, "other day", "other days"))
 	}
 	s.Line(legend)
 }
 
 // incidents gives the evidence that the first lines left out.
 func (s screen) incidents(t audit.Table, shown []audit.Incident) {
+	s.Gap()
 	said := map[string]bool{}
 	for i, incident := range shown {
-		if i == 0 {
-			s.Gap()
-		}
 		s.Say("Incident", incidentTitle(incident)+".")
 		for j, sentence := range incident.Cause.Evidence {
 			if !said[sentence] && i+j > 0 {
@@ -140,7 +139,7 @@ func (s screen) incidents(t audit.Table, shown []audit.Incident) {
 		}
 	}
 	if more := len(t.Incidents) - len(shown); more > 0 {
-		s.Say("", words.Count(int64(more), "smaller incident is", "smaller incidents are")+" in --format json.")
+		s.Say("", words.Count(more, "smaller incident is", "smaller incidents are")+" in --format json.")
 	}
 }
 
@@ -156,8 +155,6 @@ func (s screen) footnotes(t audit.Table) {
 			s.Say("Skipped", words.Capital(words.Spaced(skip.Check))+": "+skip.Reason+".")
 		}
 	}
-	for _, note := range t.Notes {
-		s.Say("Note", note)
-	}
+	s.SayEach("Note", t.Notes)
 	s.Bill(t.BytesBilled)
 }

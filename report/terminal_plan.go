@@ -14,22 +14,17 @@ func (s screen) plan(plan *dedupe.Plan, planFile string) {
 	s.Say("PLAN", removalSummary(plan))
 	s.Say("Rule", ruleSummary(plan))
 	s.Say("Range", words.Capital(plan.Range.String())+".")
-	for _, sentence := range measureSentences(plan.Audit) {
-		s.Say("Sum", sentence)
-	}
+	s.SayEach("Sum", measureSentences(plan.Audit))
 	s.Say("Safety", destination(plan))
-	for _, note := range plan.Audit.Notes {
-		s.Say("Note", note)
-	}
+	s.SayEach("Note", plan.Audit.Notes)
 	for _, finding := range upgradeFromText(plan.Audit).Findings {
-		if strings.HasPrefix(finding.Code, "history_") || finding.Code == "hot_key" || (finding.Code == "conflicts" && plan.Audit.LooksLike != audit.Resemblance{}) {
+		repeatsByDesign := finding.Code == "conflicts" && plan.Audit.LooksLike != audit.Resemblance{}
+		if strings.HasPrefix(finding.Code, "history_") || finding.Code == "hot_key" || repeatsByDesign {
 			s.Say("WARNING", finding.Message)
 			s.nextStep("", finding)
 		}
 	}
-	for _, warning := range plan.Warnings {
-		s.Say("WARNING", warning)
-	}
+	s.SayEach("WARNING", plan.Warnings)
 	if cost := costSummary(plan); cost != "" {
 		s.Say("Cost", cost)
 	}

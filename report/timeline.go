@@ -41,7 +41,8 @@ func timeline(t audit.Table, incident audit.Incident) []string {
 	var lines []string
 	legend := "· none"
 	for _, track := range append(tracks, copies) {
-		if lines = append(lines, track.String()); slices.ContainsFunc(track.steps, math.IsNaN) {
+		lines = append(lines, track.String())
+		if slices.ContainsFunc(track.steps, math.IsNaN) {
 			legend = "· none  ? unknown"
 		}
 	}
@@ -61,29 +62,33 @@ const tickWidth = 16
 func labelled(label, text string) string { return fmt.Sprintf("%-9s%s", label, text) }
 
 func historyTracks(history audit.History, view *audit.Timeline) []track {
-	var tracks []track
-	add := func(label string, metric audit.Metric, pick func(a, b float64) float64, shown func(track) bool) bool {
+	read := func(label string, metric audit.Metric, pick func(a, b float64) float64) track {
 		t := sample(history[metric], view, pick, metric != audit.Seeks)
-		if t.label, t.scale = label, compact(t.most); metric == audit.BacklogAgeSeconds {
-			t.scale = roughly(t.most)
-		}
-		if !slices.ContainsFunc(t.steps, func(v float64) bool { return !math.IsNaN(v) }) || !shown(t) {
-			return false
-		}
-		tracks = append(tracks, t)
-		return true
+		t.label, t.scale = label, compact(t.most)
+		return t
 	}
-	always := func(track) bool { return true }
 	// Workers show each step's fewest, so that a brief loss is seen.
-	if !add("Workers", audit.Workers, math.Min, always) {
-		add("vCPUs", audit.VCPUs, math.Min, always)
+	workers := read("Workers", audit.Workers, math.Min)
+	if workers.isUnknown() {
+		workers = read("vCPUs", audit.VCPUs, math.Min)
 	}
-	add("Jobs", audit.Jobs, math.Max, func(t track) bool { return t.most > 1 || slices.Contains(t.steps, 0) })
-	add("Seeks", audit.Seeks, math.Max, func(t track) bool { return t.most > 0 })
-	if !add("Backlog", audit.Backlog, math.Max, always) {
-		add("Age", audit.BacklogAgeSeconds, math.Max, always)
+	tracks := []track{workers}
+	if jobs := read("Jobs", audit.Jobs, math.Max); jobs.most > 1 || slices.Contains(jobs.steps, 0) {
+		tracks = append(tracks, jobs)
 	}
-	return tracks
+	if seeks := read("Seeks", audit.Seeks, math.Max); seeks.most > 0 {
+		tracks = append(tracks, seeks)
+	}
+	backlog := read("Backlog", audit.Backlog, math.Max)
+	if backlog.isUnknown() {
+		backlog = read("Age", audit.BacklogAgeSeconds, math.Max)
+		backlog.scale = roughly(backlog.most)
+	}
+	return slices.DeleteFunc(append(tracks, backlog), track.isUnknown)
+}
+
+func (t track) isUnknown() bool {
+	return !slices.ContainsFunc(t.steps, func(v float64) bool { return !math.IsNaN(v) })
 }
 
 // sample picks among the readings of each step. Unless they hold until the next, a step with none is 0.
@@ -101,8 +106,10 @@ func sample(points []audit.Point, view *audit.Timeline, pick func(a, b float64) 
 		if point.Value == nil || until.Before(view.From) {
 			continue
 		}
-		for column := max(0, point.Time.Sub(view.From)/step); column <= min(until.Sub(view.From)/step, time.Duration(len(t.steps)-1)); column++ {
-			if t.most = max(t.most, *point.Value); math.IsNaN(t.steps[column]) {
+		last := min(until.Sub(view.From)/step, time.Duration(len(t.steps)-1))
+		for column := max(0, point.Time.Sub(view.From)/step); column <= last; column++ {
+			t.most = max(t.most, *point.Value)
+			if math.IsNaN(t.steps[column]) {
 				t.steps[column] = *point.Value
 			}
 			t.steps[column] = pick(t.steps[column], *point.Value)

@@ -30,7 +30,8 @@ func (s *Set) policy(r rule) *monitoring.AlertPolicy {
 	wait := number(r.wait.Seconds()) + "s"
 	for _, c := range r.conditions {
 		written := &monitoring.Condition{DisplayName: r.describe(c)}
-		aggregations := []*monitoring.Aggregation{{AlignmentPeriod: "60s", PerSeriesAligner: "ALIGN_MAX", CrossSeriesReducer: "REDUCE_" + strings.ToUpper(c.combine)}}
+		reducer := "REDUCE_" + strings.ToUpper(c.combine)
+		aggregations := []*monitoring.Aggregation{{AlignmentPeriod: "60s", PerSeriesAligner: "ALIGN_MAX", CrossSeriesReducer: reducer}}
 		if r.comparison == absent {
 			written.ConditionAbsent = &monitoring.MetricAbsence{Filter: s.filter(r, c), Duration: wait, Aggregations: aggregations}
 		} else {
@@ -51,7 +52,7 @@ func (s *Set) filter(r rule, c condition) string {
 	resourceType, labels := s.resource(r)
 	terms := []string{fmt.Sprintf("resource.type = %q", resourceType)}
 	for _, l := range labels {
-		value := quotedList(l.values, strconv.Quote)
+		value := joinQuoted(l.values, strconv.Quote, ", ")
 		if len(l.values) > 1 {
 			value = "one_of(" + value + ")"
 		}
@@ -60,12 +61,12 @@ func (s *Set) filter(r rule, c condition) string {
 	return strings.Join(append(terms, fmt.Sprintf("metric.type = %q", c.metricTypes[0])), " AND ")
 }
 
-func quotedList(values []string, quote func(string) string) string {
+func joinQuoted(values []string, quote func(string) string, separator string) string {
 	quoted := make([]string, len(values))
 	for i, value := range values {
 		quoted[i] = quote(value)
 	}
-	return strings.Join(quoted, ", ")
+	return strings.Join(quoted, separator)
 }
 
 // checkLengths refuses names that pass Cloud Monitoring's limits on a display name or a filter.

@@ -79,12 +79,14 @@ func decodeStrictly(t *testing.T, text []byte) *monitoring.AlertPolicy {
 	return &policy
 }
 
-var validFilter = regexp.MustCompile(`^resource\.type = "(pubsub_subscription|dataflow_job)"( AND resource\.labels\.\w+ = \S.*)+ AND metric\.type = "\w+\.googleapis\.com/(.+)"$`)
+var validFilter = regexp.MustCompile(`^resource\.type = "(pubsub_subscription|dataflow_job)"` +
+	`( AND resource\.labels\.\w+ = \S.*)+ AND metric\.type = "\w+\.googleapis\.com/(.+)"$`)
 
 // outline checks a policy against Cloud Monitoring's documented rules, and returns a line for each condition.
 func outline(t *testing.T, p *monitoring.AlertPolicy) (lines []string) {
 	t.Helper()
-	if p.DisplayName == "" || p.Combiner != "OR" || len(p.Conditions) < 1 || len(p.Conditions) > 6 || p.Documentation.MimeType != "text/markdown" ||
+	if p.DisplayName == "" || p.Combiner != "OR" || len(p.Conditions) < 1 || len(p.Conditions) > 6 ||
+		p.Documentation.MimeType != "text/markdown" ||
 		!slices.Contains([]string{"CRITICAL", "ERROR", "WARNING"}, p.Severity) {
 		t.Errorf("%+v is incomplete", p)
 	}
@@ -94,7 +96,8 @@ func outline(t *testing.T, p *monitoring.AlertPolicy) (lines []string) {
 		}
 		threshold, least := c.ConditionThreshold, time.Minute
 		if a := c.ConditionAbsent; a != nil {
-			threshold, least = &monitoring.MetricThreshold{Filter: a.Filter, Duration: a.Duration, Aggregations: a.Aggregations, Comparison: "absent"}, 2*time.Minute
+			threshold = &monitoring.MetricThreshold{Filter: a.Filter, Duration: a.Duration, Aggregations: a.Aggregations, Comparison: "absent"}
+			least = 2 * time.Minute
 		} else if threshold.EvaluationMissingData != "EVALUATION_MISSING_DATA_INACTIVE" {
 			t.Errorf("missing data is %s", threshold.EvaluationMissingData)
 		}
@@ -106,7 +109,8 @@ func outline(t *testing.T, p *monitoring.AlertPolicy) (lines []string) {
 		if filter == nil || a.AlignmentPeriod != "60s" || a.PerSeriesAligner != "ALIGN_MAX" || len(a.GroupByFields) > 0 {
 			t.Fatalf("%s with %+v is not one series of one metric", threshold.Filter, a)
 		}
-		lines = append(lines, fmt.Sprintln(filter[1], filter[3], a.CrossSeriesReducer, threshold.Comparison, threshold.ThresholdValue, threshold.Duration))
+		lines = append(lines, fmt.Sprintln(filter[1], filter[3], a.CrossSeriesReducer, threshold.Comparison, threshold.ThresholdValue,
+			threshold.Duration))
 	}
 	return lines
 }
@@ -118,7 +122,8 @@ func TestGcloudScriptCreatesEachPolicy(t *testing.T) {
 		if !strings.HasPrefix(calls[i], "monitoring policies create --project=shop --policy-from-file=") {
 			t.Errorf("gcloud %s", calls[i])
 		}
-		if want := []string{"projects/shop/notificationChannels/7", "projects/shop/notificationChannels/8"}; !slices.Equal(policy.NotificationChannels, want) {
+		want := []string{"projects/shop/notificationChannels/7", "projects/shop/notificationChannels/8"}
+		if !slices.Equal(policy.NotificationChannels, want) {
 			t.Errorf("%s notifies %v", policy.DisplayName, policy.NotificationChannels)
 		}
 		got += policy.DisplayName + "\n" + strings.Join(outline(t, policy), "")
@@ -147,10 +152,12 @@ func TestGcloudScriptStopsAtARefusal(t *testing.T) {
 }
 
 func TestFilters(t *testing.T) {
-	policies := newSet(t, DefaultLimits(), google.Pipeline{Project: "shop", SubscriptionProject: "bus", Subscription: "s", Jobs: []string{"blue", "green"}, Region: "us-east1"}, nil, nil).policies()
+	policies := newSet(t, DefaultLimits(), google.Pipeline{Project: "shop", SubscriptionProject: "bus", Subscription: "s",
+		Jobs: []string{"blue", "green"}, Region: "us-east1"}, nil, nil).policies()
 	for i, want := range map[int]string{
 		0: `"pubsub_subscription" AND resource.labels.project_id = "bus" AND resource.labels.subscription_id = "s" AND metric`,
-		2: `"dataflow_job" AND resource.labels.project_id = "shop" AND resource.labels.region = "us-east1" AND resource.labels.job_name = one_of("blue", "green") AND metric`,
+		2: `"dataflow_job" AND resource.labels.project_id = "shop" AND resource.labels.region = "us-east1" ` +
+			`AND resource.labels.job_name = one_of("blue", "green") AND metric`,
 	} {
 		if got := policies[i].Conditions[0].ConditionThreshold.Filter; !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
@@ -199,11 +206,13 @@ type (
 )
 
 func TestEveryFormatHoldsTheSamePolicies(t *testing.T) {
-	limits := Limits{Age: 90 * time.Second, Backlog: 25_000_000, Workers: 3, AgeFor: time.Minute, BacklogFor: time.Hour, WorkersFor: 7 * time.Minute, AbsentFor: longestWait}
+	limits := Limits{Age: 90 * time.Second, Backlog: 25_000_000, Workers: 3, AgeFor: time.Minute, BacklogFor: time.Hour,
+		WorkersFor: 7 * time.Minute, AbsentFor: longestWait}
 	for name, s := range map[string]*Set{
 		"named":      newSet(t, limits, named, []string{"7", "8"}, nil),
 		"no project": newSet(t, DefaultLimits(), google.Pipeline{Subscription: "a.b~c%d"}, nil, nil),
-		"awkward":    newSet(t, DefaultLimits(), google.Pipeline{Project: awkward, Subscription: awkward, Jobs: []string{awkward, "b"}}, nil, nil),
+		"awkward": newSet(t, DefaultLimits(),
+			google.Pipeline{Project: awkward, Subscription: awkward, Jobs: []string{awkward, "b"}}, nil, nil),
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, created := runScript(t, s, 0)
@@ -216,18 +225,22 @@ func TestEveryFormatHoldsTheSamePolicies(t *testing.T) {
 			var module struct {
 				Resources []tfPolicy `hcl:"resource,block"`
 			}
-			if problems = problems.Extend(gohcl.DecodeBody(file.Body, nil, &module)); problems.HasErrors() {
+			problems = problems.Extend(gohcl.DecodeBody(file.Body, nil, &module))
+			if problems.HasErrors() {
 				t.Fatalf("%v in\n%s", problems, text)
 			}
 			if tidy := string(hclwrite.Format([]byte(text))); tidy != text {
 				t.Errorf("terraform fmt would change it to\n%s", tidy)
 			}
-			if len(module.Resources) != len(created) || len(document.Policies) != len(created) || !strings.HasPrefix(created[0].DisplayName, s.pipeline.Subscription+": ") {
-				t.Fatalf("%d resources and %d in JSON for %d policies, from %s", len(module.Resources), len(document.Policies), len(created), created[0].DisplayName)
+			if len(module.Resources) != len(created) || len(document.Policies) != len(created) ||
+				!strings.HasPrefix(created[0].DisplayName, s.pipeline.Subscription+": ") {
+				t.Fatalf("%d resources and %d in JSON for %d policies, from %s", len(module.Resources), len(document.Policies), len(created),
+					created[0].DisplayName)
 			}
 			seen := map[string]bool{}
 			for i, resource := range module.Resources {
-				if resource.Type != "google_monitoring_alert_policy" || !hclsyntax.ValidIdentifier(resource.Resource) || seen[resource.Resource] || resource.Project != s.pipeline.Project {
+				if resource.Type != "google_monitoring_alert_policy" || !hclsyntax.ValidIdentifier(resource.Resource) ||
+					seen[resource.Resource] || resource.Project != s.pipeline.Project {
 					t.Errorf("resource %q %q in project %q", resource.Type, resource.Resource, resource.Project)
 				}
 				seen[resource.Resource] = true

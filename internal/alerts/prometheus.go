@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,10 +13,6 @@ import (
 	"github.com/unreplay/unreplay/internal/history"
 	"github.com/unreplay/unreplay/internal/words"
 )
-
-type ruleFile struct {
-	Groups []ruleGroup `yaml:"groups"`
-}
 
 type ruleGroup struct {
 	Name  string         `yaml:"name"`
@@ -61,7 +56,7 @@ func (s *Set) writePrometheus(w io.Writer) error {
 	}
 	encoder := yaml.NewEncoder(w)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(ruleFile{[]ruleGroup{group}}); err != nil {
+	if err := encoder.Encode(map[string][]ruleGroup{"groups": {group}}); err != nil {
 		return err
 	}
 	return encoder.Close()
@@ -77,9 +72,7 @@ func alertName(r rule) string {
 }
 
 // literal keeps a label or an annotation, both of which are templates, from being run.
-func literal(text string) string {
-	return openingBraces.ReplaceAllString(text, `{{ "$0" }}`)
-}
+func literal(text string) string { return openingBraces.ReplaceAllString(text, `{{ "$0" }}`) }
 
 var openingBraces = regexp.MustCompile(`\{\{+`)
 
@@ -122,7 +115,8 @@ func (s *Set) reading(r rule, c condition) string {
 	}
 	for _, metricType := range c.metricTypes {
 		// The inner max counts a part once when two exporters report it.
-		choices = append(choices, fmt.Sprintf("%s(max by (%s) (%s{%s}))", c.combine, c.part, history.ExportedName(metricType), strings.Join(matchers, ",")))
+		selector := history.ExportedName(metricType) + "{" + strings.Join(matchers, ",") + "}"
+		choices = append(choices, fmt.Sprintf("%s(max by (%s) (%s))", c.combine, c.part, selector))
 	}
 	if len(choices) == 1 {
 		return choices[0]
@@ -134,11 +128,7 @@ func matcher(l label) string {
 	if len(l.values) == 1 {
 		return fmt.Sprintf("%s=%q", l.name, l.values[0])
 	}
-	patterns := slices.Clone(l.values)
-	for i, value := range patterns {
-		patterns[i] = regexp.QuoteMeta(value)
-	}
-	return fmt.Sprintf("%s=~%q", l.name, strings.Join(patterns, "|"))
+	return fmt.Sprintf("%s=~%q", l.name, joinQuoted(l.values, regexp.QuoteMeta, "|"))
 }
 
 var stringOrComment = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`]*`|#.*")

@@ -61,13 +61,15 @@ func agree(t *testing.T, s *Set, scraped map[string]string, h runs, wantFirings 
 		if s.hasQuery(r) {
 			watched = []string{s.queries[r.conditions[0].metric]}
 		}
-		alert := expected{map[string]string{"severity": r.severity, "watches": strings.Join(watched, ", ")}, map[string]string{"summary": s.displayName(r), "description": r.advice()}}
+		alert := expected{map[string]string{"severity": r.severity, "watches": strings.Join(watched, ", ")},
+			map[string]string{"summary": s.displayName(r), "description": r.advice()}}
 		if s.pipeline.Project != "" {
 			alert.Labels["project"] = s.pipeline.Project
 		}
 		for n := 0; !minute(n).After(replay.To); n++ {
 			at := alertTest{At: fmt.Sprintf("%dm", n), Name: alertName(r)}
-			if slices.ContainsFunc(replay.Rules[i].Firings, func(f firing) bool { return !minute(n).Before(f.FiredAt) && (f.Open || minute(n).Before(f.Until)) }) {
+			if slices.ContainsFunc(replay.Rules[i].Firings,
+				func(f firing) bool { return !minute(n).Before(f.FiredAt) && (f.Open || minute(n).Before(f.Until)) }) {
 				at.Expected = []expected{alert}
 			}
 			test.Alerts = append(test.Alerts, at)
@@ -84,7 +86,8 @@ func agree(t *testing.T, s *Set, scraped map[string]string, h runs, wantFirings 
 		t.Fatal(err)
 	}
 	folder := t.TempDir()
-	for _, step := range []struct{ verb, file, text string }{{"check", "rules.yml", written(t, s, Prometheus)}, {"test", "tests.yml", string(tests)}} {
+	for _, step := range []struct{ verb, file, text string }{{"check", "rules.yml", written(t, s, Prometheus)},
+		{"test", "tests.yml", string(tests)}} {
 		path := filepath.Join(folder, step.file)
 		if err := os.WriteFile(path, []byte(step.text), 0o600); err != nil {
 			t.Fatal(err)
@@ -113,7 +116,8 @@ func TestPrometheusFiresWhenTheReplaySays(t *testing.T) {
 			ofJob + "active_worker_instances" + loader + `,job_id="new"}`:                         "?x5 4x25 0x10 ?x20 4x20",
 			ofJob + `active_worker_instances{project_id="staging",job_name="loader",job_id="x"}`:  "4x80",
 		}, runs{
-			audit.BacklogAgeSeconds: "3600x10 3601x5 9x5 4000x10 ?x2 4000x48", audit.Backlog: "6e4x20 12e4x6 6e4x54", audit.Workers: "4x30 0x10 ?x20 4x20",
+			audit.BacklogAgeSeconds: "3600x10 3601x5 9x5 4000x10 ?x2 4000x48", audit.Backlog: "6e4x20 12e4x6 6e4x54",
+			audit.Workers: "4x30 0x10 ?x20 4x20",
 		}, 5)
 	})
 	t.Run("no Streaming Engine and no regional metrics", func(t *testing.T) {
@@ -139,6 +143,7 @@ func TestPrometheusFiresWhenTheReplaySays(t *testing.T) {
 	})
 	t.Run("awkward names", func(t *testing.T) {
 		agree(t, newSet(t, DefaultLimits(), google.Pipeline{Subscription: awkward}, nil, nil),
-			map[string]string{fmt.Sprintf("%snum_undelivered_messages{subscription_id=%q}", ofSubscription, awkward): "2e5x10"}, runs{audit.Backlog: "2e5x10"}, 1)
+			map[string]string{fmt.Sprintf("%snum_undelivered_messages{subscription_id=%q}", ofSubscription, awkward): "2e5x10"},
+			runs{audit.Backlog: "2e5x10"}, 1)
 	})
 }

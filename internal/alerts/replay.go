@@ -72,49 +72,46 @@ const falseAlarm = "A firing is real if it overlaps a stall or a seek in the his
 // Replay runs every rule, named or not, over the readings that an alert would have seen, and judges its firings by
 // all the evidence. Until, unless zero, is a time up to which the sources would have given any reading they had.
 func (s *Set) Replay(readings audit.History, evidence history.Evidence, until time.Time, zone *time.Location) *Replay {
-	replay := &Replay{Episodes: troubles(evidence.History, zone), Problems: []problem{}, Notes: append([]string{}, evidence.Notes...)}
+	replay := &Replay{Episodes: stallsAndSeeks(evidence.History, zone), Problems: []problem{}, Notes: append([]string{}, evidence.Notes...)}
 	for _, p := range evidence.Problems {
 		if p.Failed {
 			p.Advice = "The alerts stand, but the replay may be incomplete."
 		}
 		replay.Problems = append(replay.Problems, problem(p))
 	}
-	if from, to := extent(readings); !from.IsZero() {
-		replay.From, replay.To = from.In(zone), slices.MaxFunc([]time.Time{to, until}, time.Time.Compare).In(zone)
+	var ends []time.Time
+	for _, points := range readings {
+		if len(points) > 0 {
+			ends = append(ends, points[0].Time, points[len(points)-1].Time)
+		}
+	}
+	if len(ends) > 0 {
+		replay.From = slices.MinFunc(ends, time.Time.Compare).In(zone)
+		replay.To = latest(append(ends, until)...).In(zone)
 	}
 	for _, r := range s.rules {
 		o := r.replay(readings, replay.To, zone)
 		o.judge(replay.Episodes)
 		replay.Rules = append(replay.Rules, o)
 	}
-	if h := evidence.History; has(h, audit.Backlog) && !has(h, audit.BacklogAgeSeconds) && !has(h, audit.Workers) && !has(h, audit.VCPUs) {
-		replay.Notes = append(replay.Notes, "A stall shows only in the backlog's age or the workers. This history has neither, so some of its false alarms may be real.")
+	if has(evidence.History, audit.Backlog) && !has(evidence.History, audit.BacklogAgeSeconds, audit.Workers, audit.VCPUs) {
+		replay.Notes = append(replay.Notes, "A stall shows only in the backlog's age or the workers. "+
+			"This history has neither, so some of its false alarms may be real.")
 	}
 	return replay
 }
 
-func has(h audit.History, metric audit.Metric) bool {
-	return slices.ContainsFunc(h[metric], func(p audit.Point) bool { return p.Value != nil })
+// has reports whether any of the metrics has a reading.
+func has(h audit.History, metrics ...audit.Metric) bool {
+	return slices.ContainsFunc(metrics, func(metric audit.Metric) bool {
+		return slices.ContainsFunc(h[metric], func(p audit.Point) bool { return p.Value != nil })
+	})
 }
 
-// extent is the first and the last time of a history.
-func extent(h audit.History) (from, to time.Time) {
-	for _, points := range h {
-		if len(points) == 0 {
-			continue
-		}
-		if first := points[0].Time; from.IsZero() || first.Before(from) {
-			from = first
-		}
-		if last := points[len(points)-1].Time; last.After(to) {
-			to = last
-		}
-	}
-	return from, to
-}
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
-// troubles lists the stalls and seeks, the earliest first.
-func troubles(h audit.History, zone *time.Location) []episode {
+// stallsAndSeeks lists the earliest first.
+func stallsAndSeeks(h audit.History, zone *time.Location) []episode {
 	episodes := []episode{}
 	for _, e := range h.Episodes() {
 		if e.Kind == audit.CauseSeek {
@@ -122,7 +119,7 @@ func troubles(h audit.History, zone *time.Location) []episode {
 		} else if e.Kind != audit.CauseStall {
 			continue
 		}
-		episodes = append(episodes, episode{Kind: e.Kind, From: e.From.In(zone), To: slices.MaxFunc([]time.Time{e.To, e.Drained}, time.Time.Compare).In(zone)})
+		episodes = append(episodes, episode{Kind: e.Kind, From: e.From.In(zone), To: latest(e.To, e.Drained).In(zone)})
 	}
 	return episodes
 }
@@ -130,13 +127,15 @@ func troubles(h audit.History, zone *time.Location) []episode {
 func (r rule) replay(h audit.History, end time.Time, zone *time.Location) outcome {
 	o := outcome{ID: r.id, Status: neverFired, Firings: []firing{}}
 	if !slices.ContainsFunc(r.conditions, func(c condition) bool { return has(h, c.metric) }) {
-		o.Status, o.Reason = notReplayed, fmt.Sprintf("the history has no %s readings", r.conditions[0].metric)
+		o.Status = notReplayed
+		o.Reason = fmt.Sprintf("the history has no %s readings", r.conditions[0].metric)
 		return o
 	}
 	for _, s := range r.breaches(h, end) {
 		if s.lasts(r.wait) {
 			o.Status = fired
-			o.Firings = append(o.Firings, firing{Since: s.start.In(zone), FiredAt: s.start.Add(r.wait).In(zone), Until: s.end.In(zone), Open: s.open})
+			since := s.start.In(zone)
+			o.Firings = append(o.Firings, firing{Since: since, FiredAt: since.Add(r.wait), Until: s.end.In(zone), Open: s.open})
 		}
 	}
 	return o
@@ -165,19 +164,18 @@ func (r rule) breaches(h audit.History, end time.Time) []span {
 // Both are in order, so each is passed once.
 func (o *outcome) judge(episodes []episode) {
 	next := 0
-	var troubledUntil time.Time
+	var lastEpisodeEnd time.Time
 	for i := range o.Firings {
 		f := &o.Firings[i]
 		for ; next < len(episodes) && !episodes[next].From.After(f.Until); next++ {
 			e := &episodes[next]
-			if e.To.After(troubledUntil) {
-				troubledUntil = e.To
-			}
+			lastEpisodeEnd = latest(lastEpisodeEnd, e.To)
 			if !e.To.Before(f.Since) && (e.CaughtBy == "" || f.FiredAt.Before(e.CaughtAt)) {
 				e.CaughtBy, e.CaughtAt = o.ID, f.FiredAt
 			}
 		}
-		if f.FalseAlarm = troubledUntil.Before(f.Since); f.FalseAlarm {
+		f.FalseAlarm = lastEpisodeEnd.Before(f.Since)
+		if f.FalseAlarm {
 			o.FalseAlarms++
 		}
 	}

@@ -94,10 +94,11 @@ func TestReplay(t *testing.T) {
 		"vCPUs fill a gap":           {runs{audit.Workers: "4x10 ?x30 4x10", audit.VCPUs: "8x50"}, gone, "never_fired"},
 		"the series just ends":       {runs{audit.Workers: "4x10", audit.Backlog: "0x60"}, gone, "20-59+ false"},
 		"a log of changes ends":      {runs{audit.Workers: "4@0 2@5", audit.Backlog: "0x60"}, gone, "never_fired"},
-		"only in the drain":          {runs{audit.Workers: "4x5 0x20 4x60", audit.Backlog: "0x5 9e4x25 2e5x10 0x15 2e5x10 0x20"}, size, "35-40 real, 60-65 false"},
-		"a seek":                     {runs{audit.BacklogAgeSeconds: "2x10 9e4x10 2x10"}, age, "15-20 real"},
-		"a seek that shows late":     {runs{audit.Seeks: "1@10", audit.Backlog: "0@0 ?@1 2e5@14 2e5@30"}, size, "19-30+ real"},
-		"twice in one stall":         {runs{audit.Workers: "0x60 4x1", audit.Backlog: "2e5x10 ?x10 2e5x10 0x31"}, size, "5-10 real, 25-30 real"},
+		"only in the drain": {runs{audit.Workers: "4x5 0x20 4x60", audit.Backlog: "0x5 9e4x25 2e5x10 0x15 2e5x10 0x20"}, size,
+			"35-40 real, 60-65 false"},
+		"a seek":                 {runs{audit.BacklogAgeSeconds: "2x10 9e4x10 2x10"}, age, "15-20 real"},
+		"a seek that shows late": {runs{audit.Seeks: "1@10", audit.Backlog: "0@0 ?@1 2e5@14 2e5@30"}, size, "19-30+ real"},
+		"twice in one stall":     {runs{audit.Workers: "0x60 4x1", audit.Backlog: "2e5x10 ?x10 2e5x10 0x31"}, size, "5-10 real, 25-30 real"},
 	} {
 		o := replayOf(newSet(t, DefaultLimits(), named, nil, nil), c.runs.history()).Rules[c.rule]
 		if got := o.brief(); got != c.want || o.FalseAlarms != strings.Count(c.want, "false") {
@@ -111,7 +112,8 @@ func TestReplaySaysWhatIsCaughtAndMissed(t *testing.T) {
 	limits.WorkersFor = 30 * time.Minute
 	s := newSet(t, limits, named, nil, nil)
 	got := replayOf(s, runs{audit.Workers: "4x10 0x60 4x30 0x20 4x10", audit.Backlog: "0x20 2e5x50 0x60"}.history()).catches()
-	want := "The stall at 1970-01-01 01:40 would have been missed. The stall at 1970-01-01 00:10 would have been caught after 15 min, by backlog_size."
+	want := "The stall at 1970-01-01 01:40 would have been missed. " +
+		"The stall at 1970-01-01 00:10 would have been caught after 15 min, by backlog_size."
 	if strings.Join(got, " ") != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -119,7 +121,8 @@ func TestReplaySaysWhatIsCaughtAndMissed(t *testing.T) {
 
 func TestAYearIsQuickAndFitsAScreen(t *testing.T) {
 	const hours = 365 * 24
-	h := runs{audit.Workers: strings.Repeat("4x10 0x20 4x30 ", hours), audit.Backlog: strings.Repeat("0x10 50x20 0x10 2e5x10 0x10 ", hours)}.history()
+	h := runs{audit.Workers: strings.Repeat("4x10 0x20 4x30 ", hours),
+		audit.Backlog: strings.Repeat("0x10 50x20 0x10 2e5x10 0x10 ", hours)}.history()
 	s := newSet(t, DefaultLimits(), named, nil, nil)
 	began := time.Now()
 	result := Result{Set: s, Replay: replayOf(s, h)}
@@ -127,7 +130,8 @@ func TestAYearIsQuickAndFitsAScreen(t *testing.T) {
 	if took := time.Since(began); took > 10*time.Second {
 		t.Errorf("it took %s", took)
 	}
-	if size, low := result.Replay.Rules[1], result.Replay.Rules[2]; size.FalseAlarms != hours || len(low.Firings) != hours || low.FalseAlarms != 0 {
+	size, low := result.Replay.Rules[1], result.Replay.Rules[2]
+	if size.FalseAlarms != hours || len(low.Firings) != hours || low.FalseAlarms != 0 {
 		t.Errorf("got %d false alarms of the backlog, and %d in %d firings of the workers", size.FalseAlarms, low.FalseAlarms, len(low.Firings))
 	}
 	if strings.Count(screen, "\n") > 60 || !strings.Contains(screen, "17,510 more firings") {

@@ -54,7 +54,8 @@ type signal struct {
 }
 
 var (
-	ageSignal     = signal{audit.BacklogAgeSeconds, []string{google.RegionalBacklogAgeMetric, google.BacklogAgeMetric}, "region", "max", "backlog age"}
+	ageSignal = signal{audit.BacklogAgeSeconds, []string{google.RegionalBacklogAgeMetric, google.BacklogAgeMetric},
+		"region", "max", "backlog age"}
 	backlogSignal = signal{audit.Backlog, []string{google.RegionalBacklogMetric, google.BacklogMetric}, "region", "sum", "backlog"}
 	// A redeploy changes job_id. Summed over it, the series carries on.
 	workersSignal = signal{audit.Workers, []string{google.WorkersMetric}, "job_id", "sum", "workers"}
@@ -135,7 +136,8 @@ func (l Limits) check() error {
 func (r rule) describe(c condition) string {
 	amount := words.Number(int64(c.threshold))
 	if c.metric == audit.BacklogAgeSeconds {
-		if amount += " s"; int64(c.threshold)%60 == 0 {
+		amount += " s"
+		if int64(c.threshold)%60 == 0 {
 			amount = words.Duration(time.Duration(c.threshold) * time.Second)
 		}
 	}

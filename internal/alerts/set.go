@@ -31,7 +31,7 @@ var (
 	allDigits   = regexp.MustCompile(`^\d+$`)
 )
 
-// New checks the alerts of a settled pipeline, which may have no names. Queries are METRIC=QUERY arguments.
+// New checks the alerts of a pipeline whose names, if it has any, are complete. Queries are METRIC=QUERY arguments.
 func New(limits Limits, pipeline google.Pipeline, channels, queries []string) (*Set, error) {
 	if err := limits.check(); err != nil {
 		return nil, err
@@ -48,12 +48,14 @@ func New(limits Limits, pipeline google.Pipeline, channels, queries []string) (*
 		}
 	}
 	var err error
-	if s.queries, err = history.Queries(queries, google.Pipeline{}); err != nil {
+	s.queries, err = history.Queries(queries, google.Pipeline{})
+	if err != nil {
 		return nil, err
 	}
 	for _, metric := range history.Metrics() {
 		if !isWhole(s.queries[metric]) {
-			return nil, fault.Inputf("--prometheus-query for %s has a bracket or a quote without its pair; put the whole METRIC=QUERY in single quotes", metric)
+			return nil, fault.Inputf("--prometheus-query for %s has a bracket or a quote without its pair; "+
+				"put the whole METRIC=QUERY in single quotes", metric)
 		}
 	}
 	return s, s.checkLengths()
@@ -62,7 +64,8 @@ func New(limits Limits, pipeline google.Pipeline, channels, queries []string) (*
 func (s *Set) addChannel(channel string) error {
 	switch parts := channelName.FindStringSubmatch(channel); {
 	case parts == nil:
-		return fault.Inputf("--notification-channel %q is not a channel's id or projects/PROJECT/notificationChannels/ID; list them with gcloud beta monitoring channels list", channel)
+		return fault.Inputf("--notification-channel %q is not a channel's id or projects/PROJECT/notificationChannels/ID; "+
+			"list them with gcloud beta monitoring channels list", channel)
 	case parts[1] == "" && s.pipeline.Project == "":
 		return fault.Inputf("--notification-channel %s needs --project, or its full name: projects/PROJECT/notificationChannels/%[1]s", channel)
 	case parts[1] == "":
@@ -102,9 +105,11 @@ type label struct {
 // resource returns the type and the labels of what a rule watches.
 func (s *Set) resource(r rule) (resourceType string, labels []label) {
 	p := s.pipeline
-	resourceType, labels = "pubsub_subscription", []label{{"project_id", strings.Fields(p.SubscriptionProject)}, {"subscription_id", s.names(r)}}
+	resourceType = "pubsub_subscription"
+	labels = []label{{"project_id", strings.Fields(p.SubscriptionProject)}, {"subscription_id", s.names(r)}}
 	if r.subject == job {
-		resourceType, labels = "dataflow_job", []label{{"project_id", strings.Fields(p.Project)}, {"region", strings.Fields(p.Region)}, {"job_name", p.Jobs}}
+		resourceType = "dataflow_job"
+		labels = []label{{"project_id", strings.Fields(p.Project)}, {"region", strings.Fields(p.Region)}, {"job_name", p.Jobs}}
 	}
 	return resourceType, slices.DeleteFunc(labels, func(l label) bool { return len(l.values) == 0 })
 }
@@ -126,7 +131,8 @@ func (s *Set) Check(format Format) error {
 	case !format.IsPolicy() || len(s.writable(format)) > 0:
 		return nil
 	case format == Prometheus:
-		return fault.Inputf("--format prometheus needs --subscription and --job for stackdriver_exporter's metrics, or a query for backlog_age_seconds, backlog or workers, as in --prometheus-query 'backlog=kafka_consumergroup_lag'")
+		return fault.Inputf("--format prometheus needs --subscription and --job for stackdriver_exporter's metrics, " +
+			"or a query for backlog_age_seconds, backlog or workers, as in --prometheus-query 'backlog=kafka_consumergroup_lag'")
 	}
 	return fault.Inputf("--format %s needs --subscription NAME for the backlog alerts, --job NAME for the worker alerts, or both", format)
 }
@@ -146,7 +152,7 @@ func (s *Set) Warnings(format Format) []string {
 		case !isWritten:
 			warnings = append(warnings, fmt.Sprintf("%s is left out, as it needs %s.", r.id, r.subject))
 		case r.comparison == below && first.threshold > 1 && (format.isGoogle() || s.queries[first.metric] == ""):
-			warnings = append(warnings, fmt.Sprintf("Only a Streaming Engine job counts its workers. For any other, %s fires when there are none.", r.id))
+			warnings = append(warnings, "Only a Streaming Engine job counts its workers. For any other, "+r.id+" fires when there are none.")
 		}
 	}
 	switch {
@@ -170,11 +176,12 @@ func (s *Set) policyWarnings() (warnings []string) {
 	}
 	for _, channel := range s.channels {
 		if project := channelName.FindStringSubmatch(channel)[1]; project != p.Project && !allDigits.MatchString(project) {
-			warnings = append(warnings, fmt.Sprintf("%s is not in %s, where the policies go, so Cloud Monitoring may refuse it.", channel, p.Project))
+			warnings = append(warnings, channel+" is not in "+p.Project+", where the policies go, so Cloud Monitoring may refuse it.")
 		}
 	}
 	if p.Subscription != "" && p.SubscriptionProject != p.Project {
-		warnings = append(warnings, fmt.Sprintf("The policies go to %s, so the backlog alerts see nothing unless %s is in its metrics scope.", p.Project, p.SubscriptionProject))
+		warnings = append(warnings, fmt.Sprintf("The policies go to %s, so the backlog alerts see nothing unless %s is in its metrics scope.",
+			p.Project, p.SubscriptionProject))
 	}
 	return warnings
 }

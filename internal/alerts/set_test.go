@@ -68,7 +68,8 @@ func TestNewRefuses(t *testing.T) {
 	} {
 		r := request{Limits: DefaultLimits(), Pipeline: named}
 		c.change(&r)
-		if _, err := New(r.Limits, r.Pipeline, r.channels, r.queries); fault.KindOf(err) != fault.Input || !strings.Contains(err.Error(), c.want) {
+		_, err := New(r.Limits, r.Pipeline, r.channels, r.queries)
+		if fault.KindOf(err) != fault.Input || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want bad input that says %q", err, c.want)
 		}
 	}

@@ -20,21 +20,21 @@ func (s *Set) writeTerraform(w io.Writer) error {
 		name := r.id + "_" + notInIdentifier.ReplaceAllString(strings.Join(s.names(r), "_"), "_")
 		resource := block{header: fmt.Sprintf(`resource "google_monitoring_alert_policy" %q`, name)}
 		if s.pipeline.Project != "" {
-			resource.set("project", hclString(s.pipeline.Project))
+			resource.setText("project", s.pipeline.Project)
 		}
-		resource.set("display_name", hclString(policy.DisplayName))
-		resource.set("combiner", hclString(policy.Combiner))
-		resource.set("severity", hclString(policy.Severity))
-		resource.set("notification_channels", "["+quotedList(policy.NotificationChannels, hclString)+"]")
+		resource.setText("display_name", policy.DisplayName)
+		resource.setText("combiner", policy.Combiner)
+		resource.setText("severity", policy.Severity)
+		resource.set("notification_channels", "["+joinQuoted(policy.NotificationChannels, hclString, ", ")+"]")
 		resource.set("user_labels", "{ unreplay = "+hclString(policy.UserLabels["unreplay"])+" }")
 		for _, c := range policy.Conditions {
 			conditions := resource.add("conditions")
-			conditions.set("display_name", hclString(c.DisplayName))
+			conditions.setText("display_name", c.DisplayName)
 			addCondition(conditions, c)
 		}
 		documentation := resource.add("documentation")
-		documentation.set("content", hclString(policy.Documentation.Content))
-		documentation.set("mime_type", hclString(policy.Documentation.MimeType))
+		documentation.setText("content", policy.Documentation.Content)
+		documentation.setText("mime_type", policy.Documentation.MimeType)
 		text += "\n" + resource.text("")
 	}
 	_, err := io.WriteString(w, text)
@@ -44,13 +44,13 @@ func (s *Set) writeTerraform(w io.Writer) error {
 func addCondition(parent *block, c *monitoring.Condition) {
 	add := func(header, filter, duration string, aggregations []*monitoring.Aggregation) *block {
 		b := parent.add(header)
-		b.set("filter", hclString(filter))
-		b.set("duration", hclString(duration))
+		b.setText("filter", filter)
+		b.setText("duration", duration)
 		for _, a := range aggregations {
 			aggregation := b.add("aggregations")
-			aggregation.set("alignment_period", hclString(a.AlignmentPeriod))
-			aggregation.set("per_series_aligner", hclString(a.PerSeriesAligner))
-			aggregation.set("cross_series_reducer", hclString(a.CrossSeriesReducer))
+			aggregation.setText("alignment_period", a.AlignmentPeriod)
+			aggregation.setText("per_series_aligner", a.PerSeriesAligner)
+			aggregation.setText("cross_series_reducer", a.CrossSeriesReducer)
 		}
 		return b
 	}
@@ -60,9 +60,9 @@ func addCondition(parent *block, c *monitoring.Condition) {
 	}
 	threshold := c.ConditionThreshold
 	b := add("condition_threshold", threshold.Filter, threshold.Duration, threshold.Aggregations)
-	b.set("comparison", hclString(threshold.Comparison))
+	b.setText("comparison", threshold.Comparison)
 	b.set("threshold_value", number(threshold.ThresholdValue))
-	b.set("evaluation_missing_data", hclString(threshold.EvaluationMissingData))
+	b.setText("evaluation_missing_data", threshold.EvaluationMissingData)
 }
 
 // block is a block of HCL.
@@ -75,6 +75,8 @@ type block struct {
 func (b *block) set(name, expression string) {
 	b.attributes = append(b.attributes, [2]string{name, expression})
 }
+
+func (b *block) setText(name, text string) { b.set(name, hclString(text)) }
 
 func (b *block) add(header string) *block {
 	b.blocks = append(b.blocks, &block{header: header})

@@ -31,7 +31,8 @@ func (r Result) Aside(format Format, withReplay bool) string {
 	if withReplay && r.Replay != nil {
 		r.Replay.show(&s)
 	}
-	if sayAll(&s, "Warning", r.Warnings(format)); s.Height() == 0 {
+	sayAll(&s, "Warning", r.Warnings(format))
+	if s.Height() == 0 {
 		return ""
 	}
 	return s.Render(layout.Style{})
@@ -48,12 +49,10 @@ func (r *Replay) show(s *layout.Screen) {
 
 // sayAll adds lines under one label, after a gap.
 func sayAll(s *layout.Screen, label string, lines []string) {
-	for i, line := range lines {
-		if i == 0 {
-			s.Gap()
-		}
-		s.Say(label, line)
-		label = ""
+	if len(lines) > 0 {
+		s.Gap()
+		s.Say(label, lines[0])
+		s.SayEach("", lines[1:])
 	}
 }
 

@@ -17,8 +17,8 @@ const mostListed = 5
 
 func (r Result) headline() string {
 	var watched []string
-	if p := r.pipeline; p.Subscription != "" {
-		watched = append(watched, "subscription "+p.Subscription)
+	if name := r.pipeline.Subscription; name != "" {
+		watched = append(watched, "subscription "+name)
 	}
 	for _, name := range r.pipeline.Jobs {
 		watched = append(watched, "job "+name)
@@ -30,9 +30,9 @@ func (r Result) headline() string {
 }
 
 func (r Result) rulesGrid() layout.Grid {
-	g := layout.Grid{Header: []string{"Alert", "Fires on", "Severity"}, Numeric: make([]bool, 3)}
+	g := layout.TextGrid("Alert", "Fires on", "Severity")
 	for _, rule := range r.rules {
-		g.Rows = append(g.Rows, []string{rule.id, rule.title(), rule.severity})
+		g.Add(rule.id, rule.title(), rule.severity)
 	}
 	return g
 }
@@ -50,52 +50,56 @@ func (r *Replay) verdicts() (lines []string) {
 		return nil
 	}
 	for _, o := range r.Rules {
-		alarms := words.Count(int64(o.FalseAlarms), "false alarm", "false alarms")
-		switch n := int64(len(o.Firings)); {
-		case o.Status == notReplayed:
-			lines = append(lines, fmt.Sprintf("%s could not be replayed: %s.", o.ID, o.Reason))
-		case n == 0:
-			lines = append(lines, o.ID+" would never have fired.")
-		case n == 1 && o.FalseAlarms == 0:
-			lines = append(lines, fmt.Sprintf("%s would have fired at %s, with no false alarm.", o.ID, words.Minute(o.Firings[0].FiredAt)))
-		case n == 1:
-			lines = append(lines, fmt.Sprintf("%s would have fired at %s, a false alarm.", o.ID, words.Minute(o.Firings[0].FiredAt)))
-		default:
-			lines = append(lines, fmt.Sprintf("%s would have fired %s times from %s, with %s.", o.ID, words.Number(n), words.Minute(o.Firings[0].FiredAt), alarms))
-		}
+		lines = append(lines, o.ID+" "+o.verdict())
 	}
 	return lines
 }
 
+func (o outcome) verdict() string {
+	switch {
+	case o.Status == notReplayed:
+		return "could not be replayed: " + o.Reason + "."
+	case len(o.Firings) == 0:
+		return "would never have fired."
+	}
+	first := words.Minute(o.Firings[0].FiredAt)
+	switch {
+	case len(o.Firings) > 1:
+		alarms := words.Count(o.FalseAlarms, "false alarm", "false alarms")
+		return fmt.Sprintf("would have fired %s times from %s, with %s.", words.Number(len(o.Firings)), first, alarms)
+	case o.FalseAlarms > 0:
+		return "would have fired at " + first + ", a false alarm."
+	}
+	return "would have fired at " + first + ", with no false alarm."
+}
+
 // firingsGrid lists firings in order. Of a rule that has too many it keeps the real ones first, and counts the rest.
 func (r *Replay) firingsGrid() (g layout.Grid, omitted int) {
-	g = layout.Grid{Header: []string{"Fired at", "Alert", "Lasted", "Verdict"}, Numeric: make([]bool, 4)}
+	g = layout.TextGrid("Fired at", "Alert", "Lasted", "Verdict")
 	type entry struct {
 		id string
 		firing
 	}
 	var entries []entry
 	for _, o := range r.Rules {
-		room := mostListed
-		for _, isFalse := range []bool{false, true} {
-			for _, f := range o.Firings {
-				if f.FalseAlarm == isFalse && room > 0 {
-					entries, room = append(entries, entry{o.ID, f}), room-1
-				}
-			}
+		genuine := slices.DeleteFunc(slices.Clone(o.Firings), func(f firing) bool { return f.FalseAlarm })
+		alarms := slices.DeleteFunc(slices.Clone(o.Firings), func(f firing) bool { return !f.FalseAlarm })
+		for _, f := range append(genuine, alarms...)[:min(mostListed, len(o.Firings))] {
+			entries = append(entries, entry{o.ID, f})
 		}
 		omitted += max(0, len(o.Firings)-mostListed)
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int { return a.FiredAt.Compare(b.FiredAt) })
 	for _, e := range entries {
-		lasted, verdict := words.Duration(e.Until.Sub(e.FiredAt)), "real"
+		lasted := words.Duration(e.Until.Sub(e.FiredAt))
 		if e.Open {
 			lasted += " so far"
 		}
+		verdict := "real"
 		if e.FalseAlarm {
 			verdict = "false alarm"
 		}
-		g.Rows = append(g.Rows, []string{words.Minute(e.FiredAt), e.id, lasted, verdict})
+		g.Add(words.Minute(e.FiredAt), e.id, lasted, verdict)
 	}
 	return g, omitted
 }
@@ -110,12 +114,13 @@ func (r *Replay) catches() []string {
 		case e.CaughtAt.Before(e.From):
 			caught = append(caught, fmt.Sprintf("%s began with %s already firing.", what, e.CaughtBy))
 		default:
-			caught = append(caught, fmt.Sprintf("%s would have been caught after %s, by %s.", what, words.Duration(e.CaughtAt.Sub(e.From)), e.CaughtBy))
+			caught = append(caught, what+" would have been caught after "+words.Duration(e.CaughtAt.Sub(e.From))+", by "+e.CaughtBy+".")
 		}
 	}
 	lines := slices.Concat(missed, caught)
 	if len(lines) > mostListed {
-		return append(lines[:mostListed], fmt.Sprintf("Of %s stalls and seeks in all, %s would have been missed.", words.Number(int64(len(lines))), words.Number(int64(len(missed)))))
+		return append(lines[:mostListed], fmt.Sprintf("Of %s stalls and seeks in all, %s would have been missed.",
+			words.Number(len(lines)), words.Number(len(missed))))
 	}
 	return lines
 }
@@ -124,7 +129,7 @@ func (r *Replay) catches() []string {
 func (r *Replay) remarks() (lines []string) {
 	g, omitted := r.firingsGrid()
 	if omitted > 0 {
-		lines = append(lines, fmt.Sprintf("--format json lists %s.", words.Count(int64(omitted), "more firing", "more firings")))
+		lines = append(lines, fmt.Sprintf("--format json lists %s.", words.Count(omitted, "more firing", "more firings")))
 	}
 	if len(g.Rows) > 0 {
 		lines = append(lines, falseAlarm)

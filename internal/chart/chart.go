@@ -25,9 +25,9 @@ type Chart struct {
 	zone  *time.Location
 	// from and to are the days on the axis, both included.
 	from, to audit.Date
-	// A bar stands for daysABar days.
-	bars     []bar
-	daysABar audit.Date
+	// A bar stands for daysPerBar days.
+	bars       []bar
+	daysPerBar audit.Date
 	// incidents, stalls and seeks are marked across every panel.
 	incidents, stalls, seeks []span
 	series                   []series
@@ -58,7 +58,8 @@ func Of(t audit.Table) *Chart {
 	for _, incident := range t.Incidents {
 		if incident.Cause.Kind != audit.CauseChronic {
 			c.incidents = append(c.incidents, c.days(incident.From, incident.To))
-			focus, episodes = append(focus, incident.From, incident.To), append(episodes, incident.Cause.Episodes...)
+			focus = append(focus, incident.From, incident.To)
+			episodes = append(episodes, incident.Cause.Episodes...)
 		}
 	}
 	for _, e := range episodes {
@@ -86,7 +87,8 @@ func (c *Chart) axis() span { return c.days(c.from, c.to) }
 // frame puts the focus on the axis with some days around it, or else every day.
 func (c *Chart) frame(focus []audit.Date) {
 	days := c.table.Days
-	if c.from, c.to = days[0].Date, days[len(days)-1].Date; len(focus) == 0 {
+	c.from, c.to = days[0].Date, days[len(days)-1].Date
+	if len(focus) == 0 {
 		c.to = max(c.from, c.to)
 		return
 	}
@@ -95,18 +97,19 @@ func (c *Chart) frame(focus []audit.Date) {
 		margin = marginWithHistory
 	}
 	first, last := slices.Min(focus), slices.Max(focus)
-	c.from, c.to = min(first, max(c.from, first-margin)), max(last, min(c.to, last+margin))
+	c.from = min(first, max(c.from, first-margin))
+	c.to = max(last, min(c.to, last+margin))
 }
 
 // pickBars shows a long range by the most unusual of each few days, as a mean would flatten an incident.
 func (c *Chart) pickBars() {
-	c.daysABar = (c.to-c.from)/mostBars + 1
+	c.daysPerBar = (c.to-c.from)/mostBars + 1
 	for _, day := range c.table.Days {
 		if day.Date < c.from || day.Date > c.to {
 			continue
 		}
-		first := day.Date - (day.Date-c.from)%c.daysABar
-		next := bar{c.days(first, min(c.to, first+c.daysABar-1)), day}
+		first := day.Date - (day.Date-c.from)%c.daysPerBar
+		next := bar{c.days(first, min(c.to, first+c.daysPerBar-1)), day}
 		if last := len(c.bars) - 1; last < 0 || c.bars[last].span != next.span {
 			c.bars = append(c.bars, next)
 		} else if oddness(day) > oddness(c.bars[last].day) {
@@ -157,7 +160,7 @@ func (c *Chart) Description() string {
 		}
 	}
 	if n := len(c.stalls); n > 0 {
-		shaded = append(shaded, words.Count(int64(n), "stall", "stalls")+" with no copies")
+		shaded = append(shaded, words.Count(n, "stall", "stalls")+" with no copies")
 	}
 	if len(shaded) > 0 {
 		text += ". Shaded: " + words.List(shaded, 3)

@@ -25,21 +25,24 @@ func hour(n float64) time.Time { return start.Add(time.Duration(n * float64(time
 func steady(days int) audit.Table {
 	t := audit.Table{Name: "events", Rule: audit.Rule{TZ: "UTC"}}
 	for i := range days {
-		t.Days = append(t.Days, audit.Day{Date: audit.DateOf(start) + audit.Date(i), Rows: int64(980 + i*7%40), Expected: new(int64(1000)), Volume: audit.VolumeNormal})
+		t.Days = append(t.Days, audit.Day{Date: audit.DateOf(start) + audit.Date(i), Rows: int64(980 + i*7%40), Expected: new(int64(1000)),
+			Volume: audit.VolumeNormal})
 	}
 	return t
 }
 
 func withIncident(t audit.Table, day int, episodes ...audit.Episode) audit.Table {
 	t.Days[day].Rows, t.Days[day].Copies = 1900, 900
-	t.Incidents = append(t.Incidents, audit.Incident{From: t.Days[day].Date, To: t.Days[day].Date, Copies: 900, Cause: audit.Cause{Kind: audit.CauseUnknown, Episodes: episodes}})
+	t.Incidents = append(t.Incidents, audit.Incident{From: t.Days[day].Date, To: t.Days[day].Date, Copies: 900,
+		Cause: audit.Cause{Kind: audit.CauseUnknown, Episodes: episodes}})
 	return t
 }
 
 // points reads hours and values in turn. A negative value is unknown.
 func points(pairs ...float64) (all []audit.Point) {
 	for pair := range slices.Chunk(pairs, 2) {
-		if all = append(all, audit.Point{Time: hour(pair[0])}); pair[1] >= 0 {
+		all = append(all, audit.Point{Time: hour(pair[0])})
+		if pair[1] >= 0 {
 			all[len(all)-1].Value = &pair[1]
 		}
 	}
@@ -51,7 +54,8 @@ func texts(t *testing.T, table audit.Table) (found []string) {
 	t.Helper()
 	svg, err := Of(table).SVG()
 	again, _ := Of(table).SVG()
-	if err != nil || !bytes.Equal(svg, again) || len(svg) > 60<<10 || !IsOurs(bytes.NewReader(svg)) || bytes.Contains(svg, []byte("NaN")) || bytes.Contains(svg, []byte("Inf")) {
+	if err != nil || !bytes.Equal(svg, again) || len(svg) > 60<<10 || !IsOurs(bytes.NewReader(svg)) || bytes.Contains(svg, []byte("NaN")) ||
+		bytes.Contains(svg, []byte("Inf")) {
 		t.Fatalf("error %v, or an unfit file of %d bytes:\n%.2000s", err, len(svg), svg)
 	}
 	if *keep != "" {
@@ -87,9 +91,11 @@ func TestShapes(t *testing.T) {
 	stalled := steady(12)
 	stalled.Days[11].Rows, stalled.Days[11].Volume = 300, audit.VolumePartial
 	stalled.Stalls = []audit.Episode{{Kind: audit.CauseStall, From: hour(200), To: hour(230)}}
-	stalled.History = audit.History{audit.Workers: points(120, 4, 150, -1, 170, 4, 200, 0, 230, 6, 280, 6), audit.Backlog: points(900, 5, 901, 5)}
+	stalled.History = audit.History{audit.Workers: points(120, 4, 150, -1, 170, 4, 200, 0, 230, 6, 280, 6),
+		audit.Backlog: points(900, 5, 901, 5)}
 	several := withIncident(withIncident(steady(60), 5, audit.Episode{Kind: audit.CauseSeek, From: hour(160), To: hour(160)}), 30)
-	several.History = audit.History{audit.BacklogAgeSeconds: points(50, 5, 160, 1e5, 165, 5, 230, -1, 650, 5, 800, 5), audit.Jobs: points(50, 1, 725, 2, 735, 1, 800, 1)}
+	several.History = audit.History{audit.BacklogAgeSeconds: points(50, 5, 160, 1e5, 165, 5, 230, -1, 650, 5, 800, 5),
+		audit.Jobs: points(50, 1, 725, 2, 735, 1, 800, 1)}
 	stray := steady(30)
 	stray.Days = slices.Insert(stray.Days, 0, audit.Day{Date: -719000, Rows: 1})
 	huge := steady(9)
@@ -99,11 +105,12 @@ func TestShapes(t *testing.T) {
 		table        audit.Table
 		want, absent []string
 	}{
-		"one day":   {oneDay, []string{"2026-09-01 (UTC)", "12:00", "Copies", "Incident"}, []string{"Baseline", "Workers", "No data"}},
-		"no rows":   {empty, []string{"Rows", "0", "1"}, []string{"Copies", "Incident"}},
-		"years":     {withIncident(withIncident(steady(3650), 100), 3500), []string{"2030", "Copies", "2,000"}, nil},
-		"months":    {steady(400), []string{"Jan 2027", "2026-09-01 to 2027-10-05 (UTC). Each bar is the most unusual of 2 days."}, nil},
-		"stall":     {stalled, []string{"Stall, no copies", "Workers", "No data", "Partial day"}, []string{"Incident", "Copies", "Backlog (messages)"}},
+		"one day": {oneDay, []string{"2026-09-01 (UTC)", "12:00", "Copies", "Incident"}, []string{"Baseline", "Workers", "No data"}},
+		"no rows": {empty, []string{"Rows", "0", "1"}, []string{"Copies", "Incident"}},
+		"years":   {withIncident(withIncident(steady(3650), 100), 3500), []string{"2030", "Copies", "2,000"}, nil},
+		"months":  {steady(400), []string{"Jan 2027", "2026-09-01 to 2027-10-05 (UTC). Each bar is the most unusual of 2 days."}, nil},
+		"stall": {stalled, []string{"Stall, no copies", "Workers", "No data", "Partial day"},
+			[]string{"Incident", "Copies", "Backlog (messages)"}},
 		"several":   {several, []string{"Seek", "Jobs running", "Age of the backlog (minutes)"}, []string{"Workers"}},
 		"stray day": {stray, []string{"No data", "2000"}, nil},
 		"huge":      {huge, []string{"4T"}, nil},
@@ -149,7 +156,8 @@ func TestANameStaysText(t *testing.T) {
 		t.Errorf("%q is not in %q", want, got)
 	}
 	table.Name = strings.Repeat("folder/", 100) + "events.csv"
-	if got := texts(t, table); !slices.ContainsFunc(got, func(s string) bool { return strings.HasPrefix(s, "…") && strings.HasSuffix(s, "events.csv") }) {
+	got := texts(t, table)
+	if !slices.ContainsFunc(got, func(s string) bool { return strings.HasPrefix(s, "…") && strings.HasSuffix(s, "events.csv") }) {
 		t.Errorf("a long name is not cut to its end in %q", got)
 	}
 }

@@ -80,8 +80,8 @@ func (c *Chart) draw(on *canvas) {
 func (d *drawing) header() {
 	d.text(margin, 24, fromLeft, titleText, ink, d.fitted(d.table.Name, titleText, width-2*margin))
 	subtitle := fmt.Sprintf("%s (%s)", d.period(), d.zone)
-	if d.daysABar > 1 {
-		subtitle += fmt.Sprintf(". Each bar is the most unusual of %d days.", d.daysABar)
+	if d.daysPerBar > 1 {
+		subtitle += fmt.Sprintf(". Each bar is the most unusual of %d days.", d.daysPerBar)
 	}
 	d.text(margin, 40, fromLeft, smallText, faintInk, subtitle)
 
@@ -155,7 +155,8 @@ func (d *drawing) shade(p panel, colour color.NRGBA, spans []span, least float64
 func (d *drawing) rows() {
 	var stored, expected []level
 	for _, b := range d.bars {
-		if stored = append(stored, level{b.span, float64(b.day.Rows)}); b.day.Expected != nil {
+		stored = append(stored, level{b.span, float64(b.day.Rows)})
+		if b.day.Expected != nil {
 			expected = append(expected, level{b.span, float64(*b.day.Expected)})
 		}
 	}
@@ -164,7 +165,8 @@ func (d *drawing) rows() {
 	for _, b := range d.bars {
 		left, right := d.x(b.start), d.x(b.end)
 		// A wide gap would read as hours with no rows.
-		inset, originals := min((right-left)/10, 4), p.y(float64(b.day.Rows-b.day.Copies))
+		inset := min((right-left)/10, 4)
+		originals := p.y(float64(b.day.Rows - b.day.Copies))
 		if box := d.box(left+inset, originals, right-inset, p.bottom); b.day.Volume == audit.VolumePartial {
 			partial = append(partial, box...)
 		} else {

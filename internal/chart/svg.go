@@ -21,7 +21,8 @@ import (
 // load twelve fonts and the PDF and bitmap writers each time that the program starts.
 
 // prologue starts every chart, and tells it from a file that is somebody else's.
-const prologue = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- Drawn by unreplay, which replaces it when its report is written again. -->\n"
+const prologue = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n" +
+	"<!-- Drawn by unreplay, which replaces it when its report is written again. -->\n"
 
 // IsOurs reports whether a file is a chart that this program wrote.
 func IsOurs(file io.Reader) bool {
@@ -46,7 +47,8 @@ func (c *Chart) SVG() ([]byte, error) {
 	attributes, body, _ := strings.Cut(document, ">")
 	// The font is not embedded. Arial and Helvetica have its widths, so the layout holds where it is not installed.
 	body = strings.ReplaceAll(body, `"font-family:Liberation Sans;`, `"font-family:Liberation Sans,Arial,Helvetica,sans-serif;`)
-	return fmt.Appendf(nil, "%s<svg role=\"img\" %s>\n<title>%s</title>%s", prologue, attributes, html.EscapeString(legible(c.Description())), body), nil
+	title := html.EscapeString(legible(c.Description()))
+	return fmt.Appendf(nil, "%s<svg role=\"img\" %s>\n<title>%s</title>%s", prologue, attributes, title, body), nil
 }
 
 // legible leaves only characters that XML allows.
@@ -119,7 +121,8 @@ func (c *canvas) fitted(text string, size vg.Length, room float64) string {
 	const mostRunes = 120
 	runes := []rune(legible(text))
 	for cut := max(0, len(runes)-mostRunes); ; cut++ {
-		if text = string(runes[cut:]); cut > 0 {
+		text = string(runes[cut:])
+		if cut > 0 {
 			text = "…" + text
 		}
 		if c.measure(text, size) <= room {

@@ -40,7 +40,8 @@ func (c *Chart) timeTicks() []tick {
 			ticks = append(ticks, tick{c.days(day, day), day.Start(time.UTC).Format("Jan 2")})
 		}
 	default:
-		step, layout := leastStep(days/30+1, 1, 2, 3, 6, 12, 24, 60, 120, 600, 1200, 12000), "Jan 2006"
+		step := leastStep(days/30+1, 1, 2, 3, 6, 12, 24, 60, 120, 600, 1200, 12000)
+		layout := "Jan 2006"
 		if step >= 12 {
 			layout = "2006"
 		}

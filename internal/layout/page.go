@@ -53,10 +53,10 @@ func (p *Page) Command(command string) {
 
 // Proofs lists the claims of a repair, and whether each holds.
 func (p *Page) Proofs(proofs []dedupe.Proof) {
-	g := Grid{Header: []string{"Proof", "Holds"}}
+	g := TextGrid("Proof", "Holds")
 	for _, proof := range proofs {
 		holds := map[bool]string{true: "yes", false: "NO"}[proof.Passed]
-		g.Rows = append(g.Rows, []string{words.Capital(proof.Claim), holds})
+		g.Add(words.Capital(proof.Claim), holds)
 	}
 	p.Grid(g)
 }
@@ -131,16 +131,12 @@ func escape(text string) string {
 	}
 	var out strings.Builder
 	for i, r := range runes {
-		switch {
-		case r == '<':
-			out.WriteString("&lt;")
-			continue
-		case strings.ContainsRune("\\`*[]>|#~&$", r), r == '_' && (!inWord(i-1) || !inWord(i+1)):
+		if strings.ContainsRune("\\`*[]>|#~&$", r) || (r == '_' && (!inWord(i-1) || !inWord(i+1))) {
 			out.WriteByte('\\')
 		}
 		out.WriteRune(r)
 	}
-	return bareAddress.ReplaceAllString(out.String(), `$1$3\$2$4`)
+	return bareAddress.ReplaceAllString(strings.ReplaceAll(out.String(), "<", "&lt;"), `$1$3\$2$4`)
 }
 
 // bareAddress finds what would become a link with no markup at all.
@@ -151,7 +147,9 @@ func escapeLine(text string) string {
 	text = escape(strings.TrimSpace(text))
 	rest := strings.TrimLeft(text, "0123456789")
 	number := text[:len(text)-len(rest)]
-	if (number == "" && strings.IndexAny(rest, "-+=:") == 0) || (number != "" && (strings.HasPrefix(rest+" ", ". ") || strings.HasPrefix(rest+" ", ") "))) {
+	startsBlock := number == "" && strings.IndexAny(rest, "-+=:") == 0
+	startsNumberedList := number != "" && (strings.HasPrefix(rest+" ", ". ") || strings.HasPrefix(rest+" ", ") "))
+	if startsBlock || startsNumberedList {
 		return number + `\` + rest
 	}
 	return text

@@ -3,6 +3,7 @@ package layout
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
@@ -16,6 +17,7 @@ import (
 const (
 	screenWidth = 80
 	labelWidth  = 9
+	cellWidth   = 44
 )
 
 // narrow measures text the same way in every locale.
@@ -46,6 +48,8 @@ type line struct {
 	label, text string
 	args        []string
 }
+
+func (l line) isEmpty() bool { return l.label == "" && l.text == "" && l.args == nil }
 
 // Screen builds text for a terminal. Everything that it is given passes through words.Plain.
 type Screen struct{ lines []line }
@@ -99,7 +103,7 @@ func spellCommand(args []string, style Style) string {
 
 // Gap leaves one empty line.
 func (s *Screen) Gap() {
-	if n := len(s.lines) - 1; n >= 0 && (s.lines[n].label+s.lines[n].text != "" || s.lines[n].args != nil) {
+	if n := len(s.lines); n > 0 && !s.lines[n-1].isEmpty() {
 		s.Line("")
 	}
 }
@@ -117,7 +121,7 @@ func (s *Screen) Say(label, text string) {
 	s.lines = append(s.lines, current)
 }
 
-// SayEach gives each text a line of its own, with the label repeated.
+// SayEach says each text beside the label.
 func (s *Screen) SayEach(label string, texts []string) {
 	for _, text := range texts {
 		s.Say(label, text)
@@ -152,14 +156,25 @@ type Grid struct {
 	Rows    [][]string
 }
 
+// TextGrid starts a table whose columns all align left.
+func TextGrid(header ...string) Grid { return Grid{Header: header, Numeric: make([]bool, len(header))} }
+
+// NumberGrid starts a table whose first column names the row, and whose others hold numbers.
+func NumberGrid(header ...string) Grid {
+	return Grid{Header: header, Numeric: append([]bool{false}, slices.Repeat([]bool{true}, len(header)-1)...)}
+}
+
+// Add adds a row.
+func (g *Grid) Add(cells ...string) { g.Rows = append(g.Rows, cells) }
+
 // Grid adds a table, unless it has no rows.
 func (s *Screen) Grid(g Grid) {
 	if len(g.Rows) == 0 {
 		return
 	}
-	alignment := make(tw.Alignment, len(g.Header))
+	alignment := slices.Repeat(tw.Alignment{tw.AlignLeft}, len(g.Header))
 	for i, numeric := range g.Numeric {
-		if alignment[i] = tw.AlignLeft; numeric {
+		if numeric {
 			alignment[i] = tw.AlignRight
 		}
 	}
@@ -174,7 +189,7 @@ func (s *Screen) Grid(g Grid) {
 		tablewriter.WithAlignment(alignment))
 	table.Header(g.Header)
 	for _, row := range g.Rows {
-		_ = table.Append(mapCells(row, func(cell string) string { return shorten(words.Plain(cell)) })) // Strings always append.
+		_ = table.Append(mapCells(row, shorten)) // Strings always append.
 	}
 	_ = table.Render() // A strings.Builder cannot fail.
 	s.Gap()
@@ -183,10 +198,7 @@ func (s *Screen) Grid(g Grid) {
 	}
 }
 
-func shorten(cell string) string {
-	const limit = 44
-	return narrow.Truncate(cell, limit, "…")
-}
+func shorten(cell string) string { return narrow.Truncate(words.Plain(cell), cellWidth, "…") }
 
 func mapCells(cells []string, change func(string) string) []string {
 	changed := make([]string, len(cells))

@@ -29,9 +29,7 @@ func screen(s *layout.Screen, o dedupe.Outcome, planFile string) {
 	for _, proof := range o.Proofs {
 		s.Say(map[bool]string{true: "  true", false: "  FALSE"}[proof.Passed], words.Capital(proof.Claim)+".")
 	}
-	for _, note := range o.Notes {
-		s.Say("Note", note)
-	}
+	s.SayEach("Note", o.Notes)
 	s.Bill(o.BytesBilled)
 	if o.Action == dedupe.ActionApply && o.Changed {
 		s.Gap()

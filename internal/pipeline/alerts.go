@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	monitoring "google.golang.org/api/monitoring/v3"
 
@@ -82,28 +83,26 @@ func (a *auditor) checkAlerts() []Alert {
 
 func (a *auditor) reportAlert(alert Alert, code, message string) {
 	if alert.Cover == coverUnknown {
-		a.skip(checkAlerts, fmt.Sprintf("no policy is known to watch %s, but %s; read it yourself", alert.Subject, words.List(alert.told(coverUnknown), 3)))
+		unclear := words.List(alert.policiesWith(coverUnknown), 3)
+		a.skip(checkAlerts, fmt.Sprintf("no policy is known to watch %s, but %s; read it yourself", alert.Subject, unclear))
 	}
 	if alert.Cover != missing {
 		return
 	}
-	if near := alert.told(missing); len(near) > 0 {
+	if near := alert.policiesWith(missing); len(near) > 0 {
 		message += " Of the policies that come close, " + words.List(near, 3) + "."
 	}
 	a.addWarning(code, message, "Add --notification-channel to this, and run the script that it prints:", a.createAlerts()...)
 }
 
-// told names the policies with one cover, each with its reason.
-func (alert Alert) told(cover Cover) []string {
-	var told []string
+// policiesWith names the policies with one cover, each with its reason if it has one.
+func (alert Alert) policiesWith(cover Cover) (names []string) {
 	for _, policy := range alert.Policies {
-		if text := `"` + policy.Name + `"`; policy.Cover == cover && cover == covered {
-			told = append(told, text)
-		} else if policy.Cover == cover {
-			told = append(told, text+" "+policy.Reason)
+		if policy.Cover == cover {
+			names = append(names, strings.TrimSpace(`"`+policy.Name+`" `+policy.Reason))
 		}
 	}
-	return told
+	return names
 }
 
 func (a *auditor) backlogNeed() need {
@@ -125,7 +124,8 @@ func (a *auditor) backlogNeed() need {
 
 func (a *auditor) jobNeed(job Job) need {
 	return need{
-		metrics: []string{google.WorkersMetric, google.VCPUsMetric, jobMetric + "system_lag", jobMetric + "data_watermark_age", failedMetric, inventedMetric},
+		metrics: []string{google.WorkersMetric, google.VCPUsMetric, jobMetric + "system_lag", jobMetric + "data_watermark_age",
+			failedMetric, inventedMetric},
 		labels: map[string]string{"resource.type": "dataflow_job", "job_name": job.Name, "job_id": job.ID, "region": job.Region,
 			"project_id": a.Names.Project, "project": a.Names.Project},
 		flaw: func(c condition, metric string) string {
@@ -165,7 +165,8 @@ func (alert *Alert) judge(policies []*monitoring.AlertPolicy, n need) {
 			alert.Policies = append(alert.Policies, slices.MinFunc(verdicts, bestFirst))
 		}
 	}
-	if slices.SortStableFunc(alert.Policies, bestFirst); len(alert.Policies) > 0 {
+	slices.SortStableFunc(alert.Policies, bestFirst)
+	if len(alert.Policies) > 0 {
 		alert.Cover = alert.Policies[0].Cover
 	}
 }
@@ -211,4 +212,18 @@ func (n need) verdict(policy *monitoring.AlertPolicy, c condition, metric string
 		return coverUnknown, "needs other conditions to hold too, which is not understood"
 	}
 	return covered, ""
+}
+
+func (a *auditor) createAlerts() []string {
+	args := []string{"unreplay", "alerts", "--project", a.Names.Project}
+	if name := a.Names.Subscription; name != "" {
+		if a.Names.SubscriptionProject != a.Names.Project {
+			name = a.Names.SubscriptionPath()
+		}
+		args = append(args, "--subscription", name)
+	}
+	for _, job := range slices.Compact(slices.Clone(a.Names.Jobs)) {
+		args = append(args, "--job", job)
+	}
+	return append(args, "--format", "gcloud")
 }

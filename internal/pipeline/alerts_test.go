@@ -42,7 +42,8 @@ func TestAlertCover(t *testing.T) {
 		{filtered(`AND resource.labels.subscription_id=monitoring.regex.full_match("s.")`), "missing missing", ""},
 		{filtered(`AND NOT resource.labels.subscription_id="a"`), "unknown missing", "not understood"},
 		{filtered(`AND metadata.user_labels.team="a"`), "unknown missing", "selects by metadata.user_labels.team"},
-		{promQL(`max by (subscription_id) (max_over_time(` + promAge + `{monitored_resource="pubsub_subscription", subscription_id=~"su.*"}[5m])) > 600`), "covered missing", ""},
+		{promQL(`max by (subscription_id) (max_over_time(` + promAge +
+			`{monitored_resource="pubsub_subscription", subscription_id=~"su.*"}[5m])) > 600`), "covered missing", ""},
 		{promQL(`{"` + google.BacklogMetric + `", subscription_id="sub"} > 1e5`), "covered missing", ""},
 		{promQL(`{"__name__"="` + google.BacklogMetric + `", "subscription_id"!="sub"} > 1`), "missing missing", ""},
 		{promQL(promAge + `{subscription_id="else"} > 600`), "missing missing", ""},

@@ -75,17 +75,13 @@ func (a *auditor) addWarning(code, message, advice string, args ...string) {
 	a.findings[len(a.findings)-1].Severity = audit.SeverityWarning
 }
 
-func (a *auditor) skip(check, reason string) {
-	a.Skipped = append(a.Skipped, audit.Skip{Check: check, Reason: reason})
-}
-
-// readsElsewhere reports whether a job is seen to read subscriptions, and not this one.
-func (a *auditor) readsElsewhere(job Job) bool {
+// readsAnother reports whether a job is seen to read subscriptions, and not this one.
+func (a *auditor) readsAnother(job Job) bool {
 	return a.Names.Subscription != "" && len(job.Subscriptions) > 0 && !job.reads(a.Names.SubscriptionPath())
 }
 
 // ownJobs are the jobs that belong to the subscription: on the user's word, unless they show otherwise.
-func (a *auditor) ownJobs() []Job { return slices.DeleteFunc(slices.Clone(a.Jobs), a.readsElsewhere) }
+func (a *auditor) ownJobs() []Job { return slices.DeleteFunc(slices.Clone(a.Jobs), a.readsAnother) }
 
 // readers are the jobs that take messages now. One that is draining, or waiting to replace another, takes none.
 func (a *auditor) readers() []Job {

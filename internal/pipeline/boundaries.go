@@ -36,15 +36,18 @@ func promise(guarantee Guarantee, basis Basis, detail string) Boundary {
 	return Boundary{Guarantee: guarantee, Basis: basis, Detail: detail}
 }
 
+func noPromise(detail string) Boundary { return promise(guaranteeUnknown, basisUnknown, detail) }
+
 func (a *auditor) boundaries() []Boundary {
 	all := []Boundary{a.publishing(), a.delivery(), a.processing(), a.writing(), a.calling()}
 	if s := a.Subscription; s.feedsNoJob() && len(a.Names.Jobs) == 0 {
 		noJob := promise(notApplicable, basisRead, "There is no job.")
-		all = []Boundary{promise(atLeastOnce, basisDefault, publishRetries), noJob, noJob,
-			promise(atLeastOnce, basisRead, "Pub/Sub writes to the destination itself, and exactly-once delivery is only for pull subscriptions."), noJob}
+		export := promise(atLeastOnce, basisRead,
+			"Pub/Sub writes to the destination itself, and exactly-once delivery is only for pull subscriptions.")
+		all = []Boundary{promise(atLeastOnce, basisDefault, publishRetries), noJob, noJob, export, noJob}
 		if s.Delivery == deliveryPush {
 			all[1] = promise(atLeastOnce, basisRead, "Pub/Sub pushes a message again unless it is answered in time.")
-			all[2] = promise(guaranteeUnknown, basisUnknown, "That is up to the service that is pushed to.")
+			all[2] = noPromise("That is up to the service that is pushed to.")
 			all[3], all[4] = all[2], all[2]
 		}
 	}
@@ -89,18 +92,19 @@ func (a *auditor) delivery() Boundary {
 	case a.hasTwoReaders():
 		return promise(atLeastOnce, basisRead, "More than one job reads it, and none knows what another was sent.")
 	case mode.Value == nil:
-		return promise(guaranteeUnknown, basisUnknown, "Pub/Sub can deliver a message again, and no streaming job was read to see whether that is dropped.")
+		return noPromise("Pub/Sub can deliver a message again, and no streaming job was read to see whether that is dropped.")
 	case *mode.Value == atLeastOnce:
 		return promise(atLeastOnce, mode.Basis, "In at-least-once mode the job keeps what Pub/Sub delivers again.")
 	default:
-		return promise(exactlyOnce, mode.Basis, "The job drops redeliveries. A seek, a second job or a fresh job can still bring a message twice.")
+		return promise(exactlyOnce, mode.Basis, "The job drops redeliveries. "+
+			"A seek, a second job or a fresh job can still bring a message twice.")
 	}
 }
 
 func (a *auditor) processing() Boundary {
 	switch mode := a.mode(); {
 	case mode.Value == nil:
-		return promise(guaranteeUnknown, basisUnknown, "No streaming job was read.")
+		return noPromise("No streaming job was read.")
 	case *mode.Value == atLeastOnce:
 		return promise(atLeastOnce, mode.Basis, "The results of retried work are kept, so counts and sums can be too high.")
 	default:
@@ -111,15 +115,16 @@ func (a *auditor) processing() Boundary {
 func (a *auditor) writing() Boundary {
 	switch method := a.Stated.WriteMethod; {
 	case method == "":
-		return promise(guaranteeUnknown, basisUnknown, "It depends on the write method. STREAMING_INSERTS, the default, can write a row twice.")
+		return noPromise("It depends on the write method. STREAMING_INSERTS, the default, can write a row twice.")
 	case method == streamingInserts:
 		return promise(atLeastOnce, basisStated, "STREAMING_INSERTS drops a retried row only as a best effort.")
 	case method == storageAPIAtLeastOnce:
 		return promise(atLeastOnce, basisStated, "STORAGE_API_AT_LEAST_ONCE keeps every retried row.")
 	case method == fileLoads && is(a.mode(), atLeastOnce):
-		return promise(guaranteeUnknown, basisUnknown, "FILE_LOADS was stated, but at-least-once mode does not allow it. Check --write-method.")
+		return noPromise("FILE_LOADS was stated, but at-least-once mode does not allow it. Check --write-method.")
 	default:
-		return promise(exactlyOnce, basisStated, string(method)+" writes each element once. It knows no key, so a copy made earlier becomes a second row.")
+		return promise(exactlyOnce, basisStated, string(method)+" writes each element once. "+
+			"It knows no key, so a copy made earlier becomes a second row.")
 	}
 }
 

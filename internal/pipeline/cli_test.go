@@ -87,9 +87,12 @@ func TestOneAPIFailingHidesNothingElse(t *testing.T) {
 	const denied, disabled = "The caller does not have permission", "The API has not been used in project p before or it is disabled."
 	const all = "no_backlog_alert no_job_alert retry_backoff at_least_once_mode"
 	for _, c := range []struct{ path, message, says, findings, skipped string }{
-		{"/subscriptions/", denied, "roles/pubsub.viewer", "no_backlog_alert no_job_alert at_least_once_mode", "retention subscription write_method"},
-		{"/subscriptions/", disabled, "gcloud services enable pubsub.googleapis.com", "no_backlog_alert no_job_alert at_least_once_mode", "retention subscription write_method"},
-		{"/v1b3/", disabled, "gcloud services enable dataflow.googleapis.com", "no_backlog_alert no_job_alert retry_backoff", "history job other_jobs write_method"},
+		{"/subscriptions/", denied, "roles/pubsub.viewer", "no_backlog_alert no_job_alert at_least_once_mode",
+			"retention subscription write_method"},
+		{"/subscriptions/", disabled, "gcloud services enable pubsub.googleapis.com", "no_backlog_alert no_job_alert at_least_once_mode",
+			"retention subscription write_method"},
+		{"/v1b3/", disabled, "gcloud services enable dataflow.googleapis.com", "no_backlog_alert no_job_alert retry_backoff",
+			"history job other_jobs write_method"},
 		{"/jobs/job-id", denied, "roles/dataflow.viewer", "no_backlog_alert no_job_alert retry_backoff", "history job write_method"},
 		{"/alertPolicies", denied, "roles/monitoring.viewer", "retry_backoff at_least_once_mode", "alerts write_method"},
 		{"/timeSeries", denied, "roles/monitoring.viewer", all, "history retention write_method"},

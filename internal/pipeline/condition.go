@@ -35,7 +35,7 @@ const metricLabel = "metric.type"
 
 func (t term) holds(value string) bool {
 	if t.label == promMetricLabel {
-		return t.pattern.MatchString(promName(value)) != t.negated
+		value = promName(value)
 	}
 	return t.pattern.MatchString(value) != t.negated
 }
@@ -62,11 +62,13 @@ func conditionOf(c *monitoring.Condition) condition {
 		if t.Comparison == "COMPARISON_GT" || t.Comparison == "COMPARISON_GE" {
 			parsed.above = &t.ThresholdValue
 		}
-		parsed.onAbsence, parsed.pooled = t.EvaluationMissingData == "EVALUATION_MISSING_DATA_ACTIVE", pools(t.Aggregations)
+		parsed.onAbsence = t.EvaluationMissingData == "EVALUATION_MISSING_DATA_ACTIVE"
+		parsed.pooled = pools(t.Aggregations)
 		return parsed
 	case c.ConditionAbsent != nil:
 		parsed := parseFilter(c.ConditionAbsent.Filter)
-		parsed.onAbsence, parsed.pooled = true, pools(c.ConditionAbsent.Aggregations)
+		parsed.onAbsence = true
+		parsed.pooled = pools(c.ConditionAbsent.Aggregations)
 		return parsed
 	case c.ConditionPrometheusQueryLanguage != nil:
 		return parsePromQL(c.ConditionPrometheusQueryLanguage.Query)
@@ -78,20 +80,20 @@ func conditionOf(c *monitoring.Condition) condition {
 
 func pools(aggregations []*monitoring.Aggregation) bool {
 	return slices.ContainsFunc(aggregations, func(a *monitoring.Aggregation) bool {
-		groups := ""
-		if a != nil {
-			groups = strings.Join(a.GroupByFields, " ")
+		keepsJobsApart := func(field string) bool {
+			return strings.Contains(field, "job_name") || strings.Contains(field, "job_id")
 		}
 		return a != nil && a.CrossSeriesReducer != "" && a.CrossSeriesReducer != "REDUCE_NONE" &&
-			!strings.Contains(groups, "job_name") && !strings.Contains(groups, "job_id")
+			!slices.ContainsFunc(a.GroupByFields, keepsJobsApart)
 	})
 }
 
 const quoted = `"(?:[^"\\]|\\.)*"`
+const quotedList = quoted + `(?:\s*,\s*` + quoted + `)*`
 
 var (
 	quotedText = regexp.MustCompile(quoted)
-	filterTerm = regexp.MustCompile(`([a-z][\w."]*)\s*(!?=)\s*(?:(` + quoted + `)|([a-z_.]+)\(\s*(` + quoted + `(?:\s*,\s*` + quoted + `)*)\s*\))`)
+	filterTerm = regexp.MustCompile(`([a-z][\w."]*)\s*(!?=)\s*(?:(` + quoted + `)|([a-z_.]+)\(\s*(` + quotedList + `)\s*\))`)
 	// conjunction is all that may lie between the terms of a filter that is understood.
 	conjunction = regexp.MustCompile(`^(?:AND|[\s()])*$`)
 	labelPrefix = regexp.MustCompile(`^(?:resource|metric)\.labels?\.`)

@@ -58,7 +58,8 @@ func TestOnlyReadsTheEmulator(t *testing.T) {
 	if _, err := server.GServer.CreateTopic(t.Context(), &pubsubpb.Topic{Name: topic}); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := server.GServer.CreateSubscription(t.Context(), &pubsubpb.Subscription{Name: subscriptionPath, Topic: topic, AckDeadlineSeconds: 10, EnableExactlyOnceDelivery: true}); err != nil {
+	if _, err := server.GServer.CreateSubscription(t.Context(),
+		&pubsubpb.Subscription{Name: subscriptionPath, Topic: topic, AckDeadlineSeconds: 10, EnableExactlyOnceDelivery: true}); err != nil {
 		t.Fatal(err)
 	}
 	id := server.Publish(topic, []byte("event"), nil)

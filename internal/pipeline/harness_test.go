@@ -37,7 +37,8 @@ func TestMain(m *testing.M) {
 }
 
 func policy(fields string, conditions ...string) string {
-	return `{"displayName":"watch","combiner":"OR","notificationChannels":["c"],"conditions":[` + strings.Join(conditions, ",") + `]` + fields + `}`
+	return `{"displayName":"watch","combiner":"OR","notificationChannels":["c"],"conditions":[` + strings.Join(conditions, ",") + `]` +
+		fields + `}`
 }
 
 func above(filter string, limit int) string {
@@ -95,7 +96,8 @@ type outcome struct {
 
 func run(t *testing.T, s *googletest.Server, args ...string) outcome {
 	var stdout, stderr strings.Builder
-	code := cmd.Run(t.Context(), append([]string{"audit", "pipeline", "--quiet", "--endpoint", s.URL, "--project", s.Project, "--now", now.Format(time.RFC3339)}, args...),
+	code := cmd.Run(t.Context(), append([]string{"audit", "pipeline", "--quiet", "--endpoint", s.URL, "--project", s.Project,
+		"--now", now.Format(time.RFC3339)}, args...),
 		strings.NewReader(""), &stdout, &stderr)
 	return outcome{code, stdout.String(), stderr.String()}
 }

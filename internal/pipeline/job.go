@@ -56,10 +56,11 @@ func summaryOf(job *dataflow.Job) Job {
 
 // jobOf reads a job's full view.
 func jobOf(job *dataflow.Job, project string) Job {
-	j, env := summaryOf(job), cmp.Or(job.Environment, &dataflow.Environment{})
+	j := summaryOf(job)
+	env := cmp.Or(job.Environment, &dataflow.Environment{})
 	options := optionsOf(env)
 	for key, value := range options {
-		if slices.Contains([]string{"subscription", "inputsubscription", "pubsubsubscription", "subscriptionname"}, key) && !strings.Contains(value, "/") {
+		if slices.Contains(inputOptions, key) && !strings.Contains(value, "/") {
 			value = "projects/" + project + "/subscriptions/" + value
 		}
 		if !notAnInput.MatchString(key) {
@@ -67,8 +68,8 @@ func jobOf(job *dataflow.Job, project string) Job {
 		}
 	}
 	slices.Sort(j.Subscriptions)
+	j.StreamingMode = fact(exactlyOnce, basisDefault)
 	if j.Batch {
-		j.StreamingMode = fact(exactlyOnce, basisDefault)
 		return j
 	}
 	switches := slices.Concat(env.Experiments, env.ServiceOptions)
@@ -77,8 +78,6 @@ func jobOf(job *dataflow.Job, project string) Job {
 		j.StreamingMode = fact(exactlyOnce, basisRead)
 	case env.StreamingMode == "STREAMING_MODE_AT_LEAST_ONCE" || slices.Contains(switches, "streaming_mode_at_least_once"):
 		j.StreamingMode = fact(atLeastOnce, basisRead)
-	default:
-		j.StreamingMode = fact(exactlyOnce, basisDefault)
 	}
 	pool := &dataflow.WorkerPool{}
 	if len(env.WorkerPools) > 0 {
@@ -91,15 +90,17 @@ func jobOf(job *dataflow.Job, project string) Job {
 	} else if len(pool.DataDisks) > 0 {
 		j.StreamingEngine = fact(false, basisRead)
 	}
-	j.readWorkers(cmp.Or(job.RuntimeUpdatableParams, &dataflow.RuntimeUpdatableParams{}), pool, switches, options)
+	j.readWorkers(job, pool, switches, options)
 	return j
 }
 
 // readWorkers takes a count of 0 to mean that it was not set.
-func (j *Job) readWorkers(updated *dataflow.RuntimeUpdatableParams, pool *dataflow.WorkerPool, switches []string, options map[string]string) {
+func (j *Job) readWorkers(job *dataflow.Job, pool *dataflow.WorkerPool, switches []string, options map[string]string) {
+	updated := cmp.Or(job.RuntimeUpdatableParams, &dataflow.RuntimeUpdatableParams{})
 	scaling := cmp.Or(pool.AutoscalingSettings, &dataflow.AutoscalingSettings{})
 	if scaling.Algorithm == "AUTOSCALING_ALGORITHM_NONE" && pool.NumWorkers > 0 {
-		j.MinWorkers, j.MaxWorkers = fact(pool.NumWorkers, basisRead), fact(pool.NumWorkers, basisRead)
+		j.MinWorkers = fact(pool.NumWorkers, basisRead)
+		j.MaxWorkers = j.MinWorkers
 		return
 	}
 	most := cmp.Or(updated.MaxNumWorkers, scaling.MaxNumWorkers, count(options["maxnumworkers"]))
@@ -159,9 +160,11 @@ func optionsOf(env *dataflow.Environment) map[string]string {
 }
 
 var (
-	notAnInput = regexp.MustCompile(`output|dead|dlq`)
+	inputOptions = []string{"subscription", "inputsubscription", "pubsubsubscription", "subscriptionname"}
+	notAnInput   = regexp.MustCompile(`output|dead|dlq`)
 	// subscriptionPath also has Beam's older form, /subscriptions/PROJECT/NAME.
-	subscriptionPath = regexp.MustCompile(`^(?:projects/([a-z0-9][a-z0-9.:-]*)/subscriptions|/subscriptions/([a-z0-9][a-z0-9.:-]*))/([A-Za-z][\w.~+%-]*)$`)
+	subscriptionPath = regexp.MustCompile(`^(?:projects/([a-z0-9][a-z0-9.:-]*)/subscriptions|/subscriptions/([a-z0-9][a-z0-9.:-]*))` +
+		`/([A-Za-z][\w.~+%-]*)$`)
 )
 
 func splitSubscription(path string) (project, name string, ok bool) {
@@ -175,7 +178,8 @@ func splitSubscription(path string) (project, name string, ok bool) {
 // addSubscription ignores what is not a subscription's path, and the one that Dataflow makes to track event times.
 func (j *Job) addSubscription(path string) {
 	project, name, ok := splitSubscription(path)
-	if path = "projects/" + project + "/subscriptions/" + name; ok && !strings.Contains(name, "__streaming_dataflow_internal") && !slices.Contains(j.Subscriptions, path) {
+	path = "projects/" + project + "/subscriptions/" + name
+	if ok && !strings.Contains(name, "__streaming_dataflow_internal") && !slices.Contains(j.Subscriptions, path) {
 		j.Subscriptions = append(j.Subscriptions, path)
 	}
 }

@@ -28,24 +28,22 @@ type Past struct {
 // pastOf returns nil for a history with no readings.
 func pastOf(history audit.History) *Past {
 	p := &Past{Seeks: []audit.Episode{}, Overlaps: []audit.Episode{}}
+	var ends []time.Time
 	// A job's life reaches far beyond the readings, so it gives the period only where there is nothing else.
 	for _, metric := range []audit.Metric{audit.Backlog, audit.BacklogAgeSeconds, audit.Workers, audit.VCPUs, audit.Seeks, audit.Jobs} {
 		points := slices.DeleteFunc(slices.Clone(history[metric]), func(point audit.Point) bool { return point.Value == nil })
-		if len(points) == 0 || (metric == audit.Jobs && !p.To.IsZero()) {
+		if len(points) == 0 || (metric == audit.Jobs && len(ends) > 0) {
 			continue
 		}
-		if first := points[0].Time; p.From.IsZero() || first.Before(p.From) {
-			p.From = first
-		}
-		if last := points[len(points)-1].Time; last.After(p.To) {
-			p.To = last
-		}
+		ends = append(ends, points[0].Time, points[len(points)-1].Time)
 		p.showsStalls = p.showsStalls || metric == audit.BacklogAgeSeconds || metric == audit.Workers || metric == audit.VCPUs
 		p.showsSeeks = p.showsSeeks || metric == audit.BacklogAgeSeconds || metric == audit.Seeks
 	}
-	if p.To.IsZero() {
+	if len(ends) == 0 {
 		return nil
 	}
+	p.From = slices.MinFunc(ends, time.Time.Compare)
+	p.To = slices.MaxFunc(ends, time.Time.Compare)
 	for _, episode := range history.Episodes() {
 		switch episode.Kind {
 		case audit.CauseSeek:
@@ -54,7 +52,8 @@ func pastOf(history audit.History) *Past {
 			p.Overlaps = append(p.Overlaps, episode)
 		case audit.CauseStall:
 			p.showsStalls = true
-			if p.lastStall = &episode; lengthOf(&episode) > lengthOf(p.LongestStall) {
+			p.lastStall = &episode
+			if lengthOf(&episode) > lengthOf(p.LongestStall) {
 				p.LongestStall = &episode
 			}
 		}

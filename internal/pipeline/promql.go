@@ -25,13 +25,18 @@ var (
 	promSelector = regexp.MustCompile(`(\w+_googleapis_com:\w+)(?:\s*` + promLabels + `)?|` + promLabels)
 	promMatcher  = regexp.MustCompile(`(?:"?(\w+)"?\s*(=~|!~|!=|=)\s*)?(` + quoted + `)`)
 	// These match a query with @ for its selector, and with no spaces.
-	promAbove  = regexp.MustCompile(`^(?:(?:(?:max|sum|avg)(?:` + promGrouping + `)?|(?:max|min|avg|last)_over_time)?\()*@(?:\[\w+\])?(?:\)(?:` + promGrouping + `)?)*>=?([\d.e+]+)$`)
+	promAbove = regexp.MustCompile(`^(?:(?:(?:max|sum|avg)(?:` + promGrouping + `)?|(?:max|min|avg|last)_over_time)?\()*` +
+		`@(?:\[\w+\])?(?:\)(?:` + promGrouping + `)?)*>=?([\d.e+]+)$`)
 	promAbsent = regexp.MustCompile(`^absent(?:_over_time)?\(@(?:\[\w+\])?\)(?:==1)?$`)
 )
 
+// promLabelNames gives the name that a Monitoring filter has for a label, where it differs.
+var promLabelNames = map[string]string{"": metricLabel, "__name__": metricLabel, "monitored_resource": "resource.type"}
+
 // parsePromQL understands one selector that is compared with a number, perhaps after aggregation, or tested for absence.
 func parsePromQL(query string) condition {
-	unread, c := condition{text: query}, condition{text: query, understood: true}
+	unread := condition{text: query}
+	c := condition{text: query, understood: true}
 	shape := strings.Join(strings.Fields(promSelector.ReplaceAllString(query, "@")), "")
 	if parts := promAbove.FindStringSubmatch(shape); parts != nil {
 		limit, err := strconv.ParseFloat(parts[1], 64)
@@ -57,7 +62,7 @@ func parsePromQL(query string) condition {
 	}
 	for _, parts := range promMatcher.FindAllStringSubmatch(labels, -1) {
 		pattern, err := strconv.Unquote(parts[3])
-		label := cmp.Or(map[string]string{"": metricLabel, "__name__": metricLabel, "monitored_resource": "resource.type"}[parts[1]], parts[1])
+		label := cmp.Or(promLabelNames[parts[1]], parts[1])
 		if label == metricLabel && strings.Contains(pattern, "_googleapis_com:") {
 			label = promMetricLabel
 		}

@@ -61,9 +61,9 @@ func Read(ctx context.Context, access google.Access, names google.Pipeline) (Set
 	return r.Settings, nil
 }
 
-func (r *reader) skip(check, reason string) {
-	if skip := (audit.Skip{Check: check, Reason: reason}); !slices.Contains(r.Skipped, skip) {
-		r.Skipped = append(r.Skipped, skip)
+func (s *Settings) skip(check, reason string) {
+	if skip := (audit.Skip{Check: check, Reason: reason}); !slices.Contains(s.Skipped, skip) {
+		s.Skipped = append(s.Skipped, skip)
 	}
 }
 
@@ -107,7 +107,8 @@ func (r *reader) adoptSubscription(ctx context.Context) {
 	if paths := r.subscriptionsOfJobs(); len(paths) == 1 {
 		r.Names.SubscriptionProject, r.Names.Subscription, _ = splitSubscription(paths[0])
 		r.Notes = append(r.Notes, fmt.Sprintf("The subscription %s was taken from the job.", r.Names.Subscription))
-		if r.SubscriptionGone = r.readSubscription(ctx) != nil; r.SubscriptionGone {
+		r.SubscriptionGone = r.readSubscription(ctx) != nil
+		if r.SubscriptionGone {
 			r.skip(checkSubscription, "it does not exist")
 		}
 	}

@@ -27,11 +27,12 @@ func (r *reader) readDataflow(ctx context.Context) error {
 		r.fail(err, checkJob, checkOtherJobs)
 		return nil
 	}
+	isSearched := func(l *dataflow.FailedLocation) bool {
+		return l != nil && (r.Names.Region == "" || r.Names.Region == l.Name)
+	}
 	for _, name := range r.Names.Jobs {
 		current := currentJobs(listed.Jobs, name, r.Names.Region)
-		if len(current) == 0 && slices.ContainsFunc(listed.FailedLocation, func(failed *dataflow.FailedLocation) bool {
-			return failed != nil && cmp.Or(r.Names.Region, failed.Name) == failed.Name
-		}) {
+		if len(current) == 0 && slices.ContainsFunc(listed.FailedLocation, isSearched) {
 			r.skip(checkJob, name+" may be in a region that did not answer")
 		} else if len(current) == 0 {
 			return fault.Inputf("%s", google.NoSuchJob(ctx, client, r.Names.Project, r.Names.Region, name))
@@ -39,7 +40,8 @@ func (r *reader) readDataflow(ctx context.Context) error {
 		for _, summary := range current {
 			if !r.has(summary) {
 				job, err := r.getJob(ctx, client, summary)
-				if job.Named = true; err != nil {
+				job.Named = true
+				if err != nil {
 					r.fail(err, checkJob)
 				}
 				r.Jobs = append(r.Jobs, job)
@@ -65,7 +67,8 @@ func (r *reader) listJobs(ctx context.Context, client *dataflow.Service) (*dataf
 	listed, err := google.ListJobs(ctx, client, r.Names.Project, "", "")
 	if err != nil && r.Names.Region != "" {
 		everywhere := err
-		if listed, err = google.ListJobs(ctx, client, r.Names.Project, r.Names.Region, ""); err == nil {
+		listed, err = google.ListJobs(ctx, client, r.Names.Project, r.Names.Region, "")
+		if err == nil {
 			r.fail(fmt.Errorf("only region %s could be listed: %w", r.Names.Region, everywhere), checkOtherJobs)
 		}
 	}
@@ -106,14 +109,16 @@ func (r *reader) getJob(ctx context.Context, client *dataflow.Service, summary *
 	if err != nil {
 		return summaryOf(summary), google.Dataflow.Explain(r.Names.Project, err)
 	}
-	full.Location, full.JobMetadata = summary.Location, cmp.Or(full.JobMetadata, summary.JobMetadata)
+	full.Location = summary.Location
+	full.JobMetadata = cmp.Or(full.JobMetadata, summary.JobMetadata)
 	return jobOf(full, r.Names.Project), nil
 }
 
 // findOtherJobs adds the running streaming jobs of any name that read the subscription. After a failure it asks no more.
 func (r *reader) findOtherJobs(ctx context.Context, client *dataflow.Service, listed []*dataflow.Job) {
-	subscription, failed := r.Names.SubscriptionPath(), false
-	var silent []string
+	subscription := r.Names.SubscriptionPath()
+	failed := false
+	var unknownInput []string
 	for _, summary := range listed {
 		job := summaryOf(summary)
 		if job.State != stateRunning || job.Batch || r.has(summary) {
@@ -122,18 +127,19 @@ func (r *reader) findOtherJobs(ctx context.Context, client *dataflow.Service, li
 		if !failed && (len(job.Subscriptions) == 0 || job.reads(subscription)) {
 			var err error
 			job, err = r.getJob(ctx, client, summary)
-			if failed = err != nil && !google.HasStatus(err, http.StatusNotFound); failed {
+			failed = err != nil && !google.HasStatus(err, http.StatusNotFound)
+			if failed {
 				r.fail(err, checkOtherJobs)
 			}
 		}
 		if job.reads(subscription) {
 			r.Jobs = append(r.Jobs, job)
 		} else if len(job.Subscriptions) == 0 {
-			silent = append(silent, job.Name)
+			unknownInput = append(unknownInput, job.Name)
 		}
 	}
-	if len(silent) > 0 {
-		r.skip(checkOtherJobs, "Dataflow does not show what is read by "+words.List(silent, 5))
+	if len(unknownInput) > 0 {
+		r.skip(checkOtherJobs, "Dataflow does not show what is read by "+words.List(unknownInput, 5))
 	}
 }
 

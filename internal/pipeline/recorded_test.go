@@ -51,7 +51,8 @@ func TestRecordedSubscriptions(t *testing.T) {
 		if c.delivery == "bigquery" {
 			t.Log("\n" + run(t, s, "--subscription", "sub").stdout)
 			s.Subscriptions["sub"] = strings.Replace(string(c.reply), "ACTIVE", "SCHEMA_MISMATCH", 1)
-			says(t, run(t, s, "--subscription", "sub").stdout, "ERROR The subscription's state is SCHEMA_MISMATCH", "bq://gcpdiag-pubsub1-aaaa.pubsub1_dataset.pubsub1_table")
+			says(t, run(t, s, "--subscription", "sub").stdout, "ERROR The subscription's state is SCHEMA_MISMATCH",
+				"bq://gcpdiag-pubsub1-aaaa.pubsub1_dataset.pubsub1_table")
 		}
 	}
 }
@@ -59,9 +60,11 @@ func TestRecordedSubscriptions(t *testing.T) {
 func TestRecordedJobs(t *testing.T) {
 	full := recorded[struct{ Body *dataflow.Job }](t, "c7n_dataflow_job_full_view").Body
 	for job, want := range map[*dataflow.Job]string{
-		full: "test is RUNNING in us-central1, in exactly-once mode (by default), without Streaming Engine. Workers At least 1 (by default), at most 3.",
-		recorded[*dataflow.Job](t, "gcpdiag_dataflow_job_streaming"): "gcs_to_pubsub is RUNNING in us-central1, in exactly-once mode (by default). Workers At least 1 (by default).",
-		recorded[*dataflow.Job](t, "gcpdiag_dataflow_job_batch"):     "wordcount is DONE in us-central1, a batch job.",
+		full: "test is RUNNING in us-central1, in exactly-once mode (by default), without Streaming Engine. " +
+			"Workers At least 1 (by default), at most 3.",
+		recorded[*dataflow.Job](t, "gcpdiag_dataflow_job_streaming"): "gcs_to_pubsub is RUNNING in us-central1, " +
+			"in exactly-once mode (by default). Workers At least 1 (by default).",
+		recorded[*dataflow.Job](t, "gcpdiag_dataflow_job_batch"): "wordcount is DONE in us-central1, a batch job.",
 	} {
 		s := googletest.Start(t, job.ProjectId)
 		s.Jobs = []*dataflow.Job{job}

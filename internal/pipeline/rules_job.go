@@ -15,7 +15,7 @@ func (a *auditor) checkReaders() {
 	readers := a.readers()
 	for _, job := range a.Jobs {
 		switch {
-		case a.readsElsewhere(job):
+		case a.readsAnother(job):
 			a.addWarning("job_reads_elsewhere",
 				fmt.Sprintf("The job %s names %s, and not %s.", job.Name, words.List(job.Subscriptions, 3), a.Names.Subscription),
 				"Check the two names, or leave out --subscription to audit what the job reads.")
@@ -26,7 +26,8 @@ func (a *auditor) checkReaders() {
 		default:
 			a.addError("job_not_running",
 				fmt.Sprintf("The job %s is %s, so it takes no messages. They wait, and are lost when they pass the retention.", job.Name, job.State),
-				"Get it running, and do not seek or republish: the backlog is delivered by itself. To see what became of it:", a.onJob("describe", job)...)
+				"Get it running, and do not seek or republish: the backlog is delivered by itself. To see what became of it:",
+				a.onJob("describe", job)...)
 		}
 	}
 	if a.Names.Subscription != "" && len(readers) > 1 {
@@ -40,10 +41,12 @@ func (a *auditor) checkReaders() {
 			stray = readers[i]
 		}
 		a.addError("two_jobs", fmt.Sprintf("%d jobs are running on the subscription: %s. %s", len(readers), words.List(names, 5), eachJobWrites),
-			fmt.Sprintf("Give each its own subscription, or keep one. Drain the rest, as cancelling can lose rows. If %s is the one to go:", stray.Name), a.onJob("drain", stray)...)
+			fmt.Sprintf("Give each its own subscription, or keep one. Drain the rest, as cancelling can lose rows. If %s is the one to go:",
+				stray.Name), a.onJob("drain", stray)...)
 	} else if a.hasUnlistedReader() {
 		a.addError("two_jobs", "The history shows two jobs or more on the subscription now. "+eachJobWrites,
-			"Give each its own subscription, or keep one and drain the rest, as cancelling can lose rows. The other may be in another project. To list this one's:",
+			"Give each its own subscription, or keep one and drain the rest, as cancelling can lose rows. "+
+				"The other may be in another project. To list this one's:",
 			"gcloud", "dataflow", "jobs", "list", "--project="+a.Names.Project, "--status=active")
 	}
 }
@@ -64,7 +67,8 @@ func (a *auditor) checkJobs() {
 		}
 		if is(job.StreamingMode, atLeastOnce) {
 			a.addWarning("at_least_once_mode",
-				fmt.Sprintf("The job %s runs in at-least-once mode, so it keeps redeliveries and retried work: usually under 1%% of rows, and more when workers fail.", job.Name),
+				fmt.Sprintf("The job %s runs in at-least-once mode, so it keeps redeliveries and retried work: "+
+					"usually under 1%% of rows, and more when workers fail.", job.Name),
 				"Unless the table's readers drop copies, drain the job and launch it again without streaming_mode_at_least_once.")
 		}
 		if job.IgnoredMinWorkers != nil {
@@ -74,7 +78,8 @@ func (a *auditor) checkJobs() {
 }
 
 func (a *auditor) ignoredFloor(job Job) {
-	wanted, floor := *job.IgnoredMinWorkers, *job.MinWorkers.Value
+	floor := *job.MinWorkers.Value
+	wanted := *job.IgnoredMinWorkers
 	if most := job.MaxWorkers.Value; most != nil {
 		wanted = min(wanted, *most)
 	}
@@ -87,8 +92,8 @@ func (a *auditor) ignoredFloor(job Job) {
 		args = a.onJob("update-options", job, fmt.Sprintf("--min-num-workers=%d", wanted))
 	}
 	a.addWarning("worker_floor_ignored",
-		fmt.Sprintf("The job %s has the option min_num_workers=%d, which Beam does not define, so count on the default floor of %d. No floor prevents a stall or a replay.",
-			job.Name, *job.IgnoredMinWorkers, floor), advice, args...)
+		fmt.Sprintf("The job %s has the option min_num_workers=%d, which Beam does not define, so count on the default floor of %d. "+
+			"No floor prevents a stall or a replay.", job.Name, *job.IgnoredMinWorkers, floor), advice, args...)
 }
 
 // checkStated judges what the user said of the job's code, and a BigQuery subscription, which has none.
@@ -108,14 +113,23 @@ func (a *auditor) checkStated() {
 		a.skip(checkWriteMethod, "no API shows it; state it with --write-method")
 	case streamingInserts, storageAPIAtLeastOnce:
 		a.addWarning("write_at_least_once", fmt.Sprintf("The job writes with %s (as stated), so a retried write can add a row twice.", method),
-			"Write with STORAGE_WRITE_API, and in Python leave use_at_least_once false. That ends copies from retries, but not from a seek or a republish.")
+			"Write with STORAGE_WRITE_API, and in Python leave use_at_least_once false. "+
+				"That ends copies from retries, but not from a seek or a republish.")
 	}
 	if a.Stated.IDAttribute == NoIDAttribute {
 		a.addWarning("no_id_attribute", "The job has no id attribute (as stated), so a publisher's retry becomes a second row.",
-			"Publish the event's id as a message attribute, and name it in id_label (Python) or withIdAttribute (Java). That drops copies published within 10 minutes.")
+			"Publish the event's id as a message attribute, and name it in id_label (Python) or withIdAttribute (Java). "+
+				"That drops copies published within 10 minutes.")
 	}
 	if a.Stated.ExternalCalls == CallsUnguarded {
-		a.addWarning("external_calls_repeat", "The job calls outside services with no guard (as stated). A call can run twice even where its row is written once.",
+		a.addWarning("external_calls_repeat",
+			"The job calls outside services with no guard (as stated). A call can run twice even where its row is written once.",
 			"Send the event's id as an idempotency key, or make each call safe to repeat.")
 	}
+}
+
+// onJob is a gcloud command on a job, which always takes its id and not its name.
+func (a *auditor) onJob(verb string, job Job, flags ...string) []string {
+	args := []string{"gcloud", "dataflow", "jobs", verb, job.ID, "--project=" + a.Names.Project, "--region=" + job.Region}
+	return append(args, flags...)
 }

@@ -53,7 +53,7 @@ func (a *auditor) checkRetention() {
 	case 2*stall > retention:
 		a.addWarning("retention_short",
 			fmt.Sprintf("%s, which is %s of the retention of %s. One that outlasts it loses messages.",
-				seen, words.Percent(float64(stall), float64(retention)), words.Period(retention)), advice, args...)
+				seen, words.Percent(stall, retention), words.Period(retention)), advice, args...)
 	case retention < day:
 		a.addWarning("retention_short",
 			fmt.Sprintf("The retention is %s, so a stall of less than a day loses messages.", words.Period(retention)), advice, args...)
@@ -108,7 +108,8 @@ func (a *auditor) checkAdvisedAgainst() {
 	}
 	if s.ExactlyOnceDelivery {
 		a.addWarning("exactly_once_delivery",
-			"Exactly-once delivery is on. Google advises against it with Dataflow, which drops redeliveries itself. It stops neither a seek nor a republish.",
+			"Exactly-once delivery is on. Google advises against it with Dataflow, which drops redeliveries itself. "+
+				"It stops neither a seek nor a republish.",
 			"Turn it off:", a.updateSubscription("--no-enable-exactly-once-delivery")...)
 	}
 	if s.DeadLetterTopic != "" {
@@ -122,4 +123,9 @@ func (a *auditor) checkAdvisedAgainst() {
 			"Redeliveries wait with exponential backoff. Google advises against that with Dataflow, which retries failed work itself.",
 			"Have messages redelivered at once:", a.updateSubscription("--clear-retry-policy")...)
 	}
+}
+
+func (a *auditor) updateSubscription(flags ...string) []string {
+	args := []string{"gcloud", "pubsub", "subscriptions", "update", a.Names.Subscription, "--project=" + a.Names.SubscriptionProject}
+	return append(args, flags...)
 }

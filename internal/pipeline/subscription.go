@@ -2,7 +2,9 @@ package pipeline
 
 import (
 	"cmp"
+	"fmt"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/unreplay/unreplay/internal/google"
@@ -62,25 +64,27 @@ func subscriptionOf(name string, s *google.Subscription) *Subscription {
 	var export string
 	switch {
 	case s.GetBigqueryConfig().GetTable() != "":
-		sub.Delivery, sub.Table, export = deliveryBigQuery, s.GetBigqueryConfig().GetTable(), stateOf(s.GetBigqueryConfig().GetState())
+		sub.Delivery = deliveryBigQuery
+		sub.Table = s.GetBigqueryConfig().GetTable()
+		export = stateOf(s.GetBigqueryConfig().GetState())
 	case s.GetCloudStorageConfig().GetBucket() != "":
-		sub.Delivery, export = deliveryCloudStorage, stateOf(s.GetCloudStorageConfig().GetState())
+		sub.Delivery = deliveryCloudStorage
+		export = stateOf(s.GetCloudStorageConfig().GetState())
 	case s.GetBigtableConfig().GetTable() != "":
-		sub.Delivery, export = deliveryBigtable, stateOf(s.GetBigtableConfig().GetState())
+		sub.Delivery = deliveryBigtable
+		export = stateOf(s.GetBigtableConfig().GetState())
 	case s.GetPushConfig().GetPushEndpoint() != "":
 		sub.Delivery = deliveryPush
 	}
-	if sub.State = cmp.Or(stateOf(s.GetState()), export); isBadState(export) {
+	sub.State = cmp.Or(stateOf(s.GetState()), export)
+	if isBadState(export) {
 		sub.State = export
 	}
 	return sub
 }
 
-func stateOf(state interface{ String() string }) string {
-	if name := state.String(); name != "STATE_UNSPECIFIED" {
-		return name
-	}
-	return ""
+func stateOf(state fmt.Stringer) string {
+	return strings.TrimPrefix(state.String(), "STATE_UNSPECIFIED")
 }
 
 func isBadState(state string) bool { return state != "" && state != "ACTIVE" }

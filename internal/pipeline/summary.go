@@ -36,20 +36,19 @@ func (r Result) title() string {
 
 // headline counts the findings and the skipped checks, so that no findings does not read as all clear.
 func (r Result) headline() string {
-	var counts, checks []string
+	var counts []string
 	for _, severity := range []audit.Severity{audit.SeverityError, audit.SeverityWarning} {
 		if n := len(slices.DeleteFunc(slices.Clone(r.Findings), func(f audit.Finding) bool { return f.Severity != severity })); n > 0 {
-			counts = append(counts, words.Count(int64(n), string(severity), string(severity)+"s"))
+			counts = append(counts, words.Count(n, string(severity), string(severity)+"s"))
 		}
 	}
 	text := cmp.Or(words.List(counts, 2), "no findings")
+	checks := map[string]bool{}
 	for _, skip := range r.Skipped {
-		if !slices.Contains(checks, skip.Check) {
-			checks = append(checks, skip.Check)
-		}
+		checks[skip.Check] = true
 	}
 	if len(checks) > 0 {
-		text += ", with " + words.Count(int64(len(checks)), "check", "checks") + " skipped"
+		text += ", with " + words.Count(len(checks), "check", "checks") + " skipped"
 	}
 	if r.Status == audit.StatusFailed {
 		return "not everything could be read. The rest gives " + text + "."
@@ -61,11 +60,11 @@ func basisOf(basis Basis) string {
 	return map[Basis]string{basisDefault: " (by default)", basisStated: " (as stated)"}[basis]
 }
 
-func (r Result) settings() []line {
-	var lines []line
+func (r Result) settings() (lines []line) {
 	if s := r.Subscription; s != nil {
-		source := fmt.Sprintf("%s, a %s subscription of the topic %s", s.shortName(),
-			cmp.Or(map[Delivery]string{deliveryBigQuery: "BigQuery", deliveryBigtable: "Bigtable", deliveryCloudStorage: "Cloud Storage"}[s.Delivery], string(s.Delivery)), path.Base(s.Topic))
+		names := map[Delivery]string{deliveryBigQuery: "BigQuery", deliveryBigtable: "Bigtable", deliveryCloudStorage: "Cloud Storage"}
+		kind := cmp.Or(names[s.Delivery], string(s.Delivery))
+		source := fmt.Sprintf("%s, a %s subscription of the topic %s", s.shortName(), kind, path.Base(s.Topic))
 		if s.Table != "" {
 			source += ", into " + s.Table
 		}
@@ -83,7 +82,8 @@ func (r Result) settings() []line {
 	for _, alert := range r.Alerts {
 		if alert.Cover == covered {
 			subject := map[string]string{needBacklog: "The backlog", needJob: "A stop"}[alert.Need]
-			lines = append(lines, line{"Alert", fmt.Sprintf("%s of %s is watched by %s.", subject, alert.Subject, words.List(alert.told(covered), 3))})
+			policies := words.List(alert.policiesWith(covered), 3)
+			lines = append(lines, line{"Alert", fmt.Sprintf("%s of %s is watched by %s.", subject, alert.Subject, policies)})
 		}
 	}
 	return lines
@@ -118,7 +118,7 @@ func (p *Past) stalls(s *Subscription) string {
 	length := lengthOf(p.LongestStall)
 	text := fmt.Sprintf("The longest lasted %s from %s", words.Duration(length), clock(p.LongestStall.From))
 	if s != nil {
-		text += fmt.Sprintf(", which is %s of the retention", words.Percent(float64(length), float64(s.Retention.duration())))
+		text += fmt.Sprintf(", which is %s of the retention", words.Percent(length, s.Retention.duration()))
 	}
 	return text + ". The readings run from " + period + "."
 }

@@ -17,19 +17,16 @@ func (r Result) Write(w io.Writer, format report.Format, style layout.Style) err
 // screen answers first: what is wrong and how to mend it. Then come the settings and the boundaries.
 func (r Result) screen(s *layout.Screen) {
 	s.Say(r.verdict(), r.title()+": "+r.headline())
+	s.Gap()
 	for i, f := range r.Findings {
+		s.Say(strings.ToUpper(string(f.Severity)), f.Message)
 		// Findings with one fix share it.
-		if i == 0 || r.Findings[i-1].NextStep != f.NextStep {
+		if i+1 == len(r.Findings) || r.Findings[i+1].NextStep != f.NextStep {
+			s.Say("Fix", f.Advice)
+			s.Command("", f.Args)
 			s.Gap()
 		}
-		s.Say(strings.ToUpper(string(f.Severity)), f.Message)
-		if i+1 < len(r.Findings) && r.Findings[i+1].NextStep == f.NextStep {
-			continue
-		}
-		s.Say("Fix", f.Advice)
-		s.Command("", f.Args)
 	}
-	s.Gap()
 	for _, setting := range r.settings() {
 		s.Say(setting.label, setting.text)
 	}
@@ -39,12 +36,8 @@ func (r Result) screen(s *layout.Screen) {
 		s.Say("", b.Detail)
 	}
 	s.Gap()
-	for _, skip := range r.skips() {
-		s.Say("Skipped", skip)
-	}
-	for _, note := range r.notes() {
-		s.Say("Note", note)
-	}
+	s.SayEach("Skipped", r.skips())
+	s.SayEach("Note", r.notes())
 }
 
 func (r Result) page(p *layout.Page) {
@@ -69,9 +62,9 @@ func (r Result) page(p *layout.Page) {
 		}
 	}
 	list("Settings", settings)
-	grid := layout.Grid{Header: []string{"Boundary", "Guarantee", "Why"}, Numeric: make([]bool, 3)}
+	grid := layout.TextGrid("Boundary", "Guarantee", "Why")
 	for i, b := range r.Boundaries {
-		grid.Rows = append(grid.Rows, []string{boundaryNames[i].title, words.Spaced(b.Guarantee) + basisOf(b.Basis), b.Detail})
+		grid.Add(boundaryNames[i].title, words.Spaced(b.Guarantee)+basisOf(b.Basis), b.Detail)
 	}
 	p.Heading(2, "Guarantees")
 	p.Grid(grid)

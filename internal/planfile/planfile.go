@@ -82,8 +82,10 @@ var (
 
 // isWellFormed guards the values that go into SQL unquoted or unchecked, as anyone can compute a seal.
 func isWellFormed(p *dedupe.Plan) bool {
-	return wellFormedID.MatchString(p.ID) && wellFormedChecksum.MatchString(p.Removal.Checksum) &&
-		(p.Conflicts == dedupe.KeepAll || p.Rule.DiffColumn+p.Rule.RevisionColumn == "") && (p.Rule.DiffColumn == "" || p.Rule.ArrivalColumn != "") &&
-		len(p.Rule.Key) > 0 && p.Rule.LookbackDays >= 0 && p.OnFiles() == (p.Quarantine == "") &&
-		slices.Contains([]dedupe.Conflicts{dedupe.KeepAll, dedupe.KeepFirst, dedupe.KeepLast}, p.Conflicts)
+	rule := p.Rule
+	keepsOne := p.Conflicts == dedupe.KeepFirst || p.Conflicts == dedupe.KeepLast
+	knownChoice := p.Conflicts == dedupe.KeepAll || (keepsOne && rule.DiffColumn == "" && rule.RevisionColumn == "")
+	wholeRule := len(rule.Key) > 0 && rule.LookbackDays >= 0 && (rule.DiffColumn == "" || rule.ArrivalColumn != "")
+	return knownChoice && wholeRule && p.OnFiles() == (p.Quarantine == "") &&
+		wellFormedID.MatchString(p.ID) && wellFormedChecksum.MatchString(p.Removal.Checksum)
 }

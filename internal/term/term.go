@@ -37,6 +37,24 @@ func Confirm(ctx context.Context, in io.Reader, out io.Writer, question string) 
 	}
 }
 
+// Color says when to use colour.
+type Color string
+
+// The choices of --color.
+const (
+	Auto   Color = "auto"
+	Always Color = "always"
+	Never  Color = "never"
+)
+
+// On decides for a stream: by the choice, then NO_COLOR, and then whether it is a terminal that can show colour.
+func (c Color) On(terminal bool) bool {
+	if c != Auto {
+		return c == Always
+	}
+	return terminal && os.Getenv("NO_COLOR") == "" && obeysEscapes()
+}
+
 // obeysEscapes is false for the old Windows console, which prints them. Windows Terminal sets WT_SESSION.
 func obeysEscapes() bool {
 	return os.Getenv("TERM") != "dumb" && (runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != "")

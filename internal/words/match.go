@@ -23,18 +23,16 @@ func Match(name string, names []string) int {
 }
 
 // Nearest returns the one of names that name is most likely a misspelling of.
-func Nearest(name string, names []string) (string, bool) {
-	best, limit := -1, max(2, len(name)/3)
-	for i, other := range names {
+func Nearest(name string, names []string) (nearest string, found bool) {
+	limit := max(2, len(name)/3)
+	for _, other := range names {
 		distance := levenshtein.ComputeDistance(fold(name), fold(other))
 		if distance <= limit && distance < len(name) {
-			best, limit = i, distance-1
+			nearest, found = other, true
+			limit = distance - 1
 		}
 	}
-	if best < 0 {
-		return "", false
-	}
-	return names[best], true
+	return nearest, found
 }
 
 // Suggest returns a sentence for a name that was not found: the near name, or else what there is.

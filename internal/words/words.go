@@ -10,10 +10,10 @@ import (
 )
 
 // Number spells n with thousands separators.
-func Number(n int64) string { return humanize.Comma(n) }
+func Number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
 // Count spells n with the singular or the plural noun: "1 copy", "2 copies".
-func Count(n int64, one, many string) string {
+func Count[N int | int64](n N, one, many string) string {
 	if n == 1 {
 		return "1 " + one
 	}
@@ -27,11 +27,11 @@ func Rows(n int64) string { return Count(n, "row", "rows") }
 func Copies(n int64) string { return Count(n, "copy", "copies") }
 
 // Days spells a number of days.
-func Days(n int) string { return Count(int64(n), "day", "days") }
+func Days(n int) string { return Count(n, "day", "days") }
 
 // Percent spells part as a share of whole. It never rounds some to none, or most to all.
-func Percent(part, whole float64) string {
-	share := 100 * part / whole
+func Percent[N ~int | ~int64 | ~float64](part, whole N) string {
+	share := 100 * float64(part) / float64(whole)
 	switch {
 	case part == 0 || whole == 0:
 		return "0%"
@@ -82,8 +82,8 @@ func Seconds(n int64) string {
 
 // Decimal puts thousands separators into a decimal number of any size.
 func Decimal(text string) string {
-	end, start := strings.Index(text+".", "."), strings.Count(text, "-")
-	for at := end - 3; at > start; at -= 3 {
+	firstDigit := strings.Count(text, "-")
+	for at := strings.Index(text+".", ".") - 3; at > firstDigit; at -= 3 {
 		text = text[:at] + "," + text[at:]
 	}
 	return text
@@ -111,10 +111,8 @@ func List(items []string, limit int) string {
 
 // Capital starts text, whose first letter is ASCII, as a sentence.
 func Capital(text string) string {
-	if text == "" {
-		return text
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
+	first := min(1, len(text))
+	return strings.ToUpper(text[:first]) + text[first:]
 }
 
 // Minute spells a time to the minute, in its own zone, which it does not name.
