@@ -17,6 +17,9 @@ var functions = map[string]string{
 	"DATETIME_TRUNC/2":   "date_trunc('%[2]s', %[1]s)",
 	"DIV/2":              "(CAST(trunc(%s) AS HUGEINT) // %s)",
 	"FARM_FINGERPRINT/1": "CAST(CAST(md5_number_lower(%s) AS HUGEINT) - 9223372036854775808 AS BIGINT)",
+	"JSON_QUERY/2":       "CAST(json_extract(%s, %s) AS VARCHAR)",
+	"JSON_VALUE/2":       "IF(json_type(%[1]s, %[2]s) IN ('OBJECT', 'ARRAY'), NULL, json_extract_string(%[1]s, %[2]s))",
+	"PARSE_JSON/2":       "CASE WHEN json_valid(%[1]s) THEN json(%[1]s) END",
 	"PARSE_TIMESTAMP/3":  "timezone(%[3]s, try_strptime(%[2]s, replace(%[1]s, '%%E*S', '%%S')))",
 	"REGEXP_CONTAINS/2":  "regexp_matches(%s, %s)",
 	"REGEXP_EXTRACT/2":   "NULLIF(regexp_extract(%s, %s, 1), '')",
@@ -41,9 +44,9 @@ func duckType(name string) string { return cmp.Or(types[strings.ToUpper(name)], 
 
 // translator changes spellings and nothing else, so that the logic that runs is the logic that was sent.
 type translator struct {
-	// partitions returns a query for a dataset's INFORMATION_SCHEMA.PARTITIONS.
-	partitions func(dataset string) string
-	rowCount   int64
+	// metadata returns a query for a view of a dataset's INFORMATION_SCHEMA.
+	metadata func(dataset, view string) string
+	rowCount int64
 }
 
 func (t translator) translate(ns nodes) string {
@@ -55,7 +58,7 @@ func (t translator) translate(ns nodes) string {
 		case isTable:
 			spelled, i = duckdb.Quote(table), i+4
 		case n.kind == name && ns.at(i+4).is("INFORMATION_SCHEMA"):
-			spelled, i = "("+t.partitions(n.text+"."+ns[i+2].text)+")", i+6
+			spelled, i = "("+t.metadata(n.text+"."+ns[i+2].text, ns[i+6].text)+")", i+6
 		case n.kind == name:
 			spelled = duckdb.Quote(n.text)
 		case n.kind == text:
