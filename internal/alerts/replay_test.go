@@ -9,6 +9,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/history"
+	"github.com/unreplay/unreplay/internal/layout"
 )
 
 // start is where promtool's tests begin.
@@ -126,7 +127,9 @@ func TestAYearIsQuickAndFitsAScreen(t *testing.T) {
 	s := newSet(t, DefaultLimits(), named, nil, nil)
 	began := time.Now()
 	result := Result{Set: s, Replay: replayOf(s, h)}
-	screen := result.screen()
+	var view layout.Screen
+	result.screen(&view)
+	screen := view.Render(layout.Style{})
 	if took := time.Since(began); took > 10*time.Second {
 		t.Errorf("it took %s", took)
 	}

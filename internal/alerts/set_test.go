@@ -9,6 +9,7 @@ import (
 
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/google"
+	"github.com/unreplay/unreplay/internal/layout"
 )
 
 var named = google.Pipeline{Project: "shop", SubscriptionProject: "shop", Subscription: "orders-sub", Jobs: []string{"loader"}}
@@ -28,7 +29,7 @@ func newSet(t *testing.T, limits Limits, pipeline google.Pipeline, channels, que
 func written(t *testing.T, s *Set, format Format) string {
 	t.Helper()
 	var text strings.Builder
-	if err := (Result{Set: s}).Write(&text, format); err != nil {
+	if err := (Result{Set: s}).Write(&text, format, layout.Style{}); err != nil {
 		t.Fatal(err)
 	}
 	return text.String()
