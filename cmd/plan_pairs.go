@@ -50,7 +50,7 @@ func pairsScreen(pairs []repair.Pair) string {
 			screen.Line("* and more")
 		}
 	}
-	return screen.String() + "\n"
+	return screen.Render(layout.Style{}) + "\n"
 }
 
 // worthShowing returns the key, what differs, and a little of the rest. It also reports a difference that there was no room for.
