@@ -61,7 +61,6 @@ linters:
             - github.com/unreplay/unreplay/internal/canonjson
             - github.com/unreplay/unreplay/internal/convention
             - github.com/unreplay/unreplay/internal/layout
-            - github.com/unreplay/unreplay/internal/outcome
             - github.com/unreplay/unreplay/internal/planfile
             - github.com/unreplay/unreplay/internal/tolerance
             - github.com/unreplay/unreplay/internal/words

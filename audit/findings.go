@@ -102,21 +102,22 @@ func (t Table) noKeyFinding() Finding {
 		"Name the columns that identify an event with --key.")
 }
 
+func rowsHave(n int64) string { return words.Count(n, "row has", "rows have") }
+
 func (t Table) keylessFinding() Finding {
-	rows := words.Count(t.Totals.KeylessRows, "row has", "rows have")
-	return newWarning("keyless_rows", fmt.Sprintf("%s no %s, and could not be checked for duplicates.", rows, words.List(t.Key, 5)),
+	return newWarning("keyless_rows",
+		rowsHave(t.Totals.KeylessRows)+" no "+words.List(t.Key, 5)+", and could not be checked for duplicates.",
 		"Find the writer that leaves the key empty. A repair never removes these rows.")
 }
 
 func (t Table) undatedFinding() Finding {
-	return newWarning("undated_rows",
-		fmt.Sprintf("%s an empty or unreadable %s, and so no day.", words.Count(t.Totals.UndatedRows, "row has", "rows have"), t.TimeColumn),
+	return newWarning("undated_rows", rowsHave(t.Totals.UndatedRows)+" an empty or unreadable "+t.TimeColumn+", and so no day.",
 		"If the times are written in another way, give --time-format. An audit of a range leaves these rows out.")
 }
 
 func (t Table) undatedOutsideFinding(rows int64) Finding {
-	return newWarning("undated_rows", fmt.Sprintf("%s an empty or unreadable %s. They may belong in the range, and were not checked.",
-		words.Count(rows, "row has", "rows have"), t.TimeColumn),
+	return newWarning("undated_rows",
+		rowsHave(rows)+" an empty or unreadable "+t.TimeColumn+". They may belong in the range, and were not checked.",
 		"If the times are written in another way, give --time-format. Otherwise audit the whole table:",
 		t.onEveryDay("audit")...)
 }

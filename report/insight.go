@@ -91,22 +91,19 @@ func breakdownGrid(t audit.Table, limit int) layout.Grid {
 	return g
 }
 
-func latenessSentences(t audit.Table) []string {
+func latenessSummary(t audit.Table) string {
 	late := t.Lateness
-	if late == nil {
-		return nil
-	}
-	sentences := []string{fmt.Sprintf("Half of the rows first arrived within %s of their time, 99%% within %s, and the latest after %s.",
-		words.Seconds(late.MedianSeconds), words.Seconds(late.P99Seconds), words.Seconds(late.WorstSeconds))}
+	text := fmt.Sprintf("Half of the rows first arrived within %s of their time, 99%% within %s, and the latest after %s.",
+		words.Seconds(late.MedianSeconds), words.Seconds(late.P99Seconds), words.Seconds(late.WorstSeconds))
 	if late.MedianSeconds < -60 {
-		sentences = []string{fmt.Sprintf("Most rows arrived %s or more before their own time. Check the zones of %s and %s.",
-			words.Seconds(-late.MedianSeconds), t.TimeColumn, t.ArrivalColumn)}
+		text = fmt.Sprintf("Most rows arrived %s or more before their own time. Check the zones of %s and %s.",
+			words.Seconds(-late.MedianSeconds), t.TimeColumn, t.ArrivalColumn)
 	}
 	if untimed := t.Totals.Rows - t.Totals.Copies - late.Rows; untimed > 0 {
-		sentences = append(sentences, fmt.Sprintf("That leaves out %s with no time or no arrival.", words.Rows(untimed)))
+		text += " That leaves out " + words.Rows(untimed) + " with no time or no arrival."
 	}
 	if late.DroppedRows != nil && *late.DroppedRows == 0 {
-		sentences = append(sentences, fmt.Sprintf("Allowing %s would drop none.", words.Seconds(late.AllowedSeconds)))
+		text += " Allowing " + words.Seconds(late.AllowedSeconds) + " would drop none."
 	}
 	var days []string
 	var rows int64
@@ -117,10 +114,10 @@ func latenessSentences(t audit.Table) []string {
 		}
 	}
 	if rows > 0 {
-		sentences = append(sentences, fmt.Sprintf("%s day was over, so rebuild what was computed from %s.",
-			words.Count(rows, "row came after its", "rows came after their"), words.List(days, 6)))
+		text += fmt.Sprintf(" %s day was over, so rebuild what was computed from %s.",
+			words.Count(rows, "row came after its", "rows came after their"), words.List(days, 6))
 	}
-	return sentences
+	return text
 }
 
 func viewPurpose(t audit.Table) string {
@@ -145,16 +142,14 @@ func (s screen) insights(t audit.Table) {
 			s.Say("Skew", t.Breakdown.Dominant)
 		}
 	}
-	if sentences := latenessSentences(t); len(sentences) > 0 {
+	if t.Lateness != nil {
 		s.Gap()
-		s.Say("Late", strings.Join(sentences, " "))
+		s.Say("Late", latenessSummary(t))
 	}
 	if t.ViewSQL != "" {
 		s.Gap()
 		s.Say("View", viewPurpose(t))
-		for line := range strings.Lines(t.ViewSQL) {
-			s.Line(strings.TrimSuffix(line, "\n"))
-		}
+		s.Lines(t.ViewSQL)
 	}
 }
 
@@ -176,9 +171,9 @@ func (c chapter) insights() {
 		c.Paragraph("", t.Breakdown.Dominant)
 		c.Grid(breakdownGrid(t, pageDays))
 	}
-	if sentences := latenessSentences(t); len(sentences) > 0 {
+	if t.Lateness != nil {
 		c.section("Late data")
-		c.Paragraph("", strings.Join(sentences, " "))
+		c.Paragraph("", latenessSummary(t))
 	}
 	if t.ViewSQL != "" {
 		c.section("How to read this table")

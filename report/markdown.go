@@ -53,11 +53,11 @@ type chapter struct {
 func (c chapter) section(title string) { c.Heading(c.level+1, title) }
 
 func (c chapter) write() {
+	title := "Audit of "
 	if c.isIncident() {
-		c.Heading(c.level, "Incident report: "+c.Name)
-	} else {
-		c.Heading(c.level, "Audit of "+c.Name)
+		title = "Incident report: "
 	}
+	c.Heading(c.level, title+c.Name)
 	switch {
 	case c.Status == audit.StatusFailed:
 		c.Paragraph(c.status()+".", headline(c.Table))
@@ -129,10 +129,10 @@ func (c chapter) scope() {
 	if c.Table.Command == "" {
 		return
 	}
+	text := "This command reproduces the audit"
 	if slices.ContainsFunc(c.plans, func(plan *dedupe.Plan) bool { return isApplied(plan) && !plan.OnFiles() }) {
-		c.Paragraph("", "This command reproduces the audit. It reads the table as it is now, without the rows that the repair removed:")
-	} else {
-		c.Paragraph("", "This command reproduces the audit:")
+		text += ". It reads the table as it is now, without the rows that the repair removed"
 	}
+	c.Paragraph("", text+":")
 	c.Page.Command(c.Table.Command)
 }

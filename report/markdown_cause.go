@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/words"
@@ -20,8 +19,8 @@ func (c chapter) cause(charted bool) {
 	for _, incident := range shown {
 		c.Paragraph(words.Capital(causeTitle(incident.Cause))+".", words.Copies(incident.Copies)+" on "+incidentDays(incident)+".")
 		c.List(incident.Cause.Evidence)
-		if lines := timeline(c.Table, incident); len(lines) > 0 && !detailed {
-			c.Code("text", strings.Join(lines, "\n"))
+		if drawn := timeline(c.Table, incident); drawn != "" && !detailed {
+			c.Code("text", drawn)
 		}
 	}
 	if more := len(c.Incidents) - len(shown); more > 0 {
@@ -32,8 +31,7 @@ func (c chapter) cause(charted bool) {
 }
 
 // causes lists each kind that is behind an incident or contributes to one, those of the largest first.
-func (s *story) causes() []audit.CauseKind {
-	var kinds []audit.CauseKind
+func (s *story) causes() (kinds []audit.CauseKind) {
 	for _, incident := range largest(s.Incidents, len(s.Incidents)) {
 		for _, kind := range append([]audit.CauseKind{incident.Cause.Kind}, incident.Cause.Contributing...) {
 			if !slices.Contains(kinds, kind) {

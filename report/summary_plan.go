@@ -29,23 +29,23 @@ func removalSummary(plan *dedupe.Plan) string {
 
 func ruleSummary(plan *dedupe.Plan) string {
 	key := strings.Join(plan.Rule.Key, " + ")
-	var text string
-	switch plan.Conflicts {
-	case dedupe.KeepFirst:
-		text = fmt.Sprintf("For each %s, keep one row: the payload that appeared first.", key)
-	case dedupe.KeepLast:
-		text = fmt.Sprintf("For each %s, keep one row: the payload whose first appearance is the latest.", key)
+	text := "Among rows with the same " + key + " and the same payload, "
+	switch {
+	case plan.Conflicts == dedupe.KeepFirst:
+		text = "For each " + key + ", keep one row: the payload that appeared first."
+	case plan.Conflicts == dedupe.KeepLast:
+		text = "For each " + key + ", keep one row: the payload whose first appearance is the latest."
+	case plan.Rule.DiffColumn != "":
+		text += fmt.Sprintf("in order of %s, remove each that has the same %s as the one before it.",
+			plan.Rule.ArrivalColumn, plan.Rule.DiffColumn)
+	case plan.Rule.RevisionColumn != "":
+		text += "keep the earliest. Every revision stays."
 	default:
-		text = fmt.Sprintf("Among rows with the same %s and the same payload, keep the earliest.", key)
-		if diff := plan.Rule.DiffColumn; diff != "" {
-			text = fmt.Sprintf("Among rows with the same %s and the same payload, in order of %s, "+
-				"remove each that has the same %s as the one before it.", key, plan.Rule.ArrivalColumn, diff)
-		} else if plan.Rule.RevisionColumn != "" {
-			text += " Every revision stays."
-		}
-		if conflicts := plan.Audit.Totals.ConflictingKeys; conflicts > 0 {
-			text += fmt.Sprintf(" The %s every payload.", words.Count(conflicts, "conflicting key keeps", "conflicting keys keep"))
-		}
+		text += "keep the earliest."
+	}
+	keepsOne := plan.Conflicts == dedupe.KeepFirst || plan.Conflicts == dedupe.KeepLast
+	if conflicts := plan.Audit.Totals.ConflictingKeys; conflicts > 0 && !keepsOne {
+		text += " The " + words.Count(conflicts, "conflicting key keeps", "conflicting keys keep") + " every payload."
 	}
 	if len(plan.Rule.DeliveryColumns) > 0 {
 		text += " The payload leaves out " + words.List(plan.Rule.DeliveryColumns, 5) + "."

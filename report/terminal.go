@@ -130,11 +130,9 @@ func (s screen) incidents(t audit.Table, shown []audit.Incident) {
 			}
 			said[sentence] = true
 		}
-		if lines := timeline(t, incident); len(lines) > 0 {
+		if drawn := timeline(t, incident); drawn != "" {
 			s.Gap()
-			for _, line := range lines {
-				s.Line(line)
-			}
+			s.Lines(drawn)
 			s.Gap()
 		}
 	}

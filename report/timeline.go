@@ -23,14 +23,14 @@ type track struct {
 }
 
 // timeline draws the history and the copies on one time axis. It is empty if the incident has no timeline.
-func timeline(t audit.Table, incident audit.Incident) []string {
+func timeline(t audit.Table, incident audit.Incident) string {
 	view := incident.Timeline
 	if view == nil || len(view.Copies) == 0 || !view.To.After(view.From) {
-		return nil
+		return ""
 	}
 	tracks := historyTracks(t.History, view)
 	if len(tracks) == 0 {
-		return nil
+		return ""
 	}
 	copies := track{label: "Copies", most: float64(slices.Max(view.Copies))}
 	for _, n := range view.Copies {
@@ -38,10 +38,10 @@ func timeline(t audit.Table, incident audit.Incident) []string {
 	}
 	copies.scale = compact(copies.most)
 
-	var lines []string
+	var drawn string
 	legend := "· none"
 	for _, track := range append(tracks, copies) {
-		lines = append(lines, track.String())
+		drawn += track.String() + "\n"
 		if slices.ContainsFunc(track.steps, math.IsNaN) {
 			legend = "· none  ? unknown"
 		}
@@ -52,8 +52,8 @@ func timeline(t audit.Table, incident audit.Incident) []string {
 	for column := 0; column+tickWidth <= len(view.Copies); column += tickWidth {
 		axis += fmt.Sprintf("%-*s", tickWidth, view.From.Add(time.Duration(column)*step).In(zone).Format("└01-02 15:04"))
 	}
-	return append(lines, labelled("", strings.TrimSpace(axis)),
-		labelled("", fmt.Sprintf("%s a column (%s)  %s  █ the figure at right", words.Duration(step), zone, legend)))
+	legend = fmt.Sprintf("%s a column (%s)  %s  █ the figure at right", words.Duration(step), zone, legend)
+	return drawn + labelled("", strings.TrimSpace(axis)) + "\n" + labelled("", legend)
 }
 
 // tickWidth is the columns between two times on the axis.

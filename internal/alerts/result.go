@@ -80,7 +80,7 @@ type ruleDocument struct {
 
 func (r Result) document() document {
 	d := document{SchemaVersion: schemaVersion, GeneratedAt: r.Now.UTC().Truncate(time.Second), TZ: r.Now.Location().String(),
-		Policies: r.policies(), Warnings: append([]string{}, r.Warnings(JSON)...), Replay: r.Replay}
+		Policies: r.policies(), Warnings: r.Warnings(JSON), Replay: r.Replay}
 	for _, rule := range r.rules {
 		first := rule.conditions[0]
 		written := ruleDocument{ID: rule.id, Title: rule.title(), Severity: rule.severity, Metric: first.metric,

@@ -140,10 +140,10 @@ func (s *Set) Check(format Format) error {
 // Warnings say where the alerts, written in a format, would do less than they seem to.
 func (s *Set) Warnings(format Format) []string {
 	written := s.writable(format)
-	if len(written) == 0 {
-		return nil
-	}
 	warnings := []string{}
+	if len(written) == 0 {
+		return warnings
+	}
 	for _, r := range s.rules {
 		isWritten := slices.ContainsFunc(written, func(w rule) bool { return w.id == r.id })
 		switch first := r.conditions[0]; {

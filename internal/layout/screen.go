@@ -138,6 +138,13 @@ func (s *Screen) Command(label string, args []string) {
 // Line adds a line as it is.
 func (s *Screen) Line(text string) { s.lines = append(s.lines, line{text: words.Plain(text)}) }
 
+// Lines adds each line of a text as it is.
+func (s *Screen) Lines(text string) {
+	for each := range strings.Lines(text) {
+		s.Line(strings.TrimSuffix(each, "\n"))
+	}
+}
+
 // Bill says what a run cost, unless bytes is nil.
 func (s *Screen) Bill(bytes *int64) {
 	if bytes != nil {

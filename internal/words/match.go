@@ -2,6 +2,7 @@ package words
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,12 @@ func Match(name string, names []string) int {
 		return -1
 	}
 	return i
+}
+
+// Fits reports whether name matches a pattern, in which * stands for any text and letter case is ignored.
+func Fits(pattern, name string) bool {
+	expression := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")
+	return regexp.MustCompile(`(?is)^` + expression + `$`).MatchString(name)
 }
 
 // Nearest returns the one of names that name is most likely a misspelling of.
