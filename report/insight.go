@@ -56,7 +56,7 @@ func measureSentences(t audit.Table) []string {
 
 // measureGrid lists the latest days on which a sum is off, and how many more there are.
 func measureGrid(t audit.Table, name string, limit int) (g layout.Grid, leftOut int) {
-	g = layout.NumberGrid("Sum of "+words.Plain(name), "Stored", "Corrected", "Too much by")
+	g = layout.NumberGrid("Sum of "+name, "Stored", "Corrected", "Too much by")
 	for _, day := range t.Days {
 		if stored, corrected, excess, spell := amounts(day.Measures[name]); excess.Sign() != 0 {
 			g.Add(dayName(day.Date), stored, corrected, spell(excess))
@@ -69,7 +69,7 @@ func measureGrid(t audit.Table, name string, limit int) (g layout.Grid, leftOut 
 
 func breakdownGrid(t audit.Table, limit int) layout.Grid {
 	b := t.Breakdown
-	g := layout.NumberGrid("By "+words.Plain(b.Column), "Rows", "Copies", "Of all copies")
+	g := layout.NumberGrid("By "+b.Column, "Rows", "Copies", "Of all copies")
 	add := func(name string, s audit.Share) {
 		g.Add(name, words.Number(s.Rows), words.Number(s.Copies), words.Percent(s.Copies, t.Totals.Copies))
 	}

@@ -77,8 +77,8 @@ func writeJUnit(w io.Writer, result audit.Result) error {
 		for _, check := range checks {
 			suite.add(junitCaseOf(t, check))
 		}
-		s := screen{&layout.Screen{}}
-		s.audit(t)
+		var s layout.Screen
+		screen{&s}.audit(t)
 		suite.Out = s.Render(layout.Style{})
 		all.Suites = append(all.Suites, suite)
 	}

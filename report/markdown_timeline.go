@@ -56,10 +56,12 @@ func (c chapter) timeline() {
 	}
 	c.section("Timeline")
 	c.Grid(g)
-	if len(incidents) > 0 && c.timedByLoader() {
-		c.Paragraph("", fmt.Sprintf("A copy's time is its %s, which the loader writes.", c.TimeColumn))
-	} else if len(incidents) > 0 {
-		c.Paragraph("", fmt.Sprintf("A copy's time is its %s: when the event happened, not when the copy was written.", c.TimeColumn))
+	meaning := ": when the event happened, not when the copy was written."
+	if c.timedByLoader() {
+		meaning = ", which the loader writes."
+	}
+	if len(incidents) > 0 {
+		c.Paragraph("", "A copy's time is its "+c.TimeColumn+meaning)
 	}
 	if leftOut > 0 {
 		c.Paragraph("", "The timeline leaves out "+words.Count(leftOut, "smaller incident or stall", "smaller incidents or stalls")+".")

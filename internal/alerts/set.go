@@ -147,10 +147,12 @@ func (s *Set) Warnings(format Format) []string {
 	for _, r := range s.rules {
 		isWritten := slices.ContainsFunc(written, func(w rule) bool { return w.id == r.id })
 		switch first := r.conditions[0]; {
-		case !isWritten && (format == Prometheus || len(s.queries) > 0 && !format.isGoogle()):
-			warnings = append(warnings, fmt.Sprintf("%s is left out, as it needs %s or --prometheus-query %s=QUERY.", r.id, r.subject, first.metric))
 		case !isWritten:
-			warnings = append(warnings, fmt.Sprintf("%s is left out, as it needs %s.", r.id, r.subject))
+			needs := string(r.subject)
+			if format == Prometheus || (len(s.queries) > 0 && !format.isGoogle()) {
+				needs += " or --prometheus-query " + string(first.metric) + "=QUERY"
+			}
+			warnings = append(warnings, r.id+" is left out, as it needs "+needs+".")
 		case r.comparison == below && first.threshold > 1 && (format.isGoogle() || s.queries[first.metric] == ""):
 			warnings = append(warnings, "Only a Streaming Engine job counts its workers. For any other, "+r.id+" fires when there are none.")
 		}

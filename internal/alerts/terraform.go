@@ -42,27 +42,26 @@ func (s *Set) writeTerraform(w io.Writer) error {
 }
 
 func addCondition(parent *block, c *monitoring.Condition) {
-	add := func(header, filter, duration string, aggregations []*monitoring.Aggregation) *block {
-		b := parent.add(header)
-		b.setText("filter", filter)
-		b.setText("duration", duration)
-		for _, a := range aggregations {
-			aggregation := b.add("aggregations")
-			aggregation.setText("alignment_period", a.AlignmentPeriod)
-			aggregation.setText("per_series_aligner", a.PerSeriesAligner)
-			aggregation.setText("cross_series_reducer", a.CrossSeriesReducer)
-		}
-		return b
-	}
 	if absence := c.ConditionAbsent; absence != nil {
-		add("condition_absent", absence.Filter, absence.Duration, absence.Aggregations)
+		parent.add("condition_absent").watch(absence.Filter, absence.Duration, absence.Aggregations[0])
 		return
 	}
 	threshold := c.ConditionThreshold
-	b := add("condition_threshold", threshold.Filter, threshold.Duration, threshold.Aggregations)
+	b := parent.add("condition_threshold")
+	b.watch(threshold.Filter, threshold.Duration, threshold.Aggregations[0])
 	b.setText("comparison", threshold.Comparison)
 	b.set("threshold_value", number(threshold.ThresholdValue))
 	b.setText("evaluation_missing_data", threshold.EvaluationMissingData)
+}
+
+// watch sets what both kinds of condition have.
+func (b *block) watch(filter, duration string, a *monitoring.Aggregation) {
+	b.setText("filter", filter)
+	b.setText("duration", duration)
+	inner := b.add("aggregations")
+	inner.setText("alignment_period", a.AlignmentPeriod)
+	inner.setText("per_series_aligner", a.PerSeriesAligner)
+	inner.setText("cross_series_reducer", a.CrossSeriesReducer)
 }
 
 // block is a block of HCL.

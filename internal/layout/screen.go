@@ -194,14 +194,14 @@ func (s *Screen) Grid(g Grid) {
 		tablewriter.WithPadding(tw.Padding{Right: "  ", Overwrite: true}),
 		tablewriter.WithHeaderAutoFormat(tw.Off), tablewriter.WithTrimSpace(tw.Off), tablewriter.WithEastAsian(tw.Off),
 		tablewriter.WithAlignment(alignment))
-	table.Header(g.Header)
+	table.Header(mapCells(g.Header, words.Plain))
 	for _, row := range g.Rows {
 		_ = table.Append(mapCells(row, shorten)) // Strings always append.
 	}
 	_ = table.Render() // A strings.Builder cannot fail.
 	s.Gap()
 	for row := range strings.Lines(text.String()) {
-		s.lines = append(s.lines, line{text: strings.TrimRight(row, " \n")})
+		s.Line(strings.TrimRight(row, " \n"))
 	}
 }
 

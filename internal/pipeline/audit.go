@@ -98,9 +98,9 @@ func (a *auditor) ownHistory() audit.History {
 		return a.Evidence.History
 	}
 	own := maps.Clone(a.Evidence.History)
-	maps.DeleteFunc(own, func(metric audit.Metric, _ []audit.Point) bool {
-		return metric == audit.Workers || metric == audit.VCPUs || metric == audit.Jobs
-	})
+	for _, metric := range []audit.Metric{audit.Workers, audit.VCPUs, audit.Jobs} {
+		delete(own, metric)
+	}
 	return own
 }
 

@@ -11,9 +11,6 @@ import (
 
 // Plain spells out the characters that would move the cursor, reorder text or start a new line, and breaks up ciMark.
 func Plain(text string) string {
-	if !hasControl(text) {
-		return text
-	}
 	var out strings.Builder
 	for _, r := range text {
 		if isControl(r) {
