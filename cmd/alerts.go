@@ -87,7 +87,7 @@ func (a *app) alerts(ctx context.Context, args []string, request run.AlertsReque
 		return err
 	}
 	format := alerts.Format(job.Format)
-	if err := a.emit(job.Output, func(w io.Writer) error { return result.Write(w, format) }); err != nil {
+	if err := a.emit(job.Output, func(w io.Writer) error { return result.Write(w, format, a.style(job.Output)) }); err != nil {
 		return err
 	}
 	if format.IsPolicy() {

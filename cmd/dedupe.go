@@ -88,21 +88,9 @@ func (a *app) act(ctx context.Context, action dedupe.Action, path string, confir
 	if action == dedupe.ActionValidate && done.State != dedupe.StateApplied {
 		a.exitCode = exitFindings
 	}
-	err = a.emit(job.Output, func(w io.Writer) error { return writeOutcome(w, done, job.Format, path) })
+	err = a.emit(job.Output, func(w io.Writer) error { return outcome.Write(w, done, job.Format, path, a.style(job.Output)) })
 	if err != nil && done.Changed {
 		return fault.As(fault.Unfinished, fmt.Errorf("the %s took effect, but %w", action, err))
-	}
-	return err
-}
-
-func writeOutcome(w io.Writer, done dedupe.Outcome, format report.Format, planFile string) (err error) {
-	switch format {
-	case report.JSON:
-		err = words.WriteJSON(w, done)
-	case report.Markdown:
-		_, err = io.WriteString(w, outcome.Page(done))
-	default:
-		_, err = io.WriteString(w, outcome.Screen(done, planFile))
 	}
 	return err
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/unreplay/unreplay/internal/config"
 	"github.com/unreplay/unreplay/internal/layout"
 	"github.com/unreplay/unreplay/internal/spec"
-	"github.com/unreplay/unreplay/internal/words"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -77,9 +76,9 @@ func (a *app) writeConfig(ctx context.Context, name, source string) error {
 	s.Say("Rule", draft.Summary())
 	s.Say("Tried", draft.Trial)
 	s.Say("Next", "Check those columns in the file, and then run:")
-	s.Command("", words.Command(next...))
+	s.Command("", next)
 	return a.emit("", func(w io.Writer) error {
-		_, err := io.WriteString(w, s.String())
+		_, err := io.WriteString(w, s.Render(a.style("")))
 		return err
 	})
 }

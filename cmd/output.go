@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/layout"
 	"github.com/unreplay/unreplay/internal/safefile"
 	"github.com/unreplay/unreplay/internal/term"
 )
@@ -18,15 +19,17 @@ func (a *app) emit(path string, write func(io.Writer) error) error {
 	if path != "" {
 		return safefile.Write(path, result.Bytes())
 	}
-	text, terminal := result.String(), term.IsTerminal(a.stdout)
-	if terminal {
-		text = term.Folded(text)
-	}
-	if term.Color(a.spec.Color).On(terminal) {
-		text = term.Colored(text)
-	}
-	if _, err := io.WriteString(a.stdout, text); err != nil {
+	if _, err := result.WriteTo(a.stdout); err != nil {
 		return fault.Writing("the result", err)
 	}
 	return nil
+}
+
+// style is how a result looks at path, which is empty for standard output.
+func (a *app) style(path string) layout.Style {
+	if path != "" {
+		return layout.Style{}
+	}
+	terminal := term.IsTerminal(a.stdout)
+	return layout.Style{Color: term.Color(a.spec.Color).On(terminal), Fold: terminal}
 }

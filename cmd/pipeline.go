@@ -52,7 +52,7 @@ func (a *app) auditPipeline(ctx context.Context, args []string, stated pipeline.
 		return err
 	}
 	result := pipeline.Audit(in)
-	if err := a.emit(job.Output, func(w io.Writer) error { return result.Write(w, job.Format) }); err != nil {
+	if err := a.emit(job.Output, func(w io.Writer) error { return result.Write(w, job.Format, a.style(job.Output)) }); err != nil {
 		return err
 	}
 	a.noteFindings(result.Findings, job.FailOn)

@@ -59,7 +59,8 @@ func (a *app) plan(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	options := report.Options{Format: job.Format, PlanFile: job.PlanFile}
+	style := a.style(job.Output)
+	options := report.Options{Format: job.Format, PlanFile: job.PlanFile, Color: style.Color, Fold: style.Fold}
 	if job.Format == report.Markdown {
 		result := audit.Result{SchemaVersion: audit.SchemaVersion, GeneratedAt: plan.CreatedAt, Tables: []audit.Table{plan.Audit}}
 		return a.emitReport(job.Output, result, []*dedupe.Plan{plan}, options)

@@ -16,36 +16,35 @@ const (
 	pageIncidents = 10
 )
 
-// report writes one table's story, or an overview and then each of several.
-func (p *page) report(result audit.Result, plans []*dedupe.Plan, options Options) {
-	all, level := stories(result, plans, options.AuditedAt), 1
+// writeMarkdown writes one table's story, or an overview and then each of several.
+func writeMarkdown(p *layout.Page, result audit.Result, plans []*dedupe.Plan, options Options) {
+	all := stories(result, plans, options.AuditedAt)
+	level := 1
 	if len(all) != 1 {
-		p.overview(all)
+		overview(p, all)
 		level++
 	}
 	for _, s := range all {
-		chapter{page: p, story: s, options: options, level: level}.write()
+		chapter{Page: p, story: s, options: options, level: level}.write()
 	}
 }
 
-func (p *page) overview(all []*story) {
-	p.Heading(1, "Report on "+words.Count(int64(len(all)), "audit", "audits"))
-	g := layout.Grid{Header: []string{"Table", "Status", "Rows", "Copies", "What the audit found"}, Numeric: []bool{false, false, true, true, false}}
+func overview(p *layout.Page, all []*story) {
+	p.Heading(1, "Report on "+words.Count(len(all), "audit", "audits"))
+	g := layout.TextGrid("Table", "Status", "Rows", "Copies", "What the audit found")
+	g.Numeric[2], g.Numeric[3] = true, true
 	for _, s := range all {
-		rows, copies := words.Number(s.Totals.Rows), words.Number(s.Totals.Copies)
-		if s.Status == audit.StatusFailed {
-			rows, copies = "-", "-"
-		} else if len(s.Key) == 0 {
-			copies = "-"
-		}
-		g.Rows = append(g.Rows, []string{s.Name, s.standing(), rows, copies, headline(s.Table)})
+		audited := s.Status != audit.StatusFailed
+		rows := numberOrDash(s.Totals.Rows, audited)
+		copies := numberOrDash(s.Totals.Copies, audited && len(s.Key) > 0)
+		g.Add(s.Name, s.status(), rows, copies, headline(s.Table))
 	}
 	p.Grid(g)
 }
 
 // chapter writes one story, under a heading of that level.
 type chapter struct {
-	*page
+	*layout.Page
 	*story
 	options Options
 	level   int
@@ -54,18 +53,18 @@ type chapter struct {
 func (c chapter) section(title string) { c.Heading(c.level+1, title) }
 
 func (c chapter) write() {
+	title := "Audit of "
 	if c.isIncident() {
-		c.Heading(c.level, "Incident report: "+c.Name)
-	} else {
-		c.Heading(c.level, "Audit of "+c.Name)
+		title = "Incident report: "
 	}
+	c.Heading(c.level, title+c.Name)
 	switch {
 	case c.Status == audit.StatusFailed:
-		c.Paragraph(c.standing()+".", headline(c.Table))
+		c.Paragraph(c.status()+".", headline(c.Table))
 		c.Paragraph("", fmt.Sprintf("It was tried at %s, and says nothing of the table's rows.", c.clock(c.at)))
 		c.Bill(c.BytesBilled)
 	case len(c.Findings) == 0:
-		c.Paragraph(c.standing()+".", headline(c.Table))
+		c.Paragraph(c.status()+".", headline(c.Table))
 		c.chart()
 		c.insights()
 		c.repair()
@@ -103,15 +102,15 @@ func (c chapter) findings() {
 		return
 	}
 	c.section("Findings")
-	g := layout.Grid{Header: []string{"Finding", "Status", "Detail"}, Numeric: make([]bool, 3)}
+	g := layout.TextGrid("Finding", "Status", "Detail")
 	for _, f := range c.Findings {
 		status := string(f.Severity)
-		if c.mended(f) {
+		if c.isRepaired(f) {
 			status = "repaired"
 		} else if f.Accepted {
 			status = "accepted"
 		}
-		g.Rows = append(g.Rows, []string{f.Code, status, f.Message})
+		g.Add(f.Code, status, f.Message)
 	}
 	c.Grid(g)
 }
@@ -126,13 +125,14 @@ func (c chapter) scope() {
 		}
 	}
 	c.List(slices.Concat(limits, c.Notes))
-	if c.Bill(c.BytesBilled); c.Command == "" {
+	c.Bill(c.BytesBilled)
+	if c.Table.Command == "" {
 		return
 	}
+	text := "This command reproduces the audit"
 	if slices.ContainsFunc(c.plans, func(plan *dedupe.Plan) bool { return isApplied(plan) && !plan.OnFiles() }) {
-		c.Paragraph("", "This command reproduces the audit. It reads the table as it is now, without the rows that the repair removed:")
-	} else {
-		c.Paragraph("", "This command reproduces the audit:")
+		text += ". It reads the table as it is now, without the rows that the repair removed"
 	}
-	c.Code("sh", c.Command)
+	c.Paragraph("", text+":")
+	c.Page.Command(c.Table.Command)
 }

@@ -15,7 +15,7 @@ const (
 )
 
 // audits gives several tables a line each, after the details of those that need attention.
-func (s *screen) audits(tables []audit.Table) {
+func (s screen) audits(tables []audit.Table) {
 	if len(tables) == 1 {
 		s.audit(tables[0])
 		return
@@ -26,7 +26,7 @@ func (s *screen) audits(tables []audit.Table) {
 		}
 	}
 	s.Gap()
-	s.Say("Summary", words.Count(int64(len(tables)), "table", "tables")+":")
+	s.Say("Summary", words.Count(len(tables), "table", "tables")+":")
 	for _, t := range tables {
 		var notes []string
 		for _, finding := range t.Findings {
@@ -52,7 +52,7 @@ func (s *screen) audits(tables []audit.Table) {
 }
 
 // audit answers first: is it bad, how many rows, which days, why, and what to run next.
-func (s *screen) audit(t audit.Table) {
+func (s screen) audit(t audit.Table) {
 	s.Gap()
 	start := s.Height()
 	s.Say(verdict(t), t.Name+": "+headline(t))
@@ -60,13 +60,10 @@ func (s *screen) audit(t audit.Table) {
 		return
 	}
 	incidents := largest(t.Incidents, screenIncidents)
-	explained := len(incidents) > 0 && len(incidents[0].Cause.Evidence) > 0
-	if explained {
+	if len(incidents) > 0 && len(incidents[0].Cause.Evidence) > 0 {
 		s.Say("Why", words.Capital(causeTitle(incidents[0].Cause))+". "+incidents[0].Cause.Evidence[0])
 	}
-	for _, sentence := range measureSentences(t) {
-		s.Say("Sum", sentence)
-	}
+	s.SayEach("Sum", measureSentences(t))
 	if len(t.Findings) > 0 {
 		s.nextStep("Next", t.Findings[0])
 		for _, finding := range t.Findings[1:] {
@@ -85,39 +82,47 @@ func (s *screen) audit(t audit.Table) {
 	s.footnotes(t)
 	if s.Height()-start > screenHeight && len(t.Findings) > 0 && t.Findings[0].Command != "" {
 		s.Gap()
-		s.Command("Next", t.Findings[0].Command)
+		s.command("Next", t.Findings[0])
 	}
 }
 
-func (s *screen) nextStep(label string, f audit.Finding) {
-	s.Say(label, words.Advice(f.NextStep, f.Command))
-	if f.Command != "" {
-		s.Command("", f.Command)
+func (s screen) nextStep(label string, f audit.Finding) {
+	s.Say(label, f.Advice)
+	s.command("", f)
+}
+
+// command shows another program's command, which has no arguments to fold at, as it was written.
+func (s screen) command(label string, f audit.Finding) {
+	s.Command(label, f.Args)
+	if len(f.Args) == 0 && f.Command != "" {
+		s.Line(labelled(label, f.Command))
 	}
 }
 
-func (s *screen) days(t audit.Table) {
+func (s screen) days(t audit.Table) {
 	days, leftOut := daysThatMatter(t, screenDays)
 	if len(days) == 0 {
 		return
 	}
-	s.Grid(dayGrid(t, days))
+	longest := int64(1)
+	for _, day := range days {
+		longest = max(longest, day.Rows, expectedRows(day))
+	}
+	s.Grid(dayGrid(t, days, "", func(day audit.Day) string { return bar(day, longest) }))
 	legend := barLegend
 	if leftOut > 0 {
-		legend += fmt.Sprintf("    (%s more in --format json)", words.Number(int64(leftOut)))
+		legend += fmt.Sprintf("    (%s more in --format json)", words.Number(leftOut))
 	} else if quiet := len(t.Days) - len(days); quiet > 0 {
-		legend += fmt.Sprintf("    (%s not shown)", words.Count(int64(quiet), "other day", "other days"))
+		legend += fmt.Sprintf("    (%s not shown)", words.Count(quiet, "other day", "other days"))
 	}
 	s.Line(legend)
 }
 
 // incidents gives the evidence that the first lines left out.
-func (s *screen) incidents(t audit.Table, shown []audit.Incident) {
+func (s screen) incidents(t audit.Table, shown []audit.Incident) {
+	s.Gap()
 	said := map[string]bool{}
 	for i, incident := range shown {
-		if i == 0 {
-			s.Gap()
-		}
 		s.Say("Incident", incidentTitle(incident)+".")
 		for j, sentence := range incident.Cause.Evidence {
 			if !said[sentence] && i+j > 0 {
@@ -125,20 +130,18 @@ func (s *screen) incidents(t audit.Table, shown []audit.Incident) {
 			}
 			said[sentence] = true
 		}
-		if lines := timeline(t, incident); len(lines) > 0 {
+		if drawn := timeline(t, incident); drawn != "" {
 			s.Gap()
-			for _, line := range lines {
-				s.Line(line)
-			}
+			s.Lines(drawn)
 			s.Gap()
 		}
 	}
 	if more := len(t.Incidents) - len(shown); more > 0 {
-		s.Say("", words.Count(int64(more), "smaller incident is", "smaller incidents are")+" in --format json.")
+		s.Say("", words.Count(more, "smaller incident is", "smaller incidents are")+" in --format json.")
 	}
 }
 
-func (s *screen) footnotes(t audit.Table) {
+func (s screen) footnotes(t audit.Table) {
 	s.Gap()
 	s.Say("Checked", scopeOf(t))
 	if t.Baseline != "" {
@@ -150,8 +153,6 @@ func (s *screen) footnotes(t audit.Table) {
 			s.Say("Skipped", words.Capital(words.Spaced(skip.Check))+": "+skip.Reason+".")
 		}
 	}
-	for _, note := range t.Notes {
-		s.Say("Note", note)
-	}
+	s.SayEach("Note", t.Notes)
 	s.Bill(t.BytesBilled)
 }

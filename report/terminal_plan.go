@@ -9,27 +9,22 @@ import (
 	"github.com/unreplay/unreplay/internal/words"
 )
 
-func (s *screen) plan(plan *dedupe.Plan, planFile string) {
+func (s screen) plan(plan *dedupe.Plan, planFile string) {
 	s.Gap()
 	s.Say("PLAN", removalSummary(plan))
 	s.Say("Rule", ruleSummary(plan))
 	s.Say("Range", words.Capital(plan.Range.String())+".")
-	for _, sentence := range measureSentences(plan.Audit) {
-		s.Say("Sum", sentence)
-	}
+	s.SayEach("Sum", measureSentences(plan.Audit))
 	s.Say("Safety", destination(plan))
-	for _, note := range plan.Audit.Notes {
-		s.Say("Note", note)
-	}
-	for _, finding := range plan.Audit.Findings {
-		if strings.HasPrefix(finding.Code, "history_") || finding.Code == "hot_key" || (finding.Code == "conflicts" && plan.Audit.LooksLike != audit.Resemblance{}) {
+	s.SayEach("Note", plan.Audit.Notes)
+	for _, finding := range upgradeFromText(plan.Audit).Findings {
+		repeatsByDesign := finding.Code == "conflicts" && plan.Audit.LooksLike != audit.Resemblance{}
+		if strings.HasPrefix(finding.Code, "history_") || finding.Code == "hot_key" || repeatsByDesign {
 			s.Say("WARNING", finding.Message)
 			s.nextStep("", finding)
 		}
 	}
-	for _, warning := range plan.Warnings {
-		s.Say("WARNING", warning)
-	}
+	s.SayEach("WARNING", plan.Warnings)
 	if cost := costSummary(plan); cost != "" {
 		s.Say("Cost", cost)
 	}
@@ -40,7 +35,7 @@ func (s *screen) plan(plan *dedupe.Plan, planFile string) {
 	}
 	if len(plan.Receipts) == 0 && planFile != "" && (plan.Removal.Rows > 0 || plan.OnFiles()) {
 		s.Say("Next", "Nothing has been changed yet. To read the SQL, and then to run it:")
-		s.Command("", words.Command("unreplay", "report", words.PathArgument(planFile)))
-		s.Command("", planfile.Command(dedupe.ActionApply, planFile))
+		s.Command("", []string{"unreplay", "report", words.PathArgument(planFile)})
+		s.Command("", planfile.Args(dedupe.ActionApply, planFile))
 	}
 }

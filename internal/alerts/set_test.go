@@ -9,6 +9,7 @@ import (
 
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/google"
+	"github.com/unreplay/unreplay/internal/layout"
 )
 
 var named = google.Pipeline{Project: "shop", SubscriptionProject: "shop", Subscription: "orders-sub", Jobs: []string{"loader"}}
@@ -28,7 +29,7 @@ func newSet(t *testing.T, limits Limits, pipeline google.Pipeline, channels, que
 func written(t *testing.T, s *Set, format Format) string {
 	t.Helper()
 	var text strings.Builder
-	if err := (Result{Set: s}).Write(&text, format); err != nil {
+	if err := (Result{Set: s}).Write(&text, format, layout.Style{}); err != nil {
 		t.Fatal(err)
 	}
 	return text.String()
@@ -68,7 +69,8 @@ func TestNewRefuses(t *testing.T) {
 	} {
 		r := request{Limits: DefaultLimits(), Pipeline: named}
 		c.change(&r)
-		if _, err := New(r.Limits, r.Pipeline, r.channels, r.queries); fault.KindOf(err) != fault.Input || !strings.Contains(err.Error(), c.want) {
+		_, err := New(r.Limits, r.Pipeline, r.channels, r.queries)
+		if fault.KindOf(err) != fault.Input || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want bad input that says %q", err, c.want)
 		}
 	}

@@ -20,21 +20,21 @@ func (s *Set) writeTerraform(w io.Writer) error {
 		name := r.id + "_" + notInIdentifier.ReplaceAllString(strings.Join(s.names(r), "_"), "_")
 		resource := block{header: fmt.Sprintf(`resource "google_monitoring_alert_policy" %q`, name)}
 		if s.pipeline.Project != "" {
-			resource.set("project", hclString(s.pipeline.Project))
+			resource.setText("project", s.pipeline.Project)
 		}
-		resource.set("display_name", hclString(policy.DisplayName))
-		resource.set("combiner", hclString(policy.Combiner))
-		resource.set("severity", hclString(policy.Severity))
-		resource.set("notification_channels", "["+quotedList(policy.NotificationChannels, hclString)+"]")
+		resource.setText("display_name", policy.DisplayName)
+		resource.setText("combiner", policy.Combiner)
+		resource.setText("severity", policy.Severity)
+		resource.set("notification_channels", "["+joinQuoted(policy.NotificationChannels, hclString, ", ")+"]")
 		resource.set("user_labels", "{ unreplay = "+hclString(policy.UserLabels["unreplay"])+" }")
 		for _, c := range policy.Conditions {
 			conditions := resource.add("conditions")
-			conditions.set("display_name", hclString(c.DisplayName))
+			conditions.setText("display_name", c.DisplayName)
 			addCondition(conditions, c)
 		}
 		documentation := resource.add("documentation")
-		documentation.set("content", hclString(policy.Documentation.Content))
-		documentation.set("mime_type", hclString(policy.Documentation.MimeType))
+		documentation.setText("content", policy.Documentation.Content)
+		documentation.setText("mime_type", policy.Documentation.MimeType)
 		text += "\n" + resource.text("")
 	}
 	_, err := io.WriteString(w, text)
@@ -42,27 +42,26 @@ func (s *Set) writeTerraform(w io.Writer) error {
 }
 
 func addCondition(parent *block, c *monitoring.Condition) {
-	add := func(header, filter, duration string, aggregations []*monitoring.Aggregation) *block {
-		b := parent.add(header)
-		b.set("filter", hclString(filter))
-		b.set("duration", hclString(duration))
-		for _, a := range aggregations {
-			aggregation := b.add("aggregations")
-			aggregation.set("alignment_period", hclString(a.AlignmentPeriod))
-			aggregation.set("per_series_aligner", hclString(a.PerSeriesAligner))
-			aggregation.set("cross_series_reducer", hclString(a.CrossSeriesReducer))
-		}
-		return b
-	}
 	if absence := c.ConditionAbsent; absence != nil {
-		add("condition_absent", absence.Filter, absence.Duration, absence.Aggregations)
+		parent.add("condition_absent").watch(absence.Filter, absence.Duration, absence.Aggregations[0])
 		return
 	}
 	threshold := c.ConditionThreshold
-	b := add("condition_threshold", threshold.Filter, threshold.Duration, threshold.Aggregations)
-	b.set("comparison", hclString(threshold.Comparison))
+	b := parent.add("condition_threshold")
+	b.watch(threshold.Filter, threshold.Duration, threshold.Aggregations[0])
+	b.setText("comparison", threshold.Comparison)
 	b.set("threshold_value", number(threshold.ThresholdValue))
-	b.set("evaluation_missing_data", hclString(threshold.EvaluationMissingData))
+	b.setText("evaluation_missing_data", threshold.EvaluationMissingData)
+}
+
+// watch sets what both kinds of condition have.
+func (b *block) watch(filter, duration string, a *monitoring.Aggregation) {
+	b.setText("filter", filter)
+	b.setText("duration", duration)
+	inner := b.add("aggregations")
+	inner.setText("alignment_period", a.AlignmentPeriod)
+	inner.setText("per_series_aligner", a.PerSeriesAligner)
+	inner.setText("cross_series_reducer", a.CrossSeriesReducer)
 }
 
 // block is a block of HCL.
@@ -75,6 +74,8 @@ type block struct {
 func (b *block) set(name, expression string) {
 	b.attributes = append(b.attributes, [2]string{name, expression})
 }
+
+func (b *block) setText(name, text string) { b.set(name, hclString(text)) }
 
 func (b *block) add(header string) *block {
 	b.blocks = append(b.blocks, &block{header: header})

@@ -63,21 +63,25 @@ func Audit(in Input) Result {
 // Unfinished is the first read that failed, or nil.
 func (in Input) Unfinished() error { return cmp.Or(in.Failure, in.Evidence.Failure()) }
 
-func (a *auditor) add(code string, severity audit.Severity, message, advice, command string) {
-	a.findings = append(a.findings, audit.Finding{Code: code, Severity: severity, Message: message, NextStep: words.NextStep(advice, command), Command: command})
+// addError and addWarning take the arguments of the command that the advice leads to, if it leads to one.
+func (a *auditor) addError(code, message, advice string, args ...string) {
+	f := audit.Finding{Code: code, Severity: audit.SeverityError, Message: message, Advice: advice, Args: args}
+	f.NextStep, f.Command = words.NextStep(advice, args)
+	a.findings = append(a.findings, f)
 }
 
-func (a *auditor) skip(check, reason string) {
-	a.Skipped = append(a.Skipped, audit.Skip{Check: check, Reason: reason})
+func (a *auditor) addWarning(code, message, advice string, args ...string) {
+	a.addError(code, message, advice, args...)
+	a.findings[len(a.findings)-1].Severity = audit.SeverityWarning
 }
 
-// readsElsewhere reports whether a job is seen to read subscriptions, and not this one.
-func (a *auditor) readsElsewhere(job Job) bool {
+// readsAnother reports whether a job is seen to read subscriptions, and not this one.
+func (a *auditor) readsAnother(job Job) bool {
 	return a.Names.Subscription != "" && len(job.Subscriptions) > 0 && !job.reads(a.Names.SubscriptionPath())
 }
 
 // ownJobs are the jobs that belong to the subscription: on the user's word, unless they show otherwise.
-func (a *auditor) ownJobs() []Job { return slices.DeleteFunc(slices.Clone(a.Jobs), a.readsElsewhere) }
+func (a *auditor) ownJobs() []Job { return slices.DeleteFunc(slices.Clone(a.Jobs), a.readsAnother) }
 
 // readers are the jobs that take messages now. One that is draining, or waiting to replace another, takes none.
 func (a *auditor) readers() []Job {
@@ -94,9 +98,9 @@ func (a *auditor) ownHistory() audit.History {
 		return a.Evidence.History
 	}
 	own := maps.Clone(a.Evidence.History)
-	maps.DeleteFunc(own, func(metric audit.Metric, _ []audit.Point) bool {
-		return metric == audit.Workers || metric == audit.VCPUs || metric == audit.Jobs
-	})
+	for _, metric := range []audit.Metric{audit.Workers, audit.VCPUs, audit.Jobs} {
+		delete(own, metric)
+	}
 	return own
 }
 

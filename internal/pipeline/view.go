@@ -10,36 +10,23 @@ import (
 )
 
 // Write writes the result as JSON, as markdown, or else for a terminal.
-func (r Result) Write(w io.Writer, format report.Format) error {
-	view := r.screen
-	switch format {
-	case report.JSON:
-		return words.WriteJSON(w, r)
-	case report.Markdown:
-		view = r.page
-	}
-	_, err := io.WriteString(w, view())
-	return err
+func (r Result) Write(w io.Writer, format report.Format, style layout.Style) error {
+	return layout.Write(w, string(format), style, r, r.screen, r.page)
 }
 
 // screen answers first: what is wrong and how to mend it. Then come the settings and the boundaries.
-func (r Result) screen() string {
-	var s layout.Screen
+func (r Result) screen(s *layout.Screen) {
 	s.Say(r.verdict(), r.title()+": "+r.headline())
+	s.Gap()
 	for i, f := range r.Findings {
+		s.Say(strings.ToUpper(string(f.Severity)), f.Message)
 		// Findings with one fix share it.
-		if i == 0 || r.Findings[i-1].NextStep != f.NextStep {
+		if i+1 == len(r.Findings) || r.Findings[i+1].NextStep != f.NextStep {
+			s.Say("Fix", f.Advice)
+			s.Command("", f.Args)
 			s.Gap()
 		}
-		s.Say(strings.ToUpper(string(f.Severity)), f.Message)
-		if i+1 < len(r.Findings) && r.Findings[i+1].NextStep == f.NextStep {
-			continue
-		}
-		if s.Say("Fix", words.Advice(f.NextStep, f.Command)); f.Command != "" {
-			s.Command("", f.Command)
-		}
 	}
-	s.Gap()
 	for _, setting := range r.settings() {
 		s.Say(setting.label, setting.text)
 	}
@@ -49,17 +36,11 @@ func (r Result) screen() string {
 		s.Say("", b.Detail)
 	}
 	s.Gap()
-	for _, skip := range r.skips() {
-		s.Say("Skipped", skip)
-	}
-	for _, note := range r.notes() {
-		s.Say("Note", note)
-	}
-	return s.String()
+	s.SayEach("Skipped", r.skips())
+	s.SayEach("Note", r.notes())
 }
 
-func (r Result) page() string {
-	var p layout.Page
+func (r Result) page(p *layout.Page) {
 	p.Heading(1, "Pipeline audit: "+r.title())
 	p.Paragraph(r.verdict()+":", r.headline()+" Project "+r.Project+", read at "+clock(r.GeneratedAt)+".")
 	if len(r.Findings) > 0 {
@@ -67,9 +48,8 @@ func (r Result) page() string {
 	}
 	for _, f := range r.Findings {
 		p.Paragraph(words.Capital(string(f.Severity))+" ("+f.Code+").", f.Message)
-		if p.Paragraph("", words.Advice(f.NextStep, f.Command)); f.Command != "" {
-			p.Code("sh", f.Command)
-		}
+		p.Paragraph("", f.Advice)
+		p.Command(f.Command)
 	}
 	var settings []string
 	for _, setting := range r.settings() {
@@ -82,13 +62,12 @@ func (r Result) page() string {
 		}
 	}
 	list("Settings", settings)
-	grid := layout.Grid{Header: []string{"Boundary", "Guarantee", "Why"}, Numeric: make([]bool, 3)}
+	grid := layout.TextGrid("Boundary", "Guarantee", "Why")
 	for i, b := range r.Boundaries {
-		grid.Rows = append(grid.Rows, []string{boundaryNames[i].title, words.Spaced(b.Guarantee) + basisOf(b.Basis), b.Detail})
+		grid.Add(boundaryNames[i].title, words.Spaced(b.Guarantee)+basisOf(b.Basis), b.Detail)
 	}
 	p.Heading(2, "Guarantees")
 	p.Grid(grid)
 	list("Skipped", r.skips())
 	list("Notes", r.notes())
-	return p.String()
 }

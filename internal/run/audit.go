@@ -65,7 +65,7 @@ func failedTable(in audit.Input, message string) audit.Table {
 	t.TimeColumn, t.TZ = in.Rule.TimeColumn, in.Rule.TZ
 	t.Range, t.RequestedRange = in.Range, in.Range
 	t.Findings, t.Skipped = []audit.Finding{}, []audit.Skip{}
-	t.Command = ""
+	t.Command, t.Args = "", nil
 	return t
 }
 

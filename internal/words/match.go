@@ -2,6 +2,7 @@ package words
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,19 +23,23 @@ func Match(name string, names []string) int {
 	return i
 }
 
+// Fits reports whether name matches a pattern, in which * stands for any text and letter case is ignored.
+func Fits(pattern, name string) bool {
+	expression := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")
+	return regexp.MustCompile(`(?is)^` + expression + `$`).MatchString(name)
+}
+
 // Nearest returns the one of names that name is most likely a misspelling of.
-func Nearest(name string, names []string) (string, bool) {
-	best, limit := -1, max(2, len(name)/3)
-	for i, other := range names {
+func Nearest(name string, names []string) (nearest string, found bool) {
+	limit := max(2, len(name)/3)
+	for _, other := range names {
 		distance := levenshtein.ComputeDistance(fold(name), fold(other))
 		if distance <= limit && distance < len(name) {
-			best, limit = i, distance-1
+			nearest, found = other, true
+			limit = distance - 1
 		}
 	}
-	if best < 0 {
-		return "", false
-	}
-	return names[best], true
+	return nearest, found
 }
 
 // Suggest returns a sentence for a name that was not found: the near name, or else what there is.
