@@ -63,7 +63,8 @@ func Members(dst []Member, object []byte) []Member {
 		name := canonicalString(rest[:n])
 		rest = skip(rest[n:])
 		n = Length(rest)
-		dst, rest = append(dst, Member{Name: name, Value: rest[:n]}), skip(rest[n:])
+		dst = append(dst, Member{Name: name, Value: rest[:n]})
+		rest = skip(rest[n:])
 	}
 	return dst
 }
@@ -115,7 +116,8 @@ func Measure(data []byte) Extent {
 			if depth == 0 {
 				return Extent{Length: i}
 			}
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return Extent{i + 1, deepest, commas}
 			}
 		case ',', ' ', '\t', '\r', '\n':

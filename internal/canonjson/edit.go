@@ -4,18 +4,18 @@ import "bytes"
 
 // IsObject reports whether any text is one valid object that is no deeper than MaxDepth.
 func IsObject(text []byte) bool {
-	start := pastSpace(text, 0)
+	start := PastSpace(text, 0)
 	if byteAt(text, start) != '{' {
 		return false
 	}
 	end := pastNested(text, start, MaxDepth, '}')
-	return end > 0 && pastSpace(text, end) == len(text)
+	return end > 0 && PastSpace(text, end) == len(text)
 }
 
 // Edit gives each member of an object the value that change returns, and leaves it out if that is nil.
 // All else stays as it was written, white space included.
 func Edit(object []byte, change func(name, value []byte) []byte) []byte {
-	done := pastSpace(object, bytes.IndexByte(object, '{')+1)
+	done := PastSpace(object, bytes.IndexByte(object, '{')+1)
 	edited := append(make([]byte, 0, len(object)), object[:done]...)
 	isEmpty := true
 	for rest := object[done:]; rest[0] != '}'; rest = skip(object[done:]) {
@@ -40,9 +40,9 @@ func Edit(object []byte, change func(name, value []byte) []byte) []byte {
 // FindArray returns the name of the first member of an object that is an array and is wanted, and where its bracket is.
 // That is 0 if there is none. The object may be invalid or cut short: it is checked as far as the bracket.
 func FindArray(data []byte, wanted func(name string) bool) (name string, at int) {
-	i := pastSpace(data, 0)
+	i := PastSpace(data, 0)
 	for before := byte('{'); byteAt(data, i) == before; before = ',' {
-		nameStart := pastSpace(data, i+1)
+		nameStart := PastSpace(data, i+1)
 		nameEnd, _ := pastString(data, nameStart)
 		if nameEnd == 0 {
 			break
@@ -59,7 +59,7 @@ func FindArray(data []byte, wanted func(name string) bool) (name string, at int)
 		if valueEnd == 0 {
 			break
 		}
-		i = pastSpace(data, valueEnd)
+		i = PastSpace(data, valueEnd)
 	}
 	return "", 0
 }

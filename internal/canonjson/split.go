@@ -11,7 +11,7 @@ func Split(dst []Member, data []byte, most int) ([]Member, int) {
 	if byteAt(data, 0) != '{' {
 		return dst, 0
 	}
-	i := pastSpace(data, 1)
+	i := PastSpace(data, 1)
 	if byteAt(data, i) == '}' {
 		return dst, i + 1
 	}
@@ -30,12 +30,13 @@ func Split(dst []Member, data []byte, most int) ([]Member, int) {
 			break
 		}
 		dst = append(dst, Member{name, data[start:end], canonical})
-		if i = pastSpace(data, end); byteAt(data, i) == '}' {
+		i = PastSpace(data, end)
+		if byteAt(data, i) == '}' {
 			return dst, i + 1
 		} else if byteAt(data, i) != ',' {
 			break
 		}
-		i = pastSpace(data, i+1)
+		i = PastSpace(data, i+1)
 	}
 	return dst, 0
 }
@@ -48,21 +49,23 @@ func byteAt(data []byte, i int) byte {
 	return 0
 }
 
-// Each past function returns where the thing at i ends, or 0 if no such thing is there.
-
-func pastSpace(data []byte, i int) int {
+// PastSpace returns where any white space at i ends.
+func PastSpace(data []byte, i int) int {
 	for i < len(data) && data[i] <= ' ' && (data[i] == ' ' || data[i] == '\n' || data[i] == '\t' || data[i] == '\r') {
 		i++
 	}
 	return i
 }
 
+// Each other past function returns where the thing at i ends, or 0 if no such thing is there.
+
 // pastColon takes the white space on both sides too. An i of 0 finds no colon, as data starts with a brace.
 func pastColon(data []byte, i int) int {
-	if i = pastSpace(data, i); byteAt(data, i) != ':' {
+	i = PastSpace(data, i)
+	if byteAt(data, i) != ':' {
 		return 0
 	}
-	return pastSpace(data, i+1)
+	return PastSpace(data, i+1)
 }
 
 // pastValue allows so many levels of nesting. It also reports a value that is sure to be canonical.
@@ -89,25 +92,29 @@ func pastNested(data []byte, i, levels int, closer byte) int {
 	if levels == 0 {
 		return 0
 	}
-	if i = pastSpace(data, i+1); byteAt(data, i) == closer {
+	i = PastSpace(data, i+1)
+	if byteAt(data, i) == closer {
 		return i + 1
 	}
 	for {
 		if closer == '}' {
 			i, _ = pastString(data, i)
-			if i = pastColon(data, i); i == 0 {
+			i = pastColon(data, i)
+			if i == 0 {
 				return 0
 			}
 		}
-		if i, _ = pastValue(data, i, levels-1); i == 0 {
+		i, _ = pastValue(data, i, levels-1)
+		if i == 0 {
 			return 0
 		}
-		if i = pastSpace(data, i); byteAt(data, i) == closer {
+		i = PastSpace(data, i)
+		if byteAt(data, i) == closer {
 			return i + 1
 		} else if byteAt(data, i) != ',' {
 			return 0
 		}
-		i = pastSpace(data, i+1)
+		i = PastSpace(data, i+1)
 	}
 }
 
@@ -124,11 +131,15 @@ func pastNumber(data []byte, i int) int {
 	}
 	if byteAt(data, i) == '0' {
 		i++
-	} else if i = pastDigits(data, i); i == 0 {
+	} else {
+		i = pastDigits(data, i)
+	}
+	if i == 0 {
 		return 0
 	}
 	if byteAt(data, i) == '.' {
-		if i = pastDigits(data, i+1); i == 0 {
+		i = pastDigits(data, i+1)
+		if i == 0 {
 			return 0
 		}
 	}
@@ -174,7 +185,9 @@ func pastString(data []byte, i int) (end int, escaped bool) {
 		case b != '\\':
 			i++
 		default:
-			if i, escaped = pastEscape(data, i), true; i == 0 {
+			escaped = true
+			i = pastEscape(data, i)
+			if i == 0 {
 				return 0, false
 			}
 		}

@@ -16,7 +16,8 @@ func checkSplit(t *testing.T, data []byte) bool {
 	const most = 6
 	got, n := canonjson.Split(nil, data, most)
 	extent := canonjson.Measure(data)
-	if !bytes.HasPrefix(data, []byte("{")) || extent.Length < 0 || extent.Depth > canonjson.MaxDepth || extent.Commas >= most || !json.Valid(data[:extent.Length]) {
+	tooLarge := extent.Depth > canonjson.MaxDepth || extent.Commas >= most
+	if !bytes.HasPrefix(data, []byte("{")) || extent.Length < 0 || tooLarge || !json.Valid(data[:extent.Length]) {
 		if n != 0 {
 			t.Fatalf("%q was accepted", data)
 		}
@@ -37,7 +38,8 @@ func TestSplitAgreesWithTheStandardLibrary(t *testing.T) {
 	}
 	objects := []string{
 		`{}`, `{"a":-0.5e+10,"b":0,"c":12E3}`, `{ "a" : true , "b":false,"c":null } x`, `{"\u0061\n":"é\\\"\/\ud83D and a longer text"}`,
-		`{"a":[1,{"b":[]},{ }],"c":{"d":"}","e":2}}`, `{"a":1,"a":2,"b":3,"c":4,"d":5,"e":6}`, nested(canonjson.MaxDepth), nested(canonjson.MaxDepth + 1),
+		`{"a":[1,{"b":[]},{ }],"c":{"d":"}","e":2}}`, `{"a":1,"a":2,"b":3,"c":4,"d":5,"e":6}`,
+		nested(canonjson.MaxDepth), nested(canonjson.MaxDepth + 1),
 	}
 	const letters = "{}[]\",:\\ \n\t\r\x00\x1f\x7f\xff019+-.eEufgGntx/"
 	random, valid := rand.New(rand.NewPCG(1, 2)), 0

@@ -12,15 +12,15 @@ import (
 
 // These names are of documents, code and the marks that writers leave beside data.
 var (
-	rowlessName = regexp.MustCompile(`^((?i:readme|licen[cs]e|copying|notice|changelog|authors|makefile|dockerfile|manifest|` +
+	namesWithoutRows = regexp.MustCompile(`^((?i:readme|licen[cs]e|copying|notice|changelog|authors|makefile|dockerfile|manifest|` +
 		`(md5|sha\d+|check)sums?|_?success|_(common_)?metadata|thumbs)(\.(txt|db))?|(README|LICEN[CS]E)[-_][A-Za-z]+|` +
 		`_(started|committed)_.*|\._.*|.*_\$folder\$)$`)
-	rowlessExts = strings.Fields(`.crc .md5 .sha1 .sha256 .sha512 .sig .asc .lock .done .manifest .avsc .proto .md .rst .html .pdf
+	extsWithoutRows = strings.Fields(`.crc .md5 .sha1 .sha256 .sha512 .sig .asc .lock .done .manifest .avsc .proto .md .rst .html .pdf
 		.png .jpg .jpeg .gif .svg .yaml .yml .toml .ini .sql .py .ipynb .sh .go`)
 )
 
-func isRowless(path string) bool {
-	return rowlessName.MatchString(filepath.Base(path)) || slices.Contains(rowlessExts, innerExt(path))
+func holdsNoRows(path string) bool {
+	return namesWithoutRows.MatchString(filepath.Base(path)) || slices.Contains(extsWithoutRows, innerExt(path))
 }
 
 func isEmpty(path string) bool {
@@ -30,10 +30,10 @@ func isEmpty(path string) bool {
 
 // hiddenMayHoldRows asks more of a name under a dot, as folders such as .git are full of files with no extension.
 func hiddenMayHoldRows(name string) bool {
-	if isRowless(name) || isInTableLog(name) {
+	if holdsNoRows(name) || isInTableLog(name) {
 		return false
 	}
-	return kindOf(name) != "" || foreignByName(name) != "" || !strings.Contains("/"+name, "/.")
+	return kindOf(name) != "" || unreadableByName(name) != "" || !strings.Contains("/"+name, "/.")
 }
 
 // candidate is a file that a pattern matched. Its kind is empty if it is of none that can be read.
@@ -76,18 +76,18 @@ func choose(files []File, pattern string) (Set, error) {
 // identify finds each file's kind. Beside files of a known kind a .txt is as likely to be notes, so it must be asked for.
 func identify(files []File, pattern string) ([]candidate, error) {
 	anyKnown := slices.ContainsFunc(files, func(file File) bool { return kindOf(file.Path) != "" })
-	asked := asksForVague(pattern)
+	asked := asksForGenericExt(pattern)
 	var candidates []candidate
 	for _, file := range files {
-		if err := checkPacking(file.Path); err != nil {
+		if err := checkCompression(file.Path); err != nil {
 			return nil, err
 		}
 		c := candidate{File: file, kind: kindOf(file.Path)}
-		if isRowless(file.Path) || (c.kind == "" && isEmpty(file.Path)) {
+		if holdsNoRows(file.Path) || (c.kind == "" && isEmpty(file.Path)) {
 			continue
 		}
 		bare := innerExt(file.Path) == ""
-		if bare || (isVague(file.Path) && (asked || !anyKnown)) {
+		if bare || (hasGenericExt(file.Path) && (asked || !anyKnown)) {
 			start, err := file.start()
 			if err != nil {
 				return nil, err

@@ -58,7 +58,8 @@ func (f File) Open() (*Content, error) {
 	// The second is a skippable frame, with which pzstd starts.
 	case string(start) == "\x28\xb5\x2f\xfd" || string(start) == "\x50\x2a\x4d\x18":
 		var decoder *zstd.Decoder
-		if decoder, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow)); err == nil {
+		decoder, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		if err == nil {
 			c.Compressed, c.input, c.release = true, decoder, decoder.Close
 		}
 	case string(start) == "PK\x03\x04":
@@ -74,9 +75,10 @@ func (f File) Open() (*Content, error) {
 
 func (c *Content) Read(p []byte) (int, error) {
 	n, err := c.input.Read(p)
-	if c.read += int64(n); c.Compressed && c.read > c.allowed {
-		return 0, fault.Inputf("%s unpacks to more than %s and more than %d times its size, which is the limit; if it is real data, unpack it first",
-			c.name, words.Bytes(freeSize), maxGrowth)
+	c.read += int64(n)
+	if c.Compressed && c.read > c.allowed {
+		return 0, fault.Inputf("%s unpacks to more than %s and more than %d times its size, which is the limit; "+
+			"if it is real data, unpack it first", c.name, words.Bytes(freeSize), maxGrowth)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = c.explain(err)
@@ -107,11 +109,11 @@ func (c *Content) Close() {
 }
 
 // IsCompressedName reports whether a name promises gzip or zstd.
-func IsCompressedName(path string) bool { return packedExt(path) != "" }
+func IsCompressedName(path string) bool { return compressionExt(path) != "" }
 
 // Compress compresses what is written to w as the name path promises, if it does. Closing it leaves w open.
 func Compress(w io.Writer, path string) (io.WriteCloser, error) {
-	switch strings.ToLower(packedExt(path)) {
+	switch strings.ToLower(compressionExt(path)) {
 	case "":
 		return unpacked{w}, nil
 	case ".gz", ".gzip":
@@ -124,9 +126,10 @@ type unpacked struct{ io.Writer }
 
 func (unpacked) Close() error { return nil }
 
-// checkPacking refuses the kinds of compression that are not read.
-func checkPacking(path string) error {
-	if slices.Contains([]string{".bz2", ".xz", ".zip", ".7z", ".lz4", ".tgz"}, strings.ToLower(filepath.Ext(path))) || innerExt(path) == ".tar" {
+// checkCompression refuses the kinds of compression that are not read.
+func checkCompression(path string) error {
+	unread := []string{".bz2", ".xz", ".zip", ".7z", ".lz4", ".tgz"}
+	if slices.Contains(unread, strings.ToLower(filepath.Ext(path))) || innerExt(path) == ".tar" {
 		return fault.Inputf("%s is an archive, or is compressed with neither gzip nor zstd; unpack it first", path)
 	}
 	return nil

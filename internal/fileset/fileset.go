@@ -102,13 +102,13 @@ func Expand(source string) (Set, error) {
 	}
 	set.Unread = append(set.Unread, slices.DeleteFunc(hidden, func(path string) bool { return seen[safefile.Real(path)] })...)
 	slices.Sort(set.Unread)
-	return set, set.checkTwins()
+	return set, set.checkListedOnce()
 }
 
 // nothingToRead says what a source holds instead of files that can be read.
 func nothingToRead(source string, unread []string) error {
 	for _, path := range unread {
-		if err := (File{Path: path}).checkNotForeign(); err != nil {
+		if err := (File{Path: path}).refuseAvroAndORC(); err != nil {
 			return err
 		}
 	}
@@ -118,8 +118,8 @@ func nothingToRead(source string, unread []string) error {
 	return noMatch(source)
 }
 
-// checkTwins refuses a file beside its own compressed form, as gzip --keep leaves it. Each of its rows would look like a copy.
-func (s Set) checkTwins() error {
+// checkListedOnce refuses a file beside its own compressed form, as gzip --keep leaves it. Each of its rows would look like a copy.
+func (s Set) checkListedOnce() error {
 	seen := map[string]string{}
 	for _, file := range s.Files {
 		name := unpackedName(file.Path)
@@ -132,9 +132,9 @@ func (s Set) checkTwins() error {
 	return nil
 }
 
-func asksForVague(pattern string) bool {
+func asksForGenericExt(pattern string) bool {
 	extensions := strings.FieldsFunc(innerExt(pattern), func(r rune) bool { return strings.ContainsRune(".{,}", r) })
-	return slices.ContainsFunc(extensions, func(ext string) bool { return isVague("." + ext) })
+	return slices.ContainsFunc(extensions, func(ext string) bool { return hasGenericExt("." + ext) })
 }
 
 // Covers reports whether writing path would change what source reads.
@@ -146,8 +146,8 @@ func Covers(source, path string) bool {
 	set, _ := Expand(source)
 	if name, err := filepath.Rel(safefile.Real(root), safefile.Real(path)); err == nil && filepath.IsLocal(name) {
 		name = filepath.ToSlash(name)
-		takesVague := innerExt(name) == "" || asksForVague(pattern) || slices.ContainsFunc(set.Paths(), isVague)
-		isData := kindOf(name) != "" || (isVague(name) && takesVague)
+		takesGeneric := innerExt(name) == "" || asksForGenericExt(pattern) || slices.ContainsFunc(set.Paths(), hasGenericExt)
+		isData := kindOf(name) != "" || (hasGenericExt(name) && takesGeneric)
 		if matched, _ := doublestar.Match(pattern, name); matched && isData && !isHidden(name, pattern) {
 			return true
 		}
@@ -184,7 +184,7 @@ func single(path string) (Set, error) {
 	if err := (plainFolders{}).check(path); err != nil {
 		return Set{}, err
 	}
-	if err := checkPacking(path); err != nil {
+	if err := checkCompression(path); err != nil {
 		return Set{}, err
 	}
 	file := File{Path: path}
@@ -195,7 +195,8 @@ func single(path string) (Set, error) {
 	if kind != "" {
 		return Set{Kind: kind, Files: []File{file}}, nil
 	}
-	return Set{}, fault.Inputf("cannot tell what kind of file %s is: its name must end in .csv, .tsv, .txt, .jsonl, .ndjson, .json, .parquet or .duckdb", path)
+	return Set{}, fault.Inputf("cannot tell what kind of file %s is: "+
+		"its name must end in .csv, .tsv, .txt, .jsonl, .ndjson, .json, .parquet or .duckdb", path)
 }
 
 // isHidden reports the files that writers leave beside data, such as _SUCCESS and

@@ -115,8 +115,12 @@ func TestWhichFilesAreRead(t *testing.T) {
 }
 
 func TestAvroAndORCAreNamed(t *testing.T) {
-	inFolder(t, map[string]string{"a/0.avro": "?", "a/_SUCCESS": "", "o/000000_0": orc, "x.parquet": avro, "x.ORC": "?", "ids": "ORCID,n\n1,2\n"})
-	for source, format := range map[string]string{"a": "Avro", "a/0.avro": "Avro", "x.parquet": "Avro", "o": "ORC", "o/000000_0": "ORC", "x.ORC": "ORC"} {
+	inFolder(t, map[string]string{
+		"a/0.avro": "?", "a/_SUCCESS": "", "o/000000_0": orc, "x.parquet": avro, "x.ORC": "?", "ids": "ORCID,n\n1,2\n",
+	})
+	for source, format := range map[string]string{
+		"a": "Avro", "a/0.avro": "Avro", "x.parquet": "Avro", "o": "ORC", "o/000000_0": "ORC", "x.ORC": "ORC",
+	} {
 		wantRefused(t, source, "is an "+format+" file")
 	}
 	wantFiles(t, "ids", "ids", "")

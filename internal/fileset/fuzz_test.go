@@ -26,7 +26,8 @@ func FuzzSourceNames(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if name, err := bigquery.ParseName(bigquery.Scheme + text); err == nil {
-			if again, err := bigquery.ParseName(bigquery.Scheme + name.String()); err != nil || again != name || strings.ContainsAny(name.String(), "`\\\n") {
+			again, err := bigquery.ParseName(bigquery.Scheme + name.String())
+			if err != nil || again != name || strings.ContainsAny(name.String(), "`\\\n") {
 				t.Fatalf("%q is read again as %q (%v)", name, again, err)
 			}
 		}
@@ -42,7 +43,8 @@ func FuzzSourceNames(f *testing.F) {
 			return
 		}
 		paths := set.Paths()
-		if slices.Sort(paths); set.Kind == "" || len(paths) == 0 || len(slices.Compact(paths)) != len(set.Files) {
+		slices.Sort(paths)
+		if set.Kind == "" || len(paths) == 0 || len(slices.Compact(paths)) != len(set.Files) {
 			t.Fatalf("got %+v", set)
 		}
 		for _, file := range set.Files {

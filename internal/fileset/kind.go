@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/unreplay/unreplay/internal/fault"
 )
 
 // Kind is a family of file formats that can be read together.
@@ -21,7 +23,7 @@ const (
 )
 
 // Ext returns a file's extension together with that of its compression, as in .csv.gz.
-func Ext(path string) string { return plainExt(path) + packedExt(path) }
+func Ext(path string) string { return plainExt(path) + compressionExt(path) }
 
 // firehoseTime ends the names that Firehose gives. A dot before it is part of the stream's name.
 var firehoseTime = regexp.MustCompile(`-\d{4}(-\d\d){5}`)
@@ -34,14 +36,14 @@ func plainExt(path string) string {
 	return ext
 }
 
-func packedExt(path string) string {
+func compressionExt(path string) string {
 	if ext := filepath.Ext(path); slices.Contains([]string{".gz", ".gzip", ".zst", ".zstd"}, strings.ToLower(ext)) {
 		return ext
 	}
 	return ""
 }
 
-func unpackedName(path string) string { return strings.TrimSuffix(path, packedExt(path)) }
+func unpackedName(path string) string { return strings.TrimSuffix(path, compressionExt(path)) }
 
 func innerExt(path string) string { return strings.ToLower(plainExt(path)) }
 
@@ -58,8 +60,8 @@ func kindOf(path string) Kind {
 	return ""
 }
 
-// isVague reports a name that data of any kind may have, and so may a README.
-func isVague(path string) bool {
+// hasGenericExt reports a name that data of any kind may have, and so may a README.
+func hasGenericExt(path string) bool {
 	return slices.Contains([]string{"", ".txt", ".log", ".dat"}, innerExt(path))
 }
 
@@ -68,7 +70,7 @@ func (k Kind) Suits(path string) bool {
 	if k == Parquet && IsCompressedName(path) {
 		return false
 	}
-	return kindOf(path) == k || isVague(path)
+	return kindOf(path) == k || hasGenericExt(path)
 }
 
 // jsonStart asks for more than a bracket, as a header may be [id],[name].
@@ -77,10 +79,10 @@ var jsonStart = regexp.MustCompile(`^\s*(null\s+)*(\{\s*["}]|\[\s*(null\s*,\s*)*
 // kind is that of a file that was asked for alone. It goes by the name or, if that says nothing, by the content.
 // It is "" for an extension that is not known.
 func (f File) kind() (Kind, error) {
-	if err := f.checkNotForeign(); err != nil {
+	if err := f.refuseAvroAndORC(); err != nil {
 		return "", err
 	}
-	if !isVague(f.Path) {
+	if !hasGenericExt(f.Path) {
 		return kindOf(f.Path), nil
 	}
 	start, err := f.start()
@@ -104,7 +106,7 @@ func kindByContent(start []byte) Kind {
 		return Parquet
 	case jsonStart.Match(plainText(start)):
 		return JSON
-	case isBinary(start) || foreignByContent(start) != "":
+	case isBinary(start) || unreadableByContent(start) != "":
 		return ""
 	}
 	return Delimited
@@ -121,4 +123,29 @@ func isBinary(start []byte) bool {
 		return false
 	}
 	return slices.ContainsFunc(start, func(b byte) bool { return (b >= 0x04 && b <= 0x08) || (b >= 0x0E && b <= 0x19) })
+}
+
+// unreadableByName names the format of a data file that cannot be read, or returns "".
+func unreadableByName(path string) string {
+	return map[string]string{".avro": "Avro", ".orc": "ORC"}[innerExt(path)]
+}
+
+func unreadableByContent(start []byte) string {
+	switch {
+	case bytes.HasPrefix(start, []byte("Obj\x01")):
+		return "Avro"
+	case bytes.HasPrefix(start, []byte("ORC")) && isBinary(start): // A header may start with ORCID.
+		return "ORC"
+	}
+	return ""
+}
+
+func (f File) refuseAvroAndORC() error {
+	start, _ := f.start() // Whoever reads the file reports why it cannot be read.
+	format := cmp.Or(unreadableByContent(start), unreadableByName(f.Path))
+	if format == "" {
+		return nil
+	}
+	return fault.Inputf("%s is an %s file, which cannot be read; convert it to Parquet or JSON lines, as Spark can, "+
+		"or load it into a database and audit the table", f.Name(), format)
 }

@@ -34,7 +34,8 @@ func Spool(ctx context.Context, input io.Reader, folder string) (Set, error) {
 		return Set{}, ctx.Err()
 	case err = <-copied:
 	}
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		return Set{}, fmt.Errorf("cannot keep %s in a temporary file: %w; if the disk is full, point TMPDIR at a larger one", StdinName, err)
 	}
 	kind, err := spooled.kind()

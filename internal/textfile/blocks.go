@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"slices"
+	"unicode/utf8"
 )
 
 // block is a stretch of a file's text that probably starts and ends with a record.
@@ -44,9 +45,12 @@ func (r *Reader) detach(size int) *cutter {
 // read returns the next block, reusing the memory of buffer.
 func (c *cutter) read(buffer []byte) block {
 	b := c.next
-	b.text, c.next = slices.Grow(append(buffer[:0], b.text...), c.size), block{text: b.text[:0]}
+	c.next = block{text: b.text[:0]}
+	b.text = slices.Grow(append(buffer[:0], b.text...), c.size)
 	n, err := c.input.Read(b.text[len(b.text):][:c.size])
-	if b.text, b.end = b.text[:len(b.text)+n], err; err != nil {
+	b.text = b.text[:len(b.text)+n]
+	b.end = err
+	if err != nil {
 		return b
 	}
 	var cut int
@@ -56,14 +60,15 @@ func (c *cutter) read(buffer []byte) block {
 		cut = lastLine(b.text, c.lineEnd, c.quote)
 	}
 	if cut > 0 {
-		c.next.text, c.next.likely = append(c.next.text, b.text[cut:]...), true
+		c.next.text = append(c.next.text, b.text[cut:]...)
+		c.next.likely = true
 		b.text, b.lookahead = b.text[:cut+1], 1
 	}
 	c.next.offset = b.offset + int64(len(b.text)-b.lookahead)
 	return b
 }
 
-// lastLine returns the start of the last line, or of one shortly before it that follows an even number of quotes. It is 0 if there is none.
+// lastLine returns the start of the last line, or of one shortly before it that follows an even number of quotes, or else 0.
 func lastLine(text []byte, lineEnd, quote byte) int {
 	const tries = 100
 	last, end, quotes := 0, len(text), bytes.Count(text, []byte{quote})
@@ -72,7 +77,8 @@ func lastLine(text []byte, lineEnd, quote byte) int {
 		if start == 0 {
 			break
 		}
-		quotes, end = quotes-bytes.Count(text[start:end], []byte{quote}), start
+		quotes -= bytes.Count(text[start:end], []byte{quote})
+		end = start
 		switch {
 		case text[start] == '\n': // It may be the second half of a line end.
 		case quotes%2 == 0:
@@ -84,7 +90,7 @@ func lastLine(text []byte, lineEnd, quote byte) int {
 	return last
 }
 
-// lastObject returns the start of the last object that begins a line or, failing that, follows another in an array. It is 0 if there is none.
+// lastObject returns the start of the last object that begins a line or, failing that, follows another in an array, or else 0.
 func lastObject(text []byte) (int, jsonState) {
 	before := func(i int) []byte { return bytes.TrimRight(text[:i], " \t\r\n") }
 	if atLineStart := []byte("\n{"); bytes.Contains(text, atLineStart) { // A search forwards fails much sooner.
@@ -104,24 +110,28 @@ func lastObject(text []byte) (int, jsonState) {
 
 // at returns a reader of one block, for a file whose header r has read. It is nil if the block has bad bytes.
 func (r *Reader) at(b block) *Reader {
-	if !r.encoding.holds(b.text[:len(b.text)-b.lookahead]) {
+	if !utf8.Valid(b.text[:len(b.text)-b.lookahead]) {
 		return nil
 	}
 	guess := *r
 	guess.data, guess.lookahead, guess.leading = b.text, b.lookahead, nil
-	guess.json, guess.offset, guess.inBulk = jsonSplitter{state: b.state, previous: separator}, b.offset, true
+	guess.json = jsonSplitter{state: b.state, previous: separator}
+	guess.offset = b.offset
+	guess.inBulk = true
 	guess.csv.cells = nil
 	return &guess
 }
 
 // reaches reports whether r has come to where a reader of the block starts.
 func (r *Reader) reaches(b block) bool {
-	return len(r.data) == r.lookahead && len(r.leading) == 0 && r.json.state == b.state && (b.state != insideArray || r.json.previous == separator)
+	inSameState := r.json.state == b.state && (b.state != insideArray || r.json.previous == separator)
+	return inSameState && len(r.data) == r.lookahead && len(r.leading) == 0
 }
 
 // pass moves r as far into a block as another reader has read it.
 func (r *Reader) pass(b block, other *Reader) {
-	r.data, r.lookahead, r.offset = append(r.data[:0], other.data...), other.lookahead, other.offset
+	r.data = append(r.data[:0], other.data...)
+	r.lookahead, r.offset = other.lookahead, other.offset
 	r.nextLine += r.countLines(b.text[:other.offset-b.offset])
 	r.json.state, r.json.previous = other.json.state, other.json.previous
 	r.csv.sawHeaderAgain = r.csv.sawHeaderAgain || other.csv.sawHeaderAgain
@@ -132,5 +142,5 @@ func (r *Reader) pass(b block, other *Reader) {
 func (r *Reader) feed(b block) bool {
 	r.data = append(r.data[:len(r.data)-r.lookahead], b.text...)
 	r.lookahead, r.end = b.lookahead, b.end
-	return r.end != nil || len(r.data) >= min(2*r.stuck, maxRecord)
+	return r.end != nil || len(r.data) >= min(2*r.triedLength, maxRecord)
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // Copy writes the files to w as one, byte for byte, less the records that drop picks by position.
-// The title and header, or the array's frame, is that of the first file.
+// The title and header, or the array's brackets, are those of the first file.
 func (t *Table) Copy(ctx context.Context, w io.Writer, drop func(position int64) (bool, error)) error {
 	files, _, err := t.copyable(ctx)
 	if err != nil {
@@ -36,7 +36,7 @@ type copier struct {
 }
 
 func (c *copier) copyFile(r *Reader, isFirst, isLast bool) error {
-	c.encoding = r.encoding.textEncoding
+	c.encoding = r.encoding
 	joined := isFirst
 	for r.nextPiece() {
 		piece := r.piece
@@ -67,7 +67,7 @@ func (c *copier) copyFile(r *Reader, isFirst, isLast bool) error {
 				lead = c.separator
 			}
 			c.wroteRecord = true
-		case filler:
+		case notARow:
 		}
 		if !joined && !inArray {
 			lead = c.owed

@@ -71,19 +71,19 @@ func (r *Reader) splitAnyLine(data []byte, atEOF bool) (int, error) {
 	case n == 0:
 		return 0, nil
 	case s.isBlank():
-		r.role = filler
+		r.role = notARow
 		return n, nil
 	case isHeader:
 		r.takeHeader(data[:n])
 	case len(s.cells) != len(r.Header):
 		return 0, r.raggedError(data[:n])
 	case !s.noHeader && s.repeats(r.Header):
-		r.role, s.sawHeaderAgain = filler, true
+		r.role, s.sawHeaderAgain = notARow, true
 	default:
 		r.role = record
 	}
-	if s.doubtsQuotes && s.swallowsRows(data[:n], len(r.Header)) {
-		return 0, r.swallowedError(data[:n])
+	if s.doubtsQuotes && s.quotesWholeRows(data[:n], len(r.Header)) {
+		return 0, r.quotedRowsError(data[:n])
 	}
 	return n, nil
 }
@@ -108,7 +108,8 @@ func (r *Reader) takeHeader(line []byte) {
 // plainRecord returns the length of a line that is surely a record and has no quotes, or 0 to leave it to splitAnyLine.
 // Counting its delimiters is much quicker than finding them, and most cells are never read.
 func (s *csvSplitter) plainRecord(data []byte, header []string) int {
-	if s.plain = nil; len(header) < 2 || s.spaced || s.bareCR {
+	s.plain = nil
+	if len(header) < 2 || s.spaced || s.bareCR {
 		return 0
 	}
 	end := bytes.IndexByte(data, '\n')
@@ -186,7 +187,8 @@ func (s *csvSplitter) parse(data []byte, atEOF, bareCR bool) (int, error) {
 		quoted := i < len(data) && data[i] == s.quote && s.quote != 0
 		if quoted {
 			var n int
-			if cell, n = s.unquote(data[i:]); n < 0 {
+			cell, n = s.unquote(data[i:])
+			if n < 0 {
 				if atEOF {
 					return 0, errOpenQuote
 				}

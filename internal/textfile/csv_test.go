@@ -17,15 +17,18 @@ func TestPlainRecordsAreWhatTheSplitterFinds(t *testing.T) {
 			text.WriteString(parts[random.IntN(len(parts))])
 		}
 		data := []byte(text.String() + "\nz")
-		quick := &Reader{Header: [][]string{{"a", "b"}, {"", "b", ""}, {"a", ""}, {"a"}}[random.IntN(4)], csv: csvSplitter{dialect: dialect{delimiter: ',', quote: '"'}}}
+		header := [][]string{{"a", "b"}, {"", "b", ""}, {"a", ""}, {"a"}}[random.IntN(4)]
+		quick := &Reader{Header: header, csv: csvSplitter{dialect: dialect{delimiter: ',', quote: '"'}}}
 		full := *quick
 		n := quick.csv.plainRecord(data, quick.Header)
 		if n == 0 {
 			continue
 		}
 		plain++
-		if want, err := full.splitAnyLine(data, false); n != want || err != nil || full.role != record || !reflect.DeepEqual(quick.Cells(), full.Cells()) {
-			t.Fatalf("%q under %q: got %d bytes of %q, want %d of %q in role %d (%v)", data, quick.Header, n, quick.Cells(), want, full.Cells(), full.role, err)
+		want, err := full.splitAnyLine(data, false)
+		if n != want || err != nil || full.role != record || !reflect.DeepEqual(quick.Cells(), full.Cells()) {
+			t.Fatalf("%q under %q: got %d bytes of %q, want %d of %q in role %d (%v)",
+				data, quick.Header, n, quick.Cells(), want, full.Cells(), full.role, err)
 		}
 	}
 	if plain < 10_000 {

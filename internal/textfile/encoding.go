@@ -1,12 +1,11 @@
 package textfile
 
 import (
+	"bufio"
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"io"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -23,62 +22,92 @@ const Encodings = "utf-8, utf-16, utf-16le, utf-16be, windows-1252 or latin-1"
 // textEncoding converts a file to UTF-8 and back without loss. A byte order mark stays in the text.
 type textEncoding struct {
 	name  string
-	codec encoding.Encoding // nil for UTF-8
-	order binary.ByteOrder  // set for UTF-16
+	codec encoding.Encoding // It is nil for UTF-8.
+	// assumed is set for a file that is read as Windows-1252 for not being UTF-8, and ascii for one that is known to be both.
+	assumed, ascii bool
 }
 
 var (
 	utf8Text    = textEncoding{name: "UTF-8"}
-	utf16LE     = textEncoding{"UTF-16LE", unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), binary.LittleEndian}
-	utf16BE     = textEncoding{"UTF-16BE", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), binary.BigEndian}
+	utf16LE     = textEncoding{name: "UTF-16LE", codec: unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)}
+	utf16BE     = textEncoding{name: "UTF-16BE", codec: unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)}
 	windows1252 = textEncoding{name: "Windows-1252", codec: charmap.Windows1252}
 	latin1      = textEncoding{name: "Latin-1", codec: charmap.ISO8859_1}
+
+	encodingsByName = map[string]textEncoding{
+		"utf8": utf8Text, "utf16": utf16LE, "utf16le": utf16LE, "utf16be": utf16BE,
+		"windows1252": windows1252, "cp1252": windows1252, "latin1": latin1, "iso88591": latin1,
+	}
 )
 
-// namedEncoding reads --encoding. The file's start says which way round UTF-16 is.
-func namedEncoding(name string, start []byte) (textEncoding, error) {
-	switch strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name)) {
-	case "utf8":
-		return utf8Text, nil
-	case "utf16":
-		if marked, ok := markedEncoding(start); ok && marked.name == utf16BE.name {
-			return utf16BE, nil
-		}
-		return utf16LE, nil
-	case "utf16le":
-		return utf16LE, nil
-	case "utf16be":
+// findEncoding goes by --encoding, then by how the file starts, and then by whether all of it is UTF-8.
+func findEncoding(fileName string, input io.Reader, options Options) (textEncoding, error) {
+	buffered := bufio.NewReaderSize(input, sampleSize)
+	start, _ := buffered.Peek(sampleSize) // A short file gives less, and a failed read fails again.
+	given := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(options.Encoding))
+	named, isKnown := encodingsByName[given]
+	switch {
+	case given == "utf16" && startsAsUTF16(start, "\xFE\xFF", 0):
 		return utf16BE, nil
-	case "windows1252", "cp1252":
-		return windows1252, nil
-	case "latin1", "iso88591":
-		return latin1, nil
+	case isKnown:
+		return named, nil
+	case options.Encoding != "":
+		return named, fault.Inputf("--encoding %q is not known; use %s", options.Encoding, Encodings)
+	case startsAsUTF16(start, "\xFF\xFE", 1):
+		return utf16LE, nil
+	case startsAsUTF16(start, "\xFE\xFF", 0):
+		return utf16BE, nil
+	case bytes.HasPrefix(start, []byte(byteOrderMark)):
+		return utf8Text, nil
+	case bytes.IndexByte(start[:lineLength(start)], 0) >= 0: // No header or JSON has a NUL.
+		return named, fault.Inputf("%s is not text in an encoding that can be detected; save it again as UTF-8, or give --encoding", fileName)
+	case options.AssumeUTF8:
+		return utf8Text, nil
 	}
-	return textEncoding{}, fault.Inputf("--encoding %q is not known; use %s", name, Encodings)
+	return utf8OrWindows1252(fileName, buffered)
 }
 
-// markedEncoding goes by a byte order mark, or by the zero bytes in two characters of UTF-16.
-func markedEncoding(start []byte) (textEncoding, bool) {
-	zeroAt := func(i int) bool {
-		return len(start) >= 4 && start[i] == 0 && start[i+2] == 0 && start[1-i] != 0 && start[3-i] != 0
+// startsAsUTF16 looks for a byte order mark, or for two characters whose high byte, at that place in each, is zero.
+func startsAsUTF16(start []byte, mark string, high int) bool {
+	low := 1 - high
+	hasZeros := len(start) >= 4 && start[high] == 0 && start[high+2] == 0 && start[low] != 0 && start[low+2] != 0
+	return hasZeros || bytes.HasPrefix(start, []byte(mark))
+}
+
+// utf8OrWindows1252 reads the whole file, as the only byte that is not UTF-8 may be its last.
+func utf8OrWindows1252(fileName string, input *bufio.Reader) (textEncoding, error) {
+	var multibyte, invalid int64
+	firstInvalidLine := 1
+	char, size, err := input.ReadRune()
+	for ; err == nil; char, size, err = input.ReadRune() {
+		switch {
+		case size > 1:
+			multibyte++
+		case char == utf8.RuneError:
+			invalid++
+		case char == '\n' && invalid == 0:
+			firstInvalidLine++
+		}
 	}
 	switch {
-	case bytes.HasPrefix(start, []byte("\xFF\xFE")) || zeroAt(1):
-		return utf16LE, true
-	case bytes.HasPrefix(start, []byte("\xFE\xFF")) || zeroAt(0):
-		return utf16BE, true
+	case !errors.Is(err, io.EOF):
+		return textEncoding{}, err
+	case invalid == 0:
+		return textEncoding{name: utf8Text.name, ascii: multibyte == 0}, nil
+	// Windows-1252 is UTF-8 only by rare chance, as in ß“. In a file of both, one word would have two spellings.
+	case multibyte*10 > invalid:
+		return textEncoding{}, fault.Inputf("%s, line %d: the text is not UTF-8, though other text in the file is; "+
+			"mend it, or name the file's encoding with --encoding", fileName, firstInvalidLine)
 	}
-	return utf8Text, bytes.HasPrefix(start, []byte(byteOrderMark))
+	return textEncoding{name: windows1252.name, codec: windows1252.codec, assumed: true}, nil
 }
 
+// decode returns the input as UTF-8, which is invalid wherever the input is not in this encoding.
 func (e textEncoding) decode(input io.Reader) io.Reader {
-	switch {
-	case e.codec == nil:
+	if e.codec == nil {
 		return input
-	case e.order != nil:
-		return transform.NewReader(input, transform.Chain(wholeUTF16{order: e.order}, e.codec.NewDecoder()))
 	}
-	return e.codec.NewDecoder().Reader(input)
+	return transform.NewReader(input, strictDecoder{e.codec.NewDecoder(), e})
 }
 
 func (e textEncoding) encode(text []byte) ([]byte, error) {
@@ -88,39 +117,20 @@ func (e textEncoding) encode(text []byte) ([]byte, error) {
 	return e.codec.NewEncoder().Bytes(text)
 }
 
-// holds reports whether decoded text is what the file held. A decoder replaces
-// the bytes that it does not know, which could make different records equal.
-func (e textEncoding) holds(text []byte) bool {
-	if e.codec == nil {
-		return utf8.Valid(text)
-	}
-	return e.order != nil || !bytes.ContainsRune(text, utf8.RuneError)
+// strictDecoder keeps different records from becoming equal. The library turns every byte that it does not know into U+FFFD,
+// so unless the file really holds that character, it is made invalid for the reader to refuse.
+type strictDecoder struct {
+	*encoding.Decoder
+	source textEncoding
 }
 
-var errNotUTF16 = errors.New("half a character")
-
-// wholeUTF16 stops at half a character, as once decoded that cannot be told from a U+FFFD that the file really holds.
-type wholeUTF16 struct {
-	transform.NopResetter
-	order binary.ByteOrder
-}
-
-func (w wholeUTF16) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
-	n := 0
-	for n < len(src) {
-		size := 2
-		if n+2 <= len(src) && utf16.IsSurrogate(rune(w.order.Uint16(src[n:]))) {
-			size = 4
+func (d strictDecoder) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	written, read, err = d.Decoder.Transform(dst, src, atEOF)
+	if replaced := bytes.Index(dst[:written], []byte("\uFFFD")); replaced >= 0 {
+		original, _ := d.source.encode(dst[:written]) // A failure gives no bytes, which differ too.
+		if !bytes.Equal(original, src[:read]) {
+			dst[replaced] = 0xFF
 		}
-		switch {
-		case n+size > len(src) && !atEOF:
-			return n, n, transform.ErrShortSrc
-		case n+size > len(src), size == 4 && utf16.DecodeRune(rune(w.order.Uint16(src[n:])), rune(w.order.Uint16(src[n+2:]))) == utf8.RuneError:
-			return n, n, errNotUTF16
-		case n+size > len(dst):
-			return n, n, transform.ErrShortDst
-		}
-		n += copy(dst[n:], src[n:n+size])
 	}
-	return n, n, nil
+	return written, read, err
 }

@@ -17,7 +17,8 @@ import (
 // and a copy less some records has exactly the others.
 func FuzzRecords(f *testing.F) {
 	for _, seed := range []string{
-		"id,b\r\n1,\"x\"\"\n\"\r\n\r\n2,y", "\uFEFFsep=;\nTitle\n\nid;b\r1;\xc3\xa9\rid;b\r", "id, b\n1, \"x\"\n2,\n", "id\n\xe9\n\x80\n", utf16LE("id\tb\n1\té\n2\t3"),
+		"id,b\r\n1,\"x\"\"\n\"\r\n\r\n2,y", "\uFEFFsep=;\nTitle\n\nid;b\r1;\xc3\xa9\rid;b\r", "id, b\n1, \"x\"\n2,\n",
+		"id\n\xe9\n\x80\n", utf16LE("id\tb\n1\té\n2\t3"),
 		`{"id":1,"m":{"at":"\ud800"}} {"id":"\\"}` + "\n\n{}", ` [ {"id":1} , {"id":[{}]},{} ] `,
 	} {
 		f.Add([]byte(seed), uint8(2))
@@ -32,7 +33,8 @@ func FuzzRecords(f *testing.F) {
 			if err := os.WriteFile(path, content, 0o600); err != nil {
 				t.Fatal(err)
 			}
-			if table, err = textfile.NewTable(t.Context(), set, textfile.Options{Names: []string{"id"}, Delivery: []string{"m.at"}}); err != nil {
+			table, err = textfile.NewTable(t.Context(), set, textfile.Options{Names: []string{"id"}, Delivery: []string{"m.at"}})
+			if err != nil {
 				return nil, nil, err
 			}
 			err = table.EachRow(t.Context(), func(row *textfile.Row) { bodies = append(bodies, string(row.Body())) })
@@ -64,8 +66,10 @@ func FuzzRecords(f *testing.F) {
 		less := copyLess(dropped)
 		reread, got, err := scan(less.Bytes())
 		// Where the dropped records were the ground for a guess, the file reads another way, and apply's proof refuses it.
-		sameGuesses := err == nil && slices.Equal(reread.Notes(), table.Notes()) && (table.IsJSON() || slices.Equal(reread.Columns, table.Columns))
-		if mayGuess := len(table.Notes()) > 0 || !strings.HasPrefix(string(content), "id,"); (sameGuesses || !mayGuess) && !slices.Equal(got, want) {
+		sameGuesses := err == nil && slices.Equal(reread.Notes(), table.Notes()) &&
+			(table.IsJSON() || slices.Equal(reread.Columns, table.Columns))
+		mayGuess := len(table.Notes()) > 0 || !strings.HasPrefix(string(content), "id,")
+		if (sameGuesses || !mayGuess) && !slices.Equal(got, want) {
 			t.Fatalf("the copy %q has the records %q (%v), want %q", &less, got, err, want)
 		}
 	})

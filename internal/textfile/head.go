@@ -51,7 +51,8 @@ func (s sample) findHead() head {
 	h := head{dialect: s.dialect}
 	stated := s.delimiter != 0
 	if match := sepLine.FindSubmatch(s.text); match != nil {
-		if h.size, h.lines = len(match[0]), 1; !stated {
+		h.size, h.lines = len(match[0]), 1
+		if !stated {
 			s.delimiter = match[1][0]
 		}
 	}
@@ -59,8 +60,10 @@ func (s sample) findHead() head {
 	first := -1
 	for start := h.size; start < len(s.text) && (first < 0 || len(lines) < first+headLines); start += lineLength(s.text[start:]) {
 		l := s.lineAt(start)
-		if lines = append(lines, l); first < 0 && len(l.cells) > 0 {
-			if first = len(lines) - 1; s.noHeader || (l.named && !s.mayBeLabelled(l)) {
+		lines = append(lines, l)
+		if first < 0 && len(l.cells) > 0 {
+			first = len(lines) - 1
+			if s.noHeader || (l.named && !s.mayBeLabelled(l)) {
 				break
 			}
 		}
@@ -70,7 +73,10 @@ func (s sample) findHead() head {
 		return h
 	}
 	at := first + s.pickHeader(lines[first:])
-	h.size, h.lines, h.titled, h.delimiter = lines[at].start, h.lines+at, at > first, lines[at].delimiter
+	h.size = lines[at].start
+	h.lines += at
+	h.titled = at > first
+	h.delimiter = lines[at].delimiter
 	h.rowLike = slices.ContainsFunc(lines[:at], func(l line) bool { return l.width == lines[at].width && len(l.cells) >= min(2, l.width) })
 	h.spaced = !stated && s.isSpaced(lines[at])
 	return h
@@ -146,7 +152,8 @@ func (s sample) split(start int, delimiter byte) line {
 	l.width = len(splitter.cells)
 	for _, cell := range splitter.cells {
 		if text := string(bytes.TrimSpace(cell)); text != "" {
-			l.cells, l.named = append(l.cells, text), l.named || (!s.noHeader && s.isName(text))
+			l.cells = append(l.cells, text)
+			l.named = l.named || (!s.noHeader && s.isName(text))
 		}
 	}
 	return l

@@ -50,19 +50,25 @@ func TestWhereTheHeaderIs(t *testing.T) {
 
 func TestReadSmall(t *testing.T) {
 	// Each é of the long text lies across the edge of some read.
+	faces := "x" + strings.Repeat("😀\uFFFD", 5000)
 	long := "x" + strings.Repeat("é", 70_000)
 	for content, want := range map[string]string{
 		"é: 1": "é: 1", "\uFEFFé: 1": "é: 1", "\xe9: 1": "é: 1", utf16LE("é: 1"): "é: 1", "": "", long: long,
+		utf16LE(faces): faces, "a\x00b\x00": "ab", "\x00a\x00b": "ab", "\xfe\xff\x00\xe9": "é", "abc\x00": "is not text in just one of",
 		"\xdf\x93" + strings.Repeat("\xe4", 10): "ß“" + strings.Repeat("ä", 10),
 		"é and \xe9":                            "is not text in just one of",
 		utf16LE("a") + "b":                      "is not text in just one of",
+		utf16LE("a\uFFFD😀"):                     "a\uFFFD😀",
+		utf16LE("a\uFFFD") + "\x00\xdc":         "is not text in just one of",
+		"a\x81":                                 "is not text in just one of",
 		long + long:                             "is larger than 256 KiB",
 	} {
 		path := filepath.Join(t.TempDir(), "file")
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if got, err := textfile.ReadSmall(path, 256<<10); (err == nil && string(got) != want) || (err != nil && (want == "" || !strings.Contains(err.Error(), want))) {
+		got, err := textfile.ReadSmall(path, 256<<10)
+		if (err == nil && string(got) != want) || (err != nil && (want == "" || !strings.Contains(err.Error(), want))) {
 			t.Errorf("%.20q: got %.20q and error %v, want %.20q", content, got, err, want)
 		}
 	}

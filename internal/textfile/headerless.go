@@ -27,7 +27,7 @@ func (t *Table) CheckLayout(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		reason := whyData(file.header, rows, slices.Contains(file.assumptions, assumedJoined))
+		reason := whyItIsARow(file.header, rows, slices.Contains(file.assumptions, assumedJoined))
 		if reason != "" {
 			return fault.Inputf("the first line of %s looks like a row, as %s. If there is no header, give --no-header, "+
 				"which names the columns c1, c2 and so on. If that line is the header, give --no-header=false",
@@ -109,9 +109,9 @@ func usualLook(rows [][]string, column int) look {
 	return likeWord
 }
 
-// whyData gives a reason to take a first line for a row, or "". A name such as 2026 or 2026-09-07 is none
+// whyItIsARow gives a reason to take a first line for a row, or "". A name such as 2026 or 2026-09-07 is none
 // unless the cells below it are of its own sort.
-func whyData(first []string, rows [][]string, repeats bool) string {
+func whyItIsARow(first []string, rows [][]string, repeats bool) string {
 	var likeness string
 	var isHeading bool
 	var recurring int

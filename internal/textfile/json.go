@@ -27,12 +27,12 @@ type jsonSplitter struct {
 // splitJSON returns the length of the piece at the start of data, or 0 if it needs more.
 func (r *Reader) splitJSON(data []byte, atEOF bool) (int, error) {
 	s := &r.json
-	space := spaceLength(data)
+	space := canonjson.PastSpace(data, 0)
 	switch {
 	case space == len(data) && !atEOF:
 		return 0, nil
 	case space == len(data):
-		r.role = filler
+		r.role = notARow
 		return space, nil
 	case s.state == afterArray && r.records != "":
 		return 0, r.Errorf("text follows the object that holds the records, and --records is for a file of only one")
@@ -52,16 +52,16 @@ func (r *Reader) splitJSON(data []byte, atEOF bool) (int, error) {
 		return 0, r.Errorf("a comma is missing after a record")
 	}
 	if blank := bytes.LastIndexByte(data[:space], '\n') + 1; blank > 0 {
-		r.role = filler
+		r.role = notARow
 		return blank, nil
 	}
 	return r.splitObject(data, space, atEOF)
 }
 
-// punctuation takes one character of an array's frame with the white space around it.
+// punctuation takes one character of an array's own punctuation with the white space around it.
 func (r *Reader) punctuation(data []byte, atEOF bool, role role) int {
-	n := spaceLength(data) + 1
-	n += spaceLength(data[n:])
+	mark := canonjson.PastSpace(data, 0)
+	n := canonjson.PastSpace(data, mark+1)
 	if n == len(data) && !atEOF {
 		return 0
 	}
@@ -98,7 +98,7 @@ func (r *Reader) splitObject(data []byte, start int, atEOF bool) (int, error) {
 	}
 	end := start + n
 	if s.state != insideArray {
-		for end < len(data) && isSpace(data[end]) && data[end] != '\n' {
+		for end < len(data) && (data[end] == ' ' || data[end] == '\t' || data[end] == '\r') {
 			end++
 		}
 		if end == len(data) && !atEOF {
@@ -127,14 +127,4 @@ func (r *Reader) measureBroken(data []byte, atEOF bool) (int, error) {
 	default:
 		return extent.Length, nil
 	}
-}
-
-func isSpace(b byte) bool { return b == ' ' || b == '\t' || b == '\r' || b == '\n' }
-
-func spaceLength(data []byte) int {
-	n := 0
-	for n < len(data) && isSpace(data[n]) {
-		n++
-	}
-	return n
 }

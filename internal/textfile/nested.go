@@ -106,15 +106,15 @@ func (m *rowMaker) routeOf(path string) route {
 	return r
 }
 
-// liftCells lifts from the cells of a delimited record.
-func (m *rowMaker) liftCells(d dialect) {
+// extractFromCells is extract for the cells of a delimited record.
+func (m *rowMaker) extractFromCells(d dialect) {
 	for _, column := range m.table.paths.holders {
 		cell, _ := m.row.filled(column)
 		text := d.unescape(cell)
 		if !canonjson.IsObject(text) {
 			continue
 		}
-		rest := m.liftObject(m.table.Columns[column], text, m.table.paths.headings)
+		rest := m.extractFromObject(m.table.Columns[column], text, m.table.paths.headings)
 		// A cell that cannot be spelled again as it was stays whole, or it could come to equal another.
 		if len(rest) < len(text) && bytes.Equal(d.escapeAgain(text), cell) {
 			m.row.cells[column] = d.escapeAgain(rest)
@@ -122,28 +122,28 @@ func (m *rowMaker) liftCells(d dialect) {
 	}
 }
 
-// lift gives a column of its own to each member within a JSON value that a path names. It returns the value less the
+// extract gives a column of its own to each member within a JSON value that a path names. It returns the value less the
 // members that are set aside. The others stay in it too, so that where they stood is still compared.
 // taken lists the names that an outer column or member has as its own, and which are therefore not paths.
-func (m *rowMaker) lift(path string, value []byte, taken []string) []byte {
+func (m *rowMaker) extract(path string, value []byte, taken []string) []byte {
 	if (value[0] != '{' && value[0] != '"') || !m.routeOf(path).leadsOn {
 		return value
 	}
 	if value[0] == '{' {
-		return m.liftObject(path, value, taken)
+		return m.extractFromObject(path, value, taken)
 	}
 	text := canonjson.Text(value)
 	if !canonjson.IsObject(text) {
 		return value
 	}
-	rest := m.liftObject(path, text, taken)
+	rest := m.extractFromObject(path, text, taken)
 	if bytes.Equal(rest, text) {
 		return value
 	}
 	return canonjson.Quote(rest)
 }
 
-func (m *rowMaker) liftObject(path string, object []byte, taken []string) []byte {
+func (m *rowMaker) extractFromObject(path string, object []byte, taken []string) []byte {
 	takenWithin := taken
 	if bytes.IndexByte(object, '.') >= 0 {
 		takenWithin = withDottedNames(taken, path+".", canonjson.Members(nil, object))
@@ -157,7 +157,7 @@ func (m *rowMaker) liftObject(path string, object []byte, taken []string) []byte
 			}
 			return value
 		}
-		value = m.lift(inner, value, takenWithin)
+		value = m.extract(inner, value, takenWithin)
 		if m.routeOf(inner).wanted {
 			m.setMember(inner, value)
 		}
@@ -170,8 +170,8 @@ func (m *rowMaker) liftObject(path string, object []byte, taken []string) []byte
 
 func (m *rowMaker) setMember(path string, value []byte) {
 	column := m.column(path)
-	if !m.missed {
-		m.row.setJSON(column, value, false)
+	if !m.metNewColumn {
+		m.row.set(column, value, asWritten)
 	}
 }
 

@@ -2,7 +2,6 @@ package textfile
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/unreplay/unreplay/internal/words"
 )
@@ -53,7 +52,7 @@ func (t *Table) Notes() []string {
 	names := map[assumption][]string{}
 	for _, file := range t.files {
 		for _, made := range file.assumptions {
-			if !slices.Contains(order, made) {
+			if names[made] == nil {
 				order = append(order, made)
 			}
 			names[made] = append(names[made], file.Name())

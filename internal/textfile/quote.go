@@ -157,10 +157,10 @@ func (s *csvSplitter) quoteAdvice(text []byte) string {
 	return ""
 }
 
-var figures = regexp.MustCompile(`^[-+]?\d[\d .:/TZ+-]*$`)
+var numberOrTime = regexp.MustCompile(`^[-+]?\d[\d .:/TZ+-]*$`)
 
-// swallowsRows reports whether the record that was just parsed has several lines, each of which would pass for a record.
-func (s *csvSplitter) swallowsRows(record []byte, width int) bool {
+// quotesWholeRows reports whether the record that was just parsed has several lines, each of which would pass for a record.
+func (s *csvSplitter) quotesWholeRows(record []byte, width int) bool {
 	record = bytes.TrimRight(record, "\r\n")
 	if bytes.IndexByte(record, s.lineEnd()) < 0 {
 		return false
@@ -180,15 +180,15 @@ func (s *csvSplitter) swallowsRows(record []byte, width int) bool {
 	}
 	// Prose has commas by chance. It does not also have a number or a time wherever the record has one.
 	for i, cell := range s.cells {
-		if figures.Match(cell) && countFigures(rows, i) < 2 {
+		if numberOrTime.Match(cell) && countNumeric(rows, i) < 2 {
 			return false
 		}
 	}
 	return true
 }
 
-// countFigures counts the rows in which a column could hold a number or a time.
-func countFigures(rows [][][]byte, column int) int {
+// countNumeric counts the rows in which a column could hold a number or a time.
+func countNumeric(rows [][][]byte, column int) int {
 	count := 0
 	for _, row := range rows {
 		cell := string(bytes.TrimSpace(row[column]))
@@ -199,7 +199,7 @@ func countFigures(rows [][][]byte, column int) int {
 	return count
 }
 
-func (r *Reader) swallowedError(record []byte) error {
+func (r *Reader) quotedRowsError(record []byte) error {
 	lines := words.Number(int64(r.countLines(bytes.TrimRight(record, "\r\n")) + 1))
 	return r.Errorf(`a quoted cell runs over %s lines that each look like a whole record%s. `+
 		`If it really is one cell, give --quote '"'`, lines, r.csv.quoteAdvice(record))

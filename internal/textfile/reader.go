@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileset"
@@ -45,16 +46,16 @@ type Options struct {
 	Delivery []string
 	// Patterns make a column of each nested member whose path fits one.
 	Patterns []string
-	// Hasty saves a reading of each uncompressed file, by taking it to be UTF-8 if it starts so. That is right
-	// if Scan succeeds. After any error, a table made without it says what the files really are.
-	Hasty bool
+	// AssumeUTF8 saves a reading of each file that does not say what its encoding is. It was right if Scan succeeds.
+	// After an input error, only a table made without it says what the files really are.
+	AssumeUTF8 bool
 }
 
 // role is what a stretch of bytes does in its file.
 type role int
 
 const (
-	filler    role = iota // blank lines, and the header again
+	notARow   role = iota // blank lines, and the header again
 	opening               // the byte order mark, the title, the header, an array's [ and what precedes it
 	record                // a row with its line end
 	separator             // the comma between an array's records
@@ -66,12 +67,12 @@ type Reader struct {
 	// Header holds the cells of a delimited file's header.
 	Header []string
 
-	name     string
-	names    []string
-	records  string
-	packed   bool
-	encoding detected
-	head     head
+	name       string
+	names      []string
+	records    string
+	compressed bool
+	encoding   textEncoding
+	head       head
 	// leading is the lengths of the pieces before the header that are still to come.
 	leading []int
 	isJSON  bool
@@ -84,9 +85,10 @@ type Reader struct {
 	// skip, if set, passes over input without reading it.
 	skip   func(bytes int64) error
 	buffer []byte
-	// data is what has not yet been split, with lookahead bytes of the next block. stuck is its length if it holds no whole piece.
-	data             []byte
-	lookahead, stuck int
+	// data is what has not yet been split, with lookahead bytes of the next block.
+	// triedLength is how long it was when it last held no whole piece.
+	data                   []byte
+	lookahead, triedLength int
 	// end is io.EOF, or the error that ended the input, once data holds the last of it.
 	end error
 	// offset is where data starts in the decoded text.
@@ -101,7 +103,7 @@ type Reader struct {
 
 // ReadCSV reads delimited text that is in memory, as ReadSmall gives it. It has read the Header, unless there is none.
 func ReadCSV(name string, text []byte, options Options) (*Reader, error) {
-	r := &Reader{name: name, encoding: detected{textEncoding: utf8Text}}
+	r := &Reader{name: name, encoding: utf8Text}
 	if err := r.start(context.Background(), bytes.NewReader(text), fileset.Delimited, options); err != nil {
 		return nil, err
 	}
@@ -114,7 +116,8 @@ func (r *Reader) start(ctx context.Context, input io.Reader, kind fileset.Kind, 
 	if err != nil {
 		return err
 	}
-	r.input, r.buffer = &filling{ctx: ctx, input: r.encoding.decode(input)}, make([]byte, sampleSize)
+	r.input = &fullReader{ctx: ctx, input: r.encoding.decode(input)}
+	r.buffer = make([]byte, sampleSize)
 	n, _ := r.input.Read(r.buffer) // An error comes again, in its turn.
 	r.data = r.buffer[:n]
 	text, marked := bytes.CutPrefix(r.data, []byte(byteOrderMark))
@@ -122,13 +125,16 @@ func (r *Reader) start(ctx context.Context, input io.Reader, kind fileset.Kind, 
 		r.leading = append(r.leading, len(byteOrderMark))
 	}
 	r.records = options.Records
-	if r.isJSON, r.nextLine = kind == fileset.JSON, 1; r.isJSON {
+	r.isJSON = kind == fileset.JSON
+	r.nextLine = 1
+	if r.isJSON {
 		return nil
 	}
 	r.names = slices.Concat(options.Names, options.Delivery)
 	r.csv.noHeader = options.NoHeader
 	r.head = sample{text: text, whole: n < sampleSize, dialect: stated, names: r.names, noHeader: options.NoHeader}.findHead()
-	if r.csv.dialect = r.head.dialect; r.head.size > 0 {
+	r.csv.dialect = r.head.dialect
+	if r.head.size > 0 {
 		r.leading = append(r.leading, r.head.size)
 	}
 	return nil
@@ -150,17 +156,17 @@ func (r *Reader) unread() {
 	r.data = r.piece[:len(r.piece)+len(r.data)]
 	r.offset -= int64(len(r.piece))
 	r.nextLine = r.line
-	r.role = filler
+	r.role = notARow
 }
 
-// filling fills each read, as a long record is split again from its start after every one.
-type filling struct {
+// fullReader fills each read, as a long record is split again from its start after every one.
+type fullReader struct {
 	ctx   context.Context
 	input io.Reader
 	err   error
 }
 
-func (f *filling) Read(p []byte) (n int, err error) {
+func (f *fullReader) Read(p []byte) (n int, err error) {
 	if f.err == nil {
 		f.err = f.ctx.Err()
 	}
@@ -191,23 +197,14 @@ func (r *Reader) Err() error { return r.err }
 // Cells returns the unquoted cells of a delimited record.
 func (r *Reader) Cells() [][]byte {
 	if r.csv.plain != nil {
-		r.csv.cells, r.csv.plain = slices.AppendSeq(r.csv.cells[:0], bytes.SplitSeq(r.csv.plain, []byte{r.csv.delimiter})), nil
+		r.csv.cells = slices.AppendSeq(r.csv.cells[:0], bytes.SplitSeq(r.csv.plain, []byte{r.csv.delimiter}))
+		r.csv.plain = nil
 	}
 	return r.csv.cells
 }
 
 // Delimiter returns what stands between a delimited file's cells.
 func (r *Reader) Delimiter() byte { return r.csv.delimiter }
-
-// Body returns the record as written, in UTF-8, without its line end or the white space around JSON.
-func (r *Reader) Body() []byte { return body(r.piece, r.isJSON) }
-
-func body(piece []byte, isJSON bool) []byte {
-	if isJSON {
-		return bytes.TrimSpace(piece)
-	}
-	return bytes.TrimRight(piece, "\r\n")
-}
 
 // Errorf formats an input error that names the file and the line on which the record starts.
 func (r *Reader) Errorf(format string, args ...any) error {
@@ -218,7 +215,8 @@ func (r *Reader) Errorf(format string, args ...any) error {
 // It returns false at the end of the file or of the block, or at an error.
 func (r *Reader) nextPiece() bool {
 	for r.err == nil {
-		switch n, err := r.split(r.data[:min(len(r.data), maxRecord)], false); {
+		n, err := r.split(r.data[:min(len(r.data), maxRecord)], false)
+		switch {
 		case n > 0 || err != nil:
 			r.err = err
 			return n > 0
@@ -228,7 +226,7 @@ func (r *Reader) nextPiece() bool {
 		case r.end != nil:
 			return r.lastPiece()
 		case r.input == nil:
-			r.stuck = len(r.data)
+			r.triedLength = len(r.data)
 			return false
 		default:
 			r.refill()
@@ -254,8 +252,6 @@ func (r *Reader) lastPiece() bool {
 	switch {
 	case n > 0:
 		return true
-	case errors.Is(r.end, errNotUTF16):
-		r.err = r.encodingError()
 	case !errors.Is(r.end, io.EOF):
 		r.err = r.end
 	case err == nil && r.json.state == insideArray:
@@ -268,7 +264,8 @@ func (r *Reader) lastPiece() bool {
 
 func (r *Reader) encodingError() error {
 	if r.encoding.assumed {
-		return r.Errorf("the text is neither UTF-8 nor Windows-1252; save it again as UTF-8, or give --encoding latin-1 to take its bytes as they are")
+		return r.Errorf("the text is neither UTF-8 nor Windows-1252; " +
+			"save it again as UTF-8, or give --encoding latin-1 to take its bytes as they are")
 	}
 	return r.Errorf("the text is not %s; name its encoding with --encoding (Excel writes windows-1252)", r.encoding.name)
 }
@@ -280,7 +277,8 @@ func (r *Reader) split(data []byte, atEOF bool) (n int, err error) {
 	case len(data) == 0:
 	case len(r.leading) > 0:
 		if len(data) >= r.leading[0] {
-			n, r.leading, r.role = r.leading[0], r.leading[1:], opening
+			n, r.leading = r.leading[0], r.leading[1:]
+			r.role = opening
 		}
 	case r.isJSON:
 		n, err = r.splitJSON(data, atEOF)
@@ -291,12 +289,13 @@ func (r *Reader) split(data []byte, atEOF bool) (n int, err error) {
 		return 0, err
 	}
 	if !r.inBulk {
-		if !r.encoding.holds(data[:n]) {
+		if !utf8.Valid(data[:n]) {
 			return 0, r.encodingError()
 		}
 		r.nextLine += r.countLines(data[:n])
 	}
-	r.piece, r.data, r.offset = data[:n], r.data[n:], r.offset+int64(n)
+	r.piece, r.data = data[:n], r.data[n:]
+	r.offset += int64(n)
 	return n, nil
 }
 

@@ -32,12 +32,14 @@ func (t *Table) revisitFile(file *tableFile, r *Reader, offsets []int64, visit f
 		return err
 	}
 	// A record of an array reads the same by itself.
-	if r.leading = nil; r.isJSON {
+	r.leading = nil
+	if r.isJSON {
 		r.json.state = inLines
 	}
 	rows := t.newRowMaker(file)
 	for _, offset := range offsets {
-		if r.skipTo(offset - file.start); !rows.next(r) || rows.row.Offset != offset {
+		r.skipTo(offset - file.start)
+		if !rows.next(r) || rows.row.Offset != offset {
 			return cmp.Or(r.err, file.changed())
 		}
 		if err := visit(&rows.row); err != nil {

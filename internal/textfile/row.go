@@ -41,8 +41,13 @@ const (
 	simple
 )
 
-// Body returns the record as Reader.Body does.
-func (r *Row) Body() []byte { return body(r.piece, r.isJSON) }
+// Body returns the record as written, in UTF-8, without its line end or the white space around JSON.
+func (r *Row) Body() []byte {
+	if r.isJSON {
+		return bytes.TrimSpace(r.piece)
+	}
+	return bytes.TrimRight(r.piece, "\r\n")
+}
 
 // reset empties the row, and gives it room for so many columns.
 func (r *Row) reset(columns int) {
@@ -53,15 +58,8 @@ func (r *Row) reset(columns int) {
 
 func (r *Row) widen(columns int) {
 	for len(r.cells) < columns {
-		r.cells, r.forms = append(r.cells, nil), append(r.forms, notJSON)
-	}
-}
-
-func (r *Row) setJSON(column int, value []byte, isSimple bool) {
-	if isSimple {
-		r.set(column, value, simple)
-	} else {
-		r.set(column, value, asWritten)
+		r.cells = append(r.cells, nil)
+		r.forms = append(r.forms, notJSON)
 	}
 }
 
@@ -85,7 +83,8 @@ func (r *Row) cell(column int) []byte {
 	if r.forms[column] == asWritten && r.cells[column] != nil {
 		start := len(r.buffer)
 		r.buffer = canonjson.Append(r.buffer, r.cells[column])
-		r.cells[column], r.forms[column] = slices.Clip(r.buffer[start:]), canonical
+		r.cells[column] = slices.Clip(r.buffer[start:])
+		r.forms[column] = canonical
 	}
 	return r.cells[column]
 }
@@ -96,7 +95,9 @@ func (r *Row) splitOne() {
 	if end := bytes.IndexByte(cell, r.delimiter); end >= 0 {
 		cell, rest = cell[:end], cell[end+1:]
 	}
-	r.cells[r.places[0]], r.places, r.unsplit = cell, r.places[1:], rest
+	r.cells[r.places[0]] = cell
+	r.places = r.places[1:]
+	r.unsplit = rest
 }
 
 func (r *Row) has(column int) bool { return column < len(r.cells) && r.cells[column] != nil }
@@ -115,7 +116,8 @@ func (r *Row) filled(column int) (cell []byte, isString bool) {
 	if r.forms[column] == notJSON {
 		return r.cells[column], false
 	}
-	if cell = r.cell(column); string(cell) == "null" {
+	cell = r.cell(column)
+	if string(cell) == "null" {
 		return nil, false
 	}
 	return cell, cell[0] == '"' && (r.forms[column] == simple || canonjson.Length(cell) == len(cell))

@@ -15,9 +15,9 @@ type rowMaker struct {
 	row     Row
 	// recent is the last column seen at each place in a JSON record. Most records have the members of the one before.
 	recent []namedColumn
-	// frozen keeps it from adding a column, and missed is set once it has needed to.
-	frozen, missed bool
-	routes         map[string]route
+	// addsNoColumns is set while others read the table too. metNewColumn then says that the rows must be made again.
+	addsNoColumns, metNewColumn bool
+	routes                      map[string]route
 }
 
 type namedColumn struct {
@@ -39,13 +39,14 @@ func (t *Table) newRowMaker(file *tableFile) *rowMaker {
 	return m
 }
 
-// next makes a row of the reader's next record. It returns false where Reader.Next does, or if it has missed a column.
+// next makes a row of the reader's next record. It returns false where Reader.Next does, or at a column that it may not add.
 func (m *rowMaker) next(r *Reader) bool {
 	if !r.Next() {
 		return false
 	}
 	m.row.reset(len(m.table.Columns))
-	m.row.piece, m.row.Offset = r.piece, m.file.start+r.offset-int64(len(r.piece))
+	m.row.piece = r.piece
+	m.row.Offset = m.file.start + r.offset - int64(len(r.piece))
 	if r.isJSON {
 		m.setMembers(r.json.members)
 	} else {
@@ -54,11 +55,12 @@ func (m *rowMaker) next(r *Reader) bool {
 	if len(m.table.Columns) > maxColumns {
 		r.err = r.Errorf("%v", errColumns)
 	}
-	return r.err == nil && !m.missed
+	return r.err == nil && !m.metNewColumn
 }
 
 func (m *rowMaker) setCells(s *csvSplitter) {
-	if m.row.unsplit, m.row.places = s.plain, m.file.places; s.plain == nil {
+	m.row.unsplit, m.row.places = s.plain, m.file.places
+	if s.plain == nil {
 		for i, cell := range s.cells {
 			m.row.cells[m.file.places[i]] = cell
 		}
@@ -67,7 +69,7 @@ func (m *rowMaker) setCells(s *csvSplitter) {
 		m.row.cells[m.file.places[len(m.file.header)+i]] = value
 	}
 	if len(m.table.paths.holders) > 0 {
-		m.liftCells(s.dialect)
+		m.extractFromCells(s.dialect)
 	}
 }
 
@@ -80,10 +82,14 @@ func (m *rowMaker) setMembers(members []canonjson.Member) {
 	for i := range members {
 		member := &members[i]
 		column, value := m.memberColumn(i, member.Name), member.Value
-		if hasPaths && !m.missed {
-			value = m.lift(m.table.Columns[column], value, taken)
+		if hasPaths && !m.metNewColumn {
+			value = m.extract(m.table.Columns[column], value, taken)
 		}
-		m.row.setJSON(column, value, member.Canonical)
+		if member.Canonical {
+			m.row.set(column, value, simple)
+		} else {
+			m.row.set(column, value, asWritten)
+		}
 	}
 	for i, value := range m.folders {
 		// A folder's value is kept apart from a member of the same name.
@@ -109,13 +115,14 @@ func (m *rowMaker) memberColumn(i int, token []byte) int {
 	if !known {
 		return m.column(string(name))
 	}
-	recent.token, recent.column = append(recent.token[:0], token...), column
+	recent.token = append(recent.token[:0], token...)
+	recent.column = column
 	return column
 }
 
 func (m *rowMaker) column(name string) int {
-	if _, known := m.table.index[name]; !known && m.frozen {
-		m.missed = true
+	if _, known := m.table.index[name]; !known && m.addsNoColumns {
+		m.metNewColumn = true
 		return 0
 	}
 	return m.table.column(name)

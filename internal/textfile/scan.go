@@ -38,7 +38,8 @@ func (t *Table) Scan(ctx context.Context, batches ...Batch) error {
 			if err := file.passHeader(r); err != nil {
 				return err
 			}
-			s := &scan{table: t, cutter: r.detach(cmp.Or(t.blockSize, blockSize)), model: *r, reader: r, position: position, turn: make(chan error, 1)}
+			blocks := r.detach(cmp.Or(t.blockSize, blockSize))
+			s := &scan{table: t, cutter: blocks, afterHeader: *r, reader: r, position: position, turn: make(chan error, 1)}
 			s.turn <- nil
 			var running sync.WaitGroup
 			for i := range workers {
@@ -46,7 +47,9 @@ func (t *Table) Scan(ctx context.Context, batches ...Batch) error {
 				running.Go(func() { s.work(&workers[i]) })
 			}
 			running.Wait()
-			position, offset, file.assumptions = s.position, offset+r.offset, r.assumptions()
+			position = s.position
+			offset += r.offset
+			file.assumptions = r.assumptions()
 			return <-s.turn
 		})
 		if err != nil {
@@ -72,9 +75,8 @@ func (noBatch) Reset()             {}
 
 // scan is the reading of one file.
 type scan struct {
-	table *Table
-	// model is the reader as it stood after the header.
-	model Reader
+	table       *Table
+	afterHeader Reader
 
 	// cutting guards the next three. The outcome of the latest block to be cut will come on turn.
 	cutting sync.Mutex
@@ -102,8 +104,11 @@ func (s *scan) work(w *worker) {
 			s.cutting.Unlock()
 			return
 		}
-		b, before, after := s.cutter.read(w.buffer), s.turn, make(chan error, 1)
-		w.buffer, s.turn, s.over = b.text, after, b.end != nil
+		b := s.cutter.read(w.buffer)
+		w.buffer = b.text
+		before, after := s.turn, make(chan error, 1)
+		s.turn = after
+		s.over = b.end != nil
 		s.cutting.Unlock()
 
 		guess, full := s.guess(w, b)
@@ -112,13 +117,15 @@ func (s *scan) work(w *worker) {
 		case err != nil:
 		case guess != nil && s.reader.reaches(b):
 			s.reader.pass(b, guess)
-			if err = s.commit(w); err == nil && full {
+			err = s.commit(w)
+			if err == nil && full {
 				err = s.splitInTurn(w)
 			}
 		case s.reader.feed(b):
 			err = s.splitInTurn(w)
 		}
-		if after <- err; err != nil {
+		after <- err
+		if err != nil {
 			s.cutting.Lock()
 			s.over = true
 			s.cutting.Unlock()
@@ -133,10 +140,13 @@ func (s *scan) guess(w *worker, b block) (r *Reader, full bool) {
 	}
 	s.table.growing.RLock()
 	defer s.table.growing.RUnlock()
-	if r, w.rows.frozen = s.model.at(b), true; r == nil {
+	w.rows.addsNoColumns = true
+	r = s.afterHeader.at(b)
+	if r == nil {
 		return nil, false
 	}
-	if full = w.fill(r); w.rows.missed || r.err != nil {
+	full = w.fill(r)
+	if w.rows.metNewColumn || r.err != nil {
 		return nil, false
 	}
 	return r, full
@@ -144,7 +154,7 @@ func (s *scan) guess(w *worker, b block) (r *Reader, full bool) {
 
 // splitInTurn commits all that the file's own reader can split.
 func (s *scan) splitInTurn(w *worker) error {
-	w.rows.frozen = false
+	w.rows.addsNoColumns = false
 	for full := true; full; {
 		s.table.growing.Lock()
 		full = w.fill(s.reader)
@@ -163,7 +173,7 @@ func (s *scan) splitInTurn(w *worker) error {
 func (w *worker) fill(r *Reader) (full bool) {
 	w.batch.Reset()
 	var added int64
-	for w.rows.missed = false; !full && w.rows.next(r); added++ {
+	for w.rows.metNewColumn = false; !full && w.rows.next(r); added++ {
 		full = !w.batch.Add(&w.rows.row)
 	}
 	w.added = added

@@ -22,7 +22,8 @@ type seenRow struct {
 }
 
 func see(table *textfile.Table, row *textfile.Row) seenRow {
-	return seenRow{row.Offset, string(row.Body()), string(row.Key(table.Column("id"))), string(row.Value(table.Column("at"))), string(row.Pack(nil, nil))}
+	key, moment := row.Key(table.Column("id")), row.Value(table.Column("at"))
+	return seenRow{row.Offset, string(row.Body()), string(key), string(moment), string(row.Pack(nil, nil))}
 }
 
 type collector struct {
@@ -92,11 +93,13 @@ func TestBlocksGiveWhatOneReaderDoes(t *testing.T) {
 		if fmt.Sprint(err) != fmt.Sprint(wantErr) {
 			t.Fatalf("seed %d: got the error %v, want %v", seed, err, wantErr)
 		}
-		if forgotten += wrong; err != nil {
+		forgotten += wrong
+		if err != nil {
 			failed++
 			continue
 		}
-		if read += len(got); !slices.Equal(got, want) || !slices.Equal(table.Columns, plain.Columns) || !slices.Equal(table.Notes(), plain.Notes()) {
+		read += len(got)
+		if !slices.Equal(got, want) || !slices.Equal(table.Columns, plain.Columns) || !slices.Equal(table.Notes(), plain.Notes()) {
 			t.Fatalf("seed %d: got %#v, %q and %q\nwant %#v, %q and %q", seed, got, table.Columns, table.Notes(), want, plain.Columns, plain.Notes())
 		}
 
@@ -161,10 +164,12 @@ func TestAChangedFileIsNotRevisited(t *testing.T) {
 		t.Fatal(err)
 	}
 	rows, _, _ := scan(t.Context(), table, 1)
-	if write("id,at\n"); table.HasGrown() {
+	write("id,at\n")
+	if table.HasGrown() {
 		t.Error("a file that was cut short has grown")
 	}
-	if write("id,at\n1,23\n"); !table.HasGrown() {
+	write("id,at\n1,23\n")
+	if !table.HasGrown() {
 		t.Error("a longer file has not grown")
 	}
 	_, err = revisit(t.Context(), table, rows)

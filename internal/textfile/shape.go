@@ -12,7 +12,7 @@ type shape struct {
 	places   []int
 	dialect  dialect
 	bareCR   bool
-	encoding detected
+	encoding textEncoding
 	isArray  bool
 	// plain is set if the file is not compressed, and starts with its header.
 	plain        bool
@@ -24,10 +24,11 @@ type shape struct {
 // shapeOf returns nil for a file with no content.
 func (t *Table) shapeOf(ctx context.Context, file *tableFile) (s *shape, err error) {
 	err = t.read(ctx, file, func(r *Reader) error {
-		if r.Next(); r.Header != nil || r.json.state != atStart {
+		r.Next()
+		if r.Header != nil || r.json.state != atStart {
 			s = &shape{
 				places: file.places, dialect: r.csv.dialect, bareCR: r.csv.bareCR, encoding: r.encoding,
-				isArray: r.json.state >= insideArray, plain: !r.packed && r.head.size == 0, rowLikeTitle: r.head.rowLike,
+				isArray: r.json.state >= insideArray, plain: !r.compressed && r.head.size == 0, rowLikeTitle: r.head.rowLike,
 			}
 		}
 		return r.Err()
@@ -41,7 +42,7 @@ func (t *Table) shapeOf(ctx context.Context, file *tableFile) (s *shape, err err
 // differs names what keeps the records of another shape from following those of this one, or returns "".
 func (s *shape) differs(other *shape) string {
 	// ASCII is also Windows-1252, so a day's export with no accent in it is no odd one out.
-	fits := func(a, b detected) bool { return a.ascii && b.assumed }
+	fits := func(a, b textEncoding) bool { return a.ascii && b.assumed }
 	switch {
 	case !slices.Equal(s.places, other.places):
 		return "header"
@@ -64,8 +65,8 @@ func (t *Table) copyable(ctx context.Context) (files []*tableFile, shared *shape
 	var model *tableFile
 	for _, file := range t.files {
 		if len(file.Folders) > 0 {
-			return nil, nil, fault.Refusedf("the rows of %s take %q from their folder's name, which one cleaned file would lose; clean each folder on its own",
-				file.Path, file.Folders[0].Name)
+			return nil, nil, fault.Refusedf("the rows of %s take %q from their folder's name, which one cleaned file would lose; "+
+				"clean each folder on its own", file.Path, file.Folders[0].Name)
 		}
 		s, err := t.shapeOf(ctx, file)
 		if err != nil {
@@ -74,16 +75,20 @@ func (t *Table) copyable(ctx context.Context) (files []*tableFile, shared *shape
 		if s == nil {
 			continue
 		}
-		if files = append(files, file); shared == nil {
+		files = append(files, file)
+		if shared == nil {
 			shared, model = s, file
 		}
 		if s.rowLikeTitle && len(files) > 1 {
-			return nil, nil, fault.Refusedf("the lines above the header of %s could be rows, and one cleaned file would drop them; clean that file on its own", file.Path)
+			return nil, nil, fault.Refusedf("the lines above the header of %s could be rows, and one cleaned file would drop them; "+
+				"clean that file on its own", file.Path)
 		}
 		if what := shared.differs(s); what != "" {
-			return nil, nil, fault.Refusedf("%s and %s differ in %s, so their records cannot share one cleaned file; clean each shape on its own", model.Path, file.Path, what)
+			return nil, nil, fault.Refusedf("%s and %s differ in %s, so their records cannot share one cleaned file; "+
+				"clean each shape on its own", model.Path, file.Path, what)
 		}
-		if shared.plain = shared.plain && s.plain && len(file.assumptions) == 0; shared.encoding.ascii && !s.encoding.ascii {
+		shared.plain = shared.plain && s.plain && len(file.assumptions) == 0
+		if shared.encoding.ascii && !s.encoding.ascii {
 			shared.encoding, model = s.encoding, file
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"unicode/utf8"
 
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileset"
@@ -29,11 +30,11 @@ func ReadSmall(path string, limit int64) ([]byte, error) {
 	if int64(len(data)) > limit {
 		return nil, tooLarge
 	}
-	encoding, err := detectEncoding(path, bytes.NewReader(data), "", false)
-	if err == nil && encoding.codec != nil {
+	encoding, err := findEncoding(path, bytes.NewReader(data), Options{})
+	if err == nil {
 		data, err = io.ReadAll(encoding.decode(bytes.NewReader(data)))
 	}
-	if err != nil || !encoding.holds(data) {
+	if err != nil || !utf8.Valid(data) {
 		return nil, fault.Inputf("%s is not text in just one of UTF-8, UTF-16 and Windows-1252; save it again as UTF-8", path)
 	}
 	return bytes.TrimPrefix(data, []byte(byteOrderMark)), nil

@@ -36,10 +36,10 @@ type Table struct {
 	blockSize int
 }
 
-// tableFile is a file and what has been settled about it.
+// tableFile is a file and what has been found out about it.
 type tableFile struct {
 	fileset.File
-	encoding  detected
+	encoding  textEncoding
 	header    []string
 	delimiter byte
 	// places are the columns of its header's cells and then of its folders.
@@ -66,7 +66,7 @@ func (f *tableFile) changed() error {
 	return fmt.Errorf("%s changed while it was being read; run the command again", f.Name())
 }
 
-// NewTable settles the encodings of the files, and reads their headers.
+// NewTable finds the encodings of the files, and reads their headers.
 func NewTable(ctx context.Context, set fileset.Set, options Options) (*Table, error) {
 	t, err := (&Table{options: options}).Over(ctx, set)
 	if err == nil && !t.IsJSON() && len(t.Columns) == 0 {
@@ -98,18 +98,22 @@ func (t *Table) add(ctx context.Context, file fileset.File) error {
 		return err
 	}
 	found, _ := os.Stat(file.Path) // If it has just gone, it counts as changed.
-	encoding, err := detectEncoding(file.Name(), &filling{ctx: ctx, input: content}, t.options.Encoding, t.options.Hasty && !content.Compressed)
-	if content.Close(); err != nil {
+	encoding, err := findEncoding(file.Name(), &fullReader{ctx: ctx, input: content}, t.options)
+	content.Close()
+	if err != nil {
 		return err
 	}
 	added := &tableFile{File: file, encoding: encoding, found: found}
-	if t.files = append(t.files, added); t.IsJSON() {
+	t.files = append(t.files, added)
+	if t.IsJSON() {
 		return nil
 	}
 	return t.read(ctx, added, func(r *Reader) error {
 		err := r.readHeader()
 		added.delimiter = r.Delimiter()
-		if added.header, added.places = r.Header, t.place(r.Header, file.Folders); err == nil && len(t.Columns) > maxColumns {
+		added.header = r.Header
+		added.places = t.place(r.Header, file.Folders)
+		if err == nil && len(t.Columns) > maxColumns {
 			return r.Errorf("%v", errColumns)
 		}
 		return err
@@ -123,7 +127,7 @@ func (t *Table) read(ctx context.Context, file *tableFile, use func(*Reader) err
 		return err
 	}
 	defer content.Close()
-	r := &Reader{name: file.Name(), encoding: file.encoding, packed: content.Compressed}
+	r := &Reader{name: file.Name(), encoding: file.encoding, compressed: content.Compressed}
 	if err := r.start(ctx, content, t.kind, t.options); err != nil {
 		return err
 	}
@@ -132,11 +136,6 @@ func (t *Table) read(ctx context.Context, file *tableFile, use func(*Reader) err
 		r.skip = content.Skip
 	}
 	return use(r)
-}
-
-// IsUTF8 reports whether all the files are.
-func (t *Table) IsUTF8() bool {
-	return !slices.ContainsFunc(t.files, func(file *tableFile) bool { return file.encoding.codec != nil })
 }
 
 // IsJSON reports whether the files are JSON, where letter case tells names apart.
@@ -160,7 +159,8 @@ func (t *Table) column(name string) int {
 	i, ok := t.index[name]
 	if !ok {
 		i = len(t.Columns)
-		t.index[name], t.Columns = i, append(t.Columns, name)
+		t.index[name] = i
+		t.Columns = append(t.Columns, name)
 		t.folded[fold(name)] = append(t.folded[fold(name)], i)
 	}
 	return i

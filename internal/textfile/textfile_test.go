@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf16"
 
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileset"
@@ -48,7 +49,7 @@ func read(t *testing.T, table *textfile.Table) (rows []map[string]string, err er
 
 func utf16LE(text string) string {
 	var out []byte
-	for _, r := range "\uFEFF" + text {
+	for _, r := range utf16.Encode([]rune("\uFEFF" + text)) {
 		out = append(out, byte(r), byte(r>>8))
 	}
 	return string(out)
@@ -134,7 +135,8 @@ func TestMalformedFiles(t *testing.T) {
 func TestDifferentRowsPackDifferently(t *testing.T) {
 	for kind, content := range map[fileset.Kind]string{
 		fileset.Delimited: "a,a,\nx\x1fy,,\nx,y,\nx\x1e_y,,\nxy,,\n,xy,\n,,xy\n",
-		fileset.JSON:      `{"a":1} {"a":"1"} {"a":1,"a":2} {"a":2} {"a":"1,2"} {"a":[1,2]} {"a":null} {"a":""} {"a":"null"} {"b":1} {} {"\ud800":1} {"\\ud800":1}`,
+		fileset.JSON: `{"a":1} {"a":"1"} {"a":1,"a":2} {"a":2} {"a":"1,2"} {"a":[1,2]} ` +
+			`{"a":null} {"a":""} {"a":"null"} {"b":1} {} {"\ud800":1} {"\\ud800":1}`,
 	} {
 		seen := map[string]int64{}
 		err := newTable(t, kind, content).EachRow(t.Context(), func(row *textfile.Row) {
@@ -168,7 +170,8 @@ func TestCopy(t *testing.T) {
 		"arrays become one": {fileset.JSON, []string{"[{\"a\":1}]\n", "[]", "[{\"a\":2},{\"a\":3}]\n"}, 2, "[{\"a\":1},{\"a\":3}]\n"},
 	} {
 		var got bytes.Buffer
-		err := newTable(t, test.kind, test.files...).Copy(t.Context(), &got, func(position int64) (bool, error) { return position == test.drop, nil })
+		drop := func(position int64) (bool, error) { return position == test.drop, nil }
+		err := newTable(t, test.kind, test.files...).Copy(t.Context(), &got, drop)
 		if err != nil || got.String() != test.want {
 			t.Errorf("%s: got %q and error %v, want %q", name, &got, err, test.want)
 		}

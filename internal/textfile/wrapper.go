@@ -23,7 +23,7 @@ func (r *Reader) openWrapper(data []byte, atEOF bool) (int, error) {
 		}
 		return bracket + n, nil
 	}
-	object := data[spaceLength(data):]
+	object := data[canonjson.PastSpace(data, 0):]
 	if object[0] != '{' {
 		return 0, r.Errorf("--records is for a file of one JSON object, which this is not; leave it out")
 	}
@@ -53,8 +53,7 @@ func (r *Reader) closeWrapper(data []byte, atEOF bool) (int, error) {
 			return 0, r.Errorf("the object has %q twice", r.records)
 		}
 	}
-	n := end - len(standIn)
-	n += spaceLength(data[n:])
+	n := canonjson.PastSpace(data, end-len(standIn))
 	if n == len(data) && !atEOF {
 		return 0, nil
 	}
