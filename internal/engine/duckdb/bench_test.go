@@ -53,7 +53,9 @@ func BenchmarkAudit(b *testing.B) {
 		f.add("audit", whole)
 		f.ratio("audit/unique", whole, unique)
 		f.ratio("audit/scan", whole, scan)
-		for name, flags := range map[string][]string{"last-day": {"--last", "1d"}, "in-1GiB": {"--memory-limit", "1GiB"}, "in-a-zone": {"--tz", "America/New_York"}} {
+		for name, flags := range map[string][]string{
+			"last-day": {"--last", "1d"}, "in-1GiB": {"--memory-limit", "1GiB"}, "in-a-zone": {"--tz", "America/New_York"},
+		} {
 			variant, _ := r.audit(b, withHistory(database, flags...)...)
 			f.add(name, variant)
 			f.ratio(name+"/audit", variant, whole)
@@ -116,13 +118,15 @@ func BenchmarkGrowth(b *testing.B) {
 		{"clean", fiveMillion, "SELECT DISTINCT * FROM events ORDER BY event_timestamp"},
 		{"trickle", fiveMillion, "FROM events UNION ALL FROM events WHERE hash(event_id) % 100 = 0"},
 		{"doubled", fiveMillion, "FROM events UNION ALL FROM events"},
-		{"hot-key", fiveMillion, "FROM events UNION ALL SELECT first.* FROM (FROM events LIMIT 1) AS first, (FROM events WHERE hash(event_id) % 5 = 0)"},
+		{"hot-key", fiveMillion, "FROM events UNION ALL " +
+			"SELECT first.* FROM (FROM events LIMIT 1) AS first, (FROM events WHERE hash(event_id) % 5 = 0)"},
 		{"135-columns", fiveMillion / 5, "SELECT *" + more.String() + " FROM events"},
 	} {
 		b.Run(shape.name, func(b *testing.B) {
 			var databases [2]string
 			for i, share := range []float64{shape.share / 10, shape.share} {
-				if databases[i] = r.demo(b, share); shape.query != "" {
+				databases[i] = r.demo(b, share)
+				if shape.query != "" {
 					databases[i] = r.made(b, fmt.Sprintf("%s-%.6g.duckdb", shape.name, share**benchScale), func(path string) {
 						rival(b, path, "ATTACH "+duckdb.Literal(databases[i])+" AS demo (READ_ONLY)",
 							"CREATE TABLE user_interactions AS WITH events AS NOT MATERIALIZED (FROM demo.user_interactions) "+shape.query)
@@ -133,13 +137,16 @@ func BenchmarkGrowth(b *testing.B) {
 				var audits, applies [2]run
 				for i, database := range databases {
 					ran, table := r.audit(b, onTable(database)...)
-					wantNumber(b, rival(b, database+readOnly, "SELECT count(DISTINCT event_id) FROM user_interactions"), table.Totals.Rows-table.Totals.Copies)
-					if audits[i] = ran; table.Totals.Copies > 0 {
+					distinct := rival(b, database+readOnly, "SELECT count(DISTINCT event_id) FROM user_interactions")
+					wantNumber(b, distinct, table.Totals.Rows-table.Totals.Copies)
+					audits[i] = ran
+					if table.Totals.Copies > 0 {
 						applies[i] = r.repair(b, database, table.Totals.DistinctKeys)
 					}
 				}
 				f.add("audit", audits[1])
-				if f.ratio("audit-growth", audits[1], audits[0]); applies[0].seconds > 0 {
+				f.ratio("audit-growth", audits[1], audits[0])
+				if applies[0].seconds > 0 {
 					f.add("apply", applies[1])
 					f.ratio("apply-growth", applies[1], applies[0])
 				}

@@ -37,10 +37,7 @@ func IsDatabase(path string) bool {
 // Attach makes the database at path the session's default, creating it unless readOnly, and
 // returns its name there. Attaching spares the path from being parsed as a connection string.
 func (s *Session) Attach(ctx context.Context, path string, readOnly bool) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
+	path = absolute(path)
 	// The name that DuckDB itself would give, which views in the database may rely on.
 	catalog, _, _ := strings.Cut(strings.TrimLeft(filepath.Base(path), "."), ".")
 	if slices.Contains([]string{"", "main", "temp", "system", "memory"}, strings.ToLower(catalog)) {
@@ -78,9 +75,9 @@ func (e Databases) Tables(ctx context.Context, origin audit.Origin) ([]audit.Ori
 		return nil, err
 	}
 	defer db.Close()
-	rows, err := db.listTables(ctx)
+	listed, err := db.listTables(ctx)
 	var tables []audit.Origin
-	for _, name := range userTables(rows) {
+	for _, name := range userTables(listed) {
 		tables = append(tables, audit.Origin{Source: origin.Source, Table: name})
 	}
 	return tables, err
@@ -110,7 +107,7 @@ func (e Engine) openTable(ctx context.Context, origin audit.Origin, readOnly boo
 	if err != nil {
 		return nil, err
 	}
-	err = db.findShadows(ctx)
+	err = db.findMacros(ctx)
 	if err == nil {
 		err = db.find(ctx, origin)
 	}
@@ -124,16 +121,18 @@ func (e Engine) openTable(ctx context.Context, origin audit.Origin, readOnly boo
 	return db, nil
 }
 
-func (db *database) listTables(ctx context.Context) ([]engine.Row, error) {
-	return db.Query(ctx, `SELECT table_schema, table_name, table_type FROM information_schema.tables
+type listedTable struct{ Schema, Table, Type string }
+
+func (db *database) listTables(ctx context.Context) ([]listedTable, error) {
+	return engine.Select[listedTable](ctx, db, `SELECT table_schema, table_name, table_type FROM information_schema.tables
 		WHERE table_catalog = current_database() ORDER BY table_schema <> 'main', table_schema, table_name`)
 }
 
 // userTables spells the tables that are not ours.
-func userTables(rows []engine.Row) (names []string) {
-	for _, row := range rows {
-		if !strings.HasPrefix(row[1], "unreplay_") {
-			names = append(names, strings.TrimPrefix(row[0]+"."+row[1], "main."))
+func userTables(tables []listedTable) (names []string) {
+	for _, listed := range tables {
+		if !strings.HasPrefix(listed.Table, "unreplay_") {
+			names = append(names, strings.TrimPrefix(listed.Schema+"."+listed.Table, "main."))
 		}
 	}
 	return names
@@ -141,36 +140,33 @@ func userTables(rows []engine.Row) (names []string) {
 
 // find matches the user's spelling against the catalog, so that a dot or a quote in a name needs no parsing.
 func (db *database) find(ctx context.Context, origin audit.Origin) error {
-	rows, err := db.listTables(ctx)
+	tables, err := db.listTables(ctx)
 	if err != nil {
 		return err
 	}
-	var bare, qualified []sqlgen.Name
-	listed := userTables(rows)
-	for _, row := range rows {
-		name := sqlgen.Name{Schema: row[0], Table: row[1]}
+	var names, bare []sqlgen.Name
+	for _, listed := range tables {
+		name := sqlgen.Name{Schema: listed.Schema, Table: listed.Table}
 		if spelledAs(origin.Table, name.Table, name.Schema+".", Quote(name.Schema)+".") {
-			qualified = append(qualified, name)
+			names = append(names, name)
 		} else if spelledAs(origin.Table, name.Table, "") {
 			bare = append(bare, name)
 		}
 	}
-	names := qualified
 	if len(names) == 0 {
 		names = bare
 	}
 	switch {
 	case origin.Table == "":
-		return fault.Inputf("%s is a database, so name a table with --table. %s", origin.Source, words.Suggest("", listed))
+		return fault.Inputf("%s is a database, so name a table with --table. %s", origin.Source, words.Suggest("", userTables(tables)))
 	case len(names) == 0:
-		return fault.Inputf("%s has no table %q. %s", origin.Source, origin.Table, words.Suggest(origin.Table, listed))
+		return fault.Inputf("%s has no table %q. %s", origin.Source, origin.Table, words.Suggest(origin.Table, userTables(tables)))
 	case len(names) > 1 && (names[0].Schema != "main" || names[1].Schema == "main"):
-		return fault.Inputf("--table %q could be %s or %s; give the schema too, with each name in double quotes", origin.Table, names[0], names[1])
+		return fault.Inputf("--table %q could be %s or %s; give the schema too, with each name in double quotes",
+			origin.Table, names[0], names[1])
 	}
 	db.name = names[0]
-	if slices.ContainsFunc(rows, func(row engine.Row) bool {
-		return slices.Equal(row, engine.Row{db.name.Schema, db.name.Table, "BASE TABLE"})
-	}) {
+	if slices.Contains(tables, listedTable{db.name.Schema, db.name.Table, "BASE TABLE"}) {
 		// A table's blocks are read once. Reusing a few is quicker than filling fresh memory with them all.
 		db.scanMemory = min(db.scanMemory, db.threads()*memoryPerThread/2)
 	}
@@ -199,11 +195,17 @@ func (db *database) Notes() []string     { return nil }
 
 func (db *database) Warnings(context.Context) []string { return nil }
 
+// Keys implements engine.KeyCatalog.
+func (db *database) Keys(ctx context.Context) (engine.Keys, error) {
+	rows, err := db.Query(ctx, sqlgen.Render(db.dialect, "keys", isTable(db.name, "table_name")))
+	return engine.ReadKeys(rows), err
+}
+
 // Await has nothing to wait for, as a script here ends with its process.
 func (db *database) Await(context.Context, *dedupe.Job) error { return nil }
 
 func (db *database) Sibling(ctx context.Context, text string) (sqlgen.Name, error) {
-	rows, err := db.Query(ctx, "SELECT schema_name FROM duckdb_schemas() WHERE database_name = current_database()")
+	schemas, err := engine.Select[string](ctx, db, "SELECT schema_name FROM duckdb_schemas() WHERE database_name = current_database()")
 	if err != nil {
 		return sqlgen.Name{}, err
 	}
@@ -211,16 +213,16 @@ func (db *database) Sibling(ctx context.Context, text string) (sqlgen.Name, erro
 	if !qualified {
 		return sqlgen.Name{Schema: db.name.Schema, Table: text}, nil
 	}
-	for _, row := range rows {
-		if strings.EqualFold(row[0], schema) && table != "" {
-			return sqlgen.Name{Schema: row[0], Table: table}, nil
+	for _, known := range schemas {
+		if strings.EqualFold(known, schema) && table != "" {
+			return sqlgen.Name{Schema: known, Table: table}, nil
 		}
 	}
 	return sqlgen.Name{}, fault.Inputf("%q is not TABLE or SCHEMA.TABLE with a schema that exists", text)
 }
 
-// about is a catalog function's condition for one table. DuckDB ignores the case of ASCII letters in names.
-func about(name sqlgen.Name, tableColumn string) string {
+// isTable is a catalog function's condition for one table. DuckDB ignores the case of ASCII letters in names.
+func isTable(name sqlgen.Name, tableColumn string) string {
 	const upper, lower = "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz"
 	fold := func(text string) string { return fmt.Sprintf("translate(%s, '%s', '%s')", text, upper, lower) }
 	return fmt.Sprintf("database_name = current_database() AND %s = %s AND %s = %s",
@@ -228,26 +230,33 @@ func about(name sqlgen.Name, tableColumn string) string {
 }
 
 func (db *database) Lookup(ctx context.Context, name sqlgen.Name) (sqlgen.Table, bool, error) {
-	table := sqlgen.Table{Dialect: db.dialect, Label: strings.TrimPrefix(name.String(), "main."), From: db.dialect.Reference(name), RowID: "t.rowid", RoundsText: true}
-	stored, err := db.Query(ctx, "SELECT column_name, is_generated FROM duckdb_columns() WHERE "+about(name, "table_name"))
+	label := strings.TrimPrefix(name.String(), "main.")
+	table := sqlgen.Table{Dialect: db.dialect, Label: label, From: db.dialect.Reference(name), RowID: "t.rowid", RoundsText: true}
+	type storedColumn struct {
+		Name      string
+		Generated bool
+	}
+	stored, err := engine.Select[storedColumn](ctx, db,
+		"SELECT column_name, is_generated FROM duckdb_columns() WHERE "+isTable(name, "table_name"))
 	if err != nil || len(stored) == 0 {
 		return table, false, err
 	}
 	// A view's columns are whatever its query gives now, which the catalog may not know.
-	if table.Columns, err = db.describe(ctx, table.From); err != nil {
+	table.Columns, err = db.describe(ctx, table.From)
+	if err != nil {
 		return table, false, err
 	}
 	for i, column := range table.Columns {
-		table.Columns[i].Generated = slices.ContainsFunc(stored, func(row engine.Row) bool { return row[0] == column.Name && row[1] == "true" })
+		table.Columns[i].Generated = slices.Contains(stored, storedColumn{column.Name, true})
 	}
 	return table, true, nil
 }
 
 func (s *Session) describe(ctx context.Context, from string) ([]sqlgen.Column, error) {
-	rows, err := s.Query(ctx, "DESCRIBE SELECT * FROM "+from)
+	rows, err := engine.Select[struct{ Name, Type, _, _, _, _ string }](ctx, s, "DESCRIBE SELECT * FROM "+from)
 	columns := make([]sqlgen.Column, len(rows))
 	for i, row := range rows {
-		columns[i] = newColumn(row[0], row[1])
+		columns[i] = newColumn(row.Name, row.Type)
 	}
 	return columns, err
 }
@@ -255,27 +264,42 @@ func (s *Session) describe(ctx context.Context, from string) ([]sqlgen.Column, e
 // obstacles lists queries that find what a repair must refuse, each with its reason.
 func (db *database) obstacles() []struct{ query, reason string } {
 	return []struct{ query, reason string }{
-		{"SELECT view_name FROM duckdb_views() WHERE " + about(db.name, "view_name"),
+		{"SELECT view_name FROM duckdb_views() WHERE " + isTable(db.name, "view_name"),
 			"%s is a view, which has no rows of its own; repair the table behind it"},
-		{"SELECT column_name FROM duckdb_columns() WHERE lower(column_name) = 'rowid' AND " + about(db.name, "table_name"),
+		{"SELECT column_name FROM duckdb_columns() WHERE lower(column_name) = 'rowid' AND " + isTable(db.name, "table_name"),
 			"its column %s hides DuckDB's own row id, so one copy cannot be told from another; rename that column"},
-		{"SELECT trigger_name FROM duckdb_triggers() WHERE event_manipulation <> 'UPDATE' AND " + about(db.name, "table_name"),
+		{"SELECT trigger_name FROM duckdb_triggers() WHERE event_manipulation <> 'UPDATE' AND " + isTable(db.name, "table_name"),
 			"its trigger %s would make changes that no proof sees and no undo reverses; drop the trigger for the repair"},
-		{`SELECT column_name FROM duckdb_columns() WHERE regexp_matches(generation_expression, '(?i)\b(now|today|random|\w*uuid\w*|nextval)"?\(|\bcurrent_(date|time)') AND ` + about(db.name, "table_name"),
+		{`SELECT column_name FROM duckdb_columns() WHERE regexp_matches(generation_expression, ` +
+			`'(?i)\b(now|today|random|\w*uuid\w*|nextval)"?\(|\bcurrent_(date|time)') AND ` + isTable(db.name, "table_name"),
 			"its generated column %s changes from one read to the next, so no checksum of its rows would hold; drop that column"},
-		{"SELECT table_name FROM duckdb_constraints() WHERE constraint_type = 'FOREIGN KEY' AND " + about(db.name, "referenced_table"),
+		{"SELECT table_name FROM duckdb_constraints() WHERE constraint_type = 'FOREIGN KEY' AND " + isTable(db.name, "referenced_table"),
 			"the table %s has a foreign key to it, and may refer to the copies; remove that reference first"},
 	}
 }
 
+// guard is a condition that the table has the columns that it has now, and nothing that a repair must refuse.
+func (db *database) guard() string {
+	columns := make([]string, len(db.table.Columns))
+	for i, column := range db.table.Columns {
+		columns[i] = fmt.Sprintf("[%s, %s]", Literal(column.Name), Literal(column.Type))
+	}
+	guard := fmt.Sprintf("(SELECT list([column_name, column_type]) FROM (DESCRIBE SELECT * FROM %s)) = [%s]",
+		db.table.From, strings.Join(columns, ", "))
+	for _, obstacle := range db.obstacles() {
+		guard += "\nAND NOT EXISTS (" + obstacle.query + ")"
+	}
+	return guard
+}
+
 func (db *database) CheckRepair(ctx context.Context) error {
 	for _, obstacle := range db.obstacles() {
-		rows, err := db.Query(ctx, obstacle.query)
+		names, err := engine.Select[string](ctx, db, obstacle.query)
 		if err != nil {
 			return err
 		}
-		if len(rows) > 0 {
-			return fault.Refusedf("cannot repair %s: %s", db.table.Label, fmt.Sprintf(obstacle.reason, rows[0][0]))
+		if len(names) > 0 {
+			return fault.Refusedf("cannot repair %s: %s", db.table.Label, fmt.Sprintf(obstacle.reason, names[0]))
 		}
 	}
 	return nil

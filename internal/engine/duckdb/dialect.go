@@ -104,7 +104,7 @@ func exactTerms(column sqlgen.Column) []string {
 	return []string{column.SQL, text}
 }
 
-// sortKey is a BLOB that frames each value, NULL included, and compares as the values do.
+// sortKey is a BLOB that delimits each value, NULL included, and compares as the values do.
 func sortKey(terms []string) string {
 	const order = ", 'ASC NULLS LAST'"
 	return "create_sort_key(" + strings.Join(terms, order+", ") + order + ")"
@@ -127,7 +127,7 @@ func (dialect) Hash(identities ...string) string {
 	return "hash(" + strings.Join(identities, ", ") + ")"
 }
 
-// Digest frames each value itself, by its length, because hash() and the text of a row both change between DuckDB versions.
+// Digest delimits each value itself, by its length, because hash() and the text of a row both change between DuckDB versions.
 func (d dialect) Digest(columns []sqlgen.Column) string {
 	texts := make([]string, len(columns))
 	for i, column := range columns {
@@ -149,11 +149,12 @@ func digestOf(texts []string) string {
 
 // Number keeps 9 decimals, 18 of a fine column, or all those of a finer DECIMAL.
 func (d dialect) Number(column sqlgen.Column) string {
-	var width, scale int
-	if _, err := fmt.Sscanf(column.Type, "DECIMAL(%d,%d)", &width, &scale); err == nil && scale > 9 && column.Kind == sqlgen.KindNumber {
+	_, scale, isDecimal := decimalDigits(column.Type)
+	if isDecimal && scale > 9 && column.Kind == sqlgen.KindNumber {
 		return column.SQL
 	}
-	if scale = 9; column.Fine {
+	scale = 9
+	if column.Fine {
 		scale = 18
 	}
 	return fmt.Sprintf("TRY_CAST(%s AS DECIMAL(38, %d))", column.Ungrouped(d).SQL, scale)
@@ -162,6 +163,8 @@ func (d dialect) Number(column sqlgen.Column) string {
 func (dialect) Assert(condition, message string) string {
 	return fmt.Sprintf("SELECT CASE WHEN\n%s\nTHEN 'ok' ELSE error(%s) END", condition, Literal(message))
 }
+
+var signedNumberTypes = []string{"TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT", "DECIMAL", "FLOAT", "DOUBLE"}
 
 // newColumn describes a column of t from DuckDB's name for its type.
 func newColumn(name, typeName string) sqlgen.Column {
@@ -173,7 +176,7 @@ func newColumn(name, typeName string) sqlgen.Column {
 		column.Kind = sqlgen.KindText
 	case base == "DATE" || strings.HasPrefix(base, "TIMESTAMP"):
 		column.Kind = sqlgen.KindTime
-	case slices.Contains([]string{"TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT", "DECIMAL", "FLOAT", "DOUBLE"}, strings.TrimPrefix(base, "U")):
+	case slices.Contains(signedNumberTypes, strings.TrimPrefix(base, "U")):
 		column.Kind = sqlgen.KindNumber
 	}
 	return column

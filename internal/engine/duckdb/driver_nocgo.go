@@ -4,6 +4,7 @@ package duckdb
 
 import (
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 
 	"github.com/unreplay/unreplay/internal/fault"
@@ -24,4 +25,6 @@ func CheckLinked() error { return fault.As(fault.Input, notLinked{}) }
 
 func asFailure(error) (driverFailure, bool) { return driverFailure{}, false }
 
-func registerSink(*sql.Conn, string, func(batch)) error { return CheckLinked() }
+func registerRowFunction(*sql.Conn, string, func(scannedRows)) error { return CheckLinked() }
+
+func appendTo(driver.Conn, string, func(appendFunc) error) error { return CheckLinked() }

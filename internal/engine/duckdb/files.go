@@ -41,19 +41,17 @@ func (d Files) OpenToRepair(ctx context.Context, origin audit.Origin, rule audit
 }
 
 // OpenFiles opens files for an audit or a repair.
-func (e Engine) OpenFiles(ctx context.Context, origin audit.Origin, rule audit.Rule, forRepair bool) (engine.Files, error) {
+func (e Engine) OpenFiles(ctx context.Context, origin audit.Origin, rule audit.Rule, forRepair bool) (_ engine.Files, err error) {
 	session, err := e.Connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	opened, err := e.openFiles(ctx, files{Session: session, label: origin.Source}, origin, rule, forRepair)
-	if err != nil {
-		return nil, errors.Join(err, session.Close())
-	}
-	return opened, nil
-}
-
-func (e Engine) openFiles(ctx context.Context, f files, origin audit.Origin, rule audit.Rule, forRepair bool) (_ engine.Files, err error) {
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, session.Close())
+		}
+	}()
+	f := files{Session: session, label: origin.Source}
 	if origin.Source == fileset.Stdin && e.Stdin != nil {
 		f.label = fileset.StdinName
 		progress.Step(ctx, "Wait for the end of "+f.label)
@@ -74,11 +72,11 @@ func (e Engine) openFiles(ctx context.Context, f files, origin audit.Origin, rul
 // fileList spells paths for DuckDB's readers, which take each as a pattern or a URL unless it is escaped and absolute.
 func fileList(paths ...string) string {
 	escape := strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
-	literals := make([]string, len(paths))
+	escaped := make([]string, len(paths))
 	for i, path := range paths {
-		literals[i] = Literal(escape.Replace(absolute(path)))
+		escaped[i] = escape.Replace(absolute(path))
 	}
-	return "[" + strings.Join(literals, ", ") + "]"
+	return "[" + literals(escaped) + "]"
 }
 
 func absolute(path string) string {

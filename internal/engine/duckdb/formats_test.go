@@ -13,7 +13,8 @@ import (
 	"github.com/unreplay/unreplay/internal/clitest"
 )
 
-const stall = "time,backlog,workers\n2026-09-11 22:00:00,0,4\n2026-09-12 00:30:00,2,0\n2026-09-13 12:30:00,1247893,4\n2026-09-13 13:30:00,0,4\n"
+const stall = "time,backlog,workers\n2026-09-11 22:00:00,0,4\n2026-09-12 00:30:00,2,0\n" +
+	"2026-09-13 12:30:00,1247893,4\n2026-09-13 13:30:00,0,4\n"
 
 // Events and their history, with the times of both written another way, give one answer in a zone that is not UTC.
 func TestTimeFormats(t *testing.T) {
@@ -33,7 +34,8 @@ func TestTimeFormats(t *testing.T) {
 		return func(at time.Time) string { return strconv.FormatInt(at.Unix(), 10) + strings.Repeat("0", zeros) }
 	}
 	for _, spell := range []func(time.Time) string{
-		local(time.RFC3339), local("2006-01-02T15:04"), utc("2006-01-02 15:04:05.000000 UTC"), utc("2006-01-02 15:04:05-07"), utc("2006-01-02T15:04Z"),
+		local(time.RFC3339), local("2006-01-02T15:04"), utc("2006-01-02 15:04:05.000000 UTC"),
+		utc("2006-01-02 15:04:05-07"), utc("2006-01-02T15:04Z"),
 		local("2006/01/02 15:04"), local("2006-01-02 3:04:05 PM"), local("2006-01-02 15:04:05,000"),
 		local("1/2/2006 3:04 PM"), local("1/2/06 15:04"), local("1/2/2006, 3:04:05\u202Fpm"),
 		local("02/01/2006 15:04:05"), local("02.01.06 15:04"), utc("02.01.2006 15:04 -07:00"),
@@ -64,10 +66,11 @@ func TestHistoryShapes(t *testing.T) {
 	want := auditOf(t, source, "--history", clitest.Write(t, "history.csv", stall))
 	plain := saver(func([][]string) string { return stall })
 	for name, save := range map[string]saver{
-		"German Excel":  plain.replacing(",", ";", "\n", ";\r\n", "1247893", "1.247.893,0").under("sep=;\r\n"),
-		"title, UTF-16": plain.replacing(",", "\t", "time", "Time ").under("Backlog, by hour\n\n").in(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
-		"remarks":       plain.replacing("workers\n", "workers,remarks\n", "\n", ",fine\n"),
-		"gzip":          plain.replacing("1247893", `"1,247,893"`).then(gzipped),
+		"German Excel": plain.replacing(",", ";", "\n", ";\r\n", "1247893", "1.247.893,0").under("sep=;\r\n"),
+		"title, UTF-16": plain.replacing(",", "\t", "time", "Time ").under("Backlog, by hour\n\n").
+			in(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
+		"remarks": plain.replacing("workers\n", "workers,remarks\n", "\n", ",fine\n"),
+		"gzip":    plain.replacing("1247893", `"1,247,893"`).then(gzipped),
 	} {
 		got := auditOf(t, source, "--history", clitest.Write(t, "history.txt", save(nil)))
 		if !reflect.DeepEqual(got.History, want.History) || !reflect.DeepEqual(answerOf(got), answerOf(want)) {

@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"database/sql"
 	"fmt"
 	"strconv"
 	"testing"
@@ -14,7 +15,8 @@ import (
 // FuzzTimeFormats wants no text to fail a query, and the engine and Go to read each layout alike.
 func FuzzTimeFormats(f *testing.F) {
 	for _, seed := range []string{
-		"2026-09-07T10:00:00.123456789+02:00", "2026/9/7 12:00 AM", "2026-02-30", "9/7/69, 1:02:03 p.m. -0330", "13.09.2026 00:00 UTC", "1/2/2026 12:05 AM",
+		"2026-09-07T10:00:00.123456789+02:00", "2026/9/7 12:00 AM", "2026-02-30",
+		"9/7/69, 1:02:03 p.m. -0330", "13.09.2026 00:00 UTC", "1/2/2026 12:05 AM",
 		"Mon Sep  7 10:00:00 2026 +0200", "7th September 2026 at 10:00", "Sep 7 2026 10:00 2026", "1757239200.5", "infinity",
 	} {
 		f.Add(seed)
@@ -47,7 +49,7 @@ func FuzzTimeFormats(f *testing.F) {
 		if !utf8.ValidString(value) {
 			return
 		}
-		got, targets := make([]text, 1+len(sqlgen.TimeFormats())), []any{}
+		got, targets := make([]sql.NullString, 1+len(sqlgen.TimeFormats())), []any{}
 		for i := range got {
 			targets = append(targets, &got[i])
 		}
@@ -68,8 +70,8 @@ func FuzzTimeFormats(f *testing.F) {
 				want = strconv.FormatInt(at.UnixMicro(), 10)
 			}
 			// The two have different calendars and zone tables for the distant past.
-			if string(got[1+i]) != want && (!ok || at.Year() >= 1970) {
-				t.Errorf("as %s the engine reads %q, and Go %q", format, got[1+i], want)
+			if got[1+i].String != want && (!ok || at.Year() >= 1970) {
+				t.Errorf("as %s the engine reads %q, and Go %q", format, got[1+i].String, want)
 			}
 		}
 	})

@@ -11,15 +11,15 @@ import (
 // int96Type is an INT96 time read whole. TIMESTAMP drops its nanoseconds, and TIMESTAMP_NS reaches only from 1677 to 2262.
 const int96Type = `STRUCT(date DATE, "time" TIME_NS)`
 
-// settleInt96 chooses the type that holds all the files' INT96 times, and returns the columns that lose digits if neither does.
-func (f *parquetFiles) settleInt96(ctx context.Context) (lossy []string, err error) {
-	found, err := f.Query(ctx, "SELECT DISTINCT file_name FROM parquet_schema("+fileList(f.Paths()...)+") WHERE type = 'INT96'")
+// chooseInt96Type chooses the type that holds all the files' INT96 times, and returns the columns that lose digits if neither does.
+func (f *parquetFiles) chooseInt96Type(ctx context.Context) (lossy []string, err error) {
+	paths, err := engine.Select[string](ctx, f, "SELECT DISTINCT file_name FROM "+f.schema()+" WHERE type = 'INT96'")
 	if err != nil {
 		return nil, err
 	}
 	var fineColumns []string
 	anyFar := false
-	for _, path := range firstValues(found) {
+	for _, path := range paths {
 		reader := "read_parquet(" + fileList(path) + ", hive_partitioning = false, int96_as = 'struct')"
 		columns, err := f.describe(ctx, reader)
 		if err != nil {
@@ -30,14 +30,15 @@ func (f *parquetFiles) settleInt96(ctx context.Context) (lossy []string, err err
 				continue
 			}
 			isFine, isFar := int96Tests(column.SQL, column.Type)
-			row, err := engine.One(ctx, f, fmt.Sprintf("SELECT count_if(%s), count_if(%s) FROM %s AS t", isFine, isFar, reader))
+			query := fmt.Sprintf("SELECT count_if(%s), count_if(%s) FROM %s AS t", isFine, isFar, reader)
+			count, err := engine.SelectOne[struct{ Fine, Far int64 }](ctx, f, query)
 			if err != nil {
 				return nil, err
 			}
-			if row.Int(0) > 0 {
+			if count.Fine > 0 {
 				fineColumns = append(fineColumns, column.Name)
 			}
-			anyFar = anyFar || row.Int(1) > 0
+			anyFar = anyFar || count.Far > 0
 		}
 	}
 	if anyFar {

@@ -15,7 +15,7 @@ const mostBatches = 8
 
 // load stages every row in a new table. seen, if set, is given each batch as it is committed.
 func (s *Session) load(ctx context.Context, table string, layout staging, seen func(*rowBatch)) error {
-	return s.create(ctx, table, layout.columns(), func(add func(*frame) error) error {
+	return s.createTable(ctx, table, layout.columns(), func(add appendFunc) error {
 		// There is one more than there are cores, to work while another waits for its turn.
 		batches := make([]textfile.Batch, min(runtime.GOMAXPROCS(0)+1, mostBatches))
 		for i := range batches {
@@ -27,70 +27,69 @@ func (s *Session) load(ctx context.Context, table string, layout staging, seen f
 
 // loadAt stages the rows at some offsets in a new table.
 func (s *Session) loadAt(ctx context.Context, table string, layout staging, offsets []int64) error {
-	return s.create(ctx, table, layout.columns(), func(add func(*frame) error) error {
+	return s.createTable(ctx, table, layout.columns(), func(add appendFunc) error {
 		b := newRowBatch(layout, add, nil)
 		err := layout.text.Revisit(ctx, offsets, func(row *textfile.Row) error {
 			if b.Add(row) {
 				return nil
 			}
 			defer b.Reset()
-			return add(&b.frame)
+			return add(&b.buffer)
 		})
 		if err != nil {
 			return err
 		}
-		return add(&b.frame)
+		return add(&b.buffer)
 	})
 }
 
-// rowBatch turns rows into a frame with the columns of a staging.
+// rowBatch turns rows into a columnBuffer with the columns of a staging.
 type rowBatch struct {
 	staging
-	frame frame
-	add   func(*frame) error
-	seen  func(*rowBatch)
-	// dropped counts the times whose text was not staged, and kept the others that are not empty.
-	dropped, kept int64
-	packed        []byte
+	buffer columnBuffer
+	add    appendFunc
+	seen   func(*rowBatch)
+	// droppedTimes counts those whose text was not staged, and keptTimes the others that are not empty.
+	droppedTimes, keptTimes int64
+	packed                  []byte
 }
 
-func newRowBatch(layout staging, add func(*frame) error, seen func(*rowBatch)) *rowBatch {
+func newRowBatch(layout staging, add appendFunc, seen func(*rowBatch)) *rowBatch {
 	// An empty payload is not NULL.
-	return &rowBatch{staging: layout, frame: newFrame(layout.columns()), add: add, seen: seen, packed: []byte{}}
+	return &rowBatch{staging: layout, buffer: newColumnBuffer(layout.columns()), add: add, seen: seen, packed: []byte{}}
 }
 
 func (b *rowBatch) Reset() {
-	b.frame.reset()
-	b.dropped, b.kept = 0, 0
+	b.buffer.reset()
+	b.droppedTimes, b.keptTimes = 0, 0
 }
 
 func (b *rowBatch) Add(row *textfile.Row) bool {
-	b.locate()
-	f := &b.frame
-	if !b.light || b.wholeRowKey {
+	b.locateColumns()
+	if !b.hashesOnly || b.wholeRowKey {
 		b.packed = row.Pack(b.packed[:0], b.deliveryAt)
 	}
-	f.addNumber(0, uint64(row.Offset))
+	b.buffer.addNumber(0, uint64(row.Offset))
 	if b.forRepair {
 		sum := sha256.Sum256(row.Body())
-		f.addNumber(1, binary.BigEndian.Uint64(sum[:]))
+		b.buffer.addNumber(1, binary.BigEndian.Uint64(sum[:]))
 	} else {
-		f.addNumber(1, b.keyHash(row))
+		b.buffer.addNumber(1, b.keyHash(row))
 	}
 	for i, column := range b.valuesAt {
 		text := row.Value(column)
 		if i < b.times {
 			text = b.addTime(i, text)
 		}
-		f.addText(i, text)
+		b.buffer.addText(i, text)
 	}
-	if !b.light {
+	if !b.hashesOnly {
 		for i, column := range b.keysAt {
-			f.addText(len(b.values)+i, row.Key(column))
+			b.buffer.addText(len(b.values)+i, row.Key(column))
 		}
-		f.addText(len(f.texts)-1, b.packed)
+		b.buffer.addText(len(b.buffer.texts)-1, b.packed)
 	}
-	return f.hasRoom()
+	return b.buffer.hasRoom()
 }
 
 // addTime adds a value as plainISO reads it, or 0 to leave it to SQL. It returns what to stage of its text.
@@ -99,34 +98,35 @@ func (b *rowBatch) addTime(i int, text []byte) []byte {
 	if !ok {
 		micros = 0
 	}
-	switch b.frame.addNumber(2+i, uint64(micros)); {
-	case i > 0 || !b.dropsTime || len(text) == 0:
-	case micros == 0:
-		b.kept++
-	default:
-		b.dropped++
-		return nil
+	b.buffer.addNumber(2+i, uint64(micros))
+	if i > 0 || !b.dropsTime || len(text) == 0 {
+		return text
 	}
-	return text
+	if micros == 0 {
+		b.keptTimes++
+		return text
+	}
+	b.droppedTimes++
+	return nil
 }
 
 // keyless is the hash of a row whose key parts are all NULL or empty, and of no other.
 const keyless = 0
 
 func (b *rowBatch) keyHash(row *textfile.Row) uint64 {
-	var hash uint64
-	var size int
 	if b.wholeRowKey {
-		if row.IsNull(b.deliveryAt) {
+		if row.IsNull(b.deliveryAt) || len(b.packed) == 0 {
 			return keyless
 		}
-		hash, size = maphash.Bytes(b.seed, b.packed), len(b.packed)
-	} else {
-		for _, column := range b.keysAt {
-			const odd = 0x9E3779B97F4A7C15
-			part := row.Key(column)
-			hash, size = hash*odd+maphash.Bytes(b.seed, part), size+len(part)
-		}
+		return max(maphash.Bytes(b.seed, b.packed), keyless+1)
+	}
+	var hash uint64
+	var size int
+	for _, column := range b.keysAt {
+		const odd = 0x9E3779B97F4A7C15
+		part := row.Key(column)
+		hash = hash*odd + maphash.Bytes(b.seed, part)
+		size += len(part)
 	}
 	if size == 0 {
 		return keyless
@@ -137,15 +137,15 @@ func (b *rowBatch) keyHash(row *textfile.Row) uint64 {
 func (b *rowBatch) Commit(first int64) error {
 	// An audit only orders rows by their positions. A repair also finds them by counting.
 	if b.forRepair {
-		for i := range b.frame.numbers[0] {
-			b.frame.numbers[0][i] = uint64(first) + uint64(i)
+		for i := range b.buffer.numbers[0] {
+			b.buffer.numbers[0][i] = uint64(first) + uint64(i)
 		}
 	}
 	if b.seen != nil {
 		b.seen(b)
 	}
-	return b.add(&b.frame)
+	return b.add(&b.buffer)
 }
 
 // hashes returns the key hashes of an audit's rows.
-func (b *rowBatch) hashes() []uint64 { return b.frame.numbers[1] }
+func (b *rowBatch) hashes() []uint64 { return b.buffer.numbers[1] }

@@ -51,11 +51,12 @@ func (db *database) RestateChecksum(ctx context.Context, table sqlgen.Table, sto
 		}
 		sums = append(sums, "SUM("+digestOf(texts)+")")
 	}
-	row, err := engine.One(ctx, db, fmt.Sprintf("SELECT %s FROM %s AS t", strings.Join(sums, ", "), table.From))
-	if err != nil || !slices.Contains(row, stored) {
+	query := fmt.Sprintf("SELECT %s FROM %s AS t", strings.Join(sums, ", "), table.From)
+	checksums, err := engine.SelectOne[[]string](ctx, db, query)
+	if err != nil || !slices.Contains(checksums, stored) {
 		return stored, err
 	}
-	return row[0], nil
+	return checksums[0], nil
 }
 
 func (db *database) columnsWithNaN(ctx context.Context, table sqlgen.Table) ([]string, error) {

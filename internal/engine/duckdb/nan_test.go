@@ -20,11 +20,11 @@ func TestOlderChecksumsOfNaNAreRecognised(t *testing.T) {
 		table := sqlgen.Table{Dialect: d, From: strings.NewReplacer("$1", strings.Fields(values)[0], "$2", strings.Fields(values)[1]).
 			Replace("(SELECT '$1'::DOUBLE AS a, ['$2'::FLOAT] AS b)")}
 		table.Columns = []sqlgen.Column{newColumn("a", "DOUBLE"), newColumn("b", "FLOAT[]")}
-		row, err := engine.One(t.Context(), db, table.Checksum())
+		sum, err := engine.SelectOne[struct{ _, Checksum string }](t.Context(), db, table.Checksum())
 		if err != nil {
 			t.Fatal(err)
 		}
-		return table, row[1]
+		return table, sum.Checksum
 	}
 	for _, test := range []struct {
 		planned, held string

@@ -25,24 +25,26 @@ type parquetFiles struct {
 func openParquet(ctx context.Context, common files) (engine.Files, error) {
 	f := &parquetFiles{files: common}
 	var err error
-	if f.table, err = f.readParquet(ctx, f.label, f.set.Files); err != nil {
+	f.table, err = f.readParquet(ctx, f.label, f.set.Files)
+	if err != nil {
 		return nil, err
 	}
-	lossy, err := f.settleInt96(ctx)
+	lossy, err := f.chooseInt96Type(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if f.int96InNanos {
-		if f.table, err = f.readParquet(ctx, f.label, f.set.Files); err != nil {
+		f.table, err = f.readParquet(ctx, f.label, f.set.Files)
+		if err != nil {
 			return nil, err
 		}
 	}
-	rows, err := f.Query(ctx, `SELECT name FROM parquet_schema(`+fileList(f.Paths()...)+`)
+	tooPrecise, err := engine.Select[string](ctx, f, `SELECT name FROM `+f.schema()+`
 		WHERE precision > 38 OR (logical_type LIKE '%NANOS=Nano%' AND duckdb_type NOT LIKE '%NS')`)
 	if err != nil {
 		return nil, err
 	}
-	lossy = append(lossy, firstValues(rows)...)
+	lossy = append(lossy, tooPrecise...)
 	if len(lossy) > 0 {
 		slices.Sort(lossy)
 		f.lossy = fmt.Sprintf("%s cannot be read exactly (nanoseconds, or more than 38 digits), so different rows may look equal",
@@ -52,13 +54,7 @@ func openParquet(ctx context.Context, common files) (engine.Files, error) {
 	return f, nil
 }
 
-func firstValues(rows []engine.Row) []string {
-	values := make([]string, len(rows))
-	for i, row := range rows {
-		values[i] = row[0]
-	}
-	return values
-}
+func (f *parquetFiles) schema() string { return "parquet_schema(" + fileList(f.Paths()...) + ")" }
 
 // reader turns DuckDB's own reading of folder names off, as it would overwrite a column of the same name.
 func (f *parquetFiles) reader(paths ...string) string {
@@ -100,18 +96,19 @@ func (f *parquetFiles) readParquet(ctx context.Context, label string, set []file
 		selected = append(selected, fmt.Sprintf("[%s][CAST(file_index AS BIGINT) + 1] AS %s", strings.Join(values, ", "), Quote(column.Name)))
 	}
 	position := unusedName("unreplay_position", columns)
-	from := fmt.Sprintf("(SELECT %s, (CAST(file_index AS BIGINT) << 40) + file_row_number AS %s FROM %s)", strings.Join(selected, ", "), position, reader)
+	from := fmt.Sprintf("(SELECT %s, (CAST(file_index AS BIGINT) << 40) + file_row_number AS %s FROM %s)",
+		strings.Join(selected, ", "), position, reader)
 	table := positioned(label, from, columns, position)
 	table.Readable = "read_parquet(" + fileList(fileset.Set{Files: set}.Paths()...) + ", union_by_name = true)"
 	return table, nil
 }
 
-// sighting is a type that a column has, and the first file in which it does.
-type sighting struct{ typeName, path string }
+// typeInFile is a type that a column has, and the first file in which it does.
+type typeInFile struct{ typeName, path string }
 
 // columnTypes lists the types of each column, by its name in lower case.
-func (f *parquetFiles) columnTypes(ctx context.Context, set []fileset.File) (map[string][]sighting, error) {
-	types := map[string][]sighting{}
+func (f *parquetFiles) columnTypes(ctx context.Context, set []fileset.File) (map[string][]typeInFile, error) {
+	types := map[string][]typeInFile{}
 	for _, file := range set {
 		columns, err := f.describe(ctx, f.reader(file.Path))
 		if err != nil && ctx.Err() == nil && !isOutOfMemory(err) && !strings.Contains(err.Error(), "Permission denied") {
@@ -122,10 +119,10 @@ func (f *parquetFiles) columnTypes(ctx context.Context, set []fileset.File) (map
 		}
 		for _, column := range columns {
 			name := strings.ToLower(column.Name)
-			known := slices.ContainsFunc(types[name], func(s sighting) bool { return s.typeName == column.Type })
+			known := slices.ContainsFunc(types[name], func(s typeInFile) bool { return s.typeName == column.Type })
 			// A column that holds only NULL has no type to disagree by.
 			if !known && column.Type != `"NULL"` {
-				types[name] = append(types[name], sighting{column.Type, file.Path})
+				types[name] = append(types[name], typeInFile{column.Type, file.Path})
 			}
 		}
 	}
@@ -133,7 +130,7 @@ func (f *parquetFiles) columnTypes(ctx context.Context, set []fileset.File) (map
 }
 
 // checkNothingLost refuses a column whose type for all the files could merge values that differ in one.
-func checkNothingLost(column sqlgen.Column, types []sighting) error {
+func checkNothingLost(column sqlgen.Column, types []typeInFile) error {
 	for i, own := range types {
 		if len(types) > 1 && !fitsIn(own.typeName, column.Type) {
 			first, other := types[0], types[max(i, 1)]
@@ -178,9 +175,10 @@ func (f *parquetFiles) CheckRepair(context.Context) error {
 }
 
 func (f *parquetFiles) WriteSurvivors(ctx context.Context, path string) error {
-	survivors := fmt.Sprintf("(SELECT * FROM %s AS t WHERE %s NOT IN (SELECT row_id FROM %s))", f.table.From, f.table.Position, sqlgen.RemovalTable)
+	survivors := fmt.Sprintf("(SELECT * FROM %s AS t WHERE %s NOT IN (SELECT row_id FROM %s))",
+		f.table.From, f.table.Position, sqlgen.RemovalTable)
 	err := f.Exec(ctx, saveStatement(f.table, survivors, path, "FORMAT parquet"))
-	if !f.easeAfter(ctx, err) {
+	if !f.reduceMemoryAfter(ctx, err) {
 		return err
 	}
 	// Long rows can be neither sorted nor held 122,880 to a row group. One thread reads them in their order.
@@ -190,7 +188,8 @@ func (f *parquetFiles) WriteSurvivors(ctx context.Context, path string) error {
 
 // saveStatement writes the rows of from, which has the table's columns, in the table's order.
 func saveStatement(table sqlgen.Table, from, path, options string) string {
-	return fmt.Sprintf("COPY (SELECT %s FROM %s AS t ORDER BY %s) TO %s (%s)", columnList(table.Columns), from, table.Position, Literal(absolute(path)), options)
+	return fmt.Sprintf("COPY (SELECT %s FROM %s AS t ORDER BY %s) TO %s (%s)",
+		columnList(table.Columns), from, table.Position, Literal(absolute(path)), options)
 }
 
 func (f *parquetFiles) Reread(ctx context.Context, path string) (sqlgen.Table, []string, error) {
@@ -211,8 +210,8 @@ func (f *parquetFiles) Reread(ctx context.Context, path string) (sqlgen.Table, [
 	}
 	notes, err := f.compareForms(ctx, path)
 	if folders := len(folderNames(f.set.Files)); folders > 0 {
-		names := f.table.Names()
-		notes = append(notes, fmt.Sprintf("The cleaned file keeps the values of the source's folders as columns: %s.", words.List(names[len(names)-folders:], 5)))
+		names := f.table.Names()[len(f.table.Columns)-folders:]
+		notes = append(notes, "The cleaned file keeps the values of the source's folders as columns: "+words.List(names, 5)+".")
 	}
 	return table, notes, err
 }
@@ -223,14 +222,15 @@ func (f *parquetFiles) compareForms(ctx context.Context, path string) ([]string,
 	for _, form := range []struct{ query, note string }{
 		{"SELECT name, type, repetition_type, converted_type, field_id FROM parquet_schema(%s) WHERE type IS NOT NULL",
 			"The cleaned file has the same values, but declares %s differently (name, storage type, nullability or field id)."},
-		{"SELECT CAST(key AS VARCHAR) FROM parquet_kv_metadata(%s)", "The cleaned file lacks the source's metadata %s."},
+		{"SELECT CAST(key AS VARCHAR) AS name FROM parquet_kv_metadata(%s)", "The cleaned file lacks the source's metadata %s."},
 	} {
-		rows, err := f.Query(ctx, fmt.Sprintf(form.query+" EXCEPT "+form.query+" ORDER BY 1", fileList(f.Paths()...), fileList(path)))
+		lost := fmt.Sprintf(form.query+" EXCEPT "+form.query, fileList(f.Paths()...), fileList(path))
+		names, err := engine.Select[string](ctx, f, "SELECT DISTINCT name FROM ("+lost+") ORDER BY name")
 		if err != nil {
 			return nil, err
 		}
-		if len(rows) > 0 {
-			notes = append(notes, fmt.Sprintf(form.note, words.List(slices.Compact(firstValues(rows)), 5)))
+		if len(names) > 0 {
+			notes = append(notes, fmt.Sprintf(form.note, words.List(names, 5)))
 		}
 	}
 	return notes, nil

@@ -30,7 +30,8 @@ func TestParquetTypesFromOtherWriters(t *testing.T) {
 		write    func(file.ColumnChunkWriter) (int64, error)
 	}{
 		"INT96": {schema.NoLogicalType{}, parquet.Types.Int96, func(w file.ColumnChunkWriter) (int64, error) {
-			return w.(*file.Int96ColumnChunkWriter).WriteBatch([]parquet.Int96{parquet.NewInt96([3]uint32{1, 0, 2461291}), parquet.NewInt96([3]uint32{2, 0, 2461291})}, nil, nil)
+			times := []parquet.Int96{parquet.NewInt96([3]uint32{1, 0, 2461291}), parquet.NewInt96([3]uint32{2, 0, 2461291})}
+			return w.(*file.Int96ColumnChunkWriter).WriteBatch(times, nil, nil)
 		}},
 		"50 digits": {schema.NewDecimalLogicalType(50, 2), parquet.Types.FixedLenByteArray, func(w file.ColumnChunkWriter) (int64, error) {
 			return w.(*file.FixedLenByteArrayColumnChunkWriter).WriteBatch([]parquet.FixedLenByteArray{wide(1), wide(2)}, nil, nil)

@@ -66,11 +66,16 @@ func (dialect) Document(column sqlgen.Column) (sqlgen.Document, bool) {
 	text := "CAST(" + value + " AS VARCHAR)"
 	isValid := "json_valid(" + text + ")"
 	member := func(names []string) string {
-		pointer := ""
-		for _, name := range names {
-			pointer += "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(name)
-		}
-		return fmt.Sprintf("json_extract_string(CASE WHEN %s THEN %s END, %s)", isValid, text, Literal(pointer))
+		return fmt.Sprintf("json_extract_string(CASE WHEN %s THEN %s END, %s)", isValid, text, jsonPointer(names))
 	}
 	return sqlgen.Document{Text: text, IsValid: isValid, Member: member}, true
+}
+
+// jsonPointer spells the way to a nested member.
+func jsonPointer(names []string) string {
+	pointer := ""
+	for _, name := range names {
+		pointer += "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(name)
+	}
+	return Literal(pointer)
 }

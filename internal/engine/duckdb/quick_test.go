@@ -66,7 +66,8 @@ func wantSameAudit(t *testing.T, db *watched, rule audit.Rule, days audit.Range)
 	t.Helper()
 	zone, err := time.LoadLocation(rule.TZ)
 	check(t, err)
-	request := collect.Request{Input: audit.Input{Rule: rule, Range: days}, Options: audit.Options{Now: time.Date(2027, 1, 1, 0, 0, 0, 0, zone)}, Samples: 3}
+	now := time.Date(2027, 1, 1, 0, 0, 0, 0, zone)
+	request := collect.Request{Input: audit.Input{Rule: rule, Range: days}, Options: audit.Options{Now: now}, Samples: 3}
 	var texts [2][]byte
 	var audited collect.Audited
 	for i, reader := range []engine.Reader{db, plainly{db.Database}} {
@@ -99,7 +100,8 @@ func randomEvents(random *rand.Rand) string {
 		}
 		start := oneOf(random, time.Date(2026, 10, 31, 0, 0, 0, 0, time.UTC), time.Date(2026, 10, 2, 0, 0, 0, 0, time.UTC))
 		hours := float64(24*random.IntN(4)) + oneOf(random, 0, 2.5, 3.5, 4, 5, 6, 13, 13.5, 18.25)
-		return start.Add(time.Duration(hours*float64(time.Hour)) + oneOf(random, -time.Microsecond, 0, 7*time.Minute)).Format("'2006-01-02 15:04:05.999999'")
+		since := time.Duration(hours*float64(time.Hour)) + oneOf(random, -time.Microsecond, 0, 7*time.Minute)
+		return start.Add(since).Format("'2006-01-02 15:04:05.999999'")
 	}
 	var rows []string
 	keys := oneOf(random, 8, 60, 1000)
@@ -112,7 +114,8 @@ func randomEvents(random *rand.Rand) string {
 			if random.IntN(8) == 0 {
 				moment = drawTime()
 			}
-			rows = append(rows, fmt.Sprintf("(%s, %s, %s, %s)", key, moment, oneOf(random, "'/x'", "'/x'", "'/x'", "'/X'", "NULL"), oneOf(random, moment, drawTime())))
+			page := oneOf(random, "'/x'", "'/x'", "'/x'", "'/X'", "NULL")
+			rows = append(rows, fmt.Sprintf("(%s, %s, %s, %s)", key, moment, page, oneOf(random, moment, drawTime())))
 		}
 	}
 	return `CREATE TABLE stored (event_id VARCHAR COLLATE NOCASE, moment TIMESTAMPTZ, page VARCHAR, loaded_at TIMESTAMPTZ);
@@ -127,16 +130,20 @@ func TestQuickPathsEqualPlainSQL(t *testing.T) {
 	}
 	var quick, plain int
 	var copies int64
-	for _, moment := range []string{"moment", "moment::TIMESTAMP", "moment::DATE", "TRY_CAST(moment AS TIMESTAMP_NS)", "moment::VARCHAR", "epoch_ms(moment)", "moment"} {
+	for _, moment := range []string{
+		"moment", "moment::TIMESTAMP", "moment::DATE", "TRY_CAST(moment AS TIMESTAMP_NS)", "moment::VARCHAR", "epoch_ms(moment)", "moment",
+	} {
 		db := openEvents(t, duckdb.Engine{}, randomEvents(random),
 			fmt.Sprintf("CREATE %s events AS SELECT event_id, %s AS moment, page, loaded_at FROM stored", oneOf(random, "TABLE", "VIEW"), moment))
 		for range 8 {
 			rule := oneOf(random, audit.Rule{}, audit.Rule{DeliveryColumns: []string{"loaded_at"}},
 				audit.Rule{DeliveryColumns: []string{"loaded_at"}, ArrivalColumn: "loaded_at"},
 				audit.Rule{DeliveryColumns: []string{"loaded_at", "moment"}, LookbackDays: 1})
-			rule.Key, rule.TimeColumn = oneOf(random, []string{"event_id"}, []string{"event_id"}, []string{"event_id", "page"}, []string{"*"}, nil), "moment"
+			rule.Key = oneOf(random, []string{"event_id"}, []string{"event_id"}, []string{"event_id", "page"}, []string{"*"}, nil)
+			rule.TimeColumn = "moment"
 			rule.TZ = oneOf(random, "UTC", "America/New_York", "America/St_Johns", "Australia/Lord_Howe", "Asia/Kathmandu")
-			days := oneOf(random, audit.Range{}, audit.Range{From: day(11, 1), To: day(11, 1)}, audit.Range{From: day(10, 4)}, audit.Range{To: day(10, 31)})
+			days := oneOf(random, audit.Range{}, audit.Range{From: day(11, 1), To: day(11, 1)},
+				audit.Range{From: day(10, 4)}, audit.Range{To: day(10, 31)})
 			if days.IsWhole() && rule.LookbackDays == 0 && random.IntN(4) == 0 {
 				rule.TimeColumn = ""
 			}
@@ -153,7 +160,8 @@ func TestQuickPathsEqualPlainSQL(t *testing.T) {
 func TestQuickPathsEqualPlainSQLOnManyThreads(t *testing.T) {
 	t.Parallel()
 	db := openEvents(t, duckdb.Engine{}, `CREATE TABLE events AS
-		SELECT CASE WHEN n % 1001 > 0 THEN n END AS event_id, CASE WHEN n % 997 > 0 THEN to_timestamp(1790000000 + hash(n) % 3000000) END AS moment
+		SELECT CASE WHEN n % 1001 > 0 THEN n END AS event_id,
+			CASE WHEN n % 997 > 0 THEN to_timestamp(1790000000 + hash(n) % 3000000) END AS moment
 		FROM (SELECT i % 290000 AS n FROM range(300000) AS rows(i))`)
 	table := wantSameAudit(t, db, audit.Rule{Key: []string{"event_id"}, TimeColumn: "moment", TZ: "Europe/Paris"}, audit.Range{})
 	if table.Totals.Copies != 9990 || db.plain > 0 {
@@ -168,7 +176,8 @@ func TestAQuarterHourOnTwoDaysIsLeftToPlainSQL(t *testing.T) {
 		"Africa/Monrovia":  "('1971-06-01 00:44:00'), ('1971-06-01 00:44:45'), ('1971-06-01 00:44:45')",
 		"America/St_Johns": "('2005-10-30 02:30:30'), ('2005-10-30 02:35:00'), ('2005-10-30 02:35:00')",
 	} {
-		db := openEvents(t, duckdb.Engine{}, "CREATE TABLE events AS SELECT at_text AS event_id, at_text::TIMESTAMPTZ AS moment FROM (VALUES "+times+") AS times(at_text)")
+		db := openEvents(t, duckdb.Engine{},
+			"CREATE TABLE events AS SELECT at_text AS event_id, at_text::TIMESTAMPTZ AS moment FROM (VALUES "+times+") AS times(at_text)")
 		table := wantSameAudit(t, db, audit.Rule{Key: []string{"event_id"}, TimeColumn: "moment", TZ: zone}, audit.Range{})
 		if len(table.Days) != 2 || table.Totals.Copies != 1 || db.quick > 0 {
 			t.Errorf("%s: got %d days, %d copies and %d quick surveys", zone, len(table.Days), table.Totals.Copies, db.quick)
@@ -177,7 +186,7 @@ func TestAQuarterHourOnTwoDaysIsLeftToPlainSQL(t *testing.T) {
 }
 
 // Every row is there twice. Where arrivals differ, the later ones are stored first, so that a row's place is no guide.
-func TestACrowdedRepairKeepsWhatPlainSQLKeeps(t *testing.T) {
+func TestARepairOfManyCopiesKeepsWhatPlainSQLKeeps(t *testing.T) {
 	t.Parallel()
 	const keyless, values = "COALESCE(event_id, '') = ''", "encode(event_id), moment, page"
 	random := rand.New(rand.NewPCG(20260907, 1))
@@ -200,7 +209,8 @@ func TestACrowdedRepairKeepsWhatPlainSQLKeeps(t *testing.T) {
 				randomEvents(random), keyless, test.later, test.fixed, values))
 			check(t, err)
 		})
-		planned := clitest.Run(t, append([]string{"dedupe", "plan", path, "--table", "events", "--time-column", "moment", "--plan-file", planPath, "--format", "sql"}, test.flags...)...)
+		plan := []string{"dedupe", "plan", path, "--table", "events", "--time-column", "moment", "--plan-file", planPath, "--format", "sql"}
+		planned := clitest.Run(t, append(plan, test.flags...)...)
 		if quick := strings.Contains(planned.Want(0).Stdout, "ANTI JOIN"); quick != test.quick {
 			t.Errorf("%v: the quick ranking was used: %v", test.flags, quick)
 		}
@@ -208,7 +218,8 @@ func TestACrowdedRepairKeepsWhatPlainSQLKeeps(t *testing.T) {
 		withDatabase(t, path, func(db *sql.DB) {
 			var differing int
 			events, wanted := "SELECT "+values+", batch FROM events", "SELECT "+values+", batch FROM wanted"
-			check(t, db.QueryRow(fmt.Sprintf("SELECT count(*) FROM ((%s EXCEPT ALL %s) UNION ALL (%[2]s EXCEPT ALL %[1]s))", events, wanted)).Scan(&differing))
+			query := fmt.Sprintf("SELECT count(*) FROM ((%s EXCEPT ALL %s) UNION ALL (%[2]s EXCEPT ALL %[1]s))", events, wanted)
+			check(t, db.QueryRow(query).Scan(&differing))
 			if differing > 0 {
 				t.Errorf("%v: %d rows differ", test.flags, differing)
 			}

@@ -11,7 +11,6 @@ import (
 	"os"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -44,12 +43,12 @@ type Session struct {
 	scratch string
 	// memoryLimit is the engine's, and scanMemory the part of it that a scan of the source may need.
 	memoryLimit, scanMemory uint64
-	// busy is set within a transaction, where a query that has failed cannot be tried again.
-	busy bool
-	// shadows matches a call of any built-in function that a macro in the database replaces. It is nil if there are none.
-	shadows *regexp.Regexp
-	// sieve is where the function unreplay_sieve sends its rows.
-	sieve atomic.Pointer[sieve]
+	// Within a transaction, a query that has failed cannot be tried again.
+	inTransaction bool
+	// macroCall matches a call of any built-in function that a macro in the database replaces. It is nil if there are none.
+	macroCall *regexp.Regexp
+	// counter is where countFunction sends its rows.
+	counter atomic.Pointer[rowCounter]
 }
 
 // Connect starts an instance that downloads nothing and writes times in UTC, whatever the machine's settings.
@@ -57,29 +56,32 @@ func (e Engine) Connect(ctx context.Context) (*Session, error) {
 	if err := CheckLinked(); err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp("", "unreplay-")
+	db, err := sql.Open("duckdb", "?autoinstall_known_extensions=false&autoload_known_extensions=false")
 	if err != nil {
-		return nil, fmt.Errorf("cannot make a temporary folder: %w; set TMPDIR to a writable one", err)
+		return nil, err
+	}
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
 	limit := cmp.Or(e.MemoryLimit, defaultMemoryLimit(os.DirFS("/")))
-	s := &Session{scratch: scratch, memoryLimit: limit, scanMemory: limit / 2}
-	if s.db, err = sql.Open("duckdb", "?autoinstall_known_extensions=false&autoload_known_extensions=false"); err == nil {
-		s.conn, err = s.db.Conn(ctx)
-	}
-	if err == nil {
-		err = s.Exec(ctx,
-			"SET temp_directory = "+Literal(scratch),
-			setMemoryLimit(limit),
-			fmt.Sprintf("SET threads = %d", s.threads()),
-			"SET TimeZone = 'UTC'", "SET Calendar = 'gregorian'")
-	}
-	if err == nil {
-		err = registerSink(s.conn, sieveFunction, func(rows batch) { s.sieve.Load().add(rows) })
-	}
-	if err != nil {
+	s := &Session{db: db, conn: conn, memoryLimit: limit, scanMemory: limit / 2}
+	if err := s.configure(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
+}
+
+func (s *Session) configure(ctx context.Context) (err error) {
+	s.scratch, err = os.MkdirTemp("", "unreplay-")
+	if err != nil {
+		return fmt.Errorf("cannot make a temporary folder: %w; set TMPDIR to a writable one", err)
+	}
+	if err := registerRowFunction(s.conn, countFunction, func(rows scannedRows) { s.counter.Load().add(rows) }); err != nil {
+		return err
+	}
+	return s.Exec(ctx, "SET temp_directory = "+Literal(s.scratch), setMemoryLimit(s.memoryLimit),
+		fmt.Sprintf("SET threads = %d", s.threads()), "SET TimeZone = 'UTC'", "SET Calendar = 'gregorian'")
 }
 
 func (s *Session) threads() uint64 {
@@ -90,14 +92,7 @@ func setMemoryLimit(bytes uint64) string { return fmt.Sprintf("SET memory_limit 
 
 // Close ends the instance, rolling back any open transaction, and removes its temporary files.
 func (s *Session) Close() error {
-	var errs []error
-	if s.conn != nil {
-		errs = append(errs, s.conn.Close())
-	}
-	if s.db != nil {
-		errs = append(errs, s.db.Close())
-	}
-	return errors.Join(append(errs, os.RemoveAll(s.scratch))...)
+	return errors.Join(s.conn.Close(), s.db.Close(), os.RemoveAll(s.scratch))
 }
 
 // Exec runs statements in turn.
@@ -112,20 +107,20 @@ func (s *Session) Exec(ctx context.Context, statements ...string) error {
 
 // Query implements engine.Reader.
 func (s *Session) Query(ctx context.Context, query string) ([]engine.Row, error) {
-	if err := s.checkShadows(fault.Input, query); err != nil {
+	if err := s.checkMacros(fault.Input, query); err != nil {
 		return nil, err
 	}
 	rows, err := s.query(ctx, query)
-	if s.easeAfter(ctx, err) {
+	if s.reduceMemoryAfter(ctx, err) {
 		return s.query(ctx, query)
 	}
 	return rows, err
 }
 
-// easeAfter makes the engine sparing if err is for want of memory, and reports whether that is worth another try.
+// reduceMemoryAfter makes the engine use less memory if err is for want of it, and reports whether to try again.
 // Each thread holds 2,048 rows at a time, however long they are, and the planner takes any text to be short.
-func (s *Session) easeAfter(ctx context.Context, err error) bool {
-	if !isOutOfMemory(err) || s.busy {
+func (s *Session) reduceMemoryAfter(ctx context.Context, err error) bool {
+	if !isOutOfMemory(err) || s.inTransaction {
 		return false
 	}
 	return s.Exec(ctx, "SET threads = 1", "SET disabled_optimizers = 'build_side_probe_side'") == nil
@@ -141,83 +136,80 @@ func (s *Session) query(ctx context.Context, query string) ([]engine.Row, error)
 	if err != nil {
 		return nil, err
 	}
-	var result []engine.Row
+	values := make([]any, len(names))
 	targets := make([]any, len(names))
+	for i := range values {
+		targets[i] = &values[i]
+	}
+	var result []engine.Row
 	for rows.Next() {
-		row := make(engine.Row, len(names))
-		for i := range row {
-			targets[i] = (*text)(&row[i])
-		}
 		if err := rows.Scan(targets...); err != nil {
 			return nil, err
+		}
+		row := make(engine.Row, len(names))
+		for i, value := range values {
+			if value != nil {
+				row[i] = fmt.Sprint(value)
+			}
 		}
 		result = append(result, row)
 	}
 	return result, explain(ctx, rows.Err())
 }
 
-// text scans any value as its text.
-type text string
-
-func (t *text) Scan(value any) error {
-	if value != nil {
-		*t = text(fmt.Sprint(value))
-	}
-	return nil
-}
-
 // Run implements engine.Runner. DuckDB's DDL is transactional, so setup steps roll back too.
 func (s *Session) Run(ctx context.Context, script sqlgen.Script) error {
 	for _, step := range script.Steps {
-		if err := s.checkShadows(fault.Refused, step.SQL); err != nil {
+		if err := s.checkMacros(fault.Refused, step.SQL); err != nil {
 			return err
 		}
 	}
 	err := s.transact(ctx, script)
-	if !errors.Is(err, engine.ErrCommitUnknown) && s.easeAfter(ctx, err) {
+	if !errors.Is(err, engine.ErrCommitUnknown) && s.reduceMemoryAfter(ctx, err) {
 		return s.transact(ctx, script)
 	}
 	return err
 }
 
 func (s *Session) transact(ctx context.Context, script sqlgen.Script) error {
-	s.busy = true
-	defer func() { s.busy = false }()
+	s.inTransaction = true
+	defer func() { s.inTransaction = false }()
 	// Neither a rollback nor a commit may be cut short.
-	steady := context.WithoutCancel(ctx)
+	uncancelled := context.WithoutCancel(ctx)
 	if err := s.Exec(ctx, "BEGIN TRANSACTION"); err != nil {
 		return err
 	}
-	for _, step := range script.Steps {
-		if step.Purpose != "" {
-			progress.Step(ctx, step.Purpose)
-		}
-		if err := s.runStep(ctx, step); err != nil {
-			_ = s.Exec(steady, "ROLLBACK") // If this fails, closing the session rolls back.
-			return script.Explain(err)
-		}
-	}
-	if err := ctx.Err(); err != nil {
-		_ = s.Exec(steady, "ROLLBACK")
+	if err := s.runSteps(ctx, script); err != nil {
+		_ = s.Exec(uncancelled, "ROLLBACK") // If this fails, closing the session rolls back.
 		return err
 	}
 	progress.Step(ctx, "Commit")
-	if err := s.Exec(steady, "COMMIT"); err != nil {
+	if err := s.Exec(uncancelled, "COMMIT"); err != nil {
 		return fmt.Errorf("%w: %w", engine.ErrCommitUnknown, err)
 	}
 	return nil
 }
 
-func (s *Session) runStep(ctx context.Context, step sqlgen.Step) error {
-	if step.Confinement != nil {
-		switch holds, err := s.isConfined(ctx, *step.Confinement); {
-		case err == nil && !holds:
-			return fault.As(fault.Refused, *step.Check)
-		case !errors.Is(err, errUnsuited):
-			return err
+func (s *Session) runSteps(ctx context.Context, script sqlgen.Script) error {
+	for _, step := range script.Steps {
+		if step.Purpose != "" {
+			progress.Step(ctx, step.Purpose)
+		}
+		err := s.checkByQuickScan(ctx, step)
+		if errors.Is(err, errNeedsPlainSQL) {
+			err = s.Exec(ctx, step.SQL)
+		}
+		if err != nil {
+			return script.Explain(err)
 		}
 	}
-	return s.Exec(ctx, step.SQL)
+	return ctx.Err()
+}
+
+// driverFailure is an error that DuckDB itself reported.
+type driverFailure struct {
+	message                 string
+	outOfMemory, constraint bool
 }
 
 // explain says what to do about the errors that a user can do something about.
@@ -236,17 +228,17 @@ func explain(ctx context.Context, err error) error {
 	message, _, _ := strings.Cut(failure.message, "\n\n")
 	message, _, _ = strings.Cut(message, " See also http")
 	message = strings.TrimSuffix(strings.TrimSpace(message), ".")
-	contains := func(part string) bool { return strings.Contains(message, part) }
+	mentions := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(message) }
 	switch {
-	case contains("Could not set lock"):
+	case mentions("Could not set lock"):
 		return fmt.Errorf("the database is locked by another process; close that one and try again (%s)", message)
-	case contains("No space left"), contains("File too large"), contains("quota exceeded"), contains("max_temp_directory_size"):
+	case mentions("No space left|File too large|quota exceeded|max_temp_directory_size"):
 		return fmt.Errorf("the disk is full; free some space, or point TMPDIR at a larger disk, and try again (%s)", message)
-	case contains("Failed to parse format specifier"):
+	case mentions("Failed to parse format specifier"):
 		return fault.Inputf("--time-format is not a pattern that can be used (%s)", message)
-	case slices.ContainsFunc([]string{"Corrupt", "not a valid DuckDB", "not read enough bytes", "version number", "Serialization Error"}, contains):
+	case mentions("Corrupt|not a valid DuckDB|not read enough bytes|version number|Serialization Error"):
 		return fault.Inputf("the file is damaged, or is from a newer DuckDB (%s)", message)
-	case slices.ContainsFunc([]string{"bad allocation", "bad_alloc", "Allocation failure", "Cannot allocate memory"}, contains):
+	case mentions("bad allocation|bad_alloc|Allocation failure|Cannot allocate memory"):
 		return fmt.Errorf("%w (%s)", errMemoryRefused, message)
 	case failure.outOfMemory:
 		return memoryLimitError(message)

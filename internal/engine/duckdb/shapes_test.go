@@ -150,13 +150,15 @@ func answerOf(table audit.Table) answer {
 
 func auditOf(t *testing.T, source string, flags ...string) audit.Table {
 	t.Helper()
-	return clitest.Run(t, append([]string{"audit", source, "--format", "json", "--fail-on", "never", "--now", "2026-10-01"}, flags...)...).Want(0).Table()
+	command := []string{"audit", source, "--format", "json", "--fail-on", "never", "--now", "2026-10-01"}
+	return clitest.Run(t, append(command, flags...)...).Want(0).Table()
 }
 
 func cleanAnswer(t *testing.T, flags ...string) answer {
 	t.Helper()
 	want := answerOf(auditOf(t, clitest.Write(t, "clean.csv", commas(events(true))), flags...))
-	if totals := (audit.Totals{Rows: 7, KeylessRows: 2, DistinctKeys: 3, DuplicatedKeys: 2, SurplusRows: 2, Copies: 1, ConflictingKeys: 1}); want.Totals != totals {
+	totals := audit.Totals{Rows: 7, KeylessRows: 2, DistinctKeys: 3, DuplicatedKeys: 2, SurplusRows: 2, Copies: 1, ConflictingKeys: 1}
+	if want.Totals != totals {
 		t.Fatalf("the clean file gives %+v", want.Totals)
 	}
 	return want
@@ -210,12 +212,15 @@ func TestShapes(t *testing.T) {
 		{file: "utf-16.txt", save: separated('\t').under("Events\r\n").in(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)), note: "line 2"},
 		{file: "utf-16be.csv", save: commas.replacing("007", "\uFFFD😀").in(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM))},
 		{file: "1252.csv", save: commas.in(charmap.Windows1252), note: "read as Windows-1252"},
-		{file: "late 1252.csv", save: commas.replacing(header, header+strings.Repeat(strings.Repeat(" ", 999)+"\n", 600)).in(charmap.Windows1252), note: "Windows-1252"},
+		{file: "late 1252.csv", save: commas.replacing(header, header+strings.Repeat(strings.Repeat(" ", 999)+"\n", 600)).
+			in(charmap.Windows1252), note: "Windows-1252"},
 		{file: "packed.csv.gz", save: commas},
 		{file: "packed.jsonl.zst", save: jsonLines},
 		{file: "json.txt", save: jsonLines.in(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM))},
-		{file: "reordered.jsonl", save: objects(`{"page":%[3]q, "n":18446744073709551617, "event_timestamp":%[2]q, "event_id":%[1]q}`+"\r\n").replacing(`, "event_id":""`, "")},
-		{file: "nested.jsonl", save: objects(`{"e":{"id":%q,"at":{"utc":%q}},"page":%q}` + "\n"), flags: []string{"--key", "e.id", "--time-column", "e.at.utc"}},
+		{file: "reordered.jsonl", save: objects(`{"page":%[3]q, "n":18446744073709551617, "event_timestamp":%[2]q, "event_id":%[1]q}`+"\r\n").
+			replacing(`, "event_id":""`, "")},
+		{file: "nested.jsonl", save: objects(`{"e":{"id":%q,"at":{"utc":%q}},"page":%q}` + "\n"),
+			flags: []string{"--key", "e.id", "--time-column", "e.at.utc"}},
 	} {
 		t.Run(shape.file, func(t *testing.T) {
 			text := shape.save(events(true))
@@ -244,11 +249,12 @@ func TestFilesOfSeveralShapes(t *testing.T) {
 		first, second saver
 		note, refusal string
 	}{
-		"titles and letter case": {commas.under("May\n\n"), commas.replacing("event_id,", " Event_ID,").under("\uFEFFJune\n").then(gzipped), "header is on line", ""},
-		"a title like a row":     {commas, commas.under("z,2026-09-12,\n"), "header is on line 2", "could be rows"},
-		"columns":                {commas, reversed, "", "differ in header"},
-		"delimiters":             {commas, separated(';'), "", "differ in delimiter"},
-		"encodings":              {commas, commas.in(charmap.Windows1252), "Windows-1252", "differ in encoding"},
+		"titles and letter case": {commas.under("May\n\n"), commas.replacing("event_id,", " Event_ID,").under("\uFEFFJune\n").then(gzipped),
+			"header is on line", ""},
+		"a title like a row": {commas, commas.under("z,2026-09-12,\n"), "header is on line 2", "could be rows"},
+		"columns":            {commas, reversed, "", "differ in header"},
+		"delimiters":         {commas, separated(';'), "", "differ in delimiter"},
+		"encodings":          {commas, commas.in(charmap.Windows1252), "Windows-1252", "differ in encoding"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			folder := filepath.Dir(clitest.Write(t, "1.csv", test.first(first)))
@@ -256,7 +262,8 @@ func TestFilesOfSeveralShapes(t *testing.T) {
 			wantAnswer(t, auditOf(t, folder), want, test.note)
 			if test.refusal != "" {
 				out := t.TempDir()
-				clitest.Run(t, "dedupe", "plan", folder, "--cleaned-file", filepath.Join(out, "out.csv"), "--plan-file", filepath.Join(out, "plan")).Want(4, test.refusal)
+				clitest.Run(t, "dedupe", "plan", folder, "--cleaned-file", filepath.Join(out, "out.csv"), "--plan-file", filepath.Join(out, "plan")).
+					Want(4, test.refusal)
 			} else if got := clean(t, folder, "out.csv"); got != test.first(events(false)) {
 				t.Errorf("the cleaned file is %q", got)
 			}

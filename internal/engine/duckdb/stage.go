@@ -21,9 +21,9 @@ type staging struct {
 	forRepair bool
 	seed      maphash.Seed
 	times     int
-	// light leaves out the key and the payload, and dropsTime the text of each time that plainISO reads.
-	light, dropsTime   bool
-	wholeRowKey, inUTC bool
+	// hashesOnly leaves out the key and the payload, and dropsTime the text of each time that plainISO reads.
+	hashesOnly, dropsTime bool
+	wholeRowKey, inUTC    bool
 
 	// keys, values and delivery are the rule's names, and the *At slices their columns in text: -1 until seen.
 	keys, values, delivery       []string
@@ -35,7 +35,8 @@ type staging struct {
 // valueColumns is the one list of the columns that a rule reads as values, and does not just compare. The times are first.
 func valueColumns(rule audit.Rule) []string {
 	var names []string
-	for _, name := range append([]string{rule.TimeColumn, rule.ArrivalColumn, rule.CountColumn, rule.DiffColumn, rule.RevisionColumn, rule.ByColumn}, rule.MeasureColumns...) {
+	single := []string{rule.TimeColumn, rule.ArrivalColumn, rule.CountColumn, rule.DiffColumn, rule.RevisionColumn, rule.ByColumn}
+	for _, name := range append(single, rule.MeasureColumns...) {
 		if name != "" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
@@ -54,10 +55,13 @@ func newStaging(text *textfile.Table, rule audit.Rule, forRepair bool) staging {
 	return s
 }
 
-// locate finds the rule's columns again if new ones have appeared.
-func (s *staging) locate() {
+// locateColumns finds the rule's columns again if new ones have appeared.
+func (s *staging) locateColumns() {
 	if s.known != len(s.text.Columns) {
-		s.known, s.keysAt, s.valuesAt, s.deliveryAt = len(s.text.Columns), s.find(s.keys), s.find(s.values), s.find(s.delivery)
+		s.known = len(s.text.Columns)
+		s.keysAt = s.find(s.keys)
+		s.valuesAt = s.find(s.values)
+		s.deliveryAt = s.find(s.delivery)
 	}
 }
 
@@ -93,7 +97,8 @@ func (s *staging) columns() []sqlgen.Column {
 	if s.forRepair {
 		columns[1] = digestColumn
 	}
-	if columns = slices.Concat(columns, cells(timeCell, s.times), cells(valueCell, len(s.values))); s.light {
+	columns = slices.Concat(columns, cells(timeCell, s.times), cells(valueCell, len(s.values)))
+	if s.hashesOnly {
 		return columns
 	}
 	return append(append(columns, cells(keyCell, len(s.keys))...), payloadColumn)
@@ -101,12 +106,12 @@ func (s *staging) columns() []sqlgen.Column {
 
 // table describes the staged rows by the columns of the text.
 func (s *staging) table(name string) sqlgen.Table {
-	s.locate()
+	s.locateColumns()
 	packed := &sqlgen.StagedText{Key: cells(keyCell, len(s.keys)), Payload: payloadColumn, Digest: digestColumn}
 	if !s.forRepair {
 		packed.KeyHash = hashColumn.SQL
 	}
-	if s.light {
+	if s.hashesOnly {
 		packed.Compared = comparedTable
 	}
 	// The engine splits a payload once for all its parts, where split_part would scan it for each. The padding restores empty last cells.
@@ -119,7 +124,8 @@ func (s *staging) table(name string) sqlgen.Table {
 			packed.Parts = append(packed.Parts, column)
 		}
 		if i := slices.Index(s.valuesAt, at); i >= 0 {
-			if column.SQL = valueCell(i).SQL; i < s.times {
+			column.SQL = valueCell(i).SQL
+			if i < s.times {
 				column.Parsed = timeCell(i).SQL
 			}
 			if i == 0 && s.dropsTime { // A time with no text still counts as a value.
@@ -129,6 +135,7 @@ func (s *staging) table(name string) sqlgen.Table {
 		columns = append(columns, column)
 	}
 	table := positioned(name, name, columns, "position")
-	table.StagedText, table.ExactNames = packed, s.text.IsJSON()
+	table.StagedText = packed
+	table.ExactNames = s.text.IsJSON()
 	return table
 }

@@ -24,18 +24,19 @@ type (
 )
 
 func TestTableSuite(t *testing.T) {
-	enginetest.Run(t, enginetest.Harness{Driver: duckdb.Databases{}, Trials: 25, Create: func(t tester, folder string, events []event) enginetest.Store {
+	create := func(t tester, folder string, events []event) enginetest.Store {
 		store := tableStore(filepath.Join(folder, "warehouse.duckdb"))
 		withDatabase(t, string(store), func(db *sql.DB) { insert(t, db, events) })
 		return store
-	}})
+	}
+	enginetest.Run(t, enginetest.Harness{Driver: duckdb.Databases{}, Trials: 40, Create: create})
 }
 
 func TestFileSuite(t *testing.T) {
 	for extension, codec := range map[string]codec{".csv": csvCodec{}, ".jsonl": jsonCodec{}, ".parquet": parquetCodec{}} {
 		t.Run(extension[1:], func(t *testing.T) {
 			enginetest.Run(t, enginetest.Harness{
-				Driver: duckdb.Files{}, EmptyIsNull: extension == ".csv", Trials: 12,
+				Driver: duckdb.Files{}, EmptyIsNull: extension == ".csv", Trials: 20,
 				Create: func(t tester, folder string, events []event) enginetest.Store {
 					store := fileStore{filepath.Join(folder, "events"+extension), codec}
 					codec.write(t, store.path, events)
@@ -177,7 +178,8 @@ func fromCells(t tester, cells []*string) event {
 		return n
 	}
 	number := func(i int) (n sql.Null[int64]) {
-		if n.Valid = cells[i] != nil; !n.Valid {
+		n.Valid = cells[i] != nil
+		if !n.Valid {
 			return n
 		}
 		if instant, err := time.Parse(time.RFC3339, *cells[i]); err == nil {

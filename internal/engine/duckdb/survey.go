@@ -7,16 +7,17 @@ import (
 	"strconv"
 
 	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
-// Survey implements engine.Surveyor. It does in one sifted scan what the SQL does in two and a large GROUP BY.
+// Survey implements engine.Surveyor. It does in one quick scan what the SQL does in two and a large GROUP BY.
 func (s *Session) Survey(ctx context.Context, source *sqlgen.Source, parts []sqlgen.Part) ([]engine.Row, bool, error) {
 	if source.Rule.CountColumn != "" {
 		return nil, false, nil
 	}
 	rows, err := s.survey(ctx, source, parts)
-	if errors.Is(err, errUnsuited) {
+	if errors.Is(err, errNeedsPlainSQL) {
 		return nil, false, nil
 	}
 	return rows, true, err
@@ -30,11 +31,12 @@ func (s *Session) survey(ctx context.Context, source *sqlgen.Source, parts []sql
 			continue
 		}
 		read := source.Scope(part.Days).Read.Days
-		if keyed = sqlgen.NewDays(slices.Concat(keyed, read)...); source.SeeksRepeats(part) {
+		keyed = sqlgen.NewDays(slices.Concat(keyed, read)...)
+		if source.SeeksRepeats(part) {
 			sought = append(sought, read)
 		}
 	}
-	withKeys, err := s.siftCompared(ctx, source, keyed, sought)
+	withKeys, err := s.scanCompared(ctx, source, keyed, sought)
 	if err != nil {
 		return nil, err
 	}
@@ -43,10 +45,11 @@ func (s *Session) survey(ctx context.Context, source *sqlgen.Source, parts []sql
 		days := withKeys.days
 		if part.RowsOnly && source.Bounds(keyed) != "TRUE" {
 			// Testing each time against many runs of days costs more than counting the days between.
-			counted, err := s.sift(ctx, source.WithoutKey(), part.Days.Coarsen(1))
-			if days = counted.days; err != nil {
+			counted, err := s.quickScan(ctx, source.WithoutKey(), part.Days.Coarsen(1))
+			if err != nil {
 				return nil, err
 			}
+			days = counted.days
 		}
 		for date, day := range days {
 			if part.RowsOnly {
@@ -68,17 +71,17 @@ func (s *Session) survey(ctx context.Context, source *sqlgen.Source, parts []sql
 	return rows, nil
 }
 
-// siftCompared is sift, but seeks repeats only among the rows that are already known to be all that may.
-func (s *Session) siftCompared(ctx context.Context, source *sqlgen.Source, days sqlgen.Days, sought []sqlgen.Days) (sifted, error) {
+// scanCompared is quickScan, but seeks repeats only among the rows that are already known to be all that may.
+func (s *Session) scanCompared(ctx context.Context, source *sqlgen.Source, days sqlgen.Days, sought []sqlgen.Days) (scanResult, error) {
 	if source.Compared() == source.From || len(sought) == 0 {
-		return s.sift(ctx, source, days, sought...)
+		return s.quickScan(ctx, source, days, sought...)
 	}
-	all, err := s.sift(ctx, source, days)
+	all, err := s.quickScan(ctx, source, days)
 	if err != nil {
 		return all, err
 	}
-	compared, err := s.sift(ctx, source.At(source.Compared()), days, sought...)
-	return sifted{days: all.days, repeats: compared.repeats}, err
+	compared, err := s.quickScan(ctx, source.At(source.Compared()), days, sought...)
+	return scanResult{days: all.days, repeats: compared.repeats}, err
 }
 
 func surveyRow(part int, kind string, numbers ...int64) engine.Row {
@@ -89,8 +92,15 @@ func surveyRow(part int, kind string, numbers ...int64) engine.Row {
 	return row
 }
 
-// isConfined tests a claim by sifting. Its error is errUnsuited if that cannot be done.
-func (s *Session) isConfined(ctx context.Context, claim sqlgen.Confinement) (bool, error) {
-	found, err := s.sift(ctx, claim.Source, claim.Read, claim.Read)
-	return err == nil && len(found.repeats[0].days.Without(claim.Window)) == 0, err
+// checkByQuickScan does the work of a step that checks that keys repeat only on some days. Any other gives errNeedsPlainSQL.
+func (s *Session) checkByQuickScan(ctx context.Context, step sqlgen.Step) error {
+	claim := step.Confinement
+	if claim == nil {
+		return errNeedsPlainSQL
+	}
+	found, err := s.quickScan(ctx, claim.Source, claim.Read, claim.Read)
+	if err == nil && len(found.repeats[0].days.Without(claim.Window)) > 0 {
+		return fault.As(fault.Refused, *step.Check)
+	}
+	return err
 }

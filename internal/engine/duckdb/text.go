@@ -31,31 +31,27 @@ func openText(ctx context.Context, common files, origin audit.Origin, rule audit
 	options := textfile.Options{
 		Delimiter: origin.Delimiter, Encoding: origin.Encoding, Quote: origin.Quote, Escape: origin.Escape,
 		NoHeader: origin.NoHeader, HasHeader: origin.HasHeader, Records: origin.Records, Nulls: rule.Nulls,
-		Names: slices.Concat(rule.Key, valueColumns(rule)), Hasty: !forRepair,
+		Names: slices.Concat(rule.Key, valueColumns(rule)), AssumeUTF8: true,
 	}
 	f := &textFiles{files: common}
 	err := f.read(ctx, options, rule, forRepair)
-	if options.Hasty && fault.KindOf(err) == fault.Input {
-		options.Hasty = false
-		options.Delivery = sqlgen.SetAside(rule)
-		switch careful, carefulErr := textfile.NewTable(ctx, f.set, options); {
-		case carefulErr != nil:
-			err = carefulErr
-		case !careful.IsUTF8():
-			err = f.read(ctx, options, rule, forRepair)
-		}
+	if fault.KindOf(err) == fault.Input {
+		options.AssumeUTF8 = false
+		err = f.read(ctx, options, rule, forRepair)
 	}
 	if err != nil {
 		return nil, err
 	}
-	text := f.text
-	if err := text.CheckLayout(ctx); err != nil {
+	if err := f.text.CheckLayout(ctx); err != nil {
 		return nil, err
 	}
-	if f.table = f.staged.table(stagedTable); len(f.table.Columns) == 0 {
+	f.table = f.staged.table(stagedTable)
+	if len(f.table.Columns) == 0 {
 		return nil, fault.Inputf("%s is empty: it has no record with a member", f.label)
 	}
-	f.table.Label, f.table.DecimalComma, f.notes = f.label, text.Delimiter() == ';', append(f.notes, text.Notes()...)
+	f.notes = append(f.notes, f.text.Notes()...)
+	f.table.Label = f.label
+	f.table.DecimalComma = f.text.Delimiter() == ';'
 	f.table.Readable = f.readable(origin)
 	return f, nil
 }
@@ -86,13 +82,15 @@ func (f *textFiles) beingWritten() error {
 }
 
 func (f *textFiles) stage(ctx context.Context, text *textfile.Table, forRepair bool) error {
-	f.text, f.staged = text, newStaging(text, f.rule, forRepair)
+	f.text = text
+	f.staged = newStaging(text, f.rule, forRepair)
 	// A repair's proofs read every row, and so does the audit of a change stream.
 	if !forRepair && f.rule.DiffColumn == "" {
-		// A file that is still being written can be read only once.
-		if err := f.stageLean(ctx); err == nil || ctx.Err() != nil || fault.KindOf(err) == fault.Input || !text.HasGrown() {
+		err := f.stageInTwoPasses(ctx)
+		if err == nil || ctx.Err() != nil || fault.KindOf(err) == fault.Input || !text.HasGrown() {
 			return err
 		}
+		// A file that is still being written can be read only once.
 		f.notes = append(f.notes, f.label+" grew while it was being read, and any rows written since are not counted.")
 		f.staged = newStaging(text, f.rule, false)
 	}
@@ -121,11 +119,12 @@ func (f *textFiles) WriteSurvivors(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	packed, err := fileset.Compress(file, path)
+	compressed, err := fileset.Compress(file, path)
 	if err == nil {
-		out := bufio.NewWriterSize(packed, 1<<20)
-		if err = f.text.Copy(ctx, out, drop); err == nil {
-			err = cmp.Or(removed.Err(), out.Flush(), packed.Close())
+		out := bufio.NewWriterSize(compressed, 1<<20)
+		err = f.text.Copy(ctx, out, drop)
+		if err == nil {
+			err = cmp.Or(removed.Err(), out.Flush(), compressed.Close())
 		}
 	}
 	err = errors.Join(err, file.Close())
@@ -142,7 +141,8 @@ func (f *textFiles) Reread(ctx context.Context, path string) (sqlgen.Table, []st
 	if err != nil {
 		return sqlgen.Table{}, nil, err
 	}
-	name, layout := fmt.Sprintf("unreplay_reread_%d", f.rereads), newStaging(cleaned, f.rule, true)
+	name := fmt.Sprintf("unreplay_reread_%d", f.rereads)
+	layout := newStaging(cleaned, f.rule, true)
 	err = f.load(ctx, name, layout, nil)
 	return layout.table(name), nil, err
 }

@@ -18,9 +18,7 @@ import (
 func isPattern(name string) bool { return strings.Contains(name, "*") }
 
 // readText returns the files as a table, and the rule with the names that its patterns stand for.
-func (f *textFiles) readText(
-	ctx context.Context, options textfile.Options, rule audit.Rule,
-) (*textfile.Table, audit.Rule, error) {
+func (f *textFiles) readText(ctx context.Context, options textfile.Options, rule audit.Rule) (*textfile.Table, audit.Rule, error) {
 	options.Delivery = sqlgen.SetAside(rule)
 	if slices.ContainsFunc(rule.DeliveryColumns, isPattern) {
 		survey := options

@@ -36,9 +36,8 @@ func (f *textFiles) withMembers(from string) string {
 	for _, name := range f.text.Columns {
 		holder, path := f.text.Holder(name)
 		if holder != "" {
-			pointer := "/" + strings.NewReplacer("~", "~0", "/", "~1", ".", "/").Replace(path)
-			member := fmt.Sprintf("TRY_CAST(%s AS JSON) ->> %s AS %s", Quote(holder), Literal(pointer), Quote(name))
-			members = append(members, member)
+			pointer := jsonPointer(strings.Split(path, "."))
+			members = append(members, fmt.Sprintf("TRY_CAST(%s AS JSON) ->> %s AS %s", Quote(holder), pointer, Quote(name)))
 		}
 	}
 	if len(members) == 0 {

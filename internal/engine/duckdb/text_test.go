@@ -9,6 +9,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/clitest"
+	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
@@ -35,8 +36,8 @@ func TestPatternsLeaveColumnsOutOfThePayload(t *testing.T) {
 		for _, part := range files.Table().StagedText.Parts {
 			compared = append(compared, part.Name)
 		}
-		rows, err := files.Query(t.Context(), "SELECT COUNT(*) FROM "+files.Table().From+" WHERE payload LIKE '%try%'")
-		if err != nil || rows[0].Int(0) != 0 || strings.Join(compared, " ") != test.compared {
+		rows, err := engine.SelectOne[int64](t.Context(), files, "SELECT COUNT(*) FROM "+files.Table().From+" WHERE payload LIKE '%try%'")
+		if err != nil || rows != 0 || strings.Join(compared, " ") != test.compared {
 			t.Errorf("%s: compares %q, %v hold the member (%v); want %s", test.patterns, compared, rows, err, test.compared)
 		}
 		_ = files.Close()

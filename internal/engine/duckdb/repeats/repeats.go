@@ -34,6 +34,9 @@ type Repeat struct {
 	Least, Most int32
 }
 
+// LeftOut is the new tag of hashes that are not to be counted.
+const LeftOut = math.MinInt32
+
 // Finder collects hashes, which must be well mixed. Each takes 12 bytes, in memory or on disk.
 type Finder struct {
 	folder string
@@ -66,25 +69,20 @@ func (f *Finder) write(full []byte) (place int64, err error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if f.spill == nil {
-		if f.spill, err = os.CreateTemp(f.folder, "hashes-"); err != nil {
+		f.spill, err = os.CreateTemp(f.folder, "hashes-")
+		if err != nil {
 			return 0, err
 		}
 	}
-	place, f.spilled = f.spilled, f.spilled+blockSize
+	place = f.spilled
+	f.spilled += blockSize
 	_, err = f.spill.Write(full)
 	return place, err
 }
 
 // Each calls visit with every repeated hash, from one goroutine at a time and in no order. The Writers must have finished.
-func (f *Finder) Each(ctx context.Context, visit func(Repeat)) error {
-	return f.EachAs(ctx, nil, visit)
-}
-
-// LeftOut is the new tag of hashes that are not to be counted.
-const LeftOut = math.MinInt32
-
-// EachAs is Each with every tag replaced by newTags[tag], unless newTags is nil.
-func (f *Finder) EachAs(ctx context.Context, newTags []int32, visit func(Repeat)) error {
+// Every tag is first replaced by newTags[tag], unless newTags is nil.
+func (f *Finder) Each(ctx context.Context, newTags []int32, visit func(Repeat)) error {
 	for _, w := range f.writers {
 		if w.err != nil {
 			return fmt.Errorf("cannot write a temporary file; free some space, or point TMPDIR at a larger disk, and try again (%w)", w.err)

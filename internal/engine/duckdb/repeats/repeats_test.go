@@ -41,7 +41,7 @@ func TestEqualsAMap(t *testing.T) {
 			folder := t.TempDir()
 			finder := repeats.New(folder, memory)
 			want, got := fill(finder, entries), map[uint64]repeats.Repeat{}
-			err := finder.Each(t.Context(), func(seen repeats.Repeat) { got[seen.Hash] = seen })
+			err := finder.Each(t.Context(), nil, func(seen repeats.Repeat) { got[seen.Hash] = seen })
 			if err != nil || !maps.Equal(got, want) {
 				t.Errorf("%d entries in %d bytes: got %d repeats and %v, want %d", entries, memory, len(got), err, len(want))
 			}
@@ -50,7 +50,8 @@ func TestEqualsAMap(t *testing.T) {
 				t.Errorf("%d entries in %d bytes left %d files", entries, memory, len(files))
 			}
 			err = finder.Close()
-			if files, _ = os.ReadDir(folder); err != nil || len(files) > 0 {
+			files, _ = os.ReadDir(folder)
+			if err != nil || len(files) > 0 {
 				t.Errorf("Close gave %v and left %d files", err, len(files))
 			}
 		}
@@ -64,7 +65,8 @@ func TestTagsCanBeReplacedAndLeftOut(t *testing.T) {
 		writer.Add(hash, int32(tag))
 	}
 	var got []repeats.Repeat
-	err := finder.EachAs(t.Context(), []int32{50, repeats.LeftOut, -3, 1, repeats.LeftOut}, func(seen repeats.Repeat) { got = append(got, seen) })
+	newTags := []int32{50, repeats.LeftOut, -3, 1, repeats.LeftOut}
+	err := finder.Each(t.Context(), newTags, func(seen repeats.Repeat) { got = append(got, seen) })
 	if want := (repeats.Repeat{Hash: 7, Count: 2, Least: -3, Most: 50}); err != nil || len(got) != 1 || got[0] != want {
 		t.Errorf("got %v and %v, want %v", got, err, want)
 	}
@@ -73,7 +75,7 @@ func TestTagsCanBeReplacedAndLeftOut(t *testing.T) {
 func TestAFailedSpillIsAnError(t *testing.T) {
 	finder := repeats.New(filepath.Join(t.TempDir(), "absent"), 0)
 	fill(finder, 100_000)
-	if err := finder.Each(t.Context(), func(repeats.Repeat) {}); err == nil || !strings.Contains(err.Error(), "TMPDIR") {
+	if err := finder.Each(t.Context(), nil, func(repeats.Repeat) {}); err == nil || !strings.Contains(err.Error(), "TMPDIR") {
 		t.Errorf("got %v, want advice on TMPDIR", err)
 	}
 }
@@ -83,7 +85,7 @@ func TestACancelledCountIsAnError(t *testing.T) {
 	fill(finder, 30)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := finder.Each(ctx, func(repeats.Repeat) {}); !errors.Is(err, context.Canceled) {
+	if err := finder.Each(ctx, nil, func(repeats.Repeat) {}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -43,12 +43,14 @@ func (t *tally) add(entries []byte) {
 		t.grow()
 	}
 	for ; len(entries) >= entrySize; entries = entries[entrySize:] {
-		hash, tag := binary.LittleEndian.Uint64(entries), int32(binary.LittleEndian.Uint32(entries[8:]))
+		hash := binary.LittleEndian.Uint64(entries)
+		tag := int32(binary.LittleEndian.Uint32(entries[8:]))
 		if word, bit := t.class(hash); *word>>32&bit == 0 {
 			continue
 		}
 		if t.newTags != nil {
-			if tag = t.newTags[tag]; tag == LeftOut {
+			tag = t.newTags[tag]
+			if tag == LeftOut {
 				continue
 			}
 		}
@@ -59,7 +61,8 @@ func (t *tally) add(entries []byte) {
 			continue
 		}
 		seen := &t.seen[*slot-1]
-		seen.Count, seen.Least, seen.Most = seen.Count+1, min(seen.Least, tag), max(seen.Most, tag)
+		seen.Count++
+		seen.Least, seen.Most = min(seen.Least, tag), max(seen.Most, tag)
 	}
 }
 

@@ -33,7 +33,8 @@ func (w *Writer) Add(hash uint64, tag int32) {
 	entry := w.open[pile][w.filled[pile]:][:entrySize]
 	binary.LittleEndian.PutUint64(entry, hash)
 	binary.LittleEndian.PutUint32(entry[8:], uint32(tag))
-	if w.filled[pile] += entrySize; w.filled[pile] == blockSize {
+	w.filled[pile] += entrySize
+	if w.filled[pile] == blockSize {
 		w.store(pile)
 	}
 }
@@ -43,7 +44,8 @@ func (w *Writer) store(pile uint64) {
 	if len(w.spare) == 0 && w.finder.room.Add(-slabSize) >= 0 {
 		w.spare = make([]byte, slabSize)
 	}
-	switch w.filled[pile] = 0; {
+	w.filled[pile] = 0
+	switch {
 	case len(w.spare) > 0:
 		w.kept[pile] = append(w.kept[pile], w.open[pile])
 		w.open[pile], w.spare = w.spare[:blockSize], w.spare[blockSize:]

@@ -26,7 +26,8 @@ func busyWeeks(random *rand.Rand, layouts ...string) [][]string {
 	rows := [][]string{{"id", "org", "at", "amount", "loaded"}}
 	for i := range 35 * 24 {
 		at := time.Date(2026, 8, 1, i, 0, 0, random.IntN(1e9), time.UTC)
-		row := []string{fmt.Sprint("e", i), fmt.Sprint(i % 3), at.Format(layouts[random.IntN(len(layouts))]), fmt.Sprint(i), at.Add(time.Hour).Format(time.RFC3339)}
+		spelled := at.Format(oneOf(random, layouts...))
+		row := []string{fmt.Sprint("e", i), fmt.Sprint(i % 3), spelled, fmt.Sprint(i), at.Add(time.Hour).Format(time.RFC3339)}
 		if random.IntN(40) == 0 {
 			row[0], row[1] = "", []string{"", "0"}[random.IntN(2)]
 		}
@@ -85,11 +86,12 @@ func drawRequest(random *rand.Rand) collect.Request {
 }
 
 // Files that are opened for a repair have every row staged whole, and every time read by SQL.
-func TestLeanAuditsEqualWholeOnes(t *testing.T) {
+func TestTwoPassesEqualOne(t *testing.T) {
 	var all strings.Builder
 	for seed := range uint64(12) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		layouts := [][]string{{time.RFC3339Nano}, {time.RFC3339}, {time.DateTime, time.DateTime, time.DateTime, "2006-01-02T15:04", "never", ""}}[seed%3]
+		mixed := []string{time.DateTime, time.DateTime, time.DateTime, "2006-01-02T15:04", "never", ""}
+		layouts := [][]string{{time.RFC3339Nano}, {time.RFC3339}, mixed}[seed%3]
 		if seed == 0 { // A format other than ISO wins, and reads the ISO times too. Such SQL is slow to plan.
 			layouts = []string{"2006-01-02 3:04 PM", "2006-01-02 3:04 PM", time.RFC3339}
 		}
@@ -97,7 +99,8 @@ func TestLeanAuditsEqualWholeOnes(t *testing.T) {
 		if rule := &request.Input.Rule; seed == 1 {
 			rule.Key, rule.RevisionColumn = []string{"id"}, "amount"
 		}
-		if request.Input.Origin.Source = clitest.Write(t, "events.csv", commas(rows)); seed%2 == 1 {
+		request.Input.Origin.Source = clitest.Write(t, "events.csv", commas(rows))
+		if seed%2 == 1 {
 			request.Input.Origin.Source = clitest.Write(t, "events.jsonl", sparseJSON(rows))
 		}
 		result := func(forRepair bool) string {
@@ -110,7 +113,8 @@ func TestLeanAuditsEqualWholeOnes(t *testing.T) {
 			return string(must(json.Marshal(audited.Table)))
 		}
 		got, want := result(false), result(true)
-		if all.WriteString(got); got != want {
+		all.WriteString(got)
+		if got != want {
 			t.Errorf("seed %d, %+v:\ngot  %s\nwant %s", seed, request.Input.Rule, got, want)
 		}
 	}

@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,23 +21,24 @@ const (
 	hashRepeats   = "t.key_hash IN (SELECT key_hash FROM " + repeatedTable + ")"
 )
 
-// stageLean makes both tables.
-func (f *textFiles) stageLean(ctx context.Context) error {
-	f.staged.light = true
+// stageInTwoPasses makes the table of every row and that of the rows to compare.
+func (f *textFiles) stageInTwoPasses(ctx context.Context) error {
+	f.staged.hashesOnly = true
 	f.staged.dropsTime = f.rule.TimeColumn != "" && (f.rule.TimeFormat == "" || f.rule.TimeFormat == sqlgen.FormatISO)
-	if err := f.stageLight(ctx); err != nil {
+	if err := f.stageHashes(ctx); err != nil {
 		return err
 	}
 	return f.stageCompared(ctx, hashRepeats)
 }
 
-// stageLight makes the table of every row, and that of the hashes that repeat.
-func (f *textFiles) stageLight(ctx context.Context) error {
+// stageHashes makes the table of every row, and that of the hashes that repeat.
+func (f *textFiles) stageHashes(ctx context.Context) error {
 	finder := repeats.New(f.scratch, f.memoryLimit/8)
 	writer := finder.Writer()
 	var dropped, kept int64
 	err := f.load(ctx, stagedTable, f.staged, func(b *rowBatch) {
-		dropped, kept = dropped+b.dropped, kept+b.kept
+		dropped += b.droppedTimes
+		kept += b.keptTimes
 		for _, hash := range b.hashes() {
 			if hash != keyless {
 				writer.Add(hash, 0)
@@ -52,7 +54,7 @@ func (f *textFiles) stageLight(ctx context.Context) error {
 	// Unless most of the times are ISO, every other format will be tried on them all.
 	if dropped > 0 && (dropped <= kept || f.readsTimeAsText()) {
 		f.staged.dropsTime = false
-		return f.stageLight(ctx)
+		return f.stageHashes(ctx)
 	}
 	return nil
 }
@@ -60,16 +62,18 @@ func (f *textFiles) stageLight(ctx context.Context) error {
 // readsTimeAsText reports whether the rule reads the time column as something else too.
 func (f *textFiles) readsTimeAsText() bool {
 	others := append([]string{f.rule.CountColumn, f.rule.RevisionColumn, f.rule.ByColumn}, f.rule.MeasureColumns...)
-	return slices.ContainsFunc(others, func(name string) bool { return name != "" && f.text.Column(name) == f.text.Column(f.rule.TimeColumn) })
+	timeColumn := f.text.Column(f.rule.TimeColumn)
+	return slices.ContainsFunc(others, func(name string) bool { return name != "" && f.text.Column(name) == timeColumn })
 }
 
 func (f *textFiles) stageRepeated(ctx context.Context, finder *repeats.Finder) error {
 	columns := []sqlgen.Column{hashColumn}
-	return f.create(ctx, repeatedTable, columns, func(add func(*frame) error) error {
-		hashes := newFrame(columns)
+	return f.createTable(ctx, repeatedTable, columns, func(add appendFunc) error {
+		hashes := newColumnBuffer(columns)
 		var failed error
-		err := finder.Each(ctx, func(seen repeats.Repeat) {
-			if hashes.addNumber(0, seen.Hash); !hashes.hasRoom() {
+		err := finder.Each(ctx, nil, func(seen repeats.Repeat) {
+			hashes.addNumber(0, seen.Hash)
+			if !hashes.hasRoom() {
 				failed = errors.Join(failed, add(&hashes))
 				hashes.reset()
 			}
@@ -81,25 +85,23 @@ func (f *textFiles) stageRepeated(ctx context.Context, finder *repeats.Finder) e
 // stageCompared makes the table of whole rows, with at least those that meet a condition.
 func (f *textFiles) stageCompared(ctx context.Context, condition string) error {
 	layout := f.staged
-	layout.light, layout.dropsTime = false, false
+	layout.hashesOnly, layout.dropsTime = false, false
 	offsets, few, err := f.offsetsWhere(ctx, condition)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case few:
+	}
+	if few {
 		return f.loadAt(ctx, comparedTable, layout, offsets)
 	}
 	err = f.load(ctx, comparedTable, layout, nil)
-	if changed := f.text.CheckUnchanged(); changed != nil {
-		return changed
-	}
-	return err
+	return cmp.Or(f.text.CheckUnchanged(), err)
 }
 
 // offsetsWhere returns false if the rows are so many that all the cores would sooner read every row than one core those.
 func (f *textFiles) offsetsWhere(ctx context.Context, condition string) (offsets []int64, few bool, err error) {
-	counts, err := engine.One(ctx, f, fmt.Sprintf("SELECT COUNT(*), (SELECT COUNT(*) FROM %s) FROM %[1]s AS t WHERE %s", stagedTable, condition))
-	if err != nil || counts.Int(0) > min(counts.Int(1)/3, int64(f.memoryLimit/128)) {
+	query := fmt.Sprintf("SELECT COUNT(*), (SELECT COUNT(*) FROM %s) FROM %[1]s AS t WHERE %s", stagedTable, condition)
+	count, err := engine.SelectOne[struct{ Wanted, All int64 }](ctx, f, query)
+	if err != nil || count.Wanted > min(count.All/3, int64(f.memoryLimit/128)) {
 		return nil, false, err
 	}
 	rows, err := f.conn.QueryContext(ctx, fmt.Sprintf("SELECT position FROM %s AS t WHERE %s", stagedTable, condition))
@@ -107,7 +109,7 @@ func (f *textFiles) offsetsWhere(ctx context.Context, condition string) (offsets
 		return nil, false, explain(ctx, err)
 	}
 	defer rows.Close()
-	offsets = make([]int64, counts.Int(0))
+	offsets = make([]int64, count.Wanted)
 	for i := 0; rows.Next() && err == nil; i++ {
 		err = rows.Scan(&offsets[i])
 	}
@@ -117,7 +119,7 @@ func (f *textFiles) offsetsWhere(ctx context.Context, condition string) (offsets
 
 // Fill implements engine.Sparse.
 func (f *textFiles) Fill(ctx context.Context, source *sqlgen.Source, days sqlgen.Days) error {
-	if !f.staged.light {
+	if !f.staged.hashesOnly {
 		return nil
 	}
 	return f.stageCompared(ctx, fmt.Sprintf("%s OR (%s)", hashRepeats, source.OnDays(days)))

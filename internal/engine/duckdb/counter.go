@@ -1,0 +1,163 @@
+package duckdb
+
+import (
+	"math"
+	"sync"
+
+	"github.com/unreplay/unreplay/internal/engine/duckdb/repeats"
+)
+
+const (
+	// maxBuckets bounds a rowCounter's memory. It is 14 years of quarter hours.
+	maxBuckets = 500_000
+	// undatedBucket is the start of the bucket for rows with no time. No real time is that early.
+	undatedBucket = math.MinInt64
+)
+
+// scannedRows are some rows in DuckDB's own memory, which is valid only during the call that they are passed to.
+type scannedRows struct {
+	micros []int64
+	// hashes and keyless are nil if keys are not read.
+	hashes  []uint64
+	keyless []bool
+	// dated has a bit for each row, which is clear where micros is NULL. It may be nil if none is.
+	dated []uint64
+}
+
+func (r *scannedRows) isDated(row int) bool {
+	return r.dated == nil || r.dated[row/64]>>(row%64)&1 == 1
+}
+
+// bucket counts the rows of one stretch of time.
+type bucket struct {
+	// number counts the buckets in the order that they were first seen.
+	number        int32
+	undated       bool
+	rows, keyless int64
+	// first and last are the earliest and latest times, unless the rows are undated.
+	first, last int64
+}
+
+func (b *bucket) merge(other bucket) {
+	b.rows += other.rows
+	b.keyless += other.keyless
+	b.first = min(b.first, other.first)
+	b.last = max(b.last, other.last)
+}
+
+// rowCounter takes rows from the engine's threads as they are scanned. It counts them in buckets
+// of time, and passes their keys' hashes to a finder, tagged with the number of their bucket.
+type rowCounter struct {
+	bucketMicros int64
+	// finder is nil unless repeated keys are sought.
+	finder *repeats.Finder
+
+	mutex sync.Mutex
+	// buckets are empty until totals is called. numbers finds each by its start.
+	buckets []bucket
+	numbers map[int64]int32
+	idle    []*threadCounts
+}
+
+// threadCounts is the part of a rowCounter that one thread writes to without a lock.
+type threadCounts struct {
+	buckets map[int64]*bucket
+	hashes  *repeats.Writer
+}
+
+func (c *rowCounter) add(rows scannedRows) {
+	own := c.borrowCounts()
+	defer c.returnCounts(own)
+	for from := 0; from < len(rows.micros); {
+		start, run := c.nextRun(&rows, from)
+		counts := c.bucketAt(own, start)
+		if counts == nil {
+			return
+		}
+		end := from + int(run.rows)
+		for i := from; i < min(end, len(rows.keyless)); i++ {
+			if rows.keyless[i] {
+				run.keyless++
+			} else if own.hashes != nil {
+				own.hashes.Add(rows.hashes[i], counts.number)
+			}
+		}
+		counts.merge(run)
+		from = end
+	}
+}
+
+// nextRun returns the start of a row's bucket, and counts the rows from it on that are in that bucket. Neighbours mostly are.
+func (c *rowCounter) nextRun(rows *scannedRows, from int) (start int64, run bucket) {
+	times := rows.micros[from:]
+	if !rows.isDated(from) {
+		for int(run.rows) < len(times) && !rows.isDated(from+int(run.rows)) {
+			run.rows++
+		}
+		return undatedBucket, run
+	}
+	first, last := times[0], times[0]
+	width := c.bucketMicros
+	allDated := rows.dated == nil
+	start = first - (first%width+width)%width
+	for i, micros := range times {
+		if uint64(micros-start) >= uint64(width) || (!allDated && !rows.isDated(from+i)) {
+			times = times[:i]
+			break
+		}
+		first, last = min(first, micros), max(last, micros)
+	}
+	return start, bucket{rows: int64(len(times)), first: first, last: last}
+}
+
+// bucketAt returns nil if there are too many buckets. The rows that then go uncounted make the plain SQL run.
+func (c *rowCounter) bucketAt(own *threadCounts, start int64) *bucket {
+	if known := own.buckets[start]; known != nil {
+		return known
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	number, isKnown := c.numbers[start]
+	if !isKnown {
+		if len(c.buckets) == maxBuckets {
+			return nil
+		}
+		number = int32(len(c.buckets))
+		c.numbers[start] = number
+		c.buckets = append(c.buckets, bucket{number: number, undated: start == undatedBucket, first: math.MaxInt64, last: math.MinInt64})
+	}
+	own.buckets[start] = new(c.buckets[number])
+	return own.buckets[start]
+}
+
+func (c *rowCounter) borrowCounts() *threadCounts {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if last := len(c.idle) - 1; last >= 0 {
+		own := c.idle[last]
+		c.idle = c.idle[:last]
+		return own
+	}
+	own := &threadCounts{buckets: map[int64]*bucket{}}
+	if c.finder != nil {
+		own.hashes = c.finder.Writer()
+	}
+	return own
+}
+
+func (c *rowCounter) returnCounts(own *threadCounts) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.idle = append(c.idle, own)
+}
+
+// totals adds up what the threads counted, once the scan is over.
+func (c *rowCounter) totals() []bucket {
+	for _, own := range c.idle {
+		for _, counts := range own.buckets {
+			c.buckets[counts.number].merge(*counts)
+		}
+	}
+	c.idle = nil
+	return c.buckets
+}
