@@ -32,7 +32,7 @@ func TestPlainISOIsWhatTheEngineReads(t *testing.T) {
 	}
 	for _, zone := range []string{"UTC", "America/New_York"} {
 		columns := []sqlgen.Column{newColumn("micros", "BIGINT"), newColumn("value", "VARCHAR")}
-		read := newFrame(columns)
+		read := newColumnBuffer(columns)
 		for read.rows() < 50_000 {
 			text := spell()
 			if micros, ok := plainISO(text, zone == "UTC"); ok {
@@ -40,7 +40,7 @@ func TestPlainISOIsWhatTheEngineReads(t *testing.T) {
 				read.addText(0, text)
 			}
 		}
-		if err := session.create(t.Context(), "times", columns, func(add func(*frame) error) error { return add(&read) }); err != nil {
+		if err := session.createTable(t.Context(), "times", columns, func(add appendFunc) error { return add(&read) }); err != nil {
 			t.Fatal(err)
 		}
 		clock := dialect{}.Clock(columns[1], sqlgen.FormatISO, zone)
