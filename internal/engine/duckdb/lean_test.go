@@ -81,7 +81,7 @@ func drawRequest(random *rand.Rand) collect.Request {
 		in.Range.From = new(audit.DateOf(time.Date(2026, 8, 20, 0, 0, 0, 0, time.UTC)))
 	}
 	now := time.Date(2026, 10, 1, 0, 0, 0, 0, must(time.LoadLocation(in.Rule.TZ)))
-	return collect.Request{Input: in, Options: audit.Options{Now: now}, Samples: 3, Needs: collect.Needs{Lenient: true}}
+	return collect.Request{Input: in, Options: audit.Options{Now: now}, Samples: 3}
 }
 
 // Files that are opened for a repair have every row staged whole, and every time read by SQL.
