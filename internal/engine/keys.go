@@ -27,22 +27,22 @@ func KeysOf(ctx context.Context, reader Reader) (Keys, error) {
 	return catalog.Keys(ctx)
 }
 
-// ReadKeys reads rows of (a key's name, one of its columns), in order. A generated column has an empty name for its key.
-func ReadKeys(rows []Row) Keys {
+// SelectKeys runs a query whose rows are a key's name and one of its columns, in order. A generated column has no key's name.
+func SelectKeys(ctx context.Context, reader Querier, sql string) (Keys, error) {
+	rows, err := Select[struct{ Key, Column string }](ctx, reader, sql)
 	var keys Keys
 	var names []string
 	for _, row := range rows {
-		name, column := row[0], row[1]
-		if name == "" {
-			keys.Generated = append(keys.Generated, column)
+		if row.Key == "" {
+			keys.Generated = append(keys.Generated, row.Column)
 			continue
 		}
-		if !slices.Contains(names, name) {
-			names = append(names, name)
+		if !slices.Contains(names, row.Key) {
+			names = append(names, row.Key)
 			keys.Declared = append(keys.Declared, nil)
 		}
-		i := slices.Index(names, name)
-		keys.Declared[i] = append(keys.Declared[i], column)
+		i := slices.Index(names, row.Key)
+		keys.Declared[i] = append(keys.Declared[i], row.Column)
 	}
-	return keys
+	return keys, err
 }

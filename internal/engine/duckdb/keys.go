@@ -9,6 +9,5 @@ import (
 
 // Keys implements engine.KeyCatalog.
 func (db *database) Keys(ctx context.Context) (engine.Keys, error) {
-	rows, err := db.Query(ctx, sqlgen.Render(db.dialect, "keys", about(db.name, "table_name")))
-	return engine.ReadKeys(rows), err
+	return engine.SelectKeys(ctx, db, sqlgen.Render(db.dialect, "keys", about(db.name, "table_name")))
 }

@@ -8,6 +8,5 @@ import (
 
 // Keys implements engine.KeyCatalog.
 func (t *table) Keys(ctx context.Context) (engine.Keys, error) {
-	rows, err := t.Query(ctx, t.catalog("keys", t.name))
-	return engine.ReadKeys(rows), err
+	return engine.SelectKeys(ctx, t, t.catalog("keys", t.name))
 }
