@@ -1,4 +1,4 @@
-// Package dedupe describes a repair as data: the plan, its receipts, and where it stands. It opens no connection.
+// Package dedupe describes a repair as data: the plan, its receipts, and its state. It opens no connection.
 package dedupe
 
 import (
@@ -138,7 +138,7 @@ type Proof struct {
 	Passed bool   `json:"passed"`
 }
 
-// State is where a plan stands.
+// State says whether a plan is in effect.
 type State string
 
 // The states of a plan.

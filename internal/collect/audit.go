@@ -8,9 +8,8 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/progress"
+	"github.com/unreplay/unreplay/internal/loader"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/words"
 )
 
 // Request is an audit to run.
@@ -38,135 +37,115 @@ type Audited struct {
 	Clues   audit.Clues
 }
 
-// Audit counts and judges one table.
-func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited, error) {
-	_, billed := reader.(engine.Metered)
-	request.Needs.ArrivalTimes = request.AllowedLateness > 0 || (!billed && (request.Options.Checks == audit.AllChecks || !request.ChangedSince.IsZero()))
-	source, err := request.bind(ctx, reader)
-	if err != nil {
-		return Audited{}, err
-	}
-	in := request.input(source, reader)
-	if !request.ChangedSince.IsZero() {
-		if err := selectChanged(ctx, reader, source, request, &in); err != nil {
-			return Audited{}, err
-		}
-	}
-	survey := newSurvey(source, in, request.Options)
-	counts, undated, err := survey.run(ctx, reader, request.Samples, &in)
-	if err != nil {
-		return Audited{}, err
-	}
-	in.Totals, in.Bursts, in.Arrivals, in.Samples = counts.Totals, counts.Bursts, counts.Arrivals, counts.Samples
-	// No range can hold these, so the audit owns up to them.
-	in.UndatedOutside = undated
-	if undated > 0 {
-		reason := fmt.Sprintf("%s no readable %s, and only an audit of the whole table checks those",
-			words.Count(undated, "row has", "rows have"), source.Rule.TimeColumn)
-		in.Skipped = append(in.Skipped, audit.Skip{Check: "undated_rows", Reason: reason})
-	}
-	inquiry, err := newInquiry(ctx, reader, source, survey.days())
-	if err != nil {
-		return Audited{}, err
-	}
-	inquiry.repeats = counts.Repeats
-	if err := request.explain(ctx, inquiry, &in); err != nil {
-		return Audited{}, err
-	}
-	if request.AddHistory != nil {
-		if err := request.AddHistory(ctx, audit.Analyze(in, request.Options), &in); err != nil {
-			return Audited{}, err
-		}
-	}
-	return Audited{audit.Analyze(in, request.Options), source, counts.Repeats, in.Clues}, nil
+// auditor is an audit under way. Each of its steps adds to the request's Input.
+type auditor struct {
+	Request
+	reader  engine.Reader
+	source  *sqlgen.Source
+	loaders loader.Table
+	keys    engine.Keys
+	// days are audited, and repeats is where in them keys repeat.
+	days    sqlgen.Days
+	repeats sqlgen.Window
 }
 
-// bind fits a rule that is new, and not a plan's, to the table.
-func (r Request) bind(ctx context.Context, reader engine.Reader) (*sqlgen.Source, error) {
-	source, err := Bind(ctx, reader, r.Input.Rule, r.Needs)
+// Audit counts and judges one table.
+func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited, error) {
+	b := binder{Needs: request.Needs, reader: reader, rule: request.Input.Rule}
+	// Learning whether an arrival column of numbers holds times takes a query.
+	usesArrivals := request.Options.Checks == audit.AllChecks || !request.ChangedSince.IsZero()
+	b.wantsArrivalTimes = request.AllowedLateness > 0 || (usesArrivals && !isBilled(reader))
+	source, err := b.bind(ctx)
+	if err != nil {
+		return Audited{}, err
+	}
+	a, err := newAuditor(ctx, reader, source, request)
+	if err != nil {
+		return Audited{}, err
+	}
+	for _, step := range []func(context.Context) error{
+		a.selectChangedDays,
+		a.countDays,
+		a.countUncheckedDays,
+		a.findDifferingColumns,
+		a.guessKind,
+		a.runExtraQueries,
+		a.checkNoTotalsLine,
+		a.countExtraPayloads,
+		a.findRekeyed,
+		a.explainConflicts,
+	} {
+		if err := step(ctx); err != nil {
+			return Audited{}, err
+		}
+	}
+	if a.AddHistory != nil {
+		if err := a.AddHistory(ctx, a.analyze(), &a.Input); err != nil {
+			return Audited{}, err
+		}
+	}
+	return Audited{a.analyze(), source, a.repeats, a.Input.Clues}, nil
+}
+
+// newAuditor completes the request's input with what is known before any row is counted.
+func newAuditor(ctx context.Context, reader engine.Reader, source *sqlgen.Source, request Request) (*auditor, error) {
+	keys, err := engine.KeysOf(ctx, reader)
 	if err != nil {
 		return nil, err
 	}
+	a := &auditor{Request: request, reader: reader, source: source, loaders: loader.Recognize(source.Names()), keys: keys}
+	rule, in := &source.Rule, &a.Input
 	// Where the time does not order the rows, an original may have a later time than its copy.
-	if rule := &source.Rule; rule.ArrivalColumn != "" && rule.ArrivalColumn != rule.TimeColumn {
+	if rule.ArrivalColumn != "" && rule.ArrivalColumn != rule.TimeColumn {
 		rule.LookaheadDays = rule.LookbackDays
 	}
-	return source, nil
-}
-
-// explain adds what was asked for beyond the counts, and the evidence for what the audit says of them.
-func (r Request) explain(ctx context.Context, q inquiry, in *audit.Input) error {
-	in.Clues.GeneratedBy = q.generatedBy()
-	if err := q.explainConflicts(ctx, in); err != nil {
-		return err
-	}
-	insights, err := r.insights(q.source, q.days, q.repeats, in)
-	if err != nil {
-		return err
-	}
-	for _, insight := range insights {
-		if err := insight.run(ctx, q.reader); err != nil {
-			return err
-		}
-	}
-	if err := q.checkNoTotalsLine(ctx, *in); err != nil {
-		return err
-	}
-	if err := q.explainHighDays(ctx, in, r.Options); err != nil {
-		return err
-	}
-	if in.Totals.ConflictingKeys == 0 {
-		return nil
-	}
-	return q.weighConflicts(ctx, in, areConflictsOnHighDays(audit.Analyze(*in, r.Options)))
-}
-
-// input completes the request's input with what the table has settled.
-func (r Request) input(source *sqlgen.Source, reader engine.Reader) audit.Input {
-	in := r.Input
-	in.Rule, in.Notes = source.Rule, slices.Concat(reader.Notes(), source.Notes)
+	in.Rule = *rule
+	in.Notes = slices.Concat(reader.Notes(), source.Notes)
+	in.Clues.GeneratedBy = a.keyGenerator()
 	if files, ok := reader.(engine.Incomplete); ok {
 		in.UnreadFiles = files.Unread()
 	}
-	if in.Range.IsWhole() && source.Rule.TimeColumn != "" {
-		in.Range = r.DefaultRange
+	if in.Range.IsWhole() && rule.TimeColumn != "" {
+		in.Range = request.DefaultRange
 	}
-	if rule := source.Rule; rule.DiffColumn != "" || rule.RevisionColumn != "" {
-		name := sqlgen.Name{Table: "latest"}
-		if rule.DiffColumn != "" {
-			name.Table = "current_state"
-		}
-		if db, ok := reader.(engine.Database); ok {
-			name = sqlgen.Name{Schema: db.Name().Schema, Table: db.Name().Table + "_" + name.Table}
-		}
-		in.ViewSQL = source.View(name)
+	if !a.isPlainTable() {
+		in.ViewSQL = source.View(a.viewName())
 	}
 	if source.HasPartitions() && source.Partitioning.ByLoadTime && in.Range.From != nil {
 		in.Notes = append(in.Notes, fmt.Sprintf("Partitions loaded more than %d days before the range were not read.", sqlgen.EarlyDays))
 	}
-	return in
+	return a, nil
 }
 
-// explainConflicts finds the columns in which they differ, and whether they look like a table's design.
-func (q inquiry) explainConflicts(ctx context.Context, in *audit.Input) (err error) {
-	if in.Totals.ConflictingKeys == 0 {
-		return nil
+// analyze judges what has been counted so far.
+func (a *auditor) analyze() audit.Table { return audit.Analyze(a.Input, a.Options) }
+
+// isPlainTable reports a table that is neither a change stream nor a history of revisions.
+func (a *auditor) isPlainTable() bool {
+	return a.source.Rule.DiffColumn == "" && a.source.Rule.RevisionColumn == ""
+}
+
+// viewName names the view through which a change stream or revisions should be read.
+func (a *auditor) viewName() sqlgen.Name {
+	name := "latest"
+	if a.source.Rule.DiffColumn != "" {
+		name = "current_state"
 	}
-	progress.Step(ctx, "Find the columns in which conflicts differ")
-	in.DifferingColumns = map[string]int64{}
-	for _, slice := range q.source.Slices() {
-		row, err := engine.One(ctx, q.reader, slice.Differences(q.days, q.repeats))
-		if err != nil {
-			return err
-		}
-		for i, part := range slice.Parts() {
-			if keys := row.Int(1 + i); keys > 0 {
-				in.DifferingColumns[part.Name] = keys
-			}
-		}
+	if db, ok := a.reader.(engine.Database); ok {
+		return sqlgen.Name{Schema: db.Name().Schema, Table: db.Name().Table + "_" + name}
 	}
-	if q.source.Rule.DiffColumn == "" && q.source.Rule.RevisionColumn == "" {
-		in.LooksLike, err = q.guessKind(ctx, *in)
+	return sqlgen.Name{Table: name}
+}
+
+// loadPayloads makes every row of some days ready for a query that reads its payload.
+func (a *auditor) loadPayloads(ctx context.Context, days sqlgen.Days) error {
+	if sparse, ok := a.reader.(engine.Sparse); ok {
+		return sparse.Fill(ctx, a.source, days)
 	}
-	return err
+	return nil
+}
+
+func isBilled(reader engine.Reader) bool {
+	_, billed := reader.(engine.Metered)
+	return billed
 }

@@ -2,7 +2,6 @@ package collect
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
@@ -12,44 +11,46 @@ import (
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
-// selectChanged narrows the audit to the days that have received rows, however old, as a replay lands on old days.
+// selectChangedDays narrows the audit to the days that have received rows, however old, as a replay lands on old days.
 // The days since then are always selected, so that one with no rows is noticed.
-func selectChanged(ctx context.Context, reader engine.Reader, source *sqlgen.Source, request Request, in *audit.Input) error {
-	if request.ChangedSince.After(request.Options.Now) {
-		return fault.Inputf("--changed-since %s is in the future, so no row would be checked; check the date and its zone, or give an age like 36h",
-			request.ChangedSince.Format(time.RFC3339))
+func (a *auditor) selectChangedDays(ctx context.Context) error {
+	if a.ChangedSince.IsZero() {
+		return nil
+	}
+	in, now := &a.Input, a.Options.Now
+	if a.ChangedSince.After(now) {
+		return fault.Inputf("--changed-since %s is in the future, so no row would be checked; "+
+			"check the date and its zone, or give an age like 36h", a.ChangedSince.Format(time.RFC3339))
 	}
 	progress.Step(ctx, "Find the days that have changed")
-	condition, missed, err := changedCondition(ctx, reader, source, request.ChangedSince.In(request.Options.Now.Location()))
+	since := a.ChangedSince.In(now.Location())
+	condition, missed, err := a.changedCondition(ctx, since)
 	if err != nil {
 		return err
 	}
 	if missed != "" {
 		in.Skipped = append(in.Skipped, audit.Skip{Check: "buffered_rows", Reason: missed})
 	}
-	rows, err := reader.Query(ctx, source.DaysWhere(condition))
+	changed, err := engine.Select[audit.Date](ctx, a.reader, a.source.DaysWhere(condition))
 	if err != nil {
 		return err
 	}
-	now := request.Options.Now
-	spans := []sqlgen.Span{{From: audit.DateOf(request.ChangedSince.In(now.Location())), To: audit.DateOf(now)}}
-	for _, row := range rows {
-		spans = append(spans, sqlgen.Span{From: row.Date(0), To: row.Date(0)})
-	}
-	in.Selected = sqlgen.NewDays(spans...).Coarsen(maxSpans).Intersect(sqlgen.DaysOf(in.Range)).Ranges()
+	recent := sqlgen.Span{From: audit.DateOf(since), To: audit.DateOf(now)}
+	in.Selected = covering(changed, recent).Intersect(sqlgen.DaysOf(in.Range)).Ranges()
 	if len(in.Selected) > 0 {
 		in.Range = audit.Range{From: in.Selected[0].From, To: in.Selected[len(in.Selected)-1].To}
 	}
-	in.Notes = append(in.Notes, fmt.Sprintf("Only the days that have received rows since %s were audited.", request.ChangedSince.UTC().Format(time.RFC3339)))
+	in.Notes = append(in.Notes, "Only the days that have received rows since "+since.UTC().Format(time.RFC3339)+" were audited.")
 	return nil
 }
 
-func changedCondition(ctx context.Context, reader engine.Reader, source *sqlgen.Source, since time.Time) (condition, missed string, err error) {
-	if tracker, ok := reader.(engine.Tracker); ok {
+func (a *auditor) changedCondition(ctx context.Context, since time.Time) (condition, missed string, err error) {
+	if tracker, ok := a.reader.(engine.Tracker); ok {
 		return tracker.ChangedSince(ctx, since)
 	}
-	if condition, ok := source.ArrivedSince(since); ok {
+	if condition, ok := a.source.ArrivedSince(since); ok {
 		return condition, "", nil
 	}
-	return "", "", fault.Inputf("--changed-since needs an --arrival-column that holds times, as this source does not record when its rows were written")
+	return "", "", fault.Inputf("--changed-since needs an --arrival-column that holds times, " +
+		"as this source does not record when its rows were written")
 }

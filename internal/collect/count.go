@@ -3,6 +3,7 @@ package collect
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -23,14 +24,23 @@ const surveyPurpose, classifyPurpose = "Count rows and find repeated keys", "Com
 // Counts is what some days of a table hold.
 type Counts struct {
 	Totals audit.Totals
-	Days   []audit.DayCount
-	// Bursts place the copies by their own times, and Arrivals by when they landed.
-	Bursts, Arrivals []audit.Burst
-	Samples          []audit.Sample
 	// Repeats holds every row of every repeated key, in the range and its lookback.
 	Repeats sqlgen.Window
-	// suspects counts those rows, and any whose key only has the hash of another.
-	suspects int64
+	// repeatedRows counts those rows, and any whose key only has the hash of another.
+	repeatedRows int64
+
+	source *sqlgen.Source
+	part   sqlgen.Part
+	days   []audit.DayCount
+	// bursts place the copies by their own times, and arrivals by when they landed.
+	bursts, arrivals []audit.Burst
+	samples          []audit.Sample
+}
+
+// mixedRow is a row of a query whose rows are of several kinds.
+type mixedRow struct {
+	Kind   string
+	Values engine.Row
 }
 
 // Count finds where keys repeat from the key and time columns alone, and compares payloads only there.
@@ -39,45 +49,8 @@ func Count(ctx context.Context, reader engine.Reader, source *sqlgen.Source, day
 	if err != nil {
 		return Counts{}, err
 	}
-	err = counts[0].classify(ctx, reader, source, days, sqlgen.Classification{})
+	err = counts[0].classify(ctx, reader, sqlgen.Classification{})
 	return counts[0], err
-}
-
-// classify is the second half of Count.
-func (c *Counts) classify(ctx context.Context, reader engine.Reader, source *sqlgen.Source, days sqlgen.Days, how sqlgen.Classification) error {
-	if len(c.Repeats.Days) == 0 {
-		return nil
-	}
-	progress.Step(ctx, classifyPurpose)
-	how.EveryKey = c.mostlyRepeats(days)
-	rows, err := reader.Query(ctx, source.Classify(source.Scope(days).Within(c.Repeats), how))
-	distinct := c.Totals.DistinctKeys
-	for _, row := range rows {
-		if row[0] == "stream" && row.Int(2) > 0 {
-			return fault.Inputf("%w: in %s a row is both added and retracted at one %s; name an --arrival-column that tells them apart",
-				ErrUnordered, words.Count(row.Int(2), "place", "places"), source.Rule.ArrivalColumn)
-		}
-		c.addClassified(row)
-	}
-	if c.Totals.DuplicatedKeys == 0 && c.Totals.DistinctKeys == distinct && source.ReadsEveryKey() {
-		c.Repeats = sqlgen.Window{}
-	}
-	for _, bursts := range [][]audit.Burst{c.Bursts, c.Arrivals} {
-		slices.SortFunc(bursts, func(a, b audit.Burst) int { return cmp.Or(cmp.Compare(a.Date, b.Date), a.First.Compare(b.First)) })
-	}
-	slices.SortFunc(c.Samples, func(a, b audit.Sample) int { return cmp.Or(cmp.Compare(b.Rows, a.Rows), slices.Compare(a.Key, b.Key)) })
-	return err
-}
-
-// mostlyRepeats is about the days on which keys repeat. The rows of a lookback are not known.
-func (c *Counts) mostlyRepeats(days sqlgen.Days) bool {
-	rows := c.Totals.Rows
-	for _, day := range c.Days {
-		if !c.Repeats.Days.Contains(day.Date) {
-			rows -= day.Rows
-		}
-	}
-	return len(c.Repeats.Days.Without(days)) == 0 && sqlgen.MostlyRepeats(c.suspects, rows)
 }
 
 // Survey is the first half of Count, for each part. Its totals take every key as distinct.
@@ -88,15 +61,19 @@ func Survey(ctx context.Context, reader engine.Reader, source *sqlgen.Source, pa
 		return nil, err
 	}
 	all := make([]Counts, len(parts))
-	for _, row := range rows {
-		counts, row := &all[row.Int(0)], row[1:]
-		if row[0] == "day" {
-			counts.addDay(row, source.Rule)
-			continue
+	for i, part := range parts {
+		all[i] = Counts{source: source, part: part}
+	}
+	for _, values := range rows {
+		row, err := engine.Decode[struct {
+			Part int
+			mixedRow
+		}](values)
+		if err != nil {
+			return nil, err
 		}
-		counts.Repeats.Days = append(counts.Repeats.Days, sqlgen.Spread(row.Date(1), row.Date(2), row.Int(5) == 1)...)
-		if counts.suspects += row.Int(6); source.HasPartitions() {
-			counts.Repeats.Partitions = append(counts.Repeats.Partitions, sqlgen.Spread(row.Date(3), row.Date(4), row.Int(5) == 1)...)
+		if err := all[row.Part].add(row.mixedRow); err != nil {
+			return nil, err
 		}
 	}
 	for i, part := range parts {
@@ -104,63 +81,163 @@ func Survey(ctx context.Context, reader engine.Reader, source *sqlgen.Source, pa
 		if source.ReadsEveryKey() && !part.RowsOnly && all[i].Totals.DistinctKeys > 0 {
 			*repeats = source.Scope(part.Days).Read
 		}
-		repeats.Days, repeats.Partitions = sqlgen.NewDays(repeats.Days...).Coarsen(maxSpans), sqlgen.NewDays(repeats.Partitions...).Coarsen(maxSpans)
-		slices.SortFunc(all[i].Days, byDate)
+		repeats.Days = sqlgen.NewDays(repeats.Days...).Coarsen(maxSpans)
+		repeats.Partitions = sqlgen.NewDays(repeats.Partitions...).Coarsen(maxSpans)
+		slices.SortFunc(all[i].days, byDate)
 	}
 	return all, nil
 }
 
 func surveyRows(ctx context.Context, reader engine.Reader, source *sqlgen.Source, parts []sqlgen.Part) ([]engine.Row, error) {
 	if surveyor, ok := reader.(engine.Surveyor); ok {
-		if rows, suits, err := surveyor.Survey(ctx, source, parts); suits || err != nil {
+		rows, suits, err := surveyor.Survey(ctx, source, parts)
+		if suits || err != nil {
 			return rows, err
 		}
 	}
 	return reader.Query(ctx, source.Survey(parts))
 }
 
-func byDate(a, b audit.DayCount) int { return cmp.Compare(a.Date, b.Date) }
+// classify is the second half of Count.
+func (c *Counts) classify(ctx context.Context, reader engine.Reader, how sqlgen.Classification) error {
+	if len(c.Repeats.Days) == 0 {
+		return nil
+	}
+	progress.Step(ctx, classifyPurpose)
+	how.EveryKey = c.mostlyRepeats()
+	rows, err := engine.Select[mixedRow](ctx, reader, c.source.Classify(c.source.Scope(c.part.Days).Within(c.Repeats), how))
+	if err != nil {
+		return err
+	}
+	keyedRows := c.Totals.DistinctKeys
+	for _, row := range rows {
+		if err := c.add(row); err != nil {
+			return err
+		}
+	}
+	if c.Totals.DuplicatedKeys == 0 && c.Totals.DistinctKeys == keyedRows && c.source.ReadsEveryKey() {
+		c.Repeats = sqlgen.Window{}
+	}
+	byTime := func(a, b audit.Burst) int { return cmp.Or(cmp.Compare(a.Date, b.Date), a.First.Compare(b.First)) }
+	slices.SortFunc(c.bursts, byTime)
+	slices.SortFunc(c.arrivals, byTime)
+	slices.SortFunc(c.samples, func(a, b audit.Sample) int { return cmp.Or(cmp.Compare(b.Rows, a.Rows), slices.Compare(a.Key, b.Key)) })
+	return nil
+}
 
-func (c *Counts) addDay(row engine.Row, rule audit.Rule) {
-	day := audit.DayCount{Date: row.Date(1), Rows: row.Int(2), First: instant(row, 5), Last: instant(row, 6)}
+// mostlyRepeats reports whether most rows repeat on the days on which any do. The rows of a lookback are not known.
+func (c *Counts) mostlyRepeats() bool {
+	rows := c.Totals.Rows
+	for _, day := range c.days {
+		if !c.Repeats.Days.Contains(day.Date) {
+			rows -= day.Rows
+		}
+	}
+	return len(c.Repeats.Days.Without(c.part.Days)) == 0 && sqlgen.MostlyRepeats(c.repeatedRows, rows)
+}
+
+// The rows of Source.Survey and Source.Classify, after their kinds.
+type (
+	dayRow struct {
+		Date                 audit.Date
+		Rows, Keyless, Keyed int64
+		First, Last          time.Time
+	}
+	repeatRow struct {
+		FirstDay, LastDay, FirstPartition, LastPartition audit.Date
+		MayLieBetween                                    bool
+		Rows                                             int64
+	}
+	keysRow struct {
+		Duplicated, Conflicting, RowsAfterFirst, ExtraPayloads int64
+		_                                                      string
+	}
+	burstRow struct {
+		audit.Burst
+		_ string
+	}
+	hotRow struct {
+		Keys, MostRows int64
+		_, _, _        string
+	}
+	streamRow struct {
+		UnmatchedRetractions, Ties int64
+		_, _, _                    string
+	}
+	sampleRow struct {
+		Rows, Copies, Payloads int64
+		_, Key                 string
+	}
+)
+
+// add counts one row. After an error the counts mean nothing.
+func (c *Counts) add(row mixedRow) error {
+	totals := &c.Totals
+	switch row.Kind {
+	case "day":
+		day, err := engine.Decode[dayRow](row.Values)
+		c.addDay(day)
+		return err
+	case "repeat":
+		repeat, err := engine.Decode[repeatRow](row.Values)
+		c.repeatedRows += repeat.Rows
+		c.Repeats.Days = append(c.Repeats.Days, sqlgen.Spread(repeat.FirstDay, repeat.LastDay, repeat.MayLieBetween)...)
+		if c.source.HasPartitions() {
+			c.Repeats.Partitions = append(c.Repeats.Partitions, sqlgen.Spread(repeat.FirstPartition, repeat.LastPartition, repeat.MayLieBetween)...)
+		}
+		return err
+	case "keys":
+		keys, err := engine.Decode[keysRow](row.Values)
+		totals.DuplicatedKeys = keys.Duplicated
+		totals.ConflictingKeys = keys.Conflicting
+		totals.DistinctKeys -= keys.RowsAfterFirst
+		totals.SurplusRows += keys.ExtraPayloads
+		return err
+	case "copies":
+		burst, err := engine.Decode[burstRow](row.Values)
+		totals.Copies += burst.Copies
+		totals.SurplusRows += burst.Copies
+		if i, dated := slices.BinarySearchFunc(c.days, audit.DayCount{Date: burst.Date}, byDate); dated && burst.Copies > 0 {
+			c.days[i].Copies += burst.Copies
+			c.bursts = append(c.bursts, burst.Burst)
+		}
+		return err
+	case "arrivals":
+		burst, err := engine.Decode[burstRow](row.Values)
+		if !burst.First.IsZero() && burst.Date != sqlgen.Undated {
+			c.arrivals = append(c.arrivals, burst.Burst)
+		}
+		return err
+	case "hot":
+		hot, err := engine.Decode[hotRow](row.Values)
+		totals.HotKeys, totals.HottestKeyRows = hot.Keys, hot.MostRows
+		return err
+	case "stream":
+		stream, err := engine.Decode[streamRow](row.Values)
+		totals.UnmatchedRetractions = stream.UnmatchedRetractions
+		if stream.Ties > 0 {
+			return fault.Inputf("%w: in %s a row is both added and retracted at one %s; name an --arrival-column that tells them apart",
+				ErrUnordered, words.Count(stream.Ties, "place", "places"), c.source.Rule.ArrivalColumn)
+		}
+		return err
+	case "sample":
+		sample, err := engine.Decode[sampleRow](row.Values)
+		key := strings.Split(sample.Key, sqlgen.LabelSeparator)
+		c.samples = append(c.samples, audit.Sample{Key: key, Rows: sample.Rows, Copies: sample.Copies, Payloads: sample.Payloads})
+		return err
+	}
+	return fmt.Errorf("the engine gave a row of the unknown kind %q", row.Kind)
+}
+
+func (c *Counts) addDay(day dayRow) {
 	c.Totals.Rows += day.Rows
-	c.Totals.KeylessRows += row.Int(3)
-	if len(rule.Key) > 0 {
-		c.Totals.DistinctKeys += row.Int(4)
+	c.Totals.KeylessRows += day.Keyless
+	if len(c.source.Rule.Key) > 0 {
+		c.Totals.DistinctKeys += day.Keyed
 	}
 	if day.Date != sqlgen.Undated {
-		c.Days = append(c.Days, day)
-	} else if rule.TimeColumn != "" {
+		c.days = append(c.days, audit.DayCount{Date: day.Date, Rows: day.Rows, First: day.First, Last: day.Last})
+	} else if c.source.Rule.TimeColumn != "" {
 		c.Totals.UndatedRows = day.Rows
 	}
 }
-
-func (c *Counts) addClassified(row engine.Row) {
-	switch row[0] {
-	case "keys":
-		c.Totals.DuplicatedKeys, c.Totals.ConflictingKeys = row.Int(1), row.Int(2)
-		c.Totals.DistinctKeys -= row.Int(3)
-		c.Totals.SurplusRows += row.Int(4)
-	case "copies":
-		burst := audit.Burst{Date: row.Date(1), Copies: row.Int(2), First: instant(row, 3), Last: instant(row, 4)}
-		c.Totals.Copies += burst.Copies
-		c.Totals.SurplusRows += burst.Copies
-		if i, dated := slices.BinarySearchFunc(c.Days, audit.DayCount{Date: burst.Date}, byDate); dated && burst.Copies > 0 {
-			c.Days[i].Copies += burst.Copies
-			c.Bursts = append(c.Bursts, burst)
-		}
-	case "arrivals":
-		if row[3] != "" && row.Date(1) != sqlgen.Undated {
-			c.Arrivals = append(c.Arrivals, audit.Burst{Date: row.Date(1), Copies: row.Int(2), First: instant(row, 3), Last: instant(row, 4)})
-		}
-	case "hot":
-		c.Totals.HotKeys, c.Totals.HottestKeyRows = row.Int(1), row.Int(2)
-	case "stream":
-		c.Totals.UnmatchedRetractions = row.Int(1)
-	case "sample":
-		key := strings.Split(row[5], sqlgen.LabelSeparator)
-		c.Samples = append(c.Samples, audit.Sample{Key: key, Rows: row.Int(1), Copies: row.Int(2), Payloads: row.Int(3)})
-	}
-}
-
-func instant(row engine.Row, i int) time.Time { return time.UnixMicro(row.Int(i)).UTC() }

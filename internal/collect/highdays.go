@@ -5,10 +5,13 @@ import (
 	"slices"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/loader"
 	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
+
+// Where copies do not explain a high day, these steps count the other ways in which an event can be there twice.
 
 const (
 	extraPayloadsPurpose = "On high days, count the further payloads of conflicts"
@@ -17,40 +20,41 @@ const (
 	mostIDs = 4
 )
 
-// explainHighDays counts, where copies do not explain a high day, the other ways in which an event can be there twice.
-func (q inquiry) explainHighDays(ctx context.Context, in *audit.Input, options audit.Options) error {
-	if q.source.Rule.CountColumn != "" || len(unexplainedDays(*in, options)) == 0 {
+// unexplainedDays returns the high days on which to look. A table of counts has no events to look at.
+func (a *auditor) unexplainedDays() sqlgen.Days {
+	if a.source.Rule.CountColumn != "" {
 		return nil
 	}
-	if in.Totals.ConflictingKeys > 0 {
-		progress.Step(ctx, extraPayloadsPurpose)
-		rows, err := q.reader.Query(ctx, q.source.ExtraPayloads(q.days, q.repeats))
-		if err != nil {
-			return err
-		}
-		for _, row := range rows {
-			dayOf(in, row.Date(0)).ConflictRows = row.Int(1)
+	var high []audit.Date
+	for _, day := range a.analyze().Days {
+		if day.ExplainedBy == audit.ByTraffic && *day.Expected > 0 {
+			high = append(high, day.Date)
 		}
 	}
-	return q.findRekeyed(ctx, unexplainedDays(*in, options), in)
+	return covering(high)
 }
 
-func unexplainedDays(in audit.Input, options audit.Options) sqlgen.Days {
-	var high []sqlgen.Span
-	for _, day := range audit.Analyze(in, options).Days {
-		if day.ExplainedBy == audit.ByTraffic && *day.Expected > 0 {
-			high = append(high, sqlgen.Span{From: day.Date, To: day.Date})
-		}
+func (a *auditor) countExtraPayloads(ctx context.Context) error {
+	if a.Input.Totals.ConflictingKeys == 0 || len(a.unexplainedDays()) == 0 {
+		return nil
 	}
-	return sqlgen.NewDays(high...).Coarsen(maxSpans)
+	progress.Step(ctx, extraPayloadsPurpose)
+	days, err := engine.Select[struct {
+		Date     audit.Date
+		Payloads int64
+	}](ctx, a.reader, a.source.ExtraPayloads(a.days, a.repeats))
+	for _, day := range days {
+		a.day(day.Date).ConflictRows = day.Payloads
+	}
+	return err
 }
 
 // eventColumns lists what a row would keep if it were loaded again, and those of them that might be its own id.
 // Any time but the event's may be a loader's.
-func (q inquiry) eventColumns() (content, ids []string) {
-	for _, column := range q.source.Compares() {
+func (a *auditor) eventColumns() (content, ids []string) {
+	for _, column := range a.source.Compares() {
 		isTime := column.Kind == sqlgen.KindTime || loader.IsTimeName(column.Name)
-		if column.Name != q.source.Rule.TimeColumn && (isTime || q.role(column.Name).MayDiffer()) {
+		if column.Name != a.source.Rule.TimeColumn && (isTime || a.role(column.Name).MayDiffer()) {
 			continue
 		}
 		content = append(content, column.Name)
@@ -61,33 +65,31 @@ func (q inquiry) eventColumns() (content, ids []string) {
 	return content, ids
 }
 
-func (q inquiry) findRekeyed(ctx context.Context, days sqlgen.Days, in *audit.Input) error {
-	content, ids := q.eventColumns()
-	if len(days) == 0 || len(content) == 0 {
+func (a *auditor) findRekeyed(ctx context.Context) error {
+	highDays := a.unexplainedDays()
+	content, ids := a.eventColumns()
+	if len(highDays) == 0 || len(content) == 0 {
 		return nil
 	}
 	progress.Step(ctx, rekeyedPurpose)
-	if err := q.fill(ctx, days); err != nil {
+	if err := a.loadPayloads(ctx, highDays); err != nil {
 		return err
 	}
-	rows, err := q.reader.Query(ctx, q.source.Rekeyed(days, content, ids))
-	if err != nil {
-		return err
-	}
+	days, err := engine.Select[struct {
+		Date              audit.Date
+		Rekeyed, Contents int64
+		IDValues          []int64
+	}](ctx, a.reader, a.source.Rekeyed(highDays, content, ids))
 	// An id has one value for each content, on every day.
 	unique := slices.Clone(ids)
-	for _, row := range rows {
-		dayOf(in, row.Date(0)).Rekeyed = row.Int(1)
-		for i, name := range ids {
-			if row.Int(3+i) != row.Int(2) {
-				unique = slices.DeleteFunc(unique, func(other string) bool { return other == name })
-			}
-		}
+	for _, day := range days {
+		a.day(day.Date).Rekeyed = day.Rekeyed
+		unique = slices.DeleteFunc(unique, func(name string) bool { return day.IDValues[slices.Index(ids, name)] != day.Contents })
 	}
-	if len(unique) > 0 && in.Totals.ConflictingKeys == 0 {
-		in.Clues.BetterKey = unique[:1]
+	if len(unique) > 0 && a.Input.Totals.ConflictingKeys == 0 {
+		a.Input.Clues.BetterKey = unique[:1]
 	}
-	return nil
+	return err
 }
 
 // areConflictsOnHighDays reports that nearly all of the conflicts lie on days that they make high.
@@ -96,5 +98,5 @@ func areConflictsOnHighDays(table audit.Table) bool {
 	for _, day := range table.Days {
 		rows += day.ConflictRows
 	}
-	return mostly(rows, table.Totals.SurplusRows-table.Totals.Copies)
+	return isNearlyAll(rows, table.Totals.SurplusRows-table.Totals.Copies)
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/progress"
@@ -34,12 +33,15 @@ func suggestName(table sqlgen.Table, name string) string {
 
 // checkMembers refuses a path into JSON at which no row has a value. It is most likely misspelt, and as
 // one part of a key it would make different events share theirs.
-func checkMembers(ctx context.Context, reader engine.Reader, rule audit.Rule) error {
-	table := reader.Table()
+func (b *binder) checkMembers(ctx context.Context) error {
+	if b.isPlanned {
+		return nil
+	}
+	table, rule := b.table, b.rule
 	names := slices.Concat(rule.DeliveryColumns, rule.MeasureColumns,
 		[]string{rule.TimeColumn, rule.CountColumn, rule.RevisionColumn, rule.ByColumn})
 	// The query is billed for every partition, and a lone key that is nowhere gets a finding anyway.
-	if _, billed := reader.(engine.Metered); !billed || len(rule.Key) > 1 {
+	if !isBilled(b.reader) || len(rule.Key) > 1 {
 		names = append(names, rule.Key...)
 	}
 	slices.Sort(names)
@@ -49,11 +51,11 @@ func checkMembers(ctx context.Context, reader engine.Reader, rule audit.Rule) er
 			continue
 		}
 		progress.Step(ctx, "Look for "+name)
-		row, err := engine.One(ctx, reader, table.Presence(path.Column))
+		has, err := engine.SelectOne[struct{ Row, Value bool }](ctx, b.reader, table.Presence(path.Column))
 		if err != nil {
 			return err
 		}
-		if row.Int(0) > 0 && row.Int(1) == 0 {
+		if has.Row && !has.Value {
 			return fault.Inputf("no row of %s has a value at %q; check that %s holds JSON, and the path's spelling and case",
 				table.Label, name, path.Holder())
 		}

@@ -11,8 +11,8 @@ import (
 	"github.com/unreplay/unreplay/internal/words"
 )
 
-// expandPatterns returns the rule's delivery columns with each pattern replaced by the names that it takes in,
-// and a note for each pattern that takes in none.
+// expandPatterns returns the rule's delivery columns with each pattern replaced by the names that it matches,
+// and a note for each pattern that matches none.
 func expandPatterns(table sqlgen.Table, rule audit.Rule) (names, notes []string) {
 	spared := slices.Concat(rule.Key, []string{rule.DiffColumn, rule.RevisionColumn})
 	spared = append(spared, loader.Recognize(table.Names()).Content()...)
@@ -26,18 +26,17 @@ func expandPatterns(table sqlgen.Table, rule audit.Rule) (names, notes []string)
 			names = append(names, name)
 			continue
 		}
-		taken := takenBy(table, name, spared)
-		if len(taken) == 0 {
-			note := fmt.Sprintf("The pattern %s in --delivery-columns matches no column that can be set aside.", name)
-			notes = append(notes, note)
+		matches := matchingColumns(table, name, spared)
+		if len(matches) == 0 {
+			notes = append(notes, fmt.Sprintf("The pattern %s in --delivery-columns matches no column that can be set aside.", name))
 		}
-		names = append(names, taken...)
+		names = append(names, matches...)
 	}
 	return names, notes
 }
 
-// takenBy lists the columns and fields that a pattern matches, less those that hold a spared name or lie inside one.
-func takenBy(table sqlgen.Table, pattern string, spared []string) []string {
+// matchingColumns lists the columns and fields that a pattern matches, less those that hold a spared name or lie inside one.
+func matchingColumns(table sqlgen.Table, pattern string, spared []string) []string {
 	isSpared := func(name string) bool {
 		return slices.ContainsFunc(spared, func(other string) bool { return table.Holds(name, other) || table.Holds(other, name) })
 	}

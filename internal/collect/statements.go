@@ -18,53 +18,56 @@ type Statement struct {
 
 // ListStatements lists an audit's statements without running any. Given a rule for conflicts, it adds a plan's.
 func ListStatements(ctx context.Context, reader engine.Reader, request Request, conflicts dedupe.Conflicts) ([]Statement, error) {
-	request.Needs.Unread = true
-	source, err := request.bind(ctx, reader)
+	source, err := BindWithoutQueries(reader, request.Input.Rule, request.Needs)
 	if err != nil {
 		return nil, err
 	}
-	in := request.input(source, reader)
-	survey := newSurvey(source, in, request.Options)
-	days := survey.days()
-	statements := []Statement{{surveyPurpose, source.Survey(survey.parts), true}}
-	if len(source.Rule.Key) > 0 {
-		for i, part := range survey.parts {
-			if part.RowsOnly && len(part.Days.Dated()) == 0 {
-				continue
-			}
-			if part.RowsOnly {
-				statements = append(statements, Statement{"Find repeated keys on the baseline's other days", source.Survey([]sqlgen.Part{{Days: part.Days}}), false})
-			}
-			statements = append(statements, Statement{classifyPurpose, source.Classify(source.Scope(part.Days), sqlgen.Classification{CopiesOnly: i > 0 && !part.RowsOnly}), source.ReadsEveryKey() && !part.RowsOnly})
+	request.Samples = 0 // They read no other column.
+	a, err := newAuditor(ctx, reader, source, request)
+	if err != nil {
+		return nil, err
+	}
+	parts := a.chooseDays()
+	a.repeats = source.Scope(a.days).Read
+	var statements []Statement
+	add := func(purpose, sql string, certain bool) {
+		statements = append(statements, Statement{purpose, sql, certain})
+	}
+
+	add(surveyPurpose, source.Survey(parts), true)
+	hasKey := len(source.Rule.Key) > 0
+	for i, part := range parts {
+		if !hasKey || (part.RowsOnly && len(part.Days.Dated()) == 0) {
+			continue
 		}
-		statements = append(statements, Statement{"Find the columns in which conflicts differ", source.Differences(days, source.Scope(days).Read), false})
+		if part.RowsOnly {
+			add("Find repeated keys on the baseline's other days", source.Survey([]sqlgen.Part{{Days: part.Days}}), false)
+		}
+		add(classifyPurpose, source.Classify(source.Scope(part.Days), a.classification(i == 0)), source.ReadsEveryKey() && !part.RowsOnly)
 	}
-	insights, err := request.insights(source, days, source.Scope(days).Read, &in)
+	if hasKey {
+		add(differencesPurpose, source.Differences(a.days, a.repeats), false)
+	}
+	extras, err := a.extraQueries()
 	if err != nil {
 		return nil, err
 	}
-	for _, insight := range insights {
-		statements = append(statements, Statement{insight.purpose, insight.sql, true})
+	for _, query := range extras {
+		add(query.purpose, query.sql, true)
 	}
-	inquiry, err := newInquiry(ctx, reader, source, days)
-	if err != nil {
-		return nil, err
-	}
-	content, ids := inquiry.eventColumns()
-	if len(source.Rule.Key) > 0 && len(content) > 0 {
-		everywhere := source.Scope(days).Read
-		statements = append(statements, Statement{twinsPurpose, source.Twins(days, everywhere, sqlgen.TwinColumns{Content: content}), false})
+	content, ids := a.eventColumns()
+	if hasKey && len(content) > 0 {
+		add(twinsPurpose, source.Twins(a.days, a.repeats, sqlgen.TwinColumns{Content: content}), false)
 		if request.Options.Checks != audit.DuplicatesOnly {
-			statements = append(statements,
-				Statement{extraPayloadsPurpose, source.ExtraPayloads(days, everywhere), false},
-				Statement{rekeyedPurpose, source.Rekeyed(days, content, ids), false})
+			add(extraPayloadsPurpose, source.ExtraPayloads(a.days, a.repeats), false)
+			add(rekeyedPurpose, source.Rekeyed(a.days, content, ids), false)
 		}
 	}
 	if conflicts != "" {
-		statements = append(statements, Statement{"Checksum the rows to remove", source.Removal(source.Scope(days), conflicts), false})
+		add("Checksum the rows to remove", source.Removal(source.Scope(a.days), conflicts), false)
 	}
-	if conflicts != "" && conflicts != dedupe.KeepAll && !in.Range.IsWhole() {
-		statements = append(statements, Statement{"Look for keys with rows outside the range", source.Straddling(days), true})
+	if conflicts != "" && conflicts != dedupe.KeepAll && !a.Input.Range.IsWhole() {
+		add("Look for keys with rows outside the range", source.Straddling(a.days), true)
 	}
 	return statements, nil
 }

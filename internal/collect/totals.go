@@ -4,7 +4,6 @@ import (
 	"context"
 	"math/big"
 
-	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
@@ -14,37 +13,37 @@ import (
 const totalsAdvice = "which would count every value twice; remove that line, or leave out --measure"
 
 // checkNoTotalsLine stops a sum that takes in an export's line of totals. Such a line has no time, so a range leaves it out.
-func (q inquiry) checkNoTotalsLine(ctx context.Context, in audit.Input) error {
-	rule := q.source.Rule
+func (a *auditor) checkNoTotalsLine(ctx context.Context) error {
+	in, rule := &a.Input, a.source.Rule
 	hasUndated := in.Totals.UndatedRows > 0 || rule.TimeColumn == ""
 	if len(rule.MeasureColumns) == 0 || !hasUndated {
 		return nil
 	}
 	if len(rule.Key) > 0 && !convention.IsWholeRow(rule.Key) {
-		if err := q.fill(ctx, sqlgen.UndatedDays()); err != nil {
+		if err := a.loadPayloads(ctx, sqlgen.UndatedDays()); err != nil {
 			return err
 		}
-		labels, err := engine.One(ctx, q.reader, q.source.TotalLabels())
+		labels, err := engine.SelectOne[int64](ctx, a.reader, a.source.TotalLabels())
 		if err != nil {
 			return err
 		}
-		if labels.Int(0) > 0 {
-			return fault.Inputf("%s has a line of totals, named so in %s, %s", q.source.Label, rule.Key[0], totalsAdvice)
+		if labels > 0 {
+			return fault.Inputf("%s has a line of totals, named so in %s, %s", a.source.Label, rule.Key[0], totalsAdvice)
 		}
 	}
-	sums, err := engine.One(ctx, q.reader, q.source.TotalSums())
-	if err != nil {
-		return err
-	}
+	suspects, err := engine.SelectOne[struct {
+		Rows int64
+		Sums []string
+	}](ctx, a.reader, a.source.TotalSums())
 	// A line of totals sums up at least two others.
-	if 3*sums.Int(0) > in.Totals.Rows {
-		return nil
+	if err != nil || 3*suspects.Rows > in.Totals.Rows {
+		return err
 	}
 	for i, name := range rule.MeasureColumns {
 		measure := in.Measures[name]
-		if isHalf(sums[1+i], measure.Stored.String()) || isHalf(sums[1+i], measure.Corrected.String()) {
+		if isHalf(suspects.Sums[i], measure.Stored.String()) || isHalf(suspects.Sums[i], measure.Corrected.String()) {
 			return fault.Inputf("%s seems to have a line of totals, with no time or no key and the sum of all other values of %s, %s",
-				q.source.Label, name, totalsAdvice)
+				a.source.Label, name, totalsAdvice)
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 
@@ -18,9 +19,10 @@ func describeFiles(ctx context.Context, paths []string) ([]dedupe.File, error) {
 	files := make([]dedupe.File, len(paths))
 	for i, path := range paths {
 		absolute, err := filepath.Abs(path)
-		if err == nil {
-			files[i], err = describeFile(ctx, absolute, -1)
+		if err != nil {
+			return nil, err
 		}
+		files[i], err = describeFile(ctx, absolute, math.MaxInt64)
 		if err != nil {
 			return nil, err
 		}
@@ -28,7 +30,7 @@ func describeFiles(ctx context.Context, paths []string) ([]dedupe.File, error) {
 	return files, nil
 }
 
-// describeFile digests at most limit bytes of a file, or all of it if limit is negative.
+// describeFile digests at most limit bytes of a file.
 func describeFile(ctx context.Context, path string, limit int64) (dedupe.File, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -36,12 +38,8 @@ func describeFile(ctx context.Context, path string, limit int64) (dedupe.File, e
 	}
 	defer file.Close()
 	defer context.AfterFunc(ctx, func() { _ = file.Close() })()
-	var input io.Reader = file
-	if limit >= 0 {
-		input = io.LimitReader(file, limit)
-	}
 	hash := sha256.New()
-	size, err := io.Copy(hash, input)
+	size, err := io.Copy(hash, io.LimitReader(file, limit))
 	if ctx.Err() != nil {
 		return dedupe.File{}, ctx.Err()
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -14,7 +14,6 @@ import (
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/safefile"
-	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/words"
 )
 
@@ -32,12 +31,17 @@ func (r Repairer) runOnFiles(ctx context.Context, action dedupe.Action, file Pla
 	if err != nil {
 		return dedupe.Outcome{}, err
 	}
-	run := filesRun{file, driver, r.Actor}
-	unlock, err := run.takeTurn(ctx)
+	// Files have no log, so only one run at a time may work in a folder, and it reads the receipts that the last one left.
+	progress.Step(ctx, "Wait for any other repair in the folder")
+	unlock, err := safefile.LockFolder(ctx, filepath.Dir(file.CleanedFile))
 	if err != nil {
 		return dedupe.Outcome{}, err
 	}
 	defer unlock()
+	if saved, ok := loadIfPlan(file.Path); ok && saved.ID == file.ID {
+		file.Receipts = saved.Receipts
+	}
+	run := filesRun{file, driver, r.Actor}
 	if err := run.finishUndo(ctx, action != dedupe.ActionValidate); err != nil {
 		return dedupe.Outcome{}, err
 	}
@@ -57,21 +61,21 @@ func (r Repairer) runOnFiles(ctx context.Context, action dedupe.Action, file Pla
 	}
 }
 
-// standing is where a plan stands, by what is at the cleaned file's path.
-type standing struct {
+// cleanedStatus is the state of a plan, going by what is at the cleaned file's path.
+type cleanedStatus struct {
 	state dedupe.State
 	// receipt is set if the state is applied. If unrecorded, the plan lacks it.
 	receipt    *dedupe.Receipt
 	unrecorded bool
-	// grown means that the file has been appended to, and foreign why it is not the plan's.
+	// grown means that the file has been appended to, and notOurs says why it is not the plan's.
 	grown   bool
-	foreign error
+	notOurs error
 }
 
 // inspect goes by the receipt's digest or, as a crash can leave the file without a receipt, by proving the file afresh.
-func (f filesRun) inspect(ctx context.Context) (standing, error) {
+func (f filesRun) inspect(ctx context.Context) (cleanedStatus, error) {
 	last := f.LastChange()
-	found := standing{state: dedupe.StateNotApplied}
+	found := cleanedStatus{state: dedupe.StateNotApplied}
 	if last != nil && last.Action == dedupe.ActionUndo {
 		found.state = dedupe.StateUndone
 	}
@@ -83,66 +87,20 @@ func (f filesRun) inspect(ctx context.Context) (standing, error) {
 		recorded.Path = f.CleanedFile
 		begins, grown, err := stillBegins(ctx, recorded)
 		if !begins {
-			found.foreign = fault.Refusedf("%s is no longer the file that this plan wrote", f.CleanedFile)
+			found.notOurs = fault.Refusedf("%s is no longer the file that this plan wrote", f.CleanedFile)
 			return found, err
 		}
-		return standing{state: dedupe.StateApplied, receipt: last, grown: grown}, err
+		return cleanedStatus{state: dedupe.StateApplied, receipt: last, grown: grown}, err
 	}
-	receipt, _, err := f.prove(ctx, f.CleanedFile, nil)
-	if err != nil && fault.KindOf(err) != fault.Unfinished {
-		found.foreign, err = fault.Refusedf("%s exists, but is not what this plan writes (%w)", f.CleanedFile, err), nil
-	} else if err == nil {
-		found = standing{state: dedupe.StateApplied, receipt: &receipt, unrecorded: true}
-	}
-	return found, err
-}
-
-// prove picks the planned rows from the source, calls write if it is given, and proves that path holds the others.
-func (f filesRun) prove(ctx context.Context, path string, write func(engine.Files) error) (receipt dedupe.Receipt, notes []string, err error) {
-	files, err := f.driver.OpenToRepair(ctx, f.Origin, f.Rule)
-	if err != nil {
-		return receipt, nil, err
-	}
-	defer files.Close()
-	if err := files.CheckRepair(ctx); err != nil {
-		return receipt, nil, err
-	}
-	repair, err := bind(ctx, files, f.Plan, dedupe.ActionApply)
+	receipt, _, err := f.prove(ctx, f.CleanedFile, false)
 	if err == nil {
-		err = files.Run(ctx, repair.Choose())
+		return cleanedStatus{state: dedupe.StateApplied, receipt: &receipt, unrecorded: true}, nil
 	}
-	if err == nil {
-		receipt.Inputs, err = describeFiles(ctx, files.Paths())
+	if fault.KindOf(err) == fault.Unfinished {
+		return found, err
 	}
-	if err == nil && write != nil {
-		err = write(files)
-	}
-	if err != nil {
-		return receipt, nil, err
-	}
-
-	progress.Step(ctx, "Read the cleaned file back")
-	cleaned, notes, err := files.Reread(ctx, path)
-	if write != nil && fault.KindOf(err) == fault.Input {
-		err = fault.Refusedf("the cleaned file would not read back as its source does (%w)", err)
-	}
-	if err == nil {
-		err = files.Run(ctx, repair.ProveCleaned(cleaned))
-	}
-	if err == nil {
-		receipt.RowsBefore, err = countRows(ctx, files, repair.Source)
-	}
-	if err != nil {
-		return receipt, nil, err
-	}
-	written, err := describeFile(ctx, path, -1)
-	written.Path = f.CleanedFile
-	receipt.Action, receipt.At, receipt.By, receipt.Cleaned = dedupe.ActionApply, now(), f.actor, &written
-	receipt.RowsAfter, receipt.Proofs = receipt.RowsBefore-f.Removal.Rows, sqlgen.Proofs(dedupe.ActionApply, f.Plan)
-	if !slices.Equal(receipt.Inputs, f.Inputs) {
-		notes = append(notes, "The source has changed since the plan was made, though not in the rows to remove. The cleaned file has its other rows as they are now.")
-	}
-	return receipt, notes, err
+	found.notOurs = fault.Refusedf("%s exists, but is not what this plan writes (%w)", f.CleanedFile, err)
+	return found, nil
 }
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
@@ -152,11 +110,12 @@ func (f filesRun) record(receipt dedupe.Receipt) error {
 	return f.saveReceipts(receipt.Action)
 }
 
-func (f filesRun) apply(ctx context.Context, found standing) (dedupe.Outcome, error) {
-	outcome := f.outcome(dedupe.ActionApply, dedupe.StateApplied, fmt.Sprintf("The plan was already applied: %s is its cleaned file. Nothing was changed.", f.CleanedFile))
+func (f filesRun) apply(ctx context.Context, found cleanedStatus) (dedupe.Outcome, error) {
+	outcome := f.outcome(dedupe.ActionApply, dedupe.StateApplied,
+		fmt.Sprintf("The plan was already applied: %s is its cleaned file. Nothing was changed.", f.CleanedFile))
 	switch {
-	case found.foreign != nil:
-		return outcome, fmt.Errorf("%w; move it away, or plan again with another --cleaned-file", found.foreign)
+	case found.notOurs != nil:
+		return outcome, fmt.Errorf("%w; move it away, or plan again with another --cleaned-file", found.notOurs)
 	case found.unrecorded:
 		return outcome, f.record(*found.receipt)
 	case found.state == dedupe.StateApplied:
@@ -170,92 +129,49 @@ func (f filesRun) apply(ctx context.Context, found standing) (dedupe.Outcome, er
 		return outcome, err
 	}
 	defer draft.Discard()
-	receipt, notes, err := f.prove(ctx, draft.Path, func(files engine.Files) error { return f.write(ctx, files, draft.Path) })
+	receipt, notes, err := f.prove(ctx, draft.Path, true)
 	if err != nil {
 		return outcome, err
 	}
-	if err := draft.Create(); errors.Is(err, fs.ErrExist) {
-		return outcome, fault.Refusedf("%s appeared while it was being written; dedupe validate shows whether another apply wrote it", f.CleanedFile)
-	} else if err != nil {
+	err = draft.Create()
+	if errors.Is(err, fs.ErrExist) {
+		return outcome, fault.Refusedf("%s appeared while it was being written; "+
+			"dedupe validate shows whether another apply wrote it", f.CleanedFile)
+	}
+	if err != nil {
 		return outcome, err
 	}
-	outcome.Changed, outcome.Proofs, outcome.Notes = true, receipt.Proofs, slices.Concat(notes, leftAlone(f.Plan, f.Audit.Totals))
-	outcome.Message = fmt.Sprintf("Wrote %s to %s, leaving out %s. The source is unchanged.", words.Rows(receipt.RowsAfter), f.CleanedFile, words.Number(f.Removal.Rows))
+	outcome.Changed = true
+	outcome.Proofs = receipt.Proofs
+	outcome.Notes = slices.Concat(notes, leftAlone(f.Plan, f.Audit.Totals))
+	outcome.Message = fmt.Sprintf("Wrote %s to %s, leaving out %s. The source is unchanged.",
+		words.Rows(receipt.RowsAfter), f.CleanedFile, words.Number(f.Removal.Rows))
 	return outcome, f.record(receipt)
 }
 
-// write makes the cleaned file, no more readable than any of its sources.
-func (f filesRun) write(ctx context.Context, files engine.Files, path string) error {
-	progress.Step(ctx, "Write the cleaned file")
-	if err := files.WriteSurvivors(ctx, path); err != nil {
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == path {
-			return fault.Writing(f.CleanedFile, err)
-		}
-		return err
-	}
-	mode := fs.FileMode(0o666)
-	for _, file := range append(files.Paths(), path) {
-		info, err := os.Stat(file)
-		if err != nil {
-			return err
-		}
-		mode &= info.Mode()
-	}
-	return os.Chmod(path, mode|0o600)
+var cleanedUnchanged = dedupe.Proof{
+	Name: "cleaned_unchanged", Claim: "the cleaned file is byte for byte the one that was proved", Passed: true,
 }
 
-func (f filesRun) undo(ctx context.Context, found standing) (dedupe.Outcome, error) {
-	outcome := f.outcome(dedupe.ActionUndo, found.state, fmt.Sprintf("There is no %s, so there is nothing to undo. Nothing was changed.", f.CleanedFile))
-	const byHand = "The source was never changed, so to undo, just stop using the cleaned file"
-	switch {
-	case found.foreign != nil || found.grown:
-		return outcome, fault.Refusedf("%s has been written to since the repair, and removing it would lose that. %s", f.CleanedFile, byHand)
-	case found.state == dedupe.StateUndone:
-		outcome.Message = fmt.Sprintf("The plan was already undone, %s. Nothing was changed.", when(*f.LastChange()))
-		return outcome, nil
-	case found.state != dedupe.StateApplied:
-		return outcome, nil
-	}
-	if err := f.checkSource(ctx, found.receipt.Inputs, f.CleanedFile); err != nil {
-		return outcome, err
-	}
-	if err := os.Rename(f.CleanedFile, f.undoMark()); err != nil {
-		return outcome, fault.Writing(f.CleanedFile, err)
-	}
-	outcome.State, outcome.Changed = dedupe.StateUndone, true
-	outcome.Message = fmt.Sprintf("Removed %s. The source still has every row.", f.CleanedFile)
-	outcome.Proofs = []dedupe.Proof{sourceIntact}
-	var receipts []dedupe.Receipt
-	if found.unrecorded {
-		receipts = append(receipts, *found.receipt)
-	} else {
-		outcome.Proofs = append(outcome.Proofs, cleanedUnchanged)
-	}
-	f.Receipts = append(slices.Concat(f.Receipts, receipts), dedupe.Receipt{
-		Action: dedupe.ActionUndo, At: now(), By: f.actor, Proofs: outcome.Proofs,
-		RowsBefore: found.receipt.RowsAfter, RowsAfter: found.receipt.RowsBefore,
-	})
-	return outcome, f.recordUndo()
-}
-
-var cleanedUnchanged = dedupe.Proof{Name: "cleaned_unchanged", Claim: "the cleaned file is byte for byte the one that was proved", Passed: true}
-
-func (f filesRun) validate(ctx context.Context, found standing) (dedupe.Outcome, error) {
-	outcome := f.outcome(dedupe.ActionValidate, found.state, fmt.Sprintf("The repair holds: no copy is left in %s.", f.CleanedFile))
+func (f filesRun) validate(ctx context.Context, found cleanedStatus) (dedupe.Outcome, error) {
+	outcome := f.outcome(dedupe.ActionValidate, found.state, "The repair holds: no copy is left in "+f.CleanedFile+".")
 	if !f.Range.IsWhole() {
 		outcome.Message = fmt.Sprintf("The repair holds: no copy is left in the rows of %s in %s.", f.Range, f.CleanedFile)
 	}
 	last := f.LastChange()
 	switch {
 	case found.unrecorded:
-		outcome.Proofs, outcome.Notes = found.receipt.Proofs, leftAlone(f.Plan, f.Audit.Totals)
+		outcome.Proofs = found.receipt.Proofs
+		outcome.Notes = leftAlone(f.Plan, f.Audit.Totals)
 	case found.state == dedupe.StateApplied && !found.grown:
-		outcome.Proofs, outcome.Notes = []dedupe.Proof{cleanedUnchanged}, leftAlone(f.Plan, f.Audit.Totals)
+		outcome.Proofs = []dedupe.Proof{cleanedUnchanged}
+		outcome.Notes = leftAlone(f.Plan, f.Audit.Totals)
 	case found.grown:
 		outcome.Notes = []string{"The cleaned file has been added to since the repair."}
 		return outcome, f.recountCleaned(ctx, &outcome)
-	case found.foreign != nil:
-		outcome.State, outcome.Message = dedupe.StateNotApplied, found.foreign.Error()+"."
+	case found.notOurs != nil:
+		outcome.State = dedupe.StateNotApplied
+		outcome.Message = found.notOurs.Error() + "."
 	case found.state == dedupe.StateUndone:
 		outcome.Message = fmt.Sprintf("The plan was undone %s.", when(*last))
 	case last != nil:

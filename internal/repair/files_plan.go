@@ -14,14 +14,13 @@ import (
 )
 
 func (r Repairer) planFiles(ctx context.Context, plan *dedupe.Plan, request Request) error {
-	in := request.Audit.Input
-	if err := checkCleanedPath(in.Origin.Source, request.CleanedFile); err != nil {
+	if err := checkCleanedPath(plan.Source, request.CleanedFile); err != nil {
 		return err
 	}
 	if safefile.Exists(request.CleanedFile) {
 		return fault.Refusedf("%s already exists and is never overwritten; remove it, or choose another --cleaned-file", request.CleanedFile)
 	}
-	files, err := r.openFiles(ctx, in.Origin, in.Rule)
+	files, err := r.openFiles(ctx, plan.Origin, request.Audit.Input.Rule)
 	if err != nil {
 		return err
 	}
@@ -29,35 +28,41 @@ func (r Repairer) planFiles(ctx context.Context, plan *dedupe.Plan, request Requ
 	if err := files.CheckRepair(ctx); err != nil {
 		return err
 	}
-	source, err := choose(ctx, files, plan, request)
+	source, err := chooseRows(ctx, files, plan, request)
 	if err != nil {
 		return err
 	}
-	if plan.Source, err = filepath.Abs(plan.Source); err != nil {
+	plan.Source, err = filepath.Abs(plan.Source)
+	if err != nil {
 		return err
 	}
-	if plan.CleanedFile, err = filepath.Abs(request.CleanedFile); err != nil {
+	plan.CleanedFile, err = filepath.Abs(request.CleanedFile)
+	if err != nil {
 		return err
 	}
-	if plan.Inputs, err = describeFiles(ctx, files.Paths()); err != nil {
+	plan.Inputs, err = describeFiles(ctx, files.Paths())
+	if err != nil {
 		return err
 	}
-	rows, err := countRows(ctx, files, source)
+	rows, err := engine.SelectOne[int64](ctx, files, source.Count(sqlgen.AllDays()))
 	if err != nil {
 		return err
 	}
 	plan.Cost.RowsWritten = rows - plan.Removal.Rows
 	repair := rebuild(plan, source)
 	if !request.Runnable {
-		plan.SQL = repair.Choose().Text(scriptHeading(plan), "This picks the rows. Apply then writes the others to the cleaned file, reads that back and proves it.")
+		plan.SQL = repair.Choose().Text(scriptHeading(plan),
+			"This picks the rows. Apply then writes the others to the cleaned file, reads that back and proves it.")
 		return nil
 	}
 	byHand, err := files.ByHand(ctx, plan.CleanedFile)
-	if err == nil {
-		plan.SQL = repair.CleanByHand(byHand).Text(scriptHeading(plan), "If any check fails, nothing is written.",
-			"Unlike dedupe apply, it reads and writes by DuckDB's rules, which may change quoting, spaces beside quotes and line ends, and it overwrites the cleaned file.")
+	if err != nil {
+		return err
 	}
-	return err
+	plan.SQL = repair.CleanByHand(byHand).Text(scriptHeading(plan), "If any check fails, nothing is written.",
+		"Unlike dedupe apply, it reads and writes by DuckDB's rules, which may change quoting, "+
+			"spaces beside quotes and line ends, and it overwrites the cleaned file.")
+	return nil
 }
 
 func checkCleanedPath(source, cleaned string) error {
@@ -74,12 +79,4 @@ func checkCleanedPath(source, cleaned string) error {
 		return fault.Writing(cleaned, err)
 	}
 	return nil
-}
-
-func countRows(ctx context.Context, files engine.Files, source *sqlgen.Source) (int64, error) {
-	row, err := engine.One(ctx, files, source.Count(sqlgen.AllDays()))
-	if err != nil {
-		return 0, err
-	}
-	return row.Int(0), nil
 }

@@ -18,11 +18,11 @@ type logEntry struct {
 }
 
 // planLog is what the database itself records of a plan, oldest first. It, and never the plan
-// file, says where the plan stands, as only it is written in the repair's own transaction.
+// file, gives the state of the plan, as only it is written in the repair's own transaction.
 type planLog []logEntry
 
-// settledLog reads the log once whatever an earlier run left going has ended.
-func settledLog(ctx context.Context, db engine.Database, plan *dedupe.Plan) (planLog, error) {
+// awaitLog reads the log once whatever an earlier run left going has ended.
+func awaitLog(ctx context.Context, db engine.Database, plan *dedupe.Plan) (planLog, error) {
 	if err := db.Await(ctx, plan.Job); err != nil {
 		return nil, err
 	}
@@ -37,22 +37,25 @@ func readLog(ctx context.Context, db engine.Database, planID string) (planLog, e
 	if names := table.Names(); !slices.Contains(names, "plan_id") || !slices.Contains(names, "done_at") {
 		return nil, fault.Refusedf("%s is needed for the log of repairs, but holds something else; rename it", table.Label)
 	}
-	rows, err := db.Query(ctx, sqlgen.ReadLog(table, planID))
-	if err != nil {
-		return nil, err
-	}
-	log := make(planLog, len(rows))
-	for i, row := range rows {
-		if row.Int(0) > sqlgen.LogVersion {
-			return nil, fault.Refusedf("a newer unreplay has worked on this plan (log format %d); use that one", row.Int(0))
+	rows, err := engine.Select[struct {
+		Version               int
+		Action                dedupe.Action
+		At                    time.Time
+		By                    string
+		Quarantine            struct{ Schema, Table string }
+		RowsBefore, RowsAfter int64
+	}](ctx, db, sqlgen.ReadLog(table, planID))
+	var log planLog
+	for _, row := range rows {
+		if row.Version > sqlgen.LogVersion {
+			return nil, fault.Refusedf("a newer unreplay has worked on this plan (log format %d); use that one", row.Version)
 		}
-		quarantine := sqlgen.Name{Schema: row[4], Table: row[5]}
-		log[i] = logEntry{dedupe.Receipt{
-			Action: dedupe.Action(row[1]), At: time.UnixMicro(row.Int(2)).UTC(), By: row[3],
-			Quarantine: quarantine.String(), RowsBefore: row.Int(6), RowsAfter: row.Int(7),
-		}, quarantine}
+		quarantine := sqlgen.Name{Schema: row.Quarantine.Schema, Table: row.Quarantine.Table}
+		log = append(log, logEntry{dedupe.Receipt{
+			Action: row.Action, At: row.At, By: row.By, Quarantine: quarantine.String(), RowsBefore: row.RowsBefore, RowsAfter: row.RowsAfter,
+		}, quarantine})
 	}
-	return log, nil
+	return log, err
 }
 
 // lastChange returns the latest apply or undo. Its Action is empty if there is none.
@@ -66,7 +69,7 @@ func (l planLog) lastChange() logEntry {
 }
 
 func (l planLog) state() dedupe.State {
-	switch action := l.lastChange().Action; action {
+	switch l.lastChange().Action {
 	case dedupe.ActionApply:
 		return dedupe.StateApplied
 	case dedupe.ActionUndo:
@@ -94,4 +97,9 @@ func (l planLog) addReceipts(plan *dedupe.Plan) bool {
 
 func when(receipt dedupe.Receipt) string {
 	return "at " + receipt.At.UTC().Format("2006-01-02 15:04:05 UTC") + " by " + receipt.By
+}
+
+// already is the message of an action that has nothing left to do.
+func already(done string, receipt dedupe.Receipt) string {
+	return "The plan was already " + done + ", " + when(receipt) + ". Nothing was changed."
 }

@@ -40,6 +40,15 @@ func Load(path string) (PlanFile, error) {
 	return PlanFile{plan, path}, nil
 }
 
+// loadIfPlan returns false unless path is a regular file that holds a plan.
+func loadIfPlan(path string) (PlanFile, bool) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return PlanFile{}, false
+	}
+	file, err := Load(path)
+	return file, err == nil
+}
+
 // Save writes the plan, whole or not at all.
 func (f PlanFile) Save() error {
 	data, err := planfile.Encode(f.Plan)
@@ -52,17 +61,15 @@ func (f PlanFile) Save() error {
 // CheckReplaceable refuses to let a file be overwritten if it is a plan that undo may need. It asks
 // the database too, as a crash or a script run by hand leaves an applied plan with no receipt.
 func (r Repairer) CheckReplaceable(ctx context.Context, path string) error {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil //nolint:nilerr // There is no plan here to protect.
-	}
-	old, err := Load(path)
-	if err != nil || old.OnFiles() || old.Removal.Rows == 0 {
-		return nil //nolint:nilerr // Nor here.
+	old, isPlan := loadIfPlan(path)
+	if !isPlan || old.OnFiles() || old.Removal.Rows == 0 {
+		return nil
 	}
 	needed := len(old.Receipts) > 0 && old.Receipts[len(old.Receipts)-1].Action == dedupe.ActionApply
-	if db, err := r.openTable(ctx, old.Origin); err == nil {
+	db, err := r.openTable(ctx, old.Origin)
+	if err == nil {
 		defer db.Close()
-		log, err := settledLog(ctx, db, old.Plan)
+		log, err := awaitLog(ctx, db, old.Plan)
 		if err != nil {
 			return err
 		}
@@ -90,7 +97,8 @@ func CheckPlanPath(path string) error {
 // saveReceipts writes the plan after a change that has already taken effect.
 func (f PlanFile) saveReceipts(action dedupe.Action) error {
 	if err := f.Save(); err != nil {
-		return fault.As(fault.Unfinished, fmt.Errorf("the %s took effect, but its receipt is not in the plan: %w; running the %[1]s again adds it and changes nothing else", action, err))
+		return fault.As(fault.Unfinished, fmt.Errorf("the %s took effect, but its receipt is not in the plan: %w; "+
+			"running the %[1]s again adds it and changes nothing else", action, err))
 	}
 	return nil
 }

@@ -22,18 +22,22 @@ func columnsOf(table sqlgen.Table) []dedupe.Column {
 }
 
 // newQuarantine returns the entry for an apply, if the quarantine's name is free or holds what an undo of this plan left.
-func newQuarantine(ctx context.Context, db engine.Database, plan *dedupe.Plan, log planLog) (sqlgen.Entry, error) {
+func newQuarantine(ctx context.Context, db engine.Database, plan *dedupe.Plan, log planLog, actor string) (sqlgen.Entry, error) {
 	name, err := db.Sibling(ctx, plan.Quarantine)
 	if err != nil {
 		return sqlgen.Entry{}, fmt.Errorf("--quarantine-table: %w", err)
 	}
 	found, exists, err := db.Lookup(ctx, name)
-	// Where tables cannot be made inside a transaction, a failed apply leaves the quarantine, marked and empty.
-	ours := (found.Owner == plan.ID || (log.ownsQuarantine() && log.lastChange().quarantine == name)) && columnChange(plan.Columns, found) == ""
-	if err == nil && ((exists && !ours) || sqlgen.IsReserved(name.Table)) {
-		err = fault.Refusedf("the name %s is taken; choose another for the quarantine with --quarantine-table", name)
+	if err != nil {
+		return sqlgen.Entry{}, err
 	}
-	return sqlgen.Entry{PlanID: plan.ID, Step: len(log) + 1, Table: db.Name(), Quarantine: name, QuarantineExists: exists}, err
+	// Where tables cannot be made inside a transaction, a failed apply leaves the quarantine, marked and empty.
+	isOurs := found.Owner == plan.ID || (log.ownsQuarantine() && log.lastChange().quarantine == name)
+	isReusable := isOurs && columnChange(plan.Columns, found) == ""
+	if (exists && !isReusable) || sqlgen.IsReserved(name.Table) {
+		return sqlgen.Entry{}, fault.Refusedf("the name %s is taken; choose another for the quarantine with --quarantine-table", name)
+	}
+	return sqlgen.Entry{PlanID: plan.ID, Step: len(log) + 1, Actor: actor, Table: db.Name(), Quarantine: name, QuarantineExists: exists}, nil
 }
 
 // isReplaced reports whether the plan was made for an earlier table of this name.
@@ -68,15 +72,31 @@ func isIntact(ctx context.Context, db engine.Database, quarantine sqlgen.Table, 
 	if columnChange(plan.Columns, quarantine) != "" {
 		return false, nil
 	}
-	row, err := engine.One(ctx, db, quarantine.Checksum())
+	held, err := engine.SelectOne[struct {
+		Rows     int64
+		Checksum string
+	}](ctx, db, quarantine.Checksum())
 	if err != nil {
 		return false, err
 	}
 	if log.state() != dedupe.StateApplied || !log.ownsQuarantine() {
-		return row.Int(0) == 0, nil
+		return held.Rows == 0, nil
 	}
 	checksum, err := plannedChecksum(ctx, db, quarantine, plan)
-	return row.Int(0) == plan.Removal.Rows && row[1] == checksum, err
+	return held.Rows == plan.Removal.Rows && held.Checksum == checksum, err
+}
+
+// restater is an engine that takes some checksums in another way than older plans did.
+type restater interface {
+	RestateChecksum(ctx context.Context, table sqlgen.Table, stored string) (string, error)
+}
+
+// plannedChecksum is the checksum that a quarantine has if it holds the plan's rows.
+func plannedChecksum(ctx context.Context, db engine.Database, quarantine sqlgen.Table, plan *dedupe.Plan) (string, error) {
+	if db, ok := db.(restater); ok {
+		return db.RestateChecksum(ctx, quarantine, plan.Removal.Checksum)
+	}
+	return plan.Removal.Checksum, nil
 }
 
 // UndoCautions say what an undo brings back that has no equal in the table, so that no check can tell if it was redacted since.

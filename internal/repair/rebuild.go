@@ -11,36 +11,49 @@ import (
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
-func storeWindow(removal *dedupe.Removal, repeats sqlgen.Window) {
-	removal.RepeatDays, removal.RepeatsUndated = repeats.Days.Ranges(), len(repeats.Days) > 0 && repeats.Days[0].From == sqlgen.Undated
+// emptyRemoval removes no row yet, and records where keys repeat.
+func emptyRemoval(repeats sqlgen.Window) dedupe.Removal {
+	planned := dedupe.Removal{Checksum: "0", Days: []dedupe.DayRemoval{}, RepeatDays: repeats.Days.Ranges()}
+	planned.RepeatsUndated = repeats.Days.Contains(sqlgen.Undated)
 	for _, span := range repeats.Partitions {
-		removal.RepeatPartitions = append(removal.RepeatPartitions, [2]int{int(span.From), int(span.To)})
+		planned.RepeatPartitions = append(planned.RepeatPartitions, [2]int{int(span.From), int(span.To)})
 	}
+	return planned
 }
 
-// rebuild turns a plan's rule back into something that scripts can be built from.
-func rebuild(plan *dedupe.Plan, source *sqlgen.Source) sqlgen.Repair {
-	days := sqlgen.DaysOf(plan.Removal.RepeatDays...)
+// repeatsOf reads back what emptyRemoval records.
+func repeatsOf(plan *dedupe.Plan) sqlgen.Window {
+	repeats := sqlgen.Window{Days: sqlgen.DaysOf(plan.Removal.RepeatDays...)}
 	if plan.Removal.RepeatsUndated {
-		days = sqlgen.NewDays(append(days, sqlgen.Span{From: sqlgen.Undated, To: sqlgen.Undated})...)
+		repeats.Days = sqlgen.NewDays(append(repeats.Days, sqlgen.UndatedDays()...)...)
 	}
-	repeats := sqlgen.Window{Days: days}
 	for _, run := range plan.Removal.RepeatPartitions {
 		repeats.Partitions = append(repeats.Partitions, sqlgen.Span{From: audit.Date(run[0]), To: audit.Date(run[1])})
 	}
+	return repeats
+}
+
+// scopeOf is the rows that a plan compares in full.
+func scopeOf(plan *dedupe.Plan, source *sqlgen.Source) sqlgen.Scope {
+	return source.Scope(sqlgen.DaysOf(plan.Range)).Within(repeatsOf(plan))
+}
+
+// rebuild turns a plan back into something that scripts can be built from.
+func rebuild(plan *dedupe.Plan, source *sqlgen.Source) sqlgen.Repair {
 	dayRows := map[audit.Date]int64{sqlgen.Undated: plan.Audit.Totals.Rows}
 	for _, day := range plan.Audit.Days {
-		dayRows[day.Date], dayRows[sqlgen.Undated] = day.Rows, dayRows[sqlgen.Undated]-day.Rows
+		dayRows[day.Date] = day.Rows
+		dayRows[sqlgen.Undated] -= day.Rows
 	}
 	return sqlgen.Repair{
-		Source: source, Conflicts: plan.Conflicts, Range: sqlgen.DaysOf(plan.Range), Repeats: repeats,
+		Source: source, Conflicts: plan.Conflicts, Range: sqlgen.DaysOf(plan.Range), Repeats: repeatsOf(plan),
 		Rows: plan.Removal.Rows, Checksum: plan.Removal.Checksum, Losers: plan.Removal.Rows - plan.Removal.Copies, DayRows: dayRows,
 	}
 }
 
 // bind applies a plan's rule to the source as it is now. A rule that no longer fits makes the plan stale.
 func bind(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, action dedupe.Action) (sqlgen.Repair, error) {
-	source, err := collect.Bind(ctx, reader, plan.Rule, collect.Needs{Settled: true, Lenient: action != dedupe.ActionApply})
+	source, err := collect.BindPlan(ctx, reader, plan.Rule, action)
 	if fault.KindOf(err) == fault.Input {
 		err = fault.Refusedf("the plan no longer fits its source; run dedupe plan again (%w)", err)
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/words"
@@ -57,28 +56,24 @@ func distinct(names []string) []string {
 	return kept
 }
 
+func newPair(columns, key []string, stays, goes []*string) Pair {
+	pair := make(Pair, len(columns))
+	for i, name := range columns {
+		pair[i] = PairedValue{Column: name, IsKey: slices.Contains(key, name), Stays: stays[i], Goes: goes[i]}
+	}
+	return pair
+}
+
 // addReview warns of the values that only removed rows have, and shows the pairs.
-func addReview(plan *dedupe.Plan, review sqlgen.Review, rows []engine.Row, show func(Pair)) {
-	blanks := make([]int64, len(review.Delivery))
-	for _, row := range rows {
-		if row[0] == "blank" {
-			blanks[row.Int(1)] = row.Int(2)
-		}
-		stays, goes, isPair := sqlgen.SplitPair(row[0])
-		if !isPair {
-			continue
-		}
-		pair := make(Pair, len(review.Shown))
-		for i, name := range review.Shown {
-			pair[i] = PairedValue{Column: name, IsKey: slices.Contains(plan.Rule.Key, name), Stays: stays[i], Goes: goes[i]}
-		}
+func (r *removal) addReview(plan *dedupe.Plan, show func(Pair)) {
+	for _, pair := range r.pairs {
 		show(pair)
 	}
-	for i, count := range blanks {
-		if count > 0 {
+	for i, name := range plan.Rule.DeliveryColumns {
+		if r.blanks[i] > 0 {
 			plan.Warnings = append(plan.Warnings, fmt.Sprintf(
 				"%s a value in %s where the row that stays is NULL or empty. If that value matters, it is not a delivery column.",
-				words.Count(count, "row to remove has", "rows to remove have"), review.Delivery[i]))
+				words.Count(r.blanks[i], "row to remove has", "rows to remove have"), name))
 		}
 	}
 }
@@ -101,12 +96,10 @@ func (r Repairer) reviewFiles(ctx context.Context, plan *dedupe.Plan, request Re
 		return err
 	}
 	progress.Step(ctx, "Compare the rows to remove with those that stay")
-	source := repair.Source
-	review := reviewOf(plan, source.Table, request.Pairs)
-	rows, err := files.Query(ctx, source.ReviewedRemoval(source.Scope(repair.Range).Within(repair.Repeats), plan.Conflicts, review))
+	found, err := selectRemoval(ctx, files, repair.Source, plan, reviewOf(plan, repair.Source.Table, request.Pairs))
 	if err != nil {
 		return err
 	}
-	addReview(plan, review, rows, request.ShowPair)
+	found.addReview(plan, request.ShowPair)
 	return nil
 }

@@ -47,7 +47,7 @@ func (e Unchanged) Unwrap() error { return e.Err }
 
 // recount audits the planned range again, and sets how many rows the plan's rule would now remove.
 func recount(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, outcome *dedupe.Outcome) (*sqlgen.Source, error) {
-	source, err := collect.Bind(ctx, reader, plan.Rule, collect.Needs{Settled: true, Lenient: true})
+	source, err := collect.BindPlan(ctx, reader, plan.Rule, dedupe.ActionValidate)
 	if err != nil {
 		return nil, err
 	}
@@ -55,15 +55,16 @@ func recount(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, outco
 	if err != nil {
 		return nil, err
 	}
-	if outcome.Copies = counts.Totals.Copies; plan.Conflicts != dedupe.KeepAll {
+	outcome.Copies = counts.Totals.Copies
+	if plan.Conflicts != dedupe.KeepAll {
 		outcome.Copies = counts.Totals.SurplusRows
 	}
 	outcome.Proofs = append(outcome.Proofs, sqlgen.Judged(sqlgen.CheckNoCopyLeft, outcome.Copies == 0))
 	outcome.Notes = append(outcome.Notes, leftAlone(plan, counts.Totals)...)
 	if outcome.State == dedupe.StateApplied && outcome.Copies > 0 {
 		outcome.State = dedupe.StateNewCopies
-		outcome.Message = fmt.Sprintf("The plan was applied, but its range has %s again. Whatever wrote them may still be running; stop it, then make a new plan.",
-			words.Copies(outcome.Copies))
+		outcome.Message = fmt.Sprintf("The plan was applied, but its range has %s again. "+
+			"Whatever wrote them may still be running; stop it, then make a new plan.", words.Copies(outcome.Copies))
 	}
 	return source, nil
 }
@@ -72,10 +73,12 @@ func recount(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, outco
 func leftAlone(plan *dedupe.Plan, totals audit.Totals) []string {
 	var notes []string
 	if totals.ConflictingKeys > 0 && plan.Conflicts == dedupe.KeepAll {
-		notes = append(notes, words.Count(totals.ConflictingKeys, "conflicting key keeps", "conflicting keys keep")+" every payload, so an audit still reports that.")
+		keysKeep := words.Count(totals.ConflictingKeys, "conflicting key keeps", "conflicting keys keep")
+		notes = append(notes, keysKeep+" every payload, so an audit still reports that.")
 	}
 	if totals.KeylessRows > 0 {
-		notes = append(notes, fmt.Sprintf("With no key, %s of the %s could not be checked for copies.", words.Number(totals.KeylessRows), words.Rows(totals.Rows)))
+		notes = append(notes, fmt.Sprintf("With no key, %s of the %s could not be checked for copies.",
+			words.Number(totals.KeylessRows), words.Rows(totals.Rows)))
 	}
 	if !plan.Range.IsWhole() {
 		notes = append(notes, fmt.Sprintf("The plan covers %s. Rows on other days, or with no readable time, were not checked.", plan.Range))

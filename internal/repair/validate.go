@@ -17,7 +17,7 @@ func (r Repairer) validateTable(ctx context.Context, file PlanFile) (dedupe.Outc
 		return dedupe.Outcome{}, err
 	}
 	defer db.Close()
-	log, err := settledLog(ctx, db, file.Plan)
+	log, err := awaitLog(ctx, db, file.Plan)
 	if err != nil {
 		return dedupe.Outcome{}, err
 	}
@@ -28,9 +28,11 @@ func (r Repairer) validateTable(ctx context.Context, file PlanFile) (dedupe.Outc
 	if err != nil {
 		return outcome, err
 	}
-	switch left := fmt.Sprintf("Its range has %s.", words.Copies(outcome.Copies)); {
+	left := fmt.Sprintf("Its range has %s.", words.Copies(outcome.Copies))
+	switch {
 	case isReplaced(file.Plan, db):
-		outcome.State, outcome.Message = dedupe.StateNotApplied, fmt.Sprintf("The plan has not been applied here, as %s. %s", replaced(db), left)
+		outcome.State = dedupe.StateNotApplied
+		outcome.Message = fmt.Sprintf("The plan has not been applied here, as %s. %s", replaced(db), left)
 	case outcome.State == dedupe.StateNotApplied:
 		outcome.Message = "The plan has not been applied. " + left
 	case outcome.State == dedupe.StateUndone:
@@ -48,11 +50,12 @@ func (r Repairer) validateTable(ctx context.Context, file PlanFile) (dedupe.Outc
 func checkQuarantine(ctx context.Context, db engine.Database, repair sqlgen.Repair, plan *dedupe.Plan, log planLog,
 	outcome *dedupe.Outcome,
 ) error {
-	quarantine, _, err := db.Lookup(ctx, log.lastChange().quarantine)
+	name := log.lastChange().quarantine
+	quarantine, _, err := db.Lookup(ctx, name)
 	if err != nil {
 		return err
 	}
-	unplanned, err := unplannedDifferences(ctx, db, repair, plan, quarantine, log.lastChange().quarantine)
+	unplanned, err := unplannedDifferences(ctx, db, repair, plan, quarantine, name)
 	if err != nil {
 		return err
 	}
@@ -77,21 +80,21 @@ func checkQuarantine(ctx context.Context, db engine.Database, repair sqlgen.Repa
 		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The table's columns have changed (%s), so undo will refuse.", change))
 		return nil
 	}
-	row, err := engine.One(ctx, db, repair.Orphans(log.lastChange().quarantine))
+	orphans, err := engine.SelectOne[int64](ctx, db, repair.Orphans(name))
 	if err != nil {
 		return err
 	}
-	outcome.Proofs = append(outcome.Proofs, sqlgen.Judged(sqlgen.CheckOriginalsPresent, row.Int(0) == 0))
-	if row.Int(0) > 0 {
+	outcome.Proofs = append(outcome.Proofs, sqlgen.Judged(sqlgen.CheckOriginalsPresent, orphans == 0))
+	if orphans > 0 {
 		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The originals of %s have been deleted since the repair, so undo will refuse.",
-			words.Count(row.Int(0), "quarantined row", "quarantined rows")))
+			words.Count(orphans, "quarantined row", "quarantined rows")))
 		return nil
 	}
-	row, err = engine.One(ctx, db, repair.Unmatched(log.lastChange().quarantine))
+	unmatched, err := engine.SelectOne[int64](ctx, db, repair.Unmatched(name))
 	if err != nil {
 		return err
 	}
-	changed := row.Int(0) - repair.Losers
+	changed := unmatched - repair.Losers
 	outcome.Proofs = append(outcome.Proofs, sqlgen.Judged(sqlgen.CheckOriginalsUnchanged, changed <= 0))
 	if changed > 0 {
 		outcome.Notes = append(outcome.Notes, fmt.Sprintf("%s been changed or deleted since the repair, so undo will refuse. "+
@@ -117,12 +120,12 @@ func unplannedDifferences(ctx context.Context, db engine.Database, repair sqlgen
 	if len(unplanned) == 0 || len(shared) != len(plan.Columns)+len(unplanned) {
 		return nil, nil
 	}
-	asPlanned, err := engine.One(ctx, db, comparing(repair, plan.Columns).Unmatched(name))
+	asPlanned, err := engine.SelectOne[int64](ctx, db, comparing(repair, plan.Columns).Unmatched(name))
 	if err != nil {
 		return nil, err
 	}
-	inFull, err := engine.One(ctx, db, comparing(repair, shared).Unmatched(name))
-	if err != nil || inFull.Int(0) == asPlanned.Int(0) {
+	inFull, err := engine.SelectOne[int64](ctx, db, comparing(repair, shared).Unmatched(name))
+	if err != nil || inFull == asPlanned {
 		return nil, err
 	}
 	return unplanned, nil

@@ -1,0 +1,267 @@
+package collect
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/progress"
+	"github.com/unreplay/unreplay/internal/spelling"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+// compactStart matches the numbers that start like a date from 1900 to 2199.
+var compactStart = regexp.MustCompile(`^\s*(19|2[01])\d{6}`)
+
+// reading is how well one format, or one test, reads a column.
+type reading struct {
+	format string
+	// values counts what is not empty, and read what the format reads. unreadable is a value that it does not.
+	values, read int64
+	unreadable   string
+}
+
+func (r reading) readsAll() bool  { return r.read == r.values }
+func (r reading) readsMost() bool { return r.read > r.values/2 }
+func (r reading) readsNone() bool { return r.read == 0 && r.values > 0 }
+
+func isEpoch(format string) bool { return slices.Contains(sqlgen.EpochFormats(), format) }
+
+// probe gives a reading for each expression, which is NULL where it cannot read the column.
+func (b *binder) probe(ctx context.Context, column sqlgen.Column, expressions ...string) ([]reading, error) {
+	row, err := engine.SelectOne[struct {
+		Values  int64
+		Results []struct {
+			Read       int64
+			Unreadable string
+		}
+	}](ctx, b.reader, b.table.Probe(column, expressions))
+	var readings []reading
+	for _, result := range row.Results {
+		readings = append(readings, reading{values: row.Values, read: result.Read, unreadable: result.Unreadable})
+	}
+	return readings, err
+}
+
+// tryFormats gives a reading for each format. With likelyOnly, a number must also give a likely time.
+func (b *binder) tryFormats(ctx context.Context, column sqlgen.Column, likelyOnly bool, formats ...string) ([]reading, error) {
+	var expressions []string
+	for _, format := range formats {
+		expressions = append(expressions, b.table.InFormat(column, format, b.rule.TZ, likelyOnly))
+	}
+	readings, err := b.probe(ctx, column, expressions...)
+	for i := range readings {
+		readings[i].format = formats[i]
+	}
+	return readings, err
+}
+
+// chooseTimeFormat chooses one format for the whole of a time column that holds text or numbers.
+func (b *binder) chooseTimeFormat(ctx context.Context) error {
+	given := b.rule.TimeFormat
+	if given == sqlgen.FormatMonthFirst || given == sqlgen.FormatDayFirst {
+		b.dateOrder = given
+	}
+	if b.rule.TimeColumn == "" {
+		b.rule.TimeFormat = ""
+		return nil
+	}
+	column := b.table.Column(b.rule.TimeColumn)
+	switch {
+	case column.Kind == sqlgen.KindTime:
+		b.rule.TimeFormat = ""
+		return nil
+	case column.Kind == sqlgen.KindOther:
+		return fault.Inputf("column %q is %s, which is not a time; name another with --time-column", column.Name, column.Type)
+	case b.isPlanned && given != "":
+		return nil
+	}
+	best, err := b.readColumn(ctx, column, given, sqlgen.FormatISO)
+	// The order of day and month may have been given for the arrival column or a history.
+	if err == nil && best.readsNone() && b.dateOrder != "" {
+		best, err = b.readColumn(ctx, column, "", sqlgen.FormatISO)
+	}
+	if err != nil {
+		return err
+	}
+	if best.readsNone() && (b.Days || given != "") {
+		return fault.Inputf("no value of column %q can be read as a time, such as %q; "+
+			"say how it is written with --time-format, as in '%%d.%%m.%%Y %%H:%%M'", column.Name, best.unreadable)
+	}
+	b.rule.TimeFormat = best.format
+	return nil
+}
+
+// chooseArrivalFormat insists on every value, as an unread one would change which row is kept.
+func (b *binder) chooseArrivalFormat(ctx context.Context) error {
+	rule := &b.rule
+	if rule.ArrivalColumn == "" {
+		return nil
+	}
+	column := b.table.Column(rule.ArrivalColumn)
+	switch {
+	case column.Kind == sqlgen.KindTime || column.Kind == sqlgen.KindNumber:
+		rule.ArrivalFormat = ""
+		return nil
+	case column.Kind == sqlgen.KindOther:
+		return fault.Inputf("column %q is %s, which is neither a time nor a number; name it with --delivery-columns instead",
+			column.Name, column.Type)
+	case column.Name == rule.TimeColumn:
+		rule.ArrivalFormat = rule.TimeFormat
+	}
+	if rule.ArrivalFormat != "" && b.removesNothing {
+		return nil
+	}
+	// The time column's format is tried before any other, as it tells the day from the month.
+	if rule.ArrivalFormat == "" && rule.TimeFormat != "" && !isEpoch(rule.TimeFormat) {
+		asTime, err := b.readColumn(ctx, column, rule.TimeFormat, "")
+		if err != nil || asTime.readsAll() {
+			rule.ArrivalFormat = asTime.format
+			return err
+		}
+	}
+	best, err := b.readColumn(ctx, column, rule.ArrivalFormat, sqlgen.FormatNumber)
+	if err != nil {
+		return err
+	}
+	if !best.readsAll() {
+		return fault.Inputf("column %q holds %q, which cannot be read as an arrival time or number; "+
+			"mend it, give --time-format, or use --delivery-columns instead", column.Name, best.unreadable)
+	}
+	rule.ArrivalFormat = best.format
+	return nil
+}
+
+// findArrivalEpoch finds the unit in which a column of numbers says when rows landed, unless it is a mere sequence.
+// An offset can be as large as a time, so nearly all must fall soon after the rows' own times.
+func (b *binder) findArrivalEpoch(ctx context.Context) error {
+	rule := &b.rule
+	if !b.wantsArrivalTimes || rule.ArrivalColumn == "" || rule.TimeColumn == "" {
+		return nil
+	}
+	column := b.table.Column(rule.ArrivalColumn)
+	if rule.ArrivalFormat != sqlgen.FormatNumber && column.Kind != sqlgen.KindNumber {
+		return nil
+	}
+	if rule.ArrivalColumn == rule.TimeColumn {
+		rule.ArrivalFormat = rule.TimeFormat
+		return nil
+	}
+	eventTime := b.table.Dialect.Clock(b.table.Column(rule.TimeColumn), rule.TimeFormat, rule.TZ)
+	var tests []string
+	for _, format := range sqlgen.EpochFormats() {
+		arrival := b.table.Dialect.Clock(column, format, rule.TZ)
+		tests = append(tests, arrival.Day, sqlgen.SoonAfter(arrival, eventTime))
+	}
+	readings, err := b.probe(ctx, column, tests...)
+	if err != nil {
+		return err
+	}
+	for i, format := range sqlgen.EpochFormats() {
+		times, soon := readings[2*i], readings[2*i+1]
+		if times.values > 0 && times.readsAll() && 10*soon.read >= 8*soon.values {
+			rule.ArrivalFormat = format
+			break
+		}
+	}
+	return nil
+}
+
+// readColumn returns the reading of the given format. If none is given, it returns that of whichever known format reads
+// the most values, and tries the likeliest first.
+func (b *binder) readColumn(ctx context.Context, column sqlgen.Column, given, likeliest string) (reading, error) {
+	progress.Step(ctx, "Check the format of "+column.Name)
+	readings, err := b.tryFormats(ctx, column, given == "", cmp.Or(given, likeliest))
+	if err != nil {
+		return reading{}, err
+	}
+	first := readings[0]
+	if given != "" || first.readsAll() {
+		return first, nil
+	}
+	// A few bad values in an ISO column are not worth a pass in every other format, unless they are as a program prints them.
+	if likeliest == sqlgen.FormatISO && first.readsMost() {
+		if !spelling.LooksPrinted(first.unreadable) {
+			return first, nil
+		}
+		printed, err := b.tryFormats(ctx, column, true, sqlgen.PrintedFormats()...)
+		return mostRead(append(readings, printed...)), err
+	}
+	// Nor is a column of numbers in one unit, none of which any other format can read.
+	epoch := epochFormatOf(first.unreadable)
+	if likeliest == sqlgen.FormatISO && first.read == 0 && epoch != "" && !compactStart.MatchString(first.unreadable) {
+		readings, err := b.tryFormats(ctx, column, true, epoch)
+		if err != nil {
+			return reading{}, err
+		}
+		if readings[0].readsAll() {
+			return readings[0], nil
+		}
+	}
+	return b.tryEveryFormat(ctx, column, first)
+}
+
+// tryEveryFormat returns the best reading, given the first that was tried. It refuses dates that could be read in two ways.
+func (b *binder) tryEveryFormat(ctx context.Context, column sqlgen.Column, first reading) (reading, error) {
+	formats := slices.DeleteFunc(sqlgen.TimeFormats(), func(format string) bool { return format == first.format })
+	others, err := b.tryFormats(ctx, column, true, append(formats, sqlgen.ThreePairs)...)
+	if err != nil {
+		return reading{}, err
+	}
+	best := first
+	for _, other := range others[:len(formats)] {
+		if other.read > best.read || (other.read == best.read && other.read > 0 && other.format == b.dateOrder) {
+			best = other
+		}
+	}
+	dayFirst := others[slices.Index(formats, sqlgen.FormatDayFirst)]
+	threePairs := others[len(formats)]
+	switch {
+	case best.format == b.dateOrder:
+	case best.format == sqlgen.FormatMonthFirst && dayFirst.read == best.read:
+		return best, fault.Inputf("the dates in column %q, such as %q, could have the month or the day first; "+
+			"give --time-format %s or --time-format %s", column.Name, first.unreadable, sqlgen.FormatMonthFirst, sqlgen.FormatDayFirst)
+	case best.format == sqlgen.FormatDayFirst && threePairs.read > 0:
+		return best, fault.Inputf("the dates in column %q, such as %q, could have the day or the year first; "+
+			"give --time-format %s, or a pattern like '%%y/%%m/%%d %%H:%%M'", column.Name, first.unreadable, sqlgen.FormatDayFirst)
+	}
+	if best.readsMost() && !isEpoch(best.format) {
+		return best, nil
+	}
+	// Dates like 20260907 may do better than an epoch, or than a format that reads little.
+	readings, err := b.tryFormats(ctx, column, true, sqlgen.CompactFormats()...)
+	if err != nil {
+		return best, err
+	}
+	compact := mostRead(readings)
+	switch {
+	case isEpoch(best.format) && compact.read > best.read/2 && compact.read <= best.read:
+		return best, fault.Inputf("the numbers in column %q could be dates with no separators, or count from 1970; "+
+			"give --time-format '%s' for dates, or --time-format %s", column.Name, compact.format, best.format)
+	case compact.read > best.read && (isEpoch(best.format) || compact.readsMost()):
+		return compact, nil
+	}
+	return best, nil
+}
+
+// mostRead returns the first of the readings that read the most.
+func mostRead(readings []reading) reading {
+	return slices.MaxFunc(readings, func(a, b reading) int { return cmp.Compare(a.read, b.read) })
+}
+
+// epochFormatOf returns the format in which a value is a likely time, or "" if it is not such a number.
+func epochFormatOf(value string) string {
+	number, _ := strconv.ParseFloat(value, 64)
+	day := number / (24 * 60 * 60)
+	for _, format := range sqlgen.EpochFormats() {
+		if day >= sqlgen.FirstEpochDay && day <= sqlgen.LastEpochDay {
+			return format
+		}
+		day /= 1000
+	}
+	return ""
+}

@@ -1,0 +1,62 @@
+package repair
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+func (r Repairer) planTable(ctx context.Context, plan *dedupe.Plan, request Request) error {
+	db, err := r.openTable(ctx, plan.Origin)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	plan.Origin = db.Pinned()
+	plan.Quarantine = cmp.Or(request.Quarantine, "unreplay_q_"+plan.ID)
+	if err := db.CheckRepair(ctx); err != nil {
+		return err
+	}
+	if _, err := readLog(ctx, db, plan.ID); err != nil {
+		return err
+	}
+	entry, err := newQuarantine(ctx, db, plan, nil, "the plan's SQL, run by hand")
+	if err != nil {
+		return err
+	}
+	source, err := chooseRows(ctx, db, plan, request)
+	if err != nil {
+		return err
+	}
+	plan.Columns = columnsOf(db.Table())
+	plan.TableID = db.Table().ID
+	plan.Cost.RowsWritten = plan.Removal.Rows
+	script := rebuild(plan, source).Apply(entry)
+	plan.SQL = script.Text(scriptHeading(plan), "It is one transaction. If any check fails, nothing changes.")
+	plan.Warnings = append(plan.Warnings, db.Warnings(ctx)...)
+	if meter, ok := db.(engine.Metered); ok {
+		plan.Cost.BytesBilled, err = meter.EstimateScript(ctx, script)
+	}
+	return err
+}
+
+// Script builds the script of an apply or an undo, without running any query.
+func (r Repairer) Script(ctx context.Context, db engine.Database, action dedupe.Action, plan *dedupe.Plan) (sqlgen.Script, error) {
+	if err := db.CheckRepair(ctx); err != nil {
+		return sqlgen.Script{}, err
+	}
+	source, err := collect.BindWithoutQueries(db, plan.Rule, collect.Needs{})
+	if err != nil {
+		return sqlgen.Script{}, err
+	}
+	quarantine, err := db.Sibling(ctx, plan.Quarantine)
+	entry := sqlgen.Entry{PlanID: plan.ID, Step: len(plan.Receipts) + 1, Actor: r.Actor, Table: db.Name(), Quarantine: quarantine}
+	if action == dedupe.ActionUndo {
+		return rebuild(plan, source).Undo(entry), err
+	}
+	return rebuild(plan, source).Apply(entry), err
+}
