@@ -92,7 +92,7 @@ func Run(t *testing.T, h Harness) {
 		{"BrokenStreams", testBrokenStreams, true},
 		{"Revisions", testRevisions, true},
 		{"Resemblance", testResemblance, true},
-		{"RandomInsights", testInsights, true},
+		{"RandomSumsAndLateness", testSumsAndLateness, true},
 		{"Rekeyed", testRekeyed, true},
 		{"Reloaded", testReloaded, true},
 		{"ListsTables", testListsTables, true},
@@ -222,7 +222,8 @@ func (f *fixture) wantRows(name string, want []Event) {
 	got, exists := f.Read(f.T, name)
 	if !f.onFiles() {
 		byText := func(a, b Event) int { return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
-		got, want = slices.SortedFunc(slices.Values(got), byText), slices.SortedFunc(slices.Values(want), byText)
+		got = slices.SortedFunc(slices.Values(got), byText)
+		want = slices.SortedFunc(slices.Values(want), byText)
 	}
 	if !exists || !slices.Equal(got, want) {
 		f.Fatalf("rows of %q (exists: %v):\n got %v\nwant %v", name, exists, got, want)

@@ -3,7 +3,6 @@ package enginetest
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -79,10 +78,10 @@ func (f *fixture) wantViewed(table audit.Table, want int64) {
 	reader := f.open()
 	defer reader.Close()
 	_, query, _ := strings.Cut(strings.TrimSuffix(table.ViewSQL, ";\n"), " AS\n")
-	rows, err := reader.Query(context.Background(), "SELECT amount FROM ("+query+") AS shown")
+	amounts, err := engine.Select[int64](context.Background(), reader, "SELECT amount FROM ("+query+") AS shown")
 	var sum int64
-	for _, row := range rows {
-		sum += row.Int(0)
+	for _, amount := range amounts {
+		sum += amount
 	}
 	if err != nil || sum != want {
 		f.Fatalf("the view's amounts add up to %d (%v), want %d", sum, err, want)
@@ -96,9 +95,8 @@ func wantMeasure(t T, table audit.Table, stored, corrected int64) {
 		n, _ := day.Measures["amount"].Corrected.Int64()
 		byDay += n
 	}
-	if got, want := fmt.Sprint(table.Measures["amount"], byDay), fmt.Sprintf("{%d %d} %[2]d", stored, corrected); got != want {
-		t.Fatalf("the sum as stored, corrected and corrected by day is %s, want %s", got, want)
-	}
+	same(t, "the sum as stored and corrected", table.Measures["amount"], fmt.Sprintf("{%d %d}", stored, corrected))
+	same(t, "the corrected sums of the days", byDay, corrected)
 }
 
 // testStreams plays an engine that updates keys in batches, and now and then crashes and writes its last batch again.
@@ -122,14 +120,20 @@ func testStreams(t *testing.T, h Harness) {
 					continue
 				}
 				if next.Amount > 0 {
-					state[id], batch = next, append(batch, next)
+					state[id] = next
+					batch = append(batch, next)
 				}
 			}
-			for delivery := 0; delivery == 0 || (crashes && delivery < 3 && (batches == 1 && delivery == 1 || rapid.Bool().Draw(t, "crash"))); delivery++ {
+			for delivery := range 3 {
+				mustCrash := batches == 1 && delivery == 1
+				if delivery > 0 && (!crashes || (!mustCrash && !rapid.Bool().Draw(t, "crash"))) {
+					break
+				}
 				hour++
 				for _, event := range batch {
 					event.LoadedAt = at(2, hour)
-					if all = append(all, event); delivery == 0 {
+					all = append(all, event)
+					if delivery == 0 {
 						meant = append(meant, event)
 					} else {
 						again = append(again, event)
@@ -171,16 +175,17 @@ func testBrokenStreams(t *testing.T, h Harness) {
 	with := func(s scenario, events ...Event) *fixture {
 		return newFixture(t, h, t.TempDir(), slices.Concat(healthy, events), s)
 	}
-	table := with(streamScenario(), change("lone", 1, 1, -1), change("b", 1, 1, 1), change("b", 2, 2, 1), change("b", 3, 2, 1), change("b", 3, 3, -1)).audit()
-	if want := (audit.Totals{Rows: 8, DistinctKeys: 3, DuplicatedKeys: 1, SurplusRows: 1, ConflictingKeys: 1, UnmatchedRetractions: 1}); table.Totals != want ||
-		!maps.Equal(table.DifferingColumns, map[string]int64{"amount": 1}) {
-		t.Errorf("got %+v differing in %v, want %+v", table.Totals, table.DifferingColumns, want)
-	}
+	table := with(streamScenario(), change("lone", 1, 1, -1),
+		change("b", 1, 1, 1), change("b", 2, 2, 1), change("b", 3, 2, 1), change("b", 3, 3, -1)).audit()
+	want := audit.Totals{Rows: 8, DistinctKeys: 3, DuplicatedKeys: 1, SurplusRows: 1, ConflictingKeys: 1, UnmatchedRetractions: 1}
+	same(t, "the totals", table.Totals, want)
+	same(t, "the differing columns", table.DifferingColumns, "map[amount:1]")
 
 	unsigned, unordered := change("b", 1, 1, 1), change("b", 1, 1, 1)
 	unsigned.Batch.Valid, unordered.LoadedAt.Valid = false, false
 	for says, event := range map[string]Event{
-		"both added and retracted": change("a", 1, 3, -1), `"batch" holds "2"`: change("b", 1, 1, 2), `"batch" is empty`: unsigned, `"loaded_at" is empty`: unordered,
+		"both added and retracted": change("a", 1, 3, -1), `"batch" holds "2"`: change("b", 1, 1, 2),
+		`"batch" is empty`: unsigned, `"loaded_at" is empty`: unordered,
 	} {
 		f := with(streamScenario(), event)
 		if _, err := f.tryAudit(); fault.KindOf(err) != fault.Input || !strings.Contains(err.Error(), says) || f.makePlan() == nil {
@@ -190,8 +195,10 @@ func testBrokenStreams(t *testing.T, h Harness) {
 
 	// Where the arrival is the time, a range hides the row before, which must still be read.
 	ranged := streamScenario()
-	ranged.rule.TimeColumn, ranged.days = "loaded_at", audit.Range{From: new(audit.DateOf(firstDay) + 40)}
-	replay, retraction := change("a", 1, 24*40, 1), change("a", 1, 24*41, -1)
+	ranged.rule.TimeColumn = "loaded_at"
+	ranged.days = audit.Range{From: new(audit.DateOf(firstDay) + 40)}
+	replay := change("a", 1, 24*40, 1)
+	retraction := change("a", 1, 24*41, -1)
 	f := with(ranged, change("a", 1, 4, 1), replay, retraction)
 	same(t, "unmatched retractions", f.auditAndPlan().Totals.UnmatchedRetractions, 0)
 	if !h.repairs() {
@@ -202,7 +209,8 @@ func testBrokenStreams(t *testing.T, h Harness) {
 
 	// The proofs that are a stream's own can fail.
 	for proof, sql := range map[string]string{
-		"no_copy_left": "UPDATE TABLE SET batch = 1 WHERE batch = -1", "current_state_unchanged": "UPDATE TABLE SET batch = -batch WHERE event_id = 'a'",
+		"no_copy_left":            "UPDATE TABLE SET batch = 1 WHERE batch = -1",
+		"current_state_unchanged": "UPDATE TABLE SET batch = -batch WHERE event_id = 'a'",
 	} {
 		if f := with(streamScenario(), change("a", 1, 4, 1)); !h.onFiles() {
 			if err := f.makePlan(); err != nil {
@@ -217,15 +225,15 @@ func testRevisions(t *testing.T, h Harness) {
 	s := plainScenario()
 	s.rule.RevisionColumn, s.rule.MeasureColumns = "batch", []string{"amount"}
 	// The window w reports 100, then 130, and then 100 again a day later. Its second result is delivered twice.
-	later, keyless := change("w", 100, 30, 10), change("", 7, 1, 0)
-	later.Time, keyless.ID.Valid = at(2, 0), false
+	later := change("w", 100, 30, 10)
+	keyless := change("", 7, 1, 0)
+	later.Time = at(2, 0)
+	keyless.ID.Valid = false
 	kept := []Event{change("w", 100, 1, 8), change("w", 130, 2, 9), later, change("x", 5, 1, 1), keyless}
 	repeated := change("w", 130, 3, 9)
 	f := newFixture(t, h, t.TempDir(), append(slices.Clone(kept), repeated), s)
 	table := f.auditAndPlan()
-	if want := (audit.Totals{Rows: 6, KeylessRows: 1, DistinctKeys: 2, DuplicatedKeys: 1, SurplusRows: 1, Copies: 1}); table.Totals != want {
-		t.Errorf("got %+v, want %+v", table.Totals, want)
-	}
+	same(t, "the totals", table.Totals, audit.Totals{Rows: 6, KeylessRows: 1, DistinctKeys: 2, DuplicatedKeys: 1, SurplusRows: 1, Copies: 1})
 	wantMeasure(t, table, 472, 112)
 	f.wantViewed(table, 112)
 	f.request.Audit.Input.Range = audit.Range{To: new(audit.DateOf(firstDay) + 1)}
@@ -237,22 +245,19 @@ func testRevisions(t *testing.T, h Harness) {
 
 	rival := change("w", 130, 3, 9)
 	rival.Page = text("/other")
-	if table := newFixture(t, h, t.TempDir(), append(kept, rival), s).audit(); table.Totals.ConflictingKeys != 1 || !maps.Equal(table.DifferingColumns, map[string]int64{"page": 1}) {
-		t.Errorf("got %+v, differing in %v", table.Totals, table.DifferingColumns)
-	}
+	table = newFixture(t, h, t.TempDir(), append(kept, rival), s).audit()
+	same(t, "the conflicting keys", table.Totals.ConflictingKeys, 1)
+	same(t, "the differing columns", table.DifferingColumns, "map[page:1]")
 }
 
 func testResemblance(t *testing.T, h Harness) {
-	for name, test := range map[string]struct {
-		second int64
-		want   audit.Resemblance
-	}{"a stream": {-1, audit.Resemblance{DiffColumn: "batch"}}, "revisions": {2, audit.Resemblance{RevisionColumn: "batch"}}, "collisions": {7, audit.Resemblance{}}} {
+	for secondBatch, want := range map[int64]audit.Resemblance{-1: {DiffColumn: "batch"}, 2: {RevisionColumn: "batch"}, 7: {}} {
 		var events []Event
 		for _, id := range []string{"a", "b", "c"} {
-			events = append(events, change(id, 10, 1, 1), change(id, 20, 2, test.second))
+			events = append(events, change(id, 10, 1, 1), change(id, 20, 2, secondBatch))
 		}
-		if table := newFixture(t, h, t.TempDir(), events, plainScenario()).audit(); table.LooksLike != test.want || table.Totals.ConflictingKeys != 3 {
-			t.Errorf("%s: got %+v and %+v", name, table.LooksLike, table.Totals)
-		}
+		table := newFixture(t, h, t.TempDir(), events, plainScenario()).audit()
+		same(t, "the resemblance", table.LooksLike, want)
+		same(t, "the conflicting keys", table.Totals.ConflictingKeys, 3)
 	}
 }

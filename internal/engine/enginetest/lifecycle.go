@@ -42,7 +42,8 @@ func (f *fixture) wantReceipts(want ...dedupe.Action) {
 	f.Helper()
 	var got []dedupe.Action
 	for _, receipt := range f.saved().Receipts {
-		if got = append(got, receipt.Action); receipt.At.IsZero() || receipt.By != "the suite" || (len(receipt.Proofs) == 0) != (receipt.Action == dedupe.ActionPurge) {
+		got = append(got, receipt.Action)
+		if receipt.At.IsZero() || receipt.By != "the suite" || (len(receipt.Proofs) == 0) != (receipt.Action == dedupe.ActionPurge) {
 			f.Fatalf("the receipt %+v lacks when, who or the proofs", receipt)
 		}
 	}
@@ -150,7 +151,8 @@ func testInterrupted(t *testing.T, h Harness) {
 		ctx, cancel := context.WithCancel(t.Context())
 		steps := 0
 		_, err := f.try(progress.With(ctx, func(string) {
-			if steps++; steps == stop {
+			steps++
+			if steps == stop {
 				cancel()
 			}
 		}), f.Driver, dedupe.ActionApply)

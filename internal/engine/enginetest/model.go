@@ -151,7 +151,9 @@ func (m model) count() (totals audit.Totals, days map[audit.Date]dayCount, diffe
 		for _, i := range rows {
 			a, b := m.payload(i), m.payload(rows[0])
 			copies, payloads[a] = copies+one[m.isCopy(i)], true
-			for c, same := range []bool{a.Org == b.Org, a.ID == b.ID, a.Time == b.Time, a.Page == b.Page, a.Amount == b.Amount, a.LoadedAt == b.LoadedAt, a.Batch == b.Batch} {
+			for c, same := range []bool{
+				a.Org == b.Org, a.ID == b.ID, a.Time == b.Time, a.Page == b.Page, a.Amount == b.Amount, a.LoadedAt == b.LoadedAt, a.Batch == b.Batch,
+			} {
 				if !same {
 					differs[Columns()[c]] = true
 				}

@@ -33,7 +33,9 @@ func damages() map[string]damage {
 	}
 	return map[string]damage{
 		"removed_as_planned": {"DELETE FROM TABLE WHERE event_id = 'z'", func(e []Event) []Event { return e[:4] }},
-		"no_copy_left":       {"UPDATE TABLE SET event_id = 'a', page = '/a' WHERE event_id = 'b'", changeB(func(e *Event) { *e = originals()[0] })},
+		"no_copy_left": {
+			"UPDATE TABLE SET event_id = 'a', page = '/a' WHERE event_id = 'b'", changeB(func(e *Event) { *e = originals()[0] }),
+		},
 		"keys_unchanged":     {"UPDATE TABLE SET event_id = 'other' WHERE event_id = 'b'", changeB(func(e *Event) { e.ID = text("other") })},
 		"payloads_unchanged": {"UPDATE TABLE SET page = '/B' WHERE event_id = 'b'", changeB(func(e *Event) { e.Page = text("/B") })},
 		"rows_conserved":     {"UPDATE TABLE SET loaded_at = NULL WHERE event_id = 'b'", changeB(func(e *Event) { e.LoadedAt.Valid = false })},
@@ -160,7 +162,8 @@ func testUndoProofs(t *testing.T, h Harness) {
 	f.wantFailure(h.Driver, dedupe.ActionUndo, sqlgen.CheckQuarantineIntact)
 	f.wantRefusal(dedupe.ActionPurge)
 	f.wantRows("", originals())
-	if outcome := f.do(dedupe.ActionValidate, dedupe.StateApplied, false); !slices.Contains(outcome.Proofs, sqlgen.Judged(sqlgen.CheckQuarantineIntact, false)) {
+	outcome := f.do(dedupe.ActionValidate, dedupe.StateApplied, false)
+	if !slices.Contains(outcome.Proofs, sqlgen.Judged(sqlgen.CheckQuarantineIntact, false)) {
 		t.Errorf("validate does not report the edited quarantine: %+v", outcome)
 	}
 }

@@ -91,14 +91,17 @@ func drawScenario(t *rapid.T) scenario {
 		audit.Rule{DeliveryColumns: []string{"loaded_at", "batch"}},
 		audit.Rule{})
 	s.rule.Key = pick(t, "key", []string{"event_id"}, []string{"org", "event_id"})
-	s.rule.TimeColumn, s.rule.LookbackDays = "event_timestamp", pick(t, "lookback", 31, 1, 0)
+	s.rule.TimeColumn = "event_timestamp"
+	s.rule.LookbackDays = pick(t, "lookback", 31, 1, 0)
 	s.rule.TZ = pick(t, "tz", "UTC", "America/New_York", "Asia/Kolkata")
-	var err error
-	if s.zone, err = time.LoadLocation(s.rule.TZ); err != nil {
+	zone, err := time.LoadLocation(s.rule.TZ)
+	if err != nil {
 		t.Fatal(err)
 	}
+	s.zone = zone
 	day := func(n audit.Date) *audit.Date { return new(audit.DateOf(firstDay) + n) }
-	s.days = pick(t, "range", audit.Range{}, audit.Range{From: day(1), To: day(2)}, audit.Range{}, audit.Range{From: day(2)}, audit.Range{To: day(1)})
+	s.days = pick(t, "range",
+		audit.Range{}, audit.Range{From: day(1), To: day(2)}, audit.Range{}, audit.Range{From: day(2)}, audit.Range{To: day(1)})
 	return s
 }
 
@@ -137,7 +140,8 @@ func drawEvents(t *rapid.T, h Harness) []Event {
 			case "batch":
 				again.Batch = number(pick[int64](t, "batch", 9, 10))
 			case "page":
-				again.Page, again.LoadedAt = drawText("page", "/y", "/x"), drawTime("loaded")
+				again.Page = drawText("page", "/y", "/x")
+				again.LoadedAt = drawTime("loaded")
 			}
 			events = append(events, again)
 		}

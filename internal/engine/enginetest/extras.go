@@ -11,13 +11,14 @@ import (
 	"github.com/unreplay/unreplay/audit"
 )
 
-// testInsights compares the sums, the breakdown and the lateness of random tables with plain counts.
-func testInsights(t *testing.T, h Harness) {
+// testSumsAndLateness compares the sums, the breakdown and the lateness of random tables with plain counts.
+func testSumsAndLateness(t *testing.T, h Harness) {
 	seedRapid(t, h.Trials/2+1)
 	newFolder := t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
 		m := model{scenario: drawScenario(t), positioned: h.onFiles(), loadDay: h.LoadDay}
-		m.rule.DeliveryColumns, m.rule.ArrivalColumn = []string{"batch", "loaded_at"}, "loaded_at"
+		m.rule.DeliveryColumns = []string{"batch", "loaded_at"}
+		m.rule.ArrivalColumn = "loaded_at"
 		m.rule.MeasureColumns, m.rule.ByColumn = []string{"amount"}, "org"
 		m.events = drawEvents(t, h)
 		f := newFixture(t, h, newFolder(), m.events, m.scenario)
@@ -33,14 +34,17 @@ func testInsights(t *testing.T, h Harness) {
 				continue
 			}
 			org := fmt.Sprint(e.Org)
-			if stored += e.Amount; m.isCopy(i) {
+			stored += e.Amount
+			if m.isCopy(i) {
 				byOrg[org] = [2]int64{byOrg[org][0] + 1, byOrg[org][1] + 1}
 				continue
 			}
-			corrected, byOrg[org] = corrected+e.Amount, [2]int64{byOrg[org][0] + 1, byOrg[org][1]}
+			corrected += e.Amount
+			byOrg[org] = [2]int64{byOrg[org][0] + 1, byOrg[org][1]}
 			if day, dated := m.day(i); dated && e.LoadedAt.Valid {
 				delay := e.LoadedAt.V - e.Time.V
-				if delays = append(delays, delay); delay > allowed {
+				delays = append(delays, delay)
+				if delay > allowed {
 					dropped++
 				}
 				if delay > 3600 && audit.DateOf(time.Unix(e.LoadedAt.V, 0).In(m.zone)) > day {
@@ -64,7 +68,8 @@ func testInsights(t *testing.T, h Harness) {
 		}
 		same(t, "breakdown", gotOrgs, byOrg)
 		same(t, "late days", gotDays, lateDays)
-		if slices.Sort(delays); len(delays) > 0 {
+		slices.Sort(delays)
+		if len(delays) > 0 {
 			late, n := table.Lateness, len(delays)
 			same(t, "lateness", []int64{late.Rows, late.MedianSeconds, late.P99Seconds, late.WorstSeconds, *late.DroppedRows},
 				[]int64{int64(n), delays[(n-1)/2], delays[n-1], delays[n-1], dropped})
