@@ -59,14 +59,12 @@ func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited,
 	if err != nil {
 		return Audited{}, err
 	}
-	a, err := newAuditor(ctx, reader, source, request)
-	if err != nil {
-		return Audited{}, err
-	}
+	a := newAuditor(reader, source, request)
 	for _, step := range []func(context.Context) error{
 		a.selectChangedDays,
 		a.countDays,
 		a.countUncheckedDays,
+		a.readKeys,
 		a.findDifferingColumns,
 		a.guessKind,
 		a.runExtraQueries,
@@ -88,12 +86,8 @@ func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited,
 }
 
 // newAuditor completes the request's input with what is known before any row is counted.
-func newAuditor(ctx context.Context, reader engine.Reader, source *sqlgen.Source, request Request) (*auditor, error) {
-	keys, err := engine.KeysOf(ctx, reader)
-	if err != nil {
-		return nil, err
-	}
-	a := &auditor{Request: request, reader: reader, source: source, loaders: loader.Recognize(source.Names()), keys: keys}
+func newAuditor(reader engine.Reader, source *sqlgen.Source, request Request) *auditor {
+	a := &auditor{Request: request, reader: reader, source: source, loaders: loader.Recognize(source.Names())}
 	rule, in := &source.Rule, &a.Input
 	// Where the time does not order the rows, an original may have a later time than its copy.
 	if rule.ArrivalColumn != "" && rule.ArrivalColumn != rule.TimeColumn {
@@ -101,7 +95,6 @@ func newAuditor(ctx context.Context, reader engine.Reader, source *sqlgen.Source
 	}
 	in.Rule = *rule
 	in.Notes = slices.Concat(reader.Notes(), source.Notes)
-	in.Clues.GeneratedBy = a.keyGenerator()
 	if files, ok := reader.(engine.Incomplete); ok {
 		in.UnreadFiles = files.Unread()
 	}
@@ -114,7 +107,7 @@ func newAuditor(ctx context.Context, reader engine.Reader, source *sqlgen.Source
 	if source.HasPartitions() && source.Partitioning.ByLoadTime && in.Range.From != nil {
 		in.Notes = append(in.Notes, fmt.Sprintf("Partitions loaded more than %d days before the range were not read.", sqlgen.EarlyDays))
 	}
-	return a, nil
+	return a
 }
 
 // analyze judges what has been counted so far.

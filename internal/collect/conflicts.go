@@ -38,17 +38,18 @@ func (a *auditor) role(name string) loader.Role {
 
 func (a *auditor) isRowID(name string) bool { return a.role(name) == loader.RowID }
 
-// keyGenerator names what makes some part of the key anew for each row, if anything does.
-func (a *auditor) keyGenerator() string {
-	for _, name := range a.source.Rule.Key {
-		if slices.Contains(a.keys.Generated, name) {
-			return "the table"
-		}
-		if a.isRowID(name) {
-			return cmp.Or(a.loaders.Writer(name), "it seems that the loader")
-		}
+// readKeys asks the catalog, and notes what makes some part of the key anew for each row, if anything does.
+func (a *auditor) readKeys(ctx context.Context) (err error) {
+	a.keys, err = engine.KeysOf(ctx, a.reader)
+	key := a.source.Rule.Key
+	switch i := slices.IndexFunc(key, a.isRowID); {
+	case i < 0:
+	case slices.Contains(a.keys.Generated, key[i]):
+		a.Input.Clues.GeneratedBy = "the table"
+	default:
+		a.Input.Clues.GeneratedBy = cmp.Or(a.loaders.Writer(key[i]), "it seems that the loader")
 	}
-	return ""
+	return err
 }
 
 func (a *auditor) findDifferingColumns(ctx context.Context) error {

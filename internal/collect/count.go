@@ -148,21 +148,9 @@ type (
 		MayLieBetween                                    bool
 		Rows                                             int64
 	}
-	keysRow struct {
-		Duplicated, Conflicting, RowsAfterFirst, ExtraPayloads int64
-		_                                                      string
-	}
 	burstRow struct {
 		audit.Burst
 		_ string
-	}
-	hotRow struct {
-		Keys, MostRows int64
-		_, _, _        string
-	}
-	streamRow struct {
-		UnmatchedRetractions, Ties int64
-		_, _, _                    string
 	}
 	sampleRow struct {
 		Rows, Copies, Payloads int64
@@ -187,7 +175,7 @@ func (c *Counts) add(row mixedRow) error {
 		}
 		return err
 	case "keys":
-		keys, err := engine.Decode[keysRow](row.Values)
+		keys, err := engine.Decode[struct{ Duplicated, Conflicting, RowsAfterFirst, ExtraPayloads, _ int64 }](row.Values)
 		totals.DuplicatedKeys = keys.Duplicated
 		totals.ConflictingKeys = keys.Conflicting
 		totals.DistinctKeys -= keys.RowsAfterFirst
@@ -209,11 +197,11 @@ func (c *Counts) add(row mixedRow) error {
 		}
 		return err
 	case "hot":
-		hot, err := engine.Decode[hotRow](row.Values)
+		hot, err := engine.Decode[struct{ Keys, MostRows, _, _, _ int64 }](row.Values)
 		totals.HotKeys, totals.HottestKeyRows = hot.Keys, hot.MostRows
 		return err
 	case "stream":
-		stream, err := engine.Decode[streamRow](row.Values)
+		stream, err := engine.Decode[struct{ UnmatchedRetractions, Ties, _, _, _ int64 }](row.Values)
 		totals.UnmatchedRetractions = stream.UnmatchedRetractions
 		if stream.Ties > 0 {
 			return fault.Inputf("%w: in %s a row is both added and retracted at one %s; name an --arrival-column that tells them apart",

@@ -62,3 +62,8 @@ func (b *binder) checkMembers(ctx context.Context) error {
 	}
 	return nil
 }
+
+func hasMembers(table sqlgen.Table, column sqlgen.Column) bool {
+	_, isDocument := table.Dialect.Document(column)
+	return isDocument || len(table.Dialect.Fields(column)) > 0
+}

@@ -23,8 +23,8 @@ func ListStatements(ctx context.Context, reader engine.Reader, request Request, 
 		return nil, err
 	}
 	request.Samples = 0 // They read no other column.
-	a, err := newAuditor(ctx, reader, source, request)
-	if err != nil {
+	a := newAuditor(reader, source, request)
+	if err := a.readKeys(ctx); err != nil {
 		return nil, err
 	}
 	parts := a.chooseDays()

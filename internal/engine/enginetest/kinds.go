@@ -223,7 +223,8 @@ func testBrokenStreams(t *testing.T, h Harness) {
 
 func testRevisions(t *testing.T, h Harness) {
 	s := plainScenario()
-	s.rule.RevisionColumn, s.rule.MeasureColumns = "batch", []string{"amount"}
+	s.rule.RevisionColumn = "batch"
+	s.rule.MeasureColumns = []string{"amount"}
 	// The window w reports 100, then 130, and then 100 again a day later. Its second result is delivered twice.
 	later := change("w", 100, 30, 10)
 	keyless := change("", 7, 1, 0)
