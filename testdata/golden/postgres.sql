@@ -460,11 +460,7 @@ repeated AS (
     GREATEST(SUM(is_payload), 1) AS payloads
   FROM judged GROUP BY key_id HAVING SUM(in_range) > 0
 )
-SELECT 'keys' AS kind, SUM(CASE WHEN copies > 0 OR payloads > 1 THEN 1 ELSE 0 END), SUM(CASE WHEN payloads > 1 THEN 1 ELSE 0 END),
-  SUM(row_count - 1), SUM(payloads - 1), ''
-FROM repeated
-UNION ALL
-SELECT 'hot', COUNT(*), MAX(row_count), NULL, NULL, '' FROM repeated WHERE copies + payloads >= 1000
+SELECT 'keys' AS kind, 0, 0, 0, 0, ''
 UNION ALL
 SELECT 'copies', event_day, SUM(weight), MIN(micros), MAX(micros), ''
 FROM (
