@@ -1,4 +1,4 @@
-{{/* For engine.ReadKeys. It is given a condition that picks the table. */}}
+{{/* For engine.SelectKeys. It is given a condition that picks the table. */}}
 {{define "keys" -}}
 SELECT key_name, column_name FROM (
   SELECT '' AS key_name, column_name, 0 AS place FROM duckdb_columns()

@@ -197,8 +197,7 @@ func (db *database) Warnings(context.Context) []string { return nil }
 
 // Keys implements engine.KeyCatalog.
 func (db *database) Keys(ctx context.Context) (engine.Keys, error) {
-	rows, err := db.Query(ctx, sqlgen.Render(db.dialect, "keys", isTable(db.name, "table_name")))
-	return engine.ReadKeys(rows), err
+	return engine.SelectKeys(ctx, db, sqlgen.Render(db.dialect, "keys", isTable(db.name, "table_name")))
 }
 
 // Await has nothing to wait for, as a script here ends with its process.
