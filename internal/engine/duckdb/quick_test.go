@@ -25,7 +25,7 @@ type plainly struct{ engine.Database }
 
 type commonOnly struct{ sqlgen.Dialect }
 
-func (commonOnly) Folder() string { return "common" }
+func (commonOnly) Folder() string { return "" }
 
 func (p plainly) Table() sqlgen.Table {
 	table := p.Database.Table()
