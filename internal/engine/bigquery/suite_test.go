@@ -37,7 +37,7 @@ func TestSuite(t *testing.T) {
 		t.Fatal(err)
 	}
 	c.Location = bqtest.Location
-	warehouse{c, &bigquery.Engine{Access: google.Access{Endpoint: server.URL}, MaxBytesBilled: 1 << 50}, "scratch"}.runSuite(t, 5)
+	warehouse{c, &bigquery.Engine{Access: google.Access{Endpoint: server.URL}, MaxBytesBilled: 1 << 50}, "scratch"}.runSuite(t, 8)
 }
 
 func (w warehouse) runSuite(t *testing.T, trials int) {
