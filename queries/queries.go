@@ -1,12 +1,12 @@
 // Package queries holds the SQL templates. Their names and contents are free to change.
 //
-// common/ says once, for every engine, what a copy, a conflict and a proof are. An engine's
-// folder adds only its way of moving rows, and may redefine a common template by name.
+// common/ says once, for every engine, what a copy, a conflict and a proof are. hooks.sql lists
+// the only templates that an engine's folder may define again.
 package queries
 
 import "embed"
 
-// FS holds the templates, as FOLDER/NAME.sql.
+// FS holds the templates, as hooks.sql and FOLDER/NAME.sql.
 //
-//go:embed */*.sql
+//go:embed hooks.sql */*.sql
 var FS embed.FS

@@ -14,7 +14,7 @@ import (
 
 // Dialect spells the expressions that differ between engines.
 type Dialect interface {
-	// Folder names the engine's folder in queries.
+	// Folder names the engine's folder in queries. It is empty if the engine only audits, and replaces no hook.
 	Folder() string
 	// Quote spells an identifier, and Literal a string.
 	Quote(name string) string
@@ -136,9 +136,9 @@ type Column struct {
 	SQL string
 	// Parsed, if set, is the column as FormatISO reads it in the rule's zone, in microseconds since 1970. It is 0 where the text must still be read.
 	Parsed string
-	// NumberFormat is set once it is settled that the column's text has thousands separators or a decimal comma.
+	// NumberFormat is set once it is known that the column's text has thousands separators or a decimal comma.
 	NumberFormat spelling.NumberFormat
-	// Fine is set once it is settled that its text has more than 9 decimals.
+	// Fine is set once it is known that its text has more than 9 decimals.
 	Fine bool
 	// Generated columns are computed, and cannot be inserted into.
 	Generated bool
@@ -159,8 +159,8 @@ type Table struct {
 	From string
 	// Columns are the table's own, and never paths into them.
 	Columns []Column
-	// settledPaths are the paths whose way of writing numbers has been settled, the latest first.
-	settledPaths []Column
+	// detectedPaths are the paths whose way of writing numbers has been detected, the latest first.
+	detectedPaths []Column
 	// RoundsText is set where Number reads text to a fixed number of decimals: 9, or 18 in a Fine column.
 	RoundsText bool
 	// Readable, for files, is a From that a person could run, with the same columns.
@@ -174,8 +174,8 @@ type Table struct {
 	// RowID picks out one row for as long as a transaction lasts. It is empty if nothing does.
 	RowID string
 	// RowStore is set where a scan costs the same whichever columns it reads. Finding the days on which keys repeat would
-	// then save nothing, and a repair works on copies of those keys' rows instead. Divided is set if it has partitions.
-	RowStore, Divided bool
+	// then save nothing, and a repair works on copies of those keys' rows instead. Partitioned is set if it has partitions.
+	RowStore, Partitioned bool
 	// ID, where the engine has one, tells the table from any other that has had its name.
 	ID string
 	// Guard, if set, is a condition that the table is still as it was found, and may be repaired.
@@ -204,7 +204,7 @@ type Partitioning struct {
 	// ID tells each partition from every other, and Limit is how many one repair may change.
 	ID    string
 	Limit int
-	// ByLoadTime is set if rows are divided by when they landed. A row with a NULL ID has then not settled.
+	// ByLoadTime is set if rows are divided by when they landed. A row with a NULL ID then has no partition yet.
 	ByLoadTime bool
 }
 

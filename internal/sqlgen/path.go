@@ -70,7 +70,7 @@ func (t Table) match(columns []Column, name string) (Column, bool) {
 
 // Column returns the column or the path of that name, which must exist.
 func (t Table) Column(name string) Column {
-	for _, column := range slices.Concat(t.settledPaths, t.Columns) {
+	for _, column := range slices.Concat(t.detectedPaths, t.Columns) {
 		if column.Name == name {
 			return column
 		}
@@ -82,11 +82,11 @@ func (t Table) Column(name string) Column {
 	return path.Column
 }
 
-// With returns the table with a column or a path as it has been settled.
+// With returns the table with a column or a path whose format has been detected.
 func (t Table) With(column Column) Table {
 	i := slices.Index(t.Names(), column.Name)
 	if i < 0 {
-		t.settledPaths = slices.Concat([]Column{column}, t.settledPaths)
+		t.detectedPaths = slices.Concat([]Column{column}, t.detectedPaths)
 		return t
 	}
 	t.Columns = slices.Clone(t.Columns)

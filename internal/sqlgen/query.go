@@ -19,14 +19,14 @@ type selection struct {
 	Samples int
 	// Sets asks a measure for the sets of keys and payloads too.
 	Sets bool
-	// Narrowed is set if the source holds only the keyed rows that are read and whose keys may repeat.
-	Narrowed bool
-	// Lone asks the ranking for the keys with one row too.
-	Lone bool
+	// OnlyRepeatedKeys is set if the source holds only the keyed rows that are read and whose keys may repeat.
+	OnlyRepeatedKeys bool
+	// EveryKey asks the ranking for the keys with one row too.
+	EveryKey bool
 }
 
 func (q selection) ReadFilter() string  { return q.filter(q.scope.Read) }
-func (q selection) RangeFilter() string { return q.filter(Window{Days: q.scope.Range}) }
+func (q selection) RangeFilter() string { return q.OnDays(q.scope.Range) }
 
 // HasLookback reports whether rows outside the range are read.
 func (q selection) HasLookback() bool { return len(q.scope.Read.Days.Without(q.scope.Range)) > 0 }
@@ -114,7 +114,7 @@ func (s *Source) Classify(scope Scope, how Classification) string {
 		Clocks     []Term
 		HotKeyRows int
 		CopiesOnly bool
-	}{selection{Source: s, scope: scope, Carry: carry, Samples: how.Samples, Lone: how.EveryKey || s.Sign() != ""}, clocks, convention.HotKeyRows, how.CopiesOnly})
+	}{selection{Source: s, scope: scope, Carry: carry, Samples: how.Samples, EveryKey: how.EveryKey || s.Sign() != ""}, clocks, convention.HotKeyRows, how.CopiesOnly})
 }
 
 // Differences gives a count, and then the conflicting keys that differ in each of Parts.

@@ -2,6 +2,9 @@ package sqlgen
 
 import (
 	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
 	"strings"
 	"sync"
 	"text/template"
@@ -27,12 +30,7 @@ var parsed sync.Map
 func Render[T any](dialect Dialect, name string, data T) string {
 	cached, ok := parsed.Load(dialect.Folder())
 	if !ok {
-		funcs := template.FuncMap{}
-		for _, kind := range []string{markSetup, markStep, markCheck} {
-			funcs[kind] = func(title string) string { return stepMark + kind + " " + title }
-		}
-		cached = template.Must(template.New("").Funcs(funcs).ParseFS(queries.FS, "common/*.sql"))
-		template.Must(cached.(*template.Template).ParseFS(queries.FS, dialect.Folder()+"/*.sql"))
+		cached = template.Must(parseTemplates(queries.FS, dialect.Folder()))
 		parsed.Store(dialect.Folder(), cached)
 	}
 	var text strings.Builder
@@ -40,4 +38,44 @@ func Render[T any](dialect Dialect, name string, data T) string {
 		panic(err)
 	}
 	return text.String()
+}
+
+const hooksFile = "hooks.sql"
+
+// parseTemplates reads the hooks, the common templates and an engine's folder, which need not exist.
+// Every name is defined once, except that the folder may replace a hook.
+func parseTemplates(files fs.FS, folder string) (*template.Template, error) {
+	funcs := template.FuncMap{"required": func() (string, error) {
+		return "", errors.New("the engine must define this hook in queries/" + folder)
+	}}
+	for _, kind := range []string{markSetup, markStep, markCheck} {
+		funcs[kind] = func(title string) string { return stepMark + kind + " " + title }
+	}
+	all := template.New("").Funcs(funcs)
+	definedIn := map[string]string{}
+	for _, pattern := range []string{"common/*.sql", hooksFile, folder + "/*.sql"} {
+		paths, err := fs.Glob(files, pattern)
+		if err != nil {
+			return nil, err
+		}
+		for _, path := range paths {
+			text, err := fs.ReadFile(files, path)
+			if err != nil {
+				return nil, err
+			}
+			file, err := template.New(path).Funcs(funcs).Parse(string(text))
+			if err != nil {
+				return nil, err
+			}
+			for _, defined := range file.Templates() {
+				name := defined.Name()
+				if earlier := definedIn[name]; earlier != "" && earlier != hooksFile {
+					return nil, fmt.Errorf("%s and %s both define %q; only a hook in %s may be replaced, and only once", earlier, path, name, hooksFile)
+				}
+				definedIn[name] = path
+				template.Must(all.AddParseTree(name, defined.Tree))
+			}
+		}
+	}
+	return all, nil
 }

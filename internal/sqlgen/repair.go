@@ -144,7 +144,7 @@ func (r Repair) data(window Window, after, removed *Source) scriptData {
 	}
 	if data.Ranking.isOrderedByPlace() && MostlyRepeats(2*r.Rows, rows) {
 		data.MostlyRepeated = new(data.Ranking)
-		data.MostlyRepeated.Lone = true
+		data.MostlyRepeated.EveryKey = true
 	}
 	var conditions []string
 	if !slices.Equal(ranked.Read.Days, whole.Read.Days) {
@@ -177,10 +177,10 @@ func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 	if r.Source.RowStore {
 		data.Before.Source, data.After.Source = r.Source.staged(rowsBefore), r.Source.staged(rowsAfter)
 		data.Ranking.Source, data.Survivors.Source = data.Before.Source, data.After.Source
-		data.Ranking.Narrowed, data.Survivors.Narrowed = true, true
+		data.Ranking.OnlyRepeatedKeys, data.Survivors.OnlyRepeatedKeys = true, true
 		data.Ranking.Carry = []Term{{"row_home", "t.unreplay_home"}, {"row_id", "t.unreplay_id"}}
 		data.Ordering.Source = data.Before.Source
-		data.Ordering.Narrowed = true
+		data.Ordering.OnlyRepeatedKeys = true
 	}
 	data.Referenced = data.Ranking
 	data.Referenced.Carry = r.Source.referencedValues()

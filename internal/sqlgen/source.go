@@ -13,7 +13,7 @@ import (
 // Source is a table under a rule. Its methods are the expressions that the templates use.
 type Source struct {
 	Table
-	// Rule names columns exactly as Table does, and its formats are settled.
+	// Rule names columns exactly as Table does, and its formats are known.
 	Rule audit.Rule
 	// Notes say what was assumed in settling them.
 	Notes []string
@@ -22,7 +22,7 @@ type Source struct {
 	clock                         *Clock
 }
 
-// NewSource applies a settled rule to a table.
+// NewSource applies a rule, whose formats are known, to a table.
 func NewSource(table Table, rule audit.Rule) *Source {
 	s := &Source{Table: table, Rule: rule}
 	if !s.keyIsPayload() {

@@ -14,7 +14,7 @@ SELECT {{$part}} AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SU
 FROM (
   SELECT {{.Day}} AS event_day, {{.Moment}} AS moment, {{.Weight}} AS weight,
     CASE WHEN {{.Keyless}} THEN 1 ELSE 0 END AS keyless
-  FROM {{.From}} AS t WHERE {{.Filter}}{{template "few_days" .}}
+  FROM {{.From}} AS t WHERE {{.Filter}}{{template "day_count_hint" .}}
 ) AS dated
 GROUP BY event_day
 {{- if .Repeats}}
@@ -27,9 +27,6 @@ GROUP BY first_day, last_day, first_partition, last_partition
 {{- end}}
 {{- end}}
 {{- end}}
-
-{{/* A place for an engine to tell its planner that there are far fewer days than rows. */}}
-{{define "few_days"}}{{end}}
 
 {{define "days_where" -}}
 SELECT DISTINCT {{.Day}} AS event_day FROM {{.From}} AS t WHERE {{.Condition}} AND {{.All}}
@@ -44,7 +41,7 @@ Rows: ('keys', duplicated keys, conflicting keys, records after each key's first
   and ('sample', rows, copies, payloads, NULL, key).
 */}}
 {{define "classify" -}}
-{{template "judge" .}}
+{{template "mark_copies" .}}
 {{if .CopiesOnly -}}
 SELECT 'keys' AS kind, 0, 0, 0, 0, ''
 {{- else -}}
@@ -74,10 +71,7 @@ FROM (SELECT * FROM repeated WHERE copies > 0 OR payloads > 1 ORDER BY row_count
 {{- end}}
 {{- end}}
 
-{{/* Defines judged, which marks the copies, and repeated, which has a row for each key. */}}
-{{define "judge"}}{{template "judge_by_rank" .}}{{end}}
-
-{{define "judge_by_rank" -}}
+{{define "mark_copies_by_rank" -}}
 WITH {{template "ranked" .}},
 judged AS (
   SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_copy,
@@ -115,7 +109,7 @@ SELECT COUNT(*){{range .Carry}}, COUNT(DISTINCT CASE WHEN {{.Name}} = 1 THEN key
 {{define "differences" -}}
 WITH conflicting AS (
   SELECT {{.KeyHash}} AS key_hash
-  {{template "suspects" .}}
+  {{template "repeated_key_rows" .}}
   GROUP BY 1 HAVING MIN({{.PayloadID}}) <> MAX({{.PayloadID}})
 ),
 compared AS (

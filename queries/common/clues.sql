@@ -11,7 +11,7 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
     CASE WHEN MIN(load_id) <> MAX(load_id) OR MIN(arrival) <> MAX(arrival) THEN 0 ELSE 1 END AS is_one_load
   FROM (
     SELECT {{.KeyID}} AS key_id, {{.PayloadID}} AS payload_id{{range .Carry}}, {{.SQL}} AS {{.Name}}{{end}}
-    {{template "suspects" .}}
+    {{template "repeated_key_rows" .}}
   ) AS compared
   GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
 ) AS twins
@@ -30,7 +30,7 @@ SELECT event_day, COUNT(*) FROM (
   SELECT event_day, ROW_NUMBER() OVER (PARTITION BY key_id ORDER BY event_day) AS place
   FROM (
     SELECT key_id, MIN(event_day) AS event_day
-    FROM (SELECT {{.KeyID}} AS key_id, {{.PayloadID}} AS payload_id, {{.Day}} AS event_day {{template "suspects" .}}) AS compared
+    FROM (SELECT {{.KeyID}} AS key_id, {{.PayloadID}} AS payload_id, {{.Day}} AS event_day {{template "repeated_key_rows" .}}) AS compared
     GROUP BY key_id, payload_id
   ) AS payloads
 ) AS placed

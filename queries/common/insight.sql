@@ -83,7 +83,7 @@ FROM (
   SELECT key_id{{range .Carry}}, COUNT(DISTINCT {{.Name}}) AS {{.Name}}_kinds, MIN({{.Name}}) AS {{.Name}}_least, MAX({{.Name}}) AS {{.Name}}_most{{end}}
   FROM (
     SELECT {{.KeyID}} AS key_id{{range .Carry}}, {{.SQL}} AS {{.Name}}{{end}}
-    {{template "suspects" .}}
+    {{template "repeated_key_rows" .}}
   ) AS numbered GROUP BY key_id
 ) AS ranges
 {{- end}}

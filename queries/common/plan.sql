@@ -83,7 +83,7 @@ HAVING COUNT(*) > 0
 {{define "straddling" -}}
 SELECT COUNT(*) FROM (
   SELECT 1 AS one
-  {{template "suspects" .}}
+  {{template "repeated_key_rows" .}}
   GROUP BY {{.KeyID}} HAVING MIN({{.InRange}}) < MAX({{.InRange}})
 ) AS straddling
 {{- end}}

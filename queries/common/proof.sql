@@ -3,10 +3,7 @@ The proofs. None of them uses the ranking or the row ids of the removal: they re
 A check is a condition that must be true, or the transaction rolls back.
 */}}
 
-{{/* Fingerprints of the rows that are read, and of their sets of keys and payloads. */}}
-{{define "measure"}}{{template "measure_at_once" .}}{{end}}
-
-{{define "measure_at_once" -}}
+{{define "measure_in_one_pass" -}}
 SELECT ({{template "count" .}}) AS rows_in_range,
   COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum
   {{- if .Sets}},
@@ -28,8 +25,8 @@ SELECT {{.Hash "key_id"}} AS key_hash, {{.Hash "key_id" "payload_id"}} AS payloa
     SELECT {{.KeyID}} AS key_id,
       {{.PayloadID}} AS payload_id,
       {{.DeliveryID}} AS delivery_id
-    FROM {{.From}} AS t WHERE {{.ReadFilter}}{{template "once"}}
-  ) AS identified{{template "once"}}
+    FROM {{.From}} AS t WHERE {{.ReadFilter}}{{template "subquery_end"}}
+  ) AS identified{{template "subquery_end"}}
 {{- end}}
 
 {{/* A fingerprint of a change stream's current state: the payloads whose last addition is later than any retraction. */}}
@@ -60,7 +57,7 @@ NOT EXISTS (
 {{define "no_copy" -}}
 NOT EXISTS (
   SELECT 1
-  {{template "suspects" .}}
+  {{template "repeated_key_rows" .}}
   GROUP BY {{.KeyID}}{{if not .OneRowPerKey}}, {{.PayloadID}}{{end}}
   HAVING SUM({{.InRange}}) > 1
   {{- if .HasLookback}}
@@ -84,20 +81,6 @@ NOT EXISTS (
 {{check "keys_within_range"}}
 ({{template "straddling" .Straddling}}) = 0
 {{end}}
-{{- end}}
-
-{{define "measure_before" -}}
-{{step "Measure the rows before"}}
-CREATE TEMP TABLE unreplay_before AS
-{{template "measure" .Before}}
-{{- end}}
-
-{{define "measure_after" -}}
-{{step "Measure the rows after"}}
-CREATE TEMP TABLE unreplay_after AS
-{{template "measure" .After}}
-
-{{template "measure_removed" .}}
 {{- end}}
 
 {{define "measure_removed" -}}
@@ -135,13 +118,4 @@ CREATE TEMP TABLE unreplay_removed AS
 {{end}}
 {{check "rows_conserved"}}
 (SELECT a.row_count + q.row_count = b.row_count AND a.row_sum + q.row_sum = b.row_sum {{template "measures"}})
-{{- end}}
-
-{{define "drop_measures" -}}
-{{step "Tidy up"}}
-DROP TABLE unreplay_before
-{{step ""}}
-DROP TABLE unreplay_after
-{{step ""}}
-DROP TABLE unreplay_removed
 {{- end}}

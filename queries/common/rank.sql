@@ -3,19 +3,6 @@ What a copy is. Every template reads the table as t and names only its own alias
 so no user's column can be taken for one of ours.
 */}}
 
-{{/* The keyed rows whose key may repeat. A hash only narrows the search. */}}
-{{define "suspects" -}}
-FROM {{.Compared}} AS t
-  WHERE {{.ReadFilter}} AND NOT ({{.Keyless}})
-    AND {{.KeyHash}} IN (
-      SELECT {{.KeyHash}} FROM {{.Compared}} AS t
-      WHERE {{.ReadFilter}} AND NOT ({{.Keyless}})
-      GROUP BY 1 HAVING COUNT(*) > 1)
-{{- end}}
-
-{{/* Ends a subquery whose values are used more than once, on an engine that would compute them for each use. */}}
-{{define "once"}}{{end}}
-
 {{define "keyed"}}FROM {{.Compared}} AS t WHERE {{.ReadFilter}} AND NOT ({{.Keyless}}){{end}}
 
 {{define "candidates" -}}
@@ -37,7 +24,7 @@ candidates AS (
     {{- end}}
     {{.Day}} AS event_day,
     {{.InRange}} AS in_range
-  {{if .Lone}}{{template "keyed" .}}{{else}}{{template "suspects" .}}{{end}}
+  {{if .EveryKey}}{{template "keyed" .}}{{else}}{{template "repeated_key_rows" .}}{{end}}
 )
 {{- end}}
 

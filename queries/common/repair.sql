@@ -1,19 +1,7 @@
 {{/*
 The scripts that change a table. Each is one transaction, and depends on no reply from the engine,
-so that it can be sent as one job or run by hand. An engine defines "script", "create_tables"
-and "move_to_quarantine", and may replace "guard", "guard_purge", "check_recorded" and "restore".
+so that it can be sent as one job or run by hand.
 */}}
-
-{{/* What comes before all else. A script names its columns, and would take rows that differ only in a new one for copies. */}}
-{{define "guard" -}}
-{{check "table_unchanged"}}
-{{.Table.Guard}}
-{{- end}}
-
-{{define "guard_purge"}}{{end}}
-
-{{/* For an engine on which a statement can fail and leave the transaction open. */}}
-{{define "check_recorded"}}{{end}}
 
 {{define "apply" -}}
 {{template "guard" .}}
@@ -95,12 +83,6 @@ DELETE FROM {{.Quarantine.From}} WHERE TRUE
 {{template "drop_measures" .}}
 {{- end}}
 
-{{define "restore" -}}
-{{step "Put the quarantined rows back"}}
-INSERT INTO {{.Table.From}} ({{template "names" .}})
-SELECT {{template "stored_names" .}} FROM {{.Quarantine.From}}
-{{- end}}
-
 {{define "purge" -}}
 {{template "guard_purge" .}}
 {{template "check_log" .}}
@@ -109,11 +91,6 @@ SELECT {{template "stored_names" .}} FROM {{.Quarantine.From}}
 {{if .ReuseQuarantine}}
 {{template "drop_quarantine" .}}
 {{end}}
-{{- end}}
-
-{{define "drop_quarantine" -}}
-{{setup "Drop the quarantine"}}
-DROP TABLE {{.Quarantine.From}}
 {{- end}}
 
 {{define "names"}}{{range $i, $c := .Columns}}{{if $i}}, {{end}}{{$c.Name}}{{end}}{{end}}
@@ -167,14 +144,6 @@ a new file and reads that back, and "prove_repair" holds it to the same proofs a
 {{check "planned_rows"}}
 {{template "is_planned" .}}
 {{- end}}
-
-{{define "list_removal" -}}
-{{step "Rank each key's rows and list the ones to remove"}}
-CREATE TEMP TABLE unreplay_removal AS
-{{template "rows_to_remove" .}}
-{{- end}}
-
-{{define "rows_to_remove"}}{{template "ranked_for_removal" .}}{{end}}
 
 {{define "ranked_for_removal" -}}
 {{template "removal" .Ranking}}

@@ -2,8 +2,8 @@
 Where a payload's rows all have one time, and no time of arrival, it does not matter which of them are the copies. Grouping
 them is then three times quicker than ranking them, which sorts every payload and decodes it again.
 */}}
-{{define "judge" -}}
-{{if or .HasLateness (not .CopiesShareTime)}}{{template "judge_by_rank" .}}{{else -}}
+{{define "mark_copies" -}}
+{{if or .HasLateness (not .CopiesShareTime)}}{{template "mark_copies_by_rank" .}}{{else -}}
 WITH {{template "candidates" .}},
 payloads AS (
   SELECT key_id, COUNT(*) AS row_count, ANY_VALUE(event_day) AS event_day, ANY_VALUE(moment) AS moment

@@ -1,6 +1,6 @@
 {{/* DuckDB builds a table of values for each DISTINCT aggregate, so counting and summing one list halves the time. */}}
 {{define "measure" -}}
-{{if or .Sign (not .Sets)}}{{template "measure_at_once" .}}{{else -}}
+{{if or .Sign (not .Sets)}}{{template "measure_in_one_pass" .}}{{else -}}
 WITH hashed AS MATERIALIZED (
   {{template "hashed_rows" .}})
 SELECT ({{template "count" .}}) AS rows_in_range, * FROM

@@ -10,7 +10,7 @@ CREATE TEMP TABLE unreplay_suspects AS
 {{if .Undoing}}SELECT DISTINCT {{.Quarantine.KeyHash}} AS key_hash FROM {{.Quarantine.From}} AS t{{else}}{{template "repeated_hashes" .Table}}{{end}}
 
 {{step "Measure the rows before"}}
-CREATE TEMP TABLE unreplay_rows_before AS {{template "suspected_rows" .Table}}
+CREATE TEMP TABLE unreplay_rows_before AS {{template "copy_repeated_key_rows" .Table}}
 {{step ""}}
 CREATE TEMP TABLE unreplay_before AS
 {{template "measure_staged" .Before}} FROM ({{template "places" .Table}}) AS w, ({{template "measure" .Before}}) AS m
@@ -18,7 +18,7 @@ CREATE TEMP TABLE unreplay_before AS
 
 {{define "measure_after" -}}
 {{step "Measure the rows after"}}
-CREATE TEMP TABLE unreplay_rows_after AS {{template "suspected_rows" .Table}}
+CREATE TEMP TABLE unreplay_rows_after AS {{template "copy_repeated_key_rows" .Table}}
 {{step ""}}
 CREATE TEMP TABLE unreplay_after AS
 {{template "measure_staged" .After}} FROM ({{template "places" .Table}}) AS w, ({{template "measure" .After}}) AS m
@@ -26,11 +26,11 @@ CREATE TEMP TABLE unreplay_after AS
 {{template "measure_removed" .}}
 {{- end}}
 
-{{define "suspected_rows" -}}
+{{define "copy_repeated_key_rows" -}}
 WITH repeated AS (SELECT key_hash FROM unreplay_suspects),
-  {{template "sieve"}}
+  {{template "hash_bitmap"}}
   SELECT {{if .IsWide}}ARRAY[CAST(ROW(t.*) AS {{.From}})] AS unreplay_row{{else}}t.*{{end}},
-    t.tableoid AS unreplay_home, t.ctid AS unreplay_id {{template "sifted" .}}
+    t.tableoid AS unreplay_home, t.ctid AS unreplay_id {{template "rows_in_bitmap" .}}
 {{- end}}
 
 {{define "places" -}}

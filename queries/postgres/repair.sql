@@ -128,7 +128,7 @@ Opens a condition that t is one of a list of rows; a FROM and two brackets close
 transaction, and repeats across partitions. Where there are none, the rows are fetched by it without a scan.
 */}}
 {{define "listed" -}}
-{{if .Table.Divided}}{{.Table.ReadFilter}} AND ((t.tableoid, t.ctid) IN (SELECT row_home, row_id
+{{if .Table.Partitioned}}{{.Table.ReadFilter}} AND ((t.tableoid, t.ctid) IN (SELECT row_home, row_id
 {{- else}}t.ctid = ANY (ARRAY(SELECT row_id{{end}}
 {{- end}}
 

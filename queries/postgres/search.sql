@@ -1,11 +1,11 @@
 {{/* How PostgreSQL narrows the search for repeated keys. None of it decides what is a copy. */}}
 
-{{define "suspects" -}}
-{{if .Narrowed}}FROM {{.From}} AS t{{else}}FROM (
+{{define "repeated_key_rows" -}}
+{{if .OnlyRepeatedKeys}}FROM {{.From}} AS t{{else}}FROM (
   WITH repeated AS MATERIALIZED (
   {{template "repeated_hashes" .}}),
-  {{template "sieve"}}
-  SELECT t.* {{template "sifted" .}}
+  {{template "hash_bitmap"}}
+  SELECT t.* {{template "rows_in_bitmap" .}}
 ) AS t{{end}}
 {{- end}}
 
@@ -25,7 +25,7 @@ SELECT key_hash FROM (SELECT {{.KeyHash}} AS key_hash FROM {{.From}} AS t
 A bitmap of the repeated hashes, with 32 bits for each. Workers can test it as they scan, which they cannot a join to a
 scratch table, and it turns most rows away at a third of the cost. The XOR puts a bit where get_bit looks for it.
 */}}
-{{define "sieve" -}}
+{{define "hash_bitmap" -}}
 sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
   sieve AS (
     SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
@@ -35,7 +35,7 @@ sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
 {{- end}}
 
 {{/* With no repeated hash, the table is not read again. */}}
-{{define "sifted" -}}
+{{define "rows_in_bitmap" -}}
 FROM {{.From}} AS t
   WHERE EXISTS (SELECT 1 FROM repeated) AND {{.ReadFilter}}
     AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST(({{.KeyHash}} & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
@@ -43,9 +43,9 @@ FROM {{.From}} AS t
     AND {{.KeyHash}} IN (SELECT key_hash FROM repeated)
 {{- end}}
 
-{{define "once"}} OFFSET 0{{end}}
+{{define "subquery_end"}} OFFSET 0{{end}}
 
 {{/* The planner takes a time's days to be as many as its values, and then will not count in parallel. A union hides where they come from. */}}
-{{define "few_days"}}
+{{define "day_count_hint"}}
   UNION ALL SELECT 0, {{.Moment}}, {{.Weight}}, 0 FROM {{.From}} AS t WHERE FALSE
 {{- end}}

@@ -105,7 +105,7 @@ func (t *table) Lookup(ctx context.Context, name sqlgen.Name) (sqlgen.Table, boo
 	if err != nil || len(exists) == 0 {
 		return found, false, err
 	}
-	found.Divided = exists[0][0] == "p"
+	found.Partitioned = exists[0][0] == "p"
 	rows, err := t.Query(ctx, t.catalog("columns", name))
 	if err != nil {
 		return found, true, err

@@ -1,0 +1,108 @@
+{{/*
+The hooks are the only templates that an engine's folder may define again. What a copy, a conflict and a proof are is in
+common/, and is the same on every engine. An engine that only audits needs no folder. A folder may add templates of its own.
+*/}}
+
+{{/* AN ENGINE THAT REPAIRS MUST DEFINE THESE. */}}
+
+{{/* Writes the steps as one transaction that a person can run, and that changes nothing if any step fails. */}}
+{{define "script"}}{{required}}{{end}}
+
+{{/* Creates the log unless it is there, and the quarantine unless move_to_quarantine does. */}}
+{{define "create_tables"}}{{required}}{{end}}
+
+{{/* Moves the rows that "removal" marks from the table to the quarantine, and changes no other row. */}}
+{{define "move_to_quarantine"}}{{required}}{{end}}
+
+{{/* Reads the copy of a wide table's rows as columns. Only a row store needs it. */}}
+{{define "unpacked"}}{{required}}{{end}}
+
+{{/* Repairs files with SQL alone. Only an engine that reads files needs it. */}}
+{{define "clean_by_hand"}}{{required}}{{end}}
+
+{{/* ANY ENGINE MAY REPLACE THESE, to get the same answer more quickly. */}}
+
+{{/* A FROM that gives, as t, at least the keyed rows that are read and whose key repeats. A hash only narrows the search. */}}
+{{define "repeated_key_rows" -}}
+FROM {{.Compared}} AS t
+  WHERE {{.ReadFilter}} AND NOT ({{.Keyless}})
+    AND {{.KeyHash}} IN (
+      SELECT {{.KeyHash}} FROM {{.Compared}} AS t
+      WHERE {{.ReadFilter}} AND NOT ({{.Keyless}})
+      GROUP BY 1 HAVING COUNT(*) > 1)
+{{- end}}
+
+{{/* A WITH that defines judged, which marks the copies, and repeated, which has a row for each key. */}}
+{{define "mark_copies"}}{{template "mark_copies_by_rank" .}}{{end}}
+
+{{/* Ends a subquery whose values are used more than once, on an engine that would compute them for each use. */}}
+{{define "subquery_end"}}{{end}}
+
+{{/* Tells the planner that there are far fewer days than rows. It must add no row. */}}
+{{define "day_count_hint"}}{{end}}
+
+{{/* AN ENGINE THAT REPAIRS MAY REPLACE THESE. */}}
+
+{{/* Comes first, and checks that the table is as planned: rows that differ only in a new column would pass for copies. */}}
+{{define "guard" -}}
+{{check "table_unchanged"}}
+{{.Table.Guard}}
+{{- end}}
+
+{{/* Comes first in a purge, to hold off an apply or an undo of the same plan. */}}
+{{define "guard_purge"}}{{end}}
+
+{{/* Creates unreplay_removal from "rows_to_remove". */}}
+{{define "list_removal" -}}
+{{step "Rank each key's rows and list the ones to remove"}}
+CREATE TEMP TABLE unreplay_removal AS
+{{template "rows_to_remove" .}}
+{{- end}}
+
+{{/* Selects the row_id of exactly the rows that "removal" marks. */}}
+{{define "rows_to_remove"}}{{template "ranked_for_removal" .}}{{end}}
+
+{{/* Inserts every quarantined row into the table, with its values unchanged. */}}
+{{define "restore" -}}
+{{step "Put the quarantined rows back"}}
+INSERT INTO {{.Table.From}} ({{template "names" .}})
+SELECT {{template "stored_names" .}} FROM {{.Quarantine.From}}
+{{- end}}
+
+{{/* Checks that the log was written, on an engine where a statement can fail and leave the transaction open. */}}
+{{define "check_recorded"}}{{end}}
+
+{{/* Drops the quarantine in a purge. */}}
+{{define "drop_quarantine" -}}
+{{setup "Drop the quarantine"}}
+DROP TABLE {{.Quarantine.From}}
+{{- end}}
+
+{{/* Selects fingerprints of the rows that are read, and of their sets of keys and payloads. */}}
+{{define "measure"}}{{template "measure_in_one_pass" .}}{{end}}
+
+{{/* Creates unreplay_before with the columns of "measure". A change to any row that is read must change row_sum. */}}
+{{define "measure_before" -}}
+{{step "Measure the rows before"}}
+CREATE TEMP TABLE unreplay_before AS
+{{template "measure" .Before}}
+{{- end}}
+
+{{/* Creates unreplay_after in the same way, and then unreplay_removed. */}}
+{{define "measure_after" -}}
+{{step "Measure the rows after"}}
+CREATE TEMP TABLE unreplay_after AS
+{{template "measure" .After}}
+
+{{template "measure_removed" .}}
+{{- end}}
+
+{{/* Drops every table that measure_before and measure_after created. */}}
+{{define "drop_measures" -}}
+{{step "Tidy up"}}
+DROP TABLE unreplay_before
+{{step ""}}
+DROP TABLE unreplay_after
+{{step ""}}
+DROP TABLE unreplay_removed
+{{- end}}
