@@ -40,7 +40,8 @@ func Check(sql string, tables []*bq.Table) error {
 		if err != nil {
 			return fmt.Errorf("statement `%.200s`: %w", sql[:end], err)
 		}
-		if sql = filler.ReplaceAllString(sql[end:], ""); sql == "" {
+		sql = filler.ReplaceAllString(sql[end:], "")
+		if sql == "" {
 			break
 		}
 	}

@@ -19,7 +19,8 @@ type script struct {
 func (s *script) next(sql string) (end int, err error) {
 	location := must(gsql.NewParseResumeLocationFromString(sql))
 	output, err := gsql.AnalyzeNextStatement(location, s.options, s.tables.build(s.frontEnd), s.types)
-	if end = int(must(location.BytePosition())); end == 0 {
+	end = int(must(location.BytePosition()))
+	if end == 0 {
 		end = len(sql) // A statement that does not parse has no known end.
 	}
 	if err != nil {

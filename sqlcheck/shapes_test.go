@@ -79,7 +79,8 @@ func TestEveryShapeInEveryLayout(t *testing.T) {
 				}
 				seen[job.SQL] = true
 			}
-			if t.Logf("analysed %d queries and scripts", len(seen)); len(seen) < 50 {
+			t.Logf("analysed %d queries and scripts", len(seen))
+			if len(seen) < 50 {
 				t.Error("too few statements were sent")
 			}
 		})

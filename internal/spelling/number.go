@@ -69,11 +69,14 @@ type Numbers struct {
 
 // Add takes in a value. One that is no number in any format says nothing, and is the caller's to judge.
 func (n *Numbers) Add(text string) {
-	if text = strings.TrimSpace(text); strings.TrimLeft(text, "0123456789") == "" || !numeral.MatchString(text) {
+	text = strings.TrimSpace(text)
+	if strings.TrimLeft(text, "0123456789") == "" || !numeral.MatchString(text) {
 		return
 	}
 	n.grouped = n.grouped || strings.ContainsAny(text, ","+otherGroupers)
-	switch point, comma := withPoint.MatchString(text), withComma.MatchString(text); {
+	point := withPoint.MatchString(text)
+	comma := withComma.MatchString(text)
+	switch {
 	case !point && !comma:
 		n.neither = cmp.Or(n.neither, text)
 	case !comma:
@@ -81,7 +84,8 @@ func (n *Numbers) Add(text string) {
 	case !point:
 		n.comma = cmp.Or(n.comma, text)
 	case strings.ContainsAny(text, ".,"):
-		if n.either = cmp.Or(n.either, text); !strings.HasSuffix(text, "000") {
+		n.either = cmp.Or(n.either, text)
+		if !strings.HasSuffix(text, "000") {
 			n.thousands = DecimalPoint
 			if strings.Contains(text, ".") {
 				n.thousands = DecimalComma

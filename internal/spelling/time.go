@@ -61,7 +61,10 @@ func (l Layout) Parse(text string, zone *time.Location) (time.Time, bool) {
 		n, _ := strconv.Atoi(digits)
 		return n
 	}
-	year, month, day, hour := number(field("year")), number(field("month")), number(field("day")), number(field("hour"))
+	year := number(field("year"))
+	month := number(field("month"))
+	day := number(field("day"))
+	hour := number(field("hour"))
 	switch digits := len(field("year")); {
 	case digits == 2 && year < PivotYear:
 		year += 2000

@@ -6,9 +6,7 @@ package sqlgen
 
 import (
 	"cmp"
-	"slices"
 
-	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/spelling"
 )
 
@@ -50,64 +48,6 @@ type Dialect interface {
 
 	// Assert is a statement that fails with message, and dooms the transaction, unless condition is true.
 	Assert(condition, message string) string
-}
-
-// Times outside these bounds, infinity among them, are undated. The margin at each end keeps a time
-// within the years 1 to 9999 in every zone. LatestSecond is LatestTime in seconds since 1970.
-const (
-	EarliestTime = "0001-01-03"
-	LatestTime   = "9999-12-30"
-	LatestSecond = 253402128000
-)
-
-// Clock is a time column as an engine reads it. Each expression is NULL for an undated row.
-type Clock struct {
-	// Moment is the time, and Order the same at its stored precision.
-	Moment, Order string
-	// Day counts days from 1970-01-01. It lies between FirstDay and LastDay.
-	Day string
-	// Micros turns a Moment into microseconds since 1970-01-01 UTC.
-	Micros func(moment string) string
-	// Around, if set, gives a condition on the stored column that lets the engine skip data.
-	// It must hold for every row of the days, and may hold for others.
-	Around func(from, to audit.Date) string
-	// AroundUndated, if set, is the same for the undated rows.
-	AroundUndated string
-}
-
-// The named ways of reading text or a number as a time. Any other format is a strptime pattern.
-const (
-	FormatISO          = "iso"
-	FormatYearFirst    = "year-first"
-	FormatMonthName    = "month-name"
-	FormatMonthFirst   = "month-first"
-	FormatDayFirst     = "day-first"
-	FormatGo           = "go"
-	FormatJava         = "java"
-	FormatApache       = "apache"
-	FormatEpochSeconds = "epoch-s"
-	FormatEpochMillis  = "epoch-ms"
-	FormatEpochMicros  = "epoch-us"
-	FormatEpochNanos   = "epoch-ns"
-	// FormatNumber is for an arrival column that holds a sequence number.
-	FormatNumber = "number"
-)
-
-// TimeFormats are the named formats of a time, in the order that detection prefers them.
-func TimeFormats() []string {
-	written := []string{FormatISO, FormatYearFirst, FormatMonthFirst, FormatDayFirst, FormatMonthName}
-	return slices.Concat(written, PrintedFormats(), EpochFormats())
-}
-
-// PrintedFormats read what some programs print, and ISO times too.
-func PrintedFormats() []string { return []string{FormatGo, FormatJava, FormatApache} }
-
-// CompactFormats are the patterns of digits alone that are detected.
-func CompactFormats() []string { return []string{"%Y%m%d", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S"} }
-
-// EpochFormats are the formats that read a number, the coarsest first.
-func EpochFormats() []string {
-	return []string{FormatEpochSeconds, FormatEpochMillis, FormatEpochMicros, FormatEpochNanos}
 }
 
 // Name is a table's name within its database.

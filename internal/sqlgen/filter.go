@@ -61,7 +61,8 @@ func (s *Source) Bounds(days Days) string {
 	}
 	var bounds []string
 	if days[0].From == Undated {
-		if bounds = append(bounds, s.clock.AroundUndated); s.clock.AroundUndated == "" {
+		bounds = append(bounds, s.clock.AroundUndated)
+		if s.clock.AroundUndated == "" {
 			return "TRUE"
 		}
 	}

@@ -40,9 +40,12 @@ func (s *Source) ReadsEveryKey() bool { return s.RowStore || s.Rule.DiffColumn !
 func (s *Source) View(name Name) string {
 	table := s.Table
 	if table.Readable != "" {
-		table.From, table.StagedText, table.Columns = table.Readable, nil, slices.Clone(table.Columns)
+		table.From = table.Readable
+		table.StagedText = nil
+		table.Columns = slices.Clone(table.Columns)
 		for i, column := range table.Columns {
-			table.Columns[i].SQL, table.Columns[i].Parsed = "t."+table.Dialect.Quote(column.Name), ""
+			table.Columns[i].SQL = "t." + table.Dialect.Quote(column.Name)
+			table.Columns[i].Parsed = ""
 		}
 	}
 	var shown []string

@@ -10,7 +10,8 @@ import (
 func (c Column) Ungrouped(d Dialect) Column {
 	if c.NumberFormat != spelling.Plain {
 		from, to := c.NumberFormat.Translation()
-		c.SQL, c.NumberFormat = fmt.Sprintf("TRANSLATE(%s, %s, %s)", d.Text(c), d.Literal(from), d.Literal(to)), spelling.Plain
+		c.SQL = fmt.Sprintf("TRANSLATE(%s, %s, %s)", d.Text(c), d.Literal(from), d.Literal(to))
+		c.NumberFormat = spelling.Plain
 	}
 	return c
 }
@@ -19,7 +20,8 @@ func (c Column) Ungrouped(d Dialect) Column {
 // Values that share a shape say the same about the column's format.
 func (t Table) NumberShapes(column Column) string {
 	point, comma := column, column
-	point.NumberFormat, comma.NumberFormat = spelling.DecimalPoint, spelling.DecimalComma
+	point.NumberFormat = spelling.DecimalPoint
+	comma.NumberFormat = spelling.DecimalComma
 	return Render(t.Dialect, "number_shapes", struct{ From, All, Text, Point, Comma string }{
 		t.From, t.All(), t.Dialect.Text(column), t.Dialect.Number(point), t.Dialect.Number(comma),
 	})

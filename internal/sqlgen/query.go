@@ -107,7 +107,8 @@ func (s *Source) Classify(scope Scope, how Classification) string {
 	clocks := []Term{{"copies", s.Micros("moment")}}
 	if s.HasLateness() {
 		arrival := s.arrivalClock()
-		carry, clocks = append(carry, Term{"arrived", arrival.Moment}), append(clocks, Term{"arrivals", arrival.Micros("arrived")})
+		carry = append(carry, Term{"arrived", arrival.Moment})
+		clocks = append(clocks, Term{"arrivals", arrival.Micros("arrived")})
 	}
 	return Render(s.Dialect, "classify", struct {
 		selection

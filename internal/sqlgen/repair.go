@@ -160,9 +160,11 @@ func (r Repair) data(window Window, after, removed *Source) scriptData {
 func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 	d := r.Source.Dialect
 	data := r.data(r.Repeats, r.Source, r.Source.At(d.Reference(entry.Quarantine)))
-	data.Log, data.LogVersion = d.Reference(Name{entry.Table.Schema, LogTable}), LogVersion
+	data.Log = d.Reference(Name{entry.Table.Schema, LogTable})
+	data.LogVersion = LogVersion
 	data.PlanID, data.Step = d.Literal(entry.PlanID), entry.Step
-	data.Action, data.Actor = d.Literal(string(action)), d.Literal(entry.Actor)
+	data.Action = d.Literal(string(action))
+	data.Actor = d.Literal(entry.Actor)
 	data.LoggedNames = strings.Join([]string{d.Literal(entry.Table.Table), d.Literal(entry.Quarantine.Schema), d.Literal(entry.Quarantine.Table)}, ", ")
 	data.QuarantineName = entry.Quarantine
 	data.Turn = TurnLock(d, entry.Table)
@@ -175,9 +177,12 @@ func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 		}
 	}
 	if r.Source.RowStore {
-		data.Before.Source, data.After.Source = r.Source.staged(rowsBefore), r.Source.staged(rowsAfter)
-		data.Ranking.Source, data.Survivors.Source = data.Before.Source, data.After.Source
-		data.Ranking.OnlyRepeatedKeys, data.Survivors.OnlyRepeatedKeys = true, true
+		data.Before.Source = r.Source.staged(rowsBefore)
+		data.After.Source = r.Source.staged(rowsAfter)
+		data.Ranking.Source = data.Before.Source
+		data.Survivors.Source = data.After.Source
+		data.Ranking.OnlyRepeatedKeys = true
+		data.Survivors.OnlyRepeatedKeys = true
 		data.Ranking.Carry = []Term{{"row_home", "t.unreplay_home"}, {"row_id", "t.unreplay_id"}}
 		data.Ordering.Source = data.Before.Source
 		data.Ordering.OnlyRepeatedKeys = true

@@ -43,11 +43,13 @@ func newScript(dialect Dialect, name string, data scriptData) Script {
 		if kind == markCheck {
 			step.Check = new(checkNamed(title))
 			step.Setup = title == checkTableUnchanged
-			step.Condition, step.SQL = step.SQL, dialect.Assert(step.SQL, step.Check.message())
+			step.Condition = step.SQL
+			step.SQL = dialect.Assert(step.SQL, step.Check.message())
 			if title == CheckRepeatsWithinDays && !data.Table.HasPartitions() {
 				step.Confinement = &Confinement{data.Table.Source, data.Table.scope.Read.Days, data.Ranking.scope.Read.Days}
 			}
-			if step.Purpose = "Prove that " + step.Check.Claim; step.Check.Refusal != "" {
+			step.Purpose = "Prove that " + step.Check.Claim
+			if step.Check.Refusal != "" {
 				step.Purpose = "Check that " + step.Check.Claim
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/convention"
+	"github.com/unreplay/unreplay/internal/spelling"
 )
 
 // Source is a table under a rule. Its methods are the expressions that the templates use.
@@ -55,7 +56,10 @@ func NewSource(table Table, rule audit.Rule) *Source {
 	}
 	s.parts = s.payload
 	if packed := table.StagedText; packed != nil {
-		s.key, s.payload, s.parts, s.delivery = packed.Key, []Column{packed.Payload}, packed.Parts, []Column{packed.Digest}
+		s.key = packed.Key
+		s.payload = []Column{packed.Payload}
+		s.parts = packed.Parts
+		s.delivery = []Column{packed.Digest}
 		if s.keyIsPayload() {
 			s.key, s.payload = s.payload, nil
 		}
@@ -78,7 +82,9 @@ func (t Table) Names() []string {
 // At returns the source read from a plain copy of its table.
 func (s *Source) At(from string) *Source {
 	table := s.Table
-	table.From, table.Partitioning, table.Columns = from, nil, slices.Clone(table.Columns)
+	table.From = from
+	table.Partitioning = nil
+	table.Columns = slices.Clone(table.Columns)
 	for i, column := range table.Columns {
 		if column.StoredAs != "" {
 			table.Columns[i].SQL = "t." + table.Dialect.Quote(column.StoredAs)
@@ -227,7 +233,7 @@ func (s *Source) ordering(name, format string) string {
 	switch {
 	case column.Kind != KindText:
 		return column.SQL
-	case format == FormatNumber:
+	case format == spelling.FormatNumber:
 		return s.Dialect.Number(column)
 	}
 	return s.Dialect.Clock(column, format, s.Rule.TZ).Order
@@ -235,8 +241,8 @@ func (s *Source) ordering(name, format string) string {
 
 // arrivalClock is nil unless arrivals are times.
 func (s *Source) arrivalClock() *Clock {
-	if s.Rule.ArrivalColumn == "" || s.Rule.ArrivalFormat == FormatNumber ||
-		(s.Column(s.Rule.ArrivalColumn).Kind == KindNumber && !slices.Contains(EpochFormats(), s.Rule.ArrivalFormat)) {
+	if s.Rule.ArrivalColumn == "" || s.Rule.ArrivalFormat == spelling.FormatNumber ||
+		(s.Column(s.Rule.ArrivalColumn).Kind == KindNumber && !slices.Contains(spelling.EpochFormats(), s.Rule.ArrivalFormat)) {
 		return nil
 	}
 	return new(s.Dialect.Clock(s.Column(s.Rule.ArrivalColumn), s.Rule.ArrivalFormat, s.Rule.TZ))

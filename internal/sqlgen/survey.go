@@ -24,7 +24,8 @@ func (s *Source) Survey(parts []Part) string {
 	for _, part := range parts {
 		source, window := s, Window{Days: part.Days}
 		if part.RowsOnly {
-			if source = s.WithoutKey(); len(part.Days.Dated()) == 0 {
+			source = s.WithoutKey()
+			if len(part.Days.Dated()) == 0 {
 				window.Partitions = s.loadedSince(parts[0].Days)
 			}
 		}

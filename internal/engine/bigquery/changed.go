@@ -6,20 +6,24 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/unreplay/unreplay/internal/engine"
+
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
-// unsettled is the partition of streamed rows that have none yet, and of values outside the partitioned range.
-const unsettled = "__UNPARTITIONED__"
+// unpartitioned is the partition of streamed rows that have none yet, and of values outside the partitioned range.
+const unpartitioned = "__UNPARTITIONED__"
 
 // ChangedSince implements engine.Tracker, from the times at which partitions were last modified.
 func (t *table) ChangedSince(ctx context.Context, since time.Time) (condition, missed string, err error) {
 	if t.resource.Type != "TABLE" {
-		return "", "", fault.Inputf("--changed-since goes by the times of a table's partitions, and %s has none of its own; use --last", t.name)
+		return "", "", fault.Inputf("--changed-since goes by the times of a table's partitions, and %s has none of its own; use --last",
+			t.name)
 	}
-	rows, err := t.Query(ctx, fmt.Sprintf("SELECT partition_id FROM %s.%s.INFORMATION_SCHEMA.PARTITIONS\nWHERE table_name = %s AND last_modified_time >= TIMESTAMP_MICROS(%d)",
+	rows, err := engine.Select[string](ctx, t, fmt.Sprintf("SELECT partition_id FROM %s.%s.INFORMATION_SCHEMA.PARTITIONS\n"+
+		"WHERE table_name = %s AND last_modified_time >= TIMESTAMP_MICROS(%d)",
 		quote(t.name.Project), quote(t.name.Dataset), literal(t.name.Table), since.UnixMicro()))
 	partitioning := t.table.Partitioning
 	if partitioning == nil {
@@ -27,11 +31,12 @@ func (t *table) ChangedSince(ctx context.Context, since time.Time) (condition, m
 	}
 	// Buffered rows of an ingestion-time table have changed no partition yet.
 	spans := []sqlgen.Span{{From: sqlgen.Undated, To: sqlgen.Undated}}
-	for _, row := range rows {
-		spans = append(spans, t.partitionNumbers(row[0])...)
+	for _, id := range rows {
+		spans = append(spans, t.partitionNumbers(id)...)
 	}
 	if t.resource.StreamingBuffer != nil && !partitioning.ByLoadTime {
-		missed = "rows in the streaming buffer have changed no partition yet, so any on older days were not checked; a later run whose period overlaps this one by two hours finds them"
+		missed = "rows in the streaming buffer have changed no partition yet, so any on older days were not checked; " +
+			"a later run whose period overlaps this one by two hours finds them"
 	}
 	return partitioning.Filter(sqlgen.NewDays(spans...).Coarsen(100)), missed, err
 }
@@ -43,7 +48,7 @@ func (t *table) partitionNumbers(id string) []sqlgen.Span {
 	}
 	if byRange := t.resource.RangePartitioning; byRange != nil {
 		r := byRange.Range
-		if id == unsettled {
+		if id == unpartitioned {
 			return []sqlgen.Span{{From: -1, To: -1}, {From: partitionsIn(r), To: sqlgen.LastDay}}
 		}
 		if start, err := strconv.ParseInt(id, 10, 64); err == nil {
@@ -52,7 +57,7 @@ func (t *table) partitionNumbers(id string) []sqlgen.Span {
 		}
 		return sqlgen.AllDays()
 	}
-	if id == unsettled {
+	if id == unpartitioned {
 		// BigQuery partitions the years 1960 to 2159.
 		year := func(n int) audit.Date { return audit.DateOf(time.Date(n, 1, 1, 0, 0, 0, 0, time.UTC)) }
 		return []sqlgen.Span{{From: sqlgen.FirstDay, To: year(1960) - 1}, {From: year(2160), To: sqlgen.LastDay}}

@@ -35,7 +35,8 @@ func (e *Engine) connect(ctx context.Context, project string) (connection, error
 		return connection{}, err
 	}
 	c := connection{Engine: e}
-	if c.jobs, err = bigquery.NewClient(ctx, project, options...); err == nil {
+	c.jobs, err = bigquery.NewClient(ctx, project, options...)
+	if err == nil {
 		c.metadata, err = bq.NewService(ctx, options...)
 	}
 	return c, err

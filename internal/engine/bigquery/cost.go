@@ -102,7 +102,8 @@ func (t *table) EstimateScript(ctx context.Context, script sqlgen.Script) (int64
 			estimates[sql] = estimate
 		}
 		// A DELETE is billed for what it reads, and again for the partitions that it changes.
-		if total += estimates[sql]; sql == script.Ranked && strings.HasPrefix(step.SQL, "DELETE ") {
+		total += estimates[sql]
+		if sql == script.Ranked && strings.HasPrefix(step.SQL, "DELETE ") {
 			total += estimates[sql]
 		}
 	}

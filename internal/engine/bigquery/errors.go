@@ -35,7 +35,8 @@ func explain(err error) error {
 	}
 	var reason, message string
 	if reply, ok := errors.AsType[*googleapi.Error](err); ok {
-		if message = reply.Message; len(reply.Errors) > 0 {
+		message = reply.Message
+		if len(reply.Errors) > 0 {
 			reason = reply.Errors[0].Reason
 		}
 	} else if failure, ok := errors.AsType[*bigquery.Error](err); ok {

@@ -101,7 +101,8 @@ func TestALostReplyNeverRepeatsTheRepair(t *testing.T) {
 	})
 	u.Inject(&bqtest.Fault{Match: []string{"BEGIN TRANSACTION"}, Times: 1, LoseReply: true})
 	u.do(0, "Removed 1 row", dedupe.ActionApply)
-	if u.wantRows("p.d.q", "1"); u.scripts() != 1 {
+	u.wantRows("p.d.q", "1")
+	if u.scripts() != 1 {
 		t.Errorf("%d scripts ran", u.scripts())
 	}
 }
@@ -175,7 +176,8 @@ func TestAPurgeThatFailsAfterItsCommit(t *testing.T) {
 	u.do(0, "Emptied the quarantine, which may not have been dropped", dedupe.ActionPurge)
 	u.wantRows("p.d.q", "0")
 	u.BeforeEachStatement(nil)
-	if u.do(0, "Dropped the quarantine", dedupe.ActionPurge); u.Table("p.d.q") != nil {
+	u.do(0, "Dropped the quarantine", dedupe.ActionPurge)
+	if u.Table("p.d.q") != nil {
 		t.Error("the quarantine is still there")
 	}
 }

@@ -29,7 +29,8 @@ const (
 
 func (t *table) newQuery(sql string) *bigquery.Query {
 	query := t.jobs.Query(sql)
-	query.Location, query.Labels = t.resource.Location, map[string]string{"tool": "unreplay"}
+	query.Location = t.resource.Location
+	query.Labels = map[string]string{"tool": "unreplay"}
 	return query
 }
 
@@ -60,7 +61,8 @@ func readRows(ctx context.Context, job *bigquery.Job) ([]engine.Row, error) {
 	var rows []engine.Row
 	for err == nil {
 		var values []bigquery.Value
-		if err = results.Next(&values); err != nil {
+		err = results.Next(&values)
+		if err != nil {
 			break
 		}
 		row := make(engine.Row, len(values))
@@ -115,12 +117,14 @@ func (t *table) execute(ctx context.Context, name dedupe.Job, sql string, allowa
 	}
 	query := t.newQuery(sql)
 	query.JobID, query.MaxBytesBilled = name.ID, allowance
-	if job, err = call(ctx, query.Run); err != nil {
+	job, err = call(ctx, query.Run)
+	if err != nil {
 		// The reply may be all that was lost.
 		refusal := err
 		lookup, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelPatience)
 		defer cancel()
-		if job, err = t.find(lookup, name); err != nil {
+		job, err = t.find(lookup, name)
+		if err != nil {
 			// A request that was cut off may still arrive, so only one that was turned down is known to be dead.
 			return nil, google.HasStatus(err, http.StatusNotFound) && wasTurnedDown(refusal), explain(refusal)
 		}
@@ -153,7 +157,8 @@ func (t *table) watch(ctx context.Context, job *bigquery.Job) (*bigquery.JobStat
 	defer cancel()
 	// Whether or not the request is heard, only the job's status says what happened.
 	_, _ = call(patient, func(ctx context.Context) (struct{}, error) { return struct{}{}, job.Cancel(ctx) })
-	if status, err = poll(patient, job, cancelPatience); err != nil {
+	status, err = poll(patient, job, cancelPatience)
+	if err != nil {
 		return nil, ctx.Err()
 	}
 	return status, nil

@@ -79,7 +79,8 @@ func rangePartitioning(column sqlgen.Column, r *bq.RangePartitioningRange) *sqlg
 				terms = append(terms, column.SQL+" IS NULL")
 			}
 			for _, span := range partitions.Intersect(sqlgen.Days{{From: -1, To: above}}) {
-				lower, upper := fmt.Sprintf("%s >= %d", column.SQL, start(span.From)), fmt.Sprintf("%s < %d", column.SQL, start(span.To+1))
+				lower := fmt.Sprintf("%s >= %d", column.SQL, start(span.From))
+				upper := fmt.Sprintf("%s < %d", column.SQL, start(span.To+1))
 				switch {
 				case span.From < 0 && span.To == above:
 					terms = append(terms, fmt.Sprintf("%s < 0 OR %[1]s >= 0", column.SQL))

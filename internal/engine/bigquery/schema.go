@@ -36,7 +36,9 @@ func describe(name TableName, metadata *bq.Table) sqlgen.Table {
 		}
 		table.Columns = append(table.Columns, column)
 	}
-	switch byTime, byRange := metadata.TimePartitioning, metadata.RangePartitioning; {
+	byTime := metadata.TimePartitioning
+	byRange := metadata.RangePartitioning
+	switch {
 	case byTime != nil && byTime.Field == "":
 		column := newColumn(loadTime, "TIMESTAMP")
 		column.SQL, column.StoredAs = "t."+loadTime, storedLoadTime

@@ -95,7 +95,8 @@ func (s store) try(sql string) (*client.RowIterator, error) {
 	ctx := context.Background()
 	job, err := s.client.Query(sql).Run(ctx)
 	for status := new(client.JobStatus); err == nil && !status.Done(); {
-		if status, err = job.Status(ctx); err == nil {
+		status, err = job.Status(ctx)
+		if err == nil {
 			err = status.Err()
 		}
 		time.Sleep(time.Millisecond)
@@ -151,13 +152,15 @@ func (s store) Read(t enginetest.T, name string) (events []enginetest.Event, exi
 	}
 	for err == nil {
 		var v []client.Value
-		if err = rows.Next(&v); err != nil {
+		err = rows.Next(&v)
+		if err != nil {
 			break
 		}
 		text := func(i int) (n sql.Null[string]) { n.V, n.Valid = v[i].(string); return n }
 		number := func(i int, unit int64) (n sql.Null[int64]) { n.V, n.Valid = v[i].(int64); n.V /= unit; return n }
 		e := enginetest.Event{Org: text(0), ID: text(1), Time: number(2, 1e6), Page: text(3), Amount: number(4, 1).V, LoadedAt: number(5, 1e6), Batch: number(6, 1)}
-		if events = append(events, e); s.byLoadTime && number(7, 1).V != loadDay(e) {
+		events = append(events, e)
+		if s.byLoadTime && number(7, 1).V != loadDay(e) {
 			t.Fatalf("%v has moved to the partition of day %v", e, v[7])
 		}
 	}

@@ -40,15 +40,18 @@ func (e *Engine) OpenTableToWrite(ctx context.Context, origin audit.Origin) (eng
 		return nil, err
 	}
 	t := &table{name: name, origin: audit.Origin{Source: Scheme + name.String(), BillingProject: origin.BillingProject}}
-	if t.connection, err = e.connect(ctx, cmp.Or(origin.BillingProject, name.Project)); err != nil {
+	t.connection, err = e.connect(ctx, cmp.Or(origin.BillingProject, name.Project))
+	if err != nil {
 		return nil, err
 	}
-	if t.resource, err = t.get(ctx, name); google.HasStatus(err, http.StatusNotFound) {
+	t.resource, err = t.get(ctx, name)
+	if google.HasStatus(err, http.StatusNotFound) {
 		return nil, t.notFound(ctx)
 	} else if err != nil {
 		return nil, explain(err)
 	}
-	if t.table = describe(name, t.resource); len(t.table.Columns) == 0 {
+	t.table = describe(name, t.resource)
+	if len(t.table.Columns) == 0 {
 		return nil, fault.Inputf("%s has no columns", name)
 	}
 	t.table.Guard = t.guard()
@@ -56,7 +59,8 @@ func (e *Engine) OpenTableToWrite(ctx context.Context, origin audit.Origin) (eng
 		policies, err := call(ctx, func(ctx context.Context) (*bq.ListRowAccessPoliciesResponse, error) {
 			return t.metadata.RowAccessPolicies.List(name.Project, name.Dataset, name.Table).Context(ctx).Do()
 		})
-		t.filtered, t.filteredErr = err == nil && len(policies.RowAccessPolicies) > 0, explain(err)
+		t.filtered = err == nil && len(policies.RowAccessPolicies) > 0
+		t.filteredErr = explain(err)
 	}
 	return t, ctx.Err()
 }

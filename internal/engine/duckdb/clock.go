@@ -10,19 +10,18 @@ import (
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
-const earliestTime, latestTime = "'" + sqlgen.EarliestTime + "'", "'" + sqlgen.LatestTime + "'"
-
 // Clock relies on the session's zone being UTC.
 func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
 	column, format = column.Respelled(d, format)
 	if column.Kind != sqlgen.KindTime {
 		moment, zoned := parseTime(column, format, zone)
 		clock := newClock(moment, zoned, zone)
-		// A parsed time stops at microseconds, and the order must not.
-		clock.Order = fmt.Sprintf(`CAST(epoch_us(%s) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(%s AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER)`, moment, column.SQL)
-		if slices.Contains(sqlgen.EpochFormats(), format) {
-			clock.Order = fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN %s END", moment, d.Number(column))
+		if slices.Contains(spelling.EpochFormats(), format) {
+			clock.Order = sqlgen.When(moment+" IS NOT NULL", d.Number(column))
+			return clock
 		}
+		nanos := fmt.Sprintf(`CAST(rpad(regexp_extract(CAST(%s AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER)`, column.SQL)
+		clock.Order = sqlgen.NanosecondOrder("epoch_us("+moment+")", "HUGEINT", nanos)
 		return clock
 	}
 	zoned := strings.Contains(column.Type, "TZ") || strings.Contains(column.Type, "TIME ZONE")
@@ -36,16 +35,13 @@ func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
 	if strings.Contains(column.Type, "_") { // Seconds, milliseconds or nanoseconds.
 		moment = fmt.Sprintf("TRY_CAST(%s AS %s)", moment, literal)
 	}
-	inBounds := fmt.Sprintf("%s BETWEEN %s AND %s", moment, earliestTime, latestTime)
-	clock := newClock(fmt.Sprintf("CASE WHEN %s THEN %s END", inBounds, moment), zoned, zone)
-	clock.Order = fmt.Sprintf("CASE WHEN %s THEN %s END", inBounds, column.SQL)
-	clock.Around = func(from, to audit.Date) string {
-		if zoned && zone != "UTC" {
-			from, to = from-1, to+1
-		}
-		return fmt.Sprintf("(%s >= %s '%s' AND %[1]s < %[2]s '%[4]s')", moment, literal, max(from, sqlgen.FirstDay), min(to+1, sqlgen.LastDay))
-	}
-	clock.AroundUndated = fmt.Sprintf("(%s IS NULL OR %[1]s < %s OR %[1]s > %[3]s)", moment, earliestTime, latestTime)
+	inBounds := sqlgen.InBounds(moment)
+	clock := newClock(sqlgen.When(inBounds, moment), zoned, zone)
+	clock.Order = sqlgen.When(inBounds, column.SQL)
+	clock.Around = sqlgen.AroundDays(zoned, zone, func(first, end audit.Date) string {
+		return fmt.Sprintf("(%s >= %s '%s' AND %[1]s < %[2]s '%[4]s')", moment, literal, first, min(end, sqlgen.LastDay))
+	})
+	clock.AroundUndated = sqlgen.OutOfBounds(moment, "")
 	return clock
 }
 
@@ -76,22 +72,22 @@ func newClock(moment string, zoned bool, zone string) sqlgen.Clock {
 // read 07-09-26 as the year 7, and accept "infinity".
 func parseTime(column sqlgen.Column, format, zone string) (moment string, zoned bool) {
 	value := fmt.Sprintf("trim(CAST(%s AS VARCHAR))", column.SQL)
-	if unit := slices.Index(sqlgen.EpochFormats(), format); unit >= 0 {
+	if unit, ok := spelling.EpochUnitOf(format); ok {
 		return parseEpoch(column, unit), true
 	}
 	switch format {
-	case sqlgen.FormatISO:
+	case spelling.FormatISO:
 		if column.Parsed != "" {
 			return fmt.Sprintf("CASE WHEN %s <> 0 THEN make_timestamptz(%[1]s) ELSE %s END", column.Parsed, parseISO(value, zone)), true
 		}
 		return parseISO(value, zone), true
-	case sqlgen.FormatYearFirst:
+	case spelling.FormatYearFirst:
 		return parseLayout(value, spelling.YearFirst, zone), true
-	case sqlgen.FormatMonthFirst:
+	case spelling.FormatMonthFirst:
 		return parseDayAndMonth(value, "%m/%d/%Y", spelling.MonthFirst, zone), true
-	case sqlgen.FormatDayFirst:
+	case spelling.FormatDayFirst:
 		return parseDayAndMonth(value, "%d/%m/%Y", spelling.DayFirst, zone), true
-	case sqlgen.FormatMonthName:
+	case spelling.FormatMonthName:
 		return parseLayout(value, spelling.MonthName, zone), true
 	}
 	// strptime reads these words as 1900-01-01, whatever the pattern.
@@ -105,26 +101,24 @@ func parseISO(value, zone string) string {
 		moment = fmt.Sprintf(`CASE WHEN regexp_matches(%s, '[ T]\d+:[\d:.]*[^\d:.]') THEN %s ELSE timezone(%s, TRY_CAST(%[1]s AS TIMESTAMP)) END`,
 			value, moment, Literal(zone))
 	}
-	return fmt.Sprintf("CASE WHEN (%s LIKE '____-%%' OR %[1]s LIKE '____/%%') AND %[1]s >= '1000' AND %[1]s < %s THEN %s END", value, latestTime, moment)
+	hasYear := fmt.Sprintf("(%s LIKE '____-%%' OR %[1]s LIKE '____/%%') AND %[1]s >= '1000' AND %[1]s < '%s'", value, spelling.LatestTime)
+	return sqlgen.When(hasYear, moment)
 }
 
-// parseEpoch reads seconds since 1970 if unit is 0, and a unit 1,000 times finer for each step above.
-func parseEpoch(column sqlgen.Column, unit int) string {
+func parseEpoch(column sqlgen.Column, unit spelling.EpochUnit) string {
 	exact := epochMoment(dialect{}.Number(column), unit)
 	if column.Kind != sqlgen.KindText {
 		return exact
 	}
 	// Text is many times quicker to read as a BIGINT than as a wide DECIMAL, but would be rounded.
 	whole := fmt.Sprintf("TRY_CAST(%s AS BIGINT)", column.SQL)
-	return fmt.Sprintf("CASE WHEN CAST(%s AS VARCHAR) = %s THEN %s ELSE %s END", whole, dialect{}.Text(column), epochMoment(whole, unit), exact)
+	return fmt.Sprintf("CASE WHEN CAST(%s AS VARCHAR) = %s THEN %s ELSE %s END",
+		whole, dialect{}.Text(column), epochMoment(whole, unit), exact)
 }
 
-func epochMoment(number string, unit int) string {
-	micros := []string{"%s * 1000000", "%s * 1000", "%s", "CAST(%s AS HUGEINT) // 1000"}[unit]
-	return fmt.Sprintf("CASE WHEN %s BETWEEN 0 AND %s THEN make_timestamptz(CAST(%s AS BIGINT)) END",
-		number, fmt.Sprint(sqlgen.LatestSecond)+strings.Repeat("000", unit), fmt.Sprintf(micros, number))
+func epochMoment(number string, unit spelling.EpochUnit) string {
+	micros := sqlgen.EpochMicros(number, unit, "CAST(%s AS HUGEINT) // 1000")
+	return sqlgen.When(sqlgen.EpochInBounds(number, unit), "make_timestamptz(CAST("+micros+" AS BIGINT))")
 }
 
-func bounded(moment string) string {
-	return fmt.Sprintf("CASE WHEN %s BETWEEN %s AND %s THEN %[1]s END", moment, earliestTime, latestTime)
-}
+func bounded(moment string) string { return sqlgen.When(sqlgen.InBounds(moment), moment) }

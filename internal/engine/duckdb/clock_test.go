@@ -2,10 +2,17 @@ package duckdb
 
 import (
 	"fmt"
+	"github.com/unreplay/unreplay/internal/engine"
 	"testing"
 
-	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/spelling"
 )
+
+// misreadings is how many times were read, and one that was read wrongly.
+type misreadings struct {
+	Count   int
+	Misread string
+}
 
 func TestWholeEpochsAreReadAsOthersAre(t *testing.T) {
 	session, err := Engine{}.Connect(t.Context())
@@ -14,14 +21,17 @@ func TestWholeEpochsAreReadAsOthersAre(t *testing.T) {
 	}
 	defer session.Close()
 	const values = `SELECT prefix || digits || repeat('0', zeros) || suffix AS value
-		FROM unnest(['', '-', ' ', '+', '0']) AS a(prefix), unnest(['0', '1757239207', '253402128000', '253402128001', '9223372036854775807']) AS b(digits),
+		FROM unnest(['', '-', ' ', '+', '0']) AS a(prefix),
+		unnest(['0', '1757239207', '253402128000', '253402128001', '9223372036854775807']) AS b(digits),
 		range(10) AS c(zeros), unnest(['', '999', '.5', 'e1', ' ', 'x']) AS d(suffix)`
 	column := newColumn("value", "VARCHAR")
-	for unit, format := range sqlgen.EpochFormats() {
-		rows, err := session.Query(t.Context(), fmt.Sprintf("SELECT COUNT(%s), MIN(value) FILTER (%[1]s IS DISTINCT FROM %s) FROM (%s) AS t",
+	for _, format := range spelling.EpochFormats() {
+		unit, _ := spelling.EpochUnitOf(format)
+		got, err := engine.SelectOne[misreadings](t.Context(), session, fmt.Sprintf(
+			"SELECT COUNT(%s), MIN(value) FILTER (%[1]s IS DISTINCT FROM %s) FROM (%s) AS t",
 			parseEpoch(column, unit), epochMoment(dialect{}.Number(column), unit), values))
-		if err != nil || rows[0].Int(0) < 100 || rows[0][1] != "" {
-			t.Errorf("as %s, the count of times and one that is read differently are %q (%v)", format, rows, err)
+		if err != nil || got.Count < 100 || got.Misread != "" {
+			t.Errorf("as %s, the count of times and one that is read differently are %v (%v)", format, got, err)
 		}
 	}
 }

@@ -5,6 +5,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/spelling"
+
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
@@ -17,7 +20,8 @@ func TestPlainISOIsWhatTheEngineReads(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	spell := func() []byte {
-		text := fmt.Sprintf("%04d-%02d-%02d", []int{1850 + random.IntN(1200), 1900, 1969, 2000, 2024}[random.IntN(5)], random.IntN(14), random.IntN(33))
+		text := fmt.Sprintf("%04d-%02d-%02d", []int{1850 + random.IntN(1200), 1900, 1969, 2000, 2024}[random.IntN(5)],
+			random.IntN(14), random.IntN(33))
 		if random.IntN(10) > 0 {
 			offset := fmt.Sprintf("%s%02d", pick("+", "-"), random.IntN(18))
 			text += fmt.Sprintf("%s%02d:%02d:%02d", pick("T", " "), random.IntN(25), random.IntN(61), random.IntN(61)) +
@@ -35,7 +39,7 @@ func TestPlainISOIsWhatTheEngineReads(t *testing.T) {
 		read := newFrame(columns)
 		for read.rows() < 50_000 {
 			text := spell()
-			if micros, ok := plainISO(text, zone == "UTC"); ok {
+			if micros, ok := spelling.PlainISO(text, zone == "UTC"); ok {
 				read.addNumber(0, uint64(micros))
 				read.addText(0, text)
 			}
@@ -43,10 +47,11 @@ func TestPlainISOIsWhatTheEngineReads(t *testing.T) {
 		if err := session.create(t.Context(), "times", columns, func(add func(*frame) error) error { return add(&read) }); err != nil {
 			t.Fatal(err)
 		}
-		clock := dialect{}.Clock(columns[1], sqlgen.FormatISO, zone)
-		rows, err := session.Query(t.Context(), fmt.Sprintf("SELECT COUNT(*), MIN(value) FILTER (micros IS DISTINCT FROM %s) FROM times AS t", clock.Micros(clock.Moment)))
-		if err != nil || rows[0].Int(0) != 50_000 || rows[0][1] != "" {
-			t.Errorf("in %s, the count of times and one that is read differently are %q (%v)", zone, rows, err)
+		clock := dialect{}.Clock(columns[1], spelling.FormatISO, zone)
+		const query = "SELECT COUNT(*), MIN(value) FILTER (micros IS DISTINCT FROM %s) FROM times AS t"
+		got, err := engine.SelectOne[misreadings](t.Context(), session, fmt.Sprintf(query, clock.Micros(clock.Moment)))
+		if err != nil || got.Count != 50_000 || got.Misread != "" {
+			t.Errorf("in %s, the count of times and one that is read differently are %v (%v)", zone, got, err)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"hash/maphash"
 	"runtime"
 
+	"github.com/unreplay/unreplay/internal/spelling"
 	"github.com/unreplay/unreplay/internal/textfile"
 )
 
@@ -93,9 +94,9 @@ func (b *rowBatch) Add(row *textfile.Row) bool {
 	return f.hasRoom()
 }
 
-// addTime adds a value as plainISO reads it, or 0 to leave it to SQL. It returns what to stage of its text.
+// addTime adds a value as spelling.PlainISO reads it, or 0 to leave it to SQL. It returns what to stage of its text.
 func (b *rowBatch) addTime(i int, text []byte) []byte {
-	micros, ok := plainISO(text, b.inUTC)
+	micros, ok := spelling.PlainISO(text, b.inUTC)
 	if !ok {
 		micros = 0
 	}

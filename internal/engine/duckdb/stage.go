@@ -21,7 +21,7 @@ type staging struct {
 	forRepair bool
 	seed      maphash.Seed
 	times     int
-	// light leaves out the key and the payload, and dropsTime the text of each time that plainISO reads.
+	// light leaves out the key and the payload, and dropsTime the text of each time that spelling.PlainISO reads.
 	light, dropsTime   bool
 	wholeRowKey, inUTC bool
 

@@ -78,7 +78,8 @@ func (a address) String() string {
 	if a.user != "" {
 		text += a.user + "@"
 	}
-	if text += a.hosts; a.database != "" || len(a.parameters) > 0 {
+	text += a.hosts
+	if a.database != "" || len(a.parameters) > 0 {
 		text += "/" + a.database
 	}
 	if len(a.parameters) > 0 {
@@ -92,10 +93,12 @@ func (a address) pinned(config *pgconn.Config) address {
 	has := func(name string) bool {
 		return slices.ContainsFunc(a.parameters, func(parameter string) bool { return strings.HasPrefix(parameter, name+"=") })
 	}
-	hosts, ports := []string{config.Host}, []string{fmt.Sprint(config.Port)}
+	hosts := []string{config.Host}
+	ports := []string{fmt.Sprint(config.Port)}
 	for _, other := range config.Fallbacks {
 		if last := len(hosts) - 1; other.Host != hosts[last] || fmt.Sprint(other.Port) != ports[last] {
-			hosts, ports = append(hosts, other.Host), append(ports, fmt.Sprint(other.Port))
+			hosts = append(hosts, other.Host)
+			ports = append(ports, fmt.Sprint(other.Port))
 		}
 	}
 	a.parameters = slices.Clone(a.parameters)
@@ -106,7 +109,8 @@ func (a address) pinned(config *pgconn.Config) address {
 		a.parameters = append(a.parameters, "port="+strings.Join(ports, ","))
 	}
 	if a.database == "" && !has("dbname") {
-		if a.database = url.PathEscape(config.Database); config.Database == "" {
+		a.database = url.PathEscape(config.Database)
+		if config.Database == "" {
 			a.database = url.PathEscape(config.User)
 		}
 		a.database = strings.ReplaceAll(a.database, "@", "%40")
@@ -127,7 +131,8 @@ func (e *Engine) Admit(source string) (string, error) {
 	if e.secret == nil {
 		e.secret = map[string]string{}
 	}
-	e.secret[public.String()], e.secret[public.pinned(config).String()] = source, source
+	e.secret[public.String()] = source
+	e.secret[public.pinned(config).String()] = source
 	return public.String(), nil
 }
 

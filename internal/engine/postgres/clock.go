@@ -3,41 +3,41 @@ package postgres
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/spelling"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
-const earliestTime, latestTime = "'" + sqlgen.EarliestTime + "'", "'" + sqlgen.LatestTime + "'"
-
 func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
 	column, format = column.Respelled(d, format)
-	if unit := slices.Index(sqlgen.EpochFormats(), format); unit >= 0 && column.Kind != sqlgen.KindTime {
-		number, perSecond := d.Number(column), "1"+strings.Repeat("000", unit)
-		inBounds := fmt.Sprintf("CASE WHEN %s BETWEEN 0 AND %d%s THEN ", number, int64(sqlgen.LatestSecond), perSecond[1:])
-		clock := d.newClock(fmt.Sprintf("%sTIMESTAMPTZ 'epoch' + div(%s * 1000000, %s) * INTERVAL '1 microsecond' END", inBounds, number, perSecond), true, zone)
-		clock.Order = inBounds + number + " END"
+	unit, isEpoch := spelling.EpochUnitOf(format)
+	switch {
+	case column.Kind == sqlgen.KindTime:
+		return d.nativeClock(column, zone)
+	case isEpoch:
+		number := d.Number(column)
+		inBounds := sqlgen.EpochInBounds(number, unit)
+		moment := fmt.Sprintf("TIMESTAMPTZ 'epoch' + div(%s * 1000000, %s) * INTERVAL '1 microsecond'", number, unit.Count(1))
+		clock := d.newClock(sqlgen.When(inBounds, moment), true, zone)
+		clock.Order = sqlgen.When(inBounds, number)
 		return clock
 	}
-	if column.Kind != sqlgen.KindTime {
-		clock := d.newClock(d.parseTime(column, format, zone), true, zone)
-		// A parsed time stops at microseconds, and the order must not.
-		clock.Order = fmt.Sprintf("CAST(%s AS numeric) * 1000 + COALESCE(CAST(rpad(substring(%s FROM ':[0-9]+[.][0-9]{6}([0-9]+)'), 3, '0') AS integer), 0)",
-			clock.Micros(clock.Moment), d.Text(column))
-		return clock
-	}
-	zoned, literal := column.Base == "timestamp with time zone", column.Base
-	clock := d.newClock(fmt.Sprintf("CASE WHEN %s BETWEEN %s AND %s THEN %[1]s END", column.SQL, earliestTime, latestTime), zoned, zone)
-	// The bare column against constants of its own type, which is what an index and partition pruning need.
-	clock.Around = func(from, to audit.Date) string {
-		if zoned && zone != "UTC" {
-			from, to = from-1, to+1
-		}
-		return fmt.Sprintf("(%s >= %s '%s 00:00Z' AND %[1]s < %[2]s '%[4]s 00:00Z')", column.SQL, literal, max(from, sqlgen.FirstDay), min(to+1, sqlgen.LastDay))
-	}
-	clock.AroundUndated = fmt.Sprintf("(%s IS NULL OR %[1]s < %s OR %[1]s > %[3]s)", column.SQL, earliestTime, latestTime)
+	clock := d.newClock(d.parseTime(column, format, zone), true, zone)
+	nanos := fmt.Sprintf("COALESCE(CAST(rpad(substring(%s FROM ':[0-9]+[.][0-9]{6}([0-9]+)'), 3, '0') AS integer), 0)", d.Text(column))
+	clock.Order = sqlgen.NanosecondOrder(clock.Micros(clock.Moment), "numeric", nanos)
+	return clock
+}
+
+func (d dialect) nativeClock(column sqlgen.Column, zone string) sqlgen.Clock {
+	zoned := column.Base == "timestamp with time zone"
+	clock := d.newClock(sqlgen.When(sqlgen.InBounds(column.SQL), column.SQL), zoned, zone)
+	// An index and partition pruning need the bare column, compared with constants of its own type.
+	clock.Around = sqlgen.AroundDays(zoned, zone, func(first, end audit.Date) string {
+		return fmt.Sprintf("(%s >= %s '%s 00:00Z' AND %[1]s < %[2]s '%[4]s 00:00Z')", column.SQL, column.Base, first, min(end, sqlgen.LastDay))
+	})
+	clock.AroundUndated = sqlgen.OutOfBounds(column.SQL, "")
 	return clock
 }
 
@@ -71,7 +71,7 @@ const (
 
 func (d dialect) parseTime(column sqlgen.Column, format, zone string) string {
 	value := "btrim(" + d.Text(column) + ")"
-	if format != sqlgen.FormatISO && format != sqlgen.FormatYearFirst {
+	if format != spelling.FormatISO && format != spelling.FormatYearFirst {
 		pattern, order := reordering(format)
 		value = fmt.Sprintf("CASE WHEN %s ~ %s THEN regexp_replace(%[1]s, %[2]s, %[3]s) END", value, d.Literal(pattern), d.Literal(order))
 	}
@@ -89,11 +89,11 @@ var directive = regexp.MustCompile(`%-?.|[^%]+`)
 func reordering(format string) (pattern, order string) {
 	const dayAndMonth = `^([0-9]{1,2})[/.-]([0-9]{1,2})[/.-]([0-9]{4})( .*)?$`
 	switch format {
-	case sqlgen.FormatMonthFirst:
+	case spelling.FormatMonthFirst:
 		return dayAndMonth, `\3-\1-\2\4`
-	case sqlgen.FormatDayFirst:
+	case spelling.FormatDayFirst:
 		return dayAndMonth, `\3-\2-\1\4`
-	case sqlgen.FormatMonthName:
+	case spelling.FormatMonthName:
 		return "a^", ""
 	}
 	const number = "[0-9]{1,2}"
@@ -108,7 +108,8 @@ func reordering(format string) (pattern, order string) {
 		case forms[name] == "" || groups[name] != "" || len(groups) == 9:
 			return "a^", ""
 		default:
-			pattern, groups[name] = pattern+"("+forms[name]+")", fmt.Sprintf(`\%d`, len(groups)+1)
+			pattern = pattern + "(" + forms[name] + ")"
+			groups[name] = fmt.Sprintf(`\%d`, len(groups)+1)
 		}
 	}
 	if groups["M"] == "" && groups["H"]+groups["I"] != "" {

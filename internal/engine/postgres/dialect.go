@@ -47,7 +47,8 @@ func (d dialect) Identity(columns []sqlgen.Column) string {
 	terms := make([]string, len(columns))
 	for i, column := range columns {
 		// The output of xml drops its declaration.
-		if terms[i] = column.SQL; strings.TrimSuffix(column.Base, "[]") == "xml" {
+		terms[i] = column.SQL
+		if strings.TrimSuffix(column.Base, "[]") == "xml" {
 			terms[i] = fmt.Sprintf("CAST(%s AS text%s)", column.SQL, strings.TrimPrefix(column.Base, "xml"))
 		} else if inner := d.innerXML[column.SQL]; len(inner) > 0 {
 			terms[i] = "ROW(" + column.SQL + ", " + strings.Join(inner, ", ") + ")"

@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"github.com/unreplay/unreplay/internal/engine"
+
 	"github.com/unreplay/unreplay/internal/fault"
 )
 
@@ -13,7 +15,8 @@ var reasons = map[string]string{
 	"kind_v":  "WHERE is a view, which has no rows of its own; repair the table behind it",
 	"kind_m":  "WHERE is a materialized view; repair the table behind it, and refresh the view",
 	"kind_f":  "WHERE is a foreign table, whose rows cannot be told apart or changed in this transaction; repair it on its own server",
-	"child":   "WHAT inherits from it, and may have columns that would be neither compared nor restored; repair each child by its own name, or detach them with NO INHERIT",
+	"child": "WHAT inherits from it, and may have columns that would be neither compared nor restored; " +
+		"repair each child by its own name, or detach them with NO INHERIT",
 	"hidden_reference": "WHAT has a foreign key to WHERE, and this role cannot see all its rows to check " +
 		"that none refers to a copy; connect as a role with SELECT on it, and BYPASSRLS if it has row-level security",
 	"idle_reference": "the foreign key from WHAT to WHERE is not being enforced, so a row could come to refer " +
@@ -32,12 +35,13 @@ var reasons = map[string]string{
 
 // CheckRepair implements engine.Reader. The repair's transaction checks the same again, under its lock.
 func (t *table) CheckRepair(ctx context.Context) error {
-	rows, err := t.Query(ctx, t.catalog("obstacles", t.name))
+	rows, err := engine.Select[struct{ Kind, What, Where string }](ctx, t, t.catalog("obstacles", t.name))
 	if err != nil || len(rows) == 0 {
 		return err
 	}
 	first := rows[0]
-	return fault.Refusedf("cannot repair %s: %s", t.table.Label, strings.NewReplacer("WHAT", first[1], "WHERE", first[2]).Replace(reasons[first[0]]))
+	reason := strings.NewReplacer("WHAT", first.What, "WHERE", first.Where).Replace(reasons[first.Kind])
+	return fault.Refusedf("cannot repair %s: %s", t.table.Label, reason)
 }
 
 // cautions words each kind of row that the template of that name gives.
@@ -51,13 +55,13 @@ var cautions = map[string]string{
 }
 
 func (t *table) Warnings(ctx context.Context) []string {
-	rows, err := t.Query(ctx, t.catalog("cautions", t.name))
+	rows, err := engine.Select[struct{ Kind, What string }](ctx, t, t.catalog("cautions", t.name))
 	if err != nil {
 		return []string{"The table's publications and privileges could not be read: " + err.Error() + "."}
 	}
 	var warnings []string
 	for _, row := range rows {
-		warnings = append(warnings, strings.ReplaceAll(cautions[row[0]], "WHAT", row[1]))
+		warnings = append(warnings, strings.ReplaceAll(cautions[row.Kind], "WHAT", row.What))
 	}
 	return warnings
 }

@@ -16,19 +16,40 @@ import (
 // longestName is the bytes at which the server cuts a name, with only a notice. Cut short, it could be another table's.
 const longestName = 63
 
-func (s *session) listRelations(ctx context.Context) ([]engine.Row, error) {
-	return s.exec(ctx, `SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c.relispartition, pg_catalog.current_setting('search_path'),
-		  pg_catalog.has_table_privilege(c.oid, 'SELECT'::pg_catalog.text)
+// relation is a table or a view in the catalog, as the user's own session sees it.
+type relation struct {
+	Name        sqlgen.Name
+	IsVisible   bool
+	Kind        string
+	IsPartition bool
+	SearchPath  string
+	MayRead     bool
+}
+
+func (s *session) listRelations(ctx context.Context) ([]relation, error) {
+	rows, err := s.exec(ctx, `SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c.relispartition,
+		  pg_catalog.current_setting('search_path'), pg_catalog.has_table_privilege(c.oid, 'SELECT'::pg_catalog.text)
 		FROM pg_catalog.pg_class AS c JOIN pg_catalog.pg_namespace AS n ON n.oid OPERATOR(pg_catalog.=) c.relnamespace
 		WHERE c.relkind OPERATOR(pg_catalog.=) ANY ('{r,p,v,m,f}'::pg_catalog."char"[])
 		  AND n.nspname OPERATOR(pg_catalog.!~) '^(pg_|information_schema$)'::pg_catalog.text ORDER BY 1, 2`)
+	if err != nil {
+		return nil, err
+	}
+	relations := make([]relation, len(rows))
+	for i, row := range rows {
+		relations[i], err = engine.Decode[relation](row)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return relations, nil
 }
 
 // userTables spells the relations that are neither partitions nor ours.
-func userTables(rows []engine.Row) (names []string) {
+func userTables(rows []relation) (names []string) {
 	for _, row := range rows {
-		if row[4] == "f" && !strings.HasPrefix(row[1], "unreplay_") {
-			names = append(names, spell(sqlgen.Name{Schema: row[0], Table: row[1]}))
+		if !row.IsPartition && !strings.HasPrefix(row.Name.Table, "unreplay_") {
+			names = append(names, spell(row.Name))
 		}
 	}
 	return names
@@ -40,13 +61,15 @@ func (t *table) find(ctx context.Context, origin audit.Origin) error {
 	if err != nil {
 		return err
 	}
-	var found []engine.Row
+	var found []relation
 	listed := userTables(rows)
 	parts := readName(origin.Table)
 	for _, row := range rows {
-		name, visible := sqlgen.Name{Schema: row[0], Table: row[1]}, row[2] == "t"
+		name := row.Name
 		// SQL's reading folds letter case. The name exactly as it is typed counts too.
-		if slices.Equal(parts, row[:2]) || origin.Table == name.String() || (visible && (slices.Equal(parts, row[1:2]) || origin.Table == name.Table)) {
+		withSchema := slices.Equal(parts, []string{name.Schema, name.Table}) || origin.Table == name.String()
+		alone := slices.Equal(parts, []string{name.Table}) || origin.Table == name.Table
+		if withSchema || (row.IsVisible && alone) {
 			found = append(found, row)
 		}
 	}
@@ -57,16 +80,17 @@ func (t *table) find(ctx context.Context, origin audit.Origin) error {
 		return fault.Inputf("%s has no table %q. %s", origin.Source, origin.Table, suggest(origin.Table, listed))
 	case len(found) > 1:
 		return fault.Inputf("--table %q could be %s or %s; give the schema too, with each name in double quotes", origin.Table,
-			dialect{}.Reference(sqlgen.Name{Schema: found[0][0], Table: found[0][1]}), dialect{}.Reference(sqlgen.Name{Schema: found[1][0], Table: found[1][1]}))
+			dialect{}.Reference(found[0].Name), dialect{}.Reference(found[1].Name))
 	}
-	t.name = sqlgen.Name{Schema: found[0][0], Table: found[0][1]}
-	switch kind, path, mayLock := found[0][3], found[0][5], found[0][6] == "t"; {
+	t.name = found[0].Name
+	kind := found[0].Kind
+	switch {
 	case kind == "v":
 		// A view must give the rows that its user sees. It is never checksummed, and the system's functions still come first.
 		t.dialect.anyZone = true
 		t.opening += "\nSET LOCAL TimeZone TO DEFAULT; SET LOCAL IntervalStyle TO DEFAULT; SET LOCAL lc_monetary TO DEFAULT; " +
-			"SELECT set_config('search_path', " + t.dialect.Literal(strings.TrimSuffix("pg_catalog, "+path, ", ")) + ", TRUE)"
-	case (kind == "r" || kind == "p") && mayLock:
+			"SELECT set_config('search_path', " + t.dialect.Literal(strings.TrimSuffix("pg_catalog, "+found[0].SearchPath, ", ")) + ", TRUE)"
+	case (kind == "r" || kind == "p") && found[0].MayRead:
 		// Before the snapshot, as one taken just before a TRUNCATE would see no rows.
 		t.opening += "\nLOCK TABLE ONLY " + t.dialect.Reference(t.name) + " IN ACCESS SHARE MODE"
 	}
@@ -97,7 +121,8 @@ func readName(text string) (parts []string) {
 		if match == nil || text == match[0] && strings.HasSuffix(text, ".") {
 			return nil
 		}
-		parts, text = append(parts, strings.ReplaceAll(match[1], `""`, `"`)+words.LowerASCII(match[2])), text[len(match[0]):]
+		parts = append(parts, strings.ReplaceAll(match[1], `""`, `"`)+words.LowerASCII(match[2]))
+		text = text[len(match[0]):]
 	}
 	return parts
 }

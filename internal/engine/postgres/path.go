@@ -9,20 +9,26 @@ import (
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
-// composites holds, by a composite type's name, the rows that the "columns" template gives for it.
-type composites map[string][]engine.Row
+// catalogColumn is a row of the "columns" template.
+type catalogColumn struct {
+	Name, Type, Base, Category string
+	Generated                  bool
+}
+
+// composites holds, by a composite type's name, its fields.
+type composites map[string][]catalogColumn
 
 // learn adds the composite types among some columns, and those inside them.
-func (c composites) learn(ctx context.Context, reader engine.Reader, columns []engine.Row) error {
+func (c composites) learn(ctx context.Context, reader engine.Reader, columns []catalogColumn) error {
 	var d dialect
 	for _, column := range columns {
-		base, category := column[2], column[3]
-		if category != "C" || c[base] != nil {
+		base := column.Base
+		if column.Category != "C" || c[base] != nil {
 			continue
 		}
 		// A cast of the name would need a privilege on the type's schema, which reading the table does not.
 		relation := fmt.Sprintf("(SELECT typrelid FROM pg_type WHERE typtype = 'c' AND oid::regtype::text = %s)", d.Literal(base))
-		fields, err := reader.Query(ctx, sqlgen.Render(d, "columns", about{Relation: relation}))
+		fields, err := engine.Select[catalogColumn](ctx, reader, sqlgen.Render(d, "columns", about{Relation: relation}))
 		if err != nil {
 			return err
 		}
@@ -37,8 +43,8 @@ func (c composites) learn(ctx context.Context, reader engine.Reader, columns []e
 func (d dialect) Fields(column sqlgen.Column) []sqlgen.Column {
 	var fields []sqlgen.Column
 	for _, row := range d.composites[column.Base] {
-		field := newColumn(column.Name+"."+row[0], row[1], row[2], row[3])
-		field.SQL = "(" + column.SQL + ")." + d.Quote(row[0])
+		field := newColumn(column.Name+"."+row.Name, row.Type, row.Base, row.Category)
+		field.SQL = "(" + column.SQL + ")." + d.Quote(row.Name)
 		fields = append(fields, field)
 	}
 	return fields

@@ -60,7 +60,8 @@ func (e *Engine) connect(ctx context.Context, source string) (*session, error) {
 		return &pgconn.CancelRequestContextWatcherHandler{Conn: conn, DeadlineDelay: patience}
 	}
 	s := &session{pinned: public.pinned(config).String(), opening: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;\n" + settings()}
-	if s.conn, err = pgconn.ConnectConfig(ctx, config); err != nil {
+	s.conn, err = pgconn.ConnectConfig(ctx, config)
+	if err != nil {
 		return nil, explainConnect(ctx, public.String(), config.Password != "", err)
 	}
 	// Such a database holds any bytes, and would refuse to send those that are not UTF-8.
@@ -70,7 +71,8 @@ func (e *Engine) connect(ctx context.Context, source string) (*session, error) {
 	rows, err := s.exec(ctx, "SHOW server_version_num")
 	if err == nil {
 		number, _ := strconv.Atoi(rows[0][0])
-		if s.version = number / 10000; s.version < oldestServer {
+		s.version = number / 10000
+		if s.version < oldestServer {
 			err = fault.Inputf("the server is PostgreSQL %d, and unreplay needs %d or later", s.version, oldestServer)
 		}
 	}

@@ -63,7 +63,8 @@ func (t *table) catalog(template string, name sqlgen.Name) string {
 }
 
 func (t *table) describe(ctx context.Context) (err error) {
-	if t.table, _, err = t.Lookup(ctx, t.name); err != nil {
+	t.table, _, err = t.Lookup(ctx, t.name)
+	if err != nil {
 		return err
 	} else if len(t.table.Columns) == 0 {
 		return fault.Inputf("%s has no columns, or has just been dropped", t.table.Label)
@@ -74,7 +75,12 @@ func (t *table) describe(ctx context.Context) (err error) {
 	}
 	signature := t.catalog("signature", t.name)
 	referenceSignature := t.catalog("reference_signature", t.name)
-	row, err := engine.One(ctx, t, fmt.Sprintf(`SELECT (%s), pg_is_in_recovery(), EXISTS (SELECT 1 FROM pg_inherits JOIN pg_class AS c ON c.oid = inhrelid
+	state, err := engine.SelectOne[struct {
+		Signature              string
+		IsReplica, HasChildren bool
+		ReferenceSignature     string
+	}](ctx, t, fmt.Sprintf(
+		`SELECT (%s), pg_is_in_recovery(), EXISTS (SELECT 1 FROM pg_inherits JOIN pg_class AS c ON c.oid = inhrelid
 		WHERE inhparent = %s::regclass AND NOT c.relispartition), (%s)`,
 		signature, dialect{}.Literal(t.table.From), referenceSignature))
 	if err != nil {
@@ -84,14 +90,17 @@ func (t *table) describe(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	t.table.ID, _, _ = strings.Cut(row[0], " ")
+	t.table.ID, _, _ = strings.Cut(state.Signature, " ")
 	t.table.Guard = fmt.Sprintf("(%s) = %s\nAND (%s) = %s\nAND NOT EXISTS (\n%s)",
-		signature, dialect{}.Literal(row[0]), referenceSignature, dialect{}.Literal(row[3]), t.catalog("obstacles", t.name))
-	if t.notes = nil; row[1] == "t" {
+		signature, dialect{}.Literal(state.Signature),
+		referenceSignature, dialect{}.Literal(state.ReferenceSignature), t.catalog("obstacles", t.name))
+	t.notes = nil
+	if state.IsReplica {
 		t.notes = append(t.notes, "The server is a read replica, which may be behind its primary.")
 	}
-	if row[2] == "t" {
-		t.notes = append(t.notes, "Other tables inherit from this one. Their rows are compared by its columns alone, so those that differ only in columns of their own count as copies.")
+	if state.HasChildren {
+		t.notes = append(t.notes, "Other tables inherit from this one. Their rows are compared by its columns alone, "+
+			"so those that differ only in columns of their own count as copies.")
 	}
 	return nil
 }
@@ -100,19 +109,20 @@ func (t *table) Lookup(ctx context.Context, name sqlgen.Name) (sqlgen.Table, boo
 	d := t.dialect
 	d.composites = composites{}
 	found := sqlgen.Table{Dialect: d, Label: strings.TrimPrefix(name.String(), "public."), From: d.Reference(name), RowID: "t.ctid", RowStore: true}
-	exists, err := t.Query(ctx, fmt.Sprintf("SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = %s AND relname = %s",
+	kinds, err := engine.Select[string](ctx, t, fmt.Sprintf(
+		"SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = %s AND relname = %s",
 		d.Literal(name.Schema), d.Literal(name.Table)))
-	if err != nil || len(exists) == 0 {
+	if err != nil || len(kinds) == 0 {
 		return found, false, err
 	}
-	found.Partitioned = exists[0][0] == "p"
-	rows, err := t.Query(ctx, t.catalog("columns", name))
+	found.Partitioned = kinds[0] == "p"
+	rows, err := engine.Select[catalogColumn](ctx, t, t.catalog("columns", name))
 	if err != nil {
 		return found, true, err
 	}
 	for _, row := range rows {
-		column := newColumn(row[0], row[1], row[2], row[3])
-		column.Generated = row[4] == "t"
+		column := newColumn(row.Name, row.Type, row.Base, row.Category)
+		column.Generated = row.Generated
 		found.Columns = append(found.Columns, column)
 	}
 	return found, true, d.composites.learn(ctx, t, rows)

@@ -42,11 +42,11 @@ func (t *table) Await(ctx context.Context, _ *dedupe.Job) error {
 		if err := t.waitFor(ctx, writers); err != nil {
 			return err
 		}
-		taken, err := engine.One(ctx, t, t.lockCall("pg_try_advisory_xact_lock_shared"))
+		taken, err := engine.SelectOne[bool](ctx, t, t.lockCall("pg_try_advisory_xact_lock_shared"))
 		if err != nil {
 			return err
 		}
-		if taken[0] == "t" {
+		if taken {
 			return t.describe(ctx)
 		}
 	}

@@ -72,8 +72,11 @@ func parseFields(ns nodes) (fields []*bq.TableFieldSchema, columns string, rest 
 	for len(ns) > 0 && !ns[0].is(">") {
 		fieldName := ns[0].text
 		field, typeName, after := parseType(ns[1:])
-		if ns = after; ns.startsWith("COLLATE") {
-			field.Collation, typeName, ns = ns[1].text, typeName+" COLLATE NOCASE", ns[2:]
+		ns = after
+		if ns.startsWith("COLLATE") {
+			field.Collation = ns[1].text
+			typeName = typeName + " COLLATE NOCASE"
+			ns = ns[2:]
 		}
 		if ns.startsWith("NOT NULL") {
 			field.Mode, typeName, ns = "REQUIRED", typeName+" NOT NULL", ns[2:]
@@ -82,7 +85,8 @@ func parseFields(ns nodes) (fields []*bq.TableFieldSchema, columns string, rest 
 			ns = ns[1:]
 		}
 		field.Name = fieldName
-		fields, spelled = append(fields, field), append(spelled, duckdb.Quote(fieldName)+" "+typeName)
+		fields = append(fields, field)
+		spelled = append(spelled, duckdb.Quote(fieldName)+" "+typeName)
 	}
 	return fields, strings.Join(spelled, ", "), ns
 }

@@ -74,7 +74,8 @@ func (e *execution) run(ctx context.Context, ns nodes) error {
 		return err
 	}
 	processed := e.processed(scans)
-	e.job.Scans, e.job.processed = append(e.job.Scans, scans...), e.job.processed+processed
+	e.job.Scans = append(e.job.Scans, scans...)
+	e.job.processed = e.job.processed + processed
 	if e.job.DryRun {
 		_, err := e.conn.ExecContext(ctx, "EXPLAIN "+e.translate(ns))
 		return err
@@ -135,7 +136,8 @@ func (e *execution) createTable(ctx context.Context, ns nodes) error {
 		return nil
 	}
 	table, columns := parseTable(ns[at+5:])
-	table.TableReference, table.Location = &bq.TableReference{ProjectId: ns[at].text, DatasetId: ns[at+2].text, TableId: ns[at+4].text}, Location
+	table.TableReference = &bq.TableReference{ProjectId: ns[at].text, DatasetId: ns[at+2].text, TableId: ns[at+4].text}
+	table.Location = Location
 	if _, err := e.conn.ExecContext(ctx, fmt.Sprintf("CREATE TABLE %s (%s)", duckdb.Quote(tableName), columns)); err != nil {
 		return err
 	}

@@ -41,7 +41,8 @@ func (s *Server) Everything(project, dataset, table, layout string) {
 		for _, value := range pair {
 			column := `"` + key + `"`
 			if key == "copy" {
-				column, value = "nested", "{n: 1, doc: '[1]', stops: [{place: 'POINT(1 2)', docs: ['1']}]}"
+				column = "nested"
+				value = "{n: 1, doc: '[1]', stops: [{place: 'POINT(1 2)', docs: ['1']}]}"
 			}
 			s.Direct(fmt.Sprintf("INSERT INTO %s (event_id, %s) VALUES ('%s', %s)", stored, column, strings.ReplaceAll(key, "'", "''"), value))
 		}

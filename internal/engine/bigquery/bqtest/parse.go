@@ -43,7 +43,9 @@ func parse(sql string) (nodes, error) {
 			stack = append(stack, nil)
 			continue
 		case first == ')' && top > 0:
-			next, stack, top = node{kind: group, kids: stack[top]}, stack[:top], top-1
+			next = node{kind: group, kids: stack[top]}
+			stack = stack[:top]
+			top = top - 1
 		case strings.HasPrefix(match, "r'"):
 			next = node{kind: text, text: match[2 : len(match)-1]}
 		case (first == '\'' || first == '`') && len(match) > 1:

@@ -159,7 +159,8 @@ func (s *Server) insertJob(r *http.Request) (*bq.Job, error) {
 		return nil, Error{409, "duplicate", "Already Exists: Job " + job.ID}
 	}
 	if job.DryRun {
-		if <-job.done; job.err != nil {
+		<-job.done
+		if job.err != nil {
 			return nil, job.err
 		}
 	}
@@ -243,7 +244,8 @@ func (s *Server) getResults(r *http.Request) (*bq.GetQueryResultsResponse, error
 	default:
 		start, _ := strconv.Atoi(token)
 		end := min(start+s.PageSize, len(job.rows))
-		if reply.Rows = job.rows[start:end]; end < len(job.rows) {
+		reply.Rows = job.rows[start:end]
+		if end < len(job.rows) {
 			reply.PageToken = strconv.Itoa(end)
 		}
 	}

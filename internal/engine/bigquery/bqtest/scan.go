@@ -72,7 +72,8 @@ func (s *Server) scan(ctx context.Context, conn *sql.Conn, tableName string, tab
 			if slices.Contains([]string{"INTEGER", "FLOAT", "TIMESTAMP", "DATE", "DATETIME"}, field.Type) {
 				size = "8 * COUNT(*)"
 			}
-			scan.Columns, sizes = append(scan.Columns, field.Name), append(sizes, "CAST("+size+" AS BIGINT)")
+			scan.Columns = append(scan.Columns, field.Name)
+			sizes = append(sizes, "CAST("+size+" AS BIGINT)")
 		}
 	}
 	scan.bytes = make([]int64, len(scan.Columns))

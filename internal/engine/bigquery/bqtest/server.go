@@ -143,7 +143,8 @@ func (s *Server) Tables() []*bq.Table {
 func (s *Server) setTable(name string, table *bq.Table) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.tables[name] = table; table == nil {
+	s.tables[name] = table
+	if table == nil {
 		delete(s.tables, name)
 	}
 }

@@ -58,7 +58,8 @@ func (t translator) translate(ns nodes) string {
 		case isTable:
 			spelled, i = duckdb.Quote(table), i+4
 		case n.kind == name && ns.at(i+4).is("INFORMATION_SCHEMA"):
-			spelled, i = "("+t.metadata(n.text+"."+ns[i+2].text, ns[i+6].text)+")", i+6
+			spelled = "(" + t.metadata(n.text+"."+ns[i+2].text, ns[i+6].text) + ")"
+			i = i + 6
 		case n.kind == name:
 			spelled = duckdb.Quote(n.text)
 		case n.kind == text:

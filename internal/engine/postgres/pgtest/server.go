@@ -73,7 +73,8 @@ func prepare(t testing.TB, settings []string) *Server {
 	}
 	s := &Server{t: t, programs: filepath.Dir(initdb), Port: testenv.FreePort(t), settings: settings}
 	// The test's own temporary folder is closed to other users.
-	if s.Folder, err = os.MkdirTemp("", "unreplay-pgtest-"); err != nil { //nolint:usetesting // As above.
+	s.Folder, err = os.MkdirTemp("", "unreplay-pgtest-")
+	if err != nil { //nolint:usetesting // As above.
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
@@ -87,7 +88,8 @@ func prepare(t testing.TB, settings []string) *Server {
 		}
 		uid, _ := strconv.Atoi(nobody.Uid)
 		gid, _ := strconv.Atoi(nobody.Gid)
-		if s.owner = (&syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}); os.Chown(s.Folder, uid, gid) != nil {
+		s.owner = (&syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)})
+		if os.Chown(s.Folder, uid, gid) != nil {
 			t.Fatalf("cannot give %s to nobody", s.Folder)
 		}
 	}
@@ -98,7 +100,8 @@ func (s *Server) data() string { return filepath.Join(s.Folder, "data") }
 
 func (s *Server) command(program string, args ...string) *exec.Cmd {
 	command := exec.Command(filepath.Join(s.programs, program), args...)
-	command.Dir, command.Env = s.Folder, []string{"LC_ALL=C", "PATH=" + os.Getenv("PATH")}
+	command.Dir = s.Folder
+	command.Env = []string{"LC_ALL=C", "PATH=" + os.Getenv("PATH")}
 	command.SysProcAttr = &syscall.SysProcAttr{Credential: s.owner}
 	return command
 }

@@ -1,15 +1,18 @@
-package duckdb
+package spelling
 
 import "time"
 
-// plainISO reads the commonest spellings of an ISO time as microseconds since 1970, exactly as parseISO does, and
-// leaves every other to it. They are 2026-09-07, with perhaps T10:00:00, a fraction, and Z, UTC or an offset.
+// PlainISO reads the commonest spellings of an ISO time as microseconds since 1970, exactly as DuckDB does, and
+// leaves every other to SQL. They are 2026-09-07, with perhaps T10:00:00, a fraction, and Z, UTC or an offset.
 // A time with no zone is read only if that means UTC.
-func plainISO(text []byte, inUTC bool) (micros int64, ok bool) {
+func PlainISO(text []byte, inUTC bool) (micros int64, ok bool) {
 	if len(text) < len("2026-09-07") || text[4] != '-' || text[7] != '-' {
 		return 0, false
 	}
-	century, year, month, day := pair(text), pair(text[2:]), pair(text[5:]), pair(text[8:])
+	century := pair(text)
+	year := pair(text[2:])
+	month := pair(text[5:])
+	day := pair(text[8:])
 	if century < 19 || century > 29 || year > 99 || month < 1 || month > 12 || day < 1 || day > 31 {
 		return 0, false
 	}
@@ -17,7 +20,8 @@ func plainISO(text []byte, inUTC bool) (micros int64, ok bool) {
 	if day > 28 && midnight.Day() != day {
 		return 0, false
 	}
-	if text = text[len("2026-09-07"):]; len(text) == 0 {
+	text = text[len("2026-09-07"):]
+	if len(text) == 0 {
 		return midnight.UnixMicro(), inUTC
 	}
 	micros, zone, ok := plainTimeOfDay(text)
@@ -34,7 +38,8 @@ func plainTimeOfDay(text []byte) (micros int64, rest []byte, ok bool) {
 		return 0, nil, false
 	}
 	hour, minute, second := pair(text[1:]), pair(text[4:]), pair(text[7:])
-	micros, rest = int64(3600*hour+60*minute+second)*1e6, text[len("T10:00:00"):]
+	micros = int64(3600*hour+60*minute+second) * 1e6
+	rest = text[len("T10:00:00"):]
 	if len(rest) > 1 && rest[0] == '.' && isDigit(rest[1]) {
 		rest = rest[1:]
 		for worth := int64(1e5); len(rest) > 0 && isDigit(rest[0]); worth /= 10 {
@@ -59,7 +64,8 @@ func plainOffset(text []byte, inUTC bool) (minutes int, ok bool) {
 		return 0, false
 	}
 	hours := pair(text[1:])
-	if ok = hours < 16 && minutes < 60; text[0] == '-' {
+	ok = hours < 16 && minutes < 60
+	if text[0] == '-' {
 		return -60*hours - minutes, ok
 	}
 	return 60*hours + minutes, ok && text[0] == '+'
