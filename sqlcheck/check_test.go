@@ -5,8 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unreplay/unreplay/sqlcheck"
 	bq "google.golang.org/api/bigquery/v2"
+
+	"github.com/unreplay/unreplay/sqlcheck"
 )
 
 // expand spares the cases their backticks, which a raw string cannot hold.
@@ -98,21 +99,22 @@ func TestAccepts(t *testing.T) {
 
 func TestRefuses(t *testing.T) {
 	for name, c := range map[string]struct{ sql, want string }{
-		"nothing":             {`-- only a comment`, "Syntax error"},
-		"syntax":              {`SELECT 1; SELECT FROM`, "statement `SELECT FROM`: "},
-		"unknown column":      {`SELECT missing FROM $events`, "Unrecognized name: missing"},
-		"unknown table":       {`SELECT 1 FROM $new`, "Table not found"},
-		"wrong signature":     {`SELECT FARM_FINGERPRINT(c_integer) FROM $events`, "No matching signature"},
-		"unknown variable":    {`SELECT @@rows_counted`, "Unrecognized"},
-		"group by JSON":       {`SELECT 1 FROM $events GROUP BY c_json`, "Grouping by expressions of type JSON"},
-		"order by JSON":       {`SELECT 1 FROM $events ORDER BY c_json`, "does not support expressions of type JSON"},
-		"compare JSON":        {`SELECT c_json = c_json FROM $events`, "Equality is not defined"},
-		"group by GEOGRAPHY":  {`SELECT 1 FROM $events GROUP BY c_geography`, "Grouping by expressions of type GEOGRAPHY"},
-		"order by GEOGRAPHY":  {`SELECT 1 FROM $events ORDER BY c_geography`, "does not support expressions of type GEOGRAPHY"},
-		"compare GEOGRAPHY":   {`SELECT c_geography = c_geography FROM $events`, "Equality is not defined"},
-		"partition by INT64":  {`SELECT COUNT(*) OVER (PARTITION BY id, c_integer) FROM $events`, "must be a STRING, not INT64"},
-		"partition by array":  {`SELECT COUNT(*) OVER (PARTITION BY tags) FROM $events`, "must be a STRING, not ARRAY"},
-		"window in subquery":  {`DELETE FROM $events WHERE 1 IN (SELECT COUNT(*) OVER w FROM $events WINDOW w AS (PARTITION BY c_date))`, "not DATE"},
+		"nothing":            {`-- only a comment`, "Syntax error"},
+		"syntax":             {`SELECT 1; SELECT FROM`, "statement `SELECT FROM`: "},
+		"unknown column":     {`SELECT missing FROM $events`, "Unrecognized name: missing"},
+		"unknown table":      {`SELECT 1 FROM $new`, "Table not found"},
+		"wrong signature":    {`SELECT FARM_FINGERPRINT(c_integer) FROM $events`, "No matching signature"},
+		"unknown variable":   {`SELECT @@rows_counted`, "Unrecognized"},
+		"group by JSON":      {`SELECT 1 FROM $events GROUP BY c_json`, "Grouping by expressions of type JSON"},
+		"order by JSON":      {`SELECT 1 FROM $events ORDER BY c_json`, "does not support expressions of type JSON"},
+		"compare JSON":       {`SELECT c_json = c_json FROM $events`, "Equality is not defined"},
+		"group by GEOGRAPHY": {`SELECT 1 FROM $events GROUP BY c_geography`, "Grouping by expressions of type GEOGRAPHY"},
+		"order by GEOGRAPHY": {`SELECT 1 FROM $events ORDER BY c_geography`, "does not support expressions of type GEOGRAPHY"},
+		"compare GEOGRAPHY":  {`SELECT c_geography = c_geography FROM $events`, "Equality is not defined"},
+		"partition by INT64": {`SELECT COUNT(*) OVER (PARTITION BY id, c_integer) FROM $events`, "must be a STRING, not INT64"},
+		"partition by array": {`SELECT COUNT(*) OVER (PARTITION BY tags) FROM $events`, "must be a STRING, not ARRAY"},
+		"window in subquery": {`DELETE FROM $events WHERE 1 IN (SELECT COUNT(*) OVER w FROM $events WINDOW w AS (PARTITION BY c_date))`,
+			"not DATE"},
 		"array equality":      {`SELECT tags = tags FROM $events`, "Equality is not defined"},
 		"aggregate filter":    {`SELECT COUNT(* WHERE c_boolean) FROM $events`, "not supported"},
 		"internal type":       {`SELECT CAST(1 AS UINT64)`, "Type not found"},
@@ -135,7 +137,8 @@ func TestRefuses(t *testing.T) {
 		"pseudo in a table":   {`CREATE TEMP TABLE t AS SELECT _PARTITIONTIME FROM $ingested`, "is reserved"},
 		"collations conflict": {`SELECT folded = COLLATE(id, 'binary') FROM $events`, "Collation conflict"},
 		"collated field":      {`SELECT REGEXP_CONTAINS(i.sku, 'a') FROM $events, UNNEST(items) AS i`, "Collation is not allowed"},
-		"inherited collation": {`CREATE TEMP TABLE t AS SELECT * FROM $events; SELECT REGEXP_CONTAINS(folded, 'a') FROM t`, "Collation is not allowed"},
+		"inherited collation": {`CREATE TEMP TABLE t AS SELECT * FROM $events; SELECT REGEXP_CONTAINS(folded, 'a') FROM t`,
+			"Collation is not allowed"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			err := sqlcheck.Check(expand(c.sql), tables())

@@ -30,7 +30,8 @@ func TestEveryShapeInEveryLayout(t *testing.T) {
 		{"--time-column", "us_text", "--time-format", "day-first", "--all"},
 		{"--time-column", "us_text", "--time-format", "%m/%d/%Y %H:%M"},
 		{"--dry-run"},
-		{"--all", "--measure", "price,ratio,tenant", "--by", "doc", "--arrival-column", "local_time", "--allowed-lateness", "1h", "--expected-daily-rows", "1"},
+		{"--all", "--measure", "price,ratio,tenant", "--by", "doc", "--arrival-column",
+			"local_time", "--allowed-lateness", "1h", "--expected-daily-rows", "1"},
 		{"--key", "iso_text", "--revision-column", "tenant", "--measure", "price", "--samples", "1"},
 		{"--key", "iso_text", "--all"},
 		{"--diff-column", "tenant", "--arrival-column", "local_time", "--measure", "price", "--by", "flag", "--samples", "1"},
@@ -51,7 +52,8 @@ func TestEveryShapeInEveryLayout(t *testing.T) {
 			run := func(args ...string) {
 				t.Helper()
 				var output strings.Builder
-				if code := cmd.Run(t.Context(), slices.Concat(args, []string{"--endpoint", server.URL, "--now", "2026-10-15"}), nil, &output, &output); code > 1 {
+				if code := cmd.Run(t.Context(), slices.Concat(args, []string{"--endpoint", server.URL, "--now", "2026-10-15"}),
+					nil, &output, &output); code > 1 {
 					t.Fatalf("%v: exit code %d:\n%s", args, code, &output)
 				}
 				if view := suggestedView.FindStringSubmatch(output.String()); view != nil {

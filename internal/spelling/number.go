@@ -47,7 +47,8 @@ func (f NumberFormat) Plain(text string) string {
 
 // Groups of two digits are India's, as in 12,34,567.
 func numberPattern(decimal, grouper string) *regexp.Regexp {
-	return regexp.MustCompile(fmt.Sprintf(`^[+-]?(\d*|[1-9]\d{0,2}(%[2]s\d\d\d?)*%[2]s\d{3})(%[1]s\d*)?([eE][+-]?\d+)?$`, decimal, "["+grouper+otherGroupers+"]"))
+	return regexp.MustCompile(fmt.Sprintf(`^[+-]?(\d*|[1-9]\d{0,2}(%[2]s\d\d\d?)*%[2]s\d{3})(%[1]s\d*)?([eE][+-]?\d+)?$`,
+		decimal, "["+grouper+otherGroupers+"]"))
 }
 
 var (
@@ -101,7 +102,8 @@ func (n *Numbers) Settle(whole, commaLikely bool) (format NumberFormat, assumed 
 	case n.neither != "":
 		return Plain, "", fmt.Errorf("holds %q, whose separators fit neither %s nor %s; mend it", n.neither, DecimalPoint, DecimalComma)
 	case n.point != "" && n.comma != "":
-		return Plain, "", fmt.Errorf("holds both %q and %q, so its decimal mark is neither always a point nor always a comma; write them all one way", n.point, n.comma)
+		return Plain, "", fmt.Errorf("holds both %q and %q, so its decimal mark is neither always a point nor always a comma; "+
+			"write them all one way", n.point, n.comma)
 	case n.comma != "":
 		return DecimalComma, "", nil
 	}

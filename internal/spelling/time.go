@@ -39,7 +39,8 @@ var (
 	MonthFirst = layout(`(?P<month>\d\d?)[/.-](?P<day>\d\d?)[/.-](?P<year>` + year + `)` + clock)
 	DayFirst   = layout(`(?P<day>\d\d?)[/.-](?P<month>\d\d?)[/.-](?P<year>` + year + `)` + clock)
 	MonthName  = layout(`(?:(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? +)?` +
-		`(?:(?P<day>\d\d?)` + suffix + `[/. -]*(?P<name>` + Months + `)[A-Z]*\.?|(?P<name>` + Months + `)[A-Z]*\.?[/ -]+(?P<day>\d\d?)` + suffix + `)` +
+		`(?:(?P<day>\d\d?)` + suffix + `[/. -]*(?P<name>` + Months + `)[A-Z]*\.?|(?P<name>` +
+		Months + `)[A-Z]*\.?[/ -]+(?P<day>\d\d?)` + suffix + `)` +
 		`(?:[/, -]+(?P<year>` + year + `))?` + clock + `(?: (?P<year>[1-8]\d{3})(?: (?P<offset>` + offset + `))?)?(?: \([^()]*\))?`)
 )
 

@@ -70,7 +70,8 @@ var checks = []Check{
 
 	{Name: CheckQuarantineIntact, Claim: "the quarantine holds exactly the removed rows"},
 	{CheckOriginalsPresent, "every quarantined row's key is still in the table",
-		"some quarantined rows have keys that are no longer in the table, and undo would bring back what was deleted on purpose; dedupe purge drops the quarantine"},
+		"some quarantined rows have keys that are no longer in the table, " +
+			"and undo would bring back what was deleted on purpose; dedupe purge drops the quarantine"},
 	{CheckOriginalsUnchanged, "every quarantined copy still has an equal row in the table",
 		"rows that stayed have been changed or deleted since the repair, and undo would bring back their old values; " +
 			"if those were redacted, dedupe purge erases them from the quarantine too, " +
@@ -104,12 +105,14 @@ func Judged(name string, passed bool) dedupe.Proof {
 // Proofs lists what an action has proved if it has committed. The engine suite holds it to the scripts.
 func Proofs(action dedupe.Action, plan *dedupe.Plan) []dedupe.Proof {
 	names := map[dedupe.Action][]string{
-		dedupe.ActionApply: {"removed_as_planned", CheckNoCopyLeft, "keys_unchanged", "payloads_unchanged", "current_state_unchanged", "rows_conserved"},
-		dedupe.ActionUndo:  {CheckQuarantineIntact, "rows_restored"},
+		dedupe.ActionApply: {"removed_as_planned", CheckNoCopyLeft, "keys_unchanged",
+			"payloads_unchanged", "current_state_unchanged", "rows_conserved"},
+		dedupe.ActionUndo: {CheckQuarantineIntact, "rows_restored"},
 	}[action]
 	proofs := []dedupe.Proof{}
 	for _, name := range names {
-		if (name != "payloads_unchanged" || plan.Conflicts == dedupe.KeepAll) && (name != "current_state_unchanged" || plan.Rule.DiffColumn != "") {
+		if (name != "payloads_unchanged" || plan.Conflicts == dedupe.KeepAll) &&
+			(name != "current_state_unchanged" || plan.Rule.DiffColumn != "") {
 			proofs = append(proofs, Judged(name, true))
 		}
 	}

@@ -36,7 +36,8 @@ func When(condition, value string) string {
 
 // OutOfBounds is Clock.AroundUndated for a column of a time type. The prefix goes before each literal.
 func OutOfBounds(moment, prefix string) string {
-	return fmt.Sprintf("(%s IS NULL OR %[1]s < %[2]s'%[3]s' OR %[1]s > %[2]s'%[4]s')", moment, prefix, spelling.EarliestTime, spelling.LatestTime)
+	return fmt.Sprintf("(%s IS NULL OR %[1]s < %[2]s'%[3]s' OR %[1]s > %[2]s'%[4]s')",
+		moment, prefix, spelling.EarliestTime, spelling.LatestTime)
 }
 
 // AroundDays makes Clock.Around from a condition that a stored time is in [first, end), as UTC cuts days.
@@ -64,7 +65,8 @@ func NanosecondOrder(micros, wideType, extraNanos string) string {
 	return fmt.Sprintf("CAST(%s AS %s) * 1000 + %s", micros, wideType, extraNanos)
 }
 
-var printedFormats = map[string]spelling.Printed{spelling.FormatGo: spelling.Go, spelling.FormatJava: spelling.Java, spelling.FormatApache: spelling.Apache}
+var printedFormats = map[string]spelling.Printed{spelling.FormatGo: spelling.Go,
+	spelling.FormatJava: spelling.Java, spelling.FormatApache: spelling.Apache}
 
 // zeroFraction is what a column of floats or decimals adds to 20260907.
 var zeroFraction = regexp.MustCompile(`[.]0*$`)

@@ -74,7 +74,8 @@ type Column struct {
 	Kind       Kind
 	// SQL reads the column from t.
 	SQL string
-	// Parsed, if set, is the column as FormatISO reads it in the rule's zone, in microseconds since 1970. It is 0 where the text must still be read.
+	// Parsed, if set, is the column as FormatISO reads it in the rule's zone, in microseconds since 1970.
+	// It is 0 where the text must still be read.
 	Parsed string
 	// NumberFormat is set once it is known that the column's text has thousands separators or a decimal comma.
 	NumberFormat spelling.NumberFormat

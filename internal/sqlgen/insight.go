@@ -66,7 +66,8 @@ func (s *Source) Lateness(days Days, repeats Window, grace, allowed time.Duratio
 	return Render(s.Dialect, "lateness", struct {
 		corrected
 		Grace, Allowed int64
-	}{s.corrected(days, repeats, Term{"seconds", seconds}, Term{"arrival_day", arrival.Day}), int64(grace.Seconds()), int64(allowed.Seconds())})
+	}{s.corrected(days, repeats, Term{"seconds", seconds}, Term{"arrival_day", arrival.Day}),
+		int64(grace.Seconds()), int64(allowed.Seconds())})
 }
 
 // OnDays is true of the rows of some days.

@@ -115,7 +115,8 @@ func (s *Source) Classify(scope Scope, how Classification) string {
 		Clocks     []Term
 		HotKeyRows int
 		CopiesOnly bool
-	}{selection{Source: s, scope: scope, Carry: carry, Samples: how.Samples, EveryKey: how.EveryKey || s.Sign() != ""}, clocks, convention.HotKeyRows, how.CopiesOnly})
+	}{selection{Source: s, scope: scope, Carry: carry, Samples: how.Samples, EveryKey: how.EveryKey || s.Sign() != ""},
+		clocks, convention.HotKeyRows, how.CopiesOnly})
 }
 
 // Differences gives a count, and then the conflicting keys that differ in each of Parts.

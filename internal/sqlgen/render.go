@@ -70,7 +70,8 @@ func parseTemplates(files fs.FS, folder string) (*template.Template, error) {
 			for _, defined := range file.Templates() {
 				name := defined.Name()
 				if earlier := definedIn[name]; earlier != "" && earlier != hooksFile {
-					return nil, fmt.Errorf("%s and %s both define %q; only a hook in %s may be replaced, and only once", earlier, path, name, hooksFile)
+					return nil, fmt.Errorf("%s and %s both define %q; only a hook in %s may be replaced, and only once",
+						earlier, path, name, hooksFile)
 				}
 				definedIn[name] = path
 				template.Must(all.AddParseTree(name, defined.Tree))

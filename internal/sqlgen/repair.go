@@ -165,7 +165,8 @@ func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 	data.PlanID, data.Step = d.Literal(entry.PlanID), entry.Step
 	data.Action = d.Literal(string(action))
 	data.Actor = d.Literal(entry.Actor)
-	data.LoggedNames = strings.Join([]string{d.Literal(entry.Table.Table), d.Literal(entry.Quarantine.Schema), d.Literal(entry.Quarantine.Table)}, ", ")
+	data.LoggedNames = strings.Join([]string{d.Literal(entry.Table.Table),
+		d.Literal(entry.Quarantine.Schema), d.Literal(entry.Quarantine.Table)}, ", ")
 	data.QuarantineName = entry.Quarantine
 	data.Turn = TurnLock(d, entry.Table)
 	data.Measured, data.ReuseQuarantine = true, entry.QuarantineExists
@@ -173,7 +174,8 @@ func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 	for i, column := range r.Source.Columns {
 		values[i] = Term{fmt.Sprintf("column_%d", i), column.SQL}
 		if !column.Generated {
-			data.Columns = append(data.Columns, scriptColumn{d.Quote(column.Name), d.Quote(column.StoredName()), values[i].Name, column.Type})
+			data.Columns = append(data.Columns,
+				scriptColumn{d.Quote(column.Name), d.Quote(column.StoredName()), values[i].Name, column.Type})
 		}
 	}
 	if r.Source.RowStore {

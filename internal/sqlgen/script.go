@@ -122,7 +122,8 @@ func Statements(dialect Dialect, statements ...string) Script {
 func (s Script) Explain(err error) error {
 	for _, step := range s.Steps {
 		// After a quote, the message is only being quoted as part of a statement that failed otherwise.
-		if text := err.Error(); step.Check != nil && strings.Contains(text, step.Check.message()) && !strings.Contains(text, "'"+step.Check.message()) {
+		if text := err.Error(); step.Check != nil && strings.Contains(text, step.Check.message()) &&
+			!strings.Contains(text, "'"+step.Check.message()) {
 			return fault.As(fault.Refused, *step.Check)
 		}
 	}

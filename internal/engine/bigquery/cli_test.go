@@ -112,7 +112,8 @@ func TestEveryTypeInEveryLayout(t *testing.T) {
 			t.Parallel()
 			u := planned(t, layout)
 			table := u.audit(1, source, "--samples", "1")
-			if n := table.Totals; n.Rows != 23 || n.Copies != 1 || n.ConflictingKeys != 10 || n.DistinctKeys != 12 || len(table.DifferingColumns) != 10 {
+			if n := table.Totals; n.Rows != 23 || n.Copies != 1 || n.ConflictingKeys != 10 ||
+				n.DistinctKeys != 12 || len(table.DifferingColumns) != 10 {
 				t.Errorf("got %+v, differing in %v", n, table.DifferingColumns)
 			}
 			const content = `SELECT string_agg(row, ' ' ORDER BY row) FROM (SELECT CAST(r AS VARCHAR) COLLATE "binary" AS row FROM (SELECT * EXCLUDE (_written) FROM "p.d.events") AS r)`
@@ -131,7 +132,8 @@ func TestEveryTypeInEveryLayout(t *testing.T) {
 func TestEveryKindOfTimeColumn(t *testing.T) {
 	u := withEverything(t, "by ingestion day")
 	for _, args := range [][]string{{"on_date"}, {"local_time"}, {"iso_text"}, {"millis"}, {"us_text", "--time-format", "month-first"}} {
-		table := u.audit(1, slices.Concat([]string{source, "--tz", "Asia/Tokyo", "--from", "2026-09-07", "--to", "2026-09-07", "--time-column"}, args)...)
+		table := u.audit(1, slices.Concat([]string{source, "--tz", "Asia/Tokyo", "--from",
+			"2026-09-07", "--to", "2026-09-07", "--time-column"}, args)...)
 		if table.Totals.Rows != 23 || table.Days[0].Copies != 1 {
 			t.Errorf("%v: got %+v", args, table.Totals)
 		}

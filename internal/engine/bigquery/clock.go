@@ -28,7 +28,8 @@ func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
 }
 
 func inBounds(moment, typeName string) string {
-	return fmt.Sprintf("IF(%s BETWEEN %s '%s' AND %[2]s '%[4]s', %[1]s, NULL)", moment, typeName, spelling.EarliestTime, spelling.LatestTime)
+	return fmt.Sprintf("IF(%s BETWEEN %s '%s' AND %[2]s '%[4]s', %[1]s, NULL)",
+		moment, typeName, spelling.EarliestTime, spelling.LatestTime)
 }
 
 func newClock(moment, typeName, zone string) sqlgen.Clock {
@@ -113,7 +114,8 @@ func parseText(text, format, zone string) string {
 		for _, clock := range []string{"", " %H:%M:%E*S", " %H:%M", " %I:%M:%S %p", " %I:%M %p"} {
 			tries = append(tries, fmt.Sprintf("SAFE.PARSE_TIMESTAMP(%s, %s, %s)", literal(date+clock), slashed, literal(zone)))
 		}
-		return fmt.Sprintf(`IF(REGEXP_CONTAINS(%s, r'^\d\d?[/.-]\d\d?[/.-][1-8]\d\d\d'), COALESCE(%s), NULL)`, text, strings.Join(tries, ", "))
+		return fmt.Sprintf(`IF(REGEXP_CONTAINS(%s, r'^\d\d?[/.-]\d\d?[/.-][1-8]\d\d\d'), COALESCE(%s), NULL)`,
+			text, strings.Join(tries, ", "))
 	}
 	return fmt.Sprintf("SAFE.PARSE_TIMESTAMP(%s, %s, %s)", literal(format), text, literal(zone))
 }

@@ -46,7 +46,8 @@ func (e *Engine) afford(estimate int64) (int64, error) {
 	if billed > 0 {
 		sofar = "Earlier queries of this run were billed " + words.Bill(billed)
 	}
-	return 0, fmt.Errorf("the next job is estimated at %s, which would pass the cap of %s, so it was not run. %s. Raise --max-bytes-billed, or narrow the range with --last or --from",
+	return 0, fmt.Errorf("the next job is estimated at %s, which would pass the cap of %s, so it was not run. "+
+		"%s. Raise --max-bytes-billed, or narrow the range with --last or --from",
 		words.Bill(estimate), words.Bytes(e.Cap()), sofar)
 }
 

@@ -34,7 +34,8 @@ func TestTheCapIsForTheWholeRun(t *testing.T) {
 	}
 	jobs := u.newJobs()
 	if *table.BytesBilled != billedFor(jobs) || len(jobs) != 3 {
-		t.Fatalf("the result says %d bytes; %d jobs were billed %d, the last for %.300s", *table.BytesBilled, len(jobs), billedFor(jobs), jobs[len(jobs)-1].SQL)
+		t.Fatalf("the result says %d bytes; %d jobs were billed %d, the last for %.300s",
+			*table.BytesBilled, len(jobs), billedFor(jobs), jobs[len(jobs)-1].SQL)
 	}
 
 	u.want(3, "Nothing has been billed. Raise --max-bytes-billed", "audit", source, "--max-bytes-billed", fmt.Sprint(jobs[0].Billed-1))
@@ -70,7 +71,8 @@ func TestARepairIsPricedBeforeItStarts(t *testing.T) {
 		t.Error("the script was sent over the cap")
 	}
 	u.newJobs()
-	outcome := decode[dedupe.Outcome](u, u.do(0, "", dedupe.ActionApply, "--max-bytes-billed", fmt.Sprint(plan.Cost.BytesBilled), "--format", "json"))
+	outcome := decode[dedupe.Outcome](u,
+		u.do(0, "", dedupe.ActionApply, "--max-bytes-billed", fmt.Sprint(plan.Cost.BytesBilled), "--format", "json"))
 	if billed := billedFor(u.newJobs()); *outcome.BytesBilled != billed || billed < plan.Cost.BytesBilled/3 {
 		t.Errorf("estimated %d, reported %d, billed %d", plan.Cost.BytesBilled, *outcome.BytesBilled, billed)
 	}

@@ -84,7 +84,8 @@ func encodable(value string, field *bq.TableFieldSchema, repeated bool, depth in
 		return value
 	case repeated:
 		item := fmt.Sprintf("unreplay_item_%d", depth)
-		return fmt.Sprintf("ARRAY(SELECT %s FROM UNNEST(%s) AS %s WITH OFFSET AS %[3]s_at ORDER BY %[3]s_at)", encodable(item, field, false, depth+1), value, item)
+		return fmt.Sprintf("ARRAY(SELECT %s FROM UNNEST(%s) AS %s WITH OFFSET AS %[3]s_at ORDER BY %[3]s_at)",
+			encodable(item, field, false, depth+1), value, item)
 	case field.Type == "JSON":
 		return fmt.Sprintf("IF(%s IS NULL, NULL, TO_JSON_STRING(%[1]s))", value)
 	case field.Type == "GEOGRAPHY":

@@ -25,7 +25,8 @@ var roles = [][2]string{
 	{"bigquery.tables.create", "roles/bigquery.dataEditor on the dataset"},
 	{"bigquery.tables.delete", "roles/bigquery.dataEditor on the dataset"},
 	{"policy tag", "roles/datacatalog.categoryFineGrainedReader on the column's policy tag"},
-	{"", "roles/bigquery.dataViewer on the dataset and roles/bigquery.jobUser on the project that is billed; a repair also needs roles/bigquery.dataEditor"},
+	{"", "roles/bigquery.dataViewer on the dataset and roles/bigquery.jobUser on the project that is billed; " +
+		"a repair also needs roles/bigquery.dataEditor"},
 }
 
 // explain says what to do about the error of a call or a job.
@@ -62,7 +63,8 @@ func explain(err error) error {
 	case mentions("concurrent update"):
 		return fmt.Errorf("something else was changing the table; try again when it has finished (%s)", message)
 	case mentions("partition elimination"):
-		return fault.Inputf("a table behind this view demands a partition filter; audit that table, or give --from and its partition column as --time-column (%s)", message)
+		return fault.Inputf("a table behind this view demands a partition filter; audit that table, "+
+			"or give --from and its partition column as --time-column (%s)", message)
 	}
 	return fmt.Errorf("BigQuery reports %s: %s", cmp.Or(reason, "an error"), cmp.Or(message, err.Error()))
 }

@@ -35,7 +35,8 @@ func TestFaultsDuringAnAudit(t *testing.T) {
 		"503 for good":     {reply(-1, 503, "backendError", "", "POST"), 3, "503 Service Unavailable, 5 times in a row"},
 		"limited for good": {reply(-1, 403, "rateLimitExceeded", "", "/tables/events"), 3, "5 times in a row"},
 		"401":              {reply(-1, 401, "authError", "", "GET"), 3, "gcloud auth application-default login"},
-		"403 on the table": {reply(-1, 403, "accessDenied", "Table p:raw_CDC.events: Permission bigquery.tables.get denied", "/tables/"), 3, "roles/bigquery.dataViewer"},
+		"403 on the table": {reply(-1, 403, "accessDenied", "Table p:raw_CDC.events: Permission bigquery.tables.get denied", "/tables/"),
+			3, "roles/bigquery.dataViewer"},
 		"403 on jobs":      {reply(-1, 403, "accessDenied", "no bigquery.jobs.create permission", "POST"), 3, "roles/bigquery.jobUser"},
 		"403 on policies":  {reply(-1, 403, "accessDenied", "", "rowAccessPolicies"), 1, "policies could not be listed"},
 		"the job has gone": {reply(-1, 404, "notFound", "Not found: Job", "GET", "/jobs/"), 3, "Not found: Job"},
@@ -76,7 +77,8 @@ func (u *user) at(start string, do func(ctx context.Context) error) {
 
 func TestAJobThatIsDoneWithAnError(t *testing.T) {
 	u := planned(t, "by its time")
-	for reason, text := range map[string]string{"backendError": "BigQuery reports backendError", "resourcesExceeded": "split the range", "accessDenied": "roles/bigquery.dataEditor"} {
+	for reason, text := range map[string]string{"backendError": "BigQuery reports backendError",
+		"resourcesExceeded": "split the range", "accessDenied": "roles/bigquery.dataEditor"} {
 		u.at("COMMIT", func(context.Context) error {
 			return bqtest.Error{Status: 500, Reason: reason, Message: "no bigquery.tables.updateData"}
 		})
@@ -123,7 +125,8 @@ func TestALaterRunAttachesToTheJob(t *testing.T) {
 		u.Inject(watched)
 		done := make(chan string)
 		go func() {
-			_, _, all := u.try(t.Context(), append([]string{"dedupe", string(next), u.plan}, map[bool][]string{true: {"--yes"}}[next == dedupe.ActionApply]...)...)
+			_, _, all := u.try(t.Context(),
+				append([]string{"dedupe", string(next), u.plan}, map[bool][]string{true: {"--yes"}}[next == dedupe.ActionApply]...)...)
 			done <- all
 		}()
 		u.AwaitFaults()
@@ -194,10 +197,12 @@ func TestRowsWrittenDuringTheRepairSurvive(t *testing.T) {
 }
 
 func TestCredentials(t *testing.T) {
-	missing := &bigquery.Engine{Access: google.Access{Endpoint: "https://bigquery.invalid", FindCredentials: func() (*auth.Credentials, error) {
-		return nil, errors.New("could not find default credentials")
-	}}}
-	if _, err := missing.OpenTable(t.Context(), audit.Origin{Source: source}); err == nil || !strings.Contains(err.Error(), "gcloud auth application-default login") {
+	missing := &bigquery.Engine{Access: google.Access{Endpoint: "https://bigquery.invalid",
+		FindCredentials: func() (*auth.Credentials, error) {
+			return nil, errors.New("could not find default credentials")
+		}}}
+	if _, err := missing.OpenTable(t.Context(), audit.Origin{Source: source}); err == nil ||
+		!strings.Contains(err.Error(), "gcloud auth application-default login") {
 		t.Errorf("got error %v", err)
 	}
 	for endpoint, want := range map[string]bool{"http://localhost:1": true, "http://[::1]:1": true, "https://bigquery.invalid": false} {

@@ -26,13 +26,16 @@ func (t *table) Notes() []string {
 	if t.filtered {
 		notes = append(notes, "The table has row access policies, so only the rows that you may see were checked.")
 	} else if t.filteredErr != nil {
-		notes = append(notes, "The table's row access policies could not be listed. If it has any, only the rows that you may see were checked.")
+		notes = append(notes, "The table's row access policies could not be listed. "+
+			"If it has any, only the rows that you may see were checked.")
 	}
 	if strings.HasSuffix(t.resource.Type, "VIEW") {
-		notes = append(notes, "This is a view. If a table behind it has row access policies or masked columns, only what you may see was checked.")
+		notes = append(notes, "This is a view. If a table behind it has row access policies or masked columns, "+
+			"only what you may see was checked.")
 	}
 	if column := t.guarded(); column != "" {
-		notes = append(notes, fmt.Sprintf("Column %s has a policy tag or a data policy. If its values are masked for you, different rows may look like copies.", column))
+		notes = append(notes, fmt.Sprintf("Column %s has a policy tag or a data policy. "+
+			"If its values are masked for you, different rows may look like copies.", column))
 	}
 	return notes
 }
@@ -50,7 +53,8 @@ func (t *table) guard() string {
 		quote(t.name.Project), quote(t.name.Dataset), literal(t.name.Table), strings.Join(names, ", "))
 }
 
-const changeDataCapture = "it takes change data capture, which keeps one row a key by itself and allows no DELETE; mend the rows at their source"
+const changeDataCapture = "it takes change data capture, " +
+	"which keeps one row a key by itself and allows no DELETE; mend the rows at their source"
 
 func (t *table) CheckRepair(context.Context) error {
 	r := t.resource
@@ -66,13 +70,16 @@ func (t *table) CheckRepair(context.Context) error {
 	case t.filteredErr != nil:
 		return fmt.Errorf("cannot tell whether %s has row access policies: %w", t.name, t.filteredErr)
 	case t.filtered:
-		reason = "it has row access policies, which may hide rows from the proofs and would not guard the quarantine; have its owner drop them for the repair"
+		reason = "it has row access policies, which may hide rows from the proofs and would not guard the quarantine; " +
+			"have its owner drop them for the repair"
 	case t.guarded() != "":
-		reason = fmt.Sprintf("its column %s has a policy tag or a data policy, so masked values could be written back and the quarantine would be unguarded; have its owner lift that for the repair", t.guarded())
+		reason = fmt.Sprintf("its column %s has a policy tag or a data policy, so masked values could be written back "+
+			"and the quarantine would be unguarded; have its owner lift that for the repair", t.guarded())
 	case t.hasPrimaryKey() && r.MaxStaleness != "":
 		reason = changeDataCapture
 	case generated != "":
-		reason = fmt.Sprintf("BigQuery generates its column %s, so a row cannot be written back as it was; drop that column for the repair", generated)
+		reason = fmt.Sprintf("BigQuery generates its column %s, so a row cannot be written back as it was; "+
+			"drop that column for the repair", generated)
 	default:
 		return nil
 	}
@@ -80,9 +87,11 @@ func (t *table) CheckRepair(context.Context) error {
 }
 
 func (t *table) Warnings(ctx context.Context) []string {
-	warnings := []string{"Anything that reads the table's change history is affected: CHANGES cannot be used across the repair's transaction, and APPENDS shows rows that are written back as new."}
+	warnings := []string{"Anything that reads the table's change history is affected: " +
+		"CHANGES cannot be used across the repair's transaction, and APPENDS shows rows that are written back as new."}
 	if t.resource.StreamingBuffer != nil {
-		warnings = append(warnings, "The table is being streamed into. If any row to remove is still in the streaming buffer, apply refuses and changes nothing.")
+		warnings = append(warnings, "The table is being streamed into. "+
+			"If any row to remove is still in the streaming buffer, apply refuses and changes nothing.")
 	}
 	if t.resource.StreamingBuffer != nil && t.hasPrimaryKey() {
 		warnings = append(warnings, "It also has a primary key. If it takes change data capture, BigQuery refuses the repair.")
@@ -91,10 +100,12 @@ func (t *table) Warnings(ctx context.Context) []string {
 		return t.metadata.Datasets.Get(t.name.Project, t.name.Dataset).Context(ctx).Do()
 	})
 	if err != nil {
-		return append(warnings, "The dataset's settings could not be read. If it makes new tables expire, undo is possible only until the quarantine or the log does.")
+		return append(warnings, "The dataset's settings could not be read. If it makes new tables expire, "+
+			"undo is possible only until the quarantine or the log does.")
 	}
 	if life := time.Duration(dataset.DefaultTableExpirationMs) * time.Millisecond; life > 0 {
-		warnings = append(warnings, fmt.Sprintf("The dataset makes new tables expire after %s: the quarantine, and %s counting from the first repair there. Undo needs both, so clear their expiration to keep it.",
+		warnings = append(warnings, fmt.Sprintf("The dataset makes new tables expire after %s: the quarantine, "+
+			"and %s counting from the first repair there. Undo needs both, so clear their expiration to keep it.",
 			words.Duration(life), sqlgen.LogTable))
 	}
 	return warnings

@@ -36,7 +36,8 @@ func TestReferenceIncident(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)
-			u.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id STRING, user_id STRING, session_id STRING, event_type STRING, event_timestamp TIMESTAMP, " +
+			u.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id STRING, user_id STRING, " +
+				"session_id STRING, event_type STRING, event_timestamp TIMESTAMP, " +
 				"page_url STRING, referrer_url STRING) PARTITION BY " + layout.partition + " OPTIONS(require_partition_filter = true)")
 			u.Direct("ATTACH " + duckdb.Literal(filepath.Join(folder, "warehouse.duckdb")) + " AS demo (READ_ONLY)")
 			// The demo writes its copies straight after the last original of 09-09.
@@ -48,8 +49,10 @@ func TestReferenceIncident(t *testing.T) {
 			before := u.Direct(fingerprint)
 
 			got := u.audit(1, source, "--all", "--history", history)
-			if got.Totals != onDuckDB.Totals || !reflect.DeepEqual(got.Days, onDuckDB.Days) || !reflect.DeepEqual(got.Incidents, onDuckDB.Incidents) {
-				t.Fatalf("got %+v and %+v,\nwant %+v and %+v, and the same days", got.Totals, got.Incidents, onDuckDB.Totals, onDuckDB.Incidents)
+			if got.Totals != onDuckDB.Totals || !reflect.DeepEqual(got.Days, onDuckDB.Days) ||
+				!reflect.DeepEqual(got.Incidents, onDuckDB.Incidents) {
+				t.Fatalf("got %+v and %+v,\nwant %+v and %+v, and the same days",
+					got.Totals, got.Incidents, onDuckDB.Totals, onDuckDB.Incidents)
 			}
 			u.wantPayloadsReadIn(3 * copies)
 
@@ -59,7 +62,8 @@ func TestReferenceIncident(t *testing.T) {
 			u.wantPayloadsReadIn(3 * copies)
 			u.wantRows(events, fmt.Sprint(rows-copies))
 			u.wantRows("p.d.q", fmt.Sprint(copies))
-			if moved := u.Direct(`SELECT count(*) FROM "p.d.events" WHERE ` + layout.fingerprint + `::DATE <> event_timestamp::DATE`); moved != "0" {
+			if moved := u.Direct(`SELECT count(*) FROM "p.d.events" WHERE ` +
+				layout.fingerprint + `::DATE <> event_timestamp::DATE`); moved != "0" {
 				t.Errorf("%s survivors are not in their own day's partition", moved)
 			}
 			u.do(0, "The repair holds", dedupe.ActionValidate)
@@ -94,14 +98,16 @@ func TestReferenceIncidentWithLiveHistory(t *testing.T) {
 	folder, u := t.TempDir(), newUser(t)
 	copies := decode[audit.Result](u, u.want(0, "", "demo", folder, "--scale", *scale, "--format", "json")).Tables[0].Totals.Copies
 	const table = googletest.Project + ".events.user_interactions"
-	u.Server.Run("CREATE TABLE `" + googletest.Project + "`.`events`.`user_interactions` (event_id STRING, event_timestamp TIMESTAMP) PARTITION BY DATE(event_timestamp)")
+	u.Server.Run("CREATE TABLE `" + googletest.Project +
+		"`.`events`.`user_interactions` (event_id STRING, event_timestamp TIMESTAMP) PARTITION BY DATE(event_timestamp)")
 	u.Direct("ATTACH " + duckdb.Literal(filepath.Join(folder, "warehouse.duckdb")) + " AS demo (READ_ONLY)")
 	u.Direct(`INSERT INTO "` + table + `" BY NAME SELECT event_id, event_timestamp FROM demo.user_interactions`)
 	cloud := googletest.Reference(t, copies)
 	address, _ := url.Parse(u.URL)
 	cloud.Mux.Handle("/bigquery/", httputil.NewSingleHostReverseProxy(address))
 
-	clitest.Run(t, "audit", "bq://"+table, "--subscription", googletest.Subscription, "--job", googletest.Job, "--region", googletest.Region,
+	clitest.Run(t, "audit", "bq://"+table, "--subscription", googletest.Subscription,
+		"--job", googletest.Job, "--region", googletest.Region,
 		"--endpoint", cloud.URL, "--now", "2026-10-15T06:00:00Z").Want(1,
 		"Stall (strong match). There were no workers from 2026-09-07 03:14 to 2026-09-09 21:15 UTC (66 h 1 min)",
 		"The backlog peaked at "+words.Number(copies), "Look for the second write", "begins to expire on 2026-10-19")

@@ -69,7 +69,8 @@ func rangePartitioning(column sqlgen.Column, r *bq.RangePartitioningRange) *sqlg
 		}
 		return r.Start + int64(number)*r.Interval
 	}
-	number := fmt.Sprintf("CASE WHEN %s IS NULL THEN %d WHEN %[1]s < %[3]d THEN -1 WHEN %[1]s >= %[4]d THEN %[5]d ELSE DIV(%[1]s - (%[3]d), %[6]d) END",
+	number := fmt.Sprintf("CASE WHEN %s IS NULL THEN %d WHEN %[1]s < %[3]d THEN -1 "+
+		"WHEN %[1]s >= %[4]d THEN %[5]d ELSE DIV(%[1]s - (%[3]d), %[6]d) END",
 		column.SQL, sqlgen.Undated, r.Start, r.End, above, r.Interval)
 	return &sqlgen.Partitioning{
 		Column: column.Name, Number: number, ID: number, Limit: partitionLimit,

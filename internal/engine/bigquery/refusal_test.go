@@ -28,7 +28,8 @@ func TestRefusals(t *testing.T) {
 		"or a data policy":     {func(u *user) { nested(u).DataPolicies = []*bq.DataPolicyOption{{Name: "mask"}} }, "may look like copies"},
 		"generates its column": {func(u *user) { u.Table(events).Schema.Fields[4].GeneratedColumn = &bq.GeneratedColumn{} }, ""},
 		"change data capture": {func(u *user) {
-			u.Table(events).MaxStaleness, u.Table(events).TableConstraints = "0-0 0 0:10:0", &bq.TableConstraints{PrimaryKey: &bq.TableConstraintsPrimaryKey{}}
+			u.Table(events).MaxStaleness, u.Table(events).TableConstraints = "0-0 0 0:10:0",
+				&bq.TableConstraints{PrimaryKey: &bq.TableConstraintsPrimaryKey{}}
 		}, ""},
 	} {
 		t.Run(reason, func(t *testing.T) {
@@ -71,10 +72,12 @@ func TestBufferedRowsOfAnIngestionTimeTable(t *testing.T) {
 
 func TestTooManyPartitions(t *testing.T) {
 	u := newUser(t)
-	u.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id INT64, event_timestamp TIMESTAMP) PARTITION BY TIMESTAMP_TRUNC(event_timestamp, HOUR)")
+	u.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id INT64, " +
+		"event_timestamp TIMESTAMP) PARTITION BY TIMESTAMP_TRUNC(event_timestamp, HOUR)")
 	u.Direct(`INSERT INTO "p.d.events" (event_id, event_timestamp) SELECT n, TIMESTAMPTZ '2026-01-01' + to_hours(n) FROM range(4001) AS hours(n), range(2)`)
 	plan := []string{"dedupe", "plan", source, "--plan-file", u.plan}
-	u.want(4, "change 4,001 partitions, and one job may change 4,000; split the range: make one plan with --to 2026-06-15, and the next with --from 2026-06-16", append(plan, "--all")...)
+	u.want(4, "change 4,001 partitions, and one job may change 4,000; split the range: "+
+		"make one plan with --to 2026-06-15, and the next with --from 2026-06-16", append(plan, "--all")...)
 	u.want(0, "Remove 3,984 copies", append(plan, "--to", "2026-06-15")...)
 }
 

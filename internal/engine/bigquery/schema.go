@@ -28,7 +28,8 @@ func fieldsOf(metadata *bq.Table) []*bq.TableFieldSchema {
 func describe(name TableName, metadata *bq.Table) sqlgen.Table {
 	d := dialect{project: name.Project, fields: map[string]*bq.TableFieldSchema{}}
 	d.remember("", fieldsOf(metadata))
-	table := sqlgen.Table{Dialect: d, Label: name.String(), From: d.Reference(sqlgen.Name{Schema: name.Dataset, Table: name.Table}), Owner: metadata.Labels[ownerLabel]}
+	table := sqlgen.Table{Dialect: d, Label: name.String(),
+		From: d.Reference(sqlgen.Name{Schema: name.Dataset, Table: name.Table}), Owner: metadata.Labels[ownerLabel]}
 	for _, field := range fieldsOf(metadata) {
 		column := newColumn(field.Name, typeOf(field))
 		if field.Name == storedLoadTime && table.Owner != "" {
@@ -49,7 +50,8 @@ func describe(name TableName, metadata *bq.Table) sqlgen.Table {
 	case byRange != nil && byRange.Range != nil && byRange.Range.Interval > 0:
 		table.Partitioning = rangePartitioning(columnNamed(table, byRange.Field), byRange.Range)
 	}
-	if required := metadata.RequirePartitionFilter || (metadata.TimePartitioning != nil && metadata.TimePartitioning.RequirePartitionFilter); required && table.Partitioning != nil {
+	if required := metadata.RequirePartitionFilter ||
+		(metadata.TimePartitioning != nil && metadata.TimePartitioning.RequirePartitionFilter); required && table.Partitioning != nil {
 		table.Partitioning.Always = table.Partitioning.Filter(sqlgen.AllDays())
 	}
 	return table

@@ -32,7 +32,8 @@ type warehouse struct {
 
 func TestSuite(t *testing.T) {
 	server := bqtest.NewServer(t)
-	c, err := client.NewClient(t.Context(), "example.com:proj", option.WithEndpoint(server.URL+"/bigquery/v2/"), option.WithoutAuthentication())
+	c, err := client.NewClient(t.Context(), "example.com:proj",
+		option.WithEndpoint(server.URL+"/bigquery/v2/"), option.WithoutAuthentication())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -133,7 +134,8 @@ func (s store) Append(t enginetest.T, events []enginetest.Event) {
 		columns = append(columns, "_PARTITIONTIME")
 	}
 	for i, e := range events {
-		values := []string{text(e.Org), text(e.ID), number(e.Time, instant), text(e.Page), fmt.Sprint(e.Amount), number(e.LoadedAt, instant), number(e.Batch, "%d")}
+		values := []string{text(e.Org), text(e.ID), number(e.Time, instant), text(e.Page),
+			fmt.Sprint(e.Amount), number(e.LoadedAt, instant), number(e.Batch, "%d")}
 		rows[i] = "(" + strings.Join(append(values, fmt.Sprintf(instant, loadDay(e)*86400))[:len(columns)], ", ") + ")"
 	}
 	s.run(t, fmt.Sprintf("INSERT INTO %s (%s) VALUES %s", s.reference(s.table), strings.Join(columns, ", "), strings.Join(rows, ", ")))
@@ -145,7 +147,8 @@ func (s store) Read(t enginetest.T, name string) (events []enginetest.Event, exi
 	if s.byLoadTime {
 		partition = "UNIX_DATE(DATE(" + map[bool]string{true: "_PARTITIONTIME", false: "unreplay_partition_time"}[name == ""] + "))"
 	}
-	rows, err := s.try(fmt.Sprintf("SELECT org, event_id, UNIX_MICROS(event_timestamp), page, amount, UNIX_MICROS(loaded_at), batch, %s FROM %s WHERE (%s)",
+	rows, err := s.try(fmt.Sprintf("SELECT org, event_id, UNIX_MICROS(event_timestamp), "+
+		"page, amount, UNIX_MICROS(loaded_at), batch, %s FROM %s WHERE (%s)",
 		partition, s.reference(cmp.Or(name, s.table)), cmp.Or(s.everyRow, "TRUE")))
 	if err != nil && strings.Contains(err.Error(), "Not found") {
 		return nil, false
@@ -158,7 +161,8 @@ func (s store) Read(t enginetest.T, name string) (events []enginetest.Event, exi
 		}
 		text := func(i int) (n sql.Null[string]) { n.V, n.Valid = v[i].(string); return n }
 		number := func(i int, unit int64) (n sql.Null[int64]) { n.V, n.Valid = v[i].(int64); n.V /= unit; return n }
-		e := enginetest.Event{Org: text(0), ID: text(1), Time: number(2, 1e6), Page: text(3), Amount: number(4, 1).V, LoadedAt: number(5, 1e6), Batch: number(6, 1)}
+		e := enginetest.Event{Org: text(0), ID: text(1), Time: number(2, 1e6), Page: text(3),
+			Amount: number(4, 1).V, LoadedAt: number(5, 1e6), Batch: number(6, 1)}
 		events = append(events, e)
 		if s.byLoadTime && number(7, 1).V != loadDay(e) {
 			t.Fatalf("%v has moved to the partition of day %v", e, v[7])

@@ -89,7 +89,8 @@ var plainName = regexp.MustCompile(`^[\pL\pN_ -]+$`)
 func (t *table) Sibling(_ context.Context, text string) (sqlgen.Name, error) {
 	name := strings.TrimPrefix(strings.TrimPrefix(text, t.name.Project+"."+t.name.Dataset+"."), t.name.Dataset+".")
 	if !plainName.MatchString(name) {
-		return sqlgen.Name{}, fault.Inputf("%q must be a plain table name; it goes in the dataset %s, so that it is no more readable than the table", text, t.name.Dataset)
+		return sqlgen.Name{}, fault.Inputf("%q must be a plain table name; it goes in the dataset %s, "+
+			"so that it is no more readable than the table", text, t.name.Dataset)
 	}
 	return sqlgen.Name{Schema: t.name.Dataset, Table: name}, nil
 }

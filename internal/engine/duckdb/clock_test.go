@@ -2,8 +2,9 @@ package duckdb
 
 import (
 	"fmt"
-	"github.com/unreplay/unreplay/internal/engine"
 	"testing"
+
+	"github.com/unreplay/unreplay/internal/engine"
 
 	"github.com/unreplay/unreplay/internal/spelling"
 )

@@ -15,7 +15,8 @@ func parseDayAndMonth(value, date string, layout spelling.Layout, zone string) s
 		patterns = append(patterns, Literal(date+clock))
 	}
 	local := fmt.Sprintf("try_strptime(replace(replace(%s, '.', '/'), '-', '/'), [%s])", value, strings.Join(patterns, ", "))
-	return fmt.Sprintf("CASE WHEN regexp_matches(%s, '%s') THEN %s ELSE %s END", value, usual, instant(local, zone), parseLayout(value, layout, zone))
+	return fmt.Sprintf("CASE WHEN regexp_matches(%s, '%s') THEN %s ELSE %s END",
+		value, usual, instant(local, zone), parseLayout(value, layout, zone))
 }
 
 // instant places a local time in zone. In UTC that needs no calendar library.
@@ -44,12 +45,14 @@ func parseLayout(value string, layout spelling.Layout, zone string) string {
 	}
 	padded := func(name string) string { return "lpad(" + field(name) + ", 2, '0')" }
 
-	year := fmt.Sprintf("CASE WHEN strlen(%s) = 4 THEN %[1]s WHEN strlen(%[1]s) = 2 THEN CASE WHEN %[1]s < '%d' THEN '20' ELSE '19' END || %[1]s END", field("year"), spelling.PivotYear)
+	year := fmt.Sprintf("CASE WHEN strlen(%s) = 4 THEN %[1]s WHEN strlen(%[1]s) = 2 THEN CASE WHEN %[1]s < '%d' "+
+		"THEN '20' ELSE '19' END || %[1]s END", field("year"), spelling.PivotYear)
 	month := field("month")
 	if layout == spelling.MonthName {
 		month = fmt.Sprintf("(strpos(%s, upper(%s)) + 3) // 4", Literal(spelling.Months), field("name"))
 	}
-	hour := fmt.Sprintf("CASE WHEN %s = '' THEN %s WHEN %[2]s <= '12' THEN CAST(TRY_CAST(%[2]s AS INTEGER) %% 12 + CASE WHEN upper(%[1]s) = 'P' THEN 12 ELSE 0 END AS VARCHAR) END",
+	hour := fmt.Sprintf("CASE WHEN %s = '' THEN %s WHEN %[2]s <= '12' THEN CAST(TRY_CAST(%[2]s AS "+
+		"INTEGER) %% 12 + CASE WHEN upper(%[1]s) = 'P' THEN 12 ELSE 0 END AS VARCHAR) END",
 		field("half"), padded("hour"))
 	local := fmt.Sprintf("%s || '-' || (%s) || '-' || %s || ' ' || %s || ':' || %s || ':' || %s || '.' || rpad(%s, 6, '0')",
 		year, month, field("day"), hour, padded("minute"), padded("second"), field("fraction"))
@@ -59,7 +62,9 @@ func parseLayout(value string, layout spelling.Layout, zone string) string {
 	if zone != "UTC" {
 		moment = fmt.Sprintf("CASE WHEN %s = '' THEN %s ELSE %s END", field("utc"), instant(cast, zone), moment)
 	}
-	moment = fmt.Sprintf("CASE WHEN %s = '' THEN %s WHEN regexp_matches(%[1]s, '^.[^+-]*$') THEN TRY_CAST(%[3]s || %[1]s AS TIMESTAMPTZ) END", field("offset"), moment, local)
+	moment = fmt.Sprintf("CASE WHEN %s = '' THEN %s WHEN regexp_matches(%[1]s, "+
+		"'^.[^+-]*$') THEN TRY_CAST(%[3]s || %[1]s AS TIMESTAMPTZ) END", field("offset"), moment, local)
 	// A list of one binds the fields to a name. Spelled out, the expression would be matched again for each.
-	return fmt.Sprintf("list_transform([regexp_extract(%s, %s, [%s])], lambda f: %s)[1]", value, Literal(layout.String()), strings.Join(names, ", "), moment)
+	return fmt.Sprintf("list_transform([regexp_extract(%s, %s, [%s])], lambda f: %s)[1]",
+		value, Literal(layout.String()), strings.Join(names, ", "), moment)
 }

@@ -50,7 +50,8 @@ func withoutSecrets(source string) (address, error) {
 		case parameter == "":
 		case secretName.MatchString(name):
 			afterSecret = true
-		case !paired || (afterSecret && !usualName.MatchString(name)) || strings.Contains(encoded, "@") || (strings.Contains(value, "@") && name != "user" && name != "host"):
+		case !paired || (afterSecret && !usualName.MatchString(name)) || strings.Contains(encoded, "@") ||
+			(strings.Contains(value, "@") && name != "user" && name != "host"):
 			stray = true
 		default:
 			a.parameters = append(a.parameters, parameter)

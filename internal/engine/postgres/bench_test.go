@@ -44,8 +44,9 @@ func BenchmarkFiveMillion(b *testing.B) {
 		{"three days, time indexed", "i BETWEEN 3500001 AND 3625000", "CREATE INDEX ON events (event_timestamp)"},
 	} {
 		fresh := func() {
-			db.Do("DROP TABLE IF EXISTS events", fmt.Sprintf("CREATE TABLE events AS SELECT %s FROM originals UNION ALL SELECT %[1]s FROM originals WHERE %s",
-				benchColumns, layout.copied), layout.index, "VACUUM ANALYZE events", "CHECKPOINT")
+			db.Do("DROP TABLE IF EXISTS events",
+				fmt.Sprintf("CREATE TABLE events AS SELECT %s FROM originals UNION ALL SELECT %[1]s FROM originals WHERE %s",
+					benchColumns, layout.copied), layout.index, "VACUUM ANALYZE events", "CHECKPOINT")
 		}
 		b.Run(layout.name, func(b *testing.B) {
 			var peak int64

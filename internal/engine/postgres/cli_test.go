@@ -64,7 +64,8 @@ func (u *user) audit(flags ...string) clitest.Result {
 }
 
 func (u *user) makePlan(flags ...string) clitest.Result {
-	return clitest.Run(u, append([]string{"dedupe", "plan", u.URL, "--table", "events", "--plan-file", u.plan, "--quarantine-table", "q"}, flags...)...)
+	return clitest.Run(u, append([]string{"dedupe", "plan", u.URL, "--table", "events", "--plan-file", u.plan, "--quarantine-table", "q"},
+		flags...)...)
 }
 
 func (u *user) act(action dedupe.Action) clitest.Result {
@@ -123,14 +124,18 @@ func TestCommandLine(t *testing.T) {
 		},
 		"nor in the error of a bad address": func(u *user) {
 			host := fmt.Sprintf("@127.0.0.1:%d/", u.server.Port)
-			clitest.Run(u, "audit", "postgres://admin:hunter2%40x"+host+"postgres", "--table", "t").Want(3, "password authentication failed").Without("hunter2")
-			clitest.Run(u, "audit", "postgres://admin:hunter2@127.0.0.1:1/db", "--table", "t", "--format", "json").Want(3, "cannot connect", `"failed"`).Without("hunter2")
+			clitest.Run(u, "audit", "postgres://admin:hunter2%40x"+host+"postgres", "--table",
+				"t").Want(3, "password authentication failed").Without("hunter2")
+			clitest.Run(u, "audit", "postgres://admin:hunter2@127.0.0.1:1/db", "--table", "t",
+				"--format", "json").Want(3, "cannot connect", `"failed"`).Without("hunter2")
 			clitest.Run(u, "audit", u.server.URL("nowhere"), "--table", "t").Want(2, `"nowhere" does not exist`).Without("hunter2")
 			for _, password := range []string{"a@hunter2", "12/hunter2", "12?hunter2", "12?hunter2=x", "hunter2#", "hunter2%zz"} {
 				clitest.Run(u, "audit", "postgres://admin:"+password+host+"db").Want(2, "percent-encode").Without("hunter2")
 			}
-			for _, args := range [][]string{{u.URL}, {"dedupe", "validate", u.URL}, {"audit", u.URL + "&sslmode=wrong"}, {"audit", "host=h password=hunter2"},
-				{"audit", "me:hunter2@db/x"}, {"audit", u.URL + "&password=x&hunter2=y"}, {"audit", u.URL + "&oauth_client_secret=hunter2"}} {
+			for _, args := range [][]string{{u.URL}, {"dedupe", "validate", u.URL},
+				{"audit", u.URL + "&sslmode=wrong"}, {"audit", "host=h password=hunter2"},
+				{"audit", "me:hunter2@db/x"}, {"audit", u.URL + "&password=x&hunter2=y"},
+				{"audit", u.URL + "&oauth_client_secret=hunter2"}} {
 				clitest.Run(u, args...).Want(2).Without("hunter2")
 			}
 		},
@@ -147,7 +152,8 @@ func TestCommandLine(t *testing.T) {
 			u.wantKeys("ab")
 		},
 		"names": func(u *user) {
-			u.Do(`CREATE SCHEMA "a.b"; CREATE TABLE "a.b"."It's ""$$"" \" ("ke""y" text, t int, "row_id" int, "select" text)`, `INSERT INTO "a.b"."It's ""$$"" \" VALUES ('k', 1, 1, ''), ('k', 1, 1, '')`,
+			u.Do(`CREATE SCHEMA "a.b"; CREATE TABLE "a.b"."It's ""$$"" \" ("ke""y" text, t int, "row_id" int, "select" text)`,
+				`INSERT INTO "a.b"."It's ""$$"" \" VALUES ('k', 1, 1, ''), ('k', 1, 1, '')`,
 				createEvents, `CREATE TABLE "Events" (LIKE events); CREATE SCHEMA other; CREATE TABLE other.clicks (LIKE events)`)
 			u.makePlan("--table", `"a.b"."It's ""$$"" \"`, "--key", `"ke""y"`, "--quarantine-table", `"Q's $$"`).Want(0, "Remove 1 copy")
 			u.act(apply).Want(0)
@@ -162,11 +168,13 @@ func TestCommandLine(t *testing.T) {
 			u.Do(createEvents, fillEvents)
 			script := u.makePlan("--format", "sql").Want(0).Stdout
 			psql := func() (string, error) {
-				output, err := exec.Command(u.server.Program("psql"), "-X", "-d", u.URL, "-v", "ON_ERROR_STOP=1", "-f", clitest.Write(u, "repair.sql", script)).CombinedOutput()
+				output, err := exec.Command(u.server.Program("psql"), "-X", "-d", u.URL, "-v",
+					"ON_ERROR_STOP=1", "-f", clitest.Write(u, "repair.sql", script)).CombinedOutput()
 				return string(output), err
 			}
 			for _, change := range [][2]string{
-				{"CREATE RULE r AS ON DELETE TO events DO INSTEAD NOTHING", "DROP RULE r ON events"}, {"ALTER TABLE events ADD more int", "ALTER TABLE events DROP more"},
+				{"CREATE RULE r AS ON DELETE TO events DO INSTEAD NOTHING", "DROP RULE r ON events"},
+				{"ALTER TABLE events ADD more int", "ALTER TABLE events DROP more"},
 			} {
 				u.Do(change[0])
 				if output, err := psql(); err == nil || !strings.Contains(output, "table_unchanged failed") {
@@ -205,7 +213,8 @@ func TestCommandLine(t *testing.T) {
 		},
 		"a view is read in its user's zone and date order": func(u *user) {
 			u.Do("CREATE TABLE raw (event_id text, at text); INSERT INTO raw VALUES ('a', '09/07/2026 20:00'), ('a', '09/07/2026 20:00')",
-				"CREATE VIEW events AS SELECT event_id, at::timestamptz AS event_timestamp FROM raw", "ALTER DATABASE "+u.Database.Name+" SET TimeZone = 'America/Los_Angeles'")
+				"CREATE VIEW events AS SELECT event_id, at::timestamptz AS event_timestamp FROM raw",
+				"ALTER DATABASE "+u.Database.Name+" SET TimeZone = 'America/Los_Angeles'")
 			u.audit("--tz", "America/Los_Angeles", "--from", "2026-09-07", "--to", "2026-09-07").Want(1, "1 copy")
 			u.audit("--from", "2026-09-08", "--to", "2026-09-08").Want(1, "1 copy")
 		},
@@ -224,14 +233,16 @@ func TestCommandLine(t *testing.T) {
 			u.makePlan("--quarantine-table", "").Want(0, "INSERT on unreplay_log")
 		},
 		"an audit cannot write": func(u *user) {
-			u.Do("CREATE TABLE marks (n int)", "CREATE FUNCTION mark() RETURNS text AS $$ INSERT INTO marks VALUES (1); SELECT 'a' $$ LANGUAGE sql",
+			u.Do("CREATE TABLE marks (n int)",
+				"CREATE FUNCTION mark() RETURNS text AS $$ INSERT INTO marks VALUES (1); SELECT 'a' $$ LANGUAGE sql",
 				"CREATE VIEW events AS SELECT mark() AS event_id")
 			u.audit().Want(3, "read-only")
 			u.want("SELECT count(*) FROM marks", "0")
 		},
 		"a range uses an index and prunes": func(u *user) {
 			u.Do(partitionEvents, fillEvents, "CREATE TABLE old PARTITION OF events FOR VALUES FROM ('2020-01-01Z') TO ('2021-01-01Z')",
-				"CREATE TABLE long AS SELECT i::text AS event_id, timestamptz '2020-01-01Z' + i * interval '20 min' AS event_timestamp FROM generate_series(1, 200000) AS i",
+				"CREATE TABLE long AS SELECT i::text AS event_id, "+
+					"timestamptz '2020-01-01Z' + i * interval '20 min' AS event_timestamp FROM generate_series(1, 200000) AS i",
 				"CREATE INDEX ON long (event_timestamp); ANALYZE long")
 			// Reading the old partition would have to wait for this lock.
 			u.server.Connect(u, u.Database.Name).Do("BEGIN; LOCK old")

@@ -35,7 +35,8 @@ func (d dialect) nativeClock(column sqlgen.Column, zone string) sqlgen.Clock {
 	clock := d.newClock(sqlgen.When(sqlgen.InBounds(column.SQL), column.SQL), zoned, zone)
 	// An index and partition pruning need the bare column, compared with constants of its own type.
 	clock.Around = sqlgen.AroundDays(zoned, zone, func(first, end audit.Date) string {
-		return fmt.Sprintf("(%s >= %s '%s 00:00Z' AND %[1]s < %[2]s '%[4]s 00:00Z')", column.SQL, column.Base, first, min(end, sqlgen.LastDay))
+		return fmt.Sprintf("(%s >= %s '%s 00:00Z' AND %[1]s < %[2]s '%[4]s 00:00Z')",
+			column.SQL, column.Base, first, min(end, sqlgen.LastDay))
 	})
 	clock.AroundUndated = sqlgen.OutOfBounds(column.SQL, "")
 	return clock
@@ -78,7 +79,8 @@ func (d dialect) parseTime(column sqlgen.Column, format, zone string) string {
 	uncaptured := strings.NewReplacer("(", "(?:").Replace
 	// Cutting the fraction keeps the cast from rounding a time into the next day.
 	cut := fmt.Sprintf(`regexp_replace(%s, '([.][0-9]{6})[0-9]+', %s)`, value, d.Literal(`\1`))
-	return fmt.Sprintf("CASE WHEN %s ~ '^%s$' THEN CAST(%s AS timestamp) AT TIME ZONE %s WHEN %[1]s ~ '^%[5]s$' THEN CAST(%[3]s AS timestamptz) END",
+	return fmt.Sprintf("CASE WHEN %s ~ '^%s$' THEN CAST(%s AS timestamp) AT TIME "+
+		"ZONE %s WHEN %[1]s ~ '^%[5]s$' THEN CAST(%[3]s AS timestamptz) END",
 		value, uncaptured(realDay+"("+realClock+")?"), cut, d.Literal(zone), uncaptured(realDay+realClock+realZone))
 }
 
@@ -115,7 +117,8 @@ func reordering(format string) (pattern, order string) {
 	if groups["M"] == "" && groups["H"]+groups["I"] != "" {
 		groups["M"] = "00" // An hour alone is no time to a cast.
 	}
-	for _, part := range [][2]string{{"", "Y"}, {"-", "m"}, {"-", "d"}, {" ", "H"}, {" ", "I"}, {":", "M"}, {":", "S"}, {".", "f"}, {" ", "p"}, {"", "z"}} {
+	for _, part := range [][2]string{{"", "Y"}, {"-", "m"}, {"-", "d"}, {" ", "H"},
+		{" ", "I"}, {":", "M"}, {":", "S"}, {".", "f"}, {" ", "p"}, {"", "z"}} {
 		if groups[part[1]] != "" {
 			order += part[0] + groups[part[1]]
 		}

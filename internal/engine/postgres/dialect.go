@@ -90,12 +90,14 @@ func (dialect) Digest(columns []sqlgen.Column) string {
 	return "CAST(CAST('x' || left(md5(" + dialect{}.Identity(columns) + "), 16) AS bit(64)) AS bigint)"
 }
 
-// Number goes through text, as a real cast straight to numeric keeps only six digits. A cast that fails is an error, so each value is tried first.
+// Number goes through text, as a real cast straight to numeric keeps only six digits.
+// A cast that fails is an error, so each value is tried first.
 func (d dialect) Number(column sqlgen.Column) string {
 	if slices.Contains([]string{"smallint", "integer", "bigint"}, column.Base) {
 		return "CAST(" + column.SQL + " AS numeric)"
 	}
-	return fmt.Sprintf("CASE WHEN %s ~ '^ *[+-]?([0-9]{1,60}([.][0-9]{0,250})?|[.][0-9]{1,250})([eE][+-]?[0-9]{1,3})? *$' THEN CAST(%[1]s AS numeric) END", d.Text(column.Ungrouped(d)))
+	return fmt.Sprintf("CASE WHEN %s ~ '^ *[+-]?([0-9]{1,60}([.][0-9]{0,250})?|[.][0-9]{1,250})([eE][+-]?[0-9]{1,3})? *$' "+
+		"THEN CAST(%[1]s AS numeric) END", d.Text(column.Ungrouped(d)))
 }
 
 // Assert fails by a cast that quotes the message. A DO block could not use parallel workers.

@@ -25,10 +25,11 @@ var reasons = map[string]string{
 		"and no undo reverses that; drop the rule or disable the trigger for the repair",
 	"trigger": "the trigger WHAT on WHERE would make changes that no proof sees and no undo reverses; " +
 		"if it can be spared for the repair, run: ALTER TABLE WHERE DISABLE TRIGGER WHAT",
-	"old_server": "before PostgreSQL 14, a DELETE on a partitioned table takes memory for every partition; repair each partition by its own name",
-	"column":     "the repair needs the name of its column WHAT for itself; rename that column",
-	"rule":       "the rule WHAT on WHERE could turn the repair's statements into others; drop the rule for the repair",
-	"policy":     "row-level security would hide some of its rows; connect as a role with BYPASSRLS",
+	"old_server": "before PostgreSQL 14, a DELETE on a partitioned table takes memory for every partition; " +
+		"repair each partition by its own name",
+	"column": "the repair needs the name of its column WHAT for itself; rename that column",
+	"rule":   "the rule WHAT on WHERE could turn the repair's statements into others; drop the rule for the repair",
+	"policy": "row-level security would hide some of its rows; connect as a role with BYPASSRLS",
 	"publication": "WHERE is in the publication WHAT and has no replica identity, so PostgreSQL rejects any DELETE; " +
 		"if its subscribers can take that, run: ALTER TABLE WHERE REPLICA IDENTITY FULL",
 }

@@ -23,7 +23,8 @@ func TestCatalogKeys(t *testing.T) {
 			u.Do("CREATE TABLE lines (order_id int, n int, sku text, PRIMARY KEY (order_id, n) INCLUDE (sku))",
 				"INSERT INTO lines SELECT o, n, 'pen' FROM generate_series(1, 9) AS o, generate_series(1, 3) AS n")
 			clitest.Run(u, "init", u.URL, "--table", "lines", "--output", "-").Want(0, "key: [order_id, \"n\"]", "0 conflicts")
-			clitest.Run(u, "audit", u.URL, "--table", "lines", "--key", "order_id").Want(1, "--key order_id,n").Without("look like revisions")
+			clitest.Run(u, "audit", u.URL, "--table", "lines", "--key", "order_id").Want(1,
+				"--key order_id,n").Without("look like revisions")
 		},
 	})
 }

@@ -89,7 +89,8 @@ func (t *table) find(ctx context.Context, origin audit.Origin) error {
 		// A view must give the rows that its user sees. It is never checksummed, and the system's functions still come first.
 		t.dialect.anyZone = true
 		t.opening += "\nSET LOCAL TimeZone TO DEFAULT; SET LOCAL IntervalStyle TO DEFAULT; SET LOCAL lc_monetary TO DEFAULT; " +
-			"SELECT set_config('search_path', " + t.dialect.Literal(strings.TrimSuffix("pg_catalog, "+found[0].SearchPath, ", ")) + ", TRUE)"
+			"SELECT set_config('search_path', " +
+			t.dialect.Literal(strings.TrimSuffix("pg_catalog, "+found[0].SearchPath, ", ")) + ", TRUE)"
 	case (kind == "r" || kind == "p") && found[0].MayRead:
 		// Before the snapshot, as one taken just before a TRUNCATE would see no rows.
 		t.opening += "\nLOCK TABLE ONLY " + t.dialect.Reference(t.name) + " IN ACCESS SHARE MODE"
@@ -145,9 +146,11 @@ func (t *table) Sibling(ctx context.Context, text string) (sqlgen.Name, error) {
 	}
 	name := sqlgen.Name{Schema: parts[0], Table: parts[1]}
 	if len(name.Table) > longestName {
-		return name, fault.Refusedf("%q is longer than PostgreSQL's %d bytes, and would be cut to a name that may be another table's; choose a shorter one", name.Table, longestName)
+		return name, fault.Refusedf("%q is longer than PostgreSQL's %d bytes, "+
+			"and would be cut to a name that may be another table's; choose a shorter one", name.Table, longestName)
 	}
-	rows, err := t.Query(ctx, "SELECT 1 FROM pg_namespace WHERE nspname !~ '^pg_' AND CAST(nspname AS text) = "+dialect{}.Literal(name.Schema))
+	rows, err := t.Query(ctx, "SELECT 1 FROM pg_namespace WHERE nspname !~ '^pg_' "+
+		"AND CAST(nspname AS text) = "+dialect{}.Literal(name.Schema))
 	if err == nil && len(rows) == 0 {
 		err = fault.Inputf("there is no schema %q for the quarantine", name.Schema)
 	}

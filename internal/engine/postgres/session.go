@@ -51,7 +51,8 @@ func (e *Engine) connect(ctx context.Context, source string) (*session, error) {
 	}
 	// The driver would send the server these hints to libpq as settings of its own.
 	maps.DeleteFunc(config.RuntimeParams, func(name, value string) bool {
-		return strings.HasPrefix(name, "keepalives") || name == "sslcompression" || name == "fallback_application_name" || (name == "gssencmode" && value != "require")
+		return strings.HasPrefix(name, "keepalives") || name == "sslcompression" ||
+			name == "fallback_application_name" || (name == "gssencmode" && value != "require")
 	})
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	config.RuntimeParams["client_encoding"] = "UTF8"

@@ -21,17 +21,19 @@ const suiteColumns = `(org citext, event_id text COLLATE public.nocase, event_ti
 	page citext, amount bigint NOT NULL, loaded_at timestamptz, batch bigint)`
 
 func TestSuite(t *testing.T) {
-	db := pgtest.Start(t, "TimeZone=Pacific/Auckland", "DateStyle=SQL,DMY", "standard_conforming_strings=off").NewDatabase(t, "CREATE EXTENSION citext",
+	db := pgtest.Start(t, "TimeZone=Pacific/Auckland", "DateStyle=SQL,DMY",
+		"standard_conforming_strings=off").NewDatabase(t, "CREATE EXTENSION citext",
 		"CREATE COLLATION nocase (provider = icu, locale = 'und-u-ks-level2', deterministic = false)")
 	schemas := 0
 	harness := func(layout string, trials int) enginetest.Harness {
-		return enginetest.Harness{Driver: &postgres.Engine{}, Trials: trials, Create: func(t enginetest.T, _ string, events []enginetest.Event) enginetest.Store {
-			schemas++
-			s := store{db, fmt.Sprintf("s%d", schemas)}
-			db.Do("CREATE SCHEMA "+s.schema, strings.ReplaceAll("CREATE TABLE @.events "+suiteColumns+layout, "@", s.schema))
-			s.Append(t, events)
-			return s
-		}}
+		return enginetest.Harness{Driver: &postgres.Engine{}, Trials: trials,
+			Create: func(t enginetest.T, _ string, events []enginetest.Event) enginetest.Store {
+				schemas++
+				s := store{db, fmt.Sprintf("s%d", schemas)}
+				db.Do("CREATE SCHEMA "+s.schema, strings.ReplaceAll("CREATE TABLE @.events "+suiteColumns+layout, "@", s.schema))
+				s.Append(t, events)
+				return s
+			}}
 	}
 	// Plans hold no password.
 	t.Setenv("PGPASSWORD", pgtest.Password)
@@ -64,7 +66,8 @@ func (s store) Quarantine() string  { return "removed" }
 
 func (s store) Append(t enginetest.T, events []enginetest.Event) {
 	for _, e := range events {
-		if _, err := s.db.Exec(context.Background(), "INSERT INTO "+s.schema+".events VALUES ($1::text, $2, to_timestamp($3::bigint), $4::text, $5, to_timestamp($6::bigint), $7)",
+		if _, err := s.db.Exec(context.Background(),
+			"INSERT INTO "+s.schema+".events VALUES ($1::text, $2, to_timestamp($3::bigint), $4::text, $5, to_timestamp($6::bigint), $7)",
 			e.Org, e.ID, e.Time, e.Page, e.Amount, e.LoadedAt, e.Batch); err != nil {
 			t.Fatalf("%v", err)
 		}
@@ -78,7 +81,8 @@ func (s store) Read(t enginetest.T, name string) ([]enginetest.Event, bool) {
 	if s.db.Do(fmt.Sprintf("SELECT to_regclass('%s.%s')", s.schema, name)) == "" {
 		return nil, false
 	}
-	rows, _ := s.db.Query(context.Background(), fmt.Sprintf(`SELECT org::text, event_id, extract(epoch FROM event_timestamp)::bigint, page::text, amount,
+	rows, _ := s.db.Query(context.Background(),
+		fmt.Sprintf(`SELECT org::text, event_id, extract(epoch FROM event_timestamp)::bigint, page::text, amount,
 		extract(epoch FROM loaded_at)::bigint, batch FROM %s.%s`, s.schema, name))
 	events, err := pgx.CollectRows(rows, pgx.RowToStructByPos[enginetest.Event])
 	if err != nil {

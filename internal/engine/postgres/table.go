@@ -58,8 +58,9 @@ type about struct {
 
 func (t *table) catalog(template string, name sqlgen.Name) string {
 	var d dialect
-	return sqlgen.Render(d, template, about{d.Literal(d.Reference(name)), d.Literal(d.Reference(sqlgen.Name{Schema: name.Schema, Table: sqlgen.LogTable})),
-		d.Literal(name.Schema), t.version >= 15})
+	return sqlgen.Render(d, template,
+		about{d.Literal(d.Reference(name)), d.Literal(d.Reference(sqlgen.Name{Schema: name.Schema, Table: sqlgen.LogTable})),
+			d.Literal(name.Schema), t.version >= 15})
 }
 
 func (t *table) describe(ctx context.Context) (err error) {
@@ -108,7 +109,8 @@ func (t *table) describe(ctx context.Context) (err error) {
 func (t *table) Lookup(ctx context.Context, name sqlgen.Name) (sqlgen.Table, bool, error) {
 	d := t.dialect
 	d.composites = composites{}
-	found := sqlgen.Table{Dialect: d, Label: strings.TrimPrefix(name.String(), "public."), From: d.Reference(name), RowID: "t.ctid", RowStore: true}
+	found := sqlgen.Table{Dialect: d, Label: strings.TrimPrefix(name.String(), "public."),
+		From: d.Reference(name), RowID: "t.ctid", RowStore: true}
 	kinds, err := engine.Select[string](ctx, t, fmt.Sprintf(
 		"SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = %s AND relname = %s",
 		d.Literal(name.Schema), d.Literal(name.Table)))

@@ -31,16 +31,22 @@ func TestRefusals(t *testing.T) {
 		"a cascade that sets off a trigger": {createEvents + "; " + numbered,
 			clicks + " ON DELETE CASCADE;" + doNothing + "CREATE TRIGGER tidy AFTER DELETE ON clicks EXECUTE FUNCTION nothing()",
 			"statement trigger on public.clicks"},
-		"a delete trigger": {createEvents, doNothing + "CREATE TRIGGER keep BEFORE DELETE ON events FOR EACH ROW EXECUTE FUNCTION nothing()",
+		"a delete trigger": {createEvents,
+			doNothing + "CREATE TRIGGER keep BEFORE DELETE ON events FOR EACH ROW EXECUTE FUNCTION nothing()",
 			"ALTER TABLE public.events DISABLE TRIGGER keep"},
-		"an insert trigger on a partition": {partitionEvents, doNothing + "CREATE TRIGGER stamp BEFORE INSERT ON eighth FOR EACH ROW EXECUTE FUNCTION nothing()", "stamp on public.eighth"},
-		"a deferred trigger": {createEvents, doNothing + "CREATE CONSTRAINT TRIGGER late AFTER DELETE ON events INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION nothing()",
+		"an insert trigger on a partition": {partitionEvents,
+			doNothing + "CREATE TRIGGER stamp BEFORE INSERT ON eighth FOR EACH ROW EXECUTE FUNCTION nothing()", "stamp on public.eighth"},
+		"a deferred trigger": {createEvents,
+			doNothing + "CREATE CONSTRAINT TRIGGER late AFTER DELETE ON events INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION nothing()",
 			"the trigger late"},
-		"a rule":  {createEvents, "CREATE RULE soft AS ON DELETE TO events DO INSTEAD UPDATE events SET page = NULL WHERE event_id = old.event_id", "the rule soft"},
+		"a rule": {createEvents, "CREATE RULE soft AS ON DELETE TO events DO INSTEAD UPDATE " +
+			"events SET page = NULL WHERE event_id = old.event_id", "the rule soft"},
 		"a child": {createEvents, "CREATE TABLE child (more int) INHERITS (events)", "public.child inherits from it"},
 		"a foreign partition": {partitionEvents, `CREATE EXTENSION file_fdw; CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
-			CREATE FOREIGN TABLE far PARTITION OF events DEFAULT SERVER files OPTIONS (filename '/dev/null')`, "public.far is a foreign table"},
-		"a publication":             {createEvents, "CREATE PUBLICATION feed FOR TABLE events", "ALTER TABLE public.events REPLICA IDENTITY FULL"},
+			CREATE FOREIGN TABLE far PARTITION OF events DEFAULT SERVER files OPTIONS (filename '/dev/null')`,
+			"public.far is a foreign table"},
+		"a publication": {createEvents, "CREATE PUBLICATION feed FOR TABLE events",
+			"ALTER TABLE public.events REPLICA IDENTITY FULL"},
 		"a publication of the root": {partitionEvents, "CREATE PUBLICATION feed FOR TABLE events WITH (publish_via_partition_root)", "no replica identity"},
 	} {
 		tests[name] = func(u *user) {
@@ -65,7 +71,8 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 	tests["row-level security"] = func(u *user) {
-		u.Do(createEvents, fillEvents, "ALTER TABLE events ENABLE ROW LEVEL SECURITY; CREATE POLICY some_rows ON events USING (event_id = 'b')")
+		u.Do(createEvents, fillEvents,
+			"ALTER TABLE events ENABLE ROW LEVEL SECURITY; CREATE POLICY some_rows ON events USING (event_id = 'b')")
 		u.as("ALL ON events")
 		u.audit().Want(3, "row-level security would hide rows").Without("CLEAN")
 		u.makePlan().Want(4, "BYPASSRLS")
@@ -94,8 +101,9 @@ func TestRefusals(t *testing.T) {
 		u.act(undo).Want(4, "drop_it on public.unreplay_log")
 	}
 	for name, test := range map[string]struct{ change, says string }{
-		"a narrower type":  {"ALTER TABLE events ALTER page TYPE varchar(1) USING left(page, 1)", "page text is gone"},
-		"swapped columns":  {"ALTER TABLE events RENAME page TO x; ALTER TABLE events RENAME event_id TO page; ALTER TABLE events RENAME x TO event_id", "another order"},
+		"a narrower type": {"ALTER TABLE events ALTER page TYPE varchar(1) USING left(page, 1)", "page text is gone"},
+		"swapped columns": {"ALTER TABLE events RENAME page TO x; ALTER TABLE events RENAME event_id TO page; " +
+			"ALTER TABLE events RENAME x TO event_id", "another order"},
 		"a unique index":   {"CREATE UNIQUE INDEX ON events (event_id)", "a constraint forbids it"},
 		"a deferred one":   {"ALTER TABLE events ADD UNIQUE (event_id) INITIALLY DEFERRED", "a constraint forbids it"},
 		"a replaced table": {"CREATE TABLE new AS TABLE events; DROP TABLE events; ALTER TABLE new RENAME TO events", "has been replaced"},
@@ -131,11 +139,13 @@ func TestWhatSurvives(t *testing.T) {
 			u.Do("DROP TABLE events") // The quarantine depends on none of its sequences.
 		},
 		"the definition, and what is harmless in it": func(u *user) {
-			u.planned(createEvents, fillEvents, doNothing, `CREATE TABLE pages (page text PRIMARY KEY); INSERT INTO pages VALUES ('/a'), ('/b');
+			u.planned(createEvents, fillEvents, doNothing,
+				`CREATE TABLE pages (page text PRIMARY KEY); INSERT INTO pages VALUES ('/a'), ('/b');
 				ALTER TABLE events ADD FOREIGN KEY (page) REFERENCES pages; CREATE INDEX ON events (event_id); COMMENT ON TABLE events IS 'kept'; GRANT SELECT ON events TO PUBLIC;
 				CREATE TRIGGER edits BEFORE UPDATE ON events FOR EACH ROW EXECUTE FUNCTION nothing();
 				CREATE TRIGGER off BEFORE DELETE ON events FOR EACH ROW EXECUTE FUNCTION nothing(); ALTER TABLE events DISABLE TRIGGER off`)
-			const definition = "SELECT oid, relfilenode, relacl, obj_description(oid), (SELECT count(*) FROM pg_index WHERE indrelid = c.oid) FROM pg_class AS c WHERE relname = 'events'"
+			const definition = "SELECT oid, relfilenode, relacl, obj_description(oid), " +
+				"(SELECT count(*) FROM pg_index WHERE indrelid = c.oid) FROM pg_class AS c WHERE relname = 'events'"
 			before := u.Do(definition)
 			older := u.server.Connect(u, u.Database.Name)
 			older.Do("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
@@ -149,7 +159,8 @@ func TestWhatSurvives(t *testing.T) {
 			url := u.URL
 			role := u.as("pg_read_all_data")
 			u.URL = url
-			u.applied(createEvents, fillEvents, "ALTER TABLE events ENABLE ROW LEVEL SECURITY; ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO PUBLIC, "+role)
+			u.applied(createEvents, fillEvents,
+				"ALTER TABLE events ENABLE ROW LEVEL SECURITY; ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO PUBLIC, "+role)
 			u.want("SELECT count(*) FROM pg_class AS c, aclexplode(relacl) AS a WHERE relname = 'q' AND grantee <> relowner", "0")
 			u.want("SET ROLE "+role+"; SELECT count(*) FROM q", "0")
 		},
@@ -162,7 +173,8 @@ func TestWhatSurvives(t *testing.T) {
 		},
 		"a publication of all tables": func(u *user) {
 			u.Do(createEvents, fillEvents, "ALTER TABLE events REPLICA IDENTITY FULL; CREATE PUBLICATION feed FOR ALL TABLES")
-			u.makePlan().Want(0, "a subscriber that keeps one row a key could lose the event", "will take in unreplay_log and the quarantine")
+			u.makePlan().Want(0, "a subscriber that keeps one row a key could lose the event",
+				"will take in unreplay_log and the quarantine")
 			u.act(apply).Want(0)
 			u.act(undo).Want(0)
 			u.wantKeys("aab")
@@ -213,7 +225,8 @@ func TestOtherSessions(t *testing.T) {
 				u.Fatal(err)
 			}
 			defer db.Close()
-			got, err := collect.Audit(u.at("Compare the rows", func() { u.Do(fillEvents) }), db, collect.Request{Input: audit.Input{Rule: audit.Rule{Key: []string{"event_id"}}}})
+			got, err := collect.Audit(u.at("Compare the rows", func() { u.Do(fillEvents) }), db,
+				collect.Request{Input: audit.Input{Rule: audit.Rule{Key: []string{"event_id"}}}})
 			if totals := got.Table.Totals; err != nil || totals.Rows != 3 || totals.Copies != 1 {
 				u.Errorf("got %+v and %v", totals, err)
 			}
@@ -246,7 +259,8 @@ func TestOtherSessions(t *testing.T) {
 		},
 		"an erasure during undo": func(u *user) {
 			u.applied(createEvents, fillEvents)
-			if err := u.meanwhile(undo, "Lock the rows", func() { u.Do("DELETE FROM events WHERE event_id = 'a'") }); !strings.Contains(fmt.Sprint(err), "gave way") {
+			if err := u.meanwhile(undo, "Lock the rows",
+				func() { u.Do("DELETE FROM events WHERE event_id = 'a'") }); !strings.Contains(fmt.Sprint(err), "gave way") {
 				u.Errorf("got %v", err)
 			}
 			u.wantKeys("b")
@@ -255,7 +269,8 @@ func TestOtherSessions(t *testing.T) {
 	for change, left := range map[string]string{"UPDATE events SET page = '/new'": "/a, /new", "DELETE FROM events": "/a"} {
 		tests[change] = func(u *user) {
 			u.planned(createEvents, fillEvents)
-			if err := u.meanwhile(apply, "Lock them", func() { u.Do(change + survivor) }); !strings.Contains(fmt.Sprint(err), "changed some of the rows") {
+			if err := u.meanwhile(apply, "Lock them",
+				func() { u.Do(change + survivor) }); !strings.Contains(fmt.Sprint(err), "changed some of the rows") {
 				u.Errorf("got %v", err)
 			}
 			u.want("SELECT page FROM events WHERE event_id = 'a' ORDER BY 1", left)

@@ -39,7 +39,8 @@ func parseTable(ns nodes) (*bq.Table, string) {
 	}
 	columns += fmt.Sprintf(", %s BOOLEAN DEFAULT false, %s TIMESTAMPTZ DEFAULT now()", buffered, written)
 	if p := table.TimePartitioning; p != nil && p.Field == "" {
-		columns += fmt.Sprintf(", %s TIMESTAMPTZ DEFAULT date_trunc('%s', now()) CHECK (%[1]s = date_trunc('%[2]s', %[1]s) AND (%[1]s IS NULL) = %[3]s)", loadTime, p.Type, buffered)
+		columns += fmt.Sprintf(", %s TIMESTAMPTZ DEFAULT date_trunc('%s', now()) CHECK (%[1]s = date_trunc('%[2]s', "+
+			"%[1]s) AND (%[1]s IS NULL) = %[3]s)", loadTime, p.Type, buffered)
 	}
 	return table, columns
 }
@@ -52,7 +53,8 @@ func parsePartitioning(table *bq.Table, head node, arguments []nodes) {
 			n, _ := strconv.ParseInt(bound[0].text, 10, 64)
 			bounds = append(bounds, n)
 		}
-		table.RangePartitioning = &bq.RangePartitioning{Field: arguments[0][0].text, Range: &bq.RangePartitioningRange{Start: bounds[0], End: bounds[1], Interval: bounds[2]}}
+		table.RangePartitioning = &bq.RangePartitioning{Field: arguments[0][0].text,
+			Range: &bq.RangePartitioningRange{Start: bounds[0], End: bounds[1], Interval: bounds[2]}}
 		return
 	case len(arguments) == 0:
 		table.TimePartitioning = &bq.TimePartitioning{Field: head.text, Type: "DAY"}
@@ -127,10 +129,12 @@ func partitionID(table *bq.Table) string {
 	var id string
 	switch {
 	case table.TimePartitioning != nil:
-		id = fmt.Sprintf("strftime(%s, '%s')", column, map[string]string{"HOUR": "%Y%m%d%H", "DAY": "%Y%m%d", "MONTH": "%Y%m", "YEAR": "%Y"}[table.TimePartitioning.Type])
+		id = fmt.Sprintf("strftime(%s, '%s')", column,
+			map[string]string{"HOUR": "%Y%m%d%H", "DAY": "%Y%m%d", "MONTH": "%Y%m", "YEAR": "%Y"}[table.TimePartitioning.Type])
 	case table.RangePartitioning != nil:
 		r := table.RangePartitioning.Range
-		id = fmt.Sprintf("IF(%s >= %d AND %[1]s < %[3]d, CAST(%[1]s - (%[1]s - %[2]d) %% %[4]d AS VARCHAR), '__UNPARTITIONED__')", column, r.Start, r.End, r.Interval)
+		id = fmt.Sprintf("IF(%s >= %d AND %[1]s < %[3]d, CAST(%[1]s - (%[1]s - %[2]d) %% %[4]d AS VARCHAR), '__UNPARTITIONED__')",
+			column, r.Start, r.End, r.Interval)
 	default:
 		return "CAST(NULL AS VARCHAR)"
 	}

@@ -85,7 +85,8 @@ func (e *execution) run(ctx context.Context, ns nodes) error {
 	}
 	if len(scans) > 0 {
 		if limit := e.job.MaxBytesBilled; limit > 0 && e.job.Billed+billed(processed) > limit {
-			return Error{400, "bytesBilledLimitExceeded", fmt.Sprintf("Query exceeded limit for bytes billed: %d. %d or higher required.", limit, billed(processed))}
+			return Error{400, "bytesBilledLimitExceeded",
+				fmt.Sprintf("Query exceeded limit for bytes billed: %d. %d or higher required.", limit, billed(processed))}
 		}
 		e.job.Billed += billed(processed)
 	}
@@ -153,7 +154,8 @@ func (e *execution) delete(ctx context.Context, ns nodes) error {
 		return err
 	}
 	if inBuffer {
-		return invalid("UPDATE or DELETE statement over table %s would affect rows in the streaming buffer, which is not supported", tableName)
+		return invalid("UPDATE or DELETE statement over table %s would affect rows in the streaming buffer, which is not supported",
+			tableName)
 	}
 	_, err := e.conn.ExecContext(ctx, e.translate(ns))
 	return err
@@ -229,7 +231,8 @@ func (s *Server) partitions(dataset string) string {
 	parts := []string{"SELECT '' AS table_name, '' AS partition_id, now() AS last_modified_time WHERE false"}
 	for _, table := range s.Tables() {
 		if r := table.TableReference; r.ProjectId+"."+r.DatasetId == dataset {
-			parts = append(parts, fmt.Sprintf("SELECT %s, %s, max(%s) FROM %s GROUP BY 2", duckdb.Literal(r.TableId), partitionID(table), written, duckdb.Quote(dataset+"."+r.TableId)))
+			parts = append(parts, fmt.Sprintf("SELECT %s, %s, max(%s) FROM %s GROUP BY 2", duckdb.Literal(r.TableId),
+				partitionID(table), written, duckdb.Quote(dataset+"."+r.TableId)))
 		}
 	}
 	return strings.Join(parts, " UNION ALL ")

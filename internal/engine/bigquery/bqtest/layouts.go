@@ -28,7 +28,8 @@ func (s *Server) Everything(project, dataset, table, layout string) {
 	name := fmt.Sprintf("`%s`.`%s`.`%s`", project, dataset, table)
 	s.Run("CREATE TABLE " + name + ` (
 		event_id STRING COLLATE 'und:ci' NOT NULL, event_timestamp TIMESTAMP, on_date DATE, local_time DATETIME, tenant INT64,
-		iso_text STRING COLLATE 'und:ci', us_text STRING, millis INT64, ` + "`a b'#`" + ` STRING COLLATE 'und:ci', raw BYTES, ratio FLOAT64, price NUMERIC,
+		iso_text STRING COLLATE 'und:ci', us_text STRING, millis INT64, ` + "`a b'#`" +
+		` STRING COLLATE 'und:ci', raw BYTES, ratio FLOAT64, price NUMERIC,
 		big BIGNUMERIC, flag BOOL, clock TIME, pause INTERVAL, stay RANGE<DATE>, doc JSON, place GEOGRAPHY, tags ARRAY<STRING>,
 		nested STRUCT<n INT64, doc JSON, stops ARRAY<STRUCT<place GEOGRAPHY, docs ARRAY<JSON>>>>) ` + layout)
 
@@ -44,10 +45,12 @@ func (s *Server) Everything(project, dataset, table, layout string) {
 				column = "nested"
 				value = "{n: 1, doc: '[1]', stops: [{place: 'POINT(1 2)', docs: ['1']}]}"
 			}
-			s.Direct(fmt.Sprintf("INSERT INTO %s (event_id, %s) VALUES ('%s', %s)", stored, column, strings.ReplaceAll(key, "'", "''"), value))
+			s.Direct(fmt.Sprintf("INSERT INTO %s (event_id, %s) VALUES ('%s', %s)",
+				stored, column, strings.ReplaceAll(key, "'", "''"), value))
 		}
 	}
 	s.Direct("INSERT INTO " + stored + " BY NAME SELECT * REPLACE ('COPY' AS event_id) FROM " + stored + " WHERE event_id = 'copy' LIMIT 1")
-	s.Direct("UPDATE " + stored + ` SET event_timestamp = '2026-09-07 10:00:00+00', on_date = '2026-09-07', local_time = '2026-09-07 10:00:00',
+	s.Direct("UPDATE " + stored +
+		` SET event_timestamp = '2026-09-07 10:00:00+00', on_date = '2026-09-07', local_time = '2026-09-07 10:00:00',
 		tenant = 42, iso_text = '2026-09-07T10:00Z', us_text = '09/07/2026 10:00', millis = 1788775200000`)
 }

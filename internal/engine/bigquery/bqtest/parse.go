@@ -118,6 +118,7 @@ func (ns nodes) split(separator string) (parts []nodes) {
 
 // tableAt returns project.dataset.table if that is spelled, in five nodes, from i.
 func (ns nodes) tableAt(i int) (string, bool) {
-	ok := !ns.at(i-1).is(".") && ns.at(i).kind == name && ns.at(i+1).is(".") && ns.at(i+2).kind == name && ns.at(i+3).is(".") && ns.at(i+4).kind == name
+	ok := !ns.at(i-1).is(".") && ns.at(i).kind == name && ns.at(i+1).is(".") &&
+		ns.at(i+2).kind == name && ns.at(i+3).is(".") && ns.at(i+4).kind == name
 	return ns.at(i).text + "." + ns.at(i+2).text + "." + ns.at(i+4).text, ok
 }

@@ -63,7 +63,8 @@ func (s *Server) scan(ctx context.Context, conn *sql.Conn, tableName string, tab
 		}
 	}
 	if table.RequirePartitionFilter && len(conditions) == 1 {
-		return Scan{}, invalid("Cannot query over table '%s' without a filter over column(s) '%s' that can be used for partition elimination", tableName, column)
+		return Scan{}, invalid("Cannot query over table '%s' without a filter over column(s) '%s' "+
+			"that can be used for partition elimination", tableName, column)
 	}
 	scan, sizes := Scan{Table: tableName}, []string{"COUNT(*)"}
 	for _, field := range table.Schema.Fields {
@@ -81,7 +82,8 @@ func (s *Server) scan(ctx context.Context, conn *sql.Conn, tableName string, tab
 	for i := range scan.bytes {
 		targets = append(targets, &scan.bytes[i])
 	}
-	row := conn.QueryRowContext(ctx, fmt.Sprintf("SELECT %s FROM %s AS t WHERE %s", strings.Join(sizes, ", "), duckdb.Quote(tableName), strings.Join(conditions, " AND ")))
+	row := conn.QueryRowContext(ctx, fmt.Sprintf("SELECT %s FROM %s AS t WHERE %s",
+		strings.Join(sizes, ", "), duckdb.Quote(tableName), strings.Join(conditions, " AND ")))
 	return scan, row.Scan(targets...)
 }
 

@@ -85,7 +85,8 @@ func (t translator) call(function string, inside nodes) string {
 	last := len(inside) - 1
 	switch function {
 	case "CAST", "SAFE_CAST":
-		return fmt.Sprintf("%s(%s %s)", strings.Replace(function, "SAFE", "TRY", 1), t.translate(inside[:last]), duckType(inside[last].text))
+		return fmt.Sprintf("%s(%s %s)", strings.Replace(function, "SAFE", "TRY", 1),
+			t.translate(inside[:last]), duckType(inside[last].text))
 	case "STRUCT":
 		members := make([]string, len(arguments))
 		for i, member := range arguments {
@@ -94,7 +95,8 @@ func (t translator) call(function string, inside nodes) string {
 		return "struct_pack(" + strings.Join(members, ", ") + ")"
 	case "ARRAY": // SELECT value FROM UNNEST(array) AS item, in the array's order.
 		from := inside.index("FROM")
-		return fmt.Sprintf("list_transform(%s, lambda %s: %s)", t.translate(inside[from+2].kids), inside[from+4].text, t.translate(inside[1:from]))
+		return fmt.Sprintf("list_transform(%s, lambda %s: %s)", t.translate(inside[from+2].kids),
+			inside[from+4].text, t.translate(inside[1:from]))
 	}
 	format, differs := functions[fmt.Sprintf("%s/%d", function, len(arguments))]
 	if !differs {

@@ -121,7 +121,8 @@ func (s *Server) Program(name string) string { return filepath.Join(s.programs, 
 func (s *Server) Restart() {
 	s.t.Helper()
 	args := []string{"-D", s.data(), "-p", strconv.Itoa(s.Port)}
-	for _, setting := range append([]string{"listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off", "wal_level=logical"}, s.settings...) {
+	for _, setting := range append([]string{"listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off", "wal_level=logical"},
+		s.settings...) {
 		args = append(args, "-c", setting)
 	}
 	log, err := os.Create(filepath.Join(s.Folder, "log"))
