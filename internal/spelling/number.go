@@ -47,7 +47,8 @@ func (f NumberFormat) Plain(text string) string {
 
 // Groups of two digits are India's, as in 12,34,567.
 func numberPattern(decimal, grouper string) *regexp.Regexp {
-	return regexp.MustCompile(fmt.Sprintf(`^[+-]?(\d*|[1-9]\d{0,2}(%[2]s\d\d\d?)*%[2]s\d{3})(%[1]s\d*)?([eE][+-]?\d+)?$`, decimal, "["+grouper+otherGroupers+"]"))
+	return regexp.MustCompile(fmt.Sprintf(`^[+-]?(\d*|[1-9]\d{0,2}(%[2]s\d\d\d?)*%[2]s\d{3})(%[1]s\d*)?([eE][+-]?\d+)?$`,
+		decimal, "["+grouper+otherGroupers+"]"))
 }
 
 var (
@@ -69,11 +70,14 @@ type Numbers struct {
 
 // Add takes in a value. One that is no number in any format says nothing, and is the caller's to judge.
 func (n *Numbers) Add(text string) {
-	if text = strings.TrimSpace(text); strings.TrimLeft(text, "0123456789") == "" || !numeral.MatchString(text) {
+	text = strings.TrimSpace(text)
+	if strings.TrimLeft(text, "0123456789") == "" || !numeral.MatchString(text) {
 		return
 	}
 	n.grouped = n.grouped || strings.ContainsAny(text, ","+otherGroupers)
-	switch point, comma := withPoint.MatchString(text), withComma.MatchString(text); {
+	point := withPoint.MatchString(text)
+	comma := withComma.MatchString(text)
+	switch {
 	case !point && !comma:
 		n.neither = cmp.Or(n.neither, text)
 	case !comma:
@@ -81,7 +85,8 @@ func (n *Numbers) Add(text string) {
 	case !point:
 		n.comma = cmp.Or(n.comma, text)
 	case strings.ContainsAny(text, ".,"):
-		if n.either = cmp.Or(n.either, text); !strings.HasSuffix(text, "000") {
+		n.either = cmp.Or(n.either, text)
+		if !strings.HasSuffix(text, "000") {
 			n.thousands = DecimalPoint
 			if strings.Contains(text, ".") {
 				n.thousands = DecimalComma
@@ -97,7 +102,8 @@ func (n *Numbers) Settle(whole, commaLikely bool) (format NumberFormat, assumed 
 	case n.neither != "":
 		return Plain, "", fmt.Errorf("holds %q, whose separators fit neither %s nor %s; mend it", n.neither, DecimalPoint, DecimalComma)
 	case n.point != "" && n.comma != "":
-		return Plain, "", fmt.Errorf("holds both %q and %q, so its decimal mark is neither always a point nor always a comma; write them all one way", n.point, n.comma)
+		return Plain, "", fmt.Errorf("holds both %q and %q, so its decimal mark is neither always a point nor always a comma; "+
+			"write them all one way", n.point, n.comma)
 	case n.comma != "":
 		return DecimalComma, "", nil
 	}

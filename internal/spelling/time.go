@@ -39,7 +39,8 @@ var (
 	MonthFirst = layout(`(?P<month>\d\d?)[/.-](?P<day>\d\d?)[/.-](?P<year>` + year + `)` + clock)
 	DayFirst   = layout(`(?P<day>\d\d?)[/.-](?P<month>\d\d?)[/.-](?P<year>` + year + `)` + clock)
 	MonthName  = layout(`(?:(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? +)?` +
-		`(?:(?P<day>\d\d?)` + suffix + `[/. -]*(?P<name>` + Months + `)[A-Z]*\.?|(?P<name>` + Months + `)[A-Z]*\.?[/ -]+(?P<day>\d\d?)` + suffix + `)` +
+		`(?:(?P<day>\d\d?)` + suffix + `[/. -]*(?P<name>` + Months + `)[A-Z]*\.?|(?P<name>` +
+		Months + `)[A-Z]*\.?[/ -]+(?P<day>\d\d?)` + suffix + `)` +
 		`(?:[/, -]+(?P<year>` + year + `))?` + clock + `(?: (?P<year>[1-8]\d{3})(?: (?P<offset>` + offset + `))?)?(?: \([^()]*\))?`)
 )
 
@@ -61,7 +62,10 @@ func (l Layout) Parse(text string, zone *time.Location) (time.Time, bool) {
 		n, _ := strconv.Atoi(digits)
 		return n
 	}
-	year, month, day, hour := number(field("year")), number(field("month")), number(field("day")), number(field("hour"))
+	year := number(field("year"))
+	month := number(field("month"))
+	day := number(field("day"))
+	hour := number(field("hour"))
 	switch digits := len(field("year")); {
 	case digits == 2 && year < PivotYear:
 		year += 2000

@@ -6,15 +6,13 @@ package sqlgen
 
 import (
 	"cmp"
-	"slices"
 
-	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/spelling"
 )
 
 // Dialect spells the expressions that differ between engines.
 type Dialect interface {
-	// Folder names the engine's folder in queries.
+	// Folder names the engine's folder in queries. It is empty if the engine only audits, and replaces no hook.
 	Folder() string
 	// Quote spells an identifier, and Literal a string.
 	Quote(name string) string
@@ -52,64 +50,6 @@ type Dialect interface {
 	Assert(condition, message string) string
 }
 
-// Times outside these bounds, infinity among them, are undated. The margin at each end keeps a time
-// within the years 1 to 9999 in every zone. LatestSecond is LatestTime in seconds since 1970.
-const (
-	EarliestTime = "0001-01-03"
-	LatestTime   = "9999-12-30"
-	LatestSecond = 253402128000
-)
-
-// Clock is a time column as an engine reads it. Each expression is NULL for an undated row.
-type Clock struct {
-	// Moment is the time, and Order the same at its stored precision.
-	Moment, Order string
-	// Day counts days from 1970-01-01. It lies between FirstDay and LastDay.
-	Day string
-	// Micros turns a Moment into microseconds since 1970-01-01 UTC.
-	Micros func(moment string) string
-	// Around, if set, gives a condition on the stored column that lets the engine skip data.
-	// It must hold for every row of the days, and may hold for others.
-	Around func(from, to audit.Date) string
-	// AroundUndated, if set, is the same for the undated rows.
-	AroundUndated string
-}
-
-// The named ways of reading text or a number as a time. Any other format is a strptime pattern.
-const (
-	FormatISO          = "iso"
-	FormatYearFirst    = "year-first"
-	FormatMonthName    = "month-name"
-	FormatMonthFirst   = "month-first"
-	FormatDayFirst     = "day-first"
-	FormatGo           = "go"
-	FormatJava         = "java"
-	FormatApache       = "apache"
-	FormatEpochSeconds = "epoch-s"
-	FormatEpochMillis  = "epoch-ms"
-	FormatEpochMicros  = "epoch-us"
-	FormatEpochNanos   = "epoch-ns"
-	// FormatNumber is for an arrival column that holds a sequence number.
-	FormatNumber = "number"
-)
-
-// TimeFormats are the named formats of a time, in the order that detection prefers them.
-func TimeFormats() []string {
-	written := []string{FormatISO, FormatYearFirst, FormatMonthFirst, FormatDayFirst, FormatMonthName}
-	return slices.Concat(written, PrintedFormats(), EpochFormats())
-}
-
-// PrintedFormats read what some programs print, and ISO times too.
-func PrintedFormats() []string { return []string{FormatGo, FormatJava, FormatApache} }
-
-// CompactFormats are the patterns of digits alone that are detected.
-func CompactFormats() []string { return []string{"%Y%m%d", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S"} }
-
-// EpochFormats are the formats that read a number, the coarsest first.
-func EpochFormats() []string {
-	return []string{FormatEpochSeconds, FormatEpochMillis, FormatEpochMicros, FormatEpochNanos}
-}
-
 // Name is a table's name within its database.
 type Name struct{ Schema, Table string }
 
@@ -134,11 +74,12 @@ type Column struct {
 	Kind       Kind
 	// SQL reads the column from t.
 	SQL string
-	// Parsed, if set, is the column as FormatISO reads it in the rule's zone, in microseconds since 1970. It is 0 where the text must still be read.
+	// Parsed, if set, is the column as FormatISO reads it in the rule's zone, in microseconds since 1970.
+	// It is 0 where the text must still be read.
 	Parsed string
-	// NumberFormat is set once it is settled that the column's text has thousands separators or a decimal comma.
+	// NumberFormat is set once it is known that the column's text has thousands separators or a decimal comma.
 	NumberFormat spelling.NumberFormat
-	// Fine is set once it is settled that its text has more than 9 decimals.
+	// Fine is set once it is known that its text has more than 9 decimals.
 	Fine bool
 	// Generated columns are computed, and cannot be inserted into.
 	Generated bool
@@ -159,8 +100,8 @@ type Table struct {
 	From string
 	// Columns are the table's own, and never paths into them.
 	Columns []Column
-	// settledPaths are the paths whose way of writing numbers has been settled, the latest first.
-	settledPaths []Column
+	// detectedPaths are the paths whose way of writing numbers has been detected, the latest first.
+	detectedPaths []Column
 	// RoundsText is set where Number reads text to a fixed number of decimals: 9, or 18 in a Fine column.
 	RoundsText bool
 	// Readable, for files, is a From that a person could run, with the same columns.
@@ -174,8 +115,8 @@ type Table struct {
 	// RowID picks out one row for as long as a transaction lasts. It is empty if nothing does.
 	RowID string
 	// RowStore is set where a scan costs the same whichever columns it reads. Finding the days on which keys repeat would
-	// then save nothing, and a repair works on copies of those keys' rows instead. Divided is set if it has partitions.
-	RowStore, Divided bool
+	// then save nothing, and a repair works on copies of those keys' rows instead. Partitioned is set if it has partitions.
+	RowStore, Partitioned bool
 	// ID, where the engine has one, tells the table from any other that has had its name.
 	ID string
 	// Guard, if set, is a condition that the table is still as it was found, and may be repaired.
@@ -204,7 +145,7 @@ type Partitioning struct {
 	// ID tells each partition from every other, and Limit is how many one repair may change.
 	ID    string
 	Limit int
-	// ByLoadTime is set if rows are divided by when they landed. A row with a NULL ID has then not settled.
+	// ByLoadTime is set if rows are divided by when they landed. A row with a NULL ID then has no partition yet.
 	ByLoadTime bool
 }
 

@@ -144,7 +144,7 @@ func (r Repair) data(window Window, after, removed *Source) scriptData {
 	}
 	if data.Ranking.isOrderedByPlace() && MostlyRepeats(2*r.Rows, rows) {
 		data.MostlyRepeated = new(data.Ranking)
-		data.MostlyRepeated.Lone = true
+		data.MostlyRepeated.EveryKey = true
 	}
 	var conditions []string
 	if !slices.Equal(ranked.Read.Days, whole.Read.Days) {
@@ -160,10 +160,13 @@ func (r Repair) data(window Window, after, removed *Source) scriptData {
 func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 	d := r.Source.Dialect
 	data := r.data(r.Repeats, r.Source, r.Source.At(d.Reference(entry.Quarantine)))
-	data.Log, data.LogVersion = d.Reference(Name{entry.Table.Schema, LogTable}), LogVersion
+	data.Log = d.Reference(Name{entry.Table.Schema, LogTable})
+	data.LogVersion = LogVersion
 	data.PlanID, data.Step = d.Literal(entry.PlanID), entry.Step
-	data.Action, data.Actor = d.Literal(string(action)), d.Literal(entry.Actor)
-	data.LoggedNames = strings.Join([]string{d.Literal(entry.Table.Table), d.Literal(entry.Quarantine.Schema), d.Literal(entry.Quarantine.Table)}, ", ")
+	data.Action = d.Literal(string(action))
+	data.Actor = d.Literal(entry.Actor)
+	data.LoggedNames = strings.Join([]string{d.Literal(entry.Table.Table),
+		d.Literal(entry.Quarantine.Schema), d.Literal(entry.Quarantine.Table)}, ", ")
 	data.QuarantineName = entry.Quarantine
 	data.Turn = TurnLock(d, entry.Table)
 	data.Measured, data.ReuseQuarantine = true, entry.QuarantineExists
@@ -171,16 +174,20 @@ func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 	for i, column := range r.Source.Columns {
 		values[i] = Term{fmt.Sprintf("column_%d", i), column.SQL}
 		if !column.Generated {
-			data.Columns = append(data.Columns, scriptColumn{d.Quote(column.Name), d.Quote(column.StoredName()), values[i].Name, column.Type})
+			data.Columns = append(data.Columns,
+				scriptColumn{d.Quote(column.Name), d.Quote(column.StoredName()), values[i].Name, column.Type})
 		}
 	}
 	if r.Source.RowStore {
-		data.Before.Source, data.After.Source = r.Source.staged(rowsBefore), r.Source.staged(rowsAfter)
-		data.Ranking.Source, data.Survivors.Source = data.Before.Source, data.After.Source
-		data.Ranking.Narrowed, data.Survivors.Narrowed = true, true
+		data.Before.Source = r.Source.staged(rowsBefore)
+		data.After.Source = r.Source.staged(rowsAfter)
+		data.Ranking.Source = data.Before.Source
+		data.Survivors.Source = data.After.Source
+		data.Ranking.OnlyRepeatedKeys = true
+		data.Survivors.OnlyRepeatedKeys = true
 		data.Ranking.Carry = []Term{{"row_home", "t.unreplay_home"}, {"row_id", "t.unreplay_id"}}
 		data.Ordering.Source = data.Before.Source
-		data.Ordering.Narrowed = true
+		data.Ordering.OnlyRepeatedKeys = true
 	}
 	data.Referenced = data.Ranking
 	data.Referenced.Carry = r.Source.referencedValues()

@@ -43,11 +43,13 @@ func newScript(dialect Dialect, name string, data scriptData) Script {
 		if kind == markCheck {
 			step.Check = new(checkNamed(title))
 			step.Setup = title == checkTableUnchanged
-			step.Condition, step.SQL = step.SQL, dialect.Assert(step.SQL, step.Check.message())
+			step.Condition = step.SQL
+			step.SQL = dialect.Assert(step.SQL, step.Check.message())
 			if title == CheckRepeatsWithinDays && !data.Table.HasPartitions() {
 				step.Confinement = &Confinement{data.Table.Source, data.Table.scope.Read.Days, data.Ranking.scope.Read.Days}
 			}
-			if step.Purpose = "Prove that " + step.Check.Claim; step.Check.Refusal != "" {
+			step.Purpose = "Prove that " + step.Check.Claim
+			if step.Check.Refusal != "" {
 				step.Purpose = "Check that " + step.Check.Claim
 			}
 		}
@@ -120,7 +122,8 @@ func Statements(dialect Dialect, statements ...string) Script {
 func (s Script) Explain(err error) error {
 	for _, step := range s.Steps {
 		// After a quote, the message is only being quoted as part of a statement that failed otherwise.
-		if text := err.Error(); step.Check != nil && strings.Contains(text, step.Check.message()) && !strings.Contains(text, "'"+step.Check.message()) {
+		if text := err.Error(); step.Check != nil && strings.Contains(text, step.Check.message()) &&
+			!strings.Contains(text, "'"+step.Check.message()) {
 			return fault.As(fault.Refused, *step.Check)
 		}
 	}

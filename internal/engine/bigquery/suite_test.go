@@ -32,12 +32,13 @@ type warehouse struct {
 
 func TestSuite(t *testing.T) {
 	server := bqtest.NewServer(t)
-	c, err := client.NewClient(t.Context(), "example.com:proj", option.WithEndpoint(server.URL+"/bigquery/v2/"), option.WithoutAuthentication())
+	c, err := client.NewClient(t.Context(), "example.com:proj",
+		option.WithEndpoint(server.URL+"/bigquery/v2/"), option.WithoutAuthentication())
 	if err != nil {
 		t.Fatal(err)
 	}
 	c.Location = bqtest.Location
-	warehouse{c, &bigquery.Engine{Access: google.Access{Endpoint: server.URL}, MaxBytesBilled: 1 << 50}, "scratch"}.runSuite(t, 5)
+	warehouse{c, &bigquery.Engine{Access: google.Access{Endpoint: server.URL}, MaxBytesBilled: 1 << 50}, "scratch"}.runSuite(t, 8)
 }
 
 func (w warehouse) runSuite(t *testing.T, trials int) {
@@ -95,7 +96,8 @@ func (s store) try(sql string) (*client.RowIterator, error) {
 	ctx := context.Background()
 	job, err := s.client.Query(sql).Run(ctx)
 	for status := new(client.JobStatus); err == nil && !status.Done(); {
-		if status, err = job.Status(ctx); err == nil {
+		status, err = job.Status(ctx)
+		if err == nil {
 			err = status.Err()
 		}
 		time.Sleep(time.Millisecond)
@@ -132,7 +134,8 @@ func (s store) Append(t enginetest.T, events []enginetest.Event) {
 		columns = append(columns, "_PARTITIONTIME")
 	}
 	for i, e := range events {
-		values := []string{text(e.Org), text(e.ID), number(e.Time, instant), text(e.Page), fmt.Sprint(e.Amount), number(e.LoadedAt, instant), number(e.Batch, "%d")}
+		values := []string{text(e.Org), text(e.ID), number(e.Time, instant), text(e.Page),
+			fmt.Sprint(e.Amount), number(e.LoadedAt, instant), number(e.Batch, "%d")}
 		rows[i] = "(" + strings.Join(append(values, fmt.Sprintf(instant, loadDay(e)*86400))[:len(columns)], ", ") + ")"
 	}
 	s.run(t, fmt.Sprintf("INSERT INTO %s (%s) VALUES %s", s.reference(s.table), strings.Join(columns, ", "), strings.Join(rows, ", ")))
@@ -144,20 +147,24 @@ func (s store) Read(t enginetest.T, name string) (events []enginetest.Event, exi
 	if s.byLoadTime {
 		partition = "UNIX_DATE(DATE(" + map[bool]string{true: "_PARTITIONTIME", false: "unreplay_partition_time"}[name == ""] + "))"
 	}
-	rows, err := s.try(fmt.Sprintf("SELECT org, event_id, UNIX_MICROS(event_timestamp), page, amount, UNIX_MICROS(loaded_at), batch, %s FROM %s WHERE (%s)",
+	rows, err := s.try(fmt.Sprintf("SELECT org, event_id, UNIX_MICROS(event_timestamp), "+
+		"page, amount, UNIX_MICROS(loaded_at), batch, %s FROM %s WHERE (%s)",
 		partition, s.reference(cmp.Or(name, s.table)), cmp.Or(s.everyRow, "TRUE")))
 	if err != nil && strings.Contains(err.Error(), "Not found") {
 		return nil, false
 	}
 	for err == nil {
 		var v []client.Value
-		if err = rows.Next(&v); err != nil {
+		err = rows.Next(&v)
+		if err != nil {
 			break
 		}
 		text := func(i int) (n sql.Null[string]) { n.V, n.Valid = v[i].(string); return n }
 		number := func(i int, unit int64) (n sql.Null[int64]) { n.V, n.Valid = v[i].(int64); n.V /= unit; return n }
-		e := enginetest.Event{Org: text(0), ID: text(1), Time: number(2, 1e6), Page: text(3), Amount: number(4, 1).V, LoadedAt: number(5, 1e6), Batch: number(6, 1)}
-		if events = append(events, e); s.byLoadTime && number(7, 1).V != loadDay(e) {
+		e := enginetest.Event{Org: text(0), ID: text(1), Time: number(2, 1e6), Page: text(3),
+			Amount: number(4, 1).V, LoadedAt: number(5, 1e6), Batch: number(6, 1)}
+		events = append(events, e)
+		if s.byLoadTime && number(7, 1).V != loadDay(e) {
 			t.Fatalf("%v has moved to the partition of day %v", e, v[7])
 		}
 	}

@@ -21,7 +21,7 @@ type staging struct {
 	forRepair bool
 	seed      maphash.Seed
 	times     int
-	// hashesOnly leaves out the key and the payload, and dropsTime the text of each time that plainISO reads.
+	// hashesOnly leaves out the key and the payload, and dropsTime the text of each time that spelling.PlainISO reads.
 	hashesOnly, dropsTime bool
 	wholeRowKey, inUTC    bool
 

@@ -43,7 +43,9 @@ func parse(sql string) (nodes, error) {
 			stack = append(stack, nil)
 			continue
 		case first == ')' && top > 0:
-			next, stack, top = node{kind: group, kids: stack[top]}, stack[:top], top-1
+			next = node{kind: group, kids: stack[top]}
+			stack = stack[:top]
+			top = top - 1
 		case strings.HasPrefix(match, "r'"):
 			next = node{kind: text, text: match[2 : len(match)-1]}
 		case (first == '\'' || first == '`') && len(match) > 1:
@@ -116,6 +118,7 @@ func (ns nodes) split(separator string) (parts []nodes) {
 
 // tableAt returns project.dataset.table if that is spelled, in five nodes, from i.
 func (ns nodes) tableAt(i int) (string, bool) {
-	ok := !ns.at(i-1).is(".") && ns.at(i).kind == name && ns.at(i+1).is(".") && ns.at(i+2).kind == name && ns.at(i+3).is(".") && ns.at(i+4).kind == name
+	ok := !ns.at(i-1).is(".") && ns.at(i).kind == name && ns.at(i+1).is(".") &&
+		ns.at(i+2).kind == name && ns.at(i+3).is(".") && ns.at(i+4).kind == name
 	return ns.at(i).text + "." + ns.at(i+2).text + "." + ns.at(i+4).text, ok
 }
