@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [live, install]
+  build-tags: [heavy, live, install]
 
 linters:
   default: standard
@@ -10,6 +10,7 @@ linters:
     - errorlint
     - gocritic
     - gocyclo
+    - lll
     - misspell
     - nilerr
     - revive
@@ -31,6 +32,8 @@ linters:
         - (*database/sql.Rows).Close
         - (*github.com/unreplay/unreplay/internal/engine/duckdb.Session).Close
         - (github.com/unreplay/unreplay/internal/engine.Reader).Close
+    lll:
+      line-length: 140
     gocyclo:
       min-complexity: 25
     depguard:
@@ -41,7 +44,7 @@ linters:
           allow:
             - $gostd
             - github.com/unreplay/unreplay/internal/convention
-            - github.com/unreplay/unreplay/internal/words
+            - github.com/unreplay/unreplay/internal/ui/words
         dedupe:
           list-mode: strict
           files: ["**/dedupe/*.go", "!$test"]
@@ -56,14 +59,14 @@ linters:
         # The importable packages and all that they import build without cgo or a cloud client.
         pure:
           list-mode: lax
-          files: ["**/audit/*.go", "**/dedupe/*.go", "**/report/*.go", "**/internal/canonjson/*.go", "**/internal/convention/*.go", "**/internal/layout/*.go", "**/internal/outcome/*.go", "**/internal/planfile/*.go", "**/internal/tolerance/*.go", "**/internal/words/*.go", "!$test"]
+          files: ["**/audit/*.go", "**/dedupe/*.go", "**/report/*.go", "**/internal/fileio/canonjson/*.go", "**/internal/convention/*.go", "**/internal/ui/layout/*.go", "**/internal/ui/outcome/*.go", "**/internal/repair/planfile/*.go", "**/internal/config/tolerance/*.go", "**/internal/ui/words/*.go", "!$test"]
           allow:
-            - github.com/unreplay/unreplay/internal/canonjson
+            - github.com/unreplay/unreplay/internal/fileio/canonjson
             - github.com/unreplay/unreplay/internal/convention
-            - github.com/unreplay/unreplay/internal/layout
-            - github.com/unreplay/unreplay/internal/planfile
-            - github.com/unreplay/unreplay/internal/tolerance
-            - github.com/unreplay/unreplay/internal/words
+            - github.com/unreplay/unreplay/internal/ui/layout
+            - github.com/unreplay/unreplay/internal/repair/planfile
+            - github.com/unreplay/unreplay/internal/config/tolerance
+            - github.com/unreplay/unreplay/internal/ui/words
           deny:
             - {pkg: github.com/unreplay/unreplay/internal, desc: "these packages work on values, with no I/O"}
             - {pkg: os, desc: "these packages work on values, with no I/O"}
@@ -94,13 +97,16 @@ linters:
           list-mode: lax
           files: ["**/internal/collect/*.go", "**/internal/repair/*.go", "!$test"]
           deny:
-            - {pkg: github.com/unreplay/unreplay/internal/config, desc: "cmd joins the work to its settings and its views"}
-            - {pkg: github.com/unreplay/unreplay/internal/google, desc: "cmd joins the work to its settings and its views"}
-            - {pkg: github.com/unreplay/unreplay/internal/layout, desc: "cmd joins the work to its settings and its views"}
-            - {pkg: github.com/unreplay/unreplay/report, desc: "cmd joins the work to its settings and its views"}
+            - {pkg: github.com/unreplay/unreplay/internal/run, desc: "a request goes down once"}
+            - {pkg: github.com/unreplay/unreplay/internal/spec, desc: "a request goes down once"}
+            - {pkg: github.com/unreplay/unreplay/internal/discover$, desc: "a request goes down once"}
+            - {pkg: github.com/unreplay/unreplay/internal/config, desc: "run joins the work to its settings, and cmd to its views"}
+            - {pkg: github.com/unreplay/unreplay/internal/google, desc: "run joins the work to its settings, and cmd to its views"}
+            - {pkg: github.com/unreplay/unreplay/internal/ui/layout, desc: "run joins the work to its settings, and cmd to its views"}
+            - {pkg: github.com/unreplay/unreplay/report, desc: "run joins the work to its settings, and cmd to its views"}
         history:
           list-mode: lax
-          files: ["**/internal/history/*.go", "**/internal/pipeline/*.go", "**/internal/alerts/*.go", "**/internal/google/**", "!$test"]
+          files: ["**/internal/history/*.go", "**/internal/pipeline/*.go", "**/internal/pipeline/alerts/*.go", "**/internal/google/**", "!$test"]
           deny:
             - {pkg: github.com/unreplay/unreplay/internal/engine, desc: "what is known of a pipeline does not depend on a table"}
             - {pkg: github.com/unreplay/unreplay/internal/collect, desc: "what is known of a pipeline does not depend on a table"}
@@ -108,18 +114,17 @@ linters:
             - {pkg: github.com/unreplay/unreplay/dedupe, desc: "what is known of a pipeline does not depend on a table"}
         concrete-engines:
           list-mode: lax
-          files: ["!$test", "!**/cmd/*.go", "!**/internal/demo/*.go", "!**/bqtest/*.go"]
+          files: ["!$test", "!**/cmd/drivers.go", "!**/internal/demo/*.go", "!**/bqtest/*.go"]
           deny:
-            - {pkg: github.com/unreplay/unreplay/internal/engine/bigquery$, desc: "only cmd chooses an engine"}
-            - {pkg: github.com/unreplay/unreplay/internal/engine/duckdb$, desc: "only cmd chooses an engine"}
-            - {pkg: github.com/unreplay/unreplay/internal/engine/postgres$, desc: "only cmd chooses an engine"}
+            - {pkg: github.com/unreplay/unreplay/internal/engine/bigquery$, desc: "only cmd/drivers.go names the engines"}
+            - {pkg: github.com/unreplay/unreplay/internal/engine/duckdb$, desc: "only cmd/drivers.go names the engines"}
+            - {pkg: github.com/unreplay/unreplay/internal/engine/postgres$, desc: "only cmd/drivers.go names the engines"}
         stand-ins:
           list-mode: lax
-          files: ["!$test", "!**/*test/*.go", "!**/testenv/*.go"]
+          files: ["!$test", "!**/*test/*.go", "!**/testkit/**"]
           deny:
             - {pkg: testing$, desc: "only tests use it"}
-            - {pkg: github.com/unreplay/unreplay/internal/clitest, desc: "only tests use it"}
-            - {pkg: github.com/unreplay/unreplay/internal/testenv, desc: "only tests use it"}
+            - {pkg: github.com/unreplay/unreplay/internal/testkit, desc: "only tests use it"}
             - {pkg: github.com/unreplay/unreplay/internal/google/googletest, desc: "only tests use it"}
             - {pkg: github.com/unreplay/unreplay/internal/engine/enginetest, desc: "only tests use it"}
             - {pkg: github.com/unreplay/unreplay/internal/engine/bigquery/bqtest, desc: "only tests use it"}
@@ -141,10 +146,16 @@ linters:
             - {pkg: cloud.google.com, desc: "the cloud clients stay in the BigQuery engine and internal/google"}
         command-line:
           list-mode: lax
-          files: ["!**/cmd/*.go", "!**/internal/term/*.go"]
+          files: ["!**/cmd/*.go", "!**/internal/ui/term/*.go"]
           deny:
             - {pkg: github.com/spf13, desc: "only cmd knows the command line"}
-            - {pkg: github.com/unreplay/unreplay/internal/term, desc: "only cmd knows the terminal"}
+            - {pkg: github.com/unreplay/unreplay/internal/ui/term, desc: "only cmd knows the terminal"}
+        thin-cmd:
+          list-mode: lax
+          files: ["**/cmd/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/unreplay/unreplay/internal/collect, desc: "cmd only parses, calls run and prints"}
+            - {pkg: github.com/unreplay/unreplay/internal/sqlgen, desc: "cmd only parses, calls run and prints"}
         top:
           list-mode: lax
           files: ["!$test", "!**/main.go", "!**/clitest/*.go"]

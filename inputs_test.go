@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/clitest"
-	"github.com/unreplay/unreplay/internal/testenv"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
+	"github.com/unreplay/unreplay/internal/testkit/testenv"
 )
 
 // knownInputs has a case for each row of the table in ../shared/inputs/README.md. Each is given the audit of that row.

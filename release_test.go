@@ -20,9 +20,9 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/clitest"
 	"github.com/unreplay/unreplay/internal/engine/bigquery/bqtest"
 	"github.com/unreplay/unreplay/internal/engine/postgres/pgtest"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 // These tests reach the program only through its command line, so that they outlast any change to its insides.

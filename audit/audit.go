@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/internal/convention"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // Input is what an engine counted in one table.

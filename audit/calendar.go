@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/internal/convention"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/internal/convention"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 const stdinSource = "-"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // secondWrite says, for each cause, how it puts a row in twice.

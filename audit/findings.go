@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // manyRows is the fewest expected rows at which an empty day is not plausibly chance.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/internal/convention"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // historyFindings reports the stalls that delayed or may have lost rows, and the history that could not be had.

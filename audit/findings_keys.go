@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/unreplay/unreplay/internal/convention"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // This file decides what to advise when keys repeat. People run its commands unread, so one that sets a column

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/unreplay/unreplay/internal/convention"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // This file has the findings of tables where a key repeats by design, and of inflation that is not a replay.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 const (

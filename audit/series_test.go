@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unreplay/unreplay/internal/testenv"
+	"github.com/unreplay/unreplay/internal/testkit/testenv"
 )
 
 var thorough = flag.Bool("thorough", false,

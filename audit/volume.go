@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/unreplay/unreplay/internal/convention"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // expectation is what one day should hold.

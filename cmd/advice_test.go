@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unreplay/unreplay/internal/clitest"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 // sample is a generated table. Each of its events is distinct, even where two have equal cells.

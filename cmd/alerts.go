@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unreplay/unreplay/internal/alerts"
+	"github.com/unreplay/unreplay/internal/pipeline/alerts"
 	"github.com/unreplay/unreplay/internal/run"
 	"github.com/unreplay/unreplay/internal/spec"
 	"github.com/unreplay/unreplay/report"

@@ -11,7 +11,7 @@ import (
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/run"
 	"github.com/unreplay/unreplay/internal/spec"
-	"github.com/unreplay/unreplay/internal/term"
+	"github.com/unreplay/unreplay/internal/ui/term"
 	"github.com/unreplay/unreplay/report"
 )
 

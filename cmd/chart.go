@@ -11,8 +11,8 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/chart"
-	"github.com/unreplay/unreplay/internal/safefile"
+	"github.com/unreplay/unreplay/internal/fileio/safefile"
+	"github.com/unreplay/unreplay/internal/ui/chart"
 	"github.com/unreplay/unreplay/report"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/clitest"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 // The demo's table holds later days too, so today's copies are in the range from the morning of the first.

@@ -11,11 +11,11 @@ import (
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/outcome"
 	"github.com/unreplay/unreplay/internal/repair"
 	"github.com/unreplay/unreplay/internal/spec"
-	"github.com/unreplay/unreplay/internal/term"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/outcome"
+	"github.com/unreplay/unreplay/internal/ui/term"
+	"github.com/unreplay/unreplay/internal/ui/words"
 	"github.com/unreplay/unreplay/report"
 )
 

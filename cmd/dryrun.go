@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/internal/run"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 	"github.com/unreplay/unreplay/report"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/config/tolerance"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/tolerance"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 	"github.com/unreplay/unreplay/report"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unreplay/unreplay/internal/config"
-	"github.com/unreplay/unreplay/internal/layout"
 	"github.com/unreplay/unreplay/internal/spec"
+	"github.com/unreplay/unreplay/internal/ui/layout"
 )
 
 func (a *app) initCommand() *cobra.Command {

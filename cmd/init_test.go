@@ -12,7 +12,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/unreplay/unreplay/internal/clitest"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 var update = flag.Bool("update", false, "rewrite the JSON Schema and the golden SQL")

@@ -5,9 +5,9 @@ import (
 	"io"
 
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/layout"
-	"github.com/unreplay/unreplay/internal/safefile"
-	"github.com/unreplay/unreplay/internal/term"
+	"github.com/unreplay/unreplay/internal/fileio/safefile"
+	"github.com/unreplay/unreplay/internal/ui/layout"
+	"github.com/unreplay/unreplay/internal/ui/term"
 )
 
 // emit writes a result whole, to a file or else to standard output.

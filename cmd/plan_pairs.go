@@ -7,9 +7,9 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"github.com/unreplay/unreplay/internal/layout"
 	"github.com/unreplay/unreplay/internal/repair"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/layout"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // With a mark and the gaps between them, a name and two values fill 80 columns.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/unreplay/unreplay/internal/run"
 	"github.com/unreplay/unreplay/internal/spec"
-	"github.com/unreplay/unreplay/internal/term"
+	"github.com/unreplay/unreplay/internal/ui/term"
 )
 
 // app is one run of the program.

@@ -11,11 +11,11 @@ import (
 	_ "time/tzdata" // --tz must work on a machine with no zone files.
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/config/tolerance"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/run"
-	"github.com/unreplay/unreplay/internal/tolerance"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/clitest"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 const oneEvent = "event_id,event_timestamp\na,2026-09-07 10:00:00\n"

@@ -21,9 +21,9 @@ import (
 	"github.com/yuin/goldmark/extension"
 	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
 
-	"github.com/unreplay/unreplay/internal/clitest"
-	"github.com/unreplay/unreplay/internal/planfile"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/repair/planfile"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/example")

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // writeCSV gives each day a line. Rows that are on no day get one with no date, as does a table with no days, so that none is missing.

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/layout"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/layout"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // This file words what the terminal and the markdown both say of measures, breakdowns, lateness and views.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unreplay/unreplay/internal/clitest"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 type element struct {

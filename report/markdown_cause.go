@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 func (c chapter) cause(charted bool) {

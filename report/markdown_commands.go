@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // This file makes the follow-up commands from an audit's arguments, so that they name the same pipeline.

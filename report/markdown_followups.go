@@ -7,8 +7,8 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/layout"
-	"github.com/unreplay/unreplay/internal/planfile"
+	"github.com/unreplay/unreplay/internal/repair/planfile"
+	"github.com/unreplay/unreplay/internal/ui/layout"
 )
 
 func (c chapter) followUps() {

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/layout"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/layout"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 func (s *story) copyDays() []audit.Day {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/planfile"
+	"github.com/unreplay/unreplay/internal/repair/planfile"
 )
 
 func (c chapter) repair() {

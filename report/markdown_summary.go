@@ -8,7 +8,7 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/convention"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // summary is for a reader who will read nothing else.

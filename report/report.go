@@ -9,7 +9,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/layout"
+	"github.com/unreplay/unreplay/internal/ui/layout"
 )
 
 // Format is a way of writing a result. Only the JSON is promised to keep its shape.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/layout"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/layout"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // This file words what the terminal and the markdown both say of a plan.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // What a terminal shows is bounded, so that the answer stays in view however long the table's history.

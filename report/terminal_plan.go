@@ -5,8 +5,8 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/planfile"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/repair/planfile"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 func (s screen) plan(plan *dedupe.Plan, planFile string) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // upgradeFromText fills in Advice and Args, which a saved audit lacks. Another program may also have written or changed

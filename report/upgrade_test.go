@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 func TestASavedCommandGivesBackItsArguments(t *testing.T) {

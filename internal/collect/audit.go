@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/discover/loader"
 	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/loader"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 

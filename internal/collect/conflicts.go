@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/unreplay/unreplay/internal/convention"
+	"github.com/unreplay/unreplay/internal/discover/loader"
 	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/loader"
-	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
 const (

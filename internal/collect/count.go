@@ -11,9 +11,9 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/progress"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // maxSpans keeps the filter for the days with repeats short. Closing a gap only reads more.

@@ -10,7 +10,7 @@ import (
 	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // maxDays bounds the days that an audit lists where no range does. One row a year could otherwise make three million.

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/discover/loader"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/loader"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // isSetOnDelivery reports a name that lies inside a delivery column, or a time that the engine fills in on delivery.

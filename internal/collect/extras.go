@@ -11,7 +11,7 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/progress"
+	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
 const (

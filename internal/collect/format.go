@@ -9,9 +9,9 @@ import (
 
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/progress"
-	"github.com/unreplay/unreplay/internal/spelling"
+	"github.com/unreplay/unreplay/internal/parse"
 	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
 // compactStart matches the numbers that start like a date from 1900 to 2199.
@@ -185,7 +185,7 @@ func (b *binder) readColumn(ctx context.Context, column sqlgen.Column, given, li
 	}
 	// A few bad values in an ISO column are not worth a pass in every other format, unless they are as a program prints them.
 	if likeliest == sqlgen.FormatISO && first.readsMost() {
-		if !spelling.LooksPrinted(first.unreadable) {
+		if !parse.LooksPrinted(first.unreadable) {
 			return first, nil
 		}
 		printed, err := b.tryFormats(ctx, column, true, sqlgen.PrintedFormats()...)

@@ -8,9 +8,9 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/spelling"
+	"github.com/unreplay/unreplay/internal/parse"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 func mayHoldNumbers(column sqlgen.Column) bool {
@@ -28,7 +28,7 @@ func (b *binder) chooseNumberFormat(ctx context.Context, column sqlgen.Column, a
 	if err != nil {
 		return numbers, err
 	}
-	var shapes spelling.Numbers
+	var shapes parse.Numbers
 	for _, example := range examples {
 		shapes.Add(example)
 	}
@@ -39,7 +39,7 @@ func (b *binder) chooseNumberFormat(ctx context.Context, column sqlgen.Column, a
 	if assumed != "" {
 		b.notes = append(b.notes, fmt.Sprintf("In column %s, %s.", column.Name, assumed))
 	}
-	if format == spelling.Plain {
+	if format == parse.Plain {
 		return numbers, nil
 	}
 	column.NumberFormat = format

@@ -10,7 +10,7 @@ import (
 
 	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/discover"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // Draft is a first configuration, for one table.

@@ -4,8 +4,8 @@ import (
 	"io"
 	"maps"
 
-	"github.com/unreplay/unreplay/internal/tolerance"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/config/tolerance"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // schema is the part of JSON Schema that the file needs.

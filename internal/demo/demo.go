@@ -10,8 +10,8 @@ import (
 
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/progress"
-	"github.com/unreplay/unreplay/internal/safefile"
+	"github.com/unreplay/unreplay/internal/fileio/safefile"
+	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
 // What the demo writes in its folder.

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/internal/convention"
+	"github.com/unreplay/unreplay/internal/discover/loader"
 	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/loader"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 

@@ -11,10 +11,10 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/convention"
+	"github.com/unreplay/unreplay/internal/discover/loader"
 	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/loader"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // Request is a table to look at.

@@ -9,7 +9,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"strconv"
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
@@ -119,21 +118,3 @@ var ErrCommitUnknown = errors.New("the commit was not confirmed")
 
 // BufferAdvice is the way forward when rows cannot be changed because they have only just been streamed.
 const BufferAdvice = "stop whatever is writing copies and wait, usually 30 minutes and at most 90, or plan only the earlier days with --to"
-
-// Int reads a whole number. NULL reads as 0.
-func (r Row) Int(i int) int64 {
-	n, _ := strconv.ParseInt(r[i], 10, 64)
-	return n
-}
-
-// Date reads a day number.
-func (r Row) Date(i int) audit.Date { return audit.Date(r.Int(i)) }
-
-// One runs a query that always gives one row.
-func One(ctx context.Context, reader Reader, sql string) (Row, error) {
-	rows, err := reader.Query(ctx, sql)
-	if err != nil {
-		return nil, err
-	}
-	return rows[0], nil
-}

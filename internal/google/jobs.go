@@ -8,7 +8,7 @@ import (
 
 	dataflow "google.golang.org/api/dataflow/v1b3"
 
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // DataflowClient connects to Dataflow.

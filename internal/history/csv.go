@@ -9,8 +9,8 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/textfile"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/fileio/textfile"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 const timeColumn = "time"

@@ -11,9 +11,9 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileio/textfile"
 	"github.com/unreplay/unreplay/internal/google"
-	"github.com/unreplay/unreplay/internal/textfile"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // maxFileSize holds ten years of readings a minute as CSV.

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/clitest"
 	"github.com/unreplay/unreplay/internal/google"
 	cloud "github.com/unreplay/unreplay/internal/google/googletest"
 	"github.com/unreplay/unreplay/internal/history"
-	"github.com/unreplay/unreplay/internal/testenv"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
+	"github.com/unreplay/unreplay/internal/testkit/testenv"
 )
 
 func tryRead(t testing.TB, argument string, jobs ...string) (history.Evidence, error) {

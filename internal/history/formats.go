@@ -3,23 +3,20 @@ package history
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"regexp"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/spelling"
+	"github.com/unreplay/unreplay/internal/fileio/textfile"
+	"github.com/unreplay/unreplay/internal/parse"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/textfile"
 )
 
 // formats is how a CSV history writes its values, detected once for each column.
 type formats struct {
 	// dates reads the times that start with a day or a month.
-	dates   spelling.Layout
-	numbers []spelling.NumberFormat
+	dates   parse.Layout
+	numbers []parse.NumberFormat
 }
 
 var (
@@ -30,16 +27,16 @@ var (
 
 // detectFormats reads r to its end. The time format matters only if day and month could be either way round.
 func (f *File) detectFormats(r *textfile.Reader, l layout, timeFormat string) (formats, error) {
-	numbers := make([]spelling.Numbers, len(l.metrics))
+	numbers := make([]parse.Numbers, len(l.metrics))
 	var example string
 	var monthFirst, dayFirst int
 	for r.Next() {
 		if cell := r.Cells()[l.time]; dayOrMonth.Match(cell) {
 			example = cmp.Or(example, string(cell))
-			if _, ok := spelling.MonthFirst.Parse(string(cell), time.UTC); ok {
+			if _, ok := parse.MonthFirst.Parse(string(cell), time.UTC); ok {
 				monthFirst++
 			}
-			if _, ok := spelling.DayFirst.Parse(string(cell), time.UTC); ok {
+			if _, ok := parse.DayFirst.Parse(string(cell), time.UTC); ok {
 				dayFirst++
 			}
 		}
@@ -53,13 +50,13 @@ func (f *File) detectFormats(r *textfile.Reader, l layout, timeFormat string) (f
 		return formats{}, r.Err()
 	}
 
-	found := formats{spelling.MonthFirst, make([]spelling.NumberFormat, len(numbers))}
+	found := formats{parse.MonthFirst, make([]parse.NumberFormat, len(numbers))}
 	switch {
 	case monthFirst > dayFirst || dayFirst == 0: // The month is first, or no date starts with either.
 	case dayFirst > monthFirst && !threePairs.MatchString(example):
-		found.dates = spelling.DayFirst
+		found.dates = parse.DayFirst
 	case timeFormat == sqlgen.FormatDayFirst:
-		found.dates = spelling.DayFirst
+		found.dates = parse.DayFirst
 		f.NeedsTimeFormat = true
 	case timeFormat == sqlgen.FormatMonthFirst:
 		f.NeedsTimeFormat = true
@@ -74,7 +71,7 @@ func (f *File) detectFormats(r *textfile.Reader, l layout, timeFormat string) (f
 			return found, fault.Inputf("%s in the history %s %w", metric, f.Path, err)
 		}
 		found.numbers[i] = format
-		if assumed != "" && (l.version < 0 || format != spelling.Plain) {
+		if assumed != "" && (l.version < 0 || format != parse.Plain) {
 			f.note(fmt.Sprintf("In the history %s, the %s of %s.", f.Path, metric, assumed))
 		}
 	}
@@ -82,30 +79,8 @@ func (f *File) detectFormats(r *textfile.Reader, l layout, timeFormat string) (f
 }
 
 func (f formats) time(text string, zone *time.Location) (time.Time, bool) {
-	if t, ok := ParseTime(text, zone); ok {
+	if t, ok := parse.ParseTime(text, zone); ok {
 		return t, true
 	}
 	return f.dates.Parse(text, zone)
-}
-
-// ParseTime reads a time that can mean only one thing: ISO 8601, a date with a month's name, or a count since 1970.
-// With no zone of its own it is in zone.
-func ParseTime(text string, zone *time.Location) (time.Time, bool) {
-	text = spelling.PrintedToISO(strings.TrimSpace(text))
-	if t, err := time.Parse(time.RFC3339, text); err == nil {
-		return t, true
-	}
-	if number, err := strconv.ParseFloat(text, 64); err == nil {
-		// The bounds are the years 1973 and 2200, so neither two units nor 20260907031400 can be confused.
-		for perSecond := 1.0; perSecond <= 1e9; perSecond *= 1000 {
-			if seconds := number / perSecond; seconds >= 1e8 && seconds < 7.258e9 {
-				return time.UnixMicro(int64(math.Round(seconds * 1e6))), true
-			}
-		}
-		return time.Time{}, false
-	}
-	if t, ok := spelling.YearFirst.Parse(text, zone); ok {
-		return t, true
-	}
-	return spelling.MonthName.Parse(text, zone)
 }

@@ -13,9 +13,9 @@ import (
 
 	dataflow "google.golang.org/api/dataflow/v1b3"
 
-	"github.com/unreplay/unreplay/internal/clitest"
 	"github.com/unreplay/unreplay/internal/google"
 	cloud "github.com/unreplay/unreplay/internal/google/googletest"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 const (

@@ -15,10 +15,10 @@ import (
 	dataflow "google.golang.org/api/dataflow/v1b3"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/canonjson"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileio/canonjson"
 	"github.com/unreplay/unreplay/internal/google"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // isJSON goes by a file's content, as a reply is saved under any name.

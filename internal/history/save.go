@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/safefile"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/fileio/safefile"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // A saved history is read back exactly, with no gap inferred. Its version marks it as one.

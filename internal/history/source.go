@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/progress"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/progress"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // Source is one place that keeps history.

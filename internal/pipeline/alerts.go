@@ -9,7 +9,7 @@ import (
 	monitoring "google.golang.org/api/monitoring/v3"
 
 	"github.com/unreplay/unreplay/internal/google"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // Cover says whether anyone would be told.

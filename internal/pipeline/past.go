@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // metricDelay is how old the newest reading of something that is still going on can be.

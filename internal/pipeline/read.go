@@ -13,8 +13,8 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/google"
-	"github.com/unreplay/unreplay/internal/progress"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/progress"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // Settings is what the APIs showed.

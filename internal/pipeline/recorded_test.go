@@ -11,7 +11,7 @@ import (
 
 	"github.com/unreplay/unreplay/internal/google/googletest"
 	"github.com/unreplay/unreplay/internal/pipeline"
-	"github.com/unreplay/unreplay/internal/testenv"
+	"github.com/unreplay/unreplay/internal/testkit/testenv"
 )
 
 func recorded[Reply any](t *testing.T, name string) (reply Reply) {

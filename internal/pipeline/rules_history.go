@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // checkHistory reports a stall that is going on, and what may already have written rows twice.

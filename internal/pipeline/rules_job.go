@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 const eachJobWrites = "Each drops only the repeats that it has seen itself, so a message that both are sent is written twice."

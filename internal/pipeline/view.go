@@ -4,8 +4,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/unreplay/unreplay/internal/layout"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/layout"
+	"github.com/unreplay/unreplay/internal/ui/words"
 	"github.com/unreplay/unreplay/report"
 )
 

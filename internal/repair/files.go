@@ -12,9 +12,9 @@ import (
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/progress"
-	"github.com/unreplay/unreplay/internal/safefile"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/fileio/safefile"
+	"github.com/unreplay/unreplay/internal/ui/progress"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // Files are never changed, so they are their own quarantine: apply writes a cleaned file, and undo removes it.

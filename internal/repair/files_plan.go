@@ -8,8 +8,8 @@ import (
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/fileset"
-	"github.com/unreplay/unreplay/internal/safefile"
+	"github.com/unreplay/unreplay/internal/fileio/fileset"
+	"github.com/unreplay/unreplay/internal/fileio/safefile"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
 // prove picks the planned rows from the source, and proves that path holds the others. If write is set, it writes them there first.

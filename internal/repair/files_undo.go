@@ -9,7 +9,7 @@ import (
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/safefile"
+	"github.com/unreplay/unreplay/internal/fileio/safefile"
 )
 
 func (f filesRun) undo(ctx context.Context, found cleanedStatus) (dedupe.Outcome, error) {

@@ -13,7 +13,7 @@ import (
 	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // Repairer makes and runs plans.

@@ -9,9 +9,9 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/planfile"
-	"github.com/unreplay/unreplay/internal/safefile"
-	"github.com/unreplay/unreplay/internal/textfile"
+	"github.com/unreplay/unreplay/internal/fileio/safefile"
+	"github.com/unreplay/unreplay/internal/fileio/textfile"
+	"github.com/unreplay/unreplay/internal/repair/planfile"
 )
 
 // MaxSavedSize is the most bytes that a plan or a saved audit may have.

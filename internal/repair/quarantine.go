@@ -10,7 +10,7 @@ import (
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 func columnsOf(table sqlgen.Table) []dedupe.Column {

@@ -14,9 +14,9 @@ import (
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/progress"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // removal is what the rows of Source.ReviewedRemoval say.

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/progress"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // Pair is some columns of a row that a plan removes, and of the row that stays in its place. The key's come first.

@@ -10,10 +10,10 @@ import (
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/planfile"
-	"github.com/unreplay/unreplay/internal/safefile"
+	"github.com/unreplay/unreplay/internal/fileio/safefile"
+	"github.com/unreplay/unreplay/internal/repair/planfile"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // Run carries out an action on a plan, and adds the receipt of any change to its file.

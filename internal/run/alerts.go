@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/unreplay/unreplay/internal/alerts"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/history"
-	"github.com/unreplay/unreplay/internal/progress"
+	"github.com/unreplay/unreplay/internal/pipeline/alerts"
+	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
 // AlertsRequest is what the alerts command is given beyond a Spec.

@@ -9,7 +9,7 @@ import (
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/spec"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // CheckAuditOutputs refuses outputs that would harm what the audits of some jobs read, or each other.

@@ -11,11 +11,11 @@ import (
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/fileset"
+	"github.com/unreplay/unreplay/internal/fileio/fileset"
+	"github.com/unreplay/unreplay/internal/fileio/safefile"
 	"github.com/unreplay/unreplay/internal/repair"
-	"github.com/unreplay/unreplay/internal/safefile"
 	"github.com/unreplay/unreplay/internal/spec"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 func (j *Job) repairer() repair.Repairer {

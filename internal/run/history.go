@@ -9,11 +9,11 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileio/safefile"
 	"github.com/unreplay/unreplay/internal/google"
 	"github.com/unreplay/unreplay/internal/history"
-	"github.com/unreplay/unreplay/internal/safefile"
 	"github.com/unreplay/unreplay/internal/spec"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // prometheusToken names the variable that holds a bearer token, which a flag would show to other users.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/unreplay/unreplay/internal/config"
 	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/repair"
 	"github.com/unreplay/unreplay/internal/spec"
+	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
 // Runner is what every run is given by the program around it.

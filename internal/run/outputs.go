@@ -6,8 +6,8 @@ import (
 
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/fileset"
-	"github.com/unreplay/unreplay/internal/safefile"
+	"github.com/unreplay/unreplay/internal/fileio/fileset"
+	"github.com/unreplay/unreplay/internal/fileio/safefile"
 )
 
 // Output is a file that a flag asks for. Its path is empty if the flag was not given.

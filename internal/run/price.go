@@ -10,7 +10,7 @@ import (
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/spec"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // Estimate is what a run would send, and what that would be billed.

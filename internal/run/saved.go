@@ -8,8 +8,8 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileio/textfile"
 	"github.com/unreplay/unreplay/internal/repair"
-	"github.com/unreplay/unreplay/internal/textfile"
 )
 
 // Saved is what some saved audits and plans hold.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/unreplay/unreplay/internal/config"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileio/textfile"
 	"github.com/unreplay/unreplay/internal/history"
-	"github.com/unreplay/unreplay/internal/textfile"
 )
 
 // largestConfig is in bytes: some thousands of tables.

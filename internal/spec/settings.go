@@ -10,8 +10,8 @@ import (
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/config"
 	"github.com/unreplay/unreplay/internal/convention"
+	"github.com/unreplay/unreplay/internal/fileio/textfile"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/textfile"
 	"github.com/unreplay/unreplay/report"
 )
 

@@ -9,11 +9,12 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/config"
+	"github.com/unreplay/unreplay/internal/config/tolerance"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/google"
 	"github.com/unreplay/unreplay/internal/history"
+	"github.com/unreplay/unreplay/internal/parse"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/tolerance"
 	"github.com/unreplay/unreplay/report"
 )
 
@@ -117,7 +118,7 @@ func (s Spec) Clock() (time.Time, error) {
 	if s.Now == "" {
 		return time.Now().In(zone), nil
 	}
-	now, ok := history.ParseTime(s.Now, zone)
+	now, ok := parse.ParseTime(s.Now, zone)
 	if !ok {
 		return now, fault.Inputf("--now %q is not a time written like 2026-09-08T06:00:00Z", s.Now)
 	}
@@ -129,7 +130,7 @@ func (s Spec) Since(now time.Time) (time.Time, error) {
 	if s.ChangedSince == "" {
 		return time.Time{}, nil
 	}
-	if since, ok := history.ParseTime(s.ChangedSince, now.Location()); ok {
+	if since, ok := parse.ParseTime(s.ChangedSince, now.Location()); ok {
 		return since, nil
 	}
 	if age, err := time.ParseDuration(s.ChangedSince); err == nil && age >= 0 {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/spelling"
+	"github.com/unreplay/unreplay/internal/parse"
 )
 
 // Clock is a time column as an engine reads it. Each expression is NULL for an undated row.
@@ -26,7 +26,7 @@ type Clock struct {
 
 // InBounds is true of a time that is not too early or too late to be on a day.
 func InBounds(moment string) string {
-	return fmt.Sprintf("%s BETWEEN '%s' AND '%s'", moment, spelling.EarliestTime, spelling.LatestTime)
+	return fmt.Sprintf("%s BETWEEN '%s' AND '%s'", moment, parse.EarliestTime, parse.LatestTime)
 }
 
 // When gives a value where a condition holds, and NULL elsewhere.
@@ -37,7 +37,7 @@ func When(condition, value string) string {
 // OutOfBounds is Clock.AroundUndated for a column of a time type. The prefix goes before each literal.
 func OutOfBounds(moment, prefix string) string {
 	return fmt.Sprintf("(%s IS NULL OR %[1]s < %[2]s'%[3]s' OR %[1]s > %[2]s'%[4]s')",
-		moment, prefix, spelling.EarliestTime, spelling.LatestTime)
+		moment, prefix, parse.EarliestTime, parse.LatestTime)
 }
 
 // AroundDays makes Clock.Around from a condition that a stored time is in [first, end), as UTC cuts days.
@@ -51,13 +51,13 @@ func AroundDays(zoned bool, zone string, between func(first, end audit.Date) str
 }
 
 // EpochMicros turns a count since 1970 into microseconds. fromNanos is the engine's whole division of %s by 1,000.
-func EpochMicros(number string, unit spelling.EpochUnit, fromNanos string) string {
+func EpochMicros(number string, unit parse.EpochUnit, fromNanos string) string {
 	return fmt.Sprintf([]string{"%s * 1000000", "%s * 1000", "%s", fromNanos}[unit], number)
 }
 
 // EpochInBounds is InBounds for a count since 1970.
-func EpochInBounds(number string, unit spelling.EpochUnit) string {
-	return number + " BETWEEN 0 AND " + unit.Count(spelling.LatestSecond)
+func EpochInBounds(number string, unit parse.EpochUnit) string {
+	return number + " BETWEEN 0 AND " + unit.Count(parse.LatestSecond)
 }
 
 // NanosecondOrder is Clock.Order for text. A parsed time stops at microseconds, and the order must not.
@@ -65,8 +65,8 @@ func NanosecondOrder(micros, wideType, extraNanos string) string {
 	return fmt.Sprintf("CAST(%s AS %s) * 1000 + %s", micros, wideType, extraNanos)
 }
 
-var printedFormats = map[string]spelling.Printed{spelling.FormatGo: spelling.Go,
-	spelling.FormatJava: spelling.Java, spelling.FormatApache: spelling.Apache}
+var printedFormats = map[string]parse.Printed{parse.FormatGo: parse.Go,
+	parse.FormatJava: parse.Java, parse.FormatApache: parse.Apache}
 
 // zeroFraction is what a column of floats or decimals adds to 20260907.
 var zeroFraction = regexp.MustCompile(`[.]0*$`)
@@ -74,13 +74,13 @@ var zeroFraction = regexp.MustCompile(`[.]0*$`)
 // Respelled returns a column and format that mean the same times, in a spelling that every engine's Clock reads.
 func (c Column) Respelled(d Dialect, format string) (Column, string) {
 	printed, isPrinted := printedFormats[format]
-	if c.Kind == KindTime || (!isPrinted && !slices.Contains(spelling.CompactFormats(), format)) {
+	if c.Kind == KindTime || (!isPrinted && !slices.Contains(parse.CompactFormats(), format)) {
 		return c, format
 	}
 	if isPrinted {
-		format = spelling.FormatISO
+		format = parse.FormatISO
 	} else {
-		printed.Rewrites = []spelling.Rewrite{{Pattern: zeroFraction}}
+		printed.Rewrites = []parse.Rewrite{{Pattern: zeroFraction}}
 	}
 	text := "TRIM(" + d.Text(c) + ")"
 	for _, step := range printed.Rewrites {

@@ -7,7 +7,7 @@ package sqlgen
 import (
 	"cmp"
 
-	"github.com/unreplay/unreplay/internal/spelling"
+	"github.com/unreplay/unreplay/internal/parse"
 )
 
 // Dialect spells the expressions that differ between engines.
@@ -78,7 +78,7 @@ type Column struct {
 	// It is 0 where the text must still be read.
 	Parsed string
 	// NumberFormat is set once it is known that the column's text has thousands separators or a decimal comma.
-	NumberFormat spelling.NumberFormat
+	NumberFormat parse.NumberFormat
 	// Fine is set once it is known that its text has more than 9 decimals.
 	Fine bool
 	// Generated columns are computed, and cannot be inserted into.

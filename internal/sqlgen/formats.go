@@ -1,21 +1,21 @@
 package sqlgen
 
-import "github.com/unreplay/unreplay/internal/spelling"
+import "github.com/unreplay/unreplay/internal/parse"
 
 // These are other names for the formats in spelling.
 const (
-	FormatISO        = spelling.FormatISO
-	FormatYearFirst  = spelling.FormatYearFirst
-	FormatMonthName  = spelling.FormatMonthName
-	FormatMonthFirst = spelling.FormatMonthFirst
-	FormatDayFirst   = spelling.FormatDayFirst
-	FormatNumber     = spelling.FormatNumber
+	FormatISO        = parse.FormatISO
+	FormatYearFirst  = parse.FormatYearFirst
+	FormatMonthName  = parse.FormatMonthName
+	FormatMonthFirst = parse.FormatMonthFirst
+	FormatDayFirst   = parse.FormatDayFirst
+	FormatNumber     = parse.FormatNumber
 )
 
 // These are other names for the lists of formats in spelling.
 var (
-	TimeFormats    = spelling.TimeFormats
-	PrintedFormats = spelling.PrintedFormats
-	CompactFormats = spelling.CompactFormats
-	EpochFormats   = spelling.EpochFormats
+	TimeFormats    = parse.TimeFormats
+	PrintedFormats = parse.PrintedFormats
+	CompactFormats = parse.CompactFormats
+	EpochFormats   = parse.EpochFormats
 )

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // Path is what a name stands for: a column of the table, a field of a struct, or a member of the JSON in either.

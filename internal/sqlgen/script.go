@@ -6,7 +6,7 @@ import (
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // Script is statements that must take effect together or not at all.

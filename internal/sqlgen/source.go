@@ -8,7 +8,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/convention"
-	"github.com/unreplay/unreplay/internal/spelling"
+	"github.com/unreplay/unreplay/internal/parse"
 )
 
 // Source is a table under a rule. Its methods are the expressions that the templates use.
@@ -247,7 +247,7 @@ func (s *Source) ordering(name, format string) string {
 	switch {
 	case column.Kind != KindText:
 		return column.SQL
-	case format == spelling.FormatNumber:
+	case format == parse.FormatNumber:
 		return s.Dialect.Number(column)
 	}
 	return s.Dialect.Clock(column, format, s.Rule.TZ).Order
@@ -255,8 +255,8 @@ func (s *Source) ordering(name, format string) string {
 
 // arrivalClock is nil unless arrivals are times.
 func (s *Source) arrivalClock() *Clock {
-	if s.Rule.ArrivalColumn == "" || s.Rule.ArrivalFormat == spelling.FormatNumber ||
-		(s.Column(s.Rule.ArrivalColumn).Kind == KindNumber && !slices.Contains(spelling.EpochFormats(), s.Rule.ArrivalFormat)) {
+	if s.Rule.ArrivalColumn == "" || s.Rule.ArrivalFormat == parse.FormatNumber ||
+		(s.Column(s.Rule.ArrivalColumn).Kind == KindNumber && !slices.Contains(parse.EpochFormats(), s.Rule.ArrivalFormat)) {
 		return nil
 	}
 	return new(s.Dialect.Clock(s.Column(s.Rule.ArrivalColumn), s.Rule.ArrivalFormat, s.Rule.TZ))

@@ -6,14 +6,14 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/spelling"
+	"github.com/unreplay/unreplay/internal/parse"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
 // Clock compares the bare column with literals wherever it bounds days, as nothing else prunes partitions.
 func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
 	column, format = column.Respelled(d, format)
-	unit, isEpoch := spelling.EpochUnitOf(format)
+	unit, isEpoch := parse.EpochUnitOf(format)
 	switch {
 	case column.Kind == sqlgen.KindTime:
 		return nativeClock(column, zone)
@@ -29,7 +29,7 @@ func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
 
 func inBounds(moment, typeName string) string {
 	return fmt.Sprintf("IF(%s BETWEEN %s '%s' AND %[2]s '%[4]s', %[1]s, NULL)",
-		moment, typeName, spelling.EarliestTime, spelling.LatestTime)
+		moment, typeName, parse.EarliestTime, parse.LatestTime)
 }
 
 func newClock(moment, typeName, zone string) sqlgen.Clock {
@@ -74,10 +74,10 @@ func dayBounds(column sqlgen.Column, from, to audit.Date) string {
 	return fmt.Sprintf("(%s AND %s < %s '%s')", lower, column.SQL, column.Type, to+1)
 }
 
-func (d dialect) epochClock(column sqlgen.Column, unit spelling.EpochUnit, zone string) sqlgen.Clock {
+func (d dialect) epochClock(column sqlgen.Column, unit parse.EpochUnit, zone string) sqlgen.Clock {
 	number := d.Number(column)
 	micros := sqlgen.EpochMicros(number, unit, "DIV(%s, 1000)")
-	readable := number + " BETWEEN 0 AND " + d.Integer(unit.Count(spelling.LatestSecond))
+	readable := number + " BETWEEN 0 AND " + d.Integer(unit.Count(parse.LatestSecond))
 	clock := newClock(fmt.Sprintf("IF(%s, TIMESTAMP_MICROS(CAST(FLOOR(%s) AS INT64)), NULL)", readable, micros), "TIMESTAMP", zone)
 	clock.Order = fmt.Sprintf("IF(%s, %s, NULL)", readable, number)
 	if column.Type == "INT64" {
@@ -99,16 +99,16 @@ func (d dialect) epochClock(column sqlgen.Column, unit spelling.EpochUnit, zone 
 // parseText reads text as a TIMESTAMP, or NULL. BigQuery refuses a zone argument for text that has its own.
 func parseText(text, format, zone string) string {
 	switch format {
-	case spelling.FormatYearFirst, spelling.FormatMonthName:
+	case parse.FormatYearFirst, parse.FormatMonthName:
 		return "CAST(NULL AS TIMESTAMP)" // These take a pattern here.
-	case spelling.FormatISO:
+	case parse.FormatISO:
 		// Its own parser stops at six decimals, and at seconds that are left out.
 		tidy := fmt.Sprintf(`REGEXP_REPLACE(REGEXP_REPLACE(%s, r'(\.\d{6})\d+', r'\1'), r'^([^:]*:\d\d)($|[^:\d])', r'\1:00\2')`, text)
 		return fmt.Sprintf(`IF(REGEXP_CONTAINS(%s, r'^\d{4}-'), IF(REGEXP_CONTAINS(%[1]s, r'[ T]\d+:[\d:.]*[^\d:.]'), `+
 			`SAFE_CAST(%[2]s AS TIMESTAMP), SAFE.TIMESTAMP(SAFE_CAST(%[2]s AS DATETIME), %[3]s)), NULL)`,
 			text, tidy, literal(zone))
-	case spelling.FormatMonthFirst, spelling.FormatDayFirst:
-		date := map[string]string{spelling.FormatMonthFirst: "%m/%d/%Y", spelling.FormatDayFirst: "%d/%m/%Y"}[format]
+	case parse.FormatMonthFirst, parse.FormatDayFirst:
+		date := map[string]string{parse.FormatMonthFirst: "%m/%d/%Y", parse.FormatDayFirst: "%d/%m/%Y"}[format]
 		slashed := fmt.Sprintf(`REGEXP_REPLACE(%s, r'^(\d+)[.-](\d+)[.-]', r'\1/\2/')`, text)
 		var tries []string
 		for _, clock := range []string{"", " %H:%M:%E*S", " %H:%M", " %I:%M:%S %p", " %I:%M %p"} {

@@ -10,7 +10,7 @@ import (
 	"cloud.google.com/go/bigquery"
 
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 const (

@@ -13,10 +13,10 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/clitest"
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
 	"github.com/unreplay/unreplay/internal/google/googletest"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 var scale = flag.String("scale", "0.002", "the size of the reference incident")

@@ -16,8 +16,8 @@ import (
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/google"
-	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unreplay/unreplay/internal/clitest"
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 // docs/performance.md says how to run these, and holds their results.

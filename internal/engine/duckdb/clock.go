@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/spelling"
+	"github.com/unreplay/unreplay/internal/parse"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
@@ -16,7 +16,7 @@ func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
 	if column.Kind != sqlgen.KindTime {
 		moment, zoned := parseTime(column, format, zone)
 		clock := newClock(moment, zoned, zone)
-		if slices.Contains(spelling.EpochFormats(), format) {
+		if slices.Contains(parse.EpochFormats(), format) {
 			clock.Order = sqlgen.When(moment+" IS NOT NULL", d.Number(column))
 			return clock
 		}
@@ -72,23 +72,23 @@ func newClock(moment string, zoned bool, zone string) sqlgen.Clock {
 // read 07-09-26 as the year 7, and accept "infinity".
 func parseTime(column sqlgen.Column, format, zone string) (moment string, zoned bool) {
 	value := fmt.Sprintf("trim(CAST(%s AS VARCHAR))", column.SQL)
-	if unit, ok := spelling.EpochUnitOf(format); ok {
+	if unit, ok := parse.EpochUnitOf(format); ok {
 		return parseEpoch(column, unit), true
 	}
 	switch format {
-	case spelling.FormatISO:
+	case parse.FormatISO:
 		if column.Parsed != "" {
 			return fmt.Sprintf("CASE WHEN %s <> 0 THEN make_timestamptz(%[1]s) ELSE %s END", column.Parsed, parseISO(value, zone)), true
 		}
 		return parseISO(value, zone), true
-	case spelling.FormatYearFirst:
-		return parseLayout(value, spelling.YearFirst, zone), true
-	case spelling.FormatMonthFirst:
-		return parseDayAndMonth(value, "%m/%d/%Y", spelling.MonthFirst, zone), true
-	case spelling.FormatDayFirst:
-		return parseDayAndMonth(value, "%d/%m/%Y", spelling.DayFirst, zone), true
-	case spelling.FormatMonthName:
-		return parseLayout(value, spelling.MonthName, zone), true
+	case parse.FormatYearFirst:
+		return parseLayout(value, parse.YearFirst, zone), true
+	case parse.FormatMonthFirst:
+		return parseDayAndMonth(value, "%m/%d/%Y", parse.MonthFirst, zone), true
+	case parse.FormatDayFirst:
+		return parseDayAndMonth(value, "%d/%m/%Y", parse.DayFirst, zone), true
+	case parse.FormatMonthName:
+		return parseLayout(value, parse.MonthName, zone), true
 	}
 	// strptime reads these words as 1900-01-01, whatever the pattern.
 	value = fmt.Sprintf("CASE WHEN lower(%s) NOT IN ('infinity', '-infinity', 'epoch') THEN %[1]s END", value)
@@ -101,11 +101,11 @@ func parseISO(value, zone string) string {
 		moment = fmt.Sprintf(`CASE WHEN regexp_matches(%s, '[ T]\d+:[\d:.]*[^\d:.]') THEN %s ELSE timezone(%s, TRY_CAST(%[1]s AS TIMESTAMP)) END`,
 			value, moment, Literal(zone))
 	}
-	hasYear := fmt.Sprintf("(%s LIKE '____-%%' OR %[1]s LIKE '____/%%') AND %[1]s >= '1000' AND %[1]s < '%s'", value, spelling.LatestTime)
+	hasYear := fmt.Sprintf("(%s LIKE '____-%%' OR %[1]s LIKE '____/%%') AND %[1]s >= '1000' AND %[1]s < '%s'", value, parse.LatestTime)
 	return sqlgen.When(hasYear, moment)
 }
 
-func parseEpoch(column sqlgen.Column, unit spelling.EpochUnit) string {
+func parseEpoch(column sqlgen.Column, unit parse.EpochUnit) string {
 	exact := epochMoment(dialect{}.Number(column), unit)
 	if column.Kind != sqlgen.KindText {
 		return exact
@@ -116,7 +116,7 @@ func parseEpoch(column sqlgen.Column, unit spelling.EpochUnit) string {
 		whole, dialect{}.Text(column), epochMoment(whole, unit), exact)
 }
 
-func epochMoment(number string, unit spelling.EpochUnit) string {
+func epochMoment(number string, unit parse.EpochUnit) string {
 	micros := sqlgen.EpochMicros(number, unit, "CAST(%s AS HUGEINT) // 1000")
 	return sqlgen.When(sqlgen.EpochInBounds(number, unit), "make_timestamptz(CAST("+micros+" AS BIGINT))")
 }

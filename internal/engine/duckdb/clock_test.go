@@ -6,7 +6,7 @@ import (
 
 	"github.com/unreplay/unreplay/internal/engine"
 
-	"github.com/unreplay/unreplay/internal/spelling"
+	"github.com/unreplay/unreplay/internal/parse"
 )
 
 // misreadings is how many times were read, and one that was read wrongly.
@@ -26,8 +26,8 @@ func TestWholeEpochsAreReadAsOthersAre(t *testing.T) {
 		unnest(['0', '1757239207', '253402128000', '253402128001', '9223372036854775807']) AS b(digits),
 		range(10) AS c(zeros), unnest(['', '999', '.5', 'e1', ' ', 'x']) AS d(suffix)`
 	column := newColumn("value", "VARCHAR")
-	for _, format := range spelling.EpochFormats() {
-		unit, _ := spelling.EpochUnitOf(format)
+	for _, format := range parse.EpochFormats() {
+		unit, _ := parse.EpochUnitOf(format)
 		got, err := engine.SelectOne[misreadings](t.Context(), session, fmt.Sprintf(
 			"SELECT COUNT(%s), MIN(value) FILTER (%[1]s IS DISTINCT FROM %s) FROM (%s) AS t",
 			parseEpoch(column, unit), epochMoment(dialect{}.Number(column), unit), values))

@@ -10,7 +10,7 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/fileset"
+	"github.com/unreplay/unreplay/internal/fileio/fileset"
 )
 
 // Databases is the driver for DuckDB databases, and Files the one for CSV, JSON and Parquet. Files takes any path, so it goes last.

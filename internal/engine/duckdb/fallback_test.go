@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/clitest"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 func TestWithoutPrivateFieldsThePlainSQLRuns(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/fileset"
-	"github.com/unreplay/unreplay/internal/progress"
+	"github.com/unreplay/unreplay/internal/fileio/fileset"
 	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
 // files is what text and Parquet sources share.

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/unreplay/unreplay/internal/clitest"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 const stall = "time,backlog,workers\n2026-09-11 22:00:00,0,4\n2026-09-12 00:30:00,2,0\n" +

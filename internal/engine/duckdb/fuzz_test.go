@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/unreplay/unreplay/internal/spelling"
+	"github.com/unreplay/unreplay/internal/parse"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
@@ -41,9 +41,9 @@ func FuzzTimeFormats(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Cleanup(func() { _ = statement.Close() })
-	layouts := map[string]spelling.Layout{
-		sqlgen.FormatYearFirst: spelling.YearFirst, sqlgen.FormatMonthFirst: spelling.MonthFirst,
-		sqlgen.FormatDayFirst: spelling.DayFirst, sqlgen.FormatMonthName: spelling.MonthName,
+	layouts := map[string]parse.Layout{
+		sqlgen.FormatYearFirst: parse.YearFirst, sqlgen.FormatMonthFirst: parse.MonthFirst,
+		sqlgen.FormatDayFirst: parse.DayFirst, sqlgen.FormatMonthName: parse.MonthName,
 	}
 	f.Fuzz(func(t *testing.T, value string) {
 		if !utf8.ValidString(value) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/spelling"
+	"github.com/unreplay/unreplay/internal/parse"
 
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
@@ -39,7 +39,7 @@ func TestPlainISOIsWhatTheEngineReads(t *testing.T) {
 		read := newColumnBuffer(columns)
 		for read.rows() < 50_000 {
 			text := spell()
-			if micros, ok := spelling.PlainISO(text, zone == "UTC"); ok {
+			if micros, ok := parse.PlainISO(text, zone == "UTC"); ok {
 				read.addNumber(0, uint64(micros))
 				read.addText(0, text)
 			}
@@ -47,7 +47,7 @@ func TestPlainISOIsWhatTheEngineReads(t *testing.T) {
 		if err := session.createTable(t.Context(), "times", columns, func(add appendFunc) error { return add(&read) }); err != nil {
 			t.Fatal(err)
 		}
-		clock := dialect{}.Clock(columns[1], spelling.FormatISO, zone)
+		clock := dialect{}.Clock(columns[1], parse.FormatISO, zone)
 		const query = "SELECT COUNT(*), MIN(value) FILTER (micros IS DISTINCT FROM %s) FROM times AS t"
 		got, err := engine.SelectOne[misreadings](t.Context(), session, fmt.Sprintf(query, clock.Micros(clock.Moment)))
 		if err != nil || got.Count != 50_000 || got.Misread != "" {

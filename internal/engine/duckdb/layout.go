@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/unreplay/unreplay/internal/spelling"
+	"github.com/unreplay/unreplay/internal/parse"
 )
 
 // parseDayAndMonth gives the usual spellings to strptime, which is several times quicker than picking out fields.
-func parseDayAndMonth(value, date string, layout spelling.Layout, zone string) string {
+func parseDayAndMonth(value, date string, layout parse.Layout, zone string) string {
 	const usual = `^\d\d?[/.-]\d\d?[/.-][1-8]\d{3}( ([01]?\d|2[0-3])(:[0-5]\d){1,2}| (0?[1-9]|1[0-2])(:[0-5]\d){1,2} [AP]M)?$`
 	var patterns []string
 	for _, clock := range []string{" %H:%M:%S", " %H:%M", "", " %I:%M:%S %p", " %I:%M %p"} {
@@ -27,8 +27,8 @@ func instant(local, zone string) string {
 	return fmt.Sprintf("timezone(%s, %s)", Literal(zone), local)
 }
 
-// parseLayout is spelling.Layout.Parse in SQL: it picks the fields out, and casts them in ISO order.
-func parseLayout(value string, layout spelling.Layout, zone string) string {
+// parseLayout is parse.Layout.Parse in SQL: it picks the fields out, and casts them in ISO order.
+func parseLayout(value string, layout parse.Layout, zone string) string {
 	groups := layout.SubexpNames()[1:]
 	names := make([]string, len(groups))
 	for i, group := range groups {
@@ -46,10 +46,10 @@ func parseLayout(value string, layout spelling.Layout, zone string) string {
 	padded := func(name string) string { return "lpad(" + field(name) + ", 2, '0')" }
 
 	year := fmt.Sprintf("CASE WHEN strlen(%s) = 4 THEN %[1]s WHEN strlen(%[1]s) = 2 THEN CASE WHEN %[1]s < '%d' "+
-		"THEN '20' ELSE '19' END || %[1]s END", field("year"), spelling.PivotYear)
+		"THEN '20' ELSE '19' END || %[1]s END", field("year"), parse.PivotYear)
 	month := field("month")
-	if layout == spelling.MonthName {
-		month = fmt.Sprintf("(strpos(%s, upper(%s)) + 3) // 4", Literal(spelling.Months), field("name"))
+	if layout == parse.MonthName {
+		month = fmt.Sprintf("(strpos(%s, upper(%s)) + 3) // 4", Literal(parse.Months), field("name"))
 	}
 	hour := fmt.Sprintf("CASE WHEN %s = '' THEN %s WHEN %[2]s <= '12' THEN CAST(TRY_CAST(%[2]s AS "+
 		"INTEGER) %% 12 + CASE WHEN upper(%[1]s) = 'P' THEN 12 ELSE 0 END AS VARCHAR) END",

@@ -7,8 +7,8 @@ import (
 	"hash/maphash"
 	"runtime"
 
-	"github.com/unreplay/unreplay/internal/spelling"
-	"github.com/unreplay/unreplay/internal/textfile"
+	"github.com/unreplay/unreplay/internal/fileio/textfile"
+	"github.com/unreplay/unreplay/internal/parse"
 )
 
 // mostBatches is enough to keep the one that commits busy.
@@ -93,9 +93,9 @@ func (b *rowBatch) Add(row *textfile.Row) bool {
 	return b.buffer.hasRoom()
 }
 
-// addTime adds a value as spelling.PlainISO reads it, or 0 to leave it to SQL. It returns what to stage of its text.
+// addTime adds a value as parse.PlainISO reads it, or 0 to leave it to SQL. It returns what to stage of its text.
 func (b *rowBatch) addTime(i int, text []byte) []byte {
-	micros, ok := spelling.PlainISO(text, b.inUTC)
+	micros, ok := parse.PlainISO(text, b.inUTC)
 	if !ok {
 		micros = 0
 	}

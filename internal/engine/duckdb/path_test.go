@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unreplay/unreplay/internal/clitest"
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
 	"github.com/unreplay/unreplay/internal/engine/enginetest"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 // storeQuery keeps a query's rows in a table or a Parquet file.

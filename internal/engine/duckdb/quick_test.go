@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/clitest"
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
 	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 // plainly reads a database with the common SQL alone: it has no Survey, and none of the engine's own templates.

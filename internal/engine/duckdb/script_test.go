@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unreplay/unreplay/internal/clitest"
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 // missing fails in the way that leaves a transaction open.

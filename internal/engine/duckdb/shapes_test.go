@@ -19,7 +19,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/clitest"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 // events has a copy in the middle, a conflict, and two keyless rows that are alike and must both survive.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/convention"
+	"github.com/unreplay/unreplay/internal/fileio/textfile"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/textfile"
 )
 
 const stagedTable = "unreplay_staged"
@@ -21,7 +21,7 @@ type staging struct {
 	forRepair bool
 	seed      maphash.Seed
 	times     int
-	// hashesOnly leaves out the key and the payload, and dropsTime the text of each time that spelling.PlainISO reads.
+	// hashesOnly leaves out the key and the payload, and dropsTime the text of each time that parse.PlainISO reads.
 	hashesOnly, dropsTime bool
 	wholeRowKey, inUTC    bool
 

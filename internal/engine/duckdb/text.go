@@ -13,9 +13,9 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/fileset"
+	"github.com/unreplay/unreplay/internal/fileio/fileset"
+	"github.com/unreplay/unreplay/internal/fileio/textfile"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/textfile"
 )
 
 // textFiles are split in Go and staged in a scratch table, where the engine does the counting.

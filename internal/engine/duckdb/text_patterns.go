@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/loader"
+	"github.com/unreplay/unreplay/internal/discover/loader"
+	"github.com/unreplay/unreplay/internal/fileio/textfile"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/textfile"
-	"github.com/unreplay/unreplay/internal/words"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // A payload is packed while it is read, so the patterns among the delivery columns must become names before that.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/fileset"
+	"github.com/unreplay/unreplay/internal/fileio/fileset"
+	"github.com/unreplay/unreplay/internal/fileio/textfile"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/textfile"
 )
 
 // readable is for SQL that a person runs and can adjust, so it lets DuckDB find what the flags do not say of the files' shape.

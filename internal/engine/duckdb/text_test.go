@@ -8,11 +8,11 @@ import (
 	"testing"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/clitest"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 func TestPatternsLeaveColumnsOutOfThePayload(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/progress"
+	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
 func event(id string, day int, page string, loadedHour int) Event {

@@ -125,7 +125,7 @@ func (e *Engine) Admit(source string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	config, err := parse(source, public)
+	config, err := parseAddress(source, public)
 	if err != nil {
 		return "", err
 	}
@@ -137,9 +137,9 @@ func (e *Engine) Admit(source string) (string, error) {
 	return public.String(), nil
 }
 
-// parse reads a URL with the PG* variables and .pgpass. The driver's own error may quote the password, so the one that is
+// parseAddress reads a URL with the PG* variables and .pgpass. The driver's own error may quote the password, so the one that is
 // given comes from the URL without it.
-func parse(source string, public address) (*pgconn.Config, error) {
+func parseAddress(source string, public address) (*pgconn.Config, error) {
 	config, err := pgconn.ParseConfig(source)
 	if err == nil {
 		return config, nil

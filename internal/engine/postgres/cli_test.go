@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/clitest"
 	"github.com/unreplay/unreplay/internal/engine/postgres/pgtest"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 // The usual table: a is there twice.

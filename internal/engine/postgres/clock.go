@@ -6,13 +6,13 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/spelling"
+	"github.com/unreplay/unreplay/internal/parse"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
 func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
 	column, format = column.Respelled(d, format)
-	unit, isEpoch := spelling.EpochUnitOf(format)
+	unit, isEpoch := parse.EpochUnitOf(format)
 	switch {
 	case column.Kind == sqlgen.KindTime:
 		return d.nativeClock(column, zone)
@@ -72,7 +72,7 @@ const (
 
 func (d dialect) parseTime(column sqlgen.Column, format, zone string) string {
 	value := "btrim(" + d.Text(column) + ")"
-	if format != spelling.FormatISO && format != spelling.FormatYearFirst {
+	if format != parse.FormatISO && format != parse.FormatYearFirst {
 		pattern, order := reordering(format)
 		value = fmt.Sprintf("CASE WHEN %s ~ %s THEN regexp_replace(%[1]s, %[2]s, %[3]s) END", value, d.Literal(pattern), d.Literal(order))
 	}
@@ -91,11 +91,11 @@ var directive = regexp.MustCompile(`%-?.|[^%]+`)
 func reordering(format string) (pattern, order string) {
 	const dayAndMonth = `^([0-9]{1,2})[/.-]([0-9]{1,2})[/.-]([0-9]{4})( .*)?$`
 	switch format {
-	case spelling.FormatMonthFirst:
+	case parse.FormatMonthFirst:
 		return dayAndMonth, `\3-\1-\2\4`
-	case spelling.FormatDayFirst:
+	case parse.FormatDayFirst:
 		return dayAndMonth, `\3-\2-\1\4`
-	case spelling.FormatMonthName:
+	case parse.FormatMonthName:
 		return "a^", ""
 	}
 	const number = "[0-9]{1,2}"

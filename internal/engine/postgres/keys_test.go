@@ -5,7 +5,7 @@ package postgres_test
 import (
 	"testing"
 
-	"github.com/unreplay/unreplay/internal/clitest"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 func TestCatalogKeys(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
 const (
@@ -45,7 +45,7 @@ func (e *Engine) connect(ctx context.Context, source string) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	config, err := parse(cmp.Or(e.secret[source], source), public)
+	config, err := parseAddress(cmp.Or(e.secret[source], source), public)
 	if err != nil {
 		return nil, err
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/engine/postgres"
-	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/repair"
+	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
 const (

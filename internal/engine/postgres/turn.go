@@ -7,8 +7,8 @@ import (
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/progress"
 	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
 // Runs take turns by an advisory lock, which a script holds until it has committed and validate shares. It must end with

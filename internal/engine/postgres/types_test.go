@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unreplay/unreplay/internal/clitest"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 // lookalikes are pairs of different values that equality, a cast or a session's settings would merge, or that cannot be compared at all.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/unreplay/unreplay/internal/testenv"
+	"github.com/unreplay/unreplay/internal/testkit/testenv"
 )
 
 // Pooler starts PgBouncer in transaction mode, and returns a URL of a database through it.

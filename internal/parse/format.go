@@ -1,0 +1,88 @@
+package parse
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Times outside these bounds, infinity among them, are undated. The margin at each end keeps a time
+// within the years 1 to 9999 in every zone. LatestSecond is LatestTime in seconds since 1970.
+const (
+	EarliestTime = "0001-01-03"
+	LatestTime   = "9999-12-30"
+	LatestSecond = 253402128000
+)
+
+// The named ways of reading text or a number as a time. Any other format is a strptime pattern.
+const (
+	FormatISO          = "iso"
+	FormatYearFirst    = "year-first"
+	FormatMonthName    = "month-name"
+	FormatMonthFirst   = "month-first"
+	FormatDayFirst     = "day-first"
+	FormatGo           = "go"
+	FormatJava         = "java"
+	FormatApache       = "apache"
+	FormatEpochSeconds = "epoch-s"
+	FormatEpochMillis  = "epoch-ms"
+	FormatEpochMicros  = "epoch-us"
+	FormatEpochNanos   = "epoch-ns"
+	// FormatNumber is for an arrival column that holds a sequence number.
+	FormatNumber = "number"
+)
+
+// TimeFormats are the named formats of a time, in the order that detection prefers them.
+func TimeFormats() []string {
+	written := []string{FormatISO, FormatYearFirst, FormatMonthFirst, FormatDayFirst, FormatMonthName}
+	return slices.Concat(written, PrintedFormats(), EpochFormats())
+}
+
+// PrintedFormats read what some programs print, and ISO times too.
+func PrintedFormats() []string { return []string{FormatGo, FormatJava, FormatApache} }
+
+// CompactFormats are the patterns of digits alone that are detected.
+func CompactFormats() []string { return []string{"%Y%m%d", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S"} }
+
+// EpochFormats are the formats that read a number, the coarsest first.
+func EpochFormats() []string {
+	return []string{FormatEpochSeconds, FormatEpochMillis, FormatEpochMicros, FormatEpochNanos}
+}
+
+// EpochUnit is the unit of a count since 1970. It is 0 for seconds, and 1,000 times finer for each step above.
+type EpochUnit int
+
+// EpochUnitOf returns the unit that a format counts in, if it is one of EpochFormats.
+func EpochUnitOf(format string) (EpochUnit, bool) {
+	index := slices.Index(EpochFormats(), format)
+	return EpochUnit(index), index >= 0
+}
+
+// Count writes some seconds in this unit, as digits, since nanoseconds can overflow an int64.
+func (u EpochUnit) Count(seconds int64) string {
+	return strconv.FormatInt(seconds, 10) + strings.Repeat("000", int(u))
+}
+
+// ParseTime reads a time that can mean only one thing: ISO 8601, a date with a month's name, or a count since 1970.
+// With no zone of its own it is in zone.
+func ParseTime(text string, zone *time.Location) (time.Time, bool) {
+	text = PrintedToISO(strings.TrimSpace(text))
+	if t, err := time.Parse(time.RFC3339, text); err == nil {
+		return t, true
+	}
+	if number, err := strconv.ParseFloat(text, 64); err == nil {
+		// The bounds are the years 1973 and 2200, so neither two units nor 20260907031400 can be confused.
+		for perSecond := 1.0; perSecond <= 1e9; perSecond *= 1000 {
+			if seconds := number / perSecond; seconds >= 1e8 && seconds < 7.258e9 {
+				return time.UnixMicro(int64(math.Round(seconds * 1e6))), true
+			}
+		}
+		return time.Time{}, false
+	}
+	if t, ok := YearFirst.Parse(text, zone); ok {
+		return t, true
+	}
+	return MonthName.Parse(text, zone)
+}

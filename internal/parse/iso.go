@@ -1,0 +1,82 @@
+package parse
+
+import "time"
+
+// PlainISO reads the commonest spellings of an ISO time as microseconds since 1970, exactly as DuckDB does, and
+// leaves every other to SQL. They are 2026-09-07, with perhaps T10:00:00, a fraction, and Z, UTC or an offset.
+// A time with no zone is read only if that means UTC.
+func PlainISO(text []byte, inUTC bool) (micros int64, ok bool) {
+	if len(text) < len("2026-09-07") || text[4] != '-' || text[7] != '-' {
+		return 0, false
+	}
+	century := pair(text)
+	year := pair(text[2:])
+	month := pair(text[5:])
+	day := pair(text[8:])
+	if century < 19 || century > 29 || year > 99 || month < 1 || month > 12 || day < 1 || day > 31 {
+		return 0, false
+	}
+	midnight := time.Date(100*century+year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	if day > 28 && midnight.Day() != day {
+		return 0, false
+	}
+	text = text[len("2026-09-07"):]
+	if len(text) == 0 {
+		return midnight.UnixMicro(), inUTC
+	}
+	micros, zone, ok := plainTimeOfDay(text)
+	if !ok {
+		return 0, false
+	}
+	minutes, ok := plainOffset(zone, inUTC)
+	return midnight.UnixMicro() + micros - int64(minutes)*60e6, ok
+}
+
+// plainTimeOfDay drops the digits beyond microseconds.
+func plainTimeOfDay(text []byte) (micros int64, rest []byte, ok bool) {
+	if len(text) < len("T10:00:00") || (text[0] != 'T' && text[0] != ' ') || text[3] != ':' || text[6] != ':' {
+		return 0, nil, false
+	}
+	hour, minute, second := pair(text[1:]), pair(text[4:]), pair(text[7:])
+	micros = int64(3600*hour+60*minute+second) * 1e6
+	rest = text[len("T10:00:00"):]
+	if len(rest) > 1 && rest[0] == '.' && isDigit(rest[1]) {
+		rest = rest[1:]
+		for worth := int64(1e5); len(rest) > 0 && isDigit(rest[0]); worth /= 10 {
+			micros, rest = micros+worth*int64(rest[0]-'0'), rest[1:]
+		}
+	}
+	return micros, rest, hour < 24 && minute < 60 && second < 60
+}
+
+func plainOffset(text []byte, inUTC bool) (minutes int, ok bool) {
+	switch string(text) {
+	case "":
+		return 0, inUTC
+	case "Z", " UTC":
+		return 0, true
+	}
+	switch {
+	case len(text) == len("+02"):
+	case len(text) == len("+0230") || (len(text) == len("+02:30") && text[3] == ':'):
+		minutes = pair(text[len(text)-2:])
+	default:
+		return 0, false
+	}
+	hours := pair(text[1:])
+	ok = hours < 16 && minutes < 60
+	if text[0] == '-' {
+		return -60*hours - minutes, ok
+	}
+	return 60*hours + minutes, ok && text[0] == '+'
+}
+
+// pair reads two digits. Anything else gives 100.
+func pair(text []byte) int {
+	if !isDigit(text[0]) || !isDigit(text[1]) {
+		return 100
+	}
+	return 10*int(text[0]-'0') + int(text[1]-'0')
+}
+
+func isDigit(b byte) bool { return b-'0' <= 9 }

@@ -1,0 +1,216 @@
+// Package layout builds text for a terminal or a markdown reader, in which whatever it is given stays text.
+package layout
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/renderer"
+	"github.com/olekukonko/tablewriter/tw"
+
+	"github.com/unreplay/unreplay/internal/ui/words"
+)
+
+const (
+	screenWidth = 80
+	labelWidth  = 9
+	cellWidth   = 44
+)
+
+// narrow measures text the same way in every locale.
+var narrow = &runewidth.Condition{StrictEmojiNeutral: true}
+
+// Style says what the reader's terminal can show. The zero value suits a pipe, a log or a file.
+type Style struct {
+	// Color colours the labels that give a verdict. The word says the same without it.
+	Color bool
+	// Fold breaks a command that is too wide between its arguments, so that it can still be pasted.
+	Fold bool
+}
+
+// tone is the terminal's code for how a label looks.
+type tone string
+
+const bad, doubtful, good, bold tone = "1;31", "1;33", "1;32", "1"
+
+var tones = map[string]tone{
+	"ERROR": bad, "FAILED": bad, "  FALSE": bad,
+	"WARNING": doubtful, "PENDING": doubtful, "ACCEPTED": doubtful,
+	"CLEAN": good, "APPLIED": good, "UNDONE": good, "PURGED": good, "WROTE": good, "  true": good,
+	"PLAN": bold, "Why": bold, "Next": bold,
+}
+
+// line is a label, which may be empty, and then either text that holds its own indent or a command.
+type line struct {
+	label, text string
+	args        []string
+}
+
+func (l line) isEmpty() bool { return l.label == "" && l.text == "" && l.args == nil }
+
+// Screen builds text for a terminal. Everything that it is given passes through words.Plain.
+type Screen struct{ lines []line }
+
+// ciCommand starts a line that GitHub's runner would obey, however it is indented.
+var ciCommand = regexp.MustCompile(`(?m)^([\s\pZ]*)::`)
+
+// Render returns the text in a style.
+func (s *Screen) Render(style Style) string {
+	var out strings.Builder
+	for _, l := range s.lines {
+		label := l.label
+		if style.Color && tones[label] != "" {
+			label = "\x1b[" + string(tones[label]) + "m" + label + "\x1b[0m"
+		}
+		text := l.text
+		if len(l.args) > 0 {
+			text = padding(l.label) + " " + spellCommand(l.args, style)
+		}
+		out.WriteString(label + text + "\n")
+	}
+	return ciCommand.ReplaceAllString(strings.TrimRight(out.String(), "\n"), `$1\::`) + "\n"
+}
+
+// padding fills a label's column, up to the space that comes before the text.
+func padding(label string) string { return strings.Repeat(" ", max(0, labelWidth-1-len(label))) }
+
+// spellCommand keeps each flag on one line with its value.
+func spellCommand(args []string, style Style) string {
+	whole := words.Command(args...)
+	if !style.Fold || labelWidth+narrow.StringWidth(whole) <= screenWidth {
+		return whole
+	}
+	const continued = ` \`
+	indent := strings.Repeat(" ", labelWidth)
+	folded, current := "", indent+words.Command(args[0])
+	for i := 1; i < len(args); i++ {
+		part := words.Command(args[i])
+		if strings.HasPrefix(part, "--") && i+1 < len(args) && !strings.HasPrefix(args[i+1], "--") {
+			i++
+			part += " " + words.Command(args[i])
+		}
+		if narrow.StringWidth(current+" "+part+continued) > screenWidth {
+			folded += current + continued + "\n"
+			current = indent + " "
+		}
+		current += " " + part
+	}
+	return strings.TrimPrefix(folded+current, indent)
+}
+
+// Gap leaves one empty line.
+func (s *Screen) Gap() {
+	if n := len(s.lines); n > 0 && !s.lines[n-1].isEmpty() {
+		s.Line("")
+	}
+}
+
+// Say wraps text beside a label.
+func (s *Screen) Say(label, text string) {
+	current := line{label: label, text: padding(label)}
+	for i, word := range strings.Fields(words.Plain(text)) {
+		if i > 0 && narrow.StringWidth(current.label+current.text+" "+word) > screenWidth {
+			s.lines = append(s.lines, current)
+			current = line{text: padding("")}
+		}
+		current.text += " " + word
+	}
+	s.lines = append(s.lines, current)
+}
+
+// SayEach says each text beside the label.
+func (s *Screen) SayEach(label string, texts []string) {
+	for _, text := range texts {
+		s.Say(label, text)
+	}
+}
+
+// Command adds a command that can be copied, unless there are no arguments.
+func (s *Screen) Command(label string, args []string) {
+	if len(args) > 0 {
+		s.lines = append(s.lines, line{label: label, args: args})
+	}
+}
+
+// Line adds a line as it is.
+func (s *Screen) Line(text string) { s.lines = append(s.lines, line{text: words.Plain(text)}) }
+
+// Lines adds each line of a text as it is.
+func (s *Screen) Lines(text string) {
+	for each := range strings.Lines(text) {
+		s.Line(strings.TrimSuffix(each, "\n"))
+	}
+}
+
+// Bill says what a run cost, unless bytes is nil.
+func (s *Screen) Bill(bytes *int64) {
+	if bytes != nil {
+		s.Say("Billed", words.Bill(*bytes)+".")
+	}
+}
+
+// Height is the number of lines so far, before any command is folded.
+func (s *Screen) Height() int { return len(s.lines) }
+
+// Grid is a table of text, for either format to lay out.
+type Grid struct {
+	Header []string
+	// Numeric marks the columns that align right.
+	Numeric []bool
+	Rows    [][]string
+}
+
+// TextGrid starts a table whose columns all align left.
+func TextGrid(header ...string) Grid { return Grid{Header: header, Numeric: make([]bool, len(header))} }
+
+// NumberGrid starts a table whose first column names the row, and whose others hold numbers.
+func NumberGrid(header ...string) Grid {
+	return Grid{Header: header, Numeric: append([]bool{false}, slices.Repeat([]bool{true}, len(header)-1)...)}
+}
+
+// Add adds a row.
+func (g *Grid) Add(cells ...string) { g.Rows = append(g.Rows, cells) }
+
+// Grid adds a table, unless it has no rows.
+func (s *Screen) Grid(g Grid) {
+	if len(g.Rows) == 0 {
+		return
+	}
+	alignment := slices.Repeat(tw.Alignment{tw.AlignLeft}, len(g.Header))
+	for i, numeric := range g.Numeric {
+		if numeric {
+			alignment[i] = tw.AlignRight
+		}
+	}
+	var text strings.Builder
+	table := tablewriter.NewTable(&text,
+		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
+			Borders:  tw.BorderNone,
+			Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone},
+		})),
+		tablewriter.WithPadding(tw.Padding{Right: "  ", Overwrite: true}),
+		tablewriter.WithHeaderAutoFormat(tw.Off), tablewriter.WithTrimSpace(tw.Off), tablewriter.WithEastAsian(tw.Off),
+		tablewriter.WithAlignment(alignment))
+	table.Header(mapCells(g.Header, words.Plain))
+	for _, row := range g.Rows {
+		_ = table.Append(mapCells(row, shorten)) // Strings always append.
+	}
+	_ = table.Render() // A strings.Builder cannot fail.
+	s.Gap()
+	for row := range strings.Lines(text.String()) {
+		s.Line(strings.TrimRight(row, " \n"))
+	}
+}
+
+func shorten(cell string) string { return narrow.Truncate(words.Plain(cell), cellWidth, "…") }
+
+func mapCells(cells []string, change func(string) string) []string {
+	changed := make([]string, len(cells))
+	for i, cell := range cells {
+		changed[i] = change(cell)
+	}
+	return changed
+}
