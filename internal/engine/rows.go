@@ -63,7 +63,7 @@ func decode(target reflect.Value, row Row) (rest Row, err error) {
 		return row, err
 	case target.Kind() == reflect.Struct && target.Type() != reflect.TypeFor[time.Time]():
 		for i := 0; i < target.NumField() && err == nil; i++ {
-			if field := target.Type().Field(i); !field.IsExported() && field.Name != "_" {
+			if field := target.Type().Field(i); !field.IsExported() && !field.Anonymous && field.Name != "_" {
 				return nil, fmt.Errorf("the field %s cannot be set", field.Name)
 			}
 			row, err = decode(target.Field(i), row)
