@@ -57,9 +57,9 @@ func (t Table) command(verb string, extra ...string) []string {
 	args = append(args, t.flags...)
 	if from := t.RequestedRange.From; from != nil {
 		add("--from", from.String(), "")
-		if slices.Contains(t.DeliveryColumns, t.TimeColumn) && t.LookbackDays != convention.DefaultLookbackDays {
-			add("--lookback", fmt.Sprintf("%dd", t.LookbackDays), "")
-		}
+	}
+	if !t.RequestedRange.IsWhole() && slices.Contains(t.DeliveryColumns, t.TimeColumn) {
+		add("--lookback", fmt.Sprintf("%dd", t.LookbackDays), fmt.Sprintf("%dd", convention.DefaultLookbackDays))
 	}
 	if to := t.RequestedRange.To; to != nil {
 		add("--to", to.String(), "")

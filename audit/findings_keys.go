@@ -13,9 +13,10 @@ import (
 // This file decides what to advise when keys repeat. People run its commands unread, so one that sets a column
 // aside or plans a removal is given only where the rows show that no distinct event would go.
 
-// isKeyShared reports that different events have one key and time too often for that to be a few collisions.
+// isKeyShared reports that different events have one key and time too often for that to be a few collisions:
+// among all the keys, or among those that repeat.
 func (t Table) isKeyShared(clues Clues) bool {
-	return clues.SharedKeys >= 3 && 20*clues.SharedKeys >= t.Totals.DistinctKeys
+	return clues.SharedKeys >= 3 && (20*clues.SharedKeys >= t.Totals.DistinctKeys || 2*clues.SharedKeys >= t.Totals.DuplicatedKeys)
 }
 
 func (t Table) adviseOnCopies(in Input) (advice string, args []string) {

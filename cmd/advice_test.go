@@ -99,6 +99,45 @@ func childTable(random *rand.Rand) sample {
 	return s
 }
 
+// rareChanges is a change log in which few entities ever change, and those return to their first state.
+func rareChanges(random *rand.Rand) sample {
+	s := sample{header: "id,created_at,status", keys: []string{"id"}, time: "created_at"}
+	for id := range 150 {
+		created := sampleStart.Add(time.Duration(id) * time.Hour)
+		states := []string{"open"}
+		if id%30 == 20 {
+			states = []string{"open", oneOf(random, "held", "paid"), "open"}
+		}
+		for change, state := range states {
+			at := created.Add(time.Duration(change) * 10 * time.Minute)
+			s.events = append(s.events, event{fmt.Sprintf("%d,%s,%s", id, created.Format(second), state), at})
+		}
+	}
+	return s
+}
+
+// lookAlikes has a few separate events that are equal in every cell: two tickets bought at once, or instalments with no time of their own.
+func lookAlikes(random *rand.Rand) sample {
+	s := sample{header: "order_id,created_at,total", keys: []string{"order_id"}, time: "created_at"}
+	gap := time.Second
+	if random.IntN(2) == 0 {
+		s.header, s.time, gap = "order_id,plan,total", "", 7*24*time.Hour
+	}
+	for order := range 40 {
+		at := sampleStart.Add(time.Duration(order) * 5 * time.Hour)
+		middle := "weekly"
+		if s.time != "" {
+			middle = at.Format(second)
+		}
+		cells := fmt.Sprintf("o%d,%s,%d", order, middle, random.IntN(90))
+		s.events = append(s.events, event{cells, at})
+		if order%7 == 6 {
+			s.events = append(s.events, event{cells, at.Add(gap)})
+		}
+	}
+	return s
+}
+
 // plainEvents is the control, whose replay the advice must get as far as removing.
 func plainEvents(random *rand.Rand) sample {
 	s := sample{header: "order_ref,created_at,total", keys: []string{"order_ref"}, time: "created_at"}
@@ -177,7 +216,9 @@ func (f *follower) apply() {
 }
 
 func TestFollowingTheAdviceLosesNoEvent(t *testing.T) {
-	kinds := map[string]func(*rand.Rand) sample{"changes": changeLog, "history": historyTable, "children": childTable, "plain": plainEvents}
+	kinds := map[string]func(*rand.Rand) sample{
+		"changes": changeLog, "rare": rareChanges, "history": historyTable, "children": childTable, "alike": lookAlikes, "plain": plainEvents,
+	}
 	for name, generate := range kinds {
 		for seed := range uint64(8) {
 			t.Run(fmt.Sprint(name, seed), func(t *testing.T) {

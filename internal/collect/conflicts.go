@@ -36,6 +36,11 @@ func (a *auditor) role(name string) loader.Role {
 	return a.loaders.Role(name)
 }
 
+// isDeclared reports a column of a key that the catalog declares.
+func (a *auditor) isDeclared(name string) bool {
+	return slices.Contains(slices.Concat(a.keys.Declared...), name)
+}
+
 func (a *auditor) isRowID(name string) bool { return a.role(name) == loader.RowID }
 
 // readKeys asks the catalog, and notes what makes some part of the key anew for each row, if anything does.
@@ -104,6 +109,14 @@ func (a *auditor) explainConflicts(ctx context.Context) error {
 		}
 	}
 	columns.IgnoreTime = slices.Contains(slices.Concat(loaderColumns, rule.DeliveryColumns), rule.TimeColumn)
+	// One event's id is twice in a table however soon it was sent again. An order's id is also on its equal lines, a moment apart.
+	keyNamesEvent := len(rule.Key) == 1 && a.loaders.NamesEvent(rule.Key[0])
+	if !keyNamesEvent {
+		columns.Arrivals = a.arrivals()
+	}
+	if len(columns.Arrivals) > 0 {
+		columns.Loads = nil
+	}
 	// These are the groups of rows that share a key and a time, and yet differ.
 	groups, err := engine.SelectOne[struct{ All, DifferInContent, InOneLoad, RowsAfterFirst int64 }](
 		ctx, a.reader, a.source.Twins(a.days, a.repeats, columns))
@@ -111,12 +124,30 @@ func (a *auditor) explainConflicts(ctx context.Context) error {
 		return err
 	}
 	// Snapshots repeat most rows again and again. Equal lines of one order come in one load, on any day.
-	mayBeSnapshots := groups.RowsAfterFirst >= fewestSnapshotRows && 2*groups.RowsAfterFirst > in.Totals.Rows
-	loadedTwice := (groups.InOneLoad == 0 || onHighDays) && !mayBeSnapshots
+	mayBeSnapshots := groups.RowsAfterFirst >= fewestSnapshotRows && 2*groups.RowsAfterFirst >= in.Totals.Rows && !keyNamesEvent
+	// Equal instalments come in several loads too, but have no time of their own in common.
+	cameAgain := groups.InOneLoad == 0 && (keyNamesEvent || a.hasOwnTime(loaderColumns))
+	loadedTwice := (cameAgain || onHighDays) && !mayBeSnapshots
 	in.Clues.SharedKeys = groups.DifferInContent
 	in.Clues.LoaderColumns = loaderColumns
 	in.Clues.AreCopies = groups.DifferInContent == 0 && loadedTwice && len(differing) <= mostCompared
 	return nil
+}
+
+// arrivals lists the columns that say when a row landed, and that a query can read.
+func (a *auditor) arrivals() []string {
+	rule := a.source.Rule
+	return slices.DeleteFunc(a.loaders.With(loader.Arrival), func(name string) bool {
+		return name != rule.ArrivalColumn && slices.Contains(rule.DeliveryColumns, name)
+	})
+}
+
+// hasOwnTime reports a time in the payload that is not among a loader's columns.
+func (a *auditor) hasOwnTime(loaderColumns []string) bool {
+	return slices.ContainsFunc(a.source.Compares(), func(column sqlgen.Column) bool {
+		isTime := column.Kind == sqlgen.KindTime || loader.IsTimeName(column.Name) || column.Name == a.source.Rule.TimeColumn
+		return isTime && !slices.Contains(loaderColumns, column.Name)
+	})
 }
 
 // roleInConflicts also knows a serial number by its values: it differs in every conflict, and counts the rows.
@@ -124,6 +155,10 @@ func (a *auditor) roleInConflicts(ctx context.Context, name string) (loader.Role
 	in, role := &a.Input, a.role(name)
 	if name == in.Rule.RevisionColumn || name == in.LooksLike.RevisionColumn {
 		return loader.Unknown, nil
+	}
+	// A key that the table enforces and does not generate was given by the system that wrote the event.
+	if a.isDeclared(name) {
+		return role, nil
 	}
 	mayBeSerial := role == loader.Unknown && !partName.MatchString(name) && name != in.Rule.TimeColumn && mayHoldNumbers(a.source.Column(name))
 	alwaysDiffers := in.DifferingColumns[name] == in.Totals.ConflictingKeys

@@ -23,6 +23,8 @@ type TwinColumns struct {
 	IgnoreTime bool
 	// Content is the event's own, and Loads say which load brought it.
 	Content, Loads []string
+	// Arrivals also say which load brought it, but only to about a minute, as the rows of one load land a moment apart.
+	Arrivals []string
 }
 
 // Twins compares the rows that have one key and one moment.
@@ -31,14 +33,29 @@ func (s *Source) Twins(days Days, repeats Window, columns TwinColumns) string {
 	if columns.IgnoreTime {
 		moment = "0"
 	}
+	loads := slices.DeleteFunc(slices.Clone(s.parts), func(c Column) bool { return !slices.Contains(columns.Loads, c.Name) })
+	arrival := cmp.Or(s.Arrival(), "0")
+	for _, name := range columns.Arrivals {
+		if name == s.Rule.ArrivalColumn {
+			arrival = s.toTheMinute(name).SQL
+		} else {
+			loads = append(loads, s.toTheMinute(name))
+		}
+	}
 	carry := []Term{
 		{"moment", moment},
 		{"version", s.identityOf(columns.Versions...)},
 		{"content", s.identityOf(columns.Content...)},
-		{"load_id", s.identityOf(columns.Loads...)},
-		{"arrival", cmp.Or(s.Arrival(), "0")},
+		{"load_id", s.identity(loads)},
+		{"arrival", arrival},
 	}
 	return Render(s.Dialect, "twins", selection{Source: s, scope: Only(days).Within(repeats), Carry: carry})
+}
+
+// toTheMinute cuts a time's text after its minutes, or a count since 1970 after its hundreds of seconds.
+func (s *Source) toTheMinute(name string) Column {
+	text := s.Dialect.Text(s.Column(name))
+	return Column{Name: name, Kind: KindText, SQL: fmt.Sprintf("SUBSTR(%s, 1, CASE WHEN %[1]s LIKE '%%:%%' THEN 16 ELSE 8 END)", text)}
 }
 
 // Serial tests whether a payload column numbers the rows.

@@ -116,6 +116,11 @@ func (t Table) Role(name string) Role {
 	return Unknown
 }
 
+// NamesEvent reports a column whose name says that it identifies one event, and not an order or a user that has several.
+func (t Table) NamesEvent(name string) bool {
+	return slices.Contains(t.Keys, name) || eventIDName.MatchString(fold(name))
+}
+
 // Writer names the tool that writes a column, or is empty if its role rests on a usual name alone.
 func (t Table) Writer(name string) string { return t.writers[name] }
 

@@ -5,6 +5,8 @@ import "regexp"
 var (
 	timeName = regexp.MustCompile(`(^|[_ ])(time|timestamp|tstamp|ts|date|datetime|day|at)$|(time|date|stamp)$|^(date|time)[_ ]`)
 	idName   = regexp.MustCompile(`(^|[_ .])(id|uuid|guid|key|no|number|ref|reference)$|[a-z]id$`)
+	// eventIDName matches a column, or the last member of a path.
+	eventIDName = regexp.MustCompile(`(^|\.)(event|message|insert)[_ ]?(id|uuid)$`)
 	// ownerName matches ids that many events share.
 	ownerName = regexp.MustCompile(`user|session|customer|account|tenant|device|anonymous|visitor|client|product`)
 )
