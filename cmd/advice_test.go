@@ -21,6 +21,8 @@ type sample struct {
 	// keys are what a newcomer might give as --key.
 	keys []string
 	time string
+	// unmarked is set if the loader writes nothing that differs between rows.
+	unmarked bool
 }
 
 type event struct {
@@ -101,7 +103,7 @@ func childTable(random *rand.Rand) sample {
 
 // rareChanges is a change log in which few entities ever change, and those return to their first state.
 func rareChanges(random *rand.Rand) sample {
-	s := sample{header: "id,created_at,status", keys: []string{"id"}, time: "created_at"}
+	s := sample{header: "id,created_at,status", keys: []string{"id"}, time: "created_at", unmarked: random.IntN(3) > 0}
 	for id := range 150 {
 		created := sampleStart.Add(time.Duration(id) * time.Hour)
 		states := []string{"open"}
@@ -151,9 +153,16 @@ func plainEvents(random *rand.Rand) sample {
 // load writes the events as a loader would, some of them twice. It returns the file, and the event behind each row.
 func (s sample) load(random *rand.Rand, replay bool) (text string, rows []int) {
 	columns := oneOf(random, "_fivetran_synced,row_no", "_airbyte_extracted_at,_airbyte_raw_id", "loaded_at,_dlt_id", "synced_at,rid")
+	if s.unmarked {
+		columns, replay = "note", false
+	}
 	text = s.header + "," + columns + "\n"
 	write := func(i int, at time.Time) {
 		rows = append(rows, i)
+		if s.unmarked {
+			text += s.events[i].cells + ",-\n"
+			return
+		}
 		text += fmt.Sprintf("%s,%s,%d\n", s.events[i].cells, at.Format(second), len(rows))
 	}
 	for i, e := range s.events {

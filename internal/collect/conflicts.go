@@ -110,7 +110,7 @@ func (a *auditor) explainConflicts(ctx context.Context) error {
 	}
 	columns.IgnoreTime = slices.Contains(slices.Concat(loaderColumns, rule.DeliveryColumns), rule.TimeColumn)
 	// One event's id is twice in a table however soon it was sent again. An order's id is also on its equal lines, a moment apart.
-	keyNamesEvent := len(rule.Key) == 1 && a.loaders.NamesEvent(rule.Key[0])
+	keyNamesEvent := a.loaders.IdentifiesMessage(rule.Key) || (len(rule.Key) == 1 && a.loaders.NamesEvent(rule.Key[0]))
 	if !keyNamesEvent {
 		columns.Arrivals = a.arrivals()
 	}

@@ -121,6 +121,11 @@ func (t Table) NamesEvent(name string) bool {
 	return slices.Contains(t.Keys, name) || eventIDName.MatchString(fold(name))
 }
 
+// IdentifiesMessage reports one of the MessageKeys.
+func (t Table) IdentifiesMessage(key []string) bool {
+	return slices.ContainsFunc(t.MessageKeys, func(known []string) bool { return slices.Equal(known, key) })
+}
+
 // Writer names the tool that writes a column, or is empty if its role rests on a usual name alone.
 func (t Table) Writer(name string) string { return t.writers[name] }
 

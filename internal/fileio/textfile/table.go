@@ -98,7 +98,10 @@ func (t *Table) add(ctx context.Context, file fileset.File) error {
 		return err
 	}
 	found, _ := os.Stat(file.Path) // If it has just gone, it counts as changed.
-	encoding, err := findEncoding(file.Name(), &fullReader{ctx: ctx, input: content}, t.options)
+	options := t.options
+	// One that unpacks without end must be found out before its rows fill the memory.
+	options.AssumeUTF8 = options.AssumeUTF8 && !content.Compressed
+	encoding, err := findEncoding(file.Name(), &fullReader{ctx: ctx, input: content}, options)
 	content.Close()
 	if err != nil {
 		return err
