@@ -18,16 +18,13 @@ const (
 	written  = "_written"
 )
 
-// parseTable reads what follows the name in CREATE TABLE: columns, PARTITION BY, CLUSTER BY and OPTIONS.
+// parseTable reads what follows the name in CREATE TABLE: columns, PARTITION BY and OPTIONS.
 // It returns the table's metadata, and its columns for DuckDB.
 func parseTable(ns nodes) (*bq.Table, string) {
 	fields, columns, _ := parseFields(ns[0].kids)
 	table := &bq.Table{Type: "TABLE", Schema: &bq.TableSchema{Fields: fields}}
 	if at := ns.index("PARTITION"); at >= 0 {
 		parsePartitioning(table, ns[at+2], ns.at(at+3).kids.split(","))
-	}
-	if at := ns.index("CLUSTER"); at >= 0 {
-		table.Clustering = &bq.Clustering{Fields: []string{ns[at+2].text}}
 	}
 	for _, option := range ns.at(ns.index("OPTIONS") + 1).kids.split(",") {
 		switch {
@@ -72,8 +69,8 @@ func parsePartitioning(table *bq.Table, head node, arguments []nodes) {
 func parseFields(ns nodes) (fields []*bq.TableFieldSchema, columns string, rest nodes) {
 	var spelled []string
 	for len(ns) > 0 && !ns[0].is(">") {
-		fieldName := ns[0].text
 		field, typeName, after := parseType(ns[1:])
+		field.Name = ns[0].text
 		ns = after
 		if ns.startsWith("COLLATE") {
 			field.Collation = ns[1].text
@@ -86,9 +83,8 @@ func parseFields(ns nodes) (fields []*bq.TableFieldSchema, columns string, rest 
 		if ns.startsWith(",") {
 			ns = ns[1:]
 		}
-		field.Name = fieldName
 		fields = append(fields, field)
-		spelled = append(spelled, duckdb.Quote(fieldName)+" "+typeName)
+		spelled = append(spelled, duckdb.Quote(field.Name)+" "+typeName)
 	}
 	return fields, strings.Join(spelled, ", "), ns
 }

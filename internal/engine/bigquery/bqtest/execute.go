@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	driver "github.com/duckdb/duckdb-go/v2"
@@ -42,10 +43,10 @@ func asError(err error) Error {
 // execution is one job's run, on a connection of its own.
 type execution struct {
 	*Server
-	translator
 	job           *Job
 	conn          *sql.Conn
 	inTransaction bool
+	rowCount      int64
 }
 
 // execute runs a job's statements in turn, or for a dry run only prices and checks the first.
@@ -59,7 +60,7 @@ func (s *Server) execute(ctx context.Context, job *Job) error {
 		return err
 	}
 	defer func() { _ = conn.Close() }() // That rolls back an open transaction, as the end of a job does.
-	e := &execution{Server: s, translator: translator{metadata: s.metadata}, job: job, conn: conn}
+	e := &execution{Server: s, job: job, conn: conn}
 	for _, statement := range ns.split(";") {
 		if err := e.run(ctx, statement); err != nil || job.DryRun {
 			return err
@@ -69,13 +70,13 @@ func (s *Server) execute(ctx context.Context, job *Job) error {
 }
 
 func (e *execution) run(ctx context.Context, ns nodes) error {
-	scans, err := e.scans(ctx, e.conn, ns)
+	scans, err := e.scans(ctx, ns)
 	if err != nil {
 		return err
 	}
 	processed := e.processed(scans)
 	e.job.Scans = append(e.job.Scans, scans...)
-	e.job.processed = e.job.processed + processed
+	e.job.processed += processed
 	if e.job.DryRun {
 		_, err := e.conn.ExecContext(ctx, "EXPLAIN "+e.translate(ns))
 		return err
@@ -203,37 +204,26 @@ func (e *execution) query(ctx context.Context, ns nodes) error {
 	return rows.Err()
 }
 
-func (s *Server) metadata(dataset, view string) string {
-	if view == "COLUMNS" {
-		return s.columns(dataset)
-	}
-	return s.partitions(dataset)
+func (s *Server) tablesIn(dataset string) []*bq.Table {
+	return slices.DeleteFunc(s.Tables(), func(table *bq.Table) bool {
+		return table.TableReference.ProjectId+"."+table.TableReference.DatasetId != dataset
+	})
 }
 
-func (s *Server) columns(dataset string) string {
-	rows := []string{"SELECT '' AS table_name, '' AS column_name, '' AS is_system_defined WHERE false"}
-	for _, table := range s.Tables() {
-		r := table.TableReference
-		if r.ProjectId+"."+r.DatasetId != dataset {
-			continue
-		}
+// informationSchema has a query for each view of a dataset's INFORMATION_SCHEMA.
+func (s *Server) informationSchema(dataset string) map[string]string {
+	columns := "SELECT '' AS table_name, '' AS column_name, '' AS is_system_defined WHERE false"
+	partitions := "SELECT '' AS table_name, '' AS partition_id, now() AS last_modified_time WHERE false"
+	for _, table := range s.tablesIn(dataset) {
+		id := table.TableReference.TableId
+		addRow := " UNION ALL SELECT " + duckdb.Literal(id)
 		for _, field := range table.Schema.Fields {
-			rows = append(rows, fmt.Sprintf("SELECT %s, %s, 'NO'", duckdb.Literal(r.TableId), duckdb.Literal(field.Name)))
+			columns += fmt.Sprintf("%s, %s, 'NO'", addRow, duckdb.Literal(field.Name))
 		}
 		if partitionColumn(table) == loadTime {
-			rows = append(rows, fmt.Sprintf("SELECT %s, '%s', 'YES'", duckdb.Literal(r.TableId), loadTime))
+			columns += fmt.Sprintf("%s, '%s', 'YES'", addRow, loadTime)
 		}
+		partitions += fmt.Sprintf("%s, %s, max(%s) FROM %s GROUP BY 2", addRow, partitionID(table), written, duckdb.Quote(dataset+"."+id))
 	}
-	return strings.Join(rows, " UNION ALL ")
-}
-
-func (s *Server) partitions(dataset string) string {
-	parts := []string{"SELECT '' AS table_name, '' AS partition_id, now() AS last_modified_time WHERE false"}
-	for _, table := range s.Tables() {
-		if r := table.TableReference; r.ProjectId+"."+r.DatasetId == dataset {
-			parts = append(parts, fmt.Sprintf("SELECT %s, %s, max(%s) FROM %s GROUP BY 2", duckdb.Literal(r.TableId),
-				partitionID(table), written, duckdb.Quote(dataset+"."+r.TableId)))
-		}
-	}
-	return strings.Join(parts, " UNION ALL ")
+	return map[string]string{"COLUMNS": columns, "PARTITIONS": partitions}
 }

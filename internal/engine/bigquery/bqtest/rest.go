@@ -13,6 +13,7 @@ import (
 	"time"
 
 	bq "google.golang.org/api/bigquery/v2"
+	"google.golang.org/api/googleapi"
 
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
 )
@@ -44,17 +45,9 @@ func handle[Reply any](serve func(*http.Request) (Reply, error)) http.HandlerFun
 }
 
 func writeError(w http.ResponseWriter, e Error) {
-	type item struct {
-		Reason  string `json:"reason"`
-		Message string `json:"message"`
-	}
-	type body struct {
-		Code    int    `json:"code"`
-		Message string `json:"message"`
-		Errors  []item `json:"errors"`
-	}
+	reply := googleapi.Error{Code: e.Status, Message: e.Message, Errors: []googleapi.ErrorItem{{Reason: e.Reason, Message: e.Message}}}
 	w.WriteHeader(e.Status)
-	_ = json.NewEncoder(w).Encode(map[string]body{"error": {e.Status, e.Message, []item{{e.Reason, e.Message}}}})
+	_ = json.NewEncoder(w).Encode(map[string]googleapi.Error{"error": reply})
 }
 
 func (s *Server) withFaults(next http.Handler) http.HandlerFunc {
@@ -94,10 +87,8 @@ func tableIn(r *http.Request) string {
 
 func (s *Server) listTables(r *http.Request) (*bq.TableList, error) {
 	list := &bq.TableList{}
-	for _, table := range s.Tables() {
-		if reference := table.TableReference; reference.ProjectId+"."+reference.DatasetId+"." == tableIn(r) {
-			list.Tables = append(list.Tables, &bq.TableListTables{TableReference: reference})
-		}
+	for _, table := range s.tablesIn(r.PathValue("project") + "." + r.PathValue("dataset")) {
+		list.Tables = append(list.Tables, &bq.TableListTables{TableReference: table.TableReference})
 	}
 	if len(list.Tables) == 0 {
 		return nil, notFound("Dataset " + tableIn(r))
@@ -119,10 +110,8 @@ func (s *Server) getTable(r *http.Request) (*bq.Table, error) {
 }
 
 func (s *Server) listPolicies(r *http.Request) (*bq.ListRowAccessPoliciesResponse, error) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
 	reply := &bq.ListRowAccessPoliciesResponse{}
-	if s.policies[tableIn(r)] {
+	if _, found := s.policies.Load(tableIn(r)); found {
 		reply.RowAccessPolicies = []*bq.RowAccessPolicy{{FilterPredicate: "TRUE"}}
 	}
 	return reply, nil
@@ -149,15 +138,15 @@ func (s *Server) insertJob(r *http.Request) (*bq.Job, error) {
 	repeated := !job.DryRun && slices.ContainsFunc(s.jobs, func(other *Job) bool { return other.ID == job.ID })
 	if !repeated {
 		s.jobs = append(s.jobs, job)
-		s.running.Go(func() {
-			defer close(job.done)
-			job.err = s.execute(ctx, job)
-		})
 	}
 	s.mutex.Unlock()
 	if repeated {
 		return nil, Error{409, "duplicate", "Already Exists: Job " + job.ID}
 	}
+	go func() {
+		defer close(job.done)
+		job.err = s.execute(ctx, job)
+	}()
 	if job.DryRun {
 		<-job.done
 		if job.err != nil {

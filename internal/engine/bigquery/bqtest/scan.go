@@ -2,7 +2,6 @@ package bqtest
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,11 +21,11 @@ type Scan struct {
 }
 
 // scans models BigQuery's pruning, which goes only by conditions that compare the bare partition column with literals.
-func (s *Server) scans(ctx context.Context, conn *sql.Conn, ns nodes) ([]Scan, error) {
+func (e *execution) scans(ctx context.Context, ns nodes) ([]Scan, error) {
 	var found []Scan
 	for i, n := range ns {
 		if n.kind == group {
-			nested, err := s.scans(ctx, conn, n.kids)
+			nested, err := e.scans(ctx, n.kids)
 			if err != nil {
 				return nil, err
 			}
@@ -36,11 +35,11 @@ func (s *Server) scans(ctx context.Context, conn *sql.Conn, ns nodes) ([]Scan, e
 		if !ok || !ns.at(i-1).is("FROM") {
 			continue
 		}
-		table := s.Table(tableName)
+		table := e.Table(tableName)
 		if table == nil {
 			return nil, notFound(tableName)
 		}
-		scan, err := s.scan(ctx, conn, tableName, table, ns, ns[i+5:])
+		scan, err := e.scan(ctx, tableName, table, ns, ns[i+5:])
 		if err != nil {
 			return nil, err
 		}
@@ -49,7 +48,7 @@ func (s *Server) scans(ctx context.Context, conn *sql.Conn, ns nodes) ([]Scan, e
 	return found, nil
 }
 
-func (s *Server) scan(ctx context.Context, conn *sql.Conn, tableName string, table *bq.Table, query, after nodes) (Scan, error) {
+func (e *execution) scan(ctx context.Context, tableName string, table *bq.Table, query, after nodes) (Scan, error) {
 	column := partitionColumn(table)
 	conditions := []string{"TRUE"}
 	if end := slices.IndexFunc(after, func(n node) bool { return n.is("GROUP", "UNION") }); end >= 0 {
@@ -58,7 +57,7 @@ func (s *Server) scan(ctx context.Context, conn *sql.Conn, tableName string, tab
 	if after.index("OR") < 0 {
 		for i, n := range after {
 			if after.at(i-1).is("WHERE", "AND") && n.kind == group && prunes(n.kids, column) {
-				conditions = append(conditions, translator{}.translate(nodes{n}))
+				conditions = append(conditions, e.translate(nodes{n}))
 			}
 		}
 	}
@@ -82,7 +81,7 @@ func (s *Server) scan(ctx context.Context, conn *sql.Conn, tableName string, tab
 	for i := range scan.bytes {
 		targets = append(targets, &scan.bytes[i])
 	}
-	row := conn.QueryRowContext(ctx, fmt.Sprintf("SELECT %s FROM %s AS t WHERE %s",
+	row := e.conn.QueryRowContext(ctx, fmt.Sprintf("SELECT %s FROM %s AS t WHERE %s",
 		strings.Join(sizes, ", "), duckdb.Quote(tableName), strings.Join(conditions, " AND ")))
 	return scan, row.Scan(targets...)
 }

@@ -35,14 +35,14 @@ type Server struct {
 
 	t  testing.TB
 	db *sql.DB
+	// policies has a key for each table with a row access policy.
+	policies sync.Map
 
-	mutex    sync.Mutex
-	tables   map[string]*bq.Table
-	policies map[string]bool
-	jobs     []*Job
-	faults   []*Fault
-	before   Hook
-	running  sync.WaitGroup
+	mutex  sync.Mutex
+	tables map[string]*bq.Table
+	jobs   []*Job
+	faults []*Fault
+	before Hook
 }
 
 // Job is a job that was sent. Read it only once it has ended.
@@ -89,7 +89,7 @@ func NewServer(t testing.TB) *Server {
 		t.Fatal(err)
 	}
 	db.SetMaxIdleConns(0) // Temporary tables and open transactions must end with their job.
-	s := &Server{t: t, db: db, tables: map[string]*bq.Table{}, policies: map[string]bool{}}
+	s := &Server{t: t, db: db, tables: map[string]*bq.Table{}}
 	s.Direct("SET GLOBAL TimeZone = 'UTC'")
 	listener := httptest.NewServer(s.withFaults(s.routes()))
 	s.URL = listener.URL
@@ -98,7 +98,7 @@ func NewServer(t testing.TB) *Server {
 		for _, job := range s.sent() {
 			job.cancel()
 		}
-		s.running.Wait()
+		s.Jobs() // They must end before the database closes.
 		_ = db.Close()
 	})
 	return s
@@ -150,11 +150,7 @@ func (s *Server) setTable(name string, table *bq.Table) {
 }
 
 // AddRowAccessPolicy lists a policy on a table. It filters nothing.
-func (s *Server) AddRowAccessPolicy(table string) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.policies[table] = true
-}
+func (s *Server) AddRowAccessPolicy(table string) { s.policies.Store(table, true) }
 
 // Inject replaces the faults.
 func (s *Server) Inject(faults ...*Fault) {

@@ -25,7 +25,6 @@ var functions = map[string]string{
 	"REGEXP_EXTRACT/2":   "NULLIF(regexp_extract(%s, %s, 1), '')",
 	"REGEXP_REPLACE/3":   "regexp_replace(%s, %s, %s, 'g')",
 	"ST_ASBINARY/1":      "ST_AsWKB(%s)",
-	"ST_GEOGFROMTEXT/1":  "CAST(%s AS GEOMETRY)",
 	"TIMESTAMP/2":        "timezone(%[2]s, CAST(%[1]s AS TIMESTAMP))",
 	"TIMESTAMP_MICROS/1": "make_timestamptz(%s)",
 	"TIMESTAMP_TRUNC/2":  "date_trunc('%[2]s', %[1]s)",
@@ -42,14 +41,8 @@ var types = map[string]string{
 
 func duckType(name string) string { return cmp.Or(types[strings.ToUpper(name)], name) }
 
-// translator changes spellings and nothing else, so that the logic that runs is the logic that was sent.
-type translator struct {
-	// metadata returns a query for a view of a dataset's INFORMATION_SCHEMA.
-	metadata func(dataset, view string) string
-	rowCount int64
-}
-
-func (t translator) translate(ns nodes) string {
+// translate changes spellings and nothing else, so that the logic that runs is the logic that was sent.
+func (e *execution) translate(ns nodes) string {
 	var out []string
 	for i := 0; i < len(ns); i++ {
 		n, next := ns[i], ns.at(i+1)
@@ -58,53 +51,53 @@ func (t translator) translate(ns nodes) string {
 		case isTable:
 			spelled, i = duckdb.Quote(table), i+4
 		case n.kind == name && ns.at(i+4).is("INFORMATION_SCHEMA"):
-			spelled = "(" + t.metadata(n.text+"."+ns[i+2].text, ns[i+6].text) + ")"
-			i = i + 6
+			spelled = "(" + e.informationSchema(n.text + "." + ns[i+2].text)[ns[i+6].text] + ")"
+			i += 6
 		case n.kind == name:
 			spelled = duckdb.Quote(n.text)
 		case n.kind == text:
 			spelled = duckdb.Literal(n.text)
 		case n.kind == group:
-			spelled = "(" + t.translate(n.kids) + ")"
+			spelled = "(" + e.translate(n.kids) + ")"
 		case n.is("SAFE") && next.is("."):
 			spelled, i = "", i+1 // The functions that follow it are translated to forms that give NULL.
 		case n.is("@@ROW_COUNT"):
-			spelled = fmt.Sprint(t.rowCount)
+			spelled = fmt.Sprint(e.rowCount)
 		case n.kind == word && next.kind == text:
 			spelled = duckType(n.text)
 		case n.kind == word && next.kind == group:
-			spelled, i = t.call(strings.ToUpper(n.text), next.kids), i+1
+			spelled, i = e.call(strings.ToUpper(n.text), next.kids), i+1
 		}
 		out = append(out, spelled)
 	}
 	return strings.Join(out, " ")
 }
 
-func (t translator) call(function string, inside nodes) string {
+func (e *execution) call(function string, inside nodes) string {
 	arguments := inside.split(",")
 	last := len(inside) - 1
 	switch function {
 	case "CAST", "SAFE_CAST":
 		return fmt.Sprintf("%s(%s %s)", strings.Replace(function, "SAFE", "TRY", 1),
-			t.translate(inside[:last]), duckType(inside[last].text))
+			e.translate(inside[:last]), duckType(inside[last].text))
 	case "STRUCT":
 		members := make([]string, len(arguments))
 		for i, member := range arguments {
-			members[i] = t.translate(member[len(member)-1:]) + " := " + t.translate(member[:len(member)-2])
+			members[i] = e.translate(member[len(member)-1:]) + " := " + e.translate(member[:len(member)-2])
 		}
 		return "struct_pack(" + strings.Join(members, ", ") + ")"
 	case "ARRAY": // SELECT value FROM UNNEST(array) AS item, in the array's order.
 		from := inside.index("FROM")
-		return fmt.Sprintf("list_transform(%s, lambda %s: %s)", t.translate(inside[from+2].kids),
-			inside[from+4].text, t.translate(inside[1:from]))
+		return fmt.Sprintf("list_transform(%s, lambda %s: %s)", e.translate(inside[from+2].kids),
+			inside[from+4].text, e.translate(inside[1:from]))
 	}
 	format, differs := functions[fmt.Sprintf("%s/%d", function, len(arguments))]
 	if !differs {
-		return function + "(" + t.translate(inside) + ")"
+		return function + "(" + e.translate(inside) + ")"
 	}
 	spelled := make([]any, len(arguments))
 	for i, argument := range arguments {
-		spelled[i] = t.translate(argument)
+		spelled[i] = e.translate(argument)
 	}
 	return fmt.Sprintf(format, spelled...)
 }
