@@ -1,7 +1,6 @@
 package google
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -55,9 +54,6 @@ func HasEnded(job *dataflow.Job) bool {
 	final := []string{"JOB_STATE_DONE", "JOB_STATE_FAILED", "JOB_STATE_CANCELLED", "JOB_STATE_UPDATED", "JOB_STATE_DRAINED"}
 	return slices.Contains(final, job.CurrentState)
 }
-
-// RegionOf is where a listed job runs.
-func RegionOf(job *dataflow.Job, p Pipeline) string { return cmp.Or(job.Location, p.Region) }
 
 // JobNames lists the names that the jobs have, in order and once each.
 func JobNames(jobs []*dataflow.Job) []string {

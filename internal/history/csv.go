@@ -1,7 +1,9 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,18 +12,22 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileio/textfile"
+	"github.com/unreplay/unreplay/internal/parse"
+	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 const timeColumn = "time"
 
-// layout is where a CSV file keeps what.
+// layout is where a CSV file keeps what, and how it writes its values, which is detected once for each column.
 type layout struct {
 	// version is -1 unless the file is one that Save wrote.
 	time, version int
 	// metrics has each column's metric, or "" for one that is not read.
 	metrics []audit.Metric
-	formats formats
+	numbers []parse.NumberFormat
+	// dates reads the times that start with a day or a month.
+	dates parse.Layout
 }
 
 // readCSV goes through the text twice: to detect the formats, and to read the values.
@@ -33,10 +39,9 @@ func (f *File) readCSV(text []byte, only audit.Metric, zone *time.Location, time
 	}
 	l, err := f.readHeader(r.Header, only)
 	if err != nil {
-		return err
+		return fault.Inputf("the history %s %w", f.Path, err)
 	}
-	l.formats, err = f.detectFormats(r, l, timeFormat)
-	if err != nil {
+	if err := f.detectFormats(r, &l, timeFormat); err != nil {
 		return err
 	}
 	for _, note := range r.Notes() {
@@ -50,7 +55,7 @@ func (f *File) readCSV(text []byte, only audit.Metric, zone *time.Location, time
 	var last time.Time
 	sorted := true
 	for r.Next() {
-		at, ok := l.formats.time(string(r.Cells()[l.time]), zone)
+		at, ok := l.parseTime(string(r.Cells()[l.time]), zone)
 		if !ok {
 			return r.Errorf("%q is not a time written like 2026-09-07T03:14:00Z", r.Cells()[l.time])
 		}
@@ -89,7 +94,7 @@ func (l layout) addRow(columns [][]audit.Point, at time.Time, cells [][]byte) er
 		if l.metrics[i] == "" || (text == "" && l.version >= 0) {
 			continue
 		}
-		value, ok := parseValue(l.formats.numbers[i].Plain(text))
+		value, ok := parseValue(l.numbers[i].Plain(text))
 		if !ok {
 			return fmt.Errorf("%s is %q, and must be a number from 0, or empty if it is unknown", l.metrics[i], cell)
 		}
@@ -112,7 +117,7 @@ func (f *File) readHeader(header []string, only audit.Metric) (layout, error) {
 	l := layout{time: words.Match(timeColumn, header), version: words.Match(versionName, header)}
 	l.metrics = make([]audit.Metric, len(header))
 	if l.time < 0 {
-		return l, fault.Inputf("the history %s has no %q column. %s", f.Path, timeColumn, words.Suggest(timeColumn, header))
+		return l, fmt.Errorf("has no %q column. %s", timeColumn, words.Suggest(timeColumn, header))
 	}
 	if only != "" {
 		at := words.Match(string(only), header)
@@ -122,7 +127,7 @@ func (f *File) readHeader(header []string, only audit.Metric) (layout, error) {
 			at = 1 - l.time
 		}
 		if at < 0 {
-			return l, fault.Inputf("the history %s needs a %q column, or just one column beside the time", f.Path, only)
+			return l, fmt.Errorf("needs a %q column, or just one column beside the time", only)
 		}
 		l.metrics[at] = only
 		return l, nil
@@ -132,23 +137,89 @@ func (f *File) readHeader(header []string, only audit.Metric) (layout, error) {
 		metric, err := parseMetric(name)
 		switch {
 		case err == nil && words.Match(string(metric), header) != i:
-			return l, fault.Inputf("the history %s has two %s columns; keep one", f.Path, metric)
+			return l, fmt.Errorf("has two %s columns; keep one", metric)
 		case err == nil:
 			l.metrics[i] = metric
 		case i != l.time && i != l.version && strings.TrimSpace(name) != "":
 			// A near miss is more likely a slip than a column of remarks.
 			if _, near := words.Nearest(name, metricNames()); near {
-				return l, fault.Inputf("the history %s has a column %q, which is not a metric. %s", f.Path, name, words.Suggest(name, metricNames()))
+				return l, fmt.Errorf("has a column %q, which is not a metric. %s", name, words.Suggest(name, metricNames()))
 			}
 			others = append(others, name)
 		}
 	}
 	if len(others) > 0 && !slices.ContainsFunc(l.metrics, func(metric audit.Metric) bool { return metric != "" }) {
-		return l, fault.Inputf("the history %s has a column %q, which is not a metric. Use %s, or say which it is with --history METRIC=FILE.",
-			f.Path, others[0], metricList())
+		return l, fmt.Errorf("has a column %q, which is not a metric. Use %s, or say which it is with --history METRIC=FILE.",
+			others[0], metricList())
 	}
 	if len(others) > 0 {
 		f.note(fmt.Sprintf("Not read from the history %s, being no metric: %s.", f.Path, words.List(others, 5)))
 	}
 	return l, nil
+}
+
+var (
+	dayOrMonth = regexp.MustCompile(`^ *\d\d?[/.-]\d`)
+	// Three pairs of digits may also start with the year, unless they have dots between them.
+	threePairs = regexp.MustCompile(`^ *\d\d[/-]\d\d[/-]\d\d\b`)
+)
+
+// detectFormats reads r to its end. The time format matters only if day and month could be either way round.
+func (f *File) detectFormats(r *textfile.Reader, l *layout, timeFormat string) error {
+	numbers := make([]parse.Numbers, len(l.metrics))
+	var example string
+	var monthFirst, dayFirst int
+	for r.Next() {
+		if cell := r.Cells()[l.time]; dayOrMonth.Match(cell) {
+			example = cmp.Or(example, string(cell))
+			if _, ok := parse.MonthFirst.Parse(string(cell), time.UTC); ok {
+				monthFirst++
+			}
+			if _, ok := parse.DayFirst.Parse(string(cell), time.UTC); ok {
+				dayFirst++
+			}
+		}
+		for i, cell := range r.Cells() {
+			if l.metrics[i] != "" {
+				numbers[i].Add(string(cell))
+			}
+		}
+	}
+	if r.Err() != nil {
+		return r.Err()
+	}
+
+	l.dates = parse.MonthFirst
+	switch {
+	case monthFirst > dayFirst || dayFirst == 0: // The month is first, or no date starts with either.
+	case dayFirst > monthFirst && !threePairs.MatchString(example):
+		l.dates = parse.DayFirst
+	case timeFormat == sqlgen.FormatDayFirst:
+		l.dates = parse.DayFirst
+		f.NeedsTimeFormat = true
+	case timeFormat == sqlgen.FormatMonthFirst:
+		f.NeedsTimeFormat = true
+	default:
+		return fault.Inputf("the dates in the history %s, such as %q, could be read in more than one order; "+
+			"give --time-format %s or --time-format %s",
+			f.Path, example, sqlgen.FormatMonthFirst, sqlgen.FormatDayFirst)
+	}
+	for i, metric := range l.metrics {
+		format, assumed, err := numbers[i].Settle(false, r.Delimiter() == ';')
+		if err != nil {
+			return fault.Inputf("%s in the history %s %w", metric, f.Path, err)
+		}
+		l.numbers = append(l.numbers, format)
+		if assumed != "" && (l.version < 0 || format != parse.Plain) {
+			f.note(fmt.Sprintf("In the history %s, the %s of %s.", f.Path, metric, assumed))
+		}
+	}
+	return nil
+}
+
+func (l layout) parseTime(text string, zone *time.Location) (time.Time, bool) {
+	if t, ok := parse.ParseTime(text, zone); ok {
+		return t, true
+	}
+	return l.dates.Parse(text, zone)
 }

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -174,7 +175,7 @@ func (d Dataflow) listMessages(ctx context.Context, base string, job *dataflow.J
 		return nil, err
 	}
 	address := fmt.Sprintf("%s/v1b3/projects/%s/locations/%s/jobs/%s/messages?", strings.TrimSuffix(base, "/"),
-		url.PathEscape(d.Pipeline.Project), url.PathEscape(google.RegionOf(job, d.Pipeline)), url.PathEscape(job.Id))
+		url.PathEscape(d.Pipeline.Project), url.PathEscape(cmp.Or(job.Location, d.Pipeline.Region)), url.PathEscape(job.Id))
 	return google.Call(ctx, google.Dataflow.Name, func(ctx context.Context) (pages []*messagesPage, _ error) {
 		query := url.Values{"fields": {"autoscalingEvents,nextPageToken"}}
 		for {

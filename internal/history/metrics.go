@@ -24,7 +24,7 @@ var meanings = []struct {
 	{google.BacklogMetric, audit.Backlog}, {google.RegionalBacklogMetric, audit.Backlog},
 	{google.BacklogAgeMetric, audit.BacklogAgeSeconds}, {google.RegionalBacklogAgeMetric, audit.BacklogAgeSeconds},
 	{google.SeeksMetric, audit.Seeks}, {google.WorkersMetric, audit.Workers},
-	{google.VCPUsMetric, audit.VCPUs}, {google.PullsMetric, audit.Jobs},
+	{google.VCPUsMetric, audit.VCPUs},
 }
 
 // addSeries turns series into metrics. A metric type that is not known stands for the metric named, if there is one.
@@ -53,13 +53,11 @@ func (e *Evidence) addSeries(all []timeSeries, named audit.Metric, step time.Dur
 		delete(byType, google.VCPUsMetric)
 	}
 	for _, m := range meanings {
-		if m.metric == audit.Jobs {
-			e.add(m.metric, countJobs(byType[m.metricType], step))
-		} else {
-			e.add(m.metric, combineSeries(m.metric, byType[m.metricType], step))
-		}
+		e.add(m.metric, combineSeries(m.metric, byType[m.metricType], step))
 		delete(byType, m.metricType)
 	}
+	e.add(audit.Jobs, countJobs(byType[google.PullsMetric], step))
+	delete(byType, google.PullsMetric)
 	unknown := slices.Sorted(maps.Keys(byType))
 	switch {
 	case len(unknown) == 0:

@@ -237,7 +237,7 @@ func meaningOf(matrix model.Matrix) audit.Metric {
 		return !slices.ContainsFunc(matrix, func(s *model.SampleStream) bool { return string(s.Metric[model.MetricNameLabel]) != name })
 	}
 	for _, m := range meanings {
-		if m.metricType != google.PullsMetric && (allNamed(string(m.metric)) || allNamed(ExportedName(m.metricType))) {
+		if allNamed(string(m.metric)) || allNamed(ExportedName(m.metricType)) {
 			return m.metric
 		}
 	}

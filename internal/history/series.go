@@ -53,8 +53,10 @@ const (
 )
 
 // usualStep is the median time between readings, or 0 for a log of changes.
-func usualStep(points []audit.Point) time.Duration {
-	points = known(points)
+func usualStep(points []audit.Point) time.Duration { return MedianStep(known(points)) }
+
+// MedianStep is the median time between points, or 0 if they are too few to be regular.
+func MedianStep(points []audit.Point) time.Duration {
 	if len(points) < RegularPoints {
 		return 0
 	}

@@ -81,7 +81,7 @@ func (r *reader) listJobs(ctx context.Context, client *dataflow.Service) (*dataf
 		}
 	}
 	for _, job := range listed.Jobs {
-		job.Location = google.RegionOf(job, r.Names)
+		job.Location = cmp.Or(job.Location, r.Names.Region)
 	}
 	return listed, nil
 }

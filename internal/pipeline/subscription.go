@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"strings"
 	"time"
 
@@ -88,8 +87,6 @@ func stateOf(state fmt.Stringer) string {
 }
 
 func isBadState(state string) bool { return state != "" && state != "ACTIVE" }
-
-func (s *Subscription) shortName() string { return path.Base(s.Name) }
 
 // feedsNoJob reports whether the subscription is known to deliver by itself. It may be called on nil.
 func (s *Subscription) feedsNoJob() bool { return s != nil && s.Delivery != deliveryPull }

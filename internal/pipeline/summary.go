@@ -27,7 +27,7 @@ func (r Result) verdict() string {
 func (r Result) title() string {
 	switch {
 	case r.Subscription != nil:
-		return r.Subscription.shortName()
+		return path.Base(r.Subscription.Name)
 	case len(r.Jobs) > 0:
 		return r.Jobs[0].Name
 	}
@@ -64,7 +64,7 @@ func (r Result) settings() (lines []line) {
 	if s := r.Subscription; s != nil {
 		names := map[Delivery]string{deliveryBigQuery: "BigQuery", deliveryBigtable: "Bigtable", deliveryCloudStorage: "Cloud Storage"}
 		kind := cmp.Or(names[s.Delivery], string(s.Delivery))
-		source := fmt.Sprintf("%s, a %s subscription of the topic %s", s.shortName(), kind, path.Base(s.Topic))
+		source := fmt.Sprintf("%s, a %s subscription of the topic %s", path.Base(s.Name), kind, path.Base(s.Topic))
 		if s.Table != "" {
 			source += ", into " + s.Table
 		}

@@ -111,7 +111,11 @@ func (s *Set) reading(r rule, c condition) string {
 	_, labels := s.resource(r)
 	var matchers, choices []string
 	for _, l := range labels {
-		matchers = append(matchers, matcher(l))
+		matcher := fmt.Sprintf("%s=%q", l.name, l.values[0])
+		if len(l.values) > 1 {
+			matcher = fmt.Sprintf("%s=~%q", l.name, joinQuoted(l.values, regexp.QuoteMeta, "|"))
+		}
+		matchers = append(matchers, matcher)
 	}
 	for _, metricType := range c.metricTypes {
 		// The inner max counts a part once when two exporters report it.
@@ -122,13 +126,6 @@ func (s *Set) reading(r rule, c condition) string {
 		return choices[0]
 	}
 	return "(" + strings.Join(choices, " or ") + ")"
-}
-
-func matcher(l label) string {
-	if len(l.values) == 1 {
-		return fmt.Sprintf("%s=%q", l.name, l.values[0])
-	}
-	return fmt.Sprintf("%s=~%q", l.name, joinQuoted(l.values, regexp.QuoteMeta, "|"))
 }
 
 var stringOrComment = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`]*`|#.*")

@@ -61,25 +61,13 @@ func reported(points []audit.Point, end time.Time) []span {
 		return spans
 	}
 	last := &spans[len(spans)-1]
-	if step := lastStep(points); step > 0 && end.Sub(last.end) > history.GapSteps*step {
+	step := history.MedianStep(points[max(0, len(points)-history.RegularPoints):])
+	if step > 0 && end.Sub(last.end) > history.GapSteps*step {
 		last.end, last.open = last.end.Add(step), false
 	} else {
 		last.end = end
 	}
 	return spans
-}
-
-// lastStep is the median time between a series' last points, or 0 if it has too few to be regular.
-func lastStep(points []audit.Point) time.Duration {
-	if len(points) < history.RegularPoints {
-		return 0
-	}
-	var steps []time.Duration
-	for i := len(points) - history.RegularPoints + 1; i < len(points); i++ {
-		steps = append(steps, points[i].Time.Sub(points[i-1].Time))
-	}
-	slices.Sort(steps)
-	return steps[len(steps)/2]
 }
 
 // gaps lists the times between spans in order, and after the last until end. Nothing is missing before the first.
