@@ -6,9 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/unreplay/unreplay/internal/engine"
-
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )

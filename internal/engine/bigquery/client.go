@@ -3,7 +3,7 @@ package bigquery
 
 import (
 	"context"
-	"sync"
+	"sync/atomic"
 
 	"cloud.google.com/go/bigquery"
 	bq "google.golang.org/api/bigquery/v2"
@@ -17,8 +17,7 @@ type Engine struct {
 	// MaxBytesBilled caps the whole run. 0 means DefaultMaxBytesBilled.
 	MaxBytesBilled int64
 
-	mutex  sync.Mutex
-	billed int64
+	billed atomic.Int64
 }
 
 // connection is the two clients: the usual one for jobs, and the plain one for the

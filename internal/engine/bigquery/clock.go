@@ -2,7 +2,6 @@ package bigquery
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
@@ -110,12 +109,10 @@ func parseText(text, format, zone string) string {
 	case parse.FormatMonthFirst, parse.FormatDayFirst:
 		date := map[string]string{parse.FormatMonthFirst: "%m/%d/%Y", parse.FormatDayFirst: "%d/%m/%Y"}[format]
 		slashed := fmt.Sprintf(`REGEXP_REPLACE(%s, r'^(\d+)[.-](\d+)[.-]', r'\1/\2/')`, text)
-		var tries []string
-		for _, clock := range []string{"", " %H:%M:%E*S", " %H:%M", " %I:%M:%S %p", " %I:%M %p"} {
-			tries = append(tries, fmt.Sprintf("SAFE.PARSE_TIMESTAMP(%s, %s, %s)", literal(date+clock), slashed, literal(zone)))
-		}
-		return fmt.Sprintf(`IF(REGEXP_CONTAINS(%s, r'^\d\d?[/.-]\d\d?[/.-][1-8]\d\d\d'), COALESCE(%s), NULL)`,
-			text, strings.Join(tries, ", "))
+		tries := sqlgen.SpellList([]string{"", " %H:%M:%E*S", " %H:%M", " %I:%M:%S %p", " %I:%M %p"}, func(clock string) string {
+			return parseText(slashed, date+clock, zone)
+		})
+		return fmt.Sprintf(`IF(REGEXP_CONTAINS(%s, r'^\d\d?[/.-]\d\d?[/.-][1-8]\d\d\d'), COALESCE(%s), NULL)`, text, tries)
 	}
 	return fmt.Sprintf("SAFE.PARSE_TIMESTAMP(%s, %s, %s)", literal(format), text, literal(zone))
 }

@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"strings"
 
-	"cloud.google.com/go/bigquery"
-
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -21,17 +19,7 @@ const (
 )
 
 // Billed returns what the run's jobs have been billed so far.
-func (e *Engine) Billed() int64 {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	return e.billed
-}
-
-func (e *Engine) charge(bytes int64) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	e.billed += bytes
-}
+func (e *Engine) Billed() int64 { return e.billed.Load() }
 
 // Cap returns the most that the run may be billed.
 func (e *Engine) Cap() int64 { return cmp.Or(e.MaxBytesBilled, DefaultMaxBytesBilled) }
@@ -109,13 +97,4 @@ func (t *table) EstimateScript(ctx context.Context, script sqlgen.Script) (int64
 		}
 	}
 	return total, nil
-}
-
-func billedBy(status *bigquery.JobStatus) int64 {
-	if status.Statistics != nil {
-		if query, ok := status.Statistics.Details.(*bigquery.QueryStatistics); ok {
-			return query.TotalBytesBilled
-		}
-	}
-	return 0
 }

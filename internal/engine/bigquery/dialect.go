@@ -61,11 +61,14 @@ func (d dialect) Text(column sqlgen.Column) string {
 // Identity is a string, as only strings can be grouped, compared and partitioned by whatever the
 // columns hold. Its members are numbered, so that it does not depend on the columns' names.
 func (d dialect) Identity(columns []sqlgen.Column) string {
-	members := make([]string, len(columns))
-	for i, column := range columns {
-		members[i] = fmt.Sprintf("%s AS c%d", d.encodable(column), i)
+	return "TO_JSON_STRING(" + numberedStruct(sqlgen.SpellEach(columns, d.encodable)) + ")"
+}
+
+func numberedStruct(members []string) string {
+	for i := range members {
+		members[i] += fmt.Sprintf(" AS c%d", i)
 	}
-	return "TO_JSON_STRING(STRUCT(" + strings.Join(members, ", ") + "))"
+	return "STRUCT(" + strings.Join(members, ", ") + ")"
 }
 
 func (d dialect) encodable(column sqlgen.Column) string {
@@ -79,8 +82,9 @@ func (d dialect) encodable(column sqlgen.Column) string {
 // encodable mends the two types that TO_JSON_STRING loses, at any depth: it writes JSON null as it
 // does SQL NULL, and has no documented form for GEOGRAPHY.
 func encodable(value string, field *bq.TableFieldSchema, repeated bool, depth int) string {
+	isLost := func(f *bq.TableFieldSchema) bool { return f.Type == "JSON" || f.Type == "GEOGRAPHY" }
 	switch {
-	case !anyField([]*bq.TableFieldSchema{field}, func(f *bq.TableFieldSchema) bool { return f.Type == "JSON" || f.Type == "GEOGRAPHY" }):
+	case !isLost(field) && findField(field.Fields, isLost) == "":
 		return value
 	case repeated:
 		item := fmt.Sprintf("unreplay_item_%d", depth)
@@ -91,16 +95,10 @@ func encodable(value string, field *bq.TableFieldSchema, repeated bool, depth in
 	case field.Type == "GEOGRAPHY":
 		return "ST_ASBINARY(" + value + ")"
 	}
-	members := make([]string, len(field.Fields))
-	for i, member := range field.Fields {
-		members[i] = fmt.Sprintf("%s AS c%d", encodable(value+"."+quote(member.Name), member, member.Mode == "REPEATED", depth), i)
-	}
-	return fmt.Sprintf("IF(%s IS NULL, NULL, STRUCT(%s))", value, strings.Join(members, ", "))
-}
-
-// anyField reports whether any field, at any depth, is as wanted.
-func anyField(fields []*bq.TableFieldSchema, wanted func(*bq.TableFieldSchema) bool) bool {
-	return findField(fields, wanted) != ""
+	members := sqlgen.SpellEach(field.Fields, func(member *bq.TableFieldSchema) string {
+		return encodable(value+"."+quote(member.Name), member, member.Mode == "REPEATED", depth)
+	})
+	return fmt.Sprintf("IF(%s IS NULL, NULL, %s)", value, numberedStruct(members))
 }
 
 // findField returns the dotted name of the first field that is as wanted, or "".

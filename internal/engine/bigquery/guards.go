@@ -43,14 +43,11 @@ func (t *table) Notes() []string {
 // guard is a condition that the table has gained no column.
 // One that is gone, or a record with a new field, fails the script anyway.
 func (t *table) guard() string {
-	var names []string
-	for _, field := range fieldsOf(t.resource) {
-		names = append(names, literal(field.Name))
-	}
+	names := sqlgen.SpellList(fieldsOf(t.resource), func(field *bq.TableFieldSchema) string { return literal(field.Name) })
 	return fmt.Sprintf(`NOT EXISTS (
   SELECT 1 FROM %s.%s.INFORMATION_SCHEMA.COLUMNS
   WHERE table_name = %s AND is_system_defined = 'NO' AND column_name NOT IN (%s))`,
-		quote(t.name.Project), quote(t.name.Dataset), literal(t.name.Table), strings.Join(names, ", "))
+		quote(t.name.Project), quote(t.name.Dataset), literal(t.name.Table), names)
 }
 
 const changeDataCapture = "it takes change data capture, " +

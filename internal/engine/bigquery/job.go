@@ -133,7 +133,11 @@ func (t *table) execute(ctx context.Context, name dedupe.Job, sql string, allowa
 	if err != nil {
 		return job, false, err
 	}
-	t.charge(billedBy(status))
+	if status.Statistics != nil {
+		if details, ok := status.Statistics.Details.(*bigquery.QueryStatistics); ok {
+			t.billed.Add(details.TotalBytesBilled)
+		}
+	}
 	if status.Err() != nil && ctx.Err() != nil {
 		return job, true, ctx.Err()
 	}

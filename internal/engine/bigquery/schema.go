@@ -50,8 +50,8 @@ func describe(name TableName, metadata *bq.Table) sqlgen.Table {
 	case byRange != nil && byRange.Range != nil && byRange.Range.Interval > 0:
 		table.Partitioning = rangePartitioning(columnNamed(table, byRange.Field), byRange.Range)
 	}
-	if required := metadata.RequirePartitionFilter ||
-		(metadata.TimePartitioning != nil && metadata.TimePartitioning.RequirePartitionFilter); required && table.Partitioning != nil {
+	required := metadata.RequirePartitionFilter || (byTime != nil && byTime.RequirePartitionFilter)
+	if required && table.Partitioning != nil {
 		table.Partitioning.Always = table.Partitioning.Filter(sqlgen.AllDays())
 	}
 	return table
@@ -85,11 +85,8 @@ func typeOf(field *bq.TableFieldSchema) string {
 	name := cmp.Or(map[string]string{"INTEGER": "INT64", "FLOAT": "FLOAT64", "BOOLEAN": "BOOL"}[field.Type], field.Type)
 	switch {
 	case len(field.Fields) > 0:
-		members := make([]string, len(field.Fields))
-		for i, member := range field.Fields {
-			members[i] = quote(member.Name) + " " + typeOf(member)
-		}
-		name = "STRUCT<" + strings.Join(members, ", ") + ">"
+		members := sqlgen.SpellList(field.Fields, func(member *bq.TableFieldSchema) string { return quote(member.Name) + " " + typeOf(member) })
+		name = "STRUCT<" + members + ">"
 	case field.RangeElementType != nil:
 		name = "RANGE<" + field.RangeElementType.Type + ">"
 	}

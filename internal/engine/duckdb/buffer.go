@@ -4,7 +4,6 @@ import (
 	"context"
 	sqldriver "database/sql/driver"
 	"fmt"
-	"strings"
 
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
@@ -71,11 +70,8 @@ type appendFunc func(*columnBuffer) error
 
 // createTable makes or replaces a scratch table, and calls fill with a function that appends to it.
 func (s *Session) createTable(ctx context.Context, table string, columns []sqlgen.Column, fill func(add appendFunc) error) error {
-	definitions := make([]string, len(columns))
-	for i, column := range columns {
-		definitions[i] = column.Name + " " + column.Type
-	}
-	if err := s.Exec(ctx, fmt.Sprintf("CREATE OR REPLACE TABLE %s (%s)", table, strings.Join(definitions, ", "))); err != nil {
+	definitions := sqlgen.SpellList(columns, func(column sqlgen.Column) string { return column.Name + " " + column.Type })
+	if err := s.Exec(ctx, fmt.Sprintf("CREATE OR REPLACE TABLE %s (%s)", table, definitions)); err != nil {
 		return err
 	}
 	return explain(ctx, s.conn.Raw(func(conn any) error { return appendTo(conn.(sqldriver.Conn), table, fill) }))

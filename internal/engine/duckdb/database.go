@@ -279,12 +279,10 @@ func (db *database) obstacles() []struct{ query, reason string } {
 
 // guard is a condition that the table has the columns that it has now, and nothing that a repair must refuse.
 func (db *database) guard() string {
-	columns := make([]string, len(db.table.Columns))
-	for i, column := range db.table.Columns {
-		columns[i] = fmt.Sprintf("[%s, %s]", Literal(column.Name), Literal(column.Type))
-	}
-	guard := fmt.Sprintf("(SELECT list([column_name, column_type]) FROM (DESCRIBE SELECT * FROM %s)) = [%s]",
-		db.table.From, strings.Join(columns, ", "))
+	columns := sqlgen.SpellList(db.table.Columns, func(column sqlgen.Column) string {
+		return fmt.Sprintf("[%s, %s]", Literal(column.Name), Literal(column.Type))
+	})
+	guard := fmt.Sprintf("(SELECT list([column_name, column_type]) FROM (DESCRIBE SELECT * FROM %s)) = [%s]", db.table.From, columns)
 	for _, obstacle := range db.obstacles() {
 		guard += "\nAND NOT EXISTS (" + obstacle.query + ")"
 	}

@@ -129,22 +129,15 @@ func (dialect) Hash(identities ...string) string {
 
 // Digest delimits each value itself, by its length, because hash() and the text of a row both change between DuckDB versions.
 func (d dialect) Digest(columns []sqlgen.Column) string {
-	texts := make([]string, len(columns))
-	for i, column := range columns {
-		texts[i] = d.Text(column)
-		if d.catalog != "" { // Only a database has a quarantine.
-			texts[i] = spellNaN(column, "nan")
-		}
+	if d.catalog == "" { // Only a database has a quarantine.
+		return digestOf(columns, d.Text)
 	}
-	return digestOf(texts)
+	return digestOf(columns, func(column sqlgen.Column) string { return spellNaN(column, "nan") })
 }
 
-func digestOf(texts []string) string {
-	terms := make([]string, len(texts))
-	for i, text := range texts {
-		terms[i] = fmt.Sprintf("strlen(%s), ':', %[1]s", text)
-	}
-	return "md5_number_lower(concat(" + strings.Join(terms, ", ") + "))"
+func digestOf(columns []sqlgen.Column, text func(sqlgen.Column) string) string {
+	terms := sqlgen.SpellList(columns, func(column sqlgen.Column) string { return fmt.Sprintf("strlen(%s), ':', %[1]s", text(column)) })
+	return "md5_number_lower(concat(" + terms + "))"
 }
 
 // Number keeps 9 decimals, 18 of a fine column, or all those of a finer DECIMAL.

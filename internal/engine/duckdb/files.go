@@ -72,11 +72,7 @@ func (e Engine) OpenFiles(ctx context.Context, origin audit.Origin, rule audit.R
 // fileList spells paths for DuckDB's readers, which take each as a pattern or a URL unless it is escaped and absolute.
 func fileList(paths ...string) string {
 	escape := strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
-	escaped := make([]string, len(paths))
-	for i, path := range paths {
-		escaped[i] = escape.Replace(absolute(path))
-	}
-	return "[" + literals(escaped) + "]"
+	return "[" + sqlgen.SpellList(paths, func(path string) string { return Literal(escape.Replace(absolute(path))) }) + "]"
 }
 
 func absolute(path string) string {
@@ -103,9 +99,5 @@ func positioned(label, from string, columns []sqlgen.Column, position string) sq
 }
 
 func columnList(columns []sqlgen.Column) string {
-	terms := make([]string, len(columns))
-	for i, column := range columns {
-		terms[i] = column.SQL
-	}
-	return strings.Join(terms, ", ")
+	return sqlgen.SpellList(columns, func(column sqlgen.Column) string { return column.SQL })
 }

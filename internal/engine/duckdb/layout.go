@@ -5,16 +5,15 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/internal/parse"
+	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
 // parseDayAndMonth gives the usual spellings to strptime, which is several times quicker than picking out fields.
 func parseDayAndMonth(value, date string, layout parse.Layout, zone string) string {
 	const usual = `^\d\d?[/.-]\d\d?[/.-][1-8]\d{3}( ([01]?\d|2[0-3])(:[0-5]\d){1,2}| (0?[1-9]|1[0-2])(:[0-5]\d){1,2} [AP]M)?$`
-	var patterns []string
-	for _, clock := range []string{" %H:%M:%S", " %H:%M", "", " %I:%M:%S %p", " %I:%M %p"} {
-		patterns = append(patterns, Literal(date+clock))
-	}
-	local := fmt.Sprintf("try_strptime(replace(replace(%s, '.', '/'), '-', '/'), [%s])", value, strings.Join(patterns, ", "))
+	clocks := []string{" %H:%M:%S", " %H:%M", "", " %I:%M:%S %p", " %I:%M %p"}
+	patterns := sqlgen.SpellList(clocks, func(clock string) string { return Literal(date + clock) })
+	local := fmt.Sprintf("try_strptime(replace(replace(%s, '.', '/'), '-', '/'), [%s])", value, patterns)
 	return fmt.Sprintf("CASE WHEN regexp_matches(%s, '%s') THEN %s ELSE %s END",
 		value, usual, instant(local, zone), parseLayout(value, layout, zone))
 }
@@ -29,20 +28,13 @@ func instant(local, zone string) string {
 
 // parseLayout is parse.Layout.Parse in SQL: it picks the fields out, and casts them in ISO order.
 func parseLayout(value string, layout parse.Layout, zone string) string {
-	groups := layout.SubexpNames()[1:]
-	names := make([]string, len(groups))
-	for i, group := range groups {
-		names[i] = Literal(fmt.Sprint(group, i))
+	var names []string
+	parts := map[string][]string{}
+	for i, group := range layout.SubexpNames()[1:] {
+		names = append(names, Literal(fmt.Sprint(group, i)))
+		parts[group] = append(parts[group], fmt.Sprintf("f.%s%d", group, i))
 	}
-	field := func(name string) string {
-		var parts []string
-		for i, group := range groups {
-			if group == name {
-				parts = append(parts, fmt.Sprintf("f.%s%d", group, i))
-			}
-		}
-		return "(" + strings.Join(parts, " || ") + ")"
-	}
+	field := func(name string) string { return "(" + strings.Join(parts[name], " || ") + ")" }
 	padded := func(name string) string { return "lpad(" + field(name) + ", 2, '0')" }
 
 	year := fmt.Sprintf("CASE WHEN strlen(%s) = 4 THEN %[1]s WHEN strlen(%[1]s) = 2 THEN CASE WHEN %[1]s < '%d' "+

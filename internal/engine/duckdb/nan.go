@@ -41,15 +41,14 @@ func (db *database) RestateChecksum(ctx context.Context, table sqlgen.Table, sto
 	sums := []string{"SUM(" + db.dialect.Digest(table.Columns) + ")"}
 	// Each bit of lost says that a column has lost its signs. The last bit stands for all further columns too.
 	for lost := range 1 << min(len(withNaN), mostNaNColumns) {
-		texts := make([]string, len(table.Columns))
-		for i, column := range table.Columns {
-			texts[i] = db.dialect.Text(column)
+		digest := digestOf(table.Columns, func(column sqlgen.Column) string {
 			bit := min(slices.Index(withNaN, column.Name), mostNaNColumns-1)
 			if bit >= 0 && lost>>bit&1 == 1 {
-				texts[i] = spellNaN(column, "-nan")
+				return spellNaN(column, "-nan")
 			}
-		}
-		sums = append(sums, "SUM("+digestOf(texts)+")")
+			return db.dialect.Text(column)
+		})
+		sums = append(sums, "SUM("+digest+")")
 	}
 	query := fmt.Sprintf("SELECT %s FROM %s AS t", strings.Join(sums, ", "), table.From)
 	checksums, err := engine.SelectOne[[]string](ctx, db, query)

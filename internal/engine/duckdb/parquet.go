@@ -87,13 +87,10 @@ func (f *parquetFiles) readParquet(ctx context.Context, label string, set []file
 	}
 	selected := []string{"*"}
 	for _, name := range folderNames(set) {
-		values := make([]string, len(set))
-		for i, file := range set {
-			values[i] = folderValue(file, name)
-		}
+		values := sqlgen.SpellList(set, func(file fileset.File) string { return folderValue(file, name) })
 		column := newColumn(unusedName(name, columns), "VARCHAR")
 		columns = append(columns, column)
-		selected = append(selected, fmt.Sprintf("[%s][CAST(file_index AS BIGINT) + 1] AS %s", strings.Join(values, ", "), Quote(column.Name)))
+		selected = append(selected, fmt.Sprintf("[%s][CAST(file_index AS BIGINT) + 1] AS %s", values, Quote(column.Name)))
 	}
 	position := unusedName("unreplay_position", columns)
 	from := fmt.Sprintf("(SELECT %s, (CAST(file_index AS BIGINT) << 40) + file_row_number AS %s FROM %s)",

@@ -179,7 +179,7 @@ func (s *Session) transact(ctx context.Context, script sqlgen.Script) error {
 	if err := s.Exec(ctx, "BEGIN TRANSACTION"); err != nil {
 		return err
 	}
-	if err := s.runSteps(ctx, script); err != nil {
+	if err := engine.RunSteps(ctx, script, func(step sqlgen.Step) error { return s.runStep(ctx, step) }); err != nil {
 		_ = s.Exec(uncancelled, "ROLLBACK") // If this fails, closing the session rolls back.
 		return err
 	}
@@ -188,22 +188,6 @@ func (s *Session) transact(ctx context.Context, script sqlgen.Script) error {
 		return fmt.Errorf("%w: %w", engine.ErrCommitUnknown, err)
 	}
 	return nil
-}
-
-func (s *Session) runSteps(ctx context.Context, script sqlgen.Script) error {
-	for _, step := range script.Steps {
-		if step.Purpose != "" {
-			progress.Step(ctx, step.Purpose)
-		}
-		err := s.checkByQuickScan(ctx, step)
-		if errors.Is(err, errNeedsPlainSQL) {
-			err = s.Exec(ctx, step.SQL)
-		}
-		if err != nil {
-			return script.Explain(err)
-		}
-	}
-	return ctx.Err()
 }
 
 // driverFailure is an error that DuckDB itself reported.

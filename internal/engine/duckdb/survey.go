@@ -92,13 +92,16 @@ func surveyRow(part int, kind string, numbers ...int64) engine.Row {
 	return row
 }
 
-// checkByQuickScan does the work of a step that checks that keys repeat only on some days. Any other gives errNeedsPlainSQL.
-func (s *Session) checkByQuickScan(ctx context.Context, step sqlgen.Step) error {
+// runStep runs a step's SQL, unless it checks that keys repeat only on some days and a quick scan can tell.
+func (s *Session) runStep(ctx context.Context, step sqlgen.Step) error {
 	claim := step.Confinement
 	if claim == nil {
-		return errNeedsPlainSQL
+		return s.Exec(ctx, step.SQL)
 	}
 	found, err := s.quickScan(ctx, claim.Source, claim.Read, claim.Read)
+	if errors.Is(err, errNeedsPlainSQL) {
+		return s.Exec(ctx, step.SQL)
+	}
 	if err == nil && len(found.repeats[0].days.Without(claim.Window)) > 0 {
 		return fault.As(fault.Refused, *step.Check)
 	}

@@ -73,14 +73,11 @@ func (f *textFiles) read(ctx context.Context, options textfile.Options, rule aud
 	if fault.KindOf(err) == fault.Input && forRepair && text.HasGrown() {
 		return f.beingWritten() // Its last record may be only half there.
 	}
-	if err != nil {
-		return err
-	}
 	// A member that was written after the patterns were matched is in the payloads, though a pattern takes it in.
-	if !slices.Equal(deliveryNames(text, rule), deliveryNames(text, named)) {
+	if err == nil && !slices.Equal(deliveryNames(text, rule), deliveryNames(text, named)) {
 		return f.beingWritten()
 	}
-	return nil
+	return err
 }
 
 func (f *textFiles) beingWritten() error {

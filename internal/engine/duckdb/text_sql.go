@@ -61,7 +61,8 @@ func (f *textFiles) withNullKeys(from string) string {
 }
 
 func (f *textFiles) unlessNull(value string) string {
-	return fmt.Sprintf("(CASE WHEN CAST(%s AS VARCHAR) NOT IN (%s) THEN %[1]s END)", value, literals(textfile.Nulls(f.rule.Nulls)))
+	nulls := sqlgen.SpellList(textfile.Nulls(f.rule.Nulls), Literal)
+	return fmt.Sprintf("(CASE WHEN CAST(%s AS VARCHAR) NOT IN (%s) THEN %[1]s END)", value, nulls)
 }
 
 // statedOptions spells the dialect flags for read_csv.
@@ -74,17 +75,9 @@ func (f *textFiles) statedOptions(origin audit.Origin) string {
 		options += ", quote = " + Literal(quote) + ", escape = " + Literal(cmp.Or(origin.Escape, quote))
 	}
 	if origin.NoHeader {
-		options += ", header = false, names = [" + literals(f.text.Header()) + "]"
+		options += ", header = false, names = [" + sqlgen.SpellList(f.text.Header(), Literal) + "]"
 	}
 	return options
-}
-
-func literals(texts []string) string {
-	spelled := make([]string, len(texts))
-	for i, text := range texts {
-		spelled[i] = Literal(text)
-	}
-	return strings.Join(spelled, ", ")
 }
 
 // ByHand spells out every option of read_csv, as its guesses retype values and drop lines.

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/internal/engine"
-
 	"github.com/unreplay/unreplay/internal/fault"
 )
 

@@ -135,16 +135,12 @@ func (s *session) transact(ctx context.Context, script sqlgen.Script) error {
 	if _, err := s.exec(ctx, begin); err != nil {
 		return err
 	}
-	for _, step := range script.Steps {
-		if step.Purpose != "" {
-			progress.Step(ctx, step.Purpose)
-		}
-		if _, err := s.exec(ctx, step.SQL); err != nil {
-			return script.Explain(err)
-		}
-	}
-	if err := ctx.Err(); err != nil {
-		return err // The last step ended before it could be cancelled.
+	err := engine.RunSteps(ctx, script, func(step sqlgen.Step) error {
+		_, err := s.exec(ctx, step.SQL)
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	progress.Step(ctx, "Commit")
 	steady, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)

@@ -47,18 +47,14 @@ func unpackedName(path string) string { return strings.TrimSuffix(path, compress
 
 func innerExt(path string) string { return strings.ToLower(plainExt(path)) }
 
-// kindOf tells a file's kind from its extension. It returns "" for any other file.
-func kindOf(path string) Kind {
-	switch innerExt(path) {
-	case ".csv", ".tsv", ".tab", ".psv":
-		return Delimited
-	case ".json", ".jsonl", ".ndjson":
-		return JSON
-	case ".parquet", ".pq":
-		return Parquet
-	}
-	return ""
+var kindsByExt = map[string]Kind{
+	".csv": Delimited, ".tsv": Delimited, ".tab": Delimited, ".psv": Delimited,
+	".json": JSON, ".jsonl": JSON, ".ndjson": JSON,
+	".parquet": Parquet, ".pq": Parquet,
 }
+
+// kindOf tells a file's kind from its extension. It returns "" for any other file.
+func kindOf(path string) Kind { return kindsByExt[innerExt(path)] }
 
 // hasGenericExt reports a name that data of any kind may have, and so may a README.
 func hasGenericExt(path string) bool {

@@ -26,9 +26,8 @@ type namedColumn struct {
 }
 
 func (t *Table) newRowMaker(file *tableFile) *rowMaker {
-	m := &rowMaker{table: t, file: file, row: Row{isJSON: t.IsJSON(), hasFolders: len(file.Folders) > 0, delimiter: file.delimiter}}
-	m.row.nulls = t.nulls
-	m.routes = map[string]route{}
+	m := &rowMaker{table: t, file: file, routes: map[string]route{}}
+	m.row = Row{isJSON: t.IsJSON(), hasFolders: len(file.Folders) > 0, delimiter: file.delimiter, nulls: t.nulls}
 	for _, folder := range file.Folders {
 		value := []byte(folder.Value)
 		if t.IsJSON() {
