@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/dedupe"
 )
 
 var setsBothAside = regexp.MustCompile(`--delivery-columns (loaded_at,batch|batch,loaded_at)`)
@@ -34,7 +33,7 @@ func testReloaded(t *testing.T, h Harness) {
 		s := plainScenario()
 		s.rule.DeliveryColumns = nil
 		s.rule.ArrivalColumn = ""
-		f := newFixture(t, h, t.TempDir(), events, s)
+		f := h.fixture(t, events, s)
 		f.request.Audit.Options.ExpectedDailyRows = 15
 		table := f.audit()
 		same(t, name+": the day", fmt.Sprint(table.Days[0].ExplainedBy, " ", table.Days[0].ConflictRows), "conflicts 20")
@@ -51,10 +50,8 @@ func testOriginalAfterTheRange(t *testing.T, h Harness) {
 	s.rule.DeliveryColumns = []string{"event_timestamp", "loaded_at"}
 	s.rule.LookbackDays = 31
 	s.days = audit.Range{From: new(audit.DateOf(firstDay)), To: new(audit.DateOf(firstDay) + 1)}
-	f := newFixture(t, h, t.TempDir(), []Event{original, copied, first, laterCopy}, s)
-	if err := f.makePlan(); err != nil {
-		t.Fatal(err)
-	}
-	f.do(dedupe.ActionApply, dedupe.StateApplied, true)
+	f := h.fixture(t, []Event{original, copied, first, laterCopy}, s)
+	f.mustPlan()
+	f.apply()
 	f.wantRepaired([]Event{original, first, laterCopy}, []Event{copied})
 }

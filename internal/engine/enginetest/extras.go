@@ -13,15 +13,13 @@ import (
 
 // testSumsAndLateness compares the sums, the breakdown and the lateness of random tables with plain counts.
 func testSumsAndLateness(t *testing.T, h Harness) {
-	seedRapid(t, h.Trials/2+1)
-	newFolder := t.TempDir
-	rapid.Check(t, func(t *rapid.T) {
+	checkRandomly(t, h.Trials/2+1, func(t *rapid.T, folder string) {
 		m := model{scenario: drawScenario(t), positioned: h.onFiles(), loadDay: h.LoadDay}
 		m.rule.DeliveryColumns = []string{"batch", "loaded_at"}
 		m.rule.ArrivalColumn = "loaded_at"
 		m.rule.MeasureColumns, m.rule.ByColumn = []string{"amount"}, "org"
 		m.events = drawEvents(t, h)
-		f := newFixture(t, h, newFolder(), m.events, m.scenario)
+		f := h.fixtureIn(t, folder, m.events, m.scenario)
 		const allowed = 5 * 3600
 		f.request.Audit.AllowedLateness = allowed * time.Second
 		table := f.audit()
@@ -77,20 +75,13 @@ func testSumsAndLateness(t *testing.T, h Harness) {
 	})
 }
 
-func same[Got, Want any](t T, what string, got Got, want Want) {
-	t.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		t.Fatalf("%s: got %v, want %v", what, got, want)
-	}
-}
-
 // testRekeyed has two high days: on one each event comes again under a new id, and on the other they are all different.
 func testRekeyed(t *testing.T, h Harness) {
 	var events []Event
 	for i := range 120 {
 		events = append(events, event(fmt.Sprint("r", i), 1, fmt.Sprint("/", i/2), 11), event(fmt.Sprint("t", i), 2, fmt.Sprint("/", i), 11))
 	}
-	f := newFixture(t, h, t.TempDir(), events, plainScenario())
+	f := h.fixture(t, events, plainScenario())
 	f.request.Audit.Options.ExpectedDailyRows = 60
 	table := f.auditAndPlan()
 	days := table.Days

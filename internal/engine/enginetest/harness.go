@@ -118,9 +118,9 @@ func Run(t *testing.T, h Harness) {
 
 // testListsTables wants the store among the driver's tables, under an origin that opens it.
 func testListsTables(t *testing.T, h Harness) {
-	f := newFixture(t, h, t.TempDir(), replayed(), plainScenario())
+	f := h.fixture(t, replayed(), plainScenario())
 	tables, err := h.Driver.Tables(t.Context(), f.Origin())
-	if err != nil || !slices.ContainsFunc(tables, func(listed audit.Origin) bool { return f.isStore(listed) }) {
+	if err != nil || !slices.ContainsFunc(tables, f.isStore) {
 		t.Fatalf("got %v and error %v, want %v among them", tables, err, f.Origin())
 	}
 }
@@ -131,10 +131,7 @@ func (f *fixture) isStore(listed audit.Origin) bool {
 }
 
 func testRefusesRepair(t *testing.T, h Harness) {
-	f := newFixture(t, h, t.TempDir(), replayed(), plainScenario())
-	if err := f.makePlan(); fault.KindOf(err) != fault.Refused {
-		t.Fatalf("got error %v, want a refusal", err)
-	}
+	wantRefused(t, "plan", h.fixture(t, replayed(), plainScenario()).makePlan())
 }
 
 // firstDay is the day before New York's clocks go back, so the suite's days include one of 25 hours.
@@ -157,7 +154,11 @@ type fixture struct {
 	plan    repair.PlanFile
 }
 
-func newFixture(t T, h Harness, folder string, events []Event, s scenario) *fixture {
+func (h Harness) fixture(t *testing.T, events []Event, s scenario) *fixture {
+	return h.fixtureIn(t, t.TempDir(), events, s)
+}
+
+func (h Harness) fixtureIn(t T, folder string, events []Event, s scenario) *fixture {
 	f := &fixture{T: t, Harness: h, Store: h.Create(t, folder, events), folder: folder}
 	f.request = repair.Request{Conflicts: s.conflicts, CleanedFile: f.CleanedFile(), Quarantine: f.Quarantine(), Audit: collect.Request{
 		Input:   audit.Input{Name: "events", Origin: f.Origin(), Rule: s.rule, Range: s.days},
@@ -183,9 +184,7 @@ func (f *fixture) try(ctx context.Context, driver engine.Driver, action dedupe.A
 func (f *fixture) saved() repair.PlanFile {
 	f.Helper()
 	plan, err := repair.Load(f.plan.Path)
-	if err != nil {
-		f.Fatalf("load the plan: %v", err)
-	}
+	must(f, "load the plan", err)
 	return plan
 }
 
@@ -197,6 +196,19 @@ func (f *fixture) do(action dedupe.Action, state dedupe.State, changed bool) ded
 		f.Fatalf("%s: got %+v and error %v, want state %s and changed %v", action, outcome, err, state, changed)
 	}
 	return outcome
+}
+
+func (f *fixture) apply()               { f.do(dedupe.ActionApply, dedupe.StateApplied, true) }
+func (f *fixture) undo() dedupe.Outcome { return f.do(dedupe.ActionUndo, dedupe.StateUndone, true) }
+
+// wantRoundTrip applies and validates the plan, and then undoes it.
+func (f *fixture) wantRoundTrip(all, survivors, removed []Event) {
+	f.Helper()
+	f.apply()
+	f.wantRepaired(survivors, removed)
+	f.do(dedupe.ActionValidate, dedupe.StateApplied, false)
+	f.undo()
+	f.wantUnrepaired(all)
 }
 
 // wantRepaired checks the survivors, and that nothing but the removed rows is set aside.
@@ -227,5 +239,31 @@ func (f *fixture) wantRows(name string, want []Event) {
 	}
 	if !exists || !slices.Equal(got, want) {
 		f.Fatalf("rows of %q (exists: %v):\n got %v\nwant %v", name, exists, got, want)
+	}
+}
+
+func (f *fixture) mustPlan() {
+	f.Helper()
+	must(f, "plan", f.makePlan())
+}
+
+func must(t T, what string, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("%s: %v", what, err)
+	}
+}
+
+func same[Got, Want any](t T, what string, got Got, want Want) {
+	t.Helper()
+	if fmt.Sprint(got) != fmt.Sprint(want) {
+		t.Fatalf("%s: got %+v, want %+v", what, got, want)
+	}
+}
+
+func wantRefused(t T, what string, err error) {
+	t.Helper()
+	if fault.KindOf(err) != fault.Refused {
+		t.Fatalf("%s: got error %v, want a refusal", what, err)
 	}
 }

@@ -38,9 +38,7 @@ func change(id string, amount int64, hour int, sign int64) Event {
 func (f *fixture) open() engine.Reader {
 	f.Helper()
 	reader, err := f.Driver.Open(context.Background(), f.Origin(), f.request.Audit.Input.Rule)
-	if err != nil {
-		f.Fatalf("open: %v", err)
-	}
+	must(f, "open", err)
 	return reader
 }
 
@@ -54,9 +52,7 @@ func (f *fixture) tryAudit() (audit.Table, error) {
 func (f *fixture) audit() audit.Table {
 	f.Helper()
 	table, err := f.tryAudit()
-	if err != nil {
-		f.Fatalf("audit: %v", err)
-	}
+	must(f, "audit", err)
 	return table
 }
 
@@ -66,9 +62,7 @@ func (f *fixture) auditAndPlan() audit.Table {
 	if !f.repairs() {
 		return f.audit()
 	}
-	if err := f.makePlan(); err != nil {
-		f.Fatalf("plan: %v", err)
-	}
+	f.mustPlan()
 	return f.plan.Audit
 }
 
@@ -79,13 +73,12 @@ func (f *fixture) wantViewed(table audit.Table, want int64) {
 	defer reader.Close()
 	_, query, _ := strings.Cut(strings.TrimSuffix(table.ViewSQL, ";\n"), " AS\n")
 	amounts, err := engine.Select[int64](context.Background(), reader, "SELECT amount FROM ("+query+") AS shown")
+	must(f, "read the view", err)
 	var sum int64
 	for _, amount := range amounts {
 		sum += amount
 	}
-	if err != nil || sum != want {
-		f.Fatalf("the view's amounts add up to %d (%v), want %d", sum, err, want)
-	}
+	same(f, "the sum of the view's amounts", sum, want)
 }
 
 func wantMeasure(t T, table audit.Table, stored, corrected int64) {
@@ -101,9 +94,7 @@ func wantMeasure(t T, table audit.Table, stored, corrected int64) {
 
 // testStreams plays an engine that updates keys in batches, and now and then crashes and writes its last batch again.
 func testStreams(t *testing.T, h Harness) {
-	seedRapid(t, h.Trials/2+1)
-	newFolder := t.TempDir
-	rapid.Check(t, func(t *rapid.T) {
+	checkRandomly(t, h.Trials/2+1, func(t *rapid.T, folder string) {
 		state := map[string]Event{}
 		var all, meant, again []Event
 		hour, crashes := 0, pick(t, "crashes", true, false)
@@ -145,7 +136,7 @@ func testStreams(t *testing.T, h Harness) {
 			t.Skip("the stream is empty")
 		}
 		all = rapid.Permutation(all).Draw(t, "order")
-		f := newFixture(t, h, newFolder(), all, streamScenario())
+		f := h.fixtureIn(t, folder, all, streamScenario())
 		table := f.auditAndPlan()
 		var stored, current int64
 		for _, event := range all {
@@ -159,21 +150,17 @@ func testStreams(t *testing.T, h Harness) {
 		}
 		wantMeasure(t, table, stored, current)
 		f.wantViewed(table, current)
-		if !h.repairs() {
-			return
+		if h.repairs() {
+			survivors := slices.DeleteFunc(slices.Clone(all), func(e Event) bool { return !slices.Contains(meant, e) })
+			f.wantRoundTrip(all, survivors, again)
 		}
-		f.do(dedupe.ActionApply, dedupe.StateApplied, true)
-		f.wantRepaired(slices.DeleteFunc(slices.Clone(all), func(e Event) bool { return !slices.Contains(meant, e) }), again)
-		f.do(dedupe.ActionValidate, dedupe.StateApplied, false)
-		f.do(dedupe.ActionUndo, dedupe.StateUndone, true)
-		f.wantUnrepaired(all)
 	})
 }
 
 func testBrokenStreams(t *testing.T, h Harness) {
 	healthy := []Event{change("a", 1, 1, 1), change("a", 1, 2, -1), change("a", 1, 3, 1)}
 	with := func(s scenario, events ...Event) *fixture {
-		return newFixture(t, h, t.TempDir(), slices.Concat(healthy, events), s)
+		return h.fixture(t, slices.Concat(healthy, events), s)
 	}
 	table := with(streamScenario(), change("lone", 1, 1, -1),
 		change("b", 1, 1, 1), change("b", 2, 2, 1), change("b", 3, 2, 1), change("b", 3, 3, -1)).audit()
@@ -204,7 +191,7 @@ func testBrokenStreams(t *testing.T, h Harness) {
 	if !h.repairs() {
 		return
 	}
-	f.do(dedupe.ActionApply, dedupe.StateApplied, true)
+	f.apply()
 	f.wantRepaired(append(slices.Clone(healthy), change("a", 1, 4, 1), retraction), []Event{replay})
 
 	// The proofs that are a stream's own can fail.
@@ -213,9 +200,7 @@ func testBrokenStreams(t *testing.T, h Harness) {
 		"current_state_unchanged": "UPDATE TABLE SET batch = -batch WHERE event_id = 'a'",
 	} {
 		if f := with(streamScenario(), change("a", 1, 4, 1)); !h.onFiles() {
-			if err := f.makePlan(); err != nil {
-				t.Fatal(err)
-			}
+			f.mustPlan()
 			f.wantFailure(h.sabotaged(sql), dedupe.ActionApply, proof)
 		}
 	}
@@ -232,7 +217,7 @@ func testRevisions(t *testing.T, h Harness) {
 	keyless.ID.Valid = false
 	kept := []Event{change("w", 100, 1, 8), change("w", 130, 2, 9), later, change("x", 5, 1, 1), keyless}
 	repeated := change("w", 130, 3, 9)
-	f := newFixture(t, h, t.TempDir(), append(slices.Clone(kept), repeated), s)
+	f := h.fixture(t, append(slices.Clone(kept), repeated), s)
 	table := f.auditAndPlan()
 	same(t, "the totals", table.Totals, audit.Totals{Rows: 6, KeylessRows: 1, DistinctKeys: 2, DuplicatedKeys: 1, SurplusRows: 1, Copies: 1})
 	wantMeasure(t, table, 472, 112)
@@ -240,13 +225,13 @@ func testRevisions(t *testing.T, h Harness) {
 	f.request.Audit.Input.Range = audit.Range{To: new(audit.DateOf(firstDay) + 1)}
 	wantMeasure(t, f.audit(), 372, 12)
 	if h.repairs() {
-		f.do(dedupe.ActionApply, dedupe.StateApplied, true)
+		f.apply()
 		f.wantRepaired(kept, []Event{repeated})
 	}
 
 	rival := change("w", 130, 3, 9)
 	rival.Page = text("/other")
-	table = newFixture(t, h, t.TempDir(), append(kept, rival), s).audit()
+	table = h.fixture(t, append(kept, rival), s).audit()
 	same(t, "the conflicting keys", table.Totals.ConflictingKeys, 1)
 	same(t, "the differing columns", table.DifferingColumns, "map[page:1]")
 }
@@ -257,7 +242,7 @@ func testResemblance(t *testing.T, h Harness) {
 		for _, id := range []string{"a", "b", "c"} {
 			events = append(events, change(id, 10, 1, 1), change(id, 20, 2, secondBatch))
 		}
-		table := newFixture(t, h, t.TempDir(), events, plainScenario()).audit()
+		table := h.fixture(t, events, plainScenario()).audit()
 		same(t, "the resemblance", table.LooksLike, want)
 		same(t, "the conflicting keys", table.Totals.ConflictingKeys, 3)
 	}

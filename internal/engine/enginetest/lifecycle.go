@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
@@ -24,18 +23,15 @@ func replayed() []Event { return slices.Concat(originals(), copies()) }
 
 func planned(t *testing.T, h Harness) *fixture {
 	t.Helper()
-	f := newFixture(t, h, t.TempDir(), replayed(), plainScenario())
-	if err := f.makePlan(); err != nil {
-		t.Fatal(err)
-	}
+	f := h.fixture(t, replayed(), plainScenario())
+	f.mustPlan()
 	return f
 }
 
 func (f *fixture) wantRefusal(action dedupe.Action) {
 	f.Helper()
-	if _, err := f.try(context.Background(), f.Driver, action); fault.KindOf(err) != fault.Refused {
-		f.Fatalf("%s: got error %v, want a refusal", action, err)
-	}
+	_, err := f.try(context.Background(), f.Driver, action)
+	wantRefused(f, string(action), err)
 }
 
 func (f *fixture) wantReceipts(want ...dedupe.Action) {
@@ -47,9 +43,7 @@ func (f *fixture) wantReceipts(want ...dedupe.Action) {
 			f.Fatalf("the receipt %+v lacks when, who or the proofs", receipt)
 		}
 	}
-	if !slices.Equal(got, want) {
-		f.Fatalf("receipts: got %v, want %v", got, want)
-	}
+	same(f, "the receipts", got, want)
 }
 
 func testLifecycle(t *testing.T, h Harness) {
@@ -60,24 +54,23 @@ func testLifecycle(t *testing.T, h Harness) {
 	f.do(undo, dedupe.StateNotApplied, false)
 	f.do(purge, dedupe.StateNotApplied, false)
 
-	f.do(apply, dedupe.StateApplied, true)
+	f.apply()
 	f.do(apply, dedupe.StateApplied, false)
 	f.wantRepaired(originals(), copies())
-	if receipt := f.saved().Receipts[0]; receipt.RowsBefore != 7 || receipt.RowsAfter != 5 {
-		t.Errorf("the receipt counts %d rows before and %d after, want 7 and 5", receipt.RowsBefore, receipt.RowsAfter)
-	}
+	receipt := f.saved().Receipts[0]
+	same(t, "the rows before and after", []int64{receipt.RowsBefore, receipt.RowsAfter}, "[7 5]")
 
 	var since []Event
 	if !h.onFiles() {
 		since = []Event{event("new", 1, "/n", 22)}
 		f.Append(t, since)
 	}
-	f.do(undo, dedupe.StateUndone, true)
+	f.undo()
 	f.do(undo, dedupe.StateUndone, false)
 	f.do(validate, dedupe.StateUndone, false)
 	f.wantUnrepaired(slices.Concat(replayed(), since))
 
-	f.do(apply, dedupe.StateApplied, true)
+	f.apply()
 	f.wantRepaired(slices.Concat(originals(), since), copies())
 	f.wantReceipts(apply, undo, apply)
 	if h.onFiles() {
@@ -95,9 +88,8 @@ func testLifecycle(t *testing.T, h Harness) {
 	}
 
 	f.Append(t, []Event{event("z", 3, "/z", 23)})
-	if outcome := f.do(validate, dedupe.StateNewCopies, false); outcome.Copies != 1 {
-		t.Errorf("validate counts %d new copies, want 1", outcome.Copies)
-	}
+	outcome := f.do(validate, dedupe.StateNewCopies, false)
+	same(t, "the new copies", outcome.Copies, 1)
 }
 
 func testStalePlan(t *testing.T, h Harness) {
@@ -120,26 +112,22 @@ func testOtherNewRows(t *testing.T, h Harness) {
 	f := planned(t, h)
 	added := []Event{event("e", 1, "/e", 21), event("a", 2, "/conflict", 21), event("z", 3, "/conflict", 21), {Amount: 1}, {Amount: 1}}
 	f.Append(t, added)
-	f.do(dedupe.ActionApply, dedupe.StateApplied, true)
+	f.apply()
 	f.wantRepaired(slices.Concat(originals(), added), copies())
 }
 
 // testLostReceipt is a crash between the commit and the writing of the plan.
 func testLostReceipt(t *testing.T, h Harness) {
 	f := planned(t, h)
-	forget := func() {
-		if err := f.plan.Save(); err != nil {
-			t.Fatal(err)
-		}
-	}
-	f.do(dedupe.ActionApply, dedupe.StateApplied, true)
+	forget := func() { must(t, "save the plan", f.plan.Save()) }
+	f.apply()
 	forget()
 	f.do(dedupe.ActionValidate, dedupe.StateApplied, false)
 	f.do(dedupe.ActionApply, dedupe.StateApplied, false)
 	f.wantReceipts(dedupe.ActionApply)
 	f.wantRepaired(originals(), copies())
 	forget()
-	f.do(dedupe.ActionUndo, dedupe.StateUndone, true)
+	f.undo()
 	f.wantReceipts(dedupe.ActionApply, dedupe.ActionUndo)
 	f.wantUnrepaired(replayed())
 }

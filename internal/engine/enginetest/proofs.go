@@ -99,6 +99,15 @@ func (f *fixture) wantFailure(driver engine.Driver, action dedupe.Action, proof 
 	}
 }
 
+// wantReported wants validate to say that the repair is in place, and that a check fails.
+func (f *fixture) wantReported(check string) {
+	f.Helper()
+	outcome := f.do(dedupe.ActionValidate, dedupe.StateApplied, false)
+	if !slices.Contains(outcome.Proofs, sqlgen.Judged(check, false)) {
+		f.Fatalf("validate does not report that %s fails: %+v", check, outcome)
+	}
+}
+
 // eachProof runs test for every proof that a receipt lists, so that none can be claimed without being able to fail.
 func eachProof(t *testing.T, h Harness, test func(f *fixture, proof string, d damage)) {
 	t.Helper()
@@ -130,25 +139,17 @@ func testFileProofs(t *testing.T, h Harness) {
 // change commits a statement, as another user would.
 func (f *fixture) change(statement string) {
 	writer, err := f.Driver.(engine.DatabaseDriver).OpenTableToWrite(context.Background(), f.Origin())
-	if err != nil {
-		f.Fatalf("%v", err)
-	}
+	must(f, "open to write", err)
 	defer writer.Close()
 	removed := writer.Table().Dialect.Reference(sqlgen.Name{Schema: writer.Name().Schema, Table: f.Quarantine()})
 	statement = strings.NewReplacer("TABLE", writer.Table().From, "QUARANTINE", removed).Replace(statement)
-	if err := writer.Run(context.Background(), sqlgen.Statements(writer.Table().Dialect, statement)); err != nil {
-		f.Fatalf("%v", err)
-	}
+	err = writer.Run(context.Background(), sqlgen.Statements(writer.Table().Dialect, statement))
+	must(f, statement, err)
 }
 
 func testUndoProofs(t *testing.T, h Harness) {
-	applied := func() *fixture {
-		f := planned(t, h)
-		f.do(dedupe.ActionApply, dedupe.StateApplied, true)
-		return f
-	}
-
-	f := applied()
+	f := planned(t, h)
+	f.apply()
 	f.wantFailure(h.sabotaged(damages()["payloads_unchanged"].sql), dedupe.ActionUndo, "rows_restored")
 	f.wantFailure(h.sabotaged(bystander), dedupe.ActionUndo, "rows_restored")
 	f.wantRepaired(originals(), copies())
@@ -157,13 +158,11 @@ func testUndoProofs(t *testing.T, h Harness) {
 	f.wantFailure(h.Driver, dedupe.ActionUndo, sqlgen.CheckOriginalsPresent)
 	f.wantRepaired(originals()[1:], copies())
 
-	f = applied()
+	f = planned(t, h)
+	f.apply()
 	f.change("UPDATE QUARANTINE SET page = '/edited' WHERE event_id = 'a'")
 	f.wantFailure(h.Driver, dedupe.ActionUndo, sqlgen.CheckQuarantineIntact)
 	f.wantRefusal(dedupe.ActionPurge)
 	f.wantRows("", originals())
-	outcome := f.do(dedupe.ActionValidate, dedupe.StateApplied, false)
-	if !slices.Contains(outcome.Proofs, sqlgen.Judged(sqlgen.CheckQuarantineIntact, false)) {
-		t.Errorf("validate does not report the edited quarantine: %+v", outcome)
-	}
+	f.wantReported(sqlgen.CheckQuarantineIntact)
 }

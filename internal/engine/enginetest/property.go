@@ -3,7 +3,6 @@ package enginetest
 import (
 	"database/sql"
 	"flag"
-	"maps"
 	"strconv"
 	"testing"
 	"time"
@@ -12,30 +11,26 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/fault"
 )
 
-// seedRapid makes the property test repeatable and quick, unless the command line asks otherwise.
-func seedRapid(t *testing.T, trials int) {
+// checkRandomly gives each trial a new folder. The trials are repeatable and few, unless the command line asks otherwise.
+func checkRandomly(t *testing.T, trials int, trial func(t *rapid.T, folder string)) {
 	t.Helper()
 	for name, value := range map[string]string{"rapid.seed": "20260907", "rapid.checks": strconv.Itoa(trials)} {
 		if setting := flag.Lookup(name); setting.Value.String() == setting.DefValue {
-			if err := setting.Value.Set(value); err != nil {
-				t.Fatal(err)
-			}
+			must(t, name, setting.Value.Set(value))
 			t.Cleanup(func() { _ = setting.Value.Set(setting.DefValue) })
 		}
 	}
+	rapid.Check(t, func(random *rapid.T) { trial(random, t.TempDir()) })
 }
 
 // RunProperty runs only the test that compares the audit, repair and undo of random tables with a plain count.
 func RunProperty(t *testing.T, h Harness) {
-	seedRapid(t, h.Trials)
-	newFolder := t.TempDir
-	rapid.Check(t, func(t *rapid.T) {
+	checkRandomly(t, h.Trials, func(t *rapid.T, folder string) {
 		m := model{scenario: drawScenario(t), positioned: h.onFiles(), loadDay: h.LoadDay}
 		m.events = drawEvents(t, h)
-		f := newFixture(t, h, newFolder(), m.events, m.scenario)
+		f := h.fixtureIn(t, folder, m.events, m.scenario)
 
 		if !h.repairs() {
 			wantCounts(t, f.audit(), m)
@@ -44,23 +39,13 @@ func RunProperty(t *testing.T, h Harness) {
 		survivors, removed, repairable := m.repair()
 		err := f.makePlan()
 		if !repairable {
-			if fault.KindOf(err) != fault.Refused {
-				t.Fatalf("plan: got error %v, want a refusal", err)
-			}
+			wantRefused(t, "plan", err)
 			return
 		}
-		if err != nil {
-			t.Fatalf("plan: %v", err)
-		}
+		must(t, "plan", err)
 		wantCounts(t, f.plan.Audit, m)
-		if f.plan.Removal.Rows != int64(len(removed)) {
-			t.Fatalf("the plan removes %d rows, want %d", f.plan.Removal.Rows, len(removed))
-		}
-		f.do(dedupe.ActionApply, dedupe.StateApplied, true)
-		f.wantRepaired(survivors, removed)
-		f.do(dedupe.ActionValidate, dedupe.StateApplied, false)
-		f.do(dedupe.ActionUndo, dedupe.StateUndone, true)
-		f.wantUnrepaired(m.events)
+		same(t, "the rows to remove", f.plan.Removal.Rows, len(removed))
+		f.wantRoundTrip(m.events, survivors, removed)
 	})
 }
 
@@ -73,9 +58,9 @@ func wantCounts(t T, got audit.Table, m model) {
 			gotDays[day.Date] = dayCount{day.Rows, day.Copies}
 		}
 	}
-	if got.Totals != totals || !maps.Equal(gotDays, days) || !maps.Equal(got.DifferingColumns, differing) {
-		t.Fatalf("audit:\n got %+v %v %v\nwant %+v %v %v", got.Totals, gotDays, got.DifferingColumns, totals, days, differing)
-	}
+	same(t, "the totals", got.Totals, totals)
+	same(t, "the days", gotDays, days)
+	same(t, "the differing columns", got.DifferingColumns, differing)
 }
 
 func pick[V any](t *rapid.T, label string, values ...V) V {
@@ -95,9 +80,7 @@ func drawScenario(t *rapid.T) scenario {
 	s.rule.LookbackDays = pick(t, "lookback", 31, 1, 0)
 	s.rule.TZ = pick(t, "tz", "UTC", "America/New_York", "Asia/Kolkata")
 	zone, err := time.LoadLocation(s.rule.TZ)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, "load the zone", err)
 	s.zone = zone
 	day := func(n audit.Date) *audit.Date { return new(audit.DateOf(firstDay) + n) }
 	s.days = pick(t, "range",

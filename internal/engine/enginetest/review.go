@@ -18,29 +18,19 @@ func keeping(conflicts dedupe.Conflicts) scenario {
 	return s
 }
 
-func (f *fixture) mustPlan() {
-	f.Helper()
-	if err := f.makePlan(); err != nil {
-		f.Fatalf("plan: %v", err)
-	}
-}
-
 func testRedaction(t *testing.T, h Harness) {
 	events := append(replayed(), event("c", 1, "/older", 5))
 	for conflicts, cautions := range map[dedupe.Conflicts]int{dedupe.KeepAll: 1, dedupe.KeepLast: 2} {
-		f := newFixture(t, h, t.TempDir(), events, keeping(conflicts))
+		f := h.fixture(t, events, keeping(conflicts))
 		f.mustPlan()
-		f.do(dedupe.ActionApply, dedupe.StateApplied, true)
+		f.apply()
 
 		f.change("UPDATE TABLE SET page = NULL WHERE event_id = 'a'")
 		f.wantFailure(h.Driver, dedupe.ActionUndo, sqlgen.CheckOriginalsUnchanged)
-		outcome := f.do(dedupe.ActionValidate, dedupe.StateApplied, false)
-		if !slices.Contains(outcome.Proofs, sqlgen.Judged(sqlgen.CheckOriginalsUnchanged, false)) {
-			t.Errorf("%s: validate does not report the redaction: %+v", conflicts, outcome)
-		}
+		f.wantReported(sqlgen.CheckOriginalsUnchanged)
 
 		f.change("UPDATE TABLE SET page = '/a' WHERE event_id = 'a'")
-		outcome = f.do(dedupe.ActionUndo, dedupe.StateUndone, true)
+		outcome := f.undo()
 		f.wantUnrepaired(events)
 		if len(outcome.Notes) != cautions {
 			t.Errorf("%s: undo says %q, want %d cautions", conflicts, outcome.Notes, cautions)
@@ -55,13 +45,13 @@ func testNullOrder(t *testing.T, h Harness) {
 	noTime.Time.Valid = false
 	for _, conflicts := range []dedupe.Conflicts{dedupe.KeepFirst, dedupe.KeepLast} {
 		for _, unknown := range []Event{noArrival, noTime} {
-			f := newFixture(t, h, t.TempDir(), append(originals(), unknown), keeping(conflicts))
+			f := h.fixture(t, append(originals(), unknown), keeping(conflicts))
 			err := f.makePlan()
 			if fault.KindOf(err) != fault.Refused || !strings.Contains(err.Error(), "a NULL in") {
 				t.Errorf("%s with %v: got error %v, want a refusal", conflicts, unknown, err)
 			}
 		}
-		f := newFixture(t, h, t.TempDir(), replayed(), keeping(conflicts))
+		f := h.fixture(t, replayed(), keeping(conflicts))
 		f.mustPlan()
 		f.Append(t, []Event{noArrival})
 		f.wantFailure(h.Driver, dedupe.ActionApply, "conflicts_ordered")
@@ -74,7 +64,7 @@ func testReview(t *testing.T, h Harness) {
 	events[5].Batch = number(7)
 	s := plainScenario()
 	s.rule.DeliveryColumns = []string{"loaded_at", "batch"}
-	f := newFixture(t, h, t.TempDir(), events, s)
+	f := h.fixture(t, events, s)
 	spell := func(value *string) string {
 		if value == nil {
 			return "NULL"
@@ -94,9 +84,7 @@ func testReview(t *testing.T, h Harness) {
 	slices.Sort(got)
 	// In JSON, a string is shown with its quotes.
 	pairs := strings.ReplaceAll(strings.Join(got, ", "), `"`, "")
-	if pairs != "batch 1>NULL, batch NULL>7, event_id a>a, event_id b>b" {
-		t.Errorf("the pairs are %s", pairs)
-	}
+	same(t, "the pairs", pairs, "batch 1>NULL, batch NULL>7, event_id a>a, event_id b>b")
 	warnings := strings.Join(f.plan.Warnings, " ")
 	if !strings.Contains(warnings, "1 row to remove has a value in batch") || strings.Contains(warnings, "loaded_at") {
 		t.Errorf("the warnings are %q", warnings)
