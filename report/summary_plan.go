@@ -109,10 +109,6 @@ var doneWords = map[dedupe.Action]string{
 	dedupe.ActionApply: "Applied", dedupe.ActionUndo: "Undone", dedupe.ActionPurge: "Quarantine purged",
 }
 
-func receiptSummary(r dedupe.Receipt) string {
-	return fmt.Sprintf("%s at %s UTC by %s%s.", doneWords[r.Action], words.Minute(r.At.UTC()), r.By, receiptCounts(r))
-}
-
 // receiptCounts is a clause on the rows before and after. It is empty for a purge, which counts nothing.
 func receiptCounts(r dedupe.Receipt) string {
 	if r.Action == dedupe.ActionPurge {

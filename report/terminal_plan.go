@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
@@ -30,8 +31,8 @@ func (s screen) plan(plan *dedupe.Plan, planFile string) {
 	}
 	s.Grid(removalGrid(plan, screenDays))
 	s.Gap()
-	for _, receipt := range plan.Receipts {
-		s.Say("Receipt", receiptSummary(receipt))
+	for _, r := range plan.Receipts {
+		s.Say("Receipt", fmt.Sprintf("%s at %s UTC by %s%s.", doneWords[r.Action], words.Minute(r.At.UTC()), r.By, receiptCounts(r)))
 	}
 	if len(plan.Receipts) == 0 && planFile != "" && (plan.Removal.Rows > 0 || plan.OnFiles()) {
 		s.Say("Next", "Nothing has been changed yet. To read the SQL, and then to run it:")

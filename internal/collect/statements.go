@@ -64,7 +64,7 @@ func ListStatements(ctx context.Context, reader engine.Reader, request Request, 
 		}
 	}
 	if conflicts != "" {
-		add("Checksum the rows to remove", source.Removal(source.Scope(a.days), conflicts), false)
+		add("Checksum the rows to remove", source.Removal(source.Scope(a.days), conflicts, sqlgen.Review{}), false)
 	}
 	if conflicts != "" && conflicts != dedupe.KeepAll && !a.Input.Range.IsWhole() {
 		add("Look for keys with rows outside the range", source.Straddling(a.days), true)

@@ -42,7 +42,7 @@ func readLog(ctx context.Context, db engine.Database, planID string) (planLog, e
 		Action                dedupe.Action
 		At                    time.Time
 		By                    string
-		Quarantine            struct{ Schema, Table string }
+		Quarantine            sqlgen.Name
 		RowsBefore, RowsAfter int64
 	}](ctx, db, sqlgen.ReadLog(table, planID))
 	var log planLog
@@ -50,10 +50,9 @@ func readLog(ctx context.Context, db engine.Database, planID string) (planLog, e
 		if row.Version > sqlgen.LogVersion {
 			return nil, fault.Refusedf("a newer unreplay has worked on this plan (log format %d); use that one", row.Version)
 		}
-		quarantine := sqlgen.Name{Schema: row.Quarantine.Schema, Table: row.Quarantine.Table}
 		log = append(log, logEntry{dedupe.Receipt{
-			Action: row.Action, At: row.At, By: row.By, Quarantine: quarantine.String(), RowsBefore: row.RowsBefore, RowsAfter: row.RowsAfter,
-		}, quarantine})
+			Action: row.Action, At: row.At, By: row.By, Quarantine: row.Quarantine.String(), RowsBefore: row.RowsBefore, RowsAfter: row.RowsAfter,
+		}, row.Quarantine})
 	}
 	return log, err
 }

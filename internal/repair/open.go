@@ -29,14 +29,6 @@ func (r Repairer) openTable(ctx context.Context, origin audit.Origin) (engine.Da
 	return driver.OpenTable(ctx, origin)
 }
 
-func (r Repairer) openTableToWrite(ctx context.Context, origin audit.Origin) (engine.Writer, error) {
-	driver, err := driverOf[engine.DatabaseDriver](r.Drivers, origin)
-	if err != nil {
-		return nil, err
-	}
-	return driver.OpenTableToWrite(ctx, origin)
-}
-
 func (r Repairer) openFiles(ctx context.Context, origin audit.Origin, rule audit.Rule) (engine.Files, error) {
 	driver, err := driverOf[engine.FilesDriver](r.Drivers, origin)
 	if err != nil {

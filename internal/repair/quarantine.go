@@ -68,22 +68,22 @@ func columnChange(planned []dedupe.Column, table sqlgen.Table) string {
 }
 
 // isIntact reports whether a quarantine holds what it should: the removed rows if the plan is applied and not purged, and else none.
-func isIntact(ctx context.Context, db engine.Database, quarantine sqlgen.Table, plan *dedupe.Plan, log planLog) (bool, error) {
-	if columnChange(plan.Columns, quarantine) != "" {
+func (t tableView) isIntact(ctx context.Context, quarantine sqlgen.Table) (bool, error) {
+	if columnChange(t.Columns, quarantine) != "" {
 		return false, nil
 	}
 	held, err := engine.SelectOne[struct {
 		Rows     int64
 		Checksum string
-	}](ctx, db, quarantine.Checksum())
+	}](ctx, t.db, quarantine.Checksum())
 	if err != nil {
 		return false, err
 	}
-	if log.state() != dedupe.StateApplied || !log.ownsQuarantine() {
+	if t.log.state() != dedupe.StateApplied || !t.log.ownsQuarantine() {
 		return held.Rows == 0, nil
 	}
-	checksum, err := plannedChecksum(ctx, db, quarantine, plan)
-	return held.Rows == plan.Removal.Rows && held.Checksum == checksum, err
+	checksum, err := t.plannedChecksum(ctx, quarantine)
+	return held.Rows == t.Removal.Rows && held.Checksum == checksum, err
 }
 
 // restater is an engine that takes some checksums in another way than older plans did.
@@ -92,11 +92,11 @@ type restater interface {
 }
 
 // plannedChecksum is the checksum that a quarantine has if it holds the plan's rows.
-func plannedChecksum(ctx context.Context, db engine.Database, quarantine sqlgen.Table, plan *dedupe.Plan) (string, error) {
-	if db, ok := db.(restater); ok {
-		return db.RestateChecksum(ctx, quarantine, plan.Removal.Checksum)
+func (t tableView) plannedChecksum(ctx context.Context, quarantine sqlgen.Table) (string, error) {
+	if db, ok := t.db.(restater); ok {
+		return db.RestateChecksum(ctx, quarantine, t.Removal.Checksum)
 	}
-	return plan.Removal.Checksum, nil
+	return t.Removal.Checksum, nil
 }
 
 // UndoCautions say what an undo brings back that has no equal in the table, so that no check can tell if it was redacted since.

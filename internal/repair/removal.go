@@ -19,7 +19,7 @@ import (
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
-// removal is what the rows of Source.ReviewedRemoval say.
+// removal is what the rows of Source.Removal say.
 type removal struct {
 	days []removalDay
 	// partitions would be changed, and bufferedRows are in none yet.
@@ -88,7 +88,7 @@ func selectRemoval(ctx context.Context, reader engine.Reader, source *sqlgen.Sou
 	rows, err := engine.Select[struct {
 		Kind   string
 		Values engine.Row
-	}](ctx, reader, source.ReviewedRemoval(scopeOf(plan, source), plan.Conflicts, review))
+	}](ctx, reader, source.Removal(scopeOf(plan, source), plan.Conflicts, review))
 	for _, row := range rows {
 		if stays, goes, isPair := sqlgen.SplitPair(row.Kind); isPair {
 			found.pairs = append(found.pairs, newPair(review.Shown, plan.Rule.Key, stays, goes))

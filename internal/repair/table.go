@@ -11,12 +11,18 @@ import (
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
-// tableRun is one action on a table.
-type tableRun struct {
+// tableView is a plan, its table and what the log says of it. It cannot change the table.
+type tableView struct {
 	PlanFile
-	db    engine.Writer
-	log   planLog
-	actor string
+	db  engine.Database
+	log planLog
+}
+
+// tableRun is one action that changes a table.
+type tableRun struct {
+	tableView
+	runner engine.Runner
+	actor  string
 }
 
 func (r Repairer) runOnTable(ctx context.Context, action dedupe.Action, file PlanFile) (dedupe.Outcome, error) {
@@ -35,7 +41,11 @@ func (r Repairer) runOnTable(ctx context.Context, action dedupe.Action, file Pla
 var errOvertaken = errors.New("another run went first")
 
 func (r Repairer) changeTable(ctx context.Context, action dedupe.Action, file PlanFile) (dedupe.Outcome, error) {
-	db, err := r.openTableToWrite(ctx, file.Origin)
+	driver, err := driverOf[engine.DatabaseDriver](r.Drivers, file.Origin)
+	if err != nil {
+		return dedupe.Outcome{}, err
+	}
+	db, err := driver.OpenTableToWrite(ctx, file.Origin)
 	if err != nil {
 		return dedupe.Outcome{}, err
 	}
@@ -44,7 +54,7 @@ func (r Repairer) changeTable(ctx context.Context, action dedupe.Action, file Pl
 	if err != nil {
 		return dedupe.Outcome{}, err
 	}
-	run := tableRun{file, db, log, r.Actor}
+	run := tableRun{tableView{file, db, log}, db, r.Actor}
 	hadJob := file.Job != nil
 	file.Job = nil
 	actions := map[dedupe.Action]func(context.Context) (string, bool, error){
@@ -121,7 +131,7 @@ func (t tableRun) run(ctx context.Context, script sqlgen.Script) error {
 		t.Job = &job
 		return t.Save()
 	}
-	failure := t.db.Run(ctx, script)
+	failure := t.runner.Run(ctx, script)
 	if failure == nil || t.Job != nil || errors.Is(failure, engine.ErrCommitUnknown) {
 		return failure
 	}

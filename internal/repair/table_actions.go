@@ -88,7 +88,7 @@ func (t tableRun) undo(ctx context.Context) (string, bool, error) {
 	if !exists || columnChange(t.Columns, quarantine) != "" {
 		return "", false, fault.Refusedf("cannot undo: the quarantine %s has been dropped or altered", last.Quarantine)
 	}
-	repair.Checksum, err = plannedChecksum(ctx, t.db, quarantine, t.Plan)
+	repair.Checksum, err = t.plannedChecksum(ctx, quarantine)
 	if err != nil {
 		return "", false, err
 	}
@@ -116,7 +116,7 @@ func (t tableRun) purge(ctx context.Context) (string, bool, error) {
 	entry.QuarantineExists = exists
 	if exists {
 		message = fmt.Sprintf("Dropped the quarantine %s.", entry.Quarantine)
-		intact, err := isIntact(ctx, t.db, table, t.Plan, t.log)
+		intact, err := t.isIntact(ctx, table)
 		if err != nil {
 			return "", false, err
 		}

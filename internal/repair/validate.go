@@ -41,21 +41,19 @@ func (r Repairer) validateTable(ctx context.Context, file PlanFile) (dedupe.Outc
 		outcome.Notes = append(outcome.Notes, "The quarantine was purged, so the repair cannot be undone.")
 	default:
 		outcome.Quarantine = last.Quarantine
-		err = checkQuarantine(ctx, db, rebuild(file.Plan, source), file.Plan, log, &outcome)
+		err = tableView{file, db, log}.checkQuarantine(ctx, rebuild(file.Plan, source), &outcome)
 	}
 	return outcome, err
 }
 
 // checkQuarantine adds whether the quarantine holds only what the rule removes, and whether the repair could still be undone.
-func checkQuarantine(ctx context.Context, db engine.Database, repair sqlgen.Repair, plan *dedupe.Plan, log planLog,
-	outcome *dedupe.Outcome,
-) error {
-	name := log.lastChange().quarantine
-	quarantine, _, err := db.Lookup(ctx, name)
+func (t tableView) checkQuarantine(ctx context.Context, repair sqlgen.Repair, outcome *dedupe.Outcome) error {
+	name := t.log.lastChange().quarantine
+	quarantine, _, err := t.db.Lookup(ctx, name)
 	if err != nil {
 		return err
 	}
-	unplanned, err := unplannedDifferences(ctx, db, repair, plan, quarantine, name)
+	unplanned, err := t.unplannedDifferences(ctx, repair, quarantine)
 	if err != nil {
 		return err
 	}
@@ -67,7 +65,7 @@ func checkQuarantine(ctx context.Context, db engine.Database, repair sqlgen.Repa
 			words.List(unplanned, 5), outcome.Quarantine)
 		return nil
 	}
-	intact, err := isIntact(ctx, db, quarantine, plan, log)
+	intact, err := t.isIntact(ctx, quarantine)
 	if err != nil {
 		return err
 	}
@@ -76,11 +74,11 @@ func checkQuarantine(ctx context.Context, db engine.Database, repair sqlgen.Repa
 		outcome.Notes = append(outcome.Notes, "The quarantine has been dropped or changed, so undo will refuse.")
 		return nil
 	}
-	if change := columnChange(plan.Columns, db.Table()); change != "" {
+	if change := columnChange(t.Columns, t.db.Table()); change != "" {
 		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The table's columns have changed (%s), so undo will refuse.", change))
 		return nil
 	}
-	orphans, err := engine.SelectOne[int64](ctx, db, repair.Orphans(name))
+	orphans, err := engine.SelectOne[int64](ctx, t.db, repair.Orphans(name))
 	if err != nil {
 		return err
 	}
@@ -90,7 +88,7 @@ func checkQuarantine(ctx context.Context, db engine.Database, repair sqlgen.Repa
 			words.Count(orphans, "quarantined row", "quarantined rows")))
 		return nil
 	}
-	unmatched, err := engine.SelectOne[int64](ctx, db, repair.Unmatched(name))
+	unmatched, err := engine.SelectOne[int64](ctx, t.db, repair.Unmatched(name))
 	if err != nil {
 		return err
 	}
@@ -106,25 +104,24 @@ func checkQuarantine(ctx context.Context, db engine.Database, repair sqlgen.Repa
 
 // unplannedDifferences names the columns that the table gained before a script with no guard was run by hand,
 // if the removed rows differ in them from the rows that stayed.
-func unplannedDifferences(ctx context.Context, db engine.Database, repair sqlgen.Repair, plan *dedupe.Plan,
-	quarantine sqlgen.Table, name sqlgen.Name,
-) ([]string, error) {
+func (t tableView) unplannedDifferences(ctx context.Context, repair sqlgen.Repair, quarantine sqlgen.Table) ([]string, error) {
 	kept := columnsOf(quarantine)
-	shared := slices.DeleteFunc(columnsOf(db.Table()), func(column dedupe.Column) bool { return !slices.Contains(kept, column) })
+	shared := slices.DeleteFunc(columnsOf(t.db.Table()), func(column dedupe.Column) bool { return !slices.Contains(kept, column) })
 	var unplanned []string
 	for _, column := range shared {
-		if !slices.Contains(plan.Columns, column) {
+		if !slices.Contains(t.Columns, column) {
 			unplanned = append(unplanned, column.Name)
 		}
 	}
-	if len(unplanned) == 0 || len(shared) != len(plan.Columns)+len(unplanned) {
+	if len(unplanned) == 0 || len(shared) != len(t.Columns)+len(unplanned) {
 		return nil, nil
 	}
-	asPlanned, err := engine.SelectOne[int64](ctx, db, comparing(repair, plan.Columns).Unmatched(name))
+	name := t.log.lastChange().quarantine
+	asPlanned, err := engine.SelectOne[int64](ctx, t.db, comparing(repair, t.Columns).Unmatched(name))
 	if err != nil {
 		return nil, err
 	}
-	inFull, err := engine.SelectOne[int64](ctx, db, comparing(repair, shared).Unmatched(name))
+	inFull, err := engine.SelectOne[int64](ctx, t.db, comparing(repair, shared).Unmatched(name))
 	if err != nil || inFull == asPlanned {
 		return nil, err
 	}

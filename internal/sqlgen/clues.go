@@ -60,8 +60,7 @@ func (s *Source) toTheMinute(name string) Column {
 
 // Serial tests whether a payload column numbers the rows.
 func (s *Source) Serial(days Days, name string) string {
-	carry := []Term{{"number", s.payloadNumber(name)}}
-	return Render(s.Dialect, "serial", selection{Source: s, scope: Only(days), Carry: carry})
+	return s.query("serial", Only(days), Term{"number", s.payloadNumber(name)})
 }
 
 func (s *Source) payloadNumber(name string) string {
@@ -74,7 +73,7 @@ func (s *Source) payloadNumber(name string) string {
 
 // ExtraPayloads counts, by day, the payloads after each key's first.
 func (s *Source) ExtraPayloads(days Days, repeats Window) string {
-	return Render(s.Dialect, "extra_payloads", selection{Source: s, scope: Only(days).Within(repeats)})
+	return s.query("extra_payloads", Only(days).Within(repeats))
 }
 
 // Rekeyed counts, by day, the keys whose content another key has too, and the values of some columns that might be ids.
@@ -88,9 +87,6 @@ func (s *Source) Rekeyed(days Days, content, ids []string) string {
 		Content string
 	}{selection{Source: s, scope: Only(days), Carry: carry}, s.identityOf(content...)})
 }
-
-// UndatedDays is the undated rows, which are all the rows of a table with no time column.
-func UndatedDays() Days { return Days{{Undated, Undated}} }
 
 // TotalLabels counts the undated rows whose key says that they are a total.
 func (s *Source) TotalLabels() string {
@@ -107,5 +103,5 @@ func (s *Source) TotalSums() string {
 		sum := Column{SQL: "SUM(" + s.Dialect.Number(s.Column(name)) + ")", Kind: KindNumber}
 		carry = append(carry, Term{name, s.Dialect.Text(sum)})
 	}
-	return Render(s.Dialect, "total_sums", selection{Source: s, scope: Only(UndatedDays()), Carry: carry})
+	return s.query("total_sums", Only(UndatedDays()), carry...)
 }

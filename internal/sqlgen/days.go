@@ -42,6 +42,9 @@ func NewDays(spans ...Span) Days {
 // AllDays is every row, dated or not.
 func AllDays() Days { return Days{{Undated, LastDay}} }
 
+// UndatedDays is the undated rows, which are all the rows of a table with no time column.
+func UndatedDays() Days { return Days{{Undated, Undated}} }
+
 // DaysOf returns the days of the ranges. Only a whole range includes the undated rows.
 func DaysOf(ranges ...audit.Range) Days {
 	var spans []Span
@@ -87,7 +90,7 @@ func (d Days) Contains(day audit.Date) bool {
 }
 
 // Dated returns the set without the undated rows.
-func (d Days) Dated() Days { return d.Without(Days{{Undated, Undated}}) }
+func (d Days) Dated() Days { return d.Without(UndatedDays()) }
 
 // Ranges returns the dated days as closed ranges. It is never nil.
 func (d Days) Ranges() []audit.Range {

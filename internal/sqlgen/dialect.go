@@ -5,8 +5,6 @@
 package sqlgen
 
 import (
-	"cmp"
-
 	"github.com/unreplay/unreplay/internal/parse"
 )
 
@@ -87,9 +85,6 @@ type Column struct {
 	// the payload, and a quarantine keeps it under this name.
 	StoredAs string
 }
-
-// StoredName is the column's name in a quarantine.
-func (c Column) StoredName() string { return cmp.Or(c.StoredAs, c.Name) }
 
 // Table is rows that an engine can read.
 type Table struct {

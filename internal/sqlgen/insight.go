@@ -79,5 +79,5 @@ func (s *Source) Patterns(days Days, repeats Window, names []string) string {
 	for i, name := range names {
 		carry = append(carry, Term{fmt.Sprintf("number_%d", i), s.payloadNumber(name)})
 	}
-	return Render(s.Dialect, "patterns", selection{Source: s, scope: Only(days).Within(repeats), Carry: carry})
+	return s.query("patterns", Only(days).Within(repeats), carry...)
 }

@@ -113,18 +113,6 @@ func (t Table) Presence(column Column) string {
 	return "SELECT " + anyRow(t.All()) + ", " + anyRow(t.All()+" AND "+column.SQL+" IS NOT NULL")
 }
 
-// pathsAmong returns what the names stand for, less those that are the table's own columns.
-func (t Table) pathsAmong(names []string) []Path {
-	var paths []Path
-	for _, name := range names {
-		path, ok := t.Find(name)
-		if ok && len(path.steps) > 1 {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
 // within returns the paths that start at a column, as seen from inside it.
 func within(column Column, paths []Path) []Path {
 	var inside []Path

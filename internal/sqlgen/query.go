@@ -25,6 +25,11 @@ type selection struct {
 	EveryKey bool
 }
 
+// query renders a template that needs only some rows, and the values to carry along.
+func (s *Source) query(name string, scope Scope, carry ...Term) string {
+	return Render(s.Dialect, name, selection{Source: s, scope: scope, Carry: carry})
+}
+
 func (q selection) ReadFilter() string  { return q.filter(q.scope.Read) }
 func (q selection) RangeFilter() string { return q.OnDays(q.scope.Range) }
 
@@ -122,19 +127,17 @@ func (s *Source) Classify(scope Scope, how Classification) string {
 // Differences gives a count, and then the conflicting keys that differ in each of Parts.
 func (s *Source) Differences(days Days, repeats Window) string {
 	if s.Sign() == "" && s.Revision() == "" {
-		return Render(s.Dialect, "differences", selection{Source: s, scope: Only(days).Within(repeats)})
+		return s.query("differences", Only(days).Within(repeats))
 	}
 	parts := s.Parts()
 	for i := range parts {
 		parts[i].Name = fmt.Sprintf("part_%d", i)
 	}
-	return Render(s.Dialect, "differences_by_design", selection{Source: s, scope: s.Scope(days).Within(repeats), Carry: parts})
+	return s.query("differences_by_design", s.Scope(days).Within(repeats), parts...)
 }
 
 // Count counts the records on the days.
-func (s *Source) Count(days Days) string {
-	return Render(s.Dialect, "count", selection{Source: s, scope: Only(days)})
-}
+func (s *Source) Count(days Days) string { return s.query("count", Only(days)) }
 
 // Straddling counts the keys with rows both on the days and off them.
 func (s *Source) Straddling(days Days) string {

@@ -18,7 +18,7 @@ const (
 )
 
 func accepting(condition string, args ...any) string {
-	return "CASE WHEN " + fmt.Sprintf(condition, args...) + " THEN 1 END"
+	return When(fmt.Sprintf(condition, args...), "1")
 }
 
 // InFormat accepts the values that a format reads. With likelyOnly, a number must also give a likely time.

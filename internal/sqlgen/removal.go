@@ -18,12 +18,8 @@ type Review struct {
 }
 
 // Removal counts and checksums the rows that a repair would remove.
-func (s *Source) Removal(scope Scope, conflicts dedupe.Conflicts) string {
-	return s.ReviewedRemoval(scope, conflicts, Review{})
-}
-
-// ReviewedRemoval is Removal with a review, which reads no column that the checksum does not, and so adds nothing to a bill.
-func (s *Source) ReviewedRemoval(scope Scope, conflicts dedupe.Conflicts, review Review) string {
+// The review reads no column that the checksum does not, and so adds nothing to a bill.
+func (s *Source) Removal(scope Scope, conflicts dedupe.Conflicts, review Review) string {
 	unread := "0"
 	if s.Rule.TimeFormat != "" && s.Rule.ArrivalColumn == "" {
 		unread = fmt.Sprintf("CASE WHEN %s IS NULL AND NOT (%s) THEN 1 ELSE 0 END", s.Moment(), s.isEmpty(s.Column(s.Rule.TimeColumn)))
@@ -102,7 +98,7 @@ func (s *Source) joinValues(names []string) string {
 	return "CONCAT(" + strings.Join(values, ", ") + ")"
 }
 
-// SplitPair reads the first value of a row of ReviewedRemoval, and returns false unless it is a pair. NULL is nil.
+// SplitPair reads the first value of a row of Removal, and returns false unless it is a pair. NULL is nil.
 func SplitPair(text string) (stays, goes []*string, isPair bool) {
 	joined, isPair := strings.CutPrefix(text, "pair"+LabelSeparator)
 	if !isPair {

@@ -1,6 +1,7 @@
 package sqlgen
 
 import (
+	"cmp"
 	"fmt"
 	"hash/fnv"
 	"slices"
@@ -175,7 +176,7 @@ func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 		values[i] = Term{fmt.Sprintf("column_%d", i), column.SQL}
 		if !column.Generated {
 			data.Columns = append(data.Columns,
-				scriptColumn{d.Quote(column.Name), d.Quote(column.StoredName()), values[i].Name, column.Type})
+				scriptColumn{d.Quote(column.Name), d.Quote(cmp.Or(column.StoredAs, column.Name)), values[i].Name, column.Type})
 		}
 	}
 	if r.Source.RowStore {

@@ -97,8 +97,7 @@ func (s Script) dollarQuote() string {
 
 // Procedural is the step as PL/pgSQL has it, where a query whose result is not wanted starts with PERFORM.
 func (s Step) Procedural() string {
-	query, isQuery := strings.CutPrefix(s.SQL, "SELECT ")
-	if isQuery {
+	if query, isQuery := strings.CutPrefix(s.SQL, "SELECT "); isQuery {
 		return "PERFORM " + query
 	}
 	return s.SQL

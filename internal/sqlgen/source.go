@@ -32,9 +32,12 @@ func NewSource(table Table, rule audit.Rule) *Source {
 		}
 	}
 	setAside := SetAside(rule)
-	paths := table.pathsAmong(setAside)
-	for _, path := range paths {
-		s.delivery = append(s.delivery, path.Column)
+	var paths []Path // Those set aside that are not the table's own columns.
+	for _, name := range setAside {
+		if path, ok := table.Find(name); ok && len(path.steps) > 1 {
+			paths = append(paths, path)
+			s.delivery = append(s.delivery, path.Column)
+		}
 	}
 	for _, column := range table.Columns {
 		if slices.Contains(setAside, column.Name) || column.StoredAs != "" {
@@ -163,14 +166,19 @@ func (s *Source) Keyless() string {
 	if s.hasStoredHash() {
 		return s.StagedText.KeyHash + " = 0"
 	}
-	empty := make([]string, len(s.key))
-	for i, column := range s.key {
-		empty[i] = s.isEmptyKey(column)
-		if s.keyIsPayload() {
-			empty[i] = s.isEmpty(column)
-		}
+	if s.keyIsPayload() {
+		return ofEach(s.key, s.isEmpty)
 	}
-	return strings.Join(empty, " AND ")
+	return ofEach(s.key, s.isEmptyKey)
+}
+
+// ofEach is true where a condition holds of every column.
+func ofEach(columns []Column, condition func(Column) string) string {
+	terms := make([]string, len(columns))
+	for i, column := range columns {
+		terms[i] = condition(column)
+	}
+	return strings.Join(terms, " AND ")
 }
 
 // isEmptyKey is also true of JSON's null and "", and of a struct whose fields are all empty.
@@ -183,11 +191,7 @@ func (t Table) isEmptyKey(column Column) string {
 	if len(fields) == 0 {
 		return t.isEmpty(column)
 	}
-	empty := make([]string, len(fields))
-	for i, field := range fields {
-		empty[i] = t.isEmptyKey(field)
-	}
-	return strings.Join(empty, " AND ")
+	return ofEach(fields, t.isEmptyKey)
 }
 
 func (t Table) isEmpty(column Column) string {

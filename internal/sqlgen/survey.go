@@ -10,7 +10,7 @@ type Part struct {
 }
 
 // UndatedPart counts the undated rows, in the partitions that a survey's first part reads anyway.
-func UndatedPart() Part { return Part{Days: Days{{Undated, Undated}}, RowsOnly: true} }
+func UndatedPart() Part { return Part{Days: UndatedDays(), RowsOnly: true} }
 
 // Survey counts rows by day, and finds where keys repeat. Its rows start with their part's index.
 // It is one statement so that an engine that bills by the column bills once.
