@@ -11,6 +11,7 @@ import (
 	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/parse"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
@@ -52,9 +53,9 @@ func BindWithoutQueries(reader engine.Reader, rule audit.Rule, needs Needs) (*sq
 	if err := b.findColumns(); err != nil {
 		return nil, err
 	}
-	b.rule.TimeFormat = cmp.Or(rule.TimeFormat, sqlgen.FormatISO)
-	b.rule.ArrivalFormat = cmp.Or(rule.ArrivalFormat, sqlgen.FormatISO)
-	b.rule.RevisionFormat = cmp.Or(rule.RevisionFormat, sqlgen.FormatNumber)
+	b.rule.TimeFormat = cmp.Or(rule.TimeFormat, parse.FormatISO)
+	b.rule.ArrivalFormat = cmp.Or(rule.ArrivalFormat, parse.FormatISO)
+	b.rule.RevisionFormat = cmp.Or(rule.RevisionFormat, parse.FormatNumber)
 	return sqlgen.NewSource(b.table, b.rule), nil
 }
 

@@ -29,7 +29,7 @@ func (r reading) readsAll() bool  { return r.read == r.values }
 func (r reading) readsMost() bool { return r.read > r.values/2 }
 func (r reading) readsNone() bool { return r.read == 0 && r.values > 0 }
 
-func isEpoch(format string) bool { return slices.Contains(sqlgen.EpochFormats(), format) }
+func isEpoch(format string) bool { return slices.Contains(parse.EpochFormats(), format) }
 
 // probe gives a reading for each expression, which is NULL where it cannot read the column.
 func (b *binder) probe(ctx context.Context, column sqlgen.Column, expressions ...string) ([]reading, error) {
@@ -63,7 +63,7 @@ func (b *binder) tryFormats(ctx context.Context, column sqlgen.Column, likelyOnl
 // chooseTimeFormat chooses one format for the whole of a time column that holds text or numbers.
 func (b *binder) chooseTimeFormat(ctx context.Context) error {
 	given := b.rule.TimeFormat
-	if given == sqlgen.FormatMonthFirst || given == sqlgen.FormatDayFirst {
+	if given == parse.FormatMonthFirst || given == parse.FormatDayFirst {
 		b.dateOrder = given
 	}
 	if b.rule.TimeColumn == "" {
@@ -80,10 +80,10 @@ func (b *binder) chooseTimeFormat(ctx context.Context) error {
 	case b.isPlanned && given != "":
 		return nil
 	}
-	best, err := b.readColumn(ctx, column, given, sqlgen.FormatISO)
+	best, err := b.readColumn(ctx, column, given, parse.FormatISO)
 	// The order of day and month may have been given for the arrival column or a history.
 	if err == nil && best.readsNone() && b.dateOrder != "" {
-		best, err = b.readColumn(ctx, column, "", sqlgen.FormatISO)
+		best, err = b.readColumn(ctx, column, "", parse.FormatISO)
 	}
 	if err != nil {
 		return err
@@ -124,7 +124,7 @@ func (b *binder) chooseArrivalFormat(ctx context.Context) error {
 			return err
 		}
 	}
-	best, err := b.readColumn(ctx, column, rule.ArrivalFormat, sqlgen.FormatNumber)
+	best, err := b.readColumn(ctx, column, rule.ArrivalFormat, parse.FormatNumber)
 	if err != nil {
 		return err
 	}
@@ -144,7 +144,7 @@ func (b *binder) findArrivalEpoch(ctx context.Context) error {
 		return nil
 	}
 	column := b.table.Column(rule.ArrivalColumn)
-	if rule.ArrivalFormat != sqlgen.FormatNumber && column.Kind != sqlgen.KindNumber {
+	if rule.ArrivalFormat != parse.FormatNumber && column.Kind != sqlgen.KindNumber {
 		return nil
 	}
 	if rule.ArrivalColumn == rule.TimeColumn {
@@ -153,7 +153,7 @@ func (b *binder) findArrivalEpoch(ctx context.Context) error {
 	}
 	eventTime := b.table.Dialect.Clock(b.table.Column(rule.TimeColumn), rule.TimeFormat, rule.TZ)
 	var tests []string
-	for _, format := range sqlgen.EpochFormats() {
+	for _, format := range parse.EpochFormats() {
 		arrival := b.table.Dialect.Clock(column, format, rule.TZ)
 		tests = append(tests, arrival.Day, sqlgen.SoonAfter(arrival, eventTime))
 	}
@@ -161,7 +161,7 @@ func (b *binder) findArrivalEpoch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for i, format := range sqlgen.EpochFormats() {
+	for i, format := range parse.EpochFormats() {
 		times, soon := readings[2*i], readings[2*i+1]
 		if times.values > 0 && times.readsAll() && 10*soon.read >= 8*soon.values {
 			rule.ArrivalFormat = format
@@ -184,16 +184,16 @@ func (b *binder) readColumn(ctx context.Context, column sqlgen.Column, given, li
 		return first, nil
 	}
 	// A few bad values in an ISO column are not worth a pass in every other format, unless they are as a program prints them.
-	if likeliest == sqlgen.FormatISO && first.readsMost() {
+	if likeliest == parse.FormatISO && first.readsMost() {
 		if !parse.LooksPrinted(first.unreadable) {
 			return first, nil
 		}
-		printed, err := b.tryFormats(ctx, column, true, sqlgen.PrintedFormats()...)
+		printed, err := b.tryFormats(ctx, column, true, parse.PrintedFormats()...)
 		return mostRead(append(readings, printed...)), err
 	}
 	// Nor is a column of numbers in one unit, none of which any other format can read.
 	epoch := epochFormatOf(first.unreadable)
-	if likeliest == sqlgen.FormatISO && first.read == 0 && epoch != "" && !compactStart.MatchString(first.unreadable) {
+	if likeliest == parse.FormatISO && first.read == 0 && epoch != "" && !compactStart.MatchString(first.unreadable) {
 		readings, err := b.tryFormats(ctx, column, true, epoch)
 		if err != nil {
 			return reading{}, err
@@ -207,7 +207,7 @@ func (b *binder) readColumn(ctx context.Context, column sqlgen.Column, given, li
 
 // tryEveryFormat returns the best reading, given the first that was tried. It refuses dates that could be read in two ways.
 func (b *binder) tryEveryFormat(ctx context.Context, column sqlgen.Column, first reading) (reading, error) {
-	formats := slices.DeleteFunc(sqlgen.TimeFormats(), func(format string) bool { return format == first.format })
+	formats := slices.DeleteFunc(parse.TimeFormats(), func(format string) bool { return format == first.format })
 	others, err := b.tryFormats(ctx, column, true, append(formats, sqlgen.ThreePairs)...)
 	if err != nil {
 		return reading{}, err
@@ -218,22 +218,22 @@ func (b *binder) tryEveryFormat(ctx context.Context, column sqlgen.Column, first
 			best = other
 		}
 	}
-	dayFirst := others[slices.Index(formats, sqlgen.FormatDayFirst)]
+	dayFirst := others[slices.Index(formats, parse.FormatDayFirst)]
 	threePairs := others[len(formats)]
 	switch {
 	case best.format == b.dateOrder:
-	case best.format == sqlgen.FormatMonthFirst && dayFirst.read == best.read:
+	case best.format == parse.FormatMonthFirst && dayFirst.read == best.read:
 		return best, fault.Inputf("the dates in column %q, such as %q, could have the month or the day first; "+
-			"give --time-format %s or --time-format %s", column.Name, first.unreadable, sqlgen.FormatMonthFirst, sqlgen.FormatDayFirst)
-	case best.format == sqlgen.FormatDayFirst && threePairs.read > 0:
+			"give --time-format %s or --time-format %s", column.Name, first.unreadable, parse.FormatMonthFirst, parse.FormatDayFirst)
+	case best.format == parse.FormatDayFirst && threePairs.read > 0:
 		return best, fault.Inputf("the dates in column %q, such as %q, could have the day or the year first; "+
-			"give --time-format %s, or a pattern like '%%y/%%m/%%d %%H:%%M'", column.Name, first.unreadable, sqlgen.FormatDayFirst)
+			"give --time-format %s, or a pattern like '%%y/%%m/%%d %%H:%%M'", column.Name, first.unreadable, parse.FormatDayFirst)
 	}
 	if best.readsMost() && !isEpoch(best.format) {
 		return best, nil
 	}
 	// Dates like 20260907 may do better than an epoch, or than a format that reads little.
-	readings, err := b.tryFormats(ctx, column, true, sqlgen.CompactFormats()...)
+	readings, err := b.tryFormats(ctx, column, true, parse.CompactFormats()...)
 	if err != nil {
 		return best, err
 	}
@@ -257,7 +257,7 @@ func mostRead(readings []reading) reading {
 func epochFormatOf(value string) string {
 	number, _ := strconv.ParseFloat(value, 64)
 	day := number / (24 * 60 * 60)
-	for _, format := range sqlgen.EpochFormats() {
+	for _, format := range parse.EpochFormats() {
 		if day >= sqlgen.FirstEpochDay && day <= sqlgen.LastEpochDay {
 			return format
 		}

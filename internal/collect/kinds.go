@@ -10,6 +10,7 @@ import (
 	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/parse"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -74,7 +75,7 @@ func (b *binder) checkRevisions(ctx context.Context) error {
 	case column.Name == rule.TimeColumn:
 		rule.RevisionFormat = rule.TimeFormat
 	}
-	best, err := b.readColumn(ctx, column, rule.RevisionFormat, sqlgen.FormatNumber)
+	best, err := b.readColumn(ctx, column, rule.RevisionFormat, parse.FormatNumber)
 	if err != nil {
 		return err
 	}
@@ -82,7 +83,7 @@ func (b *binder) checkRevisions(ctx context.Context) error {
 		return fault.Inputf("column %q holds %q, which cannot be read as a revision: a number or a time", column.Name, best.unreadable)
 	}
 	rule.RevisionFormat = best.format
-	if best.format == sqlgen.FormatNumber {
+	if best.format == parse.FormatNumber {
 		trailingZeros, err := b.probe(ctx, column, b.table.IsLike(column, "%._%0"))
 		if err != nil {
 			return err

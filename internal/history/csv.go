@@ -13,7 +13,6 @@ import (
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileio/textfile"
 	"github.com/unreplay/unreplay/internal/parse"
-	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
@@ -194,15 +193,15 @@ func (f *File) detectFormats(r *textfile.Reader, l *layout, timeFormat string) e
 	case monthFirst > dayFirst || dayFirst == 0: // The month is first, or no date starts with either.
 	case dayFirst > monthFirst && !threePairs.MatchString(example):
 		l.dates = parse.DayFirst
-	case timeFormat == sqlgen.FormatDayFirst:
+	case timeFormat == parse.FormatDayFirst:
 		l.dates = parse.DayFirst
 		f.NeedsTimeFormat = true
-	case timeFormat == sqlgen.FormatMonthFirst:
+	case timeFormat == parse.FormatMonthFirst:
 		f.NeedsTimeFormat = true
 	default:
 		return fault.Inputf("the dates in the history %s, such as %q, could be read in more than one order; "+
 			"give --time-format %s or --time-format %s",
-			f.Path, example, sqlgen.FormatMonthFirst, sqlgen.FormatDayFirst)
+			f.Path, example, parse.FormatMonthFirst, parse.FormatDayFirst)
 	}
 	for i, metric := range l.metrics {
 		format, assumed, err := numbers[i].Settle(false, r.Delimiter() == ';')

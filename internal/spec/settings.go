@@ -11,7 +11,7 @@ import (
 	"github.com/unreplay/unreplay/internal/config"
 	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/fileio/textfile"
-	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/parse"
 	"github.com/unreplay/unreplay/report"
 )
 
@@ -128,7 +128,7 @@ func (s *Spec) historySettings() []Setting {
 
 func (s *Spec) sourceSettings() []Setting {
 	origin := &s.Origin
-	formats := strings.Join(sqlgen.TimeFormats(), ", ")
+	formats := strings.Join(parse.TimeFormats(), ", ")
 	return []Setting{
 		Text("time-format", &s.Rule.TimeFormat, "the `FORMAT` of times in text: "+formats+", or like %d.%m.%Y").of(readers | Pipeline),
 		Text("delimiter", &origin.Delimiter, "the `CHARACTER` between the cells of a CSV file, or tab").of(readers),

@@ -179,9 +179,9 @@ func (s Spec) Check() error {
 		return fault.Inputf("--expected-daily-rows must be 1 or more")
 	case s.Has("expected-daily-rows") && s.Has("baseline"):
 		return fault.Inputf("give --baseline or --expected-daily-rows, not both")
-	case rule.TimeFormat != "" && !strings.Contains(rule.TimeFormat, "%") && !slices.Contains(sqlgen.TimeFormats(), rule.TimeFormat):
+	case rule.TimeFormat != "" && !strings.Contains(rule.TimeFormat, "%") && !slices.Contains(parse.TimeFormats(), rule.TimeFormat):
 		return fault.Inputf("--time-format %q is not known; use %s, or a pattern like '%%d.%%m.%%Y %%H:%%M'",
-			rule.TimeFormat, strings.Join(sqlgen.TimeFormats(), ", "))
+			rule.TimeFormat, strings.Join(parse.TimeFormats(), ", "))
 	}
 	return s.CheckRun()
 }

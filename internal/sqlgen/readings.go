@@ -3,6 +3,8 @@ package sqlgen
 import (
 	"fmt"
 	"slices"
+
+	"github.com/unreplay/unreplay/internal/parse"
 )
 
 // These are readings for Probe: expressions that are NULL for the values that they do not accept.
@@ -24,16 +26,16 @@ func accepting(condition string, args ...any) string {
 // InFormat accepts the values that a format reads. With likelyOnly, a number must also give a likely time.
 func (t Table) InFormat(column Column, format, zone string, likelyOnly bool) string {
 	switch format {
-	case FormatNumber:
+	case parse.FormatNumber:
 		return t.Dialect.Number(column)
 	case ThreePairs:
 		return accepting("CONCAT(REPLACE(TRIM(%s), '-', '/'), ' ') LIKE '__/__/__ %%'", t.Dialect.Text(column))
 	}
 	clock := t.Dialect.Clock(column, format, zone)
 	switch {
-	case likelyOnly && slices.Contains(EpochFormats(), format):
+	case likelyOnly && slices.Contains(parse.EpochFormats(), format):
 		return accepting("%s BETWEEN %d AND %d", clock.Day, FirstEpochDay, LastEpochDay)
-	case likelyOnly && slices.Contains(CompactFormats(), format):
+	case likelyOnly && slices.Contains(parse.CompactFormats(), format):
 		digits, _ := column.Respelled(t.Dialect, format)
 		length := len(format) + 2 // Each directive stands for two digits, but %Y for four.
 		likely := accepting("%s BETWEEN %d AND %d", clock.Day, firstCompactDay, LastEpochDay)

@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/unreplay/unreplay/internal/parse"
-	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
 // FuzzTimeFormats wants no text to fail a query, and the engine and Go to read each layout alike.
@@ -29,7 +28,7 @@ func FuzzTimeFormats(f *testing.F) {
 	const zoneName = "Asia/Kolkata" // It has no summer time, in whose gaps Go and the engine may differ.
 	zone, _ := time.LoadLocation(zoneName)
 	query := "SELECT 1"
-	for _, format := range sqlgen.TimeFormats() {
+	for _, format := range parse.TimeFormats() {
 		clock := dialect{}.Clock(newColumn("value", "VARCHAR"), format, zoneName)
 		query += ", " + clock.Micros(clock.Moment)
 	}
@@ -42,14 +41,14 @@ func FuzzTimeFormats(f *testing.F) {
 	}
 	f.Cleanup(func() { _ = statement.Close() })
 	layouts := map[string]parse.Layout{
-		sqlgen.FormatYearFirst: parse.YearFirst, sqlgen.FormatMonthFirst: parse.MonthFirst,
-		sqlgen.FormatDayFirst: parse.DayFirst, sqlgen.FormatMonthName: parse.MonthName,
+		parse.FormatYearFirst: parse.YearFirst, parse.FormatMonthFirst: parse.MonthFirst,
+		parse.FormatDayFirst: parse.DayFirst, parse.FormatMonthName: parse.MonthName,
 	}
 	f.Fuzz(func(t *testing.T, value string) {
 		if !utf8.ValidString(value) {
 			return
 		}
-		got, targets := make([]sql.NullString, 1+len(sqlgen.TimeFormats())), []any{}
+		got, targets := make([]sql.NullString, 1+len(parse.TimeFormats())), []any{}
 		for i := range got {
 			targets = append(targets, &got[i])
 		}
@@ -59,7 +58,7 @@ func FuzzTimeFormats(f *testing.F) {
 		if err := statement.QueryRowContext(t.Context()).Scan(targets...); err != nil {
 			t.Fatal(err)
 		}
-		for i, format := range sqlgen.TimeFormats() {
+		for i, format := range parse.TimeFormats() {
 			layout, shared := layouts[format]
 			if !shared {
 				continue

@@ -9,6 +9,7 @@ import (
 
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/engine/duckdb/repeats"
+	"github.com/unreplay/unreplay/internal/parse"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
@@ -24,7 +25,7 @@ const (
 // stageInTwoPasses makes the table of every row and that of the rows to compare.
 func (f *textFiles) stageInTwoPasses(ctx context.Context) error {
 	f.staged.hashesOnly = true
-	f.staged.dropsTime = f.rule.TimeColumn != "" && (f.rule.TimeFormat == "" || f.rule.TimeFormat == sqlgen.FormatISO)
+	f.staged.dropsTime = f.rule.TimeColumn != "" && (f.rule.TimeFormat == "" || f.rule.TimeFormat == parse.FormatISO)
 	if err := f.stageHashes(ctx); err != nil {
 		return err
 	}
