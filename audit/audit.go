@@ -5,6 +5,7 @@ package audit
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/unreplay/unreplay/internal/convention"
@@ -36,6 +37,8 @@ type Input struct {
 	ViewSQL          string
 	// Clues are what the rows and the catalog say of the rule.
 	Clues Clues
+	// KeyIsGuess turns each finding that rests on the key into one warning, which leads to no repair.
+	KeyIsGuess bool
 	// UndatedOutside counts the undated rows that a range left out, and UnreadFiles are in the source but were not read.
 	UndatedOutside int64
 	UnreadFiles    []string
@@ -47,9 +50,9 @@ type Input struct {
 	// Skipped and Notes start the Table's.
 	Skipped []Skip
 	Notes   []string
-	// HistoryFlags and CleanedFile complete the suggested plan command. CleanedFile is empty for a database.
-	HistoryFlags []string
-	CleanedFile  string
+	// HistoryFlags, CleanedFile and PlanFile complete the suggested plan command. CleanedFile is empty for a database.
+	HistoryFlags          []string
+	CleanedFile, PlanFile string
 	// Flags are added to every suggested command.
 	Flags []string
 }
@@ -126,6 +129,9 @@ func Analyze(in Input, options Options) Table {
 		LooksLike: in.LooksLike, ViewSQL: in.ViewSQL, Lateness: in.Lateness,
 		DifferingColumns: map[string]int64{}, Measures: map[string]Measure{},
 		Days: []Day{}, Incidents: []Incident{}, flags: in.Flags,
+	}
+	if in.KeyIsGuess {
+		t.flags = slices.Concat(t.flags, []string{"--confidence", string(ConfidenceLow)})
 	}
 	t.Key = append([]string{}, t.Key...)
 	t.DeliveryColumns = append([]string{}, t.DeliveryColumns...)

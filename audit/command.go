@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"path/filepath"
@@ -27,6 +28,7 @@ func (t Table) command(verb string, extra ...string) []string {
 	others := slices.DeleteFunc(slices.Clone(t.DeliveryColumns), func(name string) bool { return name == t.ArrivalColumn })
 	add("--delivery-columns", columnList(others), "")
 	add("--arrival-column", t.ArrivalColumn, "")
+	add("--where", t.Where, "")
 	add("--diff-column", t.DiffColumn, "")
 	add("--revision-column", t.RevisionColumn, "")
 	if verb != "audit volume" {
@@ -92,7 +94,7 @@ func (t Table) planCommand(in Input) []string {
 	if in.CleanedFile != "" {
 		extra = append(extra, "--cleaned-file", filepath.Clean(in.CleanedFile))
 	}
-	return t.command("dedupe plan", append(extra, "--plan-file", "plan.json")...)
+	return t.command("dedupe plan", append(extra, "--plan-file", cmp.Or(in.PlanFile, "plan.json"))...)
 }
 
 // columnList spells names as the list flags read them: as one CSV record.

@@ -35,9 +35,13 @@ func (t Table) findings(in Input, checks Checks) []Finding {
 		keys = Totals{}
 	}
 
-	add(t.Totals.Copies, func() Finding { return t.copiesFinding(in) })
-	add(keys.ConflictingKeys, func() Finding { return t.conflictsFinding(in.Clues) })
-	if keys.KeylessRows == keys.Rows {
+	if in.KeyIsGuess {
+		add(t.Totals.SurplusRows, t.possibleCopiesFinding)
+	} else {
+		add(t.Totals.Copies, func() Finding { return t.copiesFinding(in) })
+		add(keys.ConflictingKeys, func() Finding { return t.conflictsFinding(in.Clues) })
+	}
+	if keys.KeylessRows == keys.Rows && !in.KeyIsGuess {
 		add(keys.Rows, t.noKeyFinding)
 	}
 	addDays(Day.isSilent, silentFinding)
@@ -50,7 +54,7 @@ func (t Table) findings(in Input, checks Checks) []Finding {
 		add(keys.Rows, func() Finding { return t.generatedKeyFinding(in.Clues) })
 	}
 	add(int64(len(in.UnreadFiles)), func() Finding { return unreadFinding(in.UnreadFiles) })
-	if keys.KeylessRows < keys.Rows {
+	if keys.KeylessRows < keys.Rows || in.KeyIsGuess {
 		add(keys.KeylessRows, t.keylessFinding)
 	}
 	add(t.Totals.UndatedRows, t.undatedFinding)

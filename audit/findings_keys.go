@@ -25,6 +25,9 @@ func (t Table) adviseOnCopies(in Input) (advice string, args []string) {
 		return "Identical rows with no id may be separate events, so they cannot be removed. Name an id with --key to repair them.", nil
 	case t.LooksLike.DiffColumn != "":
 		return t.suggestKind()
+	case t.Where != "":
+		return "A repair covers every row of its days, so it takes no --where. If the key identifies an event in the other rows too, " +
+			"audit the table without the condition.", nil
 	case t.isKeyShared(in.Clues):
 		advice, args = t.adviseOnKey(in.Clues)
 		return "Different events share this key, so equal rows may be separate events too. Do not repair it yet. " + advice, args
@@ -32,6 +35,20 @@ func (t Table) adviseOnCopies(in Input) (advice string, args []string) {
 		return "A key with that many rows may be a placeholder, whose equal rows are separate events. Look before you repair:", t.showKeys("5")
 	}
 	return "Plan their removal, which changes nothing yet:", t.planCommand(in)
+}
+
+func (t Table) possibleCopiesFinding() Finding {
+	n := t.Totals
+	var repeats []string
+	if n.Copies > 0 {
+		repeats = append(repeats, fmt.Sprintf("%s of %s may be copies", words.Number(n.Copies), words.Rows(n.Rows)))
+	}
+	if n.ConflictingKeys > 0 {
+		repeats = append(repeats, words.Count(n.ConflictingKeys, "key has", "keys have")+" more than one payload")
+	}
+	message := words.List(repeats, 2) + ". The key is a guess, so they may also be separate events."
+	return newWarning("possible_copies", message,
+		"See whether the system that wrote them has these once or twice, and then name the event's id with --key:", t.showKeys("20")...)
 }
 
 func (t Table) adviseOnKey(clues Clues) (advice string, args []string) {

@@ -20,6 +20,25 @@ const (
 	StatusClean    Status = "clean"
 	StatusFindings Status = "findings"
 	StatusFailed   Status = "failed"
+	// StatusUnchecked is for a scanned table that could not be judged. Its Skipped says why.
+	StatusUnchecked Status = "unchecked"
+)
+
+// Inferred says how a scan chose a table's rule.
+type Inferred struct {
+	Confidence Confidence `json:"confidence"`
+	// Evidence is plain sentences.
+	Evidence []string `json:"evidence"`
+}
+
+// Confidence is how sure it is that the rule's key identifies an event.
+type Confidence string
+
+// The degrees of confidence. A table whose confidence is low never gives an error.
+const (
+	ConfidenceDeclared Confidence = "declared"
+	ConfidenceHigh     Confidence = "high"
+	ConfidenceLow      Confidence = "low"
 )
 
 // Table is the audit of one table.
@@ -30,6 +49,9 @@ type Table struct {
 	// Error says why the status is failed.
 	Error string `json:"error,omitempty"`
 	Rule
+	// Inferred is set if a scan chose the rule, and Owner if dbt names one.
+	Inferred *Inferred `json:"inferred,omitempty"`
+	Owner string `json:"owner,omitempty"`
 	// Range is the days that were audited, and RequestedRange is what was asked for.
 	Range          Range  `json:"range"`
 	RequestedRange Range  `json:"requested_range"`

@@ -35,6 +35,8 @@ type Rule struct {
 	DiffColumn string `json:"diff_column,omitempty"`
 	// RevisionColumn makes each row replace its key's rows of lower revision.
 	RevisionColumn string `json:"revision_column,omitempty"`
+	// Where is a condition in the user's own SQL. Only the rows that meet it are audited, and they cannot be repaired.
+	Where string `json:"where,omitempty"`
 	// MeasureColumns are added up, and the rows are broken down by ByColumn.
 	MeasureColumns []string `json:"measure_columns,omitempty"`
 	ByColumn       string   `json:"by_column,omitempty"`

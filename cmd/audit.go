@@ -135,7 +135,8 @@ func (a *app) printAudit(tables []audit.Table, samplesUnasked bool) error {
 	}
 	result := audit.Result{SchemaVersion: audit.SchemaVersion, GeneratedAt: now.Truncate(time.Second), Tables: tables}
 	// At a terminal, the error alone says all there is of a lone table that failed.
-	errorSaysAll := tables[0].Status == audit.StatusFailed && s.Format == report.Table && s.Output == "" && s.ConfigPath == ""
+	errorSaysAll := tables[0].Status == audit.StatusFailed && s.Format == report.Table && s.Output == "" &&
+		s.ConfigPath == "" && s.Command != spec.Scan
 	if !errorSaysAll {
 		if err := a.emitReport(s.Output, result, nil, report.Options{Format: s.Format}); err != nil {
 			return err

@@ -20,7 +20,8 @@ func (a *app) demoCommand() *cobra.Command {
 		Short: "Write a table with a real kind of incident in it, and audit it",
 		Long: `Write DIR/warehouse.duckdb and DIR/history.csv, and run the ordinary audit on
 them. In the made-up data a pipeline stalls for 66 hours, and three days of
-events are stored twice. DIR is ` + demoFolder + ` unless you name another.
+events are stored twice. The database has six small tables too, three of them
+faulty, for unreplay scan. DIR is ` + demoFolder + ` unless you name another.
 
 Running it again starts afresh. It never overwrites a file that it did not make.`,
 		Example: `  unreplay demo

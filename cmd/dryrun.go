@@ -31,7 +31,10 @@ func estimateText(r run.Estimate) string {
 		if !statement.Certain {
 			when = ", only where keys repeat, so at most"
 		}
-		fmt.Fprintf(&text, "-- %s%s: %s\n%s\n", statement.Purpose, when, words.Bill(statement.Bytes), statement.SQL)
+		fmt.Fprintf(&text, "-- %s%s: %s\n%s\n", words.Plain(statement.Purpose), when, words.Bill(statement.Bytes), statement.SQL)
+	}
+	for _, problem := range r.Unpriced {
+		fmt.Fprintf(&text, "-- Not priced: %s\n", words.Plain(problem))
 	}
 	fmt.Fprintf(&text, "-- Dry run: nothing was run or billed.\n-- Estimate: %s.\n", words.Bill(r.Bytes))
 	if r.MostBytes > r.Bytes {

@@ -27,6 +27,9 @@ func (a *app) tellGitHub(result audit.Result) {
 		if table.Status == audit.StatusFailed {
 			a.annotate("error", table.Name+": not audited", table.Error)
 		}
+		if table.Status == audit.StatusUnchecked {
+			a.annotate("notice", table.Name+": not checked", table.Skipped[0].Reason)
+		}
 		for _, finding := range table.Findings {
 			level := "warning"
 			if finding.Accepted {

@@ -18,10 +18,9 @@ func (a *app) initCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "init SOURCE",
 		Short: "Write a commented " + config.Name + " for a table",
-		Long: `Propose the table's key, time and delivery columns, and write them to
-` + config.Name + ` for you to check. It knows the columns that Pub/Sub, Airbyte, dlt,
-Fivetran, Stitch, Segment, Snowplow and Kafka sinks add. It tries its choice with
-an audit, except on BigQuery, where it reads only the schema.
+		Long: `Work out the table's key, time and delivery columns, as scan does, and write them
+to ` + config.Name + ` with the evidence, for you to check. It tries its choice with an
+audit, except on BigQuery, where it only looks at the first rows, for free.
 
 Any flag of audit that you give is written too. It never overwrites a file.`,
 		Example: `  unreplay init warehouse.duckdb --table events
@@ -67,18 +66,24 @@ func (a *app) writeConfig(ctx context.Context, name, source string) error {
 	if err := a.emit(path, draft.Write); err != nil {
 		return err
 	}
-	next := []string{"unreplay", "audit"}
-	if path != config.Name {
-		next = append(next, "--config", path)
-	}
+	table := draft.Tables[0]
 	var s layout.Screen
-	s.Say("WROTE", fmt.Sprintf("%s, with the table %s.", path, draft.Name))
-	s.Say("Rule", draft.Summary())
-	s.Say("Tried", draft.Trial)
+	s.Say("WROTE", fmt.Sprintf("%s, with the table %s.", path, table.Name))
+	s.Say("Rule", table.Summary())
+	s.Say("Why", strings.Join(table.Audit.Inferred.Evidence, " "))
+	s.Say("Tried", table.Trial)
 	s.Say("Next", "Check those columns in the file, and then run:")
-	s.Command("", next)
+	s.Command("", auditWith(path))
 	return a.emit("", func(w io.Writer) error {
 		_, err := io.WriteString(w, s.Render(a.style("")))
 		return err
 	})
+}
+
+// auditWith is the command that audits every table of a configuration.
+func auditWith(path string) []string {
+	if path == config.Name {
+		return []string{"unreplay", "audit"}
+	}
+	return []string{"unreplay", "audit", "--config", path}
 }

@@ -51,6 +51,7 @@ Exit codes:
   4    a repair or undo was refused or failed its proof, and nothing changed
   130  interrupted`,
 		Example: `  unreplay demo
+  unreplay scan warehouse.duckdb
   unreplay audit warehouse.duckdb --table events --history history.csv
   unreplay audit bq://project.dataset.events --last 7d --dry-run
   unreplay dedupe plan warehouse.duckdb --table events --plan-file plan.json
@@ -65,7 +66,8 @@ Exit codes:
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	a.addFlags(root, root.PersistentFlags(), a.spec.SettingsOf(spec.Global)...)
-	root.AddCommand(a.demoCommand(), a.auditCommand(), a.dedupeCommand(), a.reportCommand(), a.initCommand(), a.alertsCommand())
+	root.AddCommand(a.demoCommand(), a.scanCommand(), a.auditCommand(), a.dedupeCommand())
+	root.AddCommand(a.reportCommand(), a.initCommand(), a.alertsCommand())
 	return root
 }
 

@@ -29,8 +29,12 @@ func writeCSV(w io.Writer, result audit.Result) error {
 		for _, finding := range t.Findings {
 			codes = append(codes, finding.Code)
 		}
+		problem := t.Error
+		if t.Status == audit.StatusUnchecked {
+			problem = skipReason(t, "duplicates")
+		}
 		count := func(n int64, counted bool) string {
-			if !counted || t.Status == audit.StatusFailed {
+			if !counted || !wasChecked(t) {
 				return ""
 			}
 			return strconv.FormatInt(n, 10)
@@ -38,7 +42,7 @@ func writeCSV(w io.Writer, result audit.Result) error {
 		add := func(date string, day audit.Day, cause audit.CauseKind) {
 			line := []string{cell(t.Name), date, count(day.Rows, true), count(day.Copies, len(t.Key) > 0),
 				count(expectedRows(day), day.Expected != nil), cell(string(day.Volume)), cell(string(cause)),
-				cell(string(t.Status)), cell(strings.Join(codes, " ")), cell(t.Error)}
+				cell(string(t.Status)), cell(strings.Join(codes, " ")), cell(problem)}
 			for _, name := range measures {
 				line = append(line, day.Measures[name].Stored.String(), day.Measures[name].Corrected.String())
 			}

@@ -71,8 +71,11 @@ func writeJUnit(w io.Writer, result audit.Result) error {
 				checks = append(checks, skip.Check)
 			}
 		}
-		if t.Status == audit.StatusFailed {
+		switch t.Status {
+		case audit.StatusFailed:
 			checks = checks[:2]
+		case audit.StatusUnchecked:
+			checks = checks[:1]
 		}
 		for _, check := range checks {
 			suite.add(junitCaseOf(t, check))

@@ -21,10 +21,17 @@ func writeMarkdown(p *layout.Page, result audit.Result, plans []*dedupe.Plan, op
 	all := stories(result, plans, options.AuditedAt)
 	level := 1
 	if len(all) != 1 {
+		if len(all) > 0 && all[0].Inferred != nil {
+			slices.SortStableFunc(all, func(a, b *story) int { return worstFirst(a.Table, b.Table) })
+		}
 		overview(p, all)
 		level++
 	}
 	for _, s := range all {
+		// A scan may have hundreds of healthy tables, of which the overview says enough.
+		if len(all) > 1 && s.Inferred != nil && len(s.Findings) == 0 {
+			continue
+		}
 		chapter{Page: p, story: s, options: options, level: level}.write()
 	}
 }
@@ -34,7 +41,7 @@ func overview(p *layout.Page, all []*story) {
 	g := layout.TextGrid("Table", "Status", "Rows", "Copies", "What the audit found")
 	g.Numeric[2], g.Numeric[3] = true, true
 	for _, s := range all {
-		audited := s.Status != audit.StatusFailed
+		audited := wasChecked(s.Table)
 		rows := numberOrDash(s.Totals.Rows, audited)
 		copies := numberOrDash(s.Totals.Copies, audited && len(s.Key) > 0)
 		g.Add(s.Name, s.status(), rows, copies, headline(s.Table))
@@ -63,6 +70,9 @@ func (c chapter) write() {
 		c.Paragraph(c.status()+".", headline(c.Table))
 		c.Paragraph("", fmt.Sprintf("It was tried at %s, and says nothing of the table's rows.", c.clock(c.at)))
 		c.Bill(c.BytesBilled)
+	case c.Status == audit.StatusUnchecked:
+		c.Paragraph(c.status()+".", headline(c.Table))
+		c.List(evidenceOf(c.Table))
 	case len(c.Findings) == 0:
 		c.Paragraph(c.status()+".", headline(c.Table))
 		c.chart()
@@ -124,7 +134,10 @@ func (c chapter) scope() {
 			limits = append(limits, fmt.Sprintf("The %s check was skipped: %s.", words.Spaced(skip.Check), skip.Reason))
 		}
 	}
-	c.List(slices.Concat(limits, c.Notes))
+	c.List(slices.Concat(evidenceOf(c.Table), limits, c.Notes))
+	if c.Owner != "" {
+		c.Paragraph("Owner.", c.Owner)
+	}
 	c.Bill(c.BytesBilled)
 	if c.Table.Command == "" {
 		return

@@ -19,10 +19,34 @@ func verdict(t audit.Table) string {
 	switch {
 	case t.Status == audit.StatusFailed:
 		return "FAILED"
+	case t.Status == audit.StatusUnchecked:
+		return "UNCHECKED"
 	case len(t.Findings) > 0:
 		return labelOf(t.Findings[0])
 	}
 	return "CLEAN"
+}
+
+// wasChecked reports a table whose counts mean something.
+func wasChecked(t audit.Table) bool {
+	return t.Status != audit.StatusFailed && t.Status != audit.StatusUnchecked
+}
+
+func skipReason(t audit.Table, check string) string {
+	for _, skip := range t.Skipped {
+		if skip.Check == check {
+			return skip.Reason
+		}
+	}
+	return ""
+}
+
+// evidenceOf says why a scan chose the table's rule.
+func evidenceOf(t audit.Table) []string {
+	if t.Inferred == nil || t.Totals.Rows == 0 {
+		return nil
+	}
+	return t.Inferred.Evidence
 }
 
 func labelOf(f audit.Finding) string {
@@ -37,6 +61,8 @@ func headline(t audit.Table) string {
 	switch {
 	case t.Status == audit.StatusFailed:
 		return "The audit did not finish: " + t.Error
+	case t.Status == audit.StatusUnchecked:
+		return "It was not checked: " + skipReason(t, "duplicates") + "."
 	case len(t.Findings) > 0:
 		return t.Findings[0].Message
 	}
@@ -47,7 +73,11 @@ func headline(t audit.Table) string {
 	if t.Baseline != "" {
 		passed = append(passed, "no unusual day")
 	}
-	return fmt.Sprintf("%s, with %s.", words.Rows(t.Totals.Rows), words.List(passed, 2))
+	rows := words.Rows(t.Totals.Rows)
+	if t.Where != "" {
+		rows += " where " + t.Where
+	}
+	return fmt.Sprintf("%s, with %s.", rows, words.List(passed, 2))
 }
 
 // zoneOf is the zone that the table's days are cut in. Every time in its report is given in it.
@@ -63,6 +93,9 @@ func scopeOf(t audit.Table) string {
 	text := words.Rows(t.Totals.Rows)
 	if !t.Range.IsWhole() {
 		text += fmt.Sprintf(", %s (%s)", t.Range, t.TZ)
+	}
+	if t.Where != "" {
+		text += ", where " + t.Where
 	}
 	if len(t.Key) > 0 {
 		text += ", by key " + strings.Join(t.Key, " + ")

@@ -14,49 +14,13 @@ const (
 	screenHeight    = 24
 )
 
-// audits gives several tables a line each, after the details of those that need attention.
-func (s screen) audits(tables []audit.Table) {
-	if len(tables) == 1 {
-		s.audit(tables[0])
-		return
-	}
-	for _, t := range tables {
-		if t.Status != audit.StatusClean {
-			s.audit(t)
-		}
-	}
-	s.Gap()
-	s.Say("Summary", words.Count(len(tables), "table", "tables")+":")
-	for _, t := range tables {
-		var notes []string
-		for _, finding := range t.Findings {
-			if finding.Code == "copies" {
-				notes = append(notes, words.Copies(t.Totals.Copies))
-			} else {
-				notes = append(notes, finding.Code)
-			}
-		}
-		summary := fmt.Sprintf("%s in %s.", words.List(notes, 6), words.Rows(t.Totals.Rows))
-		if t.Status == audit.StatusFailed {
-			summary = "not audited."
-		} else if len(notes) == 0 {
-			summary = headline(t)
-			for _, skip := range t.Skipped {
-				if skip.Check != "cause" {
-					summary += fmt.Sprintf(" Skipped %s: %s.", words.Spaced(skip.Check), skip.Reason)
-				}
-			}
-		}
-		s.Say(verdict(t), t.Name+": "+summary)
-	}
-}
-
 // audit answers first: is it bad, how many rows, which days, why, and what to run next.
 func (s screen) audit(t audit.Table) {
 	s.Gap()
 	start := s.Height()
 	s.Say(verdict(t), t.Name+": "+headline(t))
-	if t.Status == audit.StatusFailed {
+	if !wasChecked(t) {
+		s.SayEach("Evidence", evidenceOf(t))
 		return
 	}
 	incidents := largest(t.Incidents, screenIncidents)
@@ -144,6 +108,10 @@ func (s screen) incidents(t audit.Table, shown []audit.Incident) {
 func (s screen) footnotes(t audit.Table) {
 	s.Gap()
 	s.Say("Checked", scopeOf(t))
+	s.SayEach("Evidence", evidenceOf(t))
+	if t.Owner != "" {
+		s.Say("Owner", t.Owner)
+	}
 	if t.Baseline != "" {
 		s.Say("Baseline", t.Baseline)
 	}

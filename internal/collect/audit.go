@@ -29,12 +29,24 @@ type Request struct {
 	AddHistory func(ctx context.Context, counted audit.Table, in *audit.Input) error
 }
 
+// WithoutRange returns the request for all of a table. If that is more than was asked for, the audit has the note.
+func (r Request) WithoutRange(note string) Request {
+	if !r.Input.Range.IsWhole() || !r.ChangedSince.IsZero() {
+		r.Input.Notes = slices.Concat(r.Input.Notes, []string{note})
+	}
+	r.Input.Range = audit.Range{}
+	r.ChangedSince = time.Time{}
+	r.Needs.Days = false
+	return r
+}
+
 // Audited is a finished audit, with what a plan needs to go on from it.
 type Audited struct {
 	Table   audit.Table
 	Source  *sqlgen.Source
 	Repeats sqlgen.Window
-	Clues   audit.Clues
+	// Input is all that was counted.
+	Input audit.Input
 }
 
 // auditor is an audit under way. Each of its steps adds to the request's Input.
@@ -82,7 +94,7 @@ func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited,
 			return Audited{}, err
 		}
 	}
-	return Audited{a.analyze(), source, a.repeats, a.Input.Clues}, nil
+	return Audited{a.analyze(), source, a.repeats, a.Input}, nil
 }
 
 // newAuditor completes the request's input with what is known before any row is counted.
@@ -94,7 +106,7 @@ func newAuditor(reader engine.Reader, source *sqlgen.Source, request Request) *a
 		rule.LookaheadDays = rule.LookbackDays
 	}
 	in.Rule = *rule
-	in.Notes = slices.Concat(reader.Notes(), source.Notes)
+	in.Notes = slices.Concat(in.Notes, reader.Notes(), source.Notes)
 	if files, ok := reader.(engine.Incomplete); ok {
 		in.UnreadFiles = files.Unread()
 	}

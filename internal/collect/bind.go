@@ -64,6 +64,7 @@ func (b *binder) bind(ctx context.Context) (*sqlgen.Source, error) {
 		return nil, err
 	}
 	for _, step := range []func(context.Context) error{
+		b.checkWhere,
 		b.checkMembers,
 		b.chooseTimeFormat,
 		b.chooseArrivalFormat,
@@ -85,6 +86,30 @@ func (b *binder) bind(ctx context.Context) (*sqlgen.Source, error) {
 	source.Notes = b.notes
 	return source, nil
 }
+
+// checkWhere blames the user's condition for a query that fails only with it. A billed engine's own estimate does that.
+func (b *binder) checkWhere(ctx context.Context) error {
+	if b.rule.Where == "" || isBilled(b.reader) {
+		return nil
+	}
+	if _, err := b.reader.Query(ctx, sqlgen.NewSource(b.table, audit.Rule{}).NoRows()); err != nil {
+		return err
+	}
+	_, err := b.reader.Query(ctx, sqlgen.NewSource(b.table, audit.Rule{Where: b.rule.Where}).NoRows())
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	advice := "write it as it would follow WHERE in this engine's SQL"
+	if b.table.StagedText != nil {
+		advice = "a file's cells are text, so write CAST(amount AS DOUBLE) > 5, and its delivery columns cannot be used"
+	}
+	return fault.Inputf("--where cannot be used: %s (%s)", advice, err.Error())
+}
+
+// NoKeyColumn is the error for a key that the table does not have.
+type NoKeyColumn struct{ error }
+
+func (e NoKeyColumn) Unwrap() error { return e.error }
 
 // findColumns does all that needs no query: it spells the rule's columns as the table does, and checks their roles.
 func (b *binder) findColumns() error {
@@ -119,6 +144,9 @@ func (b *binder) findColumns() error {
 	}
 	if !convention.IsWholeRow(rule.Key) {
 		rule.Key = findAll("--key", rule.Key, b.OptionalKey)
+	}
+	if problem != nil {
+		return NoKeyColumn{problem}
 	}
 	rule.TimeColumn = find("--time-column", rule.TimeColumn, b.OptionalTime)
 	rule.ArrivalColumn = find("--arrival-column", rule.ArrivalColumn, b.removesNothing && rule.DiffColumn == "")

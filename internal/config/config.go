@@ -3,6 +3,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -93,7 +94,7 @@ func Parse(path string, text []byte, keys []Key) (*File, error) {
 }
 
 func (f *File) readTables(top mapping) (err error) {
-	known := []string{keyRate, keyAccept}
+	known := []string{keySource, keyRate, keyAccept}
 	for _, key := range f.keys {
 		known = append(known, key.Name)
 	}
@@ -107,12 +108,16 @@ func (f *File) readTables(top mapping) (err error) {
 		return f.Errorf(max(top.line, lineOf(list)), "tables must list at least one table, each starting with - name:")
 	}
 	for _, node := range list.Content {
-		table, err := f.mapping(node, "a table", append(known, keyName, keySource))
+		table, err := f.mapping(node, "a table", append(known, keyName))
 		if err != nil {
 			return err
 		}
 		for _, key := range []string{keyName, keySource} {
-			if value := table.get(key); value == nil || value.Kind != yaml.ScalarNode || value.Tag == "!!null" || value.Value == "" {
+			value := table.get(key)
+			if key == keySource {
+				value = f.sourceOf(table)
+			}
+			if value == nil || value.Kind != yaml.ScalarNode || value.Tag == "!!null" || value.Value == "" {
 				return f.Errorf(table.line, "this table needs a %s", key)
 			}
 		}
@@ -127,6 +132,11 @@ func (f *File) readTables(top mapping) (err error) {
 		f.tables = append(f.tables, table)
 	}
 	return nil
+}
+
+// sourceOf returns a table's own source, or else the default one, or nil.
+func (f *File) sourceOf(table mapping) *yaml.Node {
+	return cmp.Or(table.get(keySource), f.defaults.get(keySource))
 }
 
 // Names lists the tables, in order.

@@ -8,65 +8,92 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/convention"
-	"github.com/unreplay/unreplay/internal/discover"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
-// Draft is a first configuration, for one table.
+// Draft is a first configuration.
 type Draft struct {
-	Name, Source string
-	discover.Proposal
-	// Settings are the other flags to write.
-	Settings       []Setting
+	// Source, if set, is that of every table. Defaults are the other settings that they share.
+	Source         string
+	Defaults       []Setting
 	PasswordAdvice string
+	Tables         []DraftTable
+}
+
+// DraftTable is a table and the rule that was inferred for it.
+type DraftTable struct {
+	Name, Source string
+	// Settings are the flags to write, besides the rule.
+	Settings []Setting
+	// Audit has the rule and its evidence.
+	Audit audit.Table
+	// Trial says what an audit made of the rule.
+	Trial string
+	// LeftOut, if set, says why the table is written as a comment.
+	LeftOut string
 }
 
 // Summary says the rule in a sentence.
-func (d Draft) Summary() string {
-	text := "The key is " + strings.Join(d.Rule.Key, " + ")
-	if d.hasNoKey() {
+func (t DraftTable) Summary() string {
+	rule := t.Audit.Rule
+	text := "The key is " + strings.Join(rule.Key, " + ")
+	if convention.IsWholeRow(rule.Key) {
 		text = "No column looks like an event's id, so whole rows are compared"
 	}
-	if d.Rule.TimeColumn != "" {
-		text += ", and the time is " + d.Rule.TimeColumn
+	if rule.TimeColumn != "" {
+		text += ", and the time is " + rule.TimeColumn
 	}
-	if len(d.Rule.DeliveryColumns) > 0 {
-		text += ". Copies may differ in " + words.List(d.Rule.DeliveryColumns, 8)
+	if len(rule.DeliveryColumns) > 0 {
+		text += ". Copies may differ in " + words.List(rule.DeliveryColumns, 8)
 	}
 	return text + "."
 }
 
-func (d Draft) hasNoKey() bool { return convention.IsWholeRow(d.Rule.Key) }
-
-func (d Draft) unusedGenerated() []string {
-	return slices.DeleteFunc(slices.Clone(d.Generated), func(name string) bool { return slices.Contains(d.Rule.Key, name) })
+// drafter writes lines, each after an indent.
+type drafter struct {
+	strings.Builder
+	indent string
 }
 
-// drafter writes the lines of one table.
-type drafter struct{ strings.Builder }
+func (w *drafter) line(text string) { w.WriteString(w.indent + text + "\n") }
 
 func (w *drafter) comment(text string) {
-	line := "    #"
+	line := "#"
 	for word := range strings.FieldsSeq(words.Plain(text)) {
-		if len(line)+1+len(word) > 80 && line != "    #" {
-			w.WriteString(line + "\n")
-			line = "    #"
+		if len(w.indent+line+word) >= 80 && line != "#" {
+			w.line(line)
+			line = "#"
 		}
 		line += " " + word
 	}
-	w.WriteString(line + "\n")
+	w.line(line)
 }
 
-func (w *drafter) set(key string, listed bool, values ...string) {
+func (w *drafter) set(key, value string) {
+	if value != "" {
+		w.line(key + ": " + quote(value))
+	}
+}
+
+func (w *drafter) list(key string, values []string) {
 	quoted := make([]string, len(values))
 	for i, value := range values {
 		quoted[i] = quote(value)
 	}
-	if listed {
-		fmt.Fprintf(w, "    %s: [%s]\n", key, strings.Join(quoted, ", "))
-	} else {
-		fmt.Fprintf(w, "    %s: %s\n", key, quoted[0])
+	if len(values) > 0 {
+		w.line(key + ": [" + strings.Join(quoted, ", ") + "]")
+	}
+}
+
+func (w *drafter) setAll(settings []Setting) {
+	for _, s := range settings {
+		if s.Listed {
+			w.list(s.Key, s.Values)
+		} else {
+			w.set(s.Key, s.Values[0])
+		}
 	}
 }
 
@@ -84,38 +111,79 @@ func quote(value string) string {
 	return strconv.Quote(strings.ReplaceAll(value, "${", "$${"))
 }
 
-// Write writes the file, with the settings that a scheduled run may want as comments.
+// Write writes the file, with the evidence and the settings that a scheduled run may want as comments.
 func (d Draft) Write(out io.Writer) error {
 	var w drafter
-	fmt.Fprintf(&w, `# "unreplay audit" checks every table here, and "unreplay audit @NAME" one.
-# A key is any flag, spelled with underscores. ${VAR} is read from the
-# environment, and paths are from this file's folder.
-version: %d
-
-defaults:
-  fail_on: error # or warning, or never
-
-tables:
-  - name: %s
-`, Version, quote(d.Name))
-	if d.PasswordAdvice != "" {
+	w.comment(`"unreplay audit" checks every table here, and "unreplay audit @NAME" one. A key is any flag, spelled with underscores. ` +
+		"${VAR} is read from the environment, and paths are from this file's folder.")
+	w.comment("The key identifies an event, and the loader writes the delivery columns: " +
+		"a repair takes rows that differ only in those for one event, so check both.")
+	fmt.Fprintf(&w, "version: %d\n\ndefaults:\n", Version)
+	w.indent = "  "
+	if d.Source != "" && d.PasswordAdvice != "" {
 		w.comment(d.PasswordAdvice)
 	}
-	w.set(keySource, false, d.Source)
-	for _, s := range d.Settings {
-		w.set(s.Key, s.Listed, s.Values...)
+	w.set(keySource, d.Source)
+	w.setAll(d.Defaults)
+	if !hasKey(d.Defaults, "fail_on") {
+		w.line("fail_on: error # or warning, or never")
 	}
-	d.writeRule(&w)
+	w.WriteString("\ntables:")
+	for _, table := range d.Tables {
+		w.WriteString("\n")
+		d.writeTable(&w, table)
+	}
 	w.WriteString("\n")
-	for _, idea := range [][3]string{
+	w.indent = "    "
+	d.writeIdeas(&w)
+	_, err := io.WriteString(out, w.String())
+	return err
+}
+
+func (d Draft) writeTable(w *drafter, t DraftTable) {
+	w.indent = "  "
+	if t.LeftOut != "" {
+		w.comment(fmt.Sprintf("%s is left out: %s", t.Name, t.LeftOut))
+		w.indent += "# "
+	}
+	w.set("- "+keyName, t.Name)
+	w.indent += "  "
+	if t.Source != "" && d.PasswordAdvice != "" {
+		w.comment(d.PasswordAdvice)
+	}
+	w.set(keySource, t.Source)
+	w.setAll(t.Settings)
+	if t.LeftOut != "" {
+		return
+	}
+	rule := t.Audit.Rule
+	w.comment(strings.Join(t.Audit.Inferred.Evidence, " ") + " " + t.Trial)
+	w.list("key", rule.Key)
+	w.set("time_column", rule.TimeColumn)
+	w.list("delivery_columns", rule.DeliveryColumns)
+	w.set("arrival_column", rule.ArrivalColumn)
+	w.set("where", rule.Where)
+	if column := t.Audit.LooksLike.DiffColumn; column != "" {
+		w.comment("If 1 adds a row and -1 retracts it, set this, and arrival_column to what orders the changes.")
+		w.set("# diff_column", column)
+	}
+	if t.Audit.Inferred.Confidence == audit.ConfidenceLow {
+		w.comment("The key is a guess, so its repeats are only a warning and cannot be repaired. Remove this once you are sure of it.")
+		w.set("confidence", string(audit.ConfidenceLow))
+	}
+}
+
+func (d Draft) writeIdeas(w *drafter) {
+	given := slices.Concat(d.Defaults, d.Tables[0].Settings)
+	for _, idea := range []struct{ key, value, about string }{
 		{"last", "7d", "Audit only the latest days. A replay onto older ones is then missed."},
 		{"changed_since", "36h", "Or audit the days that have received rows, however old. It needs BigQuery, or an arrival column of times."},
 		{"subscription", "my-subscription", "To learn the cause, name the pipeline: also job, region and project."},
 		{keyRate, "0.1%", "Let a trickle of copies pass."},
 	} {
-		if !slices.ContainsFunc(d.Settings, func(s Setting) bool { return s.Key == idea[0] }) {
-			w.comment(idea[2])
-			fmt.Fprintf(&w, "    # %s: %s\n", idea[0], idea[1])
+		if !hasKey(given, idea.key) {
+			w.comment(idea.about)
+			w.line("# " + idea.key + ": " + idea.value)
 		}
 	}
 	w.comment("A known finding stays visible, and fails again if it grows or expires.")
@@ -127,53 +195,4 @@ tables:
     #     reason: the repair is planned
     #     expires: 2026-02-01
 `)
-	_, err := io.WriteString(out, w.String())
-	return err
-}
-
-func (d Draft) writeRule(w *drafter) {
-	w.WriteString("\n")
-	about := "What identifies an event."
-	if d.hasNoKey() {
-		about = "No column looks like an event's id. This counts identical rows, which cannot be repaired; name the id if there is one."
-	}
-	if len(d.Rejected) > 0 {
-		about += fmt.Sprintf(" Not %s: too often empty, or shared by different rows.", strings.Join(d.Rejected, ", nor "))
-	}
-	if generated := d.unusedGenerated(); len(generated) > 0 {
-		about += fmt.Sprintf(" Not %s: made anew for each row, so it could never repeat.", strings.Join(generated, ", nor "))
-	}
-	w.comment(about + " Tried: " + d.Trial)
-	w.set("key", true, d.Rule.Key...)
-	if column := d.LooksLike.DiffColumn; column != "" {
-		w.comment("If 1 adds a row and -1 retracts it, set this, and arrival_column to what orders the changes.")
-		fmt.Fprintf(w, "    # diff_column: %s\n", quote(column))
-	} else if column := d.LooksLike.RevisionColumn; column != "" {
-		w.comment("If each row replaces the last of its key, set this.")
-		fmt.Fprintf(w, "    # revision_column: %s\n", quote(column))
-	}
-	if d.Rule.TimeColumn == "" {
-		w.comment("No column looks like a time. Without one, rows a day are not checked.")
-		w.WriteString("    # time_column: created_at\n")
-	} else {
-		w.comment("When it happened. Days are cut in UTC, unless you set tz.")
-		w.set("time_column", false, d.Rule.TimeColumn)
-	}
-	loader := "the loader"
-	if len(d.Loaders) > 0 {
-		loader = words.List(d.Loaders, len(d.Loaders))
-	}
-	w.comment(fmt.Sprintf("What %s writes, which may differ between copies. A repair takes rows that differ only in these for one event.", loader))
-	if len(d.Withheld) > 0 {
-		w.comment(fmt.Sprintf("It may write %s, but rows that differ only there could be separate events, versions or snapshots. "+
-			"Make sure that the key identifies an event before you name them.", words.List(d.Withheld, 8)))
-	}
-	if len(d.Rule.DeliveryColumns) == 0 {
-		w.WriteString("    # delivery_columns: [batch_id]\n    # arrival_column: loaded_at\n")
-		return
-	}
-	if w.set("delivery_columns", true, d.Rule.DeliveryColumns...); d.Rule.ArrivalColumn != "" {
-		w.comment("The one of those that says when a row landed.")
-		w.set("arrival_column", false, d.Rule.ArrivalColumn)
-	}
 }

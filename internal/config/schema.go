@@ -58,7 +58,8 @@ func (k Key) schema() schema {
 // WriteSchema writes the JSON Schema of a file with these keys, for editors.
 func WriteSchema(w io.Writer, keys []Key) error {
 	defaults := map[string]schema{
-		keyRate: typed("the share of the rows that may be copies, such as 0.001 or 0.1%", "number", "string"),
+		keySource: typed("bq://project.dataset.table, a postgres:// URL, a DuckDB database, or files", "string"),
+		keyRate:   typed("the share of the rows that may be copies, such as 0.001 or 0.1%", "number", "string"),
 		keyAccept: listOf("findings that stay visible, and fail only if they grow or expire", object(map[string]schema{
 			"code":    {Enum: tolerance.Codes()},
 			"from":    typed("the first day that it covers", "string"),
@@ -70,13 +71,12 @@ func WriteSchema(w io.Writer, keys []Key) error {
 	}
 	table := maps.Clone(defaults)
 	table[keyName] = typed("what reports call the table, and what follows @ in a command", "string", "number")
-	table[keySource] = typed("bq://project.dataset.table, a postgres:// URL, a DuckDB database, or files", "string")
 	for _, key := range keys {
 		if defaults[key.Name] = key.schema(); !key.WholeRun {
 			table[key.Name] = key.schema()
 		}
 	}
-	tables := listOf("the tables to audit", object(table, keyName, keySource))
+	tables := listOf("the tables to audit", object(table, keyName))
 	tables.MinItems = 1
 	shared := object(defaults)
 	shared.Type = append(shared.Type, "null")

@@ -43,7 +43,7 @@ func (f *File) Table(name string) (Table, error) {
 	if err != nil {
 		return t, err
 	}
-	source := f.tables[i].get(keySource)
+	source := f.sourceOf(f.tables[i])
 	if t.Source, err = f.scalar(keySource, source); err != nil {
 		return t, err
 	}

@@ -3,9 +3,11 @@ package demo
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
@@ -30,6 +32,11 @@ const (
 
 // tableComment is how the demo knows its own database.
 const tableComment = "Made-up events, written by unreplay demo."
+
+// otherTables makes the rest of a small warehouse, for a scan to tell the faulty tables from the healthy.
+//
+//go:embed warehouse.sql
+var otherTables string
 
 // Write makes the demo's files in a folder that exists, replacing only those of an earlier demo.
 func Write(ctx context.Context, engine duckdb.Engine, folder string, scale float64) error {
@@ -75,7 +82,7 @@ func checkOurs(ctx context.Context, engine duckdb.Engine, databasePath, historyP
 	return nil
 }
 
-// isOurDatabase reports whether the database holds the demo's table and nothing but what repairs of it left.
+// isOurDatabase reports whether the database holds the demo's tables and nothing but what repairs of it left.
 func isOurDatabase(ctx context.Context, engine duckdb.Engine, path string) (bool, error) {
 	if !duckdb.IsDatabase(path) {
 		return false, nil
@@ -88,9 +95,9 @@ func isOurDatabase(ctx context.Context, engine duckdb.Engine, path string) (bool
 	if _, err := session.Attach(ctx, path, true); err != nil {
 		return false, fmt.Errorf("cannot open %s: %w", path, err)
 	}
-	tables, err := session.Query(ctx, `SELECT table_name, table_comment FROM information_schema.tables
+	comments, err := session.Query(ctx, `SELECT DISTINCT table_comment FROM information_schema.tables
 		WHERE table_catalog = current_database() AND NOT starts_with(table_name, 'unreplay_')`)
-	ours := len(tables) == 1 && tables[0][0] == Table && tables[0][1] == tableComment
+	ours := len(comments) == 1 && comments[0][0] == tableComment
 	if err != nil || !ours {
 		return false, err
 	}
@@ -135,7 +142,8 @@ func writeDatabase(ctx context.Context, engine duckdb.Engine, path string, all [
 			return err
 		}
 	}
-	return session.Exec(ctx, "COMMIT", "CHECKPOINT")
+	progress.Step(ctx, "Write the other tables")
+	return session.Exec(ctx, strings.ReplaceAll(otherTables, ":comment", duckdb.Literal(tableComment)), "COMMIT", "CHECKPOINT")
 }
 
 // insertDay makes a day's events from the seed alone, so that inserting a day twice gives copies.

@@ -1,87 +1,146 @@
 package discover
 
 import (
+	"cmp"
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/discover/loader"
-	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
-// mostKeys bounds the ids that are tried for their names alone.
-const mostKeys = 4
+const (
+	// mostIDs bounds the single columns that are tried, and mostDimensions the columns that are combined.
+	mostIDs, mostDimensions = 3, 10
+)
 
-// schema is what is known of a table before any row is read.
-type schema struct {
-	name    string
-	columns []sqlgen.Column
-	keys    engine.Keys
-	loaders loader.Table
+// candidate is a key to try.
+type candidate struct {
+	key []string
+	// evidence says why, in a sentence.
+	evidence string
+	// declared is set if the user, dbt or the catalog gave it.
+	declared bool
+	// namesEvent is set if it is said to identify an event, so that its conflicts are faults, and no other key need be tried.
+	namesEvent bool
+	// isContent is set if it is no id, but columns that happen to tell rows apart.
+	isContent bool
+	// where limits the rows of which it is said.
+	where string
 }
 
-// present spells the wanted columns as the table does, and leaves out those that it lacks.
-func (s schema) present(wanted ...string) (found []string) {
-	for _, name := range wanted {
-		found = append(found, s.matching(func(c sqlgen.Column) bool { return strings.EqualFold(strings.TrimSpace(c.Name), name) })...)
-	}
-	return found
-}
+func spell(key []string) string { return strings.Join(key, " + ") }
 
-func (s schema) matching(wanted func(sqlgen.Column) bool) (found []string) {
-	for _, column := range s.columns {
-		if column.StoredAs == "" && wanted(column) {
-			found = append(found, column.Name)
+// candidates lists what might identify an event, the likeliest first. It ends with a key that is made of content.
+func (t *table) candidates() []candidate {
+	var all []candidate
+	for _, key := range t.keys.Declared {
+		if len(except(key, t.namedDelivery())) == len(key) {
+			all = append(all, candidate{key: key, evidence: fmt.Sprintf("The catalog declares %s as a key.", spell(key)), declared: true})
 		}
 	}
-	return found
+	all = append(all, t.ids()...)
+	for _, key := range t.loaders.MessageKeys {
+		all = append(all, candidate{key: key, evidence: fmt.Sprintf("The loader records each message's %s.", spell(key))})
+	}
+	return append(all, t.grain())
 }
 
-// deliveryColumns lists what the loader or the table itself writes, with the arrivals first.
-func (s schema) deliveryColumns() []string {
-	return distinct(s.loaders.With(loader.Arrival), s.loaders.With(loader.Delivery, loader.RowID), s.keys.Generated)
+// ids lists the single columns that may be an event's own id: by name first, and then by their values.
+func (t *table) ids() []candidate {
+	eventNames := distinct(t.loaders.Keys, t.named(convention.DefaultKey), where(t.names, t.loaders.NamesEvent))
+	likely := distinct(eventNames, t.named(strings.TrimSuffix(t.name, "s")+"_id", "id", "uuid"), where(t.names, loader.IsEventIDName))
+	var ids []candidate
+	for _, name := range distinct(likely, t.withShape(code), t.withShape(integer), t.withShape(word)) {
+		role := t.role(name)
+		isFilled := 2*t.profiles[name].filled >= len(t.records)
+		if !isFilled || (role != loader.Unknown && role != loader.Position) || len(ids) == mostIDs {
+			continue
+		}
+		namesEvent := slices.Contains(eventNames, name)
+		isNamed := slices.Contains(likely, name)
+		switch {
+		case namesEvent && (len(t.records) < fewestRows || t.mayIdentify(name, 0.5)), isNamed && len(t.records) < fewestRows:
+			ids = append(ids, candidate{key: []string{name}, evidence: name + " is named as an id.", namesEvent: namesEvent})
+		case (isNamed || t.looksLikeID(name)) && t.mayIdentify(name, 0.9):
+			evidence := fmt.Sprintf("%s has a value of its own for nearly every different row among the first %s.",
+				name, words.Number(int64(len(t.records))))
+			ids = append(ids, candidate{key: []string{name}, evidence: evidence})
+		}
+	}
+	return ids
 }
 
-// candidateKeys lists what might identify an event, the likeliest first. A key that is made for each row is never one of them.
-// A loader's message ids miss an event that was published twice, so if audits will try the keys, any other id comes before them.
-func (s schema) candidateKeys(willTry bool) [][]string {
-	isDelivery := func(name string) bool { return slices.Contains(s.deliveryColumns(), name) }
-	declared := slices.DeleteFunc(slices.Clone(s.keys.Declared), func(key []string) bool { return slices.ContainsFunc(key, isDelivery) })
+// looksLikeID tells an id from an amount, and takes words for one only in a table with no time, such as a list of countries.
+func (t *table) looksLikeID(name string) bool {
+	p := t.profiles[name]
+	if p.shape == word {
+		return len(t.ownTime()) == 0 && len(t.records) > 2
+	}
+	return p.shape == code || t.origin(name) != ofEvent || (p.isDense() && !p.isSmallNumber()) || p.least >= 1e9 ||
+		(p.isDense() && len(t.records) >= fewestRows && 2*p.distinct >= len(t.records)) ||
+		rises(t.records, name) || rises(t.byTime, name)
+}
 
-	own := strings.TrimSuffix(s.name, "s") + "_id"
-	usual := s.present(convention.DefaultKey, "eventid", "event_uuid", own, "message_id", "messageid", "insert_id", "id", "uuid")
-	likely := slices.DeleteFunc(distinct(s.loaders.Keys, usual), isDelivery)
-	others := s.matching(func(c sqlgen.Column) bool {
-		return loader.IsEventIDName(c.Name) && s.loaders.Role(c.Name) == loader.Unknown && !isDelivery(c.Name) && !slices.Contains(likely, c.Name)
+// mayIdentify reports a column that is there at most three times, and at least some share of whose values mean one content.
+func (t *table) mayIdentify(name string, share float64) bool {
+	filled := slices.DeleteFunc(slices.Clone(t.records), func(r record) bool { return r[name] == "" })
+	values := countDistinct(filled, name)
+	contents := countDistinct(filled, append(t.content(), name)...)
+	return 3*values >= len(filled) && float64(values) >= share*float64(contents)
+}
+
+// grain finds the fewest and coarsest columns that tell the sample's different rows apart, as a day, a shop and a product do.
+func (t *table) grain() candidate {
+	time := t.ownTime()
+	target := countDistinct(t.records, distinct(t.content(), time)...)
+	dimensions := where(t.names, func(name string) bool {
+		p := t.profiles[name]
+		isContent := t.origin(name) == ofEvent || t.origin(name) == loadMark
+		return isContent && p.shape != decimal && p.distinct > 1 && !slices.Contains(time, name)
 	})
-	likely = likely[:min(len(likely), mostKeys)]
-	others = others[:min(len(others), mostKeys-len(likely))]
-	if willTry {
-		return slices.Concat(declared, each(likely), each(others), s.loaders.MessageKeys)
-	}
-	return slices.Concat(declared, each(likely), s.loaders.MessageKeys, each(others))
-}
+	slices.SortStableFunc(dimensions, func(a, b string) int { return cmp.Compare(t.rankAsDimension(a), t.rankAsDimension(b)) })
+	dimensions = dimensions[:min(len(dimensions), mostDimensions)]
 
-// candidateTimes lists what might be the event's time. A loader's time is the last resort, as a copy may have another.
-func (s schema) candidateTimes() []string {
-	times := distinct(
-		s.loaders.Times,
-		s.present(convention.DefaultTimeColumn, "event_time", "occurred_at", "timestamp", "created_at"),
-		s.loaders.With(loader.ValidFrom),
-		s.matching(func(c sqlgen.Column) bool { return c.Kind == sqlgen.KindTime }),
-		s.matching(func(c sqlgen.Column) bool { return c.Kind != sqlgen.KindOther && loader.IsTimeName(c.Name) }))
-	own := slices.DeleteFunc(slices.Clone(times), func(name string) bool { return s.loaders.Role(name).MayDiffer() })
-	return distinct(own, times)
-}
-
-func each(names []string) [][]string { return slices.Collect(slices.Chunk(names, 1)) }
-
-func distinct(lists ...[]string) (all []string) {
-	for _, name := range slices.Concat(lists...) {
-		if !slices.Contains(all, name) {
-			all = append(all, name)
+	var best []string
+	bestRoom := math.Inf(1)
+	var search func(key, rest []string, room float64)
+	search = func(key, rest []string, room float64) {
+		switch {
+		case room >= bestRoom:
+		case len(key) > 0 && room >= float64(target) && t.identifies(key, target):
+			best, bestRoom = key, room
+		case len(key) < len(time)+3:
+			for i, name := range rest {
+				search(append(slices.Clone(key), name), rest[i+1:], room*float64(t.profiles[name].distinct))
+			}
 		}
 	}
-	return all
+	search(time, dimensions, float64(countDistinct(t.records, time...)))
+	if best == nil || len(t.records) < fewestRows {
+		return wholeRow()
+	}
+	return candidate{key: best, isContent: true, evidence: fmt.Sprintf("%s tells the different rows apart, among the first %s.",
+		spell(best), words.Number(int64(len(t.records))))}
+}
+
+// identifies reports a key that tells apart all the rows whose content differs, of which there are target.
+func (t *table) identifies(key []string, target int) bool {
+	values := countDistinct(t.records, key...)
+	return values >= target && values == countDistinct(t.records, distinct(key, t.content())...)
+}
+
+// rankAsDimension puts ids and codes before other columns.
+func (t *table) rankAsDimension(name string) int {
+	if loader.IsIDName(name) || t.profiles[name].shape == code || t.role(name) == loader.Position {
+		return 0
+	}
+	return 1
+}
+
+func wholeRow() candidate {
+	return candidate{key: []string{convention.WholeRowKey}, evidence: "No columns identify a row, so whole rows are compared."}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
 // Driver is one kind of source. One that has only these methods can be audited, and not repaired.
@@ -17,10 +18,19 @@ type Driver interface {
 	Takes(source, setting string) bool
 	// Locate checks an origin as far as it can without connecting.
 	Locate(origin audit.Origin) (Location, error)
-	// Tables lists the tables of the database, dataset or folder that an origin names or lies in.
-	Tables(ctx context.Context, origin audit.Origin) ([]audit.Origin, error)
+	// Tables lists the tables of the database, dataset or folder that an origin names. It leaves out views, partitions and our own tables.
+	Tables(ctx context.Context, origin audit.Origin) ([]Listed, error)
 	// Open opens one table read-only. It is given the rule, as text is parsed only into the columns that the rule names.
 	Open(ctx context.Context, origin audit.Origin, rule audit.Rule) (Reader, error)
+}
+
+// Listed is one table of a database, dataset or folder.
+type Listed struct {
+	// Name has no schema in a folder.
+	sqlgen.Name
+	Origin audit.Origin
+	// Failure, if set, is why some tables could not be listed. The entry stands for them.
+	Failure error
 }
 
 // About describes a driver.
@@ -32,6 +42,8 @@ type About struct {
 	PasswordAdvice string
 	// DefaultDays, unless 0, is how far back an audit reads if it is given no range.
 	DefaultDays int
+	// AtOnce is how many of its tables a scan may read at the same time, if that is more than one.
+	AtOnce int
 	// Unavailable says why this build cannot use the driver.
 	Unavailable error
 }
@@ -64,6 +76,12 @@ type FilesDriver interface {
 	OpenToRepair(ctx context.Context, origin audit.Origin, rule audit.Rule) (Files, error)
 }
 
+// Reusable is a Driver that is slow to connect.
+type Reusable interface {
+	// Reuse returns a driver that opens the origin's tables, one at a time, on one connection. The caller must call release.
+	Reuse(ctx context.Context, origin audit.Origin) (reusing Driver, release func(), err error)
+}
+
 // SecretKeeper is a Driver whose sources may hold a password.
 type SecretKeeper interface {
 	// Admit keeps the password, and returns the source without it. Only that form may be shown, saved or opened.
@@ -77,6 +95,9 @@ type Billing interface {
 	Cap() int64
 	SetCap(bytes int64)
 }
+
+// ErrOverCap marks a statement that was not run, as it would cost more than is left of the run's cap.
+var ErrOverCap = errors.New("so it was not run")
 
 // Drivers is the drivers of one run, in the order in which they are asked about a source.
 type Drivers []Driver

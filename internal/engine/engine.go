@@ -50,6 +50,12 @@ type Incomplete interface {
 	Unread() []string
 }
 
+// Previewer is a Reader that can give its first rows for nothing, where a query would be billed.
+type Previewer interface {
+	// Preview gives at most limit rows, with times in ISO form and nested values as JSON.
+	Preview(ctx context.Context, limit int) (names []string, rows []Row, err error)
+}
+
 // Tracker is a Reader that knows when its rows were written.
 type Tracker interface {
 	// ChangedSince returns a condition that holds for each row written since then, and perhaps for others.

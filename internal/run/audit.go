@@ -2,12 +2,14 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileio/fileset"
 	"github.com/unreplay/unreplay/internal/spec"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -47,6 +49,14 @@ func (j *Job) Audit(ctx context.Context) (audit.Table, error) {
 func (j *Job) collect(ctx context.Context, request collect.Request) (audit.Table, error) {
 	ctx, done := j.Work(ctx)
 	defer done()
+	table, err := j.openAndAudit(ctx, request)
+	if _, lacksKey := errors.AsType[collect.NoKeyColumn](err); lacksKey && !j.Has("key") && j.Origin.Source != fileset.Stdin {
+		err = j.suggestKey(ctx, request, err)
+	}
+	return table, err
+}
+
+func (j *Job) openAndAudit(ctx context.Context, request collect.Request) (audit.Table, error) {
 	reader, err := j.driver().Open(ctx, request.Input.Origin, request.Input.Rule)
 	if err != nil {
 		return audit.Table{}, err
@@ -136,11 +146,15 @@ func (b *Batch) Audit(ctx context.Context) ([]audit.Table, error) {
 		}
 		tables = append(tables, table)
 	}
-	if len(unfinished) == 0 {
-		return tables, nil
+	return tables, unfinishedError(unfinished, len(tables))
+}
+
+// unfinishedError is nil if no table is named.
+func unfinishedError(names []string, all int) error {
+	if len(names) == 0 {
+		return nil
 	}
-	count := words.Count(int64(len(unfinished)), "table", "tables")
-	return tables, fmt.Errorf("%s of %d could not be finished: %s", count, len(tables), words.List(unfinished, 10))
+	return fmt.Errorf("%s of %d could not be finished: %s", words.Count(len(names), "table", "tables"), all, words.List(names, 10))
 }
 
 // shareCap holds a table to what is left of the run's cap. Where the run has only the default, a table's own cap stands.

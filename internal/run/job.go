@@ -28,6 +28,8 @@ type Job struct {
 	spec.Spec
 	runner  Runner
 	drivers engine.Drivers
+	// chosen, if set, is the source's driver.
+	chosen engine.Driver
 	// unattended is set for one of several tables: its steps bear its name, and a history that cannot be read does not stop it.
 	unattended bool
 }
@@ -88,6 +90,9 @@ func (r Runner) configure(s spec.Spec, file *config.File, table config.Table) (*
 
 // driver is nil if none recognizes the source.
 func (j *Job) driver() engine.Driver {
+	if j.chosen != nil {
+		return j.chosen
+	}
 	driver, _ := j.drivers.For(j.Origin.Source)
 	return driver
 }
@@ -107,22 +112,31 @@ func (j *Job) inputs() []string {
 
 // Work starts the part of a command that can take long, under the timeout and with progress shown. The caller must call done.
 func (j *Job) Work(ctx context.Context) (_ context.Context, done func()) {
-	cancel := func() {}
-	if j.Timeout > 0 {
-		ctx, cancel = context.WithTimeout(ctx, j.Timeout)
+	ctx, cancel := j.withTimeout(ctx)
+	ctx, stop := j.showProgress(ctx)
+	return ctx, func() {
+		stop()
+		cancel()
 	}
+}
+
+func (j *Job) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	if j.Timeout > 0 {
+		return context.WithTimeout(ctx, j.Timeout)
+	}
+	return context.WithCancel(ctx)
+}
+
+func (j *Job) showProgress(ctx context.Context) (_ context.Context, stop func()) {
 	if j.Quiet {
-		return ctx, cancel
+		return ctx, func() {}
 	}
 	label := ""
 	if j.unattended {
 		label = j.Name + ": "
 	}
 	show, stop := j.runner.ShowProgress()
-	return progress.With(ctx, func(step string) { show(label + step) }), func() {
-		stop()
-		cancel()
-	}
+	return progress.With(ctx, func(step string) { show(label + step) }), stop
 }
 
 // Explain words an error for the user, and says so if nothing was changed. ctx is the run's, which only an interrupt ends.

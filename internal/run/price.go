@@ -23,6 +23,8 @@ type Estimate struct {
 	MostDollars    float64           `json:"most_usd"`
 	MaxBytesBilled int64             `json:"max_bytes_billed"`
 	Statements     []PricedStatement `json:"statements"`
+	// Unpriced says, for each table of a scan that could not be priced, why not.
+	Unpriced []string `json:"unpriced,omitempty"`
 }
 
 // PricedStatement is one statement of an Estimate.
@@ -43,6 +45,14 @@ func (e *Estimate) add(statement PricedStatement) {
 	e.MostDollars = words.Dollars(e.MostBytes)
 }
 
+var errPriceOfChanges = fault.Inputf("--dry-run cannot know which days have changed without running a query; " +
+	"price the range with --last or --from")
+
+func (j *Job) costsNothing() error {
+	return fault.Inputf("--dry-run prices BigQuery jobs, and %s costs nothing. "+
+		"An audit or a plan changes nothing, so to preview, leave it out of those", j.Origin.Source)
+}
+
 // Price estimates the job's audit or plan, and runs nothing.
 func (j *Job) Price(ctx context.Context) (Estimate, error) {
 	request, _, err := j.request()
@@ -50,27 +60,31 @@ func (j *Job) Price(ctx context.Context) (Estimate, error) {
 		return Estimate{}, err
 	}
 	if j.ChangedSince != "" {
-		return Estimate{}, fault.Inputf("--dry-run cannot know which days have changed without running a query; " +
-			"price the range with --last or --from")
+		return Estimate{}, errPriceOfChanges
 	}
 	var conflicts dedupe.Conflicts
 	if j.Command == spec.Plan {
 		conflicts = j.Conflicts
 	}
 	return j.estimate(ctx, func(ctx context.Context, reader engine.Reader, estimate *Estimate) error {
-		statements, err := collect.ListStatements(ctx, reader, request, conflicts)
+		return estimate.addAudit(ctx, reader, request, conflicts, "")
+	})
+}
+
+// addAudit prices an audit's statements, with a label before the purpose of each.
+func (e *Estimate) addAudit(ctx context.Context, reader engine.Reader, request collect.Request, rule dedupe.Conflicts, label string) error {
+	statements, err := collect.ListStatements(ctx, reader, request, rule)
+	if err != nil {
+		return err
+	}
+	for _, statement := range statements {
+		bytes, err := reader.(engine.Metered).Estimate(ctx, statement.SQL)
 		if err != nil {
 			return err
 		}
-		for _, statement := range statements {
-			bytes, err := reader.(engine.Metered).Estimate(ctx, statement.SQL)
-			if err != nil {
-				return err
-			}
-			estimate.add(PricedStatement{statement.Purpose, statement.Certain, bytes, statement.SQL + ";\n"})
-		}
-		return nil
-	})
+		e.add(PricedStatement{label + statement.Purpose, statement.Certain, bytes, statement.SQL + ";\n"})
+	}
+	return nil
 }
 
 // Price estimates the action, and runs nothing.
@@ -89,8 +103,7 @@ func (r *Repair) Price(ctx context.Context) (Estimate, error) {
 func (j *Job) estimate(ctx context.Context, add func(context.Context, engine.Reader, *Estimate) error) (Estimate, error) {
 	billing, ok := j.driver().(engine.Billing)
 	if !ok {
-		return Estimate{}, fault.Inputf("--dry-run prices BigQuery jobs, and %s costs nothing. "+
-			"An audit or a plan changes nothing, so to preview, leave it out of those", j.Origin.Source)
+		return Estimate{}, j.costsNothing()
 	}
 	ctx, done := j.Work(ctx)
 	defer done()

@@ -32,6 +32,7 @@ func (j *Job) request() (request collect.Request, past *historySources, err erro
 	in.CleanedFile = location.CleanedFile
 	in.Origin = j.Origin
 	in.Origin.HasHeader = j.Has("no-header") && !j.Origin.NoHeader
+	in.KeyIsGuess = j.Confidence == audit.ConfidenceLow
 	in.Rule = j.Rule
 	in.Rule.TZ = now.Location().String()
 	if arrival := j.Rule.ArrivalColumn; arrival != "" && !slices.Contains(j.Rule.DeliveryColumns, arrival) {

@@ -32,13 +32,17 @@ func (j *Job) locate() (engine.Location, error) {
 	if err != nil {
 		return location, err
 	}
+	return location, j.checkSettingsSuit()
+}
+
+func (j *Job) checkSettingsSuit() error {
 	for _, setting := range j.Settings() {
 		isGiven := j.Has(setting.Name) && j.Written(setting.Name)[0] != ""
-		if isGiven && setting.OnlyFor != "" && !driver.Takes(j.Origin.Source, setting.Name) {
-			return location, fault.Inputf("--%s is for %s, and does not apply to this source; leave it out", setting.Name, setting.OnlyFor)
+		if isGiven && setting.OnlyFor != "" && !j.driver().Takes(j.Origin.Source, setting.Name) {
+			return fault.Inputf("--%s is for %s, and does not apply to this source; leave it out", setting.Name, setting.OnlyFor)
 		}
 	}
-	return location, nil
+	return nil
 }
 
 // shownSource is the source, or what stands for one that is not understood.

@@ -32,6 +32,7 @@ const (
 	Inspect
 	// Pipeline is alerts and audit pipeline.
 	Pipeline
+	Scan
 	Global
 
 	audits      = Audit | Volume | Duplicates
@@ -88,24 +89,27 @@ func (s *Spec) ruleSettings() []Setting {
 		Text("time-column", &rule.TimeColumn, "the `COLUMN` with the event time").of(readers).Or(convention.DefaultTimeColumn),
 		Names("delivery-columns", &rule.DeliveryColumns, "`COLUMNS` that the loader writes, which differ between copies").of(readers),
 		Text("arrival-column", &rule.ArrivalColumn, "a delivery `COLUMN` that says when a row landed").of(readers),
+		Text("where", &rule.Where, "audit only the rows that meet this `CONDITION`, in the engine's own SQL").of(readers),
+		Choice("confidence", &s.Confidence, "how sure the key is; if low, its repeats are a warning and cannot be repaired",
+			audit.ConfidenceHigh, audit.ConfidenceLow).of(audits | Plan),
 		Text("diff-column", &rule.DiffColumn, "a change stream's `COLUMN` of 1 (add) and -1 (retract); needs --arrival-column").of(readers),
 		Text("revision-column", &rule.RevisionColumn, "each row replaces those of its key that are lower in this `COLUMN`").of(readers),
 		Names("measure", &rule.MeasureColumns, "add up this `COLUMN`, as stored and as corrected (repeatable)").of(withKeys),
 		Text("by", &rule.ByColumn, "break the rows and copies down by this `COLUMN`").of(withKeys),
 		parsed("allowed-lateness", &s.AllowedLateness, parseAllowance, "count the rows that arrived later than this `TIME`, such as 10m").
 			of(withKeys),
-		Text("tz", &rule.TZ, "the `ZONE` that days are cut in: UTC or Area/City").of(readers).Or("UTC"),
-		parsed("from", &s.Range.From, parseDay, "the first `DAY`, such as 2026-09-07").of(readers),
-		parsed("to", &s.Range.To, parseDay, "the last `DAY`").of(readers),
-		parsed("last", &s.Last, parseDays, "this many whole `DAYS` and today, such as 30d (default 90d on BigQuery)").of(readers),
-		Switch("all", &s.All, "the whole table, undated rows included (the default except on BigQuery)").of(readers),
-		Text("changed-since", &s.ChangedSince, "only the days that have received rows since this `TIME`, or in the last 36h or 2d").of(audits),
+		Text("tz", &rule.TZ, "the `ZONE` that days are cut in: UTC or Area/City").of(readers | Scan).Or("UTC"),
+		parsed("from", &s.Range.From, parseDay, "the first `DAY`, such as 2026-09-07").of(readers | Scan),
+		parsed("to", &s.Range.To, parseDay, "the last `DAY`").of(readers | Scan),
+		parsed("last", &s.Last, parseDays, "this many whole `DAYS` and today, such as 30d (default 90d on BigQuery)").of(readers | Scan),
+		Switch("all", &s.All, "the whole table, undated rows included (the default except on BigQuery)").of(readers | Scan),
+		Text("changed-since", &s.ChangedSince, "only the days that have received rows since this `TIME`, or in the last 36h or 2d").of(audits | Scan),
 		parsed("lookback", &rule.LookbackDays, parseDays, "how many `DAYS` around the range to seek originals, if the time is a delivery column").
-			of(readers).Or(fmt.Sprint(convention.DefaultLookbackDays, "d")),
+			of(readers | Scan).Or(fmt.Sprint(convention.DefaultLookbackDays, "d")),
 		parsed("baseline", &s.Baseline, parsePeriod, "take expected rows from the days `FROM..TO` only").of(withVolume),
 		Number("expected-daily-rows", &s.ExpectedDailyRows, "expect `N` rows a day, instead of a baseline").of(withVolume),
 		Text("count-column", &rule.CountColumn, "each row stands for as many as this `COLUMN` says").of(Volume),
-		Number("samples", &s.Samples, "show the `N` most repeated keys (default 10 on a terminal)").of(readers | Demo),
+		Number("samples", &s.Samples, "show the `N` most repeated keys (default 10 on a terminal)").of(readers | Demo | Scan),
 	}
 }
 
@@ -141,18 +145,18 @@ func (s *Spec) sourceSettings() []Setting {
 			of(readers).onlyFor("CSV files"),
 		Text("records", &origin.Records, "the `MEMBER` of one JSON object that is the array of rows").of(readers).onlyFor("JSON files"),
 		Text("billing-project", &origin.BillingProject, "BigQuery: the `PROJECT` that runs and pays for the jobs (default the table's)").
-			of(readers | Apply | Undo | Inspect).onlyFor("a bq:// source"),
-		Switch("dry-run", &s.DryRun, "BigQuery: print the SQL, the bytes and the price, and run nothing").of(readers | Apply | Undo).wholeRun(),
+			of(readers | Apply | Undo | Inspect | Scan).onlyFor("a bq:// source"),
+		Switch("dry-run", &s.DryRun, "BigQuery: print the SQL, the bytes and the price, and run nothing").of(readers | Apply | Undo | Scan).wholeRun(),
 	}
 }
 
 func (s *Spec) runSettings() []Setting {
 	return []Setting{
 		Choice("format", &s.Format, "how to write the result", report.Table, report.JSON, report.Markdown, report.JUnit, report.CSV).
-			of(audits | Demo).wholeRun(),
-		Text("output", &s.Output, "write the result to this `FILE`").of(audits | Demo).wholeRun().path(),
-		Text("save", &s.Save, "also write the audit as JSON to this `FILE`, for unreplay report").of(audits | Demo).wholeRun().path(),
-		Choice("fail-on", &s.FailOn, "the least severity that exits 1", audit.SeverityError, audit.SeverityWarning, audit.FailNever).of(audits),
+			of(audits | Demo | Scan).wholeRun(),
+		Text("output", &s.Output, "write the result to this `FILE`").of(audits | Demo | Scan).wholeRun().path(),
+		Text("save", &s.Save, "also write the audit as JSON to this `FILE`, for unreplay report").of(audits | Demo | Scan).wholeRun().path(),
+		Choice("fail-on", &s.FailOn, "the least severity that exits 1", audit.SeverityError, audit.SeverityWarning, audit.FailNever).of(audits | Scan),
 		Switch("quiet", &s.Quiet, "show no progress").of(Global).wholeRun(),
 		parsed("timeout", &s.Timeout, time.ParseDuration, "give up after this `TIME`, such as 10m").of(Global),
 		Text("now", &s.Now, "act as if it were this `TIME`, such as 2026-09-08T06:00:00Z").of(Global),

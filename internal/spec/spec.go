@@ -22,12 +22,13 @@ import (
 type Spec struct {
 	Command Command
 
-	Origin  audit.Origin
-	Rule    audit.Rule
-	Range   audit.Range
-	Last    int
-	All     bool
-	Samples int
+	Origin     audit.Origin
+	Rule       audit.Rule
+	Confidence audit.Confidence
+	Range      audit.Range
+	Last       int
+	All        bool
+	Samples    int
 	// ChangedSince is a time, or an age.
 	ChangedSince      string
 	Baseline          audit.Range
@@ -100,7 +101,7 @@ func (s Spec) Checks() audit.Checks {
 	switch s.Command {
 	case Volume:
 		return audit.VolumeOnly
-	case Duplicates:
+	case Duplicates, Scan:
 		return audit.DuplicatesOnly
 	}
 	return audit.AllChecks
@@ -173,6 +174,13 @@ func (s Spec) Check() error {
 		return fault.Inputf("give --diff-column for a change stream or --revision-column for revisions, not both")
 	case rule.DiffColumn != "" && rule.ArrivalColumn == "":
 		return fault.Inputf("--diff-column needs --arrival-column, the column that puts the changes in order, such as time")
+	case strings.Contains(rule.Where, ";"):
+		return fault.Inputf("--where is one condition, so it cannot hold a semicolon; in a text, write one as chr(59)")
+	case s.Command == Plan && rule.Where != "":
+		return fault.Inputf("a repair covers every row of its days, so it takes no --where; narrow it with --from and --to")
+	case s.Command == Plan && s.Confidence == audit.ConfidenceLow:
+		return fault.Refusedf("the key is a guess (confidence is low), so equal rows may be separate events; " +
+			"make sure that it identifies an event, and then set confidence to high")
 	case s.Samples < 0:
 		return fault.Inputf("--samples must not be negative")
 	case s.Has("expected-daily-rows") && s.ExpectedDailyRows < 1:

@@ -4,7 +4,9 @@ import "regexp"
 
 var (
 	timeName = regexp.MustCompile(`(^|[_ ])(time|timestamp|tstamp|ts|date|datetime|day|at)$|(time|date|stamp)$|^(date|time)[_ ]`)
-	idName   = regexp.MustCompile(`(^|[_ .])(id|uuid|guid|key|no|number|ref|reference)$|[a-z]id$`)
+	idName   = regexp.MustCompile(`(^|[_ .])(id|uuid|guid|key|no|number|ref|reference)$`)
+	// camelID matches eventId, and not paid.
+	camelID = regexp.MustCompile(`[a-z]I[dD]$`)
 	// eventIDName matches a column, or the last member of a path.
 	eventIDName = regexp.MustCompile(`(^|\.)(event|message|insert)[_ ]?(id|uuid)$`)
 	// ownerName matches ids that many events share.
@@ -14,7 +16,10 @@ var (
 // IsTimeName reports a name that a time would have.
 func IsTimeName(name string) bool { return timeName.MatchString(fold(name)) }
 
+// IsIDName reports a name that any id might have.
+func IsIDName(name string) bool { return idName.MatchString(fold(name)) || camelID.MatchString(name) }
+
 // IsEventIDName reports a name that an event's own id might have.
 func IsEventIDName(name string) bool {
-	return idName.MatchString(fold(name)) && !ownerName.MatchString(fold(name))
+	return IsIDName(name) && !ownerName.MatchString(fold(name))
 }

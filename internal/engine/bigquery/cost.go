@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -34,9 +35,9 @@ func (e *Engine) afford(estimate int64) (int64, error) {
 	if billed > 0 {
 		sofar = "Earlier queries of this run were billed " + words.Bill(billed)
 	}
-	return 0, fmt.Errorf("the next job is estimated at %s, which would pass the cap of %s, so it was not run. "+
+	return 0, fmt.Errorf("the next job is estimated at %s, which would pass the cap of %s, %w. "+
 		"%s. Raise --max-bytes-billed, or narrow the range with --last or --from",
-		words.Bill(estimate), words.Bytes(e.Cap()), sofar)
+		words.Bill(estimate), words.Bytes(e.Cap()), engine.ErrOverCap, sofar)
 }
 
 // Estimate implements engine.Metered, by a dry run. BigQuery bills whole MiB.

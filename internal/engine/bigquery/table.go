@@ -72,9 +72,13 @@ func (t *table) get(ctx context.Context, name TableName) (*bq.Table, error) {
 }
 
 func (t *table) notFound(ctx context.Context) error {
-	names, err := t.listTables(ctx, t.name)
+	entries, err := t.listTables(ctx, t.name.Project, t.name.Dataset)
 	if err != nil {
 		return fault.Inputf("there is no table %s; check the project, the dataset and the letter case", t.name)
+	}
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.TableReference.TableId)
 	}
 	return fault.Inputf("%s.%s has no table %q. %s", t.name.Project, t.name.Dataset, t.name.Table, words.Suggest(t.name.Table, names))
 }

@@ -28,8 +28,8 @@ func (auditOnly) Locate(audit.Origin) (engine.Location, error) {
 	return engine.Location{Name: "events"}, nil
 }
 
-func (auditOnly) Tables(_ context.Context, origin audit.Origin) ([]audit.Origin, error) {
-	return []audit.Origin{origin}, nil
+func (auditOnly) Tables(_ context.Context, origin audit.Origin) ([]engine.Listed, error) {
+	return []engine.Listed{{Origin: origin}}, nil
 }
 
 func (auditOnly) Open(ctx context.Context, origin audit.Origin, _ audit.Rule) (engine.Reader, error) {

@@ -56,6 +56,8 @@ type database struct {
 	path    string
 	name    sqlgen.Name
 	table   sqlgen.Table
+	// tables is the catalog's list, views included.
+	tables []listedTable
 }
 
 // OpenTable implements engine.DatabaseDriver.
@@ -66,21 +68,6 @@ func (e Databases) OpenTable(ctx context.Context, origin audit.Origin) (engine.D
 // OpenTableToWrite implements engine.DatabaseDriver. DuckDB's file lock shuts out every other process until Close.
 func (e Databases) OpenTableToWrite(ctx context.Context, origin audit.Origin) (engine.Writer, error) {
 	return e.openTable(ctx, origin, false)
-}
-
-// Tables implements engine.Driver.
-func (e Databases) Tables(ctx context.Context, origin audit.Origin) ([]audit.Origin, error) {
-	db, err := e.attach(ctx, origin, true)
-	if err != nil {
-		return nil, err
-	}
-	defer db.Close()
-	listed, err := db.listTables(ctx)
-	var tables []audit.Origin
-	for _, name := range userTables(listed) {
-		tables = append(tables, audit.Origin{Source: origin.Source, Table: name})
-	}
-	return tables, err
 }
 
 func (e Engine) attach(ctx context.Context, origin audit.Origin, readOnly bool) (*database, error) {
@@ -99,6 +86,9 @@ func (e Engine) attach(ctx context.Context, origin audit.Origin, readOnly bool) 
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", origin.Source, err), session.Close())
 	}
+	if err := db.readCatalog(ctx); err != nil {
+		return nil, errors.Join(err, session.Close())
+	}
 	return db, nil
 }
 
@@ -107,10 +97,7 @@ func (e Engine) openTable(ctx context.Context, origin audit.Origin, readOnly boo
 	if err != nil {
 		return nil, err
 	}
-	err = db.findMacros(ctx)
-	if err == nil {
-		err = db.find(ctx, origin)
-	}
+	err = db.find(ctx, origin)
 	if err == nil && !readOnly {
 		// Closing would otherwise rewrite rows that were kept, to pack them closer. The database's own next checkpoint can do that.
 		err = db.Exec(ctx, "SET max_vacuum_tasks = 0")
@@ -121,29 +108,9 @@ func (e Engine) openTable(ctx context.Context, origin audit.Origin, readOnly boo
 	return db, nil
 }
 
-type listedTable struct{ Schema, Table, Type string }
-
-func (db *database) listTables(ctx context.Context) ([]listedTable, error) {
-	return engine.Select[listedTable](ctx, db, `SELECT table_schema, table_name, table_type FROM information_schema.tables
-		WHERE table_catalog = current_database() ORDER BY table_schema <> 'main', table_schema, table_name`)
-}
-
-// userTables spells the tables that are not ours.
-func userTables(tables []listedTable) (names []string) {
-	for _, listed := range tables {
-		if !strings.HasPrefix(listed.Table, "unreplay_") {
-			names = append(names, strings.TrimPrefix(listed.Schema+"."+listed.Table, "main."))
-		}
-	}
-	return names
-}
-
 // find matches the user's spelling against the catalog, so that a dot or a quote in a name needs no parsing.
-func (db *database) find(ctx context.Context, origin audit.Origin) error {
-	tables, err := db.listTables(ctx)
-	if err != nil {
-		return err
-	}
+func (db *database) find(ctx context.Context, origin audit.Origin) (err error) {
+	tables := db.tables
 	var names, bare []sqlgen.Name
 	for _, listed := range tables {
 		name := sqlgen.Name{Schema: listed.Schema, Table: listed.Table}
@@ -166,7 +133,7 @@ func (db *database) find(ctx context.Context, origin audit.Origin) error {
 			origin.Table, names[0], names[1])
 	}
 	db.name = names[0]
-	if slices.Contains(tables, listedTable{db.name.Schema, db.name.Table, "BASE TABLE"}) {
+	if slices.Contains(tables, listedTable{db.name.Schema, db.name.Table, baseTable}) {
 		// A table's blocks are read once. Reusing a few is quicker than filling fresh memory with them all.
 		db.scanMemory = min(db.scanMemory, db.threads()*memoryPerThread/2)
 	}
@@ -183,10 +150,15 @@ func spelledAs(text, table string, prefixes ...string) bool {
 }
 
 func (db *database) Pinned() audit.Origin {
-	if strings.ContainsAny(db.name.Schema+db.name.Table, `."`) {
-		return audit.Origin{Source: db.path, Table: Quote(db.name.Schema) + "." + Quote(db.name.Table)}
+	return audit.Origin{Source: db.path, Table: spell(db.name)}
+}
+
+// spell writes a name so that find takes it for no other.
+func spell(name sqlgen.Name) string {
+	if strings.ContainsAny(name.Schema+name.Table, `."`) {
+		return Quote(name.Schema) + "." + Quote(name.Table)
 	}
-	return audit.Origin{Source: db.path, Table: db.name.String()}
+	return name.String()
 }
 
 func (db *database) Table() sqlgen.Table { return db.table }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileio/fileset"
+	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
 // Databases is the driver for DuckDB databases, and Files the one for CSV, JSON and Parquet. Files takes any path, so it goes last.
@@ -106,22 +106,16 @@ func (Files) Locate(origin audit.Origin) (engine.Location, error) {
 	return location, nil
 }
 
-// Tables implements engine.Driver. Each file and folder of a folder is one, unless it is hidden.
-func (Files) Tables(_ context.Context, origin audit.Origin) ([]audit.Origin, error) {
-	folder := origin.Source
-	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
-		folder = filepath.Dir(folder)
+// Tables implements engine.Driver.
+func (Files) Tables(_ context.Context, origin audit.Origin) ([]engine.Listed, error) {
+	if err := checkPath(origin.Source); err != nil {
+		return nil, err
 	}
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return nil, fault.Reading(folder, err)
+	paths, err := fileset.Tables(origin.Source)
+	tables := make([]engine.Listed, len(paths))
+	for i, path := range paths {
+		origin.Source = path
+		tables[i] = engine.Listed{Name: sqlgen.Name{Table: filepath.Base(absolute(path))}, Origin: origin}
 	}
-	var tables []audit.Origin
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".") {
-			origin.Source = filepath.Join(folder, entry.Name())
-			tables = append(tables, origin)
-		}
-	}
-	return tables, nil
+	return tables, err
 }

@@ -87,8 +87,8 @@ func (f *textFiles) beingWritten() error {
 func (f *textFiles) stage(ctx context.Context, text *textfile.Table, forRepair bool) error {
 	f.text = text
 	f.staged = newStaging(text, f.rule, forRepair)
-	// A repair's proofs read every row, and so does the audit of a change stream.
-	if !forRepair && f.rule.DiffColumn == "" {
+	// A repair's proofs read every row, and so do a condition and the audit of a change stream.
+	if !forRepair && f.rule.DiffColumn == "" && f.rule.Where == "" {
 		err := f.stageInTwoPasses(ctx)
 		if err == nil || ctx.Err() != nil || fault.KindOf(err) == fault.Input || !text.HasGrown() {
 			return err

@@ -120,7 +120,7 @@ func Run(t *testing.T, h Harness) {
 func testListsTables(t *testing.T, h Harness) {
 	f := h.fixture(t, replayed(), plainScenario())
 	tables, err := h.Driver.Tables(t.Context(), f.Origin())
-	if err != nil || !slices.ContainsFunc(tables, f.isStore) {
+	if err != nil || !slices.ContainsFunc(tables, func(listed engine.Listed) bool { return f.isStore(listed.Origin) }) {
 		t.Fatalf("got %v and error %v, want %v among them", tables, err, f.Origin())
 	}
 }

@@ -13,6 +13,7 @@ func (*Engine) About() engine.About {
 		Name:           "PostgreSQL",
 		Form:           "postgres://USER@HOST:PORT/DATABASE, with the password in PGPASSWORD or ~/.pgpass",
 		PasswordAdvice: "The password comes from PGPASSWORD or ~/.pgpass, or write ${VAR} in the URL.",
+		AtOnce:         2,
 	}
 }
 
@@ -28,16 +29,19 @@ func (*Engine) Locate(origin audit.Origin) (engine.Location, error) {
 }
 
 // Tables implements engine.Driver. A partition counts under its parent.
-func (e *Engine) Tables(ctx context.Context, origin audit.Origin) ([]audit.Origin, error) {
+func (e *Engine) Tables(ctx context.Context, origin audit.Origin) ([]engine.Listed, error) {
 	s, err := e.connect(ctx, origin.Source)
 	if err != nil {
 		return nil, err
 	}
 	defer s.Close()
-	rows, err := s.listRelations(ctx)
-	var tables []audit.Origin
-	for _, name := range userTables(rows) {
-		tables = append(tables, audit.Origin{Source: origin.Source, Table: name})
+	relations, err := s.listRelations(ctx)
+	var tables []engine.Listed
+	for _, r := range relations {
+		if (r.Kind == "r" || r.Kind == "p") && !r.IsPartition && !r.Name.IsOurs() {
+			origin.Table = spell(r.Name)
+			tables = append(tables, engine.Listed{Name: r.Name, Origin: origin})
+		}
 	}
 	return tables, err
 }

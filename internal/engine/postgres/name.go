@@ -48,7 +48,7 @@ func (s *session) listRelations(ctx context.Context) ([]relation, error) {
 // userTables spells the relations that are neither partitions nor ours.
 func userTables(rows []relation) (names []string) {
 	for _, row := range rows {
-		if !row.IsPartition && !strings.HasPrefix(row.Name.Table, "unreplay_") {
+		if !row.IsPartition && !row.Name.IsOurs() {
 			names = append(names, spell(row.Name))
 		}
 	}

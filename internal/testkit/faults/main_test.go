@@ -3,9 +3,9 @@
 // Package faults strikes the real program with faults while it applies and undoes a plan, and checks that no row is
 // lost. It knows the program only by its flags, exit codes and output, and shares no code with the repair.
 //
-//	go test ./internal/testkit/faults                                # every scenario on every engine
-//	go test ./internal/testkit/faults -v -timeout 1h -trials 1000    # and every fault at every step
-//	go test ./internal/testkit/faults -v -seed 1 -trial 417          # one trial again
+//	go test -tags heavy ./internal/testkit/faults                                # every scenario on every engine
+//	go test -tags heavy ./internal/testkit/faults -v -timeout 1h -trials 1000    # and every fault at every step
+//	go test -tags heavy ./internal/testkit/faults -v -seed 1 -trial 417          # one trial again
 package faults
 
 import (

@@ -117,7 +117,7 @@ func runTrial(t *testing.T, index int, trialCase trialCase, testServer *testServ
 	var struck []place
 	defer func() {
 		if t.Failed() {
-			t.Logf("to run it again: go test ./internal/testkit/faults -v -seed %d -trial %d", *seed, index)
+			t.Logf("to run it again: go test -tags heavy ./internal/testkit/faults -v -seed %d -trial %d", *seed, index)
 			endings = append(endings, failed)
 		}
 		if !t.Skipped() {

@@ -23,6 +23,8 @@ func (s *Server) routes() http.Handler {
 	const table = project + "/datasets/{dataset}/tables"
 	mux := http.NewServeMux()
 	mux.Handle("GET "+project+"/datasets/{dataset}", handle(func(*http.Request) (*bq.Dataset, error) { return &s.Dataset, nil }))
+	mux.Handle("GET "+project+"/datasets", handle(s.listDatasets))
+	mux.Handle("GET "+table+"/{table}/data", handle(s.listRows))
 	mux.Handle("GET "+table, handle(s.listTables))
 	mux.Handle("GET "+table+"/{table}", handle(s.getTable))
 	mux.Handle("GET "+table+"/{table}/rowAccessPolicies", handle(s.listPolicies))
@@ -88,7 +90,7 @@ func tableIn(r *http.Request) string {
 func (s *Server) listTables(r *http.Request) (*bq.TableList, error) {
 	list := &bq.TableList{}
 	for _, table := range s.tablesIn(r.PathValue("project") + "." + r.PathValue("dataset")) {
-		list.Tables = append(list.Tables, &bq.TableListTables{TableReference: table.TableReference})
+		list.Tables = append(list.Tables, &bq.TableListTables{TableReference: table.TableReference, Type: table.Type, Labels: table.Labels})
 	}
 	if len(list.Tables) == 0 {
 		return nil, notFound("Dataset " + tableIn(r))

@@ -1,0 +1,115 @@
+package discover
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/unreplay/unreplay/audit"
+)
+
+// Where a key is made of content, equal rows may be separate events that happen to be alike. This file weighs that.
+
+// chanceVerdict is what the number of equal rows says.
+type chanceVerdict int
+
+const (
+	beyondChance chanceVerdict = iota
+	perhapsChance
+	likeChance
+)
+
+// weighChance compares an audit's copies with the equal rows that separate events would give.
+func (t *table) weighChance(result audit.Table) chanceVerdict {
+	compared := where(except(t.names, result.DeliveryColumns), func(name string) bool { return t.profiles[name].distinct > 1 })
+	copies, rows := float64(result.Totals.Copies), float64(result.Totals.Rows)
+	if len(t.records) < 2 || len(compared) == 0 {
+		return perhapsChance
+	}
+	// Separate events with one key would mostly differ in the rest of the row, and show as conflicts.
+	if agree := t.chanceThatRestAgrees(result.Key, compared); agree <= 0.5 && math.Pow(agree, copies) < 0.01 {
+		if expected := float64(result.Totals.ConflictingKeys) * agree / (1 - agree); copies > 5*expected {
+			return beyondChance
+		}
+	}
+	if isConcentrated(result) || t.isLoadedTwice(result) {
+		return beyondChance
+	}
+	// Pairs grow with the square of the rows, unless rows can only meet those that are near them in time.
+	scale := rows / float64(len(t.records))
+	if len(t.ownTime()) == 0 || t.spansItsTime(result) {
+		scale *= scale
+	}
+	expected := t.expectedEqualPairs(compared) * max(1, scale)
+	switch {
+	case copies >= 10*expected+1 && expected < 0.05, copies >= 10*expected+5:
+		return beyondChance
+	case copies < expected/8-3:
+		return beyondChance // So few can only mean that the key does identify a row.
+	case copies > 3*expected+3:
+		return perhapsChance
+	}
+	return likeChance
+}
+
+// chanceThatRestAgrees is how often rows whose keys differ in just one part agree in all their other columns.
+func (t *table) chanceThatRestAgrees(key, compared []string) float64 {
+	rest := except(compared, key)
+	if len(rest) == 0 || len(except(key, t.names)) > 0 {
+		return 1
+	}
+	most := 0.0
+	for _, part := range key {
+		others := except(key, []string{part})
+		near := countEqualPairs(t.records, others...) - countEqualPairs(t.records, key...)
+		agreeing := countEqualPairs(t.records, distinct(others, rest)...) - countEqualPairs(t.records, distinct(key, rest)...)
+		if near >= fewestRows {
+			most = max(most, (agreeing+1)/near)
+		}
+	}
+	if most == 0 {
+		return 1
+	}
+	return most
+}
+
+// expectedEqualPairs goes by near misses: the pairs that differ in one column alone, and the chance that it too would agree.
+// That allows for columns that depend on each other.
+func (t *table) expectedEqualPairs(compared []string) float64 {
+	compared = compared[:min(len(compared), 2*mostDimensions)]
+	equal := countEqualPairs(t.records, compared...)
+	expected := 0.0
+	for _, name := range compared {
+		nearMisses := countEqualPairs(t.records, except(compared, []string{name})...) - equal
+		chance := min(chanceOfEqual(t.records, name), 0.9)
+		expected = max(expected, nearMisses*chance/(1-chance))
+	}
+	return expected
+}
+
+// spansItsTime reports that the sample is spread over the table's days, as that of a shuffled table is.
+func (t *table) spansItsTime(result audit.Table) bool {
+	p := t.profiles[t.time]
+	return (p.most-p.least)/86400+1 >= 0.8*float64(len(result.Days))
+}
+
+// isLoadedTwice reports that nearly every row is there twice, which chance would not do so evenly.
+func (t *table) isLoadedTwice(result audit.Table) bool {
+	n := result.Totals
+	return n.DuplicatedKeys == n.DistinctKeys && n.Copies%max(1, n.DistinctKeys) == 0 && n.DistinctKeys >= 3
+}
+
+// isConcentrated reports copies that lie on a few of the days, as a replay's do and chance's do not.
+func isConcentrated(result audit.Table) bool {
+	days := slices.SortedFunc(slices.Values(result.Days), func(a, b audit.Day) int { return cmp.Compare(b.Copies, a.Copies) })
+	var copies, rows int64
+	for _, day := range days {
+		if 10*copies >= 9*result.Totals.Copies {
+			break
+		}
+		copies += day.Copies
+		rows += day.Rows - day.Copies
+	}
+	originals := result.Totals.Rows - result.Totals.Copies
+	return copies >= 20 && 10*copies >= 9*result.Totals.Copies && 3*rows <= originals && 5*copies >= rows
+}

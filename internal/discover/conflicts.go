@@ -1,0 +1,204 @@
+package discover
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/discover/loader"
+)
+
+// conflicts is the rows of some keys that have more than one payload.
+type conflicts struct {
+	*table
+	key []string
+	// mixed are the groups of rows that differ in content, and alike those that differ only in what a loader might write.
+	mixed, alike [][]record
+	// written lists the columns in which the alike groups differ.
+	written []string
+}
+
+func (t *table) sortConflicts(key []string, groups [][]record) conflicts {
+	c := conflicts{table: t, key: key}
+	others := except(t.names, key)
+	content := where(others, func(name string) bool { return t.origin(name) == ofEvent && !t.isPartition(name, groups) })
+	for _, group := range groups {
+		// Rows that seem equal differ in something that the sample left out.
+		if countDistinct(group, content...) > 1 || countDistinct(group, others...) == 1 {
+			c.mixed = append(c.mixed, group)
+		} else {
+			c.alike = append(c.alike, group)
+		}
+	}
+	c.written = where(others, func(name string) bool { return shareDiffering(c.alike, name) > 0 })
+	return c
+}
+
+// isPartition reports a small number that is spread evenly and changes now and then, in rows of one time that each have a new offset.
+func (t *table) isPartition(name string, groups [][]record) bool {
+	p := t.profiles[name]
+	if !p.isSmallNumber() || p.least != 0 || t.role(name) != loader.Unknown || contentName.MatchString(name) || len(t.ownTime()) == 0 {
+		return false
+	}
+	hasOffset := slices.ContainsFunc(t.names, func(other string) bool {
+		isOffset := t.origin(other) == loadMark && t.profiles[other].shape == integer && t.profiles[other].distinct > 10*p.distinct
+		return isOffset && shareDiffering(groups, other) > 0.9
+	})
+	isEven := chanceOfEqual(t.records, name) < 1.2/float64(p.distinct)
+	return hasOffset && isEven && shareDiffering(groups, t.time) == 0
+}
+
+func shareDiffering(groups [][]record, name string) float64 {
+	differing := 0
+	for _, group := range groups {
+		if slices.ContainsFunc(group, func(r record) bool { return r[name] != group[0][name] }) {
+			differing++
+		}
+	}
+	return float64(differing) / float64(max(1, len(groups)))
+}
+
+// keptTime is a time of the event's own that the alike rows share, or empty.
+func (c conflicts) keptTime() string {
+	for _, name := range distinct(c.ownTime(), c.withShape(moment)) {
+		if !slices.Contains(c.written, name) && !c.role(name).MayDiffer() && c.profiles[name].distinct > 1 {
+			return name
+		}
+	}
+	return ""
+}
+
+// areSeparateEvents reports that the key is shared by design: by versions, snapshots, or the rows of one parent.
+func (c conflicts) areSeparateEvents(n audit.Totals) bool {
+	mixedKeys := float64(n.ConflictingKeys) * float64(len(c.mixed)) / float64(len(c.mixed)+len(c.alike))
+	if mixedKeys > 0.1*float64(n.DuplicatedKeys) {
+		return true
+	}
+	// A replay repeats some keys, or all of them once. Snapshots and visits repeat many keys many times.
+	manyTimes := 2*n.DuplicatedKeys >= n.DistinctKeys && n.SurplusRows-n.Copies >= 2*n.ConflictingKeys && n.Rows >= fewestRows
+	manyKeys := 10*n.DuplicatedKeys >= 3*n.DistinctKeys && n.Rows != 2*n.DistinctKeys && n.Rows >= fewestRows
+	hasNewTime := slices.Contains(c.written, c.time) && !c.role(c.time).MayDiffer()
+	return manyTimes || (manyKeys && hasNewTime)
+}
+
+// cameInOneLoad reports that most alike rows were written within a minute, and within a few rows, of each other.
+func (c conflicts) cameInOneLoad() bool {
+	together := 0
+	for _, group := range c.alike {
+		if !slices.ContainsFunc(c.written, func(name string) bool { return c.showsAnotherLoad(name, group[0], group[len(group)-1]) }) {
+			together++
+		}
+	}
+	return 2*together > len(c.alike)
+}
+
+func (c conflicts) showsAnotherLoad(name string, a, b record) bool {
+	switch p := c.profiles[name]; {
+	case a[name] == b[name]:
+		return false
+	case p.shape == moment:
+		first, _ := readTime(a[name])
+		second, _ := readTime(b[name])
+		return math.Abs(second-first) >= 60
+	case c.origin(name) != rowID:
+		return true
+	case p.shape == integer:
+		first, _ := strconv.ParseFloat(a[name], 64)
+		second, _ := strconv.ParseFloat(b[name], 64)
+		return math.Abs(second-first) > 20
+	}
+	return false
+}
+
+// nextKeyColumn returns what best tells a key's separate events apart, and not a copy from its original. It is empty if nothing does.
+func (c conflicts) nextKeyColumn() string {
+	groups := c.mixed
+	if len(groups) == 0 {
+		groups = c.alike
+	}
+	usable := where(except(c.names, c.key), func(name string) bool { return c.origin(name) != rowID && shareDiffering(groups, name) > 0 })
+	parted := map[string]float64{}
+	for _, name := range usable {
+		parted[name] = c.shareParted(groups, name)
+	}
+	isTime := func(name string) bool { return c.profiles[name].shape == moment }
+	slices.SortStableFunc(usable, func(a, b string) int {
+		if isTime(a) && isTime(b) {
+			return cmp.Compare(c.profiles[a].mean, c.profiles[b].mean)
+		}
+		return cmp.Or(compareBools(isTime(a), isTime(b)), cmp.Compare(parted[b], parted[a]))
+	})
+	// A row can return to an earlier state, so a place or a time goes before a value. A load's time or number is the last resort.
+	for _, suits := range []func(name string) bool{
+		func(name string) bool { return c.role(name) == loader.ValidFrom || c.role(name) == loader.Position },
+		func(name string) bool { return c.numbersRows(groups, name) },
+		func(name string) bool {
+			return isTime(name) && c.origin(name) != knownName && (name == c.time || c.cameApart(groups, name))
+		},
+		func(name string) bool { return c.origin(name) == ofEvent && c.rankAsDimension(name) == 0 },
+		func(name string) bool { return c.origin(name) != ofEvent && c.cameApart(groups, name) },
+	} {
+		if i := slices.IndexFunc(usable, func(name string) bool { return parted[name] >= 0.9 && suits(name) }); i >= 0 {
+			return usable[i]
+		}
+	}
+	return cmp.Or(where(usable, func(name string) bool { return c.origin(name) == ofEvent || c.origin(name) == loadMark })...)
+}
+
+// cameApart reports a column that shows most groups to have been written at several times.
+func (c conflicts) cameApart(groups [][]record, name string) bool {
+	apart := 0
+	for _, group := range groups {
+		if slices.ContainsFunc(group, func(r record) bool { return c.showsAnotherLoad(name, group[0], r) }) {
+			apart++
+		}
+	}
+	return 2*apart > len(groups)
+}
+
+// numbersRows reports a column that counts up from 0 or 1 within nearly every group, as a line number or a version does.
+func (c conflicts) numbersRows(groups [][]record, name string) bool {
+	if !c.profiles[name].isSmallNumber() {
+		return false
+	}
+	counted := 0
+	for _, group := range groups {
+		most := 0
+		for _, r := range group {
+			number, _ := strconv.Atoi(r[name]) // What is no number counts as 0.
+			most = max(most, number)
+		}
+		if most-int(c.profiles[name].least)+1 == countDistinct(group, name) {
+			counted++
+		}
+	}
+	return 10*counted >= 9*len(groups)
+}
+
+// shareParted is the share of the pairs of different events, within the groups, that differ in a column.
+func (c conflicts) shareParted(groups [][]record, name string) float64 {
+	var pairs, unparted float64
+	content := c.content()
+	for _, group := range groups {
+		pairs += countEqualPairs(group)
+		unparted += countEqualPairs(group, name)
+		// Rows of equal content may be copies, which a key must not part.
+		if len(c.mixed) > 0 {
+			pairs -= countEqualPairs(group, content...)
+			unparted -= countEqualPairs(group, append(content, name)...)
+		}
+	}
+	return 1 - unparted/max(1, pairs)
+}
+
+func compareBools(a, b bool) int {
+	if a == b {
+		return 0
+	}
+	if a {
+		return 1
+	}
+	return -1
+}

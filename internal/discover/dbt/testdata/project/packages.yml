@@ -1,0 +1,3 @@
+packages:
+  - local: packages/dbt_utils
+  - local: packages/dbt_expectations

@@ -1,0 +1,84 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/discover"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+)
+
+// inferenceFor returns all that is needed to infer one table's rule and audit it. The tables share the scan's passwords and its bill.
+func (s *Scan) inferenceFor(driver engine.Driver, table engine.Listed) (discover.Request, error) {
+	job := *s.Job
+	job.Name = nameOf(table)
+	job.Origin = table.Origin
+	job.chosen = driver
+	request, _, err := job.request()
+	// Each table's repair needs files of its own.
+	stem := unsafeInName.ReplaceAllString(strings.TrimPrefix(table.Schema+"."+stemOf(table), "."), "_")
+	request.Input.PlanFile = stem + ".plan.json"
+	if folder, file := filepath.Split(request.Input.CleanedFile); strings.HasPrefix(file, "cleaned.") {
+		request.Input.CleanedFile = folder + stem + "." + file
+	}
+	inference := discover.Request{Name: stemOf(table), Driver: driver, Audit: request}
+	if known, found := s.manifest.Find(table.Schema, stemOf(table)); found {
+		inference.Declared = known
+	}
+	return inference, cmp.Or(table.Failure, err)
+}
+
+var unsafeInName = regexp.MustCompile(`^-|[^\pL\pN._-]`)
+
+// scanTable gives a table's entry, whatever becomes of it. ctx is the run's, and --timeout is for each table.
+func (s *Scan) scanTable(ctx context.Context, driver engine.Driver, table engine.Listed) audit.Table {
+	billedBefore := s.billed()
+	inference, err := s.inferenceFor(driver, table)
+	var result discover.Result
+	if err == nil && ctx.Err() == nil {
+		limited, cancel := s.withTimeout(ctx)
+		result, err = discover.Infer(limited, inference)
+		cancel()
+	}
+	entry := result.Audit
+	unread := audit.Input{Name: nameOf(table), Origin: table.Origin}
+	switch {
+	case entry.Status == "" && ctx.Err() != nil:
+		entry = unchecked(failedTable(unread, ""), "the scan was interrupted")
+	case errors.Is(err, engine.ErrOverCap):
+		entry = unchecked(failedTable(unread, ""), "it does not fit in what is left of --max-bytes-billed; "+
+			"raise that, or narrow the scan with --last or --tables")
+	case fault.KindOf(err) == fault.Input:
+		entry = unchecked(failedTable(unread, ""), strings.TrimSuffix(err.Error(), "."))
+	case err != nil:
+		entry = failedTable(unread, Explain(ctx, s.Spec, err))
+	case result.Unchecked != "":
+		entry = unchecked(entry, result.Unchecked)
+	}
+	if entry.Inferred == nil {
+		entry.Inferred = &audit.Inferred{Confidence: audit.ConfidenceLow, Evidence: []string{"Its rows were not compared."}}
+	}
+	entry.Owner = inference.Declared.Owner
+	entry.FailOn = s.FailOn
+	if billedBefore != nil {
+		entry.BytesBilled = new(*s.billed() - *billedBefore)
+	}
+	return entry
+}
+
+// unchecked keeps a table's number of rows and the evidence, and drops the counts that rest on a key.
+func unchecked(audited audit.Table, reason string) audit.Table {
+	t := failedTable(audit.Input{Name: audited.Name, Origin: audited.Origin, Range: audited.RequestedRange}, "")
+	t.Status = audit.StatusUnchecked
+	t.Skipped = []audit.Skip{{Check: "duplicates", Reason: reason}}
+	t.TimeColumn, t.TZ = audited.TimeColumn, audited.TZ
+	t.Totals.Rows = audited.Totals.Rows
+	t.Inferred = audited.Inferred
+	return t
+}

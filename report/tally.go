@@ -1,0 +1,197 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/ui/layout"
+	"github.com/unreplay/unreplay/internal/ui/words"
+)
+
+// mostNamed is how many healthy tables are named.
+const mostNamed = 12
+
+// audits gives several tables a tally, a line for each that needs attention, and then what to do about those.
+func (s screen) audits(tables []audit.Table) {
+	if len(tables) == 1 {
+		s.audit(tables[0])
+		return
+	}
+	tables = slices.SortedStableFunc(slices.Values(tables), worstFirst)
+	s.Say("Summary", tally(tables))
+	s.Grid(attentionGrid(tables))
+	s.Gap()
+	s.cleanTables(tables)
+	for _, t := range tables {
+		if !wasChecked(t) {
+			s.Say(verdict(t), t.Name+": "+headline(t))
+		}
+	}
+	s.Bill(billedFor(tables))
+	isScan := slices.ContainsFunc(tables, func(t audit.Table) bool { return t.Inferred != nil })
+	for _, t := range tables {
+		switch {
+		case len(t.Findings) == 0:
+		case isScan:
+			s.firstStep(t)
+		default:
+			s.audit(t)
+		}
+	}
+	if isScan {
+		s.Gap()
+		s.Say("Note", "For one table's days and the evidence for its key, scan again with --tables NAME.")
+	}
+}
+
+// gravity ranks what a table's line says: errors, failures, warnings, and so on down to nothing.
+func gravity(t audit.Table) int {
+	return slices.Index([]string{"CLEAN", "ACCEPTED", "UNCHECKED", "WARNING", "FAILED", "ERROR"}, verdict(t))
+}
+
+func worstFirst(a, b audit.Table) int {
+	return cmp.Or(cmp.Compare(gravity(b), gravity(a)), cmp.Compare(b.Totals.Copies, a.Totals.Copies))
+}
+
+func hasFinding(t audit.Table, code string) bool {
+	return slices.ContainsFunc(t.Findings, func(f audit.Finding) bool { return f.Code == code })
+}
+
+// tally counts each table once, under the gravest thing that is true of it.
+func tally(tables []audit.Table) string {
+	kinds := []string{"with copies", "with possible copies", "with other findings", "failed", "unchecked", "clean"}
+	counts := make([]int, len(kinds))
+	var copies int64
+	for _, t := range tables {
+		isTrue := []bool{hasFinding(t, "copies"), hasFinding(t, "possible_copies"), len(t.Findings) > 0,
+			t.Status == audit.StatusFailed, t.Status == audit.StatusUnchecked, true}
+		counts[slices.Index(isTrue, true)]++
+		if hasFinding(t, "copies") {
+			copies += t.Totals.Copies
+		}
+	}
+	kinds[0] += " (" + words.Number(copies) + " in all)"
+	var parts []string
+	for i, kind := range kinds {
+		if counts[i] > 0 {
+			parts = append(parts, words.Number(counts[i])+" "+kind)
+		}
+	}
+	return words.Count(len(tables), "table", "tables") + ": " + words.List(parts, len(parts)) + "."
+}
+
+func attentionGrid(tables []audit.Table) layout.Grid {
+	g := layout.TextGrid("Table", "Copies", "Share", "Days", "Key", "Confidence", "Other findings")
+	g.Numeric[1], g.Numeric[2] = true, true
+	for _, t := range tables {
+		if len(t.Findings) == 0 {
+			continue
+		}
+		share := ""
+		if t.Totals.Copies > 0 {
+			share = words.Percent(t.Totals.Copies, t.Totals.Rows)
+		}
+		confidence := ""
+		if t.Inferred != nil {
+			confidence = string(t.Inferred.Confidence)
+		}
+		g.Add(t.Name, numberOrDash(t.Totals.Copies, len(t.Key) > 0), share, daysWithCopies(t), strings.Join(t.Key, "+"), confidence, otherFindings(t))
+	}
+	return withoutEmptyColumns(g)
+}
+
+// daysWithCopies gives the first and the last, and the last without its year.
+func daysWithCopies(t audit.Table) string {
+	days := slices.DeleteFunc(slices.Clone(t.Days), func(day audit.Day) bool { return day.Copies == 0 })
+	if len(days) == 0 {
+		return ""
+	}
+	first, last := days[0].Date.String(), days[len(days)-1].Date.String()
+	if first == last {
+		return first
+	}
+	return first + ".." + strings.TrimPrefix(last, first[:len("2006-")])
+}
+
+func otherFindings(t audit.Table) string {
+	var codes []string
+	for _, f := range t.Findings {
+		switch {
+		case f.Accepted:
+			codes = append(codes, f.Code+" (accepted)")
+		case f.Code == "conflicts":
+			codes = append(codes, words.Count(t.Totals.ConflictingKeys, "conflict", "conflicts"))
+		case f.Code != "copies":
+			codes = append(codes, f.Code)
+		}
+	}
+	return strings.Join(codes, ", ")
+}
+
+func withoutEmptyColumns(g layout.Grid) layout.Grid {
+	for i := len(g.Header) - 1; i >= 0; i-- {
+		if slices.ContainsFunc(g.Rows, func(row []string) bool { return row[i] != "" }) {
+			continue
+		}
+		g.Header = slices.Delete(g.Header, i, i+1)
+		g.Numeric = slices.Delete(g.Numeric, i, i+1)
+		for r, row := range g.Rows {
+			g.Rows[r] = slices.Delete(row, i, i+1)
+		}
+	}
+	return g
+}
+
+// cleanTables names the healthy tables together. Those of which only a part was checked are told apart.
+func (s screen) cleanTables(tables []audit.Table) {
+	names := map[string][]string{}
+	for _, t := range tables {
+		if t.Status == audit.StatusClean {
+			names[limitsOf(t)] = append(names[limitsOf(t)], t.Name)
+		}
+	}
+	for _, limits := range slices.Sorted(maps.Keys(names)) {
+		s.Say("CLEAN", words.List(names[limits], mostNamed)+limits+".")
+	}
+}
+
+// limitsOf says what a clean verdict does not cover. A scan never checks volume, so that goes without saying.
+func limitsOf(t audit.Table) (text string) {
+	if !t.RequestedRange.IsWhole() {
+		text += ", " + t.RequestedRange.String()
+	}
+	if t.Where != "" {
+		text += ", where " + t.Where
+	}
+	for _, skip := range t.Skipped {
+		if skip.Check != "cause" && (skip.Check != "volume" || t.Inferred == nil) {
+			text += fmt.Sprintf(". Skipped %s: %s", words.Spaced(skip.Check), skip.Reason)
+		}
+	}
+	return text
+}
+
+// billedFor is nil if no table's source bills.
+func billedFor(tables []audit.Table) (total *int64) {
+	for _, t := range tables {
+		if t.BytesBilled != nil {
+			total = cmp.Or(total, new(int64))
+			*total += *t.BytesBilled
+		}
+	}
+	return total
+}
+
+// firstStep gives a table's gravest finding and what to do about it.
+func (s screen) firstStep(t audit.Table) {
+	s.Gap()
+	s.Say(verdict(t), t.Name+": "+headline(t))
+	if t.Owner != "" {
+		s.Say("Owner", t.Owner)
+	}
+	s.nextStep("Next", t.Findings[0])
+}
