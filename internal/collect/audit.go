@@ -25,6 +25,8 @@ type Request struct {
 	ChangedSince time.Time
 	// AllowedLateness, unless 0, asks how many rows came later than that.
 	AllowedLateness time.Duration
+	// SkipConflicts leaves conflicts unexplained, for a caller that will audit again before it shows them.
+	SkipConflicts bool
 	// AddHistory, if set, is given the audit without causes, to learn which times matter, and completes the input.
 	AddHistory func(ctx context.Context, counted audit.Table, in *audit.Input) error
 }
@@ -87,6 +89,9 @@ func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited,
 	} {
 		if err := step(ctx); err != nil {
 			return Audited{}, err
+		}
+		if a.SkipConflicts && a.Input.Totals.ConflictingKeys > 0 {
+			break
 		}
 	}
 	if a.AddHistory != nil {

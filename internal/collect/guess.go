@@ -12,11 +12,7 @@ import (
 	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
-var (
-	diffName     = regexp.MustCompile(`(?i)(^|[_ ])(diff|sign)$`)
-	revisionName = regexp.MustCompile(`(?i)version|revision|pane|(^|[_ ])(rev|ver|seq|sequence)([_ ]|$)`)
-	updateName   = regexp.MustCompile(`(?i)^_*((last_?)?(updated|modified|changed)(_?(at|on|time|ts))?)$`)
-)
+var diffName = regexp.MustCompile(`(?i)(^|[_ ])(diff|sign)$`)
 
 // mostPatterns bounds the columns whose numbers are looked at.
 const mostPatterns = 8
@@ -29,7 +25,7 @@ func (a *auditor) patternColumns() []string {
 		name := column.Name
 		role, keys := a.role(name), in.DifferingColumns[name]
 		// A part of a declared key that is not named as a revision numbers lines, which do not replace each other.
-		numbersLines := !revisionName.MatchString(name) && slices.Contains(slices.Concat(a.keys.Declared...), name)
+		numbersLines := !loader.IsRevisionName(name) && slices.Contains(slices.Concat(a.keys.Declared...), name)
 		switch {
 		case !mayHoldNumbers(column) || (billed && column.Kind == sqlgen.KindText):
 		case slices.Contains(in.Rule.Key, name) || slices.Contains(in.Rule.DeliveryColumns, name):
@@ -51,7 +47,7 @@ func (a *auditor) guessKind(ctx context.Context) error {
 		return nil
 	}
 	for _, name := range a.source.Names() {
-		startsVersion := updateName.MatchString(name) || a.role(name) == loader.ValidFrom
+		startsVersion := loader.IsUpdateName(name) || a.role(name) == loader.ValidFrom
 		if startsVersion && a.nearlyAlwaysDiffers(name) {
 			guess.RevisionColumn = name
 		}
@@ -74,7 +70,7 @@ func (a *auditor) guessKind(ctx context.Context) error {
 		case keys.NotSigns == 0 && keys.BothSigns == keys.Differ && (keys.BothSigns > 0 || diffName.MatchString(name)):
 			*guess = audit.Resemblance{DiffColumn: name}
 			return err
-		case revisionName.MatchString(name) && isNearlyAll(keys.Whole, conflicts):
+		case loader.IsRevisionName(name) && isNearlyAll(keys.Whole, conflicts):
 			guess.RevisionColumn = name
 			foundByName = true
 		// A lone key that holds 1 and 2 says nothing.

@@ -66,8 +66,7 @@ func (t *table) ids() []candidate {
 		case namesEvent && (len(t.records) < fewestRows || t.mayIdentify(name, 0.5)), isNamed && len(t.records) < fewestRows:
 			ids = append(ids, candidate{key: []string{name}, evidence: name + " is named as an id.", namesEvent: namesEvent})
 		case (isNamed || t.looksLikeID(name)) && t.mayIdentify(name, 0.9):
-			evidence := fmt.Sprintf("%s has a value of its own for nearly every different row among the first %s.",
-				name, words.Number(int64(len(t.records))))
+			evidence := fmt.Sprintf("%s has a value of its own for nearly every different row%s.", name, t.amongSample())
 			ids = append(ids, candidate{key: []string{name}, evidence: evidence})
 		}
 	}
@@ -97,34 +96,57 @@ func (t *table) mayIdentify(name string, share float64) bool {
 func (t *table) grain() candidate {
 	time := t.ownTime()
 	target := countDistinct(t.records, distinct(t.content(), time)...)
-	dimensions := where(t.names, func(name string) bool {
-		p := t.profiles[name]
-		isContent := t.origin(name) == ofEvent || t.origin(name) == loadMark
-		return isContent && p.shape != decimal && p.distinct > 1 && !slices.Contains(time, name)
-	})
-	slices.SortStableFunc(dimensions, func(a, b string) int { return cmp.Compare(t.rankAsDimension(a), t.rankAsDimension(b)) })
-	dimensions = dimensions[:min(len(dimensions), mostDimensions)]
+	if len(time) == 0 {
+		target = countDistinct(t.records, distinct(t.content(), t.parents())...)
+	}
+	dimensions := t.dimensions()
 
 	var best []string
-	bestRoom := math.Inf(1)
-	var search func(key, rest []string, room float64)
-	search = func(key, rest []string, room float64) {
+	bestCost := math.Inf(1)
+	// room is how many values the key could have. cost adds to that for each column, and more for one that is no id.
+	var search func(key, rest []string, room, cost float64)
+	search = func(key, rest []string, room, cost float64) {
 		switch {
-		case room >= bestRoom:
+		case cost >= bestCost:
 		case len(key) > 0 && room >= float64(target) && t.identifies(key, target):
-			best, bestRoom = key, room
+			best, bestCost = key, cost
 		case len(key) < len(time)+3:
 			for i, name := range rest {
-				search(append(slices.Clone(key), name), rest[i+1:], room*float64(t.profiles[name].distinct))
+				values := float64(t.profiles[name].distinct)
+				search(append(slices.Clone(key), name), rest[i+1:], room*values, cost*values*float64(2+6*t.rankAsDimension(name)))
 			}
 		}
 	}
-	search(time, dimensions, float64(countDistinct(t.records, time...)))
+	times := float64(countDistinct(t.records, time...))
+	search(time, dimensions, times, times)
 	if best == nil || len(t.records) < fewestRows {
 		return wholeRow()
 	}
-	return candidate{key: best, isContent: true, evidence: fmt.Sprintf("%s tells the different rows apart, among the first %s.",
-		spell(best), words.Number(int64(len(t.records))))}
+	// Sooner or later two events have one time, so the key also gets whose event it is.
+	if len(time) > 0 && len(dimensions) > 0 && t.rankAsDimension(dimensions[0]) == 0 && !t.profiles[t.time].isDate {
+		best = distinct(dimensions[:1], best)
+	}
+	return candidate{key: best, isContent: true, evidence: fmt.Sprintf("%s tells the different rows apart%s.", spell(best), t.amongSample())}
+}
+
+// dimensions lists the columns that may be part of a grain, with the ids first.
+func (t *table) dimensions() []string {
+	dimensions := where(distinct(t.content(), t.parents()), func(name string) bool {
+		p := t.profiles[name]
+		return p.shape != decimal && p.distinct > 1 && name != t.time
+	})
+	slices.SortStableFunc(dimensions, func(a, b string) int {
+		return cmp.Or(cmp.Compare(t.rankAsDimension(a), t.rankAsDimension(b)), cmp.Compare(t.profiles[b].distinct, t.profiles[a].distinct))
+	})
+	return dimensions[:min(len(dimensions), mostDimensions)]
+}
+
+// amongSample ends a sentence that is true of the sample alone.
+func (t *table) amongSample() string {
+	if t.isWhole() {
+		return ""
+	}
+	return ", among the first " + words.Rows(int64(len(t.records)))
 }
 
 // identifies reports a key that tells apart all the rows whose content differs, of which there are target.
@@ -135,7 +157,7 @@ func (t *table) identifies(key []string, target int) bool {
 
 // rankAsDimension puts ids and codes before other columns.
 func (t *table) rankAsDimension(name string) int {
-	if loader.IsIDName(name) || t.profiles[name].shape == code || t.role(name) == loader.Position {
+	if loader.IsIDName(name) || t.profiles[name].shape == code || t.role(name) == loader.Position || t.origin(name) == loadMark {
 		return 0
 	}
 	return 1

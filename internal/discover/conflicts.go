@@ -13,15 +13,16 @@ import (
 // conflicts is the rows of some keys that have more than one payload.
 type conflicts struct {
 	*table
-	key []string
+	key    []string
+	totals audit.Totals
 	// mixed are the groups of rows that differ in content, and alike those that differ only in what a loader might write.
 	mixed, alike [][]record
 	// written lists the columns in which the alike groups differ.
 	written []string
 }
 
-func (t *table) sortConflicts(key []string, groups [][]record) conflicts {
-	c := conflicts{table: t, key: key}
+func (t *table) sortConflicts(key []string, groups [][]record, totals audit.Totals) conflicts {
+	c := conflicts{table: t, key: key, totals: totals}
 	others := except(t.names, key)
 	content := where(others, func(name string) bool { return t.origin(name) == ofEvent && !t.isPartition(name, groups) })
 	for _, group := range groups {
@@ -36,15 +37,14 @@ func (t *table) sortConflicts(key []string, groups [][]record) conflicts {
 	return c
 }
 
-// isPartition reports a small number that is spread evenly and changes now and then, in rows of one time that each have a new offset.
+// isPartition reports a small number that is spread evenly and has offsets of its own, in rows that have one time.
 func (t *table) isPartition(name string, groups [][]record) bool {
 	p := t.profiles[name]
 	if !p.isSmallNumber() || p.least != 0 || t.role(name) != loader.Unknown || contentName.MatchString(name) || len(t.ownTime()) == 0 {
 		return false
 	}
-	hasOffset := slices.ContainsFunc(t.names, func(other string) bool {
-		isOffset := t.origin(other) == loadMark && t.profiles[other].shape == integer && t.profiles[other].distinct > 10*p.distinct
-		return isOffset && shareDiffering(groups, other) > 0.9
+	hasOffset := slices.ContainsFunc(t.withShape(integer), func(other string) bool {
+		return t.origin(other) == loadMark && countDistinct(t.records, name, other) == len(t.records)
 	})
 	isEven := chanceOfEqual(t.records, name) < 1.2/float64(p.distinct)
 	return hasOffset && isEven && shareDiffering(groups, t.time) == 0
@@ -71,7 +71,8 @@ func (c conflicts) keptTime() string {
 }
 
 // areSeparateEvents reports that the key is shared by design: by versions, snapshots, or the rows of one parent.
-func (c conflicts) areSeparateEvents(n audit.Totals) bool {
+func (c conflicts) areSeparateEvents() bool {
+	n := c.totals
 	mixedKeys := float64(n.ConflictingKeys) * float64(len(c.mixed)) / float64(len(c.mixed)+len(c.alike))
 	if mixedKeys > 0.1*float64(n.DuplicatedKeys) {
 		return true
@@ -81,6 +82,14 @@ func (c conflicts) areSeparateEvents(n audit.Totals) bool {
 	manyKeys := 10*n.DuplicatedKeys >= 3*n.DistinctKeys && n.Rows != 2*n.DistinctKeys && n.Rows >= fewestRows
 	hasNewTime := slices.Contains(c.written, c.time) && !c.role(c.time).MayDiffer()
 	return manyTimes || (manyKeys && hasNewTime)
+}
+
+// areVersions reports a column that numbers or dates the versions of nearly every conflicting key.
+func (c conflicts) areVersions() bool {
+	return slices.ContainsFunc(c.names, func(name string) bool {
+		isNamed := loader.IsRevisionName(name) || loader.IsUpdateName(name) || c.role(name) == loader.ValidFrom
+		return shareDiffering(c.mixed, name) >= 0.9 && (isNamed || (len(c.mixed) >= 3 && c.numbersRows(c.mixed, name)))
+	})
 }
 
 // cameInOneLoad reports that most alike rows were written within a minute, and within a few rows, of each other.

@@ -118,7 +118,8 @@ func (s *search) guess(ctx context.Context, c candidate) (Result, error) {
 
 // finish audits by the chosen rule, unless a trial already has.
 func (s *search) finish(ctx context.Context, t *trial) (Result, error) {
-	if t.audited == nil {
+	if t.audited == nil || (!t.explain && t.audited.Table.Totals.ConflictingKeys > 0) {
+		t.explain = true
 		if err := s.audit(ctx, t); err != nil {
 			return Result{}, err
 		}

@@ -142,15 +142,9 @@ func rises(records []record, name string) bool {
 	return 100*grown >= 85*(len(records)-stride)
 }
 
-// shareEqualToNext is how often a row has the same value as the next one.
-func shareEqualToNext(records []record, name string) float64 {
-	equal := 0
-	for i := range records[1:] {
-		if records[i][name] == records[i+1][name] {
-			equal++
-		}
-	}
-	return float64(equal) / float64(len(records)-1)
+// countRuns counts the stretches of rows that have one value.
+func countRuns(records []record, name string) int {
+	return len(slices.CompactFunc(slices.Clone(records), func(a, b record) bool { return a[name] == b[name] }))
 }
 
 // chanceOfEqual is how often any two rows have the same value.

@@ -140,6 +140,36 @@ func (r record) values(names []string) string {
 	return text.String()
 }
 
+// countRepeats counts as an audit would, and gives the rows of each conflicting key.
+func (s sample) countRepeats(key, delivery []string) (n audit.Totals, conflicting [][]record) {
+	n.Rows = int64(len(s.records))
+	groups := map[string][]record{}
+	for _, r := range s.records {
+		if !slices.ContainsFunc(key, func(name string) bool { return r[name] != "" }) {
+			n.KeylessRows++
+			continue
+		}
+		groups[r.values(key)] = append(groups[r.values(key)], r)
+	}
+	n.DistinctKeys = int64(len(groups))
+	payload := except(s.names, delivery)
+	for _, values := range slices.Sorted(maps.Keys(groups)) {
+		group := groups[values]
+		if len(group) == 1 {
+			continue
+		}
+		payloads := countDistinct(group, payload...)
+		n.DuplicatedKeys++
+		n.SurplusRows += int64(len(group) - 1)
+		n.Copies += int64(len(group) - payloads)
+		if payloads > 1 {
+			n.ConflictingKeys++
+			conflicting = append(conflicting, group)
+		}
+	}
+	return n, conflicting
+}
+
 // countDistinct counts the different values that some columns have together.
 func countDistinct(records []record, names ...string) int { return len(groupSizes(records, names)) }
 

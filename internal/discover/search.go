@@ -48,7 +48,8 @@ type trial struct {
 	outcome  outcome
 	// notes are what the audits showed, and doubts why its copies may be separate events.
 	notes, doubts []string
-	// audited is nil if the sample was all that it took.
+	// audited is nil until the amended candidate has been audited. Its conflicts are explained only if explain is set.
+	explain bool
 	audited *collect.Audited
 }
 
@@ -129,6 +130,7 @@ func (s *search) audit(ctx context.Context, t *trial) (err error) {
 	request.AddHistory = nil
 	request.Input.Rule = s.rule(t, t.delivery)
 	request.Needs.OptionalTime = false
+	request.SkipConflicts = !t.explain
 	if t.time == "" && !s.TimeGiven {
 		request = request.WithoutRange("It has no time column, so all of it was checked.")
 	}
@@ -166,41 +168,54 @@ func (s *search) byArrival(request collect.Request, t *trial) collect.Request {
 
 // try audits by a candidate. Where its keys conflict, it adds to the key or to the delivery columns, and audits again.
 func (s *search) try(ctx context.Context, c candidate) (*trial, error) {
-	t := &trial{candidate: c, time: s.time}
-	if convention.IsWholeRow(t.key) {
+	t := &trial{candidate: c, time: s.time, explain: s.hasSign()}
+	switch {
+	case convention.IsWholeRow(t.key):
 		t.delivery = s.surelyWritten()
-	}
-	isUnique := len(except(t.key, s.names)) == 0 && countDistinct(s.records, t.key...) == len(s.records)
-	if isUnique && s.isWhole() {
-		t.outcome = fits
-		return t, nil
+	case t.namesEvent:
+		t.delivery = s.namedDelivery()
 	}
 	for range mostRounds {
-		if err := s.audit(ctx, t); err != nil {
-			return nil, err
-		}
-		result := t.audited.Table
-		if result.LooksLike.DiffColumn != "" {
-			t.outcome = changeStream
-			return t, nil
-		}
-		if result.Totals.ConflictingKeys == 0 {
-			break
-		}
-		groups, err := readConflicts(ctx, s.reader, *t.audited)
+		n, groups, err := s.measure(ctx, t)
 		if err != nil {
 			return nil, err
 		}
-		if len(groups) == 0 || !s.amend(t, s.sortConflicts(t.key, groups)) {
-			break
+		if t.audited != nil && t.audited.Table.LooksLike.DiffColumn != "" {
+			t.outcome = changeStream
+			return t, nil
 		}
-		t.audited = nil
+		if len(groups) > 0 && s.amend(t, s.sortConflicts(t.key, groups, n)) {
+			t.audited = nil
+			continue
+		}
+		if t.audited == nil && n.Copies > 0 {
+			if err := s.audit(ctx, t); err != nil {
+				return nil, err
+			}
+			n = t.audited.Table.Totals
+		}
+		t.outcome = s.judge(t, n)
+		break
 	}
-	if t.audited == nil {
-		return t, nil
-	}
-	t.outcome = s.judge(t)
 	return t, nil
+}
+
+// measure counts a trial's repeats, and gives the rows of some conflicting keys. It needs no audit if the sample is the whole table.
+func (s *search) measure(ctx context.Context, t *trial) (audit.Totals, [][]record, error) {
+	rule := s.rule(t, t.delivery)
+	if s.isWhole() && !t.explain && rule.Where == "" && len(except(rule.Key, s.names)) == 0 {
+		n, groups := s.countRepeats(rule.Key, rule.DeliveryColumns)
+		return n, groups, nil
+	}
+	if err := s.audit(ctx, t); err != nil {
+		return audit.Totals{}, nil, err
+	}
+	n := t.audited.Table.Totals
+	if n.ConflictingKeys == 0 {
+		return n, nil, nil
+	}
+	groups, err := readConflicts(ctx, s.reader, *t.audited)
+	return n, groups, err
 }
 
 // surelyWritten lists what differs between deliveries by its name, or because every row has its own.
@@ -210,9 +225,7 @@ func (s *search) surelyWritten() []string {
 
 // amend changes a trial to account for its conflicts. It returns false if they are to stand.
 func (s *search) amend(t *trial, c conflicts) bool {
-	result := t.audited.Table
-	isVersioned := result.LooksLike.RevisionColumn != "" && !t.declared
-	if c.areSeparateEvents(result.Totals) && (!t.namesEvent || isVersioned) {
+	if c.areSeparateEvents() && (!t.namesEvent || (c.areVersions() && !t.declared)) {
 		next := c.nextKeyColumn()
 		if next == "" || len(t.key) >= 5 {
 			t.candidate = wholeRow()
@@ -241,7 +254,7 @@ func (s *search) amend(t *trial, c conflicts) bool {
 // doubtsAbout gives the readings on which rows that differ only in a loader's columns are separate events.
 func (s *search) doubtsAbout(t *trial, c conflicts) (doubts []string) {
 	isInsideEvent := len(t.key) == 1 && strings.Contains(t.key[0], ".")
-	n := t.audited.Table.Totals
+	n := c.totals
 	if t.namesEvent || isInsideEvent || s.loaders.IdentifiesMessage(t.key) {
 		return nil
 	}
@@ -259,10 +272,8 @@ func (s *search) doubtsAbout(t *trial, c conflicts) (doubts []string) {
 	return doubts
 }
 
-// judge says what a trial's last audit means.
-func (s *search) judge(t *trial) outcome {
-	result := t.audited.Table
-	n := result.Totals
+// judge says what a trial's counts mean. If they have copies, it has been audited.
+func (s *search) judge(t *trial, n audit.Totals) outcome {
 	isID := len(t.key) == 1 && !convention.IsWholeRow(t.key) && s.profiles[t.key[0]].shape != moment && !t.isContent
 	switch {
 	case t.declared && t.namesEvent && n.Copies == 0:
@@ -272,7 +283,7 @@ func (s *search) judge(t *trial) outcome {
 	case n.Copies == 0:
 		return fits
 	case !isID && !t.declared:
-		switch s.weighChance(result) {
+		switch s.weighChance(t.audited.Table) {
 		case likeChance:
 			t.notes = append(t.notes, fmt.Sprintf("%s another's content, about as many as chance would give.",
 				words.Count(n.Copies, "row repeats", "rows repeat")))
@@ -282,7 +293,7 @@ func (s *search) judge(t *trial) outcome {
 		case beyondChance:
 		}
 	}
-	if len(t.doubts) > 0 && !isConcentrated(result) {
+	if len(t.doubts) > 0 && !isConcentrated(t.audited.Table) {
 		t.notes = append(t.notes, t.doubts...)
 		return doubtful
 	}

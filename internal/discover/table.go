@@ -53,6 +53,14 @@ func newTable(name string, rows sample, keys engine.Keys, loadedAt string) *tabl
 // isWhole reports that the sample is all of the table.
 func (t *table) isWhole() bool { return len(t.records) < sampleRows }
 
+// hasSign reports a column that holds only 1 and -1, as that of a change stream does.
+func (t *table) hasSign() bool {
+	return slices.ContainsFunc(t.names, func(name string) bool {
+		isSign := func(r record) bool { return r[name] == "1" || r[name] == "-1" }
+		return t.profiles[name].shape == integer && !slices.ContainsFunc(t.records, func(r record) bool { return !isSign(r) })
+	})
+}
+
 // named returns the columns that have one of some names, or are members with one, in the order of the names.
 func (t *table) named(wanted ...string) (found []string) {
 	for _, want := range wanted {
@@ -111,7 +119,8 @@ func (t *table) chooseTime() string {
 	varied := where(own, func(name string) bool {
 		p := t.profiles[name]
 		// A day is the time of a table of days, however many load times it has.
-		return 2*p.distinct >= t.profiles[mostVaried].distinct || (p.isDate && len(own) == 2 && t.isRecent(name, mostVaried))
+		isOwnDay := p.isDate && len(own) == 2 && t.isRecent(name, mostVaried) && !t.isDayOf(name, mostVaried)
+		return 5*p.distinct >= t.profiles[mostVaried].distinct || isOwnDay
 	})
 	return slices.MinFunc(varied, func(a, b string) int { return cmp.Compare(t.profiles[a].mean, t.profiles[b].mean) })
 }
@@ -119,6 +128,19 @@ func (t *table) chooseTime() string {
 // isRecent reports a time that is on average within a week of another.
 func (t *table) isRecent(name, other string) bool {
 	return t.profiles[other].mean-t.profiles[name].mean < 7*86400
+}
+
+// isDayOf reports a date that merely repeats the day of a time which is spread over that day.
+func (t *table) isDayOf(date, time string) bool {
+	hours := map[int]bool{}
+	for _, r := range t.records {
+		day, _ := readTime(r[date])
+		moment, _ := readTime(r[time])
+		if hour := int((moment - day) / 3600); hour > -14 && hour < 24+14 {
+			hours[hour] = true
+		}
+	}
+	return len(hours) >= 6
 }
 
 // origin says why a column might differ between two deliveries of one event.
@@ -140,6 +162,9 @@ const (
 // contentName matches names that belong to the event, however their values behave.
 var contentName = regexp.MustCompile(
 	`(?i)updated|modified|changed|valid|effective|snapshot|as_?of|(^|[_.])(start|end)|occurred|event|line|item|step|version|revision`)
+
+// loadName matches the ids that may be a load's. Any other id that repeats is that of a parent or an owner.
+var loadName = regexp.MustCompile(`(?i)batch|load|run|job|sync|file|import|export|extract|ingest|etl|dag|invocation|execution|^_`)
 
 func (t *table) origin(name string) origin {
 	known, ok := t.origins[name]
@@ -166,11 +191,13 @@ func (t *table) findOrigin(name string) origin {
 		return ofEvent
 	}
 	isRising := p.shape == integer && (rises(t.records, name) || rises(t.byTime, name))
-	isBatched := shareEqualToNext(t.records, name) >= 0.9 ||
-		shareEqualToNext(t.byTime, name) >= max(0.5, 3*chanceOfEqual(t.records, name))
+	// A load's value does not come back once the load is over, as that of a shop does in a table that is sorted by day and shop.
+	isBatched := min(countRuns(t.records, name), countRuns(t.byTime, name)) <= min(2*p.distinct, rows/2)
 	switch {
 	case p.distinct == rows && (p.shape == code || p.isDense() || isRising || p.least >= 1e9):
 		return rowID
+	case loader.IsIDName(name) && !loadName.MatchString(name):
+		return ofEvent
 	case isRising || isBatched:
 		return loadMark
 	}
@@ -180,6 +207,14 @@ func (t *table) findOrigin(name string) origin {
 // content lists the columns that a second delivery would surely leave as they are.
 func (t *table) content() []string {
 	return where(t.names, func(name string) bool { return t.origin(name) == ofEvent })
+}
+
+// parents lists the marks that so few rows share that they may as well be the ids of orders as of loads.
+func (t *table) parents() []string {
+	return where(t.names, func(name string) bool {
+		p := t.profiles[name]
+		return t.origin(name) == loadMark && p.filled < 20*p.distinct && 10*p.distinct < 9*p.filled
+	})
 }
 
 // ownTime is the event's time, as a list that is empty if the time may just be that of a load or two.

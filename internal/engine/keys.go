@@ -27,12 +27,13 @@ func KeysOf(ctx context.Context, reader Reader) (Keys, error) {
 	return catalog.Keys(ctx)
 }
 
-// SelectKeys runs a query whose rows are a key's name and one of its columns, in order. A generated column has no key's name.
-func SelectKeys(ctx context.Context, reader Querier, sql string) (Keys, error) {
-	rows, err := Select[struct{ Key, Column string }](ctx, reader, sql)
-	var keys Keys
+// KeyColumn is one column of a key. A generated column has no key's name.
+type KeyColumn struct{ Key, Column string }
+
+// NewKeys gathers the columns of a table's keys, which must be in order.
+func NewKeys(columns []KeyColumn) (keys Keys) {
 	var names []string
-	for _, row := range rows {
+	for _, row := range columns {
 		if row.Key == "" {
 			keys.Generated = append(keys.Generated, row.Column)
 			continue
@@ -44,5 +45,5 @@ func SelectKeys(ctx context.Context, reader Querier, sql string) (Keys, error) {
 		i := slices.Index(names, row.Key)
 		keys.Declared[i] = append(keys.Declared[i], row.Column)
 	}
-	return keys, err
+	return keys
 }

@@ -42,6 +42,8 @@ func (j *Job) Scan(ctx context.Context, options ScanOptions) (_ *Scan, err error
 	if err := s.check(ctx); err != nil {
 		return nil, err
 	}
+	// Recognizing a DuckDB file again would drop the lock on it.
+	j.chosen = j.driver()
 	if options.Manifest != "" {
 		s.manifest, err = dbt.Read(options.Manifest)
 		if err != nil {

@@ -1,4 +1,4 @@
-{{/* For engine.SelectKeys. A unique index on an expression, or on only some rows, is no key. */}}
+{{/* Rows: engine.KeyColumn. A unique index on an expression, or on only some rows, is no key. */}}
 {{define "keys" -}}
 SELECT key_name, attname FROM (
   SELECT '' AS key_name, attname, CAST(attnum AS bigint) AS place

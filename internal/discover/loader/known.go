@@ -65,6 +65,10 @@ var tools = []tool{{
 		State:     {"_fivetran_end", "_fivetran_active", "_fivetran_deleted", "_fivetran_op_type"},
 	},
 }, {
+	name:    "Fivetran",
+	signs:   [][]string{{"_file", "_line"}},
+	columns: map[Role][]string{Delivery: {"_file", "_line", "_modified"}},
+}, {
 	name: "Stitch",
 	columns: map[Role][]string{
 		Arrival:  {"_sdc_batched_at", "_sdc_received_at", "_sdc_extracted_at"},

@@ -106,6 +106,10 @@ func parseISO(value, zone string) string {
 }
 
 func parseEpoch(column sqlgen.Column, unit parse.EpochUnit) string {
+	// A wide DECIMAL is exact for any number, and many times slower.
+	if column.Kind == sqlgen.KindNumber && (column.Type == "BIGINT" || column.Type == "INTEGER") {
+		return epochMoment("CAST("+column.SQL+" AS BIGINT)", unit)
+	}
 	exact := epochMoment(dialect{}.Number(column), unit)
 	if column.Kind != sqlgen.KindText {
 		return exact

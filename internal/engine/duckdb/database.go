@@ -97,7 +97,11 @@ func (e Engine) openTable(ctx context.Context, origin audit.Origin, readOnly boo
 	if err != nil {
 		return nil, err
 	}
-	err = db.find(ctx, origin)
+	err = db.find(origin)
+	if err == nil {
+		db.table, _, err = db.Lookup(ctx, db.name)
+		db.table.Guard = db.guard()
+	}
 	if err == nil && !readOnly {
 		// Closing would otherwise rewrite rows that were kept, to pack them closer. The database's own next checkpoint can do that.
 		err = db.Exec(ctx, "SET max_vacuum_tasks = 0")
@@ -109,7 +113,7 @@ func (e Engine) openTable(ctx context.Context, origin audit.Origin, readOnly boo
 }
 
 // find matches the user's spelling against the catalog, so that a dot or a quote in a name needs no parsing.
-func (db *database) find(ctx context.Context, origin audit.Origin) (err error) {
+func (db *database) find(origin audit.Origin) error {
 	tables := db.tables
 	var names, bare []sqlgen.Name
 	for _, listed := range tables {
@@ -137,9 +141,7 @@ func (db *database) find(ctx context.Context, origin audit.Origin) (err error) {
 		// A table's blocks are read once. Reusing a few is quicker than filling fresh memory with them all.
 		db.scanMemory = min(db.scanMemory, db.threads()*memoryPerThread/2)
 	}
-	db.table, _, err = db.Lookup(ctx, db.name)
-	db.table.Guard = db.guard()
-	return err
+	return nil
 }
 
 // spelledAs reports whether text is one of the prefixes and then table, bare or quoted.
@@ -169,7 +171,8 @@ func (db *database) Warnings(context.Context) []string { return nil }
 
 // Keys implements engine.KeyCatalog.
 func (db *database) Keys(ctx context.Context) (engine.Keys, error) {
-	return engine.SelectKeys(ctx, db, sqlgen.Render(db.dialect, "keys", isTable(db.name, "table_name")))
+	keys, err := db.readKeys(ctx, isTable(db.name, "table_name"))
+	return engine.NewKeys(keys[db.name]), err
 }
 
 // Await has nothing to wait for, as a script here ends with its process.
@@ -201,26 +204,27 @@ func isTable(name sqlgen.Name, tableColumn string) string {
 }
 
 func (db *database) Lookup(ctx context.Context, name sqlgen.Name) (sqlgen.Table, bool, error) {
-	label := strings.TrimPrefix(name.String(), "main.")
-	table := sqlgen.Table{Dialect: db.dialect, Label: label, From: db.dialect.Reference(name), RowID: "t.rowid", RoundsText: true}
-	type storedColumn struct {
-		Name      string
-		Generated bool
-	}
-	stored, err := engine.Select[storedColumn](ctx, db,
-		"SELECT column_name, is_generated FROM duckdb_columns() WHERE "+isTable(name, "table_name"))
+	stored, err := db.readColumns(ctx, isTable(name, "table_name"))
 	if err != nil || len(stored) == 0 {
-		return table, false, err
+		return db.newTable(name), false, err
 	}
+	table, err := db.describeTable(ctx, name, stored)
+	return table, err == nil, err
+}
+
+func (db *database) newTable(name sqlgen.Name) sqlgen.Table {
+	label := strings.TrimPrefix(name.String(), "main.")
+	return sqlgen.Table{Dialect: db.dialect, Label: label, From: db.dialect.Reference(name), RowID: "t.rowid", RoundsText: true}
+}
+
+func (db *database) describeTable(ctx context.Context, name sqlgen.Name, stored []storedColumn) (table sqlgen.Table, err error) {
+	table = db.newTable(name)
 	// A view's columns are whatever its query gives now, which the catalog may not know.
 	table.Columns, err = db.describe(ctx, table.From)
-	if err != nil {
-		return table, false, err
-	}
 	for i, column := range table.Columns {
-		table.Columns[i].Generated = slices.Contains(stored, storedColumn{column.Name, true})
+		table.Columns[i].Generated = slices.ContainsFunc(stored, func(c storedColumn) bool { return c.Generated && c.Column == column.Name })
 	}
-	return table, true, nil
+	return table, err
 }
 
 func (s *Session) describe(ctx context.Context, from string) ([]sqlgen.Column, error) {

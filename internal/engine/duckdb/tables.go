@@ -25,6 +25,30 @@ func (db *database) readCatalog(ctx context.Context) (err error) {
 	return err
 }
 
+type storedColumn struct {
+	Schema, Table, Column string
+	Generated             bool
+}
+
+// readColumns and readKeys read the catalog for the tables that meet a condition.
+func (db *database) readColumns(ctx context.Context, condition string) ([]storedColumn, error) {
+	return engine.Select[storedColumn](ctx, db,
+		"SELECT schema_name, table_name, column_name, is_generated FROM duckdb_columns() WHERE "+condition)
+}
+
+func (db *database) readKeys(ctx context.Context, condition string) (map[sqlgen.Name][]engine.KeyColumn, error) {
+	rows, err := engine.Select[struct {
+		Schema, Table string
+		engine.KeyColumn
+	}](ctx, db, sqlgen.Render(db.dialect, "keys", condition))
+	keys := map[sqlgen.Name][]engine.KeyColumn{}
+	for _, row := range rows {
+		name := sqlgen.Name{Schema: row.Schema, Table: row.Table}
+		keys[name] = append(keys[name], row.KeyColumn)
+	}
+	return keys, err
+}
+
 // userTables spells the tables and views that are not ours.
 func userTables(tables []listedTable) (names []string) {
 	for _, listed := range tables {
@@ -55,36 +79,3 @@ func (d Databases) Tables(ctx context.Context, origin audit.Origin) ([]engine.Li
 	return tables, nil
 }
 
-// Reuse implements engine.Reusable.
-func (d Databases) Reuse(ctx context.Context, origin audit.Origin) (engine.Driver, func(), error) {
-	db, err := d.attach(ctx, origin, true)
-	if err != nil {
-		return nil, nil, err
-	}
-	release := func() { _ = db.Close() } // It was only read.
-	return attached{d, db, db.scanMemory}, release, nil
-}
-
-// attached opens the tables of a database that stays attached.
-type attached struct {
-	Databases
-	db *database
-	// scanMemory is the session's own, which each table may lower.
-	scanMemory uint64
-}
-
-// Locate has nothing to check, and must not touch the file: see IsDatabase.
-func (attached) Locate(origin audit.Origin) (engine.Location, error) {
-	return engine.Location{Name: origin.Table}, nil
-}
-
-func (a attached) Open(ctx context.Context, origin audit.Origin, _ audit.Rule) (engine.Reader, error) {
-	a.db.scanMemory = a.scanMemory
-	table := *a.db
-	return borrowed{&table}, table.find(ctx, origin)
-}
-
-// borrowed is a table whose session outlives it.
-type borrowed struct{ *database }
-
-func (borrowed) Close() error { return nil }

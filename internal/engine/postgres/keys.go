@@ -8,5 +8,6 @@ import (
 
 // Keys implements engine.KeyCatalog.
 func (t *table) Keys(ctx context.Context) (engine.Keys, error) {
-	return engine.SelectKeys(ctx, t, t.catalog("keys", t.name))
+	columns, err := engine.Select[engine.KeyColumn](ctx, t, t.catalog("keys", t.name))
+	return engine.NewKeys(columns), err
 }
