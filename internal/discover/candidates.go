@@ -88,16 +88,23 @@ func (t *table) looksLikeID(name string) bool {
 func (t *table) mayIdentify(name string, share float64) bool {
 	filled := slices.DeleteFunc(slices.Clone(t.records), func(r record) bool { return r[name] == "" })
 	values := countDistinct(filled, name)
-	contents := countDistinct(filled, append(t.content(), name)...)
+	contents := countDistinct(filled, append(t.settled(), name)...)
 	return 3*values >= len(filled) && float64(values) >= share*float64(contents)
 }
 
 // grain finds the fewest and coarsest columns that tell the sample's different rows apart, as a day, a shop and a product do.
 func (t *table) grain() candidate {
 	time := t.ownTime()
-	target := countDistinct(t.records, distinct(t.content(), time)...)
+	target := countDistinct(t.records, distinct(t.settled(), time)...)
 	if len(time) == 0 {
-		target = countDistinct(t.records, distinct(t.content(), t.parents())...)
+		target = countDistinct(t.records, distinct(t.settled(), t.parents())...)
+	}
+	if len(t.records) < fewestRows {
+		return wholeRow()
+	}
+	// Where nearly every event has a time of its own, the rows that share one show what else is needed, and what a loader writes.
+	if len(time) > 0 && !t.profiles[t.time].isDate && 10*t.profiles[t.time].distinct >= 9*target {
+		return candidate{key: time, isContent: true, evidence: fmt.Sprintf("Nearly every different row has its own %s%s.", t.time, t.amongSample())}
 	}
 	dimensions := t.dimensions()
 
@@ -119,12 +126,8 @@ func (t *table) grain() candidate {
 	}
 	times := float64(countDistinct(t.records, time...))
 	search(time, dimensions, times, times)
-	if best == nil || len(t.records) < fewestRows {
+	if best == nil {
 		return wholeRow()
-	}
-	// Sooner or later two events have one time, so the key also gets whose event it is.
-	if len(time) > 0 && len(dimensions) > 0 && t.rankAsDimension(dimensions[0]) == 0 && !t.profiles[t.time].isDate {
-		best = distinct(dimensions[:1], best)
 	}
 	return candidate{key: best, isContent: true, evidence: fmt.Sprintf("%s tells the different rows apart%s.", spell(best), t.amongSample())}
 }
@@ -133,12 +136,21 @@ func (t *table) grain() candidate {
 func (t *table) dimensions() []string {
 	dimensions := where(distinct(t.content(), t.parents()), func(name string) bool {
 		p := t.profiles[name]
-		return p.shape != decimal && p.distinct > 1 && name != t.time
+		return p.shape != decimal && p.distinct > 1 && name != t.time && !loader.IsUpdateName(name)
 	})
 	slices.SortStableFunc(dimensions, func(a, b string) int {
 		return cmp.Or(cmp.Compare(t.rankAsDimension(a), t.rankAsDimension(b)), cmp.Compare(t.profiles[b].distinct, t.profiles[a].distinct))
 	})
 	return dimensions[:min(len(dimensions), mostDimensions)]
+}
+
+// withOwner adds to a key that is only a time the column that says whose event it is, as one day two events will have one time.
+func (t *table) withOwner(key []string) []string {
+	owners := where(t.dimensions(), func(name string) bool { return loader.IsIDName(name) && t.origin(name) == ofEvent })
+	if len(owners) == 0 || !slices.Equal(key, []string{t.time}) {
+		return key
+	}
+	return []string{owners[0], t.time}
 }
 
 // amongSample ends a sentence that is true of the sample alone.
@@ -152,7 +164,7 @@ func (t *table) amongSample() string {
 // identifies reports a key that tells apart all the rows whose content differs, of which there are target.
 func (t *table) identifies(key []string, target int) bool {
 	values := countDistinct(t.records, key...)
-	return values >= target && values == countDistinct(t.records, distinct(key, t.content())...)
+	return values >= target && values == countDistinct(t.records, distinct(key, t.settled())...)
 }
 
 // rankAsDimension puts ids and codes before other columns.

@@ -40,13 +40,18 @@ func (t *table) weighChance(result audit.Table) chanceVerdict {
 	if len(t.ownTime()) == 0 || t.spansItsTime(result) {
 		scale *= scale
 	}
-	expected := t.expectedEqualPairs(compared) * max(1, scale)
+	expected := t.expectedEqualPairs(compared)
+	// Columns that follow from the key, as a price does from a product, never differ alone and so would hide near misses.
+	if len(except(result.Key, t.names)) == 0 && t.followFrom(result.Key, compared) {
+		expected = max(expected, t.expectedEqualPairs(result.Key))
+	}
+	expected *= max(1, scale)
 	switch {
 	case copies >= 10*expected+1 && expected < 0.05, copies >= 10*expected+5:
 		return beyondChance
 	case copies < expected/8-3:
 		return beyondChance // So few can only mean that the key does identify a row.
-	case copies > 3*expected+3:
+	case copies > 3*expected+3 || hasPeak(result):
 		return perhapsChance
 	}
 	return likeChance
@@ -71,6 +76,13 @@ func (t *table) chanceThatRestAgrees(key, compared []string) float64 {
 		return 1
 	}
 	return most
+}
+
+// followFrom reports that each of the other columns is settled by some one part of a key.
+func (t *table) followFrom(key, compared []string) bool {
+	return !slices.ContainsFunc(except(compared, key), func(name string) bool {
+		return !slices.ContainsFunc(key, func(part string) bool { return countDistinct(t.records, part, name) == t.profiles[part].distinct })
+	})
 }
 
 // expectedEqualPairs goes by near misses: the pairs that differ in one column alone, and the chance that it too would agree.
@@ -112,4 +124,13 @@ func isConcentrated(result audit.Table) bool {
 	}
 	originals := result.Totals.Rows - result.Totals.Copies
 	return copies >= 20 && 10*copies >= 9*result.Totals.Copies && 3*rows <= originals && 5*copies >= rows
+}
+
+// hasPeak reports a day on which far more rows repeat than on the others, as where a replay lies among rows that are alike by chance.
+func hasPeak(result audit.Table) bool {
+	usual := float64(result.Totals.Copies) / float64(result.Totals.Rows)
+	return slices.ContainsFunc(result.Days, func(day audit.Day) bool {
+		expected := usual * float64(day.Rows)
+		return float64(day.Copies) > 1.5*expected+6*math.Sqrt(expected)+5
+	})
 }

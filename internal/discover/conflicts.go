@@ -25,6 +25,10 @@ func (t *table) sortConflicts(key []string, groups [][]record, totals audit.Tota
 	c := conflicts{table: t, key: key, totals: totals}
 	others := except(t.names, key)
 	content := where(others, func(name string) bool { return t.origin(name) == ofEvent && !t.isPartition(name, groups) })
+	// A time of update that nearly always changes alone is stamped by whatever writes the rows.
+	if rest := except(content, where(content, loader.IsUpdateName)); shareDiffering(groups, rest...) <= 0.1 {
+		content = rest
+	}
 	for _, group := range groups {
 		// Rows that seem equal differ in something that the sample left out.
 		if countDistinct(group, content...) > 1 || countDistinct(group, others...) == 1 {
@@ -50,10 +54,11 @@ func (t *table) isPartition(name string, groups [][]record) bool {
 	return hasOffset && isEven && shareDiffering(groups, t.time) == 0
 }
 
-func shareDiffering(groups [][]record, name string) float64 {
+// shareDiffering is the share of the groups whose rows differ in any of some columns.
+func shareDiffering(groups [][]record, names ...string) float64 {
 	differing := 0
 	for _, group := range groups {
-		if slices.ContainsFunc(group, func(r record) bool { return r[name] != group[0][name] }) {
+		if countDistinct(group, names...) > 1 {
 			differing++
 		}
 	}
@@ -90,6 +95,24 @@ func (c conflicts) areVersions() bool {
 		isNamed := loader.IsRevisionName(name) || loader.IsUpdateName(name) || c.role(name) == loader.ValidFrom
 		return shareDiffering(c.mixed, name) >= 0.9 && (isNamed || (len(c.mixed) >= 3 && c.numbersRows(c.mixed, name)))
 	})
+}
+
+// areSteps reports that many keys have several events, each at a time of its own, as an email has its delivery and its opening.
+func (c conflicts) areSteps() bool {
+	return 10*c.totals.ConflictingKeys >= c.totals.DistinctKeys && shareDiffering(c.mixed, c.ownTime()...) >= 0.9
+}
+
+// mayHideCopies reports that a column may be a loader's, and that versions are too rare to show that it is not.
+func (c conflicts) mayHideCopies(name string) bool {
+	isEventTime := slices.Contains(c.ownTime(), name)
+	isParent := slices.Contains(c.parents(), name) && len(c.alike) == 0 && len(c.key) > 1
+	return c.origin(name) != ofEvent && !isEventTime && !isParent && 20*c.totals.ConflictingKeys < c.totals.DistinctKeys
+}
+
+// areEqualParts reports alike rows that are written together as a rule, and in any number, as the tickets of an order are.
+func (c conflicts) areEqualParts() bool {
+	n := c.totals
+	return c.cameInOneLoad() && 4*n.DuplicatedKeys >= n.DistinctKeys && 10*n.SurplusRows >= 13*n.DuplicatedKeys
 }
 
 // cameInOneLoad reports that most alike rows were written within a minute, and within a few rows, of each other.
@@ -139,6 +162,11 @@ func (c conflicts) nextKeyColumn() string {
 		}
 		return cmp.Or(compareBools(isTime(a), isTime(b)), cmp.Compare(parted[b], parted[a]))
 	})
+	// Where a key has the event's time, its few separate events met by chance, and are no versions of each other.
+	metByChance := slices.Contains(c.key, c.time) && len(c.mixed) > 0 && 5*c.totals.ConflictingKeys < c.totals.DistinctKeys
+	if content := where(usable, func(name string) bool { return slices.Contains(c.settled(), name) }); metByChance && len(content) > 0 {
+		usable = content
+	}
 	// A row can return to an earlier state, so a place or a time goes before a value. A load's time or number is the last resort.
 	for _, suits := range []func(name string) bool{
 		func(name string) bool { return c.role(name) == loader.ValidFrom || c.role(name) == loader.Position },

@@ -150,6 +150,9 @@ func (s *search) result(t *trial, in audit.Input) Result {
 		in.Rule.DeliveryColumns, in.Rule.ArrivalColumn = distinct(final.DeliveryColumns, in.Rule.DeliveryColumns), final.ArrivalColumn
 		in.Rule.LookbackDays = final.LookbackDays
 	}
+	if t.isContent && in.Totals.DuplicatedKeys+in.Totals.KeylessRows == 0 {
+		in.Rule.Key = s.withOwner(in.Rule.Key)
+	}
 	// The content has been searched for repeats too, so a generated key is not all that was checked.
 	if !s.KeyGiven {
 		in.Clues.GeneratedBy = ""

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/unreplay/unreplay/internal/discover/loader"
 	"github.com/unreplay/unreplay/internal/parse"
@@ -41,14 +40,13 @@ type profile struct {
 var (
 	integerText = regexp.MustCompile(`^-?\d+$`)
 	decimalText = regexp.MustCompile(`^-?\d*[.,]\d+([eE][+-]?\d+)?$`)
-	dayAndMonth = regexp.MustCompile(`^\d\d?[/.]\d\d?[/.]\d{4}`)
 )
 
-// readTime reads a time in seconds. A number is one only between 2000 and 2040, as ids can be as large.
+// readTime reads a time in seconds. A number is one only between 2000 and 2040, as ids and phone numbers can be as large.
 func readTime(text string) (seconds float64, ok bool) {
-	at, ok := parse.ParseTime(text, time.UTC)
+	at, ok := parse.GuessTime(text)
 	isNumber := integerText.MatchString(text) || decimalText.MatchString(text)
-	if !ok || (isNumber && (at.Year() < 2000 || at.Year() >= 2040)) {
+	if !ok || strings.HasPrefix(text, "+") || (isNumber && (at.Year() < 2000 || at.Year() >= 2040)) {
 		return 0, false
 	}
 	return float64(at.UnixMilli()) / 1000, true
@@ -64,7 +62,7 @@ func shapeOf(name, text string) (shape, float64) {
 		return integer, number
 	case decimalText.MatchString(text):
 		return decimal, number
-	case !strings.Contains(text, " ") && strings.ContainsAny(text, "0123456789") && !dayAndMonth.MatchString(text):
+	case !strings.Contains(text, " ") && strings.ContainsAny(text, "0123456789"):
 		return code, 0
 	}
 	return word, 0

@@ -16,7 +16,9 @@ import (
 )
 
 // mostRounds bounds the audits that one candidate may take, as its key grows and its loader's columns are found.
-const mostRounds = 5
+const mostRounds = 7
+
+const noTimeInCommon = "They have no time in common, so they could be separate events or snapshots that are alike."
 
 // search is the trial audits of one table.
 type search struct {
@@ -48,6 +50,10 @@ type trial struct {
 	outcome  outcome
 	// notes are what the audits showed, and doubts why its copies may be separate events.
 	notes, doubts []string
+	// equalParts is set if its copies are so common, and so close, that they are the table's way of counting.
+	equalParts bool
+	// keepsConflicts is set if a few keys have several payloads, and only what a loader might write would tell those apart.
+	keepsConflicts bool
 	// audited is nil until the amended candidate has been audited. Its conflicts are explained only if explain is set.
 	explain bool
 	audited *collect.Audited
@@ -171,7 +177,7 @@ func (s *search) try(ctx context.Context, c candidate) (*trial, error) {
 	t := &trial{candidate: c, time: s.time, explain: s.hasSign()}
 	switch {
 	case convention.IsWholeRow(t.key):
-		t.delivery = s.surelyWritten()
+		s.compareWholeRows(t)
 	case t.namesEvent:
 		t.delivery = s.namedDelivery()
 	}
@@ -218,25 +224,41 @@ func (s *search) measure(ctx context.Context, t *trial) (audit.Totals, [][]recor
 	return n, groups, err
 }
 
-// surelyWritten lists what differs between deliveries by its name, or because every row has its own.
-func (s *search) surelyWritten() []string {
-	return distinct(s.namedDelivery(), where(s.names, func(name string) bool { return s.origin(name) == rowID }))
+// compareWholeRows makes a trial one with no key. It sets aside all that a loader might write, if there are rows enough to tell.
+func (s *search) compareWholeRows(t *trial) {
+	t.candidate = wholeRow()
+	t.delivery = distinct(s.namedDelivery(), where(s.names, func(name string) bool { return s.origin(name) == rowID }))
+	if len(s.records) < fewestRows {
+		return
+	}
+	guessed := except(s.suspects(), t.delivery)
+	t.delivery = distinct(t.delivery, guessed)
+	if slices.Contains(guessed, s.time) {
+		t.doubts = append(t.doubts, noTimeInCommon)
+	}
 }
 
 // amend changes a trial to account for its conflicts. It returns false if they are to stand.
 func (s *search) amend(t *trial, c conflicts) bool {
-	if c.areSeparateEvents() && (!t.namesEvent || (c.areVersions() && !t.declared)) {
+	needsMore := c.areSeparateEvents() || (t.isContent && len(c.mixed) > 0)
+	if t.namesEvent {
+		needsMore = needsMore && !t.declared && (c.areVersions() || c.areSteps())
+	}
+	if needsMore {
 		next := c.nextKeyColumn()
-		if next == "" || len(t.key) >= 5 {
-			t.candidate = wholeRow()
-			t.delivery = s.surelyWritten()
+		switch {
+		case next == "" || len(t.key) >= 5:
+			s.compareWholeRows(t)
+			return true
+		case c.mayHideCopies(next):
+			t.keepsConflicts = true
+		default:
+			t.notes = append(t.notes, fmt.Sprintf("Different rows share %s, as versions or the parts of a whole do, so %s is part of the key.",
+				spell(t.key), next))
+			t.key = append(slices.Clone(t.key), next)
+			t.declared, t.namesEvent = false, false
 			return true
 		}
-		t.notes = append(t.notes, fmt.Sprintf("Different rows share %s, as versions or the parts of a whole do, so %s is part of the key.",
-			spell(t.key), next))
-		t.key = append(slices.Clone(t.key), next)
-		t.declared, t.namesEvent = false, false
-		return true
 	}
 	found := except(c.written, t.delivery)
 	if len(found) == 0 || s.DeliveryGiven {
@@ -245,6 +267,7 @@ func (s *search) amend(t *trial, c conflicts) bool {
 	t.delivery = distinct(t.delivery, found)
 	t.notes = append(t.notes, fmt.Sprintf("Rows with one key differ in %s, and are otherwise equal.", words.List(found, 6)))
 	t.doubts = append(t.doubts, s.doubtsAbout(t, c)...)
+	t.equalParts = len(t.doubts) > 0 && c.areEqualParts()
 	if kept := c.keptTime(); kept != "" && slices.Contains(found, t.time) && !s.TimeGiven {
 		t.time = kept
 	}
@@ -264,7 +287,10 @@ func (s *search) doubtsAbout(t *trial, c conflicts) (doubts []string) {
 		return s.profiles[name].shape == moment && s.profiles[name].isDate
 	})
 	if hasNewTime && c.keptTime() == "" && !byKnownLoader && !isSecondLoad {
-		doubts = append(doubts, "They have no time in common, so they could be separate events or snapshots that are alike.")
+		doubts = append(doubts, noTimeInCommon)
+	}
+	if slices.ContainsFunc(c.written, loader.IsUpdateName) && !isSecondLoad && (len(c.mixed) > 0 || len(c.alike) < fewestRows) {
+		doubts = append(doubts, "They could be updates that changed nothing.")
 	}
 	if c.cameInOneLoad() && !isSecondLoad {
 		doubts = append(doubts, "They were written together, so they could be equal parts of one whole, such as two tickets of one order.")
@@ -278,10 +304,16 @@ func (s *search) judge(t *trial, n audit.Totals) outcome {
 	switch {
 	case t.declared && t.namesEvent && n.Copies == 0:
 		return fits
+	case t.keepsConflicts && n.ConflictingKeys > n.Copies:
+		t.notes = append(t.notes, "A few keys came again with other content, as corrections would, or copies that a loader has marked.")
+		return doubtful
 	case 2*n.KeylessRows > n.Rows, n.ConflictingKeys > 0 && n.Copies == 0 && !t.namesEvent:
 		return unfit
 	case n.Copies == 0:
 		return fits
+	case t.equalParts && !isConcentrated(t.audited.Table):
+		t.notes = append(t.notes, "Equal rows are common and are written together, as the tickets of one order are.")
+		return alikeByChance
 	case !isID && !t.declared:
 		switch s.weighChance(t.audited.Table) {
 		case likeChance:

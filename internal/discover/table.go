@@ -98,7 +98,7 @@ func (t *table) withShape(wanted shape) []string {
 func (t *table) chooseTime() string {
 	isUsable := func(name string) bool {
 		p := t.profiles[name]
-		mayBeTime := p.shape == moment || len(t.records) == 0 || (p.shape == word && dayAndMonth.MatchString(t.records[0][name]))
+		mayBeTime := p.shape == moment || len(t.records) == 0
 		return mayBeTime && 2*p.filled >= len(t.records)
 	}
 	times := where(t.names, func(name string) bool { return isUsable(name) && (len(t.records) > 0 || loader.IsTimeName(name)) })
@@ -163,6 +163,10 @@ const (
 var contentName = regexp.MustCompile(
 	`(?i)updated|modified|changed|valid|effective|snapshot|as_?of|(^|[_.])(start|end)|occurred|event|line|item|step|version|revision`)
 
+// writerName matches the names of who or what loaded a row.
+var writerName = regexp.MustCompile(`(?i)^_*((written|imported|loaded|ingested|inserted|synced|consumed)[_ ]?by|` +
+	`(source|src|import|input)[_ ]?file([_ ]?name)?|(etl|elt|dwh?|load|loader|ingest|import)[_ ]?(user|host|job|run|file|source|worker))$`)
+
 // loadName matches the ids that may be a load's. Any other id that repeats is that of a parent or an owner.
 var loadName = regexp.MustCompile(`(?i)batch|load|run|job|sync|file|import|export|extract|ingest|etl|dag|invocation|execution|^_`)
 
@@ -183,6 +187,8 @@ func (t *table) findOrigin(name string) origin {
 		return rowID
 	case role.MayDiffer():
 		return knownName
+	case role == loader.Unknown && writerName.MatchString(name):
+		return loadMark
 	case role != loader.Unknown || contentName.MatchString(name):
 		return ofEvent
 	case p.shape == moment && !p.isOpenEnded(rows):
@@ -209,12 +215,22 @@ func (t *table) content() []string {
 	return where(t.names, func(name string) bool { return t.origin(name) == ofEvent })
 }
 
+// settled is the content without the times of updates, which some loaders stamp anew.
+func (t *table) settled() []string {
+	return where(t.content(), func(name string) bool { return name == t.time || !loader.IsUpdateName(name) })
+}
+
 // parents lists the marks that so few rows share that they may as well be the ids of orders as of loads.
 func (t *table) parents() []string {
 	return where(t.names, func(name string) bool {
 		p := t.profiles[name]
-		return t.origin(name) == loadMark && p.filled < 20*p.distinct && 10*p.distinct < 9*p.filled
+		return t.origin(name) == loadMark && !loadName.MatchString(name) && p.filled < 20*p.distinct && 10*p.distinct < 9*p.filled
 	})
+}
+
+// suspects lists all that a loader might write, which is everything but the content, the event's time and the ids of parents.
+func (t *table) suspects() []string {
+	return except(t.names, t.content(), t.ownTime(), t.parents())
 }
 
 // ownTime is the event's time, as a list that is empty if the time may just be that of a load or two.

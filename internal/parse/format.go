@@ -86,3 +86,23 @@ func ParseTime(text string, zone *time.Location) (time.Time, bool) {
 	}
 	return MonthName.Parse(text, zone)
 }
+
+// GuessTime also reads digits with no separators, and dates whose day and month may be in either order. It is for telling what
+// a column holds, and never for counting.
+func GuessTime(text string) (time.Time, bool) {
+	for _, layout := range []string{"20060102", "20060102150405"} {
+		if len(text) != len(layout) {
+			continue
+		}
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, true
+		}
+	}
+	if t, ok := ParseTime(text, time.UTC); ok {
+		return t, true
+	}
+	if t, ok := DayFirst.Parse(text, time.UTC); ok {
+		return t, true
+	}
+	return MonthFirst.Parse(text, time.UTC)
+}
