@@ -1,7 +1,6 @@
 package discover
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -47,11 +46,11 @@ func (t *table) weighChance(result audit.Table) chanceVerdict {
 	}
 	expected *= max(1, scale)
 	switch {
-	case copies >= 10*expected+1 && expected < 0.05, copies >= 10*expected+5:
-		return beyondChance
+	case expected < 0.1:
+		return beyondChance // With more, a repair might well remove an event that is only alike.
 	case copies < expected/8-3:
 		return beyondChance // So few can only mean that the key does identify a row.
-	case copies > 3*expected+3 || hasPeak(result):
+	case copies > 3*expected+3 || expected < 1 || hasPeak(result):
 		return perhapsChance
 	}
 	return likeChance
@@ -111,19 +110,21 @@ func (t *table) isLoadedTwice(result audit.Table) bool {
 	return n.DuplicatedKeys == n.DistinctKeys && n.Copies%max(1, n.DistinctKeys) == 0 && n.DistinctKeys >= 3
 }
 
-// isConcentrated reports copies that lie on a few of the days, as a replay's do and chance's do not.
+// isConcentrated reports copies that all lie on a few days which are full of them, as a replay's do and chance's do not.
+// A replay may cover little of its first and last days.
 func isConcentrated(result audit.Table) bool {
-	days := slices.SortedFunc(slices.Values(result.Days), func(a, b audit.Day) int { return cmp.Compare(b.Copies, a.Copies) })
-	var copies, rows int64
-	for _, day := range days {
-		if 10*copies >= 9*result.Totals.Copies {
-			break
-		}
-		copies += day.Copies
-		rows += day.Rows - day.Copies
+	isFull := func(i int) bool {
+		return i >= 0 && i < len(result.Days) && result.Days[i].Copies > 0 && 6*result.Days[i].Copies >= result.Days[i].Rows
 	}
-	originals := result.Totals.Rows - result.Totals.Copies
-	return copies >= 20 && 10*copies >= 9*result.Totals.Copies && 3*rows <= originals && 5*copies >= rows
+	var copies, originals int64
+	for i, day := range result.Days {
+		if day.Copies > 0 && (isFull(i-1) || isFull(i) || isFull(i+1)) {
+			copies += day.Copies
+			originals += day.Rows - day.Copies
+		}
+	}
+	n := result.Totals
+	return copies >= fewestRows && copies == n.Copies && 3*originals <= n.Rows-n.Copies
 }
 
 // hasPeak reports a day on which far more rows repeat than on the others, as where a replay lies among rows that are alike by chance.

@@ -2,6 +2,7 @@ package discover
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -24,7 +25,11 @@ type conflicts struct {
 func (t *table) sortConflicts(key []string, groups [][]record, totals audit.Totals) conflicts {
 	c := conflicts{table: t, key: key, totals: totals}
 	others := except(t.names, key)
-	content := where(others, func(name string) bool { return t.origin(name) == ofEvent && !t.isPartition(name, groups) })
+	content := where(others, func(name string) bool { return t.origin(name) == ofEvent && shareDiffering(groups, name) > 0 })
+	content = where(content, func(name string) bool { return !t.isPartition(name, groups) && !t.followsLoad(name) })
+	if len(content) == 1 && 3*totals.DuplicatedKeys <= totals.DistinctKeys && t.isRerun(content[0], groups) {
+		content = nil
+	}
 	// A time of update that nearly always changes alone is stamped by whatever writes the rows.
 	if rest := except(content, where(content, loader.IsUpdateName)); shareDiffering(groups, rest...) <= 0.1 {
 		content = rest
@@ -86,7 +91,38 @@ func (c conflicts) areSeparateEvents() bool {
 	manyTimes := 2*n.DuplicatedKeys >= n.DistinctKeys && n.SurplusRows-n.Copies >= 2*n.ConflictingKeys && n.Rows >= fewestRows
 	manyKeys := 10*n.DuplicatedKeys >= 3*n.DistinctKeys && n.Rows != 2*n.DistinctKeys && n.Rows >= fewestRows
 	hasNewTime := slices.Contains(c.written, c.time) && !c.role(c.time).MayDiffer()
-	return manyTimes || (manyKeys && hasNewTime)
+	return (manyTimes && !c.isLoadedAgain()) || (manyKeys && hasNewTime && !c.isLoadedAgain())
+}
+
+// isLoadedAgain reports that all of the table is there twice, or several times over within hours, and unchanged.
+func (c conflicts) isLoadedAgain() bool {
+	n := c.totals
+	isTwice := n.Rows == 2*n.DistinctKeys
+	hasTime := false
+	for _, name := range c.written {
+		p := c.profiles[name]
+		if p.shape == moment && (p.isDate || (!isTwice && (p.most-p.least > 6*3600 || p.distinct > 5))) {
+			return false
+		}
+		hasTime = hasTime || p.shape == moment
+	}
+	return isTwice || (hasTime && len(c.mixed) == 0 && n.DuplicatedKeys == n.DistinctKeys && n.Rows%n.DistinctKeys == 0)
+}
+
+// cameAsBlock reports that most alike rows lie one distance apart by a serial number, as a stretch that was written again does.
+func (c conflicts) cameAsBlock() bool {
+	return slices.ContainsFunc(c.written, func(name string) bool {
+		distances := map[int]int{}
+		for _, group := range c.alike {
+			first, firstErr := strconv.Atoi(group[0][name])
+			second, secondErr := strconv.Atoi(group[1][name])
+			if distance := max(first-second, second-first); firstErr == nil && secondErr == nil && distance > len(group) {
+				distances[distance]++
+			}
+		}
+		most := slices.Max(append(slices.Collect(maps.Values(distances)), 0))
+		return c.origin(name) == rowID && most >= 3 && 10*most >= 8*len(c.alike)
+	})
 }
 
 // areVersions reports a column that numbers or dates the versions of nearly every conflicting key.
@@ -109,10 +145,28 @@ func (c conflicts) mayHideCopies(name string) bool {
 	return c.origin(name) != ofEvent && !isEventTime && !isParent && 20*c.totals.ConflictingKeys < c.totals.DistinctKeys
 }
 
-// areEqualParts reports alike rows that are written together as a rule, and in any number, as the tickets of an order are.
+// areEqualParts reports alike rows that are written together as a rule: in any number, as the tickets of an order are, or
+// among other rows of their parent that are not repeated, as two of a thing are in a basket.
 func (c conflicts) areEqualParts() bool {
 	n := c.totals
-	return c.cameInOneLoad() && 4*n.DuplicatedKeys >= n.DistinctKeys && 10*n.SurplusRows >= 13*n.DuplicatedKeys
+	inAnyNumber := 4*n.DuplicatedKeys >= n.DistinctKeys && 10*n.SurplusRows >= 13*n.DuplicatedKeys
+	partly, wholly := 0, 0
+	for _, siblings := range groupBy(c.records, c.key[:1]) {
+		sizes := slices.Collect(maps.Values(groupSizes(siblings, c.key)))
+		switch {
+		case len(sizes) == 1 || slices.Max(sizes) == 1:
+		case slices.Min(sizes) == 1:
+			partly++
+		default:
+			wholly++
+		}
+	}
+	inBaskets := 20*n.DuplicatedKeys >= n.DistinctKeys && partly >= max(fewestRows, 2*wholly)
+	// Equal rows with one line number are one line.
+	hasPlace := slices.ContainsFunc(c.key, func(name string) bool {
+		return c.role(name) == loader.Position || c.numbersRows(slices.Collect(maps.Values(groupBy(c.records, c.key[:1]))), name)
+	})
+	return c.cameInOneLoad() && (inAnyNumber || inBaskets) && !hasPlace
 }
 
 // cameInOneLoad reports that most alike rows were written within a minute, and within a few rows, of each other.
@@ -123,7 +177,7 @@ func (c conflicts) cameInOneLoad() bool {
 			together++
 		}
 	}
-	return 2*together > len(c.alike)
+	return 2*together > len(c.alike) && !c.cameAsBlock()
 }
 
 func (c conflicts) showsAnotherLoad(name string, a, b record) bool {

@@ -143,14 +143,10 @@ func (r record) values(names []string) string {
 // countRepeats counts as an audit would, and gives the rows of each conflicting key.
 func (s sample) countRepeats(key, delivery []string) (n audit.Totals, conflicting [][]record) {
 	n.Rows = int64(len(s.records))
-	groups := map[string][]record{}
-	for _, r := range s.records {
-		if !slices.ContainsFunc(key, func(name string) bool { return r[name] != "" }) {
-			n.KeylessRows++
-			continue
-		}
-		groups[r.values(key)] = append(groups[r.values(key)], r)
-	}
+	groups := groupBy(s.records, key)
+	keyless := record{}.values(key)
+	n.KeylessRows = int64(len(groups[keyless]))
+	delete(groups, keyless)
 	n.DistinctKeys = int64(len(groups))
 	payload := except(s.names, delivery)
 	for _, values := range slices.Sorted(maps.Keys(groups)) {
@@ -172,6 +168,15 @@ func (s sample) countRepeats(key, delivery []string) (n audit.Totals, conflictin
 
 // countDistinct counts the different values that some columns have together.
 func countDistinct(records []record, names ...string) int { return len(groupSizes(records, names)) }
+
+func groupBy(records []record, names []string) map[string][]record {
+	groups := map[string][]record{}
+	for _, r := range records {
+		values := r.values(names)
+		groups[values] = append(groups[values], r)
+	}
+	return groups
+}
 
 func groupSizes(records []record, names []string) map[string]int {
 	sizes := make(map[string]int, len(records))

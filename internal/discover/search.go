@@ -52,6 +52,8 @@ type trial struct {
 	notes, doubts []string
 	// equalParts is set if its copies are so common, and so close, that they are the table's way of counting.
 	equalParts bool
+	// asBlock is set if its copies were written again in their first order, which chance would not do.
+	asBlock bool
 	// keepsConflicts is set if a few keys have several payloads, and only what a loader might write would tell those apart.
 	keepsConflicts bool
 	// audited is nil until the amended candidate has been audited. Its conflicts are explained only if explain is set.
@@ -201,9 +203,24 @@ func (s *search) try(ctx context.Context, c candidate) (*trial, error) {
 			n = t.audited.Table.Totals
 		}
 		t.outcome = s.judge(t, n)
-		break
+		if t.outcome != alikeByChance || !s.takeBack(t) {
+			break
+		}
 	}
 	return t, nil
+}
+
+// takeBack moves into the key what was set aside on a guess, as the rows that it told apart have turned out to be separate events.
+func (s *search) takeBack(t *trial) bool {
+	guessed := where(t.delivery, func(name string) bool { return s.origin(name) != rowID && s.loaders.Writer(name) == "" })
+	if len(guessed) == 0 || s.DeliveryGiven || convention.IsWholeRow(t.key) {
+		return false
+	}
+	t.notes = append(t.notes, fmt.Sprintf("So they are separate events, and %s is part of the key.", spell(guessed)))
+	t.key = distinct(t.key, guessed)
+	t.delivery = except(t.delivery, guessed)
+	t.doubts, t.audited = nil, nil
+	return true
 }
 
 // measure counts a trial's repeats, and gives the rows of some conflicting keys. It needs no audit if the sample is the whole table.
@@ -267,6 +284,7 @@ func (s *search) amend(t *trial, c conflicts) bool {
 	t.delivery = distinct(t.delivery, found)
 	t.notes = append(t.notes, fmt.Sprintf("Rows with one key differ in %s, and are otherwise equal.", words.List(found, 6)))
 	t.doubts = append(t.doubts, s.doubtsAbout(t, c)...)
+	t.asBlock = c.cameAsBlock()
 	t.equalParts = len(t.doubts) > 0 && c.areEqualParts()
 	if kept := c.keptTime(); kept != "" && slices.Contains(found, t.time) && !s.TimeGiven {
 		t.time = kept
@@ -277,25 +295,32 @@ func (s *search) amend(t *trial, c conflicts) bool {
 // doubtsAbout gives the readings on which rows that differ only in a loader's columns are separate events.
 func (s *search) doubtsAbout(t *trial, c conflicts) (doubts []string) {
 	isInsideEvent := len(t.key) == 1 && strings.Contains(t.key[0], ".")
-	n := c.totals
 	if t.namesEvent || isInsideEvent || s.loaders.IdentifiesMessage(t.key) {
 		return nil
 	}
 	hasNewTime := slices.ContainsFunc(c.written, func(name string) bool { return s.profiles[name].shape == moment })
 	byKnownLoader := !slices.ContainsFunc(c.written, func(name string) bool { return s.loaders.Writer(name) == "" })
-	isSecondLoad := n.Rows == 2*n.DistinctKeys && !slices.ContainsFunc(c.written, func(name string) bool {
-		return s.profiles[name].shape == moment && s.profiles[name].isDate
-	})
+	isSecondLoad := c.isLoadedAgain()
 	if hasNewTime && c.keptTime() == "" && !byKnownLoader && !isSecondLoad {
 		doubts = append(doubts, noTimeInCommon)
 	}
 	if slices.ContainsFunc(c.written, loader.IsUpdateName) && !isSecondLoad && (len(c.mixed) > 0 || len(c.alike) < fewestRows) {
 		doubts = append(doubts, "They could be updates that changed nothing.")
 	}
+	if 2*c.totals.DuplicatedKeys > c.totals.DistinctKeys && !slices.ContainsFunc(c.written, s.isSurelyWritten) {
+		doubts = append(doubts, "Most rows are there again under another number, which could be a tenant's as well as a load's.")
+	}
 	if c.cameInOneLoad() && !isSecondLoad {
 		doubts = append(doubts, "They were written together, so they could be equal parts of one whole, such as two tickets of one order.")
 	}
 	return doubts
+}
+
+// isSurelyWritten reports a column that more than its place in the table marks as a loader's.
+func (s *search) isSurelyWritten(name string) bool {
+	p := s.profiles[name]
+	countsUp := p.shape == integer && p.most-p.least < 3*float64(p.distinct)
+	return s.origin(name) != loadMark || loadName.MatchString(name) || countsUp || p.shape == code
 }
 
 // judge says what a trial's counts mean. If they have copies, it has been audited.
@@ -314,7 +339,7 @@ func (s *search) judge(t *trial, n audit.Totals) outcome {
 	case t.equalParts && !isConcentrated(t.audited.Table):
 		t.notes = append(t.notes, "Equal rows are common and are written together, as the tickets of one order are.")
 		return alikeByChance
-	case !isID && !t.declared:
+	case !isID && !t.declared && !t.asBlock:
 		switch s.weighChance(t.audited.Table) {
 		case likeChance:
 			t.notes = append(t.notes, fmt.Sprintf("%s another's content, about as many as chance would give.",

@@ -2,7 +2,6 @@ package discover
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -26,11 +25,13 @@ type table struct {
 	byTime []record
 	// origins caches origin.
 	origins map[string]origin
+	// reruns are the columns that the sample shows to number loads.
+	reruns []string
 }
 
 func newTable(name string, rows sample, keys engine.Keys, loadedAt string) *table {
 	t := &table{
-		sample: rows, name: name, keys: keys, loaders: loader.Recognize(rows.names),
+		sample: rows, name: name, keys: keys, loaders: loader.Recognize(distinct(rows.names, outerNames(rows.names))),
 		profiles: map[string]profile{}, origins: map[string]origin{},
 	}
 	if i := words.Match(loadedAt, rows.names); i >= 0 && loadedAt != "" {
@@ -47,7 +48,21 @@ func newTable(name string, rows sample, keys engine.Keys, loadedAt string) *tabl
 	t.byTime = slices.SortedStableFunc(slices.Values(rows.records), func(a, b record) int {
 		return cmp.Compare(seconds[a[t.time]], seconds[b[t.time]])
 	})
+	t.markReruns()
 	return t
+}
+
+// outerName is the column that holds a member.
+func outerName(name string) string {
+	outer, _, _ := strings.Cut(name, ".")
+	return outer
+}
+
+func outerNames(names []string) (outer []string) {
+	for _, name := range names {
+		outer = append(outer, outerName(name))
+	}
+	return outer
 }
 
 // isWhole reports that the sample is all of the table.
@@ -80,13 +95,18 @@ func (t *table) role(name string) loader.Role {
 	if name == t.loadedAt && len(t.withShape(moment)) > 1 && t.loaders.Role(name) == loader.Unknown && !contentName.MatchString(name) {
 		return loader.Arrival
 	}
+	if t.loaders.Role(name) == loader.Unknown && t.loaders.Role(outerName(name)) == loader.Delivery {
+		return loader.Delivery
+	}
 	return t.loaders.Role(name)
 }
 
 // namedDelivery lists what the loader or the table itself is known to write, with the arrivals first.
 func (t *table) namedDelivery() []string {
 	arrivals := where(t.names, func(name string) bool { return t.role(name) == loader.Arrival })
-	return distinct(t.loaders.With(loader.Arrival), arrivals, t.loaders.With(loader.Delivery, loader.RowID), t.keys.Generated)
+	others := where(t.names, func(name string) bool { return t.role(name).MayDiffer() })
+	likeliestFirst := distinct(t.loaders.With(loader.Arrival), arrivals, t.loaders.With(loader.Delivery, loader.RowID), others)
+	return distinct(where(likeliestFirst, func(name string) bool { return slices.Contains(t.names, name) }), t.keys.Generated)
 }
 
 func (t *table) withShape(wanted shape) []string {
@@ -115,6 +135,9 @@ func (t *table) chooseTime() string {
 	if closed := where(own, func(name string) bool { return !t.profiles[name].isOpenEnded(len(t.records)) }); len(closed) > 0 {
 		own = closed
 	}
+	// A date of birth is the earliest time in its table, and not that of the event.
+	latest := slices.MaxFunc(own, func(a, b string) int { return cmp.Compare(t.profiles[a].mean, t.profiles[b].mean) })
+	own = where(own, func(name string) bool { return t.profiles[latest].mean-t.profiles[name].mean < 10*365*86400 })
 	mostVaried := slices.MaxFunc(own, func(a, b string) int { return t.profiles[a].distinct - t.profiles[b].distinct })
 	varied := where(own, func(name string) bool {
 		p := t.profiles[name]
@@ -141,96 +164,6 @@ func (t *table) isDayOf(date, time string) bool {
 		}
 	}
 	return len(hours) >= 6
-}
-
-// origin says why a column might differ between two deliveries of one event.
-type origin int
-
-const (
-	// ofEvent is a column that would not.
-	ofEvent origin = iota
-	// knownName is a name that a loader is known to use.
-	knownName
-	// rowID has a new value in every row.
-	rowID
-	// loadMark is the same for the rows of one load, or grows as they are loaded.
-	loadMark
-	// timestamp is any time that is filled in. Which of them is a loader's shows only where rows repeat.
-	timestamp
-)
-
-// contentName matches names that belong to the event, however their values behave.
-var contentName = regexp.MustCompile(
-	`(?i)updated|modified|changed|valid|effective|snapshot|as_?of|(^|[_.])(start|end)|occurred|event|line|item|step|version|revision`)
-
-// writerName matches the names of who or what loaded a row.
-var writerName = regexp.MustCompile(`(?i)^_*((written|imported|loaded|ingested|inserted|synced|consumed)[_ ]?by|` +
-	`(source|src|import|input)[_ ]?file([_ ]?name)?|(etl|elt|dwh?|load|loader|ingest|import)[_ ]?(user|host|job|run|file|source|worker))$`)
-
-// loadName matches the ids that may be a load's. Any other id that repeats is that of a parent or an owner.
-var loadName = regexp.MustCompile(`(?i)batch|load|run|job|sync|file|import|export|extract|ingest|etl|dag|invocation|execution|^_`)
-
-func (t *table) origin(name string) origin {
-	known, ok := t.origins[name]
-	if !ok {
-		known = t.findOrigin(name)
-		t.origins[name] = known
-	}
-	return known
-}
-
-func (t *table) findOrigin(name string) origin {
-	p, role, rows := t.profiles[name], t.role(name), len(t.records)
-	isID := p.shape == code || p.shape == integer
-	switch {
-	case role == loader.RowID:
-		return rowID
-	case role.MayDiffer():
-		return knownName
-	case role == loader.Unknown && writerName.MatchString(name):
-		return loadMark
-	case role != loader.Unknown || contentName.MatchString(name):
-		return ofEvent
-	case p.shape == moment && !p.isOpenEnded(rows):
-		return timestamp
-	case rows < fewestRows || !isID || p.filled < rows:
-		return ofEvent
-	}
-	isRising := p.shape == integer && (rises(t.records, name) || rises(t.byTime, name))
-	// A load's value does not come back once the load is over, as that of a shop does in a table that is sorted by day and shop.
-	isBatched := min(countRuns(t.records, name), countRuns(t.byTime, name)) <= min(2*p.distinct, rows/2)
-	switch {
-	case p.distinct == rows && (p.shape == code || p.isDense() || isRising || p.least >= 1e9):
-		return rowID
-	case loader.IsIDName(name) && !loadName.MatchString(name):
-		return ofEvent
-	case isRising || isBatched:
-		return loadMark
-	}
-	return ofEvent
-}
-
-// content lists the columns that a second delivery would surely leave as they are.
-func (t *table) content() []string {
-	return where(t.names, func(name string) bool { return t.origin(name) == ofEvent })
-}
-
-// settled is the content without the times of updates, which some loaders stamp anew.
-func (t *table) settled() []string {
-	return where(t.content(), func(name string) bool { return name == t.time || !loader.IsUpdateName(name) })
-}
-
-// parents lists the marks that so few rows share that they may as well be the ids of orders as of loads.
-func (t *table) parents() []string {
-	return where(t.names, func(name string) bool {
-		p := t.profiles[name]
-		return t.origin(name) == loadMark && !loadName.MatchString(name) && p.filled < 20*p.distinct && 10*p.distinct < 9*p.filled
-	})
-}
-
-// suspects lists all that a loader might write, which is everything but the content, the event's time and the ids of parents.
-func (t *table) suspects() []string {
-	return except(t.names, t.content(), t.ownTime(), t.parents())
 }
 
 // ownTime is the event's time, as a list that is empty if the time may just be that of a load or two.
