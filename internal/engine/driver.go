@@ -33,6 +33,18 @@ type Listed struct {
 	Failure error
 }
 
+// WithoutOurs leaves out the logs, and the quarantines that they name. One whose log cannot be read is scanned like any table.
+func WithoutOurs(tables []Listed, readLog func(log sqlgen.Name) ([]sqlgen.Name, error)) []Listed {
+	var quarantines []sqlgen.Name
+	for _, table := range tables {
+		if table.Table == sqlgen.LogTable {
+			named, _ := readLog(table.Name)
+			quarantines = append(quarantines, named...)
+		}
+	}
+	return slices.DeleteFunc(tables, func(table Listed) bool { return table.IsOurs() || slices.Contains(quarantines, table.Name) })
+}
+
 // About describes a driver.
 type About struct {
 	Name string
@@ -76,10 +88,10 @@ type FilesDriver interface {
 	OpenToRepair(ctx context.Context, origin audit.Origin, rule audit.Rule) (Files, error)
 }
 
-// Reusable is a Driver that is slow to connect.
-type Reusable interface {
-	// Reuse returns a driver that opens the origin's tables, one at a time, on one connection. The caller must call release.
-	Reuse(ctx context.Context, origin audit.Origin) (reusing Driver, release func(), err error)
+// Scanner is a Driver that opens tables in another way for a scan, such as all on one connection.
+type Scanner interface {
+	// ForScan returns a driver for the origin's tables. The caller must call release.
+	ForScan(ctx context.Context, origin audit.Origin) (scanning Driver, release func(), err error)
 }
 
 // SecretKeeper is a Driver whose sources may hold a password.

@@ -17,7 +17,7 @@ func (r Repairer) planTable(ctx context.Context, plan *dedupe.Plan, request Requ
 	}
 	defer db.Close()
 	plan.Origin = db.Pinned()
-	plan.Quarantine = cmp.Or(request.Quarantine, "unreplay_q_"+plan.ID)
+	plan.Quarantine = cmp.Or(request.Quarantine, sqlgen.QuarantinePrefix+plan.ID)
 	if err := db.CheckRepair(ctx); err != nil {
 		return err
 	}

@@ -136,13 +136,13 @@ func (s *Scan) Run(ctx context.Context) ([]audit.Table, error) {
 	shown, stop := s.showProgress(ctx)
 	defer stop()
 	driver := s.driver()
-	if reusable, ok := driver.(engine.Reusable); ok {
-		reusing, release, err := reusable.Reuse(ctx, s.Origin)
+	if scanner, ok := driver.(engine.Scanner); ok {
+		scanning, release, err := scanner.ForScan(ctx, s.Origin)
 		if err != nil {
 			return nil, err
 		}
 		defer release()
-		driver = reusing
+		driver = scanning
 	}
 	results := make([]audit.Table, len(s.tables))
 	var workers errgroup.Group

@@ -119,3 +119,8 @@ SELECT COUNT(*) FROM (
 SELECT t.format_version, t.action, {{.Micros}}, t.actor, t.quarantine_schema, t.quarantine_table, t.rows_before, t.rows_after
 FROM {{.Log}} AS t WHERE t.plan_id = {{.PlanID}} ORDER BY t.step, t.done_at
 {{- end}}
+
+{{define "quarantines" -}}
+SELECT t.quarantine_schema, t.quarantine_table FROM {{.}} AS t
+WHERE t.action = 'apply' AND t.step = (SELECT MAX(later.step) FROM {{.}} AS later WHERE later.plan_id = t.plan_id)
+{{- end}}

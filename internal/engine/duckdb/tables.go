@@ -71,11 +71,12 @@ func (d Databases) Tables(ctx context.Context, origin audit.Origin) ([]engine.Li
 	defer db.Close()
 	var tables []engine.Listed
 	for _, listed := range db.tables {
-		if listed.Type == baseTable && !listed.name().IsOurs() {
+		if listed.Type == baseTable {
 			origin.Table = spell(listed.name())
 			tables = append(tables, engine.Listed{Name: listed.name(), Origin: origin})
 		}
 	}
-	return tables, nil
+	return engine.WithoutOurs(tables, func(log sqlgen.Name) ([]sqlgen.Name, error) {
+		return engine.Select[sqlgen.Name](ctx, db, sqlgen.Quarantines(db.dialect, log))
+	}), nil
 }
-

@@ -17,6 +17,8 @@ import (
 type Engine struct {
 	// secret gives, for an address as it may be shown, the same with its password.
 	secret map[string]string
+	// lockTimeout, if set, is the statement that limits how long a read waits for a lock.
+	lockTimeout string
 }
 
 // isAddress reports whether a source is a PostgreSQL URL.

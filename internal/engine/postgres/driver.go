@@ -5,6 +5,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
 // About implements engine.Driver.
@@ -30,7 +31,7 @@ func (*Engine) Locate(origin audit.Origin) (engine.Location, error) {
 
 // Tables implements engine.Driver. A partition counts under its parent.
 func (e *Engine) Tables(ctx context.Context, origin audit.Origin) ([]engine.Listed, error) {
-	s, err := e.connect(ctx, origin.Source)
+	s, err := e.givingWay().connect(ctx, origin.Source)
 	if err != nil {
 		return nil, err
 	}
@@ -38,12 +39,25 @@ func (e *Engine) Tables(ctx context.Context, origin audit.Origin) ([]engine.List
 	relations, err := s.listRelations(ctx)
 	var tables []engine.Listed
 	for _, r := range relations {
-		if (r.Kind == "r" || r.Kind == "p") && !r.IsPartition && !r.Name.IsOurs() {
+		if (r.Kind == "r" || r.Kind == "p") && !r.IsPartition {
 			origin.Table = spell(r.Name)
 			tables = append(tables, engine.Listed{Name: r.Name, Origin: origin})
 		}
 	}
-	return tables, err
+	return engine.WithoutOurs(tables, func(log sqlgen.Name) ([]sqlgen.Name, error) {
+		defer s.rollBack(ctx) // A log that is forbidden or locked must not fail the next.
+		return engine.Select[sqlgen.Name](ctx, s, sqlgen.Quarantines(dialect{}, log))
+	}), err
+}
+
+// ForScan implements engine.Scanner.
+func (e *Engine) ForScan(context.Context, audit.Origin) (engine.Driver, func(), error) {
+	return e.givingWay(), func() {}, nil
+}
+
+// givingWay returns an engine that waits only briefly for a lock, so that one locked table does not hold up a scan.
+func (e *Engine) givingWay() *Engine {
+	return &Engine{secret: e.secret, lockTimeout: "\nSET LOCAL lock_timeout = '3s';"}
 }
 
 // Open implements engine.Driver.

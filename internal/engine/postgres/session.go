@@ -60,7 +60,8 @@ func (e *Engine) connect(ctx context.Context, source string) (*session, error) {
 	config.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
 		return &pgconn.CancelRequestContextWatcherHandler{Conn: conn, DeadlineDelay: patience}
 	}
-	s := &session{pinned: public.pinned(config).String(), opening: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;\n" + settings()}
+	s := &session{pinned: public.pinned(config).String()}
+	s.opening = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;\n" + settings() + e.lockTimeout
 	s.conn, err = pgconn.ConnectConfig(ctx, config)
 	if err != nil {
 		return nil, explainConnect(ctx, public.String(), config.Password != "", err)

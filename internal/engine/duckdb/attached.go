@@ -19,8 +19,8 @@ type attached struct {
 	keys       map[sqlgen.Name][]engine.KeyColumn
 }
 
-// Reuse implements engine.Reusable.
-func (d Databases) Reuse(ctx context.Context, origin audit.Origin) (engine.Driver, func(), error) {
+// ForScan implements engine.Scanner.
+func (d Databases) ForScan(ctx context.Context, origin audit.Origin) (engine.Driver, func(), error) {
 	db, err := d.attach(ctx, origin, true)
 	if err != nil {
 		return nil, nil, err
