@@ -183,11 +183,17 @@ func TestKilledRepair(t *testing.T) {
 
 func TestReadmeShowsTheRealDemo(t *testing.T) {
 	w := newWorkspace(t)
-	command, output := w.command("unreplay", "demo", "--quiet")
-	if err := command.Run(); err != nil {
-		t.Fatal(err, output)
+	demo, audited := w.command("unreplay", "demo", "--quiet")
+	if err := demo.Run(); err != nil {
+		t.Fatal(err, audited)
 	}
-	if readme, err := os.ReadFile("README.md"); err != nil || !bytes.Contains(readme, output.Bytes()) {
-		t.Errorf("README.md does not show what the demo prints (%v):\n%s", err, output)
+	scan, scanned := w.command("unreplay", "scan", "unreplay-demo/warehouse.duckdb", "--quiet")
+	_ = scan.Run() // It has findings.
+	tally, _, _ := strings.Cut(scanned.String(), "\nERROR")
+	readme := readText(t, "README.md")
+	for _, shown := range []string{audited.String(), "```text\n" + tally} {
+		if !strings.Contains(readme, shown) || tally == "" {
+			t.Errorf("README.md does not show:\n%s", shown)
+		}
 	}
 }

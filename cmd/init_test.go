@@ -76,7 +76,7 @@ func TestInitKnowsTheLoaders(t *testing.T) {
 			source := clitest.Write(t, "${orders} #1.csv", text)
 			path := filepath.Join(t.TempDir(), "unreplay.yaml")
 			clitest.Run(t, "init", source, "--output", path).Want(0, "1 copy and 0 conflicts")
-			table := clitest.Run(t, "audit", "--config", path, "--format", "json").Want(1).Table()
+			table := clitest.Run(t, "audit", "--config", path, "--format", "json", "--fail-on", "warning").Want(1).Table()
 			if got := fmt.Sprint(table.Key, " ", table.TimeColumn, " ", table.ArrivalColumn, " ", len(table.DeliveryColumns)); got != test.rule || table.Totals.Copies != 1 {
 				t.Errorf("got %q and %+v, want %q", got, table.Totals, test.rule)
 			}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -105,12 +106,16 @@ func TestScanOfAFolderListsWhatItCannotRead(t *testing.T) {
 
 func TestWhereLimitsAnAuditAndIsRefusedByAPlan(t *testing.T) {
 	t.Parallel()
-	file := clitest.Write(t, "clicks.csv", "event_id,tenant\na,0\na,0\na,1\nb,1\n")
+	secondTenant := "a,1\n"
+	for i := range 29 {
+		secondTenant += strconv.Itoa(i) + ",1\n"
+	}
+	file := clitest.Write(t, "clicks.csv", "event_id,tenant\na,0\na,0\n"+secondTenant)
 	for _, source := range [][]string{{newDatabase(t, clicks), "--table", "clicks"}, {file}} {
 		run := func(command, where string) clitest.Result {
 			return clitest.Run(t, slices.Concat(strings.Fields(command), source, []string{"--where", where})...)
 		}
-		run("audit", "tenant = '1' -- the second").Want(0, "CLEAN", "tenant = '1'")
+		run("audit", "tenant = '1' -- the second").Want(0, "CLEAN", "30 rows", "tenant = '1'")
 		run("audit", "tenant = '0'").Want(1, "takes no --where").Without("dedupe plan")
 		run("audit", "tenants = 0").Want(2, "--where")
 		run("audit", "true); DROP TABLE clicks; SELECT (1").Want(2, "--where")
@@ -145,7 +150,7 @@ func TestScanTakesKeysAndOwnersFromDbt(t *testing.T) {
 		t.Errorf("orders: got %+v", orders)
 	}
 	if customers.Where != "deleted_at is null" || customers.Status != audit.StatusClean || customers.Totals.Rows != 2 {
-		t.Errorf("customers: got %+v", customers)
+		t.Errorf("customers: got %s where %s, with %+v", customers.Status, customers.Where, customers.Totals)
 	}
 	clitest.Run(t, "scan", database, "--dbt", clitest.Write(t, "manifest.json", "{}")).Want(2, "manifest")
 }

@@ -22,7 +22,12 @@ const (
 func (t *table) weighChance(result audit.Table) chanceVerdict {
 	compared := where(except(t.names, result.DeliveryColumns), func(name string) bool { return t.profiles[name].distinct > 1 })
 	copies, rows := float64(result.Totals.Copies), float64(result.Totals.Rows)
-	if len(t.records) < 2 || len(compared) == 0 {
+	switch {
+	case len(t.records) < 2:
+		return perhapsChance
+	case len(compared) == 0 && len(result.DeliveryColumns) > 0:
+		return likeChance // Nothing is left that could tell rows apart.
+	case len(compared) == 0:
 		return perhapsChance
 	}
 	// Separate events with one key would mostly differ in the rest of the row, and show as conflicts.
@@ -117,14 +122,16 @@ func isConcentrated(result audit.Table) bool {
 		return i >= 0 && i < len(result.Days) && result.Days[i].Copies > 0 && 6*result.Days[i].Copies >= result.Days[i].Rows
 	}
 	var copies, originals int64
+	days := 0
 	for i, day := range result.Days {
 		if day.Copies > 0 && (isFull(i-1) || isFull(i) || isFull(i+1)) {
+			days++
 			copies += day.Copies
 			originals += day.Rows - day.Copies
 		}
 	}
 	n := result.Totals
-	return copies >= fewestRows && copies == n.Copies && 3*originals <= n.Rows-n.Copies
+	return copies >= fewestRows && copies == n.Copies && 2*days <= len(result.Days) && 3*originals <= n.Rows-n.Copies
 }
 
 // hasPeak reports a day on which far more rows repeat than on the others, as where a replay lies among rows that are alike by chance.

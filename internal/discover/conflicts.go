@@ -20,6 +20,10 @@ type conflicts struct {
 	mixed, alike [][]record
 	// written lists the columns in which the alike groups differ.
 	written []string
+	// counter is the one of those that numbers the rows of a key, if any does.
+	counter string
+	// ranAgain is set if they differ in the number of a load that was run again.
+	ranAgain bool
 }
 
 func (t *table) sortConflicts(key []string, groups [][]record, totals audit.Totals) conflicts {
@@ -28,7 +32,11 @@ func (t *table) sortConflicts(key []string, groups [][]record, totals audit.Tota
 	content := where(others, func(name string) bool { return t.origin(name) == ofEvent && shareDiffering(groups, name) > 0 })
 	content = where(content, func(name string) bool { return !t.isPartition(name, groups) && !t.followsLoad(name) })
 	if len(content) == 1 && 3*totals.DuplicatedKeys <= totals.DistinctKeys && t.isRerun(content[0], groups) {
-		content = nil
+		c.ranAgain, content = true, nil
+	}
+	c.ranAgain = c.ranAgain || shareDiffering(groups, t.reruns...) >= 0.9
+	if counters := where(others, func(name string) bool { return c.countsAttempts(groups, name) }); len(except(content, counters)) == 0 {
+		c.counter, content = cmp.Or(counters...), nil
 	}
 	// A time of update that nearly always changes alone is stamped by whatever writes the rows.
 	if rest := except(content, where(content, loader.IsUpdateName)); shareDiffering(groups, rest...) <= 0.1 {
@@ -44,6 +52,18 @@ func (t *table) sortConflicts(key []string, groups [][]record, totals audit.Tota
 	}
 	c.written = where(others, func(name string) bool { return shareDiffering(c.alike, name) > 0 })
 	return c
+}
+
+// countsAttempts reports a number with no telling name that counts the rows of a few keys, which have one time and came apart.
+func (c conflicts) countsAttempts(groups [][]record, name string) bool {
+	isNamed := c.role(name) != loader.Unknown || contentName.MatchString(name) || loader.IsRevisionName(name) || loadName.MatchString(name)
+	if isNamed || 3*c.totals.DuplicatedKeys > c.totals.DistinctKeys || !c.numbersRows(groups, name) || c.isPartition(name, groups) {
+		return false
+	}
+	cameLater := slices.ContainsFunc(c.suspects(), func(other string) bool {
+		return c.profiles[other].shape == moment && c.cameApart(groups, other)
+	})
+	return cameLater && len(c.ownTime()) > 0 && shareDiffering(groups, c.time) == 0 && shareDiffering(groups, name) >= 0.9
 }
 
 // isPartition reports a small number that is spread evenly and has offsets of its own, in rows that have one time.

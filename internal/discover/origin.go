@@ -27,7 +27,7 @@ const (
 // contentName matches names that belong to the event, however their values behave.
 var contentName = regexp.MustCompile(
 	`(?i)updated|modified|changed|valid|effective|snapshot|as_?of|(^|[_.])(start|end)|occurred|event|line|item|step|version|revision|` +
-		`tenant|mandt|client|company|region|country|status|state`)
+		`tenant|mandt|client|company|region|country|status|state|(^|[_.])part($|_)`)
 
 // writerName matches the names of who or what loaded a row.
 var writerName = regexp.MustCompile(`(?i)^_*((written|imported|loaded|ingested|inserted|synced|consumed)[_ ]?by|` +
@@ -105,7 +105,13 @@ func (t *table) markReruns() {
 		rest := except(content, []string{name})
 		groups := slices.Collect(maps.Values(groupBy(t.records, rest)))
 		groups = slices.DeleteFunc(groups, func(group []record) bool { return countDistinct(group, name) == 1 })
-		if len(rest) >= 3 && t.isRerun(name, groups) {
+		// All the rows of a load that was run again are among the groups.
+		repeated := groupSizes(slices.Concat(groups...), []string{name})
+		isWholeLoad := false
+		for value, rows := range groupSizes(t.records, []string{name}) {
+			isWholeLoad = isWholeLoad || 10*repeated[value] >= 9*rows
+		}
+		if len(rest) >= 3 && isWholeLoad && t.isRerun(name, groups) {
 			t.origins[name] = loadMark
 			t.reruns = append(t.reruns, name)
 		}
@@ -125,7 +131,9 @@ func (t *table) isRerun(name string, groups [][]record) bool {
 	fewValues := 3*values <= t.profiles[name].distinct && 10*values <= len(rows)
 	// A commonest value, such as a quantity of 1, would be in many groups by chance.
 	isEven := chanceOfEqual(t.records, name) < 3/float64(t.profiles[name].distinct)
-	return t.mayNumberLoads(name) && fewValues && isEven && len(groups) >= fewestRows && shareDiffering(groups, name) >= 0.9
+	// A load covers a short stretch of time. Where there is no time to show that, loads must at least be numbered.
+	isLoad := t.isShortLived(name) || (len(t.ownTime()) == 0 && t.profiles[name].shape == integer)
+	return t.mayNumberLoads(name) && isLoad && fewValues && isEven && len(groups) >= fewestRows && shareDiffering(groups, name) >= 0.9
 }
 
 // followsLoad reports a column that has one value in each load and the same in most, as the name of who ran it has.

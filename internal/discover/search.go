@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -47,12 +48,14 @@ type trial struct {
 	candidate
 	time     string
 	delivery []string
-	outcome  outcome
+	// content lists what has turned out to be no loader's, whatever its name.
+	content []string
+	outcome outcome
 	// notes are what the audits showed, and doubts why its copies may be separate events.
 	notes, doubts []string
 	// equalParts is set if its copies are so common, and so close, that they are the table's way of counting.
 	equalParts bool
-	// asBlock is set if its copies were written again in their first order, which chance would not do.
+	// asBlock is set if its copies came as one load or in their first order, which chance would not do.
 	asBlock bool
 	// keepsConflicts is set if a few keys have several payloads, and only what a loader might write would tell those apart.
 	keepsConflicts bool
@@ -64,13 +67,17 @@ type trial struct {
 func newSearch(ctx context.Context, request Request) (*search, error) {
 	s := &search{Request: request}
 	given := request.Audit.Input.Rule
-	// The names tell a file's header from its title.
 	rule := audit.Rule{TZ: given.TZ, Key: []string{convention.WholeRowKey}, Nulls: given.Nulls}
 	if s.TimeGiven {
 		rule.TimeColumn = given.TimeColumn
 	}
 	var err error
 	s.reader, err = s.Driver.Open(ctx, s.Audit.Input.Origin, rule)
+	if fault.KindOf(err) == fault.Input && !convention.IsWholeRow(given.Key) {
+		// Only the name of a column tells a file's header from a title above it.
+		rule.TimeColumn = cmp.Or(rule.TimeColumn, given.Key[0])
+		s.reader, err = s.Driver.Open(ctx, s.Audit.Input.Origin, rule)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +125,7 @@ func (s *search) rule(t *trial, delivery []string) audit.Rule {
 	if s.DeliveryGiven {
 		return rule
 	}
-	rule.DeliveryColumns = except(delivery, t.key)
+	rule.DeliveryColumns = except(delivery, t.key, t.content)
 	if len(rule.DeliveryColumns) == len(s.names) {
 		rule.DeliveryColumns = nil
 	}
@@ -210,16 +217,23 @@ func (s *search) try(ctx context.Context, c candidate) (*trial, error) {
 	return t, nil
 }
 
-// takeBack moves into the key what was set aside on a guess, as the rows that it told apart have turned out to be separate events.
+// takeBack makes content again of one column that was set aside on a guess, as it has turned out to part separate events.
 func (s *search) takeBack(t *trial) bool {
 	guessed := where(t.delivery, func(name string) bool { return s.origin(name) != rowID && s.loaders.Writer(name) == "" })
-	if len(guessed) == 0 || s.DeliveryGiven || convention.IsWholeRow(t.key) {
+	if len(guessed) == 0 || s.DeliveryGiven {
 		return false
 	}
-	t.notes = append(t.notes, fmt.Sprintf("So they are separate events, and %s is part of the key.", spell(guessed)))
-	t.key = distinct(t.key, guessed)
-	t.delivery = except(t.delivery, guessed)
-	t.doubts, t.audited = nil, nil
+	name := slices.MaxFunc(guessed, func(a, b string) int { return s.profiles[a].distinct - s.profiles[b].distinct })
+	if slices.Contains(guessed, t.time) {
+		name = t.time
+	}
+	t.notes = append(t.notes, fmt.Sprintf("So they are separate events, and %s is part of them.", name))
+	if !convention.IsWholeRow(t.key) {
+		t.key = distinct(t.key, []string{name})
+	}
+	t.delivery = except(t.delivery, []string{name})
+	t.content = append(t.content, name)
+	t.doubts, t.equalParts, t.audited = nil, false, nil
 	return true
 }
 
@@ -252,6 +266,8 @@ func (s *search) compareWholeRows(t *trial) {
 	t.delivery = distinct(t.delivery, guessed)
 	if slices.Contains(guessed, s.time) {
 		t.doubts = append(t.doubts, noTimeInCommon)
+	} else if s.restsOnGuess(guessed) {
+		t.doubts = append(t.doubts, fmt.Sprintf("They may differ in %s, which only looks like a loader's.", words.List(guessed, 3)))
 	}
 }
 
@@ -284,7 +300,7 @@ func (s *search) amend(t *trial, c conflicts) bool {
 	t.delivery = distinct(t.delivery, found)
 	t.notes = append(t.notes, fmt.Sprintf("Rows with one key differ in %s, and are otherwise equal.", words.List(found, 6)))
 	t.doubts = append(t.doubts, s.doubtsAbout(t, c)...)
-	t.asBlock = c.cameAsBlock()
+	t.asBlock = c.ranAgain || c.cameAsBlock()
 	t.equalParts = len(t.doubts) > 0 && c.areEqualParts()
 	if kept := c.keptTime(); kept != "" && slices.Contains(found, t.time) && !s.TimeGiven {
 		t.time = kept
@@ -307,8 +323,11 @@ func (s *search) doubtsAbout(t *trial, c conflicts) (doubts []string) {
 	if slices.ContainsFunc(c.written, loader.IsUpdateName) && !isSecondLoad && (len(c.mixed) > 0 || len(c.alike) < fewestRows) {
 		doubts = append(doubts, "They could be updates that changed nothing.")
 	}
-	if 2*c.totals.DuplicatedKeys > c.totals.DistinctKeys && !slices.ContainsFunc(c.written, s.isSurelyWritten) {
-		doubts = append(doubts, "Most rows are there again under another number, which could be a tenant's as well as a load's.")
+	if 2*c.totals.DuplicatedKeys > c.totals.DistinctKeys && s.restsOnGuess(c.written) {
+		doubts = append(doubts, "Most rows are there again under another number, which could be a part's or a tenant's as well as a load's.")
+	}
+	if c.counter != "" {
+		doubts = append(doubts, fmt.Sprintf("%s counts them, as it would count attempts or instalments.", c.counter))
 	}
 	if c.cameInOneLoad() && !isSecondLoad {
 		doubts = append(doubts, "They were written together, so they could be equal parts of one whole, such as two tickets of one order.")
@@ -316,19 +335,23 @@ func (s *search) doubtsAbout(t *trial, c conflicts) (doubts []string) {
 	return doubts
 }
 
-// isSurelyWritten reports a column that more than its place in the table marks as a loader's.
-func (s *search) isSurelyWritten(name string) bool {
-	p := s.profiles[name]
-	countsUp := p.shape == integer && p.most-p.least < 3*float64(p.distinct)
-	return s.origin(name) != loadMark || loadName.MatchString(name) || countsUp || p.shape == code
+// restsOnGuess reports columns of which one is taken for a load's by its values alone, with no time or name to bear that out.
+func (s *search) restsOnGuess(written []string) bool {
+	marks := where(written, func(name string) bool { return s.origin(name) != rowID })
+	return len(marks) > 0 && !slices.ContainsFunc(marks, func(name string) bool {
+		return s.origin(name) != loadMark || loadName.MatchString(name) || writerName.MatchString(name)
+	})
 }
 
 // judge says what a trial's counts mean. If they have copies, it has been audited.
 func (s *search) judge(t *trial, n audit.Totals) outcome {
 	isID := len(t.key) == 1 && !convention.IsWholeRow(t.key) && s.profiles[t.key[0]].shape != moment && !t.isContent
+	isID = isID || s.loaders.IdentifiesMessage(t.key)
 	switch {
 	case t.declared && t.namesEvent && n.Copies == 0:
 		return fits
+	case t.declared && t.namesEvent:
+		return repeats
 	case t.keepsConflicts && n.ConflictingKeys > n.Copies:
 		t.notes = append(t.notes, "A few keys came again with other content, as corrections would, or copies that a loader has marked.")
 		return doubtful

@@ -2,8 +2,8 @@
 
 SHOW server_version_num
 
-SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c.relispartition, pg_catalog.current_setting('search_path'),
-		  pg_catalog.has_table_privilege(c.oid, 'SELECT'::pg_catalog.text)
+SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c.relispartition,
+		  pg_catalog.current_setting('search_path'), pg_catalog.has_table_privilege(c.oid, 'SELECT'::pg_catalog.text)
 		FROM pg_catalog.pg_class AS c JOIN pg_catalog.pg_namespace AS n ON n.oid OPERATOR(pg_catalog.=) c.relnamespace
 		WHERE c.relkind OPERATOR(pg_catalog.=) ANY ('{r,p,v,m,f}'::pg_catalog."char"[])
 		  AND n.nspname OPERATOR(pg_catalog.!~) '^(pg_|information_schema$)'::pg_catalog.text ORDER BY 1, 2

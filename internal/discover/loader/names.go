@@ -6,7 +6,7 @@ var (
 	timeName = regexp.MustCompile(`(^|[_ ])(time|timestamp|tstamp|ts|date|datetime|day|at)$|(time|date|stamp)$|^(date|time)[_ ]`)
 	idName   = regexp.MustCompile(`(^|[_ .])(id|uuid|guid|key|no|number|ref|reference)$`)
 	// camelID matches eventId, and not paid.
-	camelID = regexp.MustCompile(`[a-z]I[dD]$`)
+	camelID = regexp.MustCompile(`[a-z](I[dD]|No|Nr|Number|Key|Ref)$`)
 	// eventIDName matches a column, or the last member of a path.
 	eventIDName  = regexp.MustCompile(`(^|\.)(event|message|insert)[_ ]?(id|uuid)$`)
 	revisionName = regexp.MustCompile(`version|revision|pane|(^|[_ ])(rev|ver|seq|sequence)([_ ]|$)`)

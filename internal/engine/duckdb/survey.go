@@ -13,7 +13,7 @@ import (
 
 // Survey implements engine.Surveyor. It does in one quick scan what the SQL does in two and a large GROUP BY.
 func (s *Session) Survey(ctx context.Context, source *sqlgen.Source, parts []sqlgen.Part) ([]engine.Row, bool, error) {
-	if source.Rule.CountColumn != "" {
+	if source.Rule.CountColumn != "" || source.Rule.Where != "" {
 		return nil, false, nil
 	}
 	rows, err := s.survey(ctx, source, parts)
