@@ -1,0 +1,105 @@
+package discover
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/unreplay/unreplay/internal/discover/loader"
+)
+
+// isLoadedAgain reports that all of the table is there twice, or several times over within hours, and unchanged.
+func (c conflicts) isLoadedAgain() bool {
+	n := c.totals
+	isTwice := n.Rows == 2*n.DistinctKeys
+	hasTime := false
+	for _, name := range c.written {
+		p := c.profiles[name]
+		if p.shape == moment && (p.isDate || (!isTwice && (p.most-p.least > 6*3600 || p.distinct > 5))) {
+			return false
+		}
+		hasTime = hasTime || p.shape == moment
+	}
+	return isTwice || (hasTime && len(c.mixed) == 0 && n.DuplicatedKeys == n.DistinctKeys && n.Rows%n.DistinctKeys == 0)
+}
+
+// cameAsBlock reports that most alike rows lie one distance apart by a serial number, as a stretch that was written again does.
+func (c conflicts) cameAsBlock() bool {
+	return slices.ContainsFunc(c.written, func(name string) bool {
+		distances := map[int]int{}
+		for _, group := range c.alike {
+			first, firstErr := strconv.Atoi(group[0][name])
+			second, secondErr := strconv.Atoi(group[1][name])
+			if distance := max(first-second, second-first); firstErr == nil && secondErr == nil && distance > len(group) {
+				distances[distance]++
+			}
+		}
+		most := slices.Max(append(slices.Collect(maps.Values(distances)), 0))
+		return c.origin(name) == rowID && most >= 3 && 10*most >= 8*len(c.alike)
+	})
+}
+
+// cameInOneLoad reports that most alike rows were written within a minute, and within a few rows, of each other.
+func (c conflicts) cameInOneLoad() bool {
+	together := 0
+	for _, group := range c.alike {
+		if !slices.ContainsFunc(c.written, func(name string) bool { return c.showsAnotherLoad(name, group[0], group[len(group)-1]) }) {
+			together++
+		}
+	}
+	return 2*together > len(c.alike) && !c.cameAsBlock()
+}
+
+// cameApart reports a column that shows most groups to have been written at several times.
+func (c conflicts) cameApart(groups [][]record, name string) bool {
+	apart := 0
+	for _, group := range groups {
+		if slices.ContainsFunc(group, func(r record) bool { return c.showsAnotherLoad(name, group[0], r) }) {
+			apart++
+		}
+	}
+	return 2*apart > len(groups)
+}
+
+func (c conflicts) showsAnotherLoad(name string, a, b record) bool {
+	switch p := c.profiles[name]; {
+	case a[name] == b[name]:
+		return false
+	case p.shape == moment:
+		first, _ := readTime(a[name])
+		second, _ := readTime(b[name])
+		return math.Abs(second-first) >= 60
+	case c.origin(name) != rowID:
+		return true
+	case p.shape == integer:
+		first, _ := strconv.ParseFloat(a[name], 64)
+		second, _ := strconv.ParseFloat(b[name], 64)
+		return math.Abs(second-first) > 20
+	}
+	return false
+}
+
+// areEqualParts reports alike rows that are written together as a rule: in any number, as the tickets of an order are, or
+// among other rows of their parent that are not repeated, as two of a thing are in a basket.
+func (c conflicts) areEqualParts() bool {
+	n := c.totals
+	inAnyNumber := 4*n.DuplicatedKeys >= n.DistinctKeys && 10*n.SurplusRows >= 13*n.DuplicatedKeys
+	partly, wholly := 0, 0
+	for _, siblings := range groupBy(c.records, c.key[:1]) {
+		sizes := slices.Collect(maps.Values(groupSizes(siblings, c.key)))
+		switch {
+		case len(sizes) == 1 || slices.Max(sizes) == 1:
+		case slices.Min(sizes) == 1:
+			partly++
+		default:
+			wholly++
+		}
+	}
+	inBaskets := 20*n.DuplicatedKeys >= n.DistinctKeys && partly >= max(fewestRows, 2*wholly)
+	// Equal rows with one line number are one line.
+	hasPlace := slices.ContainsFunc(c.key, func(name string) bool {
+		return c.role(name) == loader.Position || c.numbersRows(slices.Collect(maps.Values(groupBy(c.records, c.key[:1]))), name)
+	})
+	return c.cameInOneLoad() && (inAnyNumber || inBaskets) && !hasPlace
+}
