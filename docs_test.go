@@ -78,7 +78,8 @@ func TestDocumentedCommands(t *testing.T) {
 
 func runBlock(t *testing.T, folder, body string) {
 	_, missing := os.Stat(filepath.Join(folder, "unreplay-demo"))
-	onDemo := strings.Contains(body, "unreplay-demo/") || (missing == nil && strings.Contains(body, "plan.json") && !strings.Contains(body, "--plan-file"))
+	onDemo := strings.Contains(body, "unreplay-demo/") ||
+		(missing == nil && strings.Contains(body, "plan.json") && !strings.Contains(body, "--plan-file"))
 	if onDemo && missing != nil {
 		runShown(t, folder, "unreplay demo --scale 0.002", "")
 	}
@@ -109,7 +110,8 @@ func TestLinks(t *testing.T) {
 			}
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
-			} else if heading := "(?im)^#+ " + strings.ReplaceAll(match[2], "-", ".+") + "$"; match[2] != "" && !regexp.MustCompile(heading).MatchString(readText(t, target)) {
+			} else if heading := "(?im)^#+ " + strings.ReplaceAll(match[2], "-", ".+") + "$"; match[2] != "" &&
+				!regexp.MustCompile(heading).MatchString(readText(t, target)) {
 				t.Errorf("%s: %s has no heading %s", page, target, match[2])
 			}
 		}
@@ -124,7 +126,8 @@ func TestDocumentedConfiguration(t *testing.T) {
 		}
 	}
 	// A dry run of many tables is refused only after every table's settings have been read.
-	if output, _ := runShown(t, folder, "unreplay audit --dry-run", "--endpoint http://127.0.0.1:1", "PROJECT=p"); !strings.Contains(output, "--dry-run prices one table") {
+	if output, _ := runShown(t, folder, "unreplay audit --dry-run", "--endpoint http://127.0.0.1:1", "PROJECT=p"); !strings.Contains(output,
+		"--dry-run prices one table") {
 		t.Error(output)
 	}
 }
@@ -134,11 +137,13 @@ func TestSchedulingExamples(t *testing.T) {
 	address, _ := url.Parse(warehouse.URL)
 	cloud.Mux.Handle("/bigquery/", httputil.NewSingleHostReverseProxy(address))
 	for table, columns := range map[[2]string]string{
-		{"events", "user_interactions"}: "event_id STRING, event_timestamp TIMESTAMP", {"sales", "orders"}: "order_id STRING, created_at TIMESTAMP, loaded_at TIMESTAMP",
+		{"events", "user_interactions"}: "event_id STRING, event_timestamp TIMESTAMP",
+		{"sales", "orders"}:             "order_id STRING, created_at TIMESTAMP, loaded_at TIMESTAMP",
 	} {
 		warehouse.Run(fmt.Sprintf("CREATE TABLE `%s`.`%s`.`%s` (%s)", googletest.Project, table[0], table[1], columns))
 	}
-	warehouse.Direct(`INSERT INTO "` + googletest.Project + `.events.user_interactions" (event_id, event_timestamp) VALUES ('a', '2026-10-14'), ('a', '2026-10-14')`)
+	warehouse.Direct(`INSERT INTO "` + googletest.Project +
+		`.events.user_interactions" (event_id, event_timestamp) VALUES ('a', '2026-10-14'), ('a', '2026-10-14')`)
 	for _, example := range []string{"github-actions.yml", "gitlab-ci.yml", "cron-audit.sh"} {
 		folder := t.TempDir()
 		_ = os.WriteFile(filepath.Join(folder, "unreplay.yaml"), []byte(readText(t, "examples/unreplay.yaml")), 0o600)

@@ -94,10 +94,13 @@ func TestAlertsCallGoogleOnlyWhenAsked(t *testing.T) {
 	}
 	prometheus := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		at := googletest.StallStart.Unix()
-		fmt.Fprintf(w, `{"status":"success","data":{"resultType":"matrix","result":[{"metric":{},"values":[[%d,"2e5"],[%d,"2e5"],[%d,"2e5"]]}]}}`, at, at+180, at+360)
+		fmt.Fprintf(w, `{"status":"success","data":{"resultType":"matrix",
+			"result":[{"metric":{},"values":[[%d,"2e5"],[%d,"2e5"],[%d,"2e5"]]}]}}`,
+			at, at+180, at+360)
 	}))
 	defer prometheus.Close()
-	out, errs := runAlerts(t, cloud.URL, 0, "--prometheus", strings.Replace(prometheus.URL, "//", "//me:hunter2@", 1), "--prometheus-query", "backlog=lag")
+	out, errs := runAlerts(t, cloud.URL, 0, "--prometheus", strings.Replace(prometheus.URL, "//", "//me:hunter2@", 1), "--prometheus-query",
+		"backlog=lag")
 	if !strings.Contains(out, "backlog_size would have fired at 2026-09-07 03:19") || strings.Contains(out+errs, "hunter2") {
 		t.Errorf("got %s%s", out, errs)
 	}
@@ -105,12 +108,14 @@ func TestAlertsCallGoogleOnlyWhenAsked(t *testing.T) {
 
 func TestAlertsOutliveTheirHistory(t *testing.T) {
 	server := googletest.Start(t, googletest.Project)
-	if out, _ := runAlerts(t, server.URL, 0, "--replay"); !strings.Contains(out, "The history has no readings") || strings.Contains(out, "never") {
+	if out, _ := runAlerts(t, server.URL, 0, "--replay"); !strings.Contains(out, "The history has no readings") ||
+		strings.Contains(out, "never") {
 		t.Errorf("an empty history gives %s", out)
 	}
 	want, _ := runAlerts(t, server.URL, 0, "--format", "terraform")
 	server.Refuse["timeSeries"] = googletest.Refusal{Status: http.StatusForbidden, Message: "Permission denied."}
-	if out, errs := runAlerts(t, server.URL, 3, "--format", "terraform", "--replay"); out != want || !strings.Contains(errs, "Cloud Monitoring could not be read") {
+	if out, errs := runAlerts(t, server.URL, 3, "--format", "terraform", "--replay"); out != want ||
+		!strings.Contains(errs, "Cloud Monitoring could not be read") {
 		t.Errorf("a refusal gives %s%s", out, errs)
 	}
 }

@@ -40,7 +40,8 @@ func unknownSubcommand(command *cobra.Command, name string) error {
 // pipelineArgs accepts the @NAME of a table, for the commands that read only its pipeline.
 func pipelineArgs(command *cobra.Command, args []string) error {
 	if len(args) > 1 || (len(args) == 1 && !strings.HasPrefix(args[0], "@")) {
-		return fmt.Errorf("%s reads no table, and was given %q; name the pipeline with --subscription and --job, or give one @NAME", command.CommandPath(), args[len(args)-1])
+		return fmt.Errorf("%s reads no table, and was given %q; name the pipeline with --subscription and --job, or give one @NAME",
+			command.CommandPath(), args[len(args)-1])
 	}
 	return nil
 }

@@ -20,7 +20,8 @@ import (
 func (a *app) emitReport(path string, result audit.Result, plans []*dedupe.Plan, options report.Options) error {
 	style := a.style(path)
 	options.Color, options.Fold = style.Color, style.Fold
-	charts := chartFiles{report: path, byTable: slices.ContainsFunc(result.Tables, func(t audit.Table) bool { return t.Origin != result.Tables[0].Origin })}
+	isAnotherTable := func(t audit.Table) bool { return t.Origin != result.Tables[0].Origin }
+	charts := chartFiles{report: path, byTable: slices.ContainsFunc(result.Tables, isAnotherTable)}
 	if getsCharts(path, options.Format) {
 		options.Chart = charts.add
 	}

@@ -19,7 +19,8 @@ func TestDailyRunFailsOnTheFirstMorningOfTheIncident(t *testing.T) {
 	clitest.Run(t, "demo", folder).Want(0)
 	first := time.Date(2026, 9, 7, 6, 0, 0, 0, time.UTC)
 	for now := time.Date(2026, 6, 13, 6, 0, 0, 0, time.UTC); !now.After(first); now = now.AddDate(0, 0, 1) {
-		run := clitest.Run(t, "audit", filepath.Join(folder, "warehouse.duckdb"), "--table", "user_interactions", "--last", "7d", "--now", now.Format(time.RFC3339))
+		run := clitest.Run(t, "audit", filepath.Join(folder, "warehouse.duckdb"), "--table", "user_interactions", "--last", "7d", "--now",
+			now.Format(time.RFC3339))
 		switch {
 		case now.Equal(first):
 			run.Want(1, "4,135 copies")
@@ -59,7 +60,8 @@ func TestOneDayIsJudgedWithoutTheCopiesOfOthers(t *testing.T) {
 		"a monthly replay is no peak":    {120, func(ago int) int { return map[int]int{31: 100, 62: 100, 92: 100}[ago] }, nil},
 		"a young table's is none either": {22, func(int) int { return 3 }, []audit.CauseKind{audit.CauseChronic}},
 	} {
-		table := clitest.Run(t, "audit", daily(t, test.days, test.copies), "--from", "2026-09-30", "--to", "2026-09-30", "--now", "2026-10-01T06:00:00Z", "--format", "json").Table()
+		table := clitest.Run(t, "audit", daily(t, test.days, test.copies), "--from", "2026-09-30", "--to", "2026-09-30", "--now",
+			"2026-10-01T06:00:00Z", "--format", "json").Table()
 		var causes []audit.CauseKind
 		for _, incident := range table.Incidents {
 			causes = append(causes, incident.Cause.Kind)
@@ -78,5 +80,6 @@ func TestEarlierReplaysAreNotTakenForNoise(t *testing.T) {
 		}
 		return []int{0, 0, 30, 60, 100}[random.IntN(5)]
 	})
-	clitest.Run(t, "audit", path, "--from", "2026-09-30", "--to", "2026-09-30", "--now", "2026-10-01T06:00:00Z", "--format", "json").Want(0, "volume_low")
+	clitest.Run(t, "audit", path, "--from", "2026-09-30", "--to", "2026-09-30", "--now", "2026-10-01T06:00:00Z", "--format", "json").Want(0,
+		"volume_low")
 }

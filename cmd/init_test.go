@@ -43,7 +43,8 @@ func TestSchema(t *testing.T) {
 		t.Fatalf("%s is out of date; run this test with -update", schemaFile)
 	}
 	for settings, valid := range map[string]bool{
-		`key: [a, b], last: 7d, samples: "${N}", all: true, max_copy_rate: 0.1%, accept: [{code: copies, to: 2026-01-02, max: 3, reason: r}]`: true,
+		`key: [a, b], last: 7d, samples: "${N}", all: true, max_copy_rate: 0.1%, accept: [{code: copies, to: 2026-01-02,
+			max: 3, reason: r}]`: true,
 		"time_colum: at": false, "fail_on: sometimes": false, "samples: many": false, "format: json": false, "accept: [{code: copies}]": false,
 	} {
 		if err := meetsSchema(t, []byte("version: 1\ntables: [{name: a, source: a.csv, "+settings+"}]")); (err == nil) != valid {
@@ -57,16 +58,18 @@ func TestInitKnowsTheLoaders(t *testing.T) {
 	for name, test := range map[string]struct{ header, row, rule string }{
 		"Pub/Sub":        {"subscription_name,message_id,publish_time,event_id,created_at", "s,%,#,e,@", "[event_id] created_at  3"},
 		"Pub/Sub, no id": {"subscription_name,message_id,publish_time,data,attributes", "s,7,@,x,{}", "[message_id] publish_time  2"},
-		"Airbyte":        {"_airbyte_raw_id,_airbyte_extracted_at,_airbyte_meta,_airbyte_generation_id,id,updated_at", "%,#,%,%,e,@", "[id] updated_at _airbyte_extracted_at 4"},
-		"dlt":            {"order_id,user_id,placed_at,_dlt_load_id,_dlt_id", "e,u,@,%.5,%", "[order_id] placed_at _dlt_load_id 2"},
-		"Fivetran":       {"ID,CREATED_AT,_FIVETRAN_DELETED,_FIVETRAN_SYNCED", "e,@,false,#", "[ID] CREATED_AT _FIVETRAN_SYNCED 1"},
-		"Segment":        {"id,anonymous_id,received_at,sent_at,timestamp,uuid_ts,loaded_at", "e,a,#,#,@,#,#", "[id] timestamp loaded_at 4"},
-		"Snowplow":       {"app_id,etl_tstamp,collector_tstamp,event_id,load_tstamp", "a,#,@,e,#", "[event_id] collector_tstamp load_tstamp 2"},
-		"Kafka":          {"event_id,ts,__connect_topic,__connect_partition,__connect_offset", "e,@,t,0,%", "[event_id] ts  3"},
-		"Kafka, own id":  {"order_id,ts,kafka_topic,kafka_partition,kafka_offset", "e,@,t,0,%", "[order_id] ts  3"},
-		"Kafka, no id":   {"value,kafka_topic,kafka_partition,kafka_offset,inserted_at", "x,t,0,5,#", "[kafka_topic kafka_partition kafka_offset] inserted_at inserted_at 1"},
-		"an empty id":    {"event_id,ticket_no,due_date,time", ",9,soon,@", "[ticket_no] time  0"},
-		"no id or time":  {`colour,"${HOME}: [a]"`, "red,1", "[*]   0"},
+		"Airbyte": {"_airbyte_raw_id,_airbyte_extracted_at,_airbyte_meta,_airbyte_generation_id,id,updated_at", "%,#,%,%,e,@",
+			"[id] updated_at _airbyte_extracted_at 4"},
+		"dlt":           {"order_id,user_id,placed_at,_dlt_load_id,_dlt_id", "e,u,@,%.5,%", "[order_id] placed_at _dlt_load_id 2"},
+		"Fivetran":      {"ID,CREATED_AT,_FIVETRAN_DELETED,_FIVETRAN_SYNCED", "e,@,false,#", "[ID] CREATED_AT _FIVETRAN_SYNCED 1"},
+		"Segment":       {"id,anonymous_id,received_at,sent_at,timestamp,uuid_ts,loaded_at", "e,a,#,#,@,#,#", "[id] timestamp loaded_at 4"},
+		"Snowplow":      {"app_id,etl_tstamp,collector_tstamp,event_id,load_tstamp", "a,#,@,e,#", "[event_id] collector_tstamp load_tstamp 2"},
+		"Kafka":         {"event_id,ts,__connect_topic,__connect_partition,__connect_offset", "e,@,t,0,%", "[event_id] ts  3"},
+		"Kafka, own id": {"order_id,ts,kafka_topic,kafka_partition,kafka_offset", "e,@,t,0,%", "[order_id] ts  3"},
+		"Kafka, no id": {"value,kafka_topic,kafka_partition,kafka_offset,inserted_at", "x,t,0,5,#",
+			"[kafka_topic kafka_partition kafka_offset] inserted_at inserted_at 1"},
+		"an empty id":   {"event_id,ticket_no,due_date,time", ",9,soon,@", "[ticket_no] time  0"},
+		"no id or time": {`colour,"${HOME}: [a]"`, "red,1", "[*]   0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			text := test.header + "\n"
@@ -77,7 +80,8 @@ func TestInitKnowsTheLoaders(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "unreplay.yaml")
 			clitest.Run(t, "init", source, "--output", path).Want(0, "1 copy and 0 conflicts")
 			table := clitest.Run(t, "audit", "--config", path, "--format", "json", "--fail-on", "warning").Want(1).Table()
-			if got := fmt.Sprint(table.Key, " ", table.TimeColumn, " ", table.ArrivalColumn, " ", len(table.DeliveryColumns)); got != test.rule || table.Totals.Copies != 1 {
+			if got := fmt.Sprint(table.Key, " ", table.TimeColumn, " ", table.ArrivalColumn, " ", len(table.DeliveryColumns)); got != test.rule ||
+				table.Totals.Copies != 1 {
 				t.Errorf("got %q and %+v, want %q", got, table.Totals, test.rule)
 			}
 			written, _ := os.ReadFile(path)

@@ -60,7 +60,8 @@ var shapes = []struct {
 
 	{"a_list_of_loads", 200, "false", `epoch(moment(n, 3600))::VARCHAR AS load_id, 0 AS status, moment(n, 3600) AS inserted_at`, clean},
 	{"two_shops_with_one_price", 1440, "false",
-		`'S' || n % 12 AS c0, 'V' || n // 12 % 4 AS c1, if(n % 48 < 2, 7, 10 + n % 48) AS c2, DATE '2026-03-01' + (7 * (n // 48))::INT AS c3`, clean},
+		`'S' || n % 12 AS c0, 'V' || n // 12 % 4 AS c1, if(n % 48 < 2, 7, 10 + n % 48) AS c2, DATE '2026-03-01' + (7 * (n // 48))::INT AS c3`,
+		clean},
 	{"the_steps_of_an_email", 3000, "false",
 		`md5('mail' || n // 3) AS message_id, ['sent', 'delivered', 'opened'][1 + n % 3] AS event, moment(n, 600) AS timestamp`, clean},
 	{"the_same_texts_for_two_tenants", 600, "true",

@@ -17,7 +17,8 @@ import (
 )
 
 // clicks has 60 events of two tenants, and a copy of 5 that are the first tenant's.
-const clicks = `CREATE TABLE clicks AS SELECT 'e' || n % 60 AS event_id, TIMESTAMP '2026-09-01' + n % 60 * INTERVAL 1 HOUR AS event_timestamp,
+const clicks = `CREATE TABLE clicks AS
+	SELECT 'e' || n % 60 AS event_id, TIMESTAMP '2026-09-01' + n % 60 * INTERVAL 1 HOUR AS event_timestamp,
 	n % 60 // 30 AS tenant FROM range(65) AS numbers(n)`
 
 func statuses(result audit.Result) map[string]audit.Status {

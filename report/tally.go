@@ -99,7 +99,8 @@ func attentionGrid(tables []audit.Table) layout.Grid {
 		if t.Inferred != nil {
 			confidence = string(t.Inferred.Confidence)
 		}
-		g.Add(t.Name, numberOrDash(t.Totals.Copies, len(t.Key) > 0), share, daysWithCopies(t), strings.Join(t.Key, "+"), confidence, otherFindings(t))
+		g.Add(t.Name, numberOrDash(t.Totals.Copies, len(t.Key) > 0), share, daysWithCopies(t), strings.Join(t.Key, "+"), confidence,
+			otherFindings(t))
 	}
 	return withoutEmptyColumns(g)
 }

@@ -72,7 +72,8 @@ func Parse(path string, text []byte, keys []Key) (*File, error) {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil, fault.Inputf("%s is empty; remove it, and write one with unreplay init SOURCE", path)
 	} else if err != nil {
-		return nil, fault.Inputf("%s is not valid YAML (%s); check the indentation, and put quotes around a value that holds * @ : { or #", path, strings.TrimPrefix(err.Error(), "yaml: "))
+		return nil, fault.Inputf("%s is not valid YAML (%s); check the indentation, and put quotes around a value that holds * @ : { or #",
+			path, strings.TrimPrefix(err.Error(), "yaml: "))
 	}
 	if err := decoder.Decode(&another); !errors.Is(err, io.EOF) && (err != nil || another.Content[0].Tag != "!!null") {
 		return nil, fault.Inputf("%s has more after a --- line, which would not be audited; list every table under one tables key", path)

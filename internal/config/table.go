@@ -153,7 +153,8 @@ func (f *File) acceptField(a *tolerance.Acceptance, field entry) error {
 	switch field.key {
 	case "code":
 		if a.Code = text; !slices.Contains(tolerance.Codes(), text) {
-			return f.Errorf(field.line, "%q is not a finding that can be accepted. %s", text, strings.Replace(words.Suggest(text, tolerance.Codes()), "It has", "Those are", 1))
+			return f.Errorf(field.line, "%q is not a finding that can be accepted. %s", text,
+				strings.Replace(words.Suggest(text, tolerance.Codes()), "It has", "Those are", 1))
 		}
 	case "reason":
 		a.Reason = text

@@ -104,7 +104,8 @@ func (t *table) grain() candidate {
 	}
 	// Where nearly every event has a time of its own, the rows that share one show what else is needed, and what a loader writes.
 	if len(time) > 0 && !t.profiles[t.time].isDate && 10*t.profiles[t.time].distinct >= 9*target {
-		return candidate{key: time, isContent: true, evidence: fmt.Sprintf("Nearly every different row has its own %s%s.", t.time, t.amongSample())}
+		evidence := fmt.Sprintf("Nearly every different row has its own %s%s.", t.time, t.amongSample())
+		return candidate{key: time, isContent: true, evidence: evidence}
 	}
 	dimensions := t.dimensions()
 

@@ -103,7 +103,8 @@ func (s *Spec) ruleSettings() []Setting {
 		parsed("to", &s.Range.To, parseDay, "the last `DAY`").of(readers | Scan),
 		parsed("last", &s.Last, parseDays, "this many whole `DAYS` and today, such as 30d (default 90d on BigQuery)").of(readers | Scan),
 		Switch("all", &s.All, "the whole table, undated rows included (the default except on BigQuery)").of(readers | Scan),
-		Text("changed-since", &s.ChangedSince, "only the days that have received rows since this `TIME`, or in the last 36h or 2d").of(audits | Scan),
+		Text("changed-since", &s.ChangedSince,
+			"only the days that have received rows since this `TIME`, or in the last 36h or 2d").of(audits | Scan),
 		parsed("lookback", &rule.LookbackDays, parseDays, "how many `DAYS` around the range to seek originals, if the time is a delivery column").
 			of(readers | Scan).Or(fmt.Sprint(convention.DefaultLookbackDays, "d")),
 		parsed("baseline", &s.Baseline, parsePeriod, "take expected rows from the days `FROM..TO` only").of(withVolume),
@@ -146,7 +147,8 @@ func (s *Spec) sourceSettings() []Setting {
 		Text("records", &origin.Records, "the `MEMBER` of one JSON object that is the array of rows").of(readers).onlyFor("JSON files"),
 		Text("billing-project", &origin.BillingProject, "BigQuery: the `PROJECT` that runs and pays for the jobs (default the table's)").
 			of(readers | Apply | Undo | Inspect | Scan).onlyFor("a bq:// source"),
-		Switch("dry-run", &s.DryRun, "BigQuery: print the SQL, the bytes and the price, and run nothing").of(readers | Apply | Undo | Scan).wholeRun(),
+		Switch("dry-run", &s.DryRun,
+			"BigQuery: print the SQL, the bytes and the price, and run nothing").of(readers | Apply | Undo | Scan).wholeRun(),
 	}
 }
 
@@ -156,7 +158,8 @@ func (s *Spec) runSettings() []Setting {
 			of(audits | Demo | Scan).wholeRun(),
 		Text("output", &s.Output, "write the result to this `FILE`").of(audits | Demo | Scan).wholeRun().path(),
 		Text("save", &s.Save, "also write the audit as JSON to this `FILE`, for unreplay report").of(audits | Demo | Scan).wholeRun().path(),
-		Choice("fail-on", &s.FailOn, "the least severity that exits 1", audit.SeverityError, audit.SeverityWarning, audit.FailNever).of(audits | Scan),
+		Choice("fail-on", &s.FailOn, "the least severity that exits 1", audit.SeverityError, audit.SeverityWarning,
+			audit.FailNever).of(audits | Scan),
 		Switch("quiet", &s.Quiet, "show no progress").of(Global).wholeRun(),
 		parsed("timeout", &s.Timeout, time.ParseDuration, "give up after this `TIME`, such as 10m").of(Global),
 		Text("now", &s.Now, "act as if it were this `TIME`, such as 2026-09-08T06:00:00Z").of(Global),

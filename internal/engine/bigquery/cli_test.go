@@ -116,7 +116,8 @@ func TestEveryTypeInEveryLayout(t *testing.T) {
 				n.DistinctKeys != 12 || len(table.DifferingColumns) != 10 {
 				t.Errorf("got %+v, differing in %v", n, table.DifferingColumns)
 			}
-			const content = `SELECT string_agg(row, ' ' ORDER BY row) FROM (SELECT CAST(r AS VARCHAR) COLLATE "binary" AS row FROM (SELECT * EXCLUDE (_written) FROM "p.d.events") AS r)`
+			const content = `SELECT string_agg(row, ' ' ORDER BY row) FROM (SELECT CAST(r AS VARCHAR) COLLATE "binary" AS row
+				FROM (SELECT * EXCLUDE (_written) FROM "p.d.events") AS r)`
 			before := u.Direct(content)
 			u.do(0, "", dedupe.ActionApply)
 			u.wantRows(events, "22")

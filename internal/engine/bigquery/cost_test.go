@@ -85,7 +85,8 @@ func TestChangedSinceFindsAReplayOntoOldDays(t *testing.T) {
 			// An older day has a copy too, in partitions that have not been written for months.
 			moved := map[bool]string{true: ", TIMESTAMPTZ '2026-03-01' AS _PARTITIONTIME"}[strings.Contains(layout, "ingestion")]
 			u.Direct(`UPDATE "p.d.events" SET _written = '2026-10-15 01:00:00+00'`)
-			u.Direct(`INSERT INTO "p.d.events" BY NAME SELECT 'old' AS event_id, TIMESTAMPTZ '2026-03-01' AS event_timestamp, DATE '2026-03-01' AS on_date,
+			u.Direct(`INSERT INTO "p.d.events" BY NAME
+				SELECT 'old' AS event_id, TIMESTAMPTZ '2026-03-01' AS event_timestamp, DATE '2026-03-01' AS on_date,
 				TIMESTAMP '2026-03-01' AS local_time, 7 AS tenant, TIMESTAMPTZ '2026-03-01' AS _written` + moved + ` FROM range(2)`)
 			want := []string{"2026-09-07", "2026-10-14", "2026-10-15"}
 			if layout == "unpartitioned" {

@@ -188,7 +188,8 @@ func TestAPurgeThatFailsAfterItsCommit(t *testing.T) {
 func TestRowsWrittenDuringTheRepairSurvive(t *testing.T) {
 	u := planned(t, "by its time")
 	u.at("DELETE", func(context.Context) error {
-		u.Direct(`INSERT INTO "p.d.events" BY NAME SELECT * REPLACE (true AS _buffered) FROM "p.d.events" WHERE event_id COLLATE "binary" = 'copy' LIMIT 1`)
+		u.Direct(`INSERT INTO "p.d.events" BY NAME SELECT * REPLACE (true AS _buffered) FROM "p.d.events"
+			WHERE event_id COLLATE "binary" = 'copy' LIMIT 1`)
 		return nil
 	})
 	u.do(0, "", dedupe.ActionApply)

@@ -42,7 +42,8 @@ func TestReferenceIncident(t *testing.T) {
 			u.Direct("ATTACH " + duckdb.Literal(filepath.Join(folder, "warehouse.duckdb")) + " AS demo (READ_ONLY)")
 			// The demo writes its copies straight after the last original of 09-09.
 			u.Direct(fmt.Sprintf(`INSERT INTO "p.d.events" BY NAME SELECT * EXCLUDE (is_copy) %s FROM (
-				SELECT *, rowid >= (SELECT count(*) - %d FROM demo.user_interactions WHERE event_timestamp < '2026-09-10') AND event_timestamp < '2026-09-10' AS is_copy
+				SELECT *, rowid >= (SELECT count(*) - %d FROM demo.user_interactions WHERE event_timestamp < '2026-09-10')
+					AND event_timestamp < '2026-09-10' AS is_copy
 				FROM demo.user_interactions)`, layout.extra, copies))
 			u.Direct("DETACH demo")
 			fingerprint := `SELECT sum(hash(event_id, page_url, ` + layout.fingerprint + `))::VARCHAR FROM "p.d.events"`

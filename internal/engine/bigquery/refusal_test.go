@@ -63,7 +63,8 @@ func TestStreamingBufferOfAColumnPartitionedTable(t *testing.T) {
 
 func TestBufferedRowsOfAnIngestionTimeTable(t *testing.T) {
 	u := withEverything(t, "by ingestion day")
-	u.Direct(`INSERT INTO "p.d.events" BY NAME SELECT * REPLACE (true AS _buffered, NULL AS _PARTITIONTIME) FROM "p.d.events" WHERE event_id = 'flag'`)
+	u.Direct(`INSERT INTO "p.d.events" BY NAME SELECT * REPLACE (true AS _buffered, NULL AS _PARTITIONTIME) FROM "p.d.events"
+		WHERE event_id = 'flag'`)
 	if table := u.audit(1, source, "--from", "2026-09-07"); table.Totals.Copies != 3 {
 		t.Errorf("got %d copies, want the two buffered ones too", table.Totals.Copies)
 	}
@@ -74,7 +75,8 @@ func TestTooManyPartitions(t *testing.T) {
 	u := newUser(t)
 	u.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id INT64, " +
 		"event_timestamp TIMESTAMP) PARTITION BY TIMESTAMP_TRUNC(event_timestamp, HOUR)")
-	u.Direct(`INSERT INTO "p.d.events" (event_id, event_timestamp) SELECT n, TIMESTAMPTZ '2026-01-01' + to_hours(n) FROM range(4001) AS hours(n), range(2)`)
+	u.Direct(`INSERT INTO "p.d.events" (event_id, event_timestamp) SELECT n, TIMESTAMPTZ '2026-01-01' + to_hours(n)
+		FROM range(4001) AS hours(n), range(2)`)
 	plan := []string{"dedupe", "plan", source, "--plan-file", u.plan}
 	u.want(4, "change 4,001 partitions, and one job may change 4,000; split the range: "+
 		"make one plan with --to 2026-06-15, and the next with --from 2026-06-16", append(plan, "--all")...)
@@ -121,7 +123,8 @@ func TestWhatCannotBeSeenIsSaid(t *testing.T) {
 
 func TestBufferedRowsLandToday(t *testing.T) {
 	u := withEverything(t, "by ingestion day")
-	u.Direct(`INSERT INTO "p.d.events" BY NAME SELECT * REPLACE (true AS _buffered, NULL AS _PARTITIONTIME) FROM "p.d.events" WHERE event_id = 'flag'`)
+	u.Direct(`INSERT INTO "p.d.events" BY NAME SELECT * REPLACE (true AS _buffered, NULL AS _PARTITIONTIME) FROM "p.d.events"
+		WHERE event_id = 'flag'`)
 	if n := u.audit(1, source, "--time-column", "_PARTITIONTIME", "--from", "2020-01-01").Totals; n.Copies != 3 {
 		t.Errorf("got %+v, want 3 copies", n)
 	}

@@ -70,7 +70,8 @@ var (
 	// secretSetting finds a password that was added in another driver's way, as after a semicolon or a space.
 	secretSetting = regexp.MustCompile(`(?i)(password|passwd|pwd)(\s|%20)*(=|%3d)`)
 	// usualName tells a parameter from the tail of a password that holds an &.
-	usualName = regexp.MustCompile(`^(ssl[a-z_]+|keepalives[a-z_]*|host|port|user|dbname|options|service|passfile|search_path|[a-z_]+_(name|timeout|attrs|binding|auth))$`)
+	usualName = regexp.MustCompile(`^(ssl[a-z_]+|keepalives[a-z_]*|host|port|user|dbname|options|service|passfile|search_path|` +
+		`[a-z_]+_(name|timeout|attrs|binding|auth))$`)
 )
 
 var errBadAddress = fault.Inputf("the PostgreSQL URL cannot be read; write it as postgres://USER@HOST:PORT/DATABASE, " +

@@ -141,7 +141,8 @@ func TestCommandLine(t *testing.T) {
 		},
 		"a plan pins what the environment gave": func(u *user) {
 			u.Do(createEvents, fillEvents)
-			for name, value := range map[string]string{"PGHOST": "127.0.0.1", "PGPORT": fmt.Sprint(u.server.Port), "PGUSER": pgtest.User, "PGDATABASE": u.Database.Name} {
+			for name, value := range map[string]string{"PGHOST": "127.0.0.1", "PGPORT": fmt.Sprint(u.server.Port), "PGUSER": pgtest.User,
+				"PGDATABASE": u.Database.Name} {
 				u.Setenv(name, value)
 			}
 			u.URL = "postgres://"

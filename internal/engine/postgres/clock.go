@@ -63,7 +63,8 @@ func (d dialect) newClock(moment string, zoned bool, zone string) sqlgen.Clock {
 // A cast that fails is an error, and one that guesses would accept "now". So text is put in year, month, day order, and cast
 // only if it matches these, which hold just for times that exist.
 const (
-	realDay = `([1-8][0-9]{3}[-/]((0?[13578]|1[02])[-/](0?[1-9]|[12][0-9]|3[01])|(0?[469]|11)[-/](0?[1-9]|[12][0-9]|30)|0?2[-/](0?[1-9]|1[0-9]|2[0-8]))` +
+	realDay = `([1-8][0-9]{3}[-/]((0?[13578]|1[02])[-/](0?[1-9]|[12][0-9]|3[01])|(0?[469]|11)[-/](0?[1-9]|[12][0-9]|30)` +
+		`|0?2[-/](0?[1-9]|1[0-9]|2[0-8]))` +
 		`|([1-8][0-9](0[48]|[2468][048]|[13579][26])|([2468][048]|[1357][26])00)[-/]0?2[-/]29)`
 	realMinutes = `:[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?)?`
 	realClock   = `[ T](([01]?[0-9]|2[0-3])` + realMinutes + `|(0?[1-9]|1[0-2])` + realMinutes + ` ?[AaPp][Mm])`

@@ -141,7 +141,8 @@ func TestWhatSurvives(t *testing.T) {
 		"the definition, and what is harmless in it": func(u *user) {
 			u.planned(createEvents, fillEvents, doNothing,
 				`CREATE TABLE pages (page text PRIMARY KEY); INSERT INTO pages VALUES ('/a'), ('/b');
-				ALTER TABLE events ADD FOREIGN KEY (page) REFERENCES pages; CREATE INDEX ON events (event_id); COMMENT ON TABLE events IS 'kept'; GRANT SELECT ON events TO PUBLIC;
+				ALTER TABLE events ADD FOREIGN KEY (page) REFERENCES pages; CREATE INDEX ON events (event_id); COMMENT ON TABLE events IS 'kept';
+					GRANT SELECT ON events TO PUBLIC;
 				CREATE TRIGGER edits BEFORE UPDATE ON events FOR EACH ROW EXECUTE FUNCTION nothing();
 				CREATE TRIGGER off BEFORE DELETE ON events FOR EACH ROW EXECUTE FUNCTION nothing(); ALTER TABLE events DISABLE TRIGGER off`)
 			const definition = "SELECT oid, relfilenode, relacl, obj_description(oid), " +
@@ -166,7 +167,8 @@ func TestWhatSurvives(t *testing.T) {
 		},
 		"constraints": func(u *user) {
 			u.Do(createEvents, fillEvents, `CREATE FUNCTION tidy(text) RETURNS text AS 'SELECT $1' LANGUAGE sql;
-				CREATE FUNCTION ok(text) RETURNS bool AS $$ BEGIN RETURN tidy($1) > ''; END $$ LANGUAGE plpgsql; ALTER TABLE events ADD CHECK (ok(page)) NOT VALID`)
+				CREATE FUNCTION ok(text) RETURNS bool AS $$ BEGIN RETURN tidy($1) > ''; END $$ LANGUAGE plpgsql;
+					ALTER TABLE events ADD CHECK (ok(page)) NOT VALID`)
 			u.makePlan().Want(0, "is NOT VALID")
 			u.act(apply).Want(0)
 			u.act(undo).Want(0)

@@ -12,7 +12,8 @@ import (
 // piece matches a partition's folder, and the files that one job writes side by side.
 var piece = regexp.MustCompile(`^[^=]+=|^(part|data)[-_.]\d`)
 
-// Tables lists the tables in a folder: each file and each subfolder, unless they are the pieces of one table. Any other source is one table.
+// Tables lists the tables in a folder: each file and each subfolder, unless they are the pieces of one table.
+// Any other source is one table.
 func Tables(source string) ([]string, error) {
 	if info, err := os.Stat(source); err != nil || !info.IsDir() {
 		_, err := Expand(source)
