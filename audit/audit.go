@@ -150,7 +150,9 @@ func Analyze(in Input, options Options) Table {
 	}
 	t.judgeVolume(cal, options)
 	t.dropUnusedCounts()
-	t.listIncidents(in, cal)
+	if !in.KeyIsGuess {
+		t.listIncidents(in, cal)
+	}
 	t.explainIncidents(in, cal, options)
 	t.noteUncheckedKeys(options.Checks)
 	t.Findings = append(t.findings(in, options.Checks), t.historyFindings(in, cal.zone)...)
@@ -161,6 +163,11 @@ func Analyze(in Input, options Options) Table {
 		if t.Source == stdinSource && len(f.Args) > 0 {
 			// Standard input cannot be read again, so no command would work.
 			f.Advice += " save the input to a file, and audit that for the command."
+			f.Args = nil
+		}
+		if options.Checks == DuplicatesOnly && len(t.Samples) > 0 && slices.Contains(f.Args, "--samples") {
+			// The command would be this very audit.
+			f.Advice += " the most repeated are listed in this result."
 			f.Args = nil
 		}
 		f.NextStep, f.Command = words.NextStep(f.Advice, f.Args)

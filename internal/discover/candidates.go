@@ -52,7 +52,11 @@ func (t *table) candidates() []candidate {
 // ids lists the single columns that may be an event's own id: by name first, and then by their values.
 func (t *table) ids() []candidate {
 	eventNames := distinct(t.loaders.Keys, t.named(convention.DefaultKey), where(t.names, t.loaders.NamesEvent))
-	likely := distinct(eventNames, t.named(strings.TrimSuffix(t.name, "s")+"_id", "id", "uuid"), where(t.names, loader.IsEventIDName))
+	likely := distinct(eventNames, t.ownIDs(), where(t.names, loader.IsEventIDName))
+	// An email's message has many events, which only a time of their own would tell from copies.
+	if len(t.ownTime()) == 0 {
+		eventNames = except(eventNames, except(t.named("message_id", "messageid"), t.loaders.Keys))
+	}
 	var ids []candidate
 	for _, name := range distinct(likely, t.withShape(code), t.withShape(integer), t.withShape(word)) {
 		role := t.role(name)
@@ -71,6 +75,11 @@ func (t *table) ids() []candidate {
 		}
 	}
 	return ids
+}
+
+// ownIDs lists the columns that are named as the id of the table's own rows.
+func (t *table) ownIDs() []string {
+	return t.named(strings.TrimSuffix(t.name, "s")+"_id", "id", "uuid")
 }
 
 // looksLikeID tells an id from an amount, and takes words for one only in a table with no time, such as a list of countries.

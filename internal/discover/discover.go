@@ -137,7 +137,7 @@ func (s *search) finish(ctx context.Context, t *trial) (Result, error) {
 		result.Unchecked = fmt.Sprintf("%s holds only 1 and -1, as a change stream's sign does; if it is one, audit it with --key, "+
 			"--diff-column and --arrival-column", result.Audit.LooksLike.DiffColumn)
 	case alikeByChance, unfit:
-		result.Unchecked = "no columns identify an event, so its equal rows may be separate events; name those that do with --key"
+		result.Unchecked = "no columns identify an event, so its equal rows may be separate events; audit it with --key if some do"
 	case fits, doubtful, repeats:
 	}
 	return result, nil

@@ -2,16 +2,11 @@ package discover
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/convention"
-	"github.com/unreplay/unreplay/internal/discover/loader"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
-
-const noTimeInCommon = "They have no time in common, so they could be separate events or snapshots that are alike."
 
 // outcome is how a trial ended. A greater one is the better answer.
 type outcome int
@@ -54,48 +49,19 @@ func (s *search) judge(t *trial, n audit.Totals) outcome {
 				words.Count(n.Copies, "row repeats", "rows repeat")))
 			return alikeByChance
 		case perhapsChance:
-			t.doubts = append(t.doubts, "The rows are so plain that some would be alike by chance.")
+			t.doubts = append(t.doubts, doubt{sentence: "The rows are so plain that some would be alike by chance."})
 		case beyondChance:
 		}
 	}
-	if len(t.doubts) > 0 && !isConcentrated(t.audited.Table) {
-		t.notes = append(t.notes, t.doubts...)
-		return doubtful
+	if convention.IsWholeRow(t.key) && !t.asBlock && !s.isLoadedTwice(t.audited.Table) {
+		t.doubts = append(t.doubts, doubt{sentence: "With no id, they could be separate events that are alike."})
 	}
-	return repeats
-}
-
-// doubtsAbout gives the readings on which rows that differ only in a loader's columns are separate events.
-func (s *search) doubtsAbout(t *trial, c conflicts) (doubts []string) {
-	isInsideEvent := len(t.key) == 1 && strings.Contains(t.key[0], ".")
-	if t.namesEvent || isInsideEvent || s.loaders.IdentifiesMessage(t.key) {
-		return nil
+	verdict := repeats
+	for _, d := range t.doubts {
+		if d.isFirm || !isConcentrated(t.audited.Table) {
+			t.notes = append(t.notes, d.sentence)
+			verdict = doubtful
+		}
 	}
-	hasNewTime := slices.ContainsFunc(c.written, func(name string) bool { return s.profiles[name].shape == moment })
-	byKnownLoader := !slices.ContainsFunc(c.written, func(name string) bool { return s.loaders.Writer(name) == "" })
-	isSecondLoad := c.isLoadedAgain()
-	if hasNewTime && c.keptTime() == "" && !byKnownLoader && !isSecondLoad {
-		doubts = append(doubts, noTimeInCommon)
-	}
-	if slices.ContainsFunc(c.written, loader.IsUpdateName) && !isSecondLoad && (len(c.mixed) > 0 || len(c.alike) < fewestRows) {
-		doubts = append(doubts, "They could be updates that changed nothing.")
-	}
-	if 2*c.totals.DuplicatedKeys > c.totals.DistinctKeys && s.restsOnGuess(c.written) {
-		doubts = append(doubts, "Most rows are there again under another number, which could be a part's or a tenant's as well as a load's.")
-	}
-	if c.counter != "" {
-		doubts = append(doubts, fmt.Sprintf("%s counts them, as it would count attempts or instalments.", c.counter))
-	}
-	if c.cameInOneLoad() && !isSecondLoad {
-		doubts = append(doubts, "They were written together, so they could be equal parts of one whole, such as two tickets of one order.")
-	}
-	return doubts
-}
-
-// restsOnGuess reports columns of which one is taken for a load's by its values alone, with no time or name to bear that out.
-func (s *search) restsOnGuess(written []string) bool {
-	marks := where(written, func(name string) bool { return s.origin(name) != rowID })
-	return len(marks) > 0 && !slices.ContainsFunc(marks, func(name string) bool {
-		return s.origin(name) != loadMark || loadName.MatchString(name) || writerName.MatchString(name)
-	})
+	return verdict
 }

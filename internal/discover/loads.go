@@ -40,26 +40,56 @@ func (c conflicts) cameAsBlock() bool {
 	})
 }
 
-// cameInOneLoad reports that most alike rows were written within a minute, and within a few rows, of each other.
+// cameInOneLoad reports that most alike rows were written together.
 func (c conflicts) cameInOneLoad() bool {
-	together := 0
-	for _, group := range c.alike {
-		if !slices.ContainsFunc(c.written, func(name string) bool { return c.showsAnotherLoad(name, group[0], group[len(group)-1]) }) {
-			together++
-		}
-	}
-	return 2*together > len(c.alike) && !c.cameAsBlock()
+	return 2*c.countTogether() > len(c.alike) && !c.cameAsBlock()
 }
 
-// cameApart reports a column that shows most groups to have been written at several times.
-func (c conflicts) cameApart(groups [][]record, name string) bool {
-	apart := 0
-	for _, group := range groups {
-		if slices.ContainsFunc(group, func(r record) bool { return c.showsAnotherLoad(name, group[0], r) }) {
-			apart++
+// countTogether counts the alike groups that were written within a minute, and within a few rows, of each other.
+func (c conflicts) countTogether() (groups int) {
+	for _, group := range c.alike {
+		if !slices.ContainsFunc(c.written, func(name string) bool { return c.showsAnotherLoad(name, group[0], group[len(group)-1]) }) {
+			groups++
 		}
 	}
-	return 2*apart > len(groups)
+	return groups
+}
+
+// looksResent reports one stretch of events that is there again with a column or two changed, which versions would not be.
+func (c conflicts) looksResent() bool {
+	changed := where(c.content(), func(name string) bool { return shareDiffering(c.mixed, name) > 0.2 })
+	kept := except(c.content(), changed)
+	isFew := 3*c.totals.DuplicatedKeys <= c.totals.DistinctKeys
+	resent := slices.DeleteFunc(slices.Clone(c.mixed),
+		func(group []record) bool { return countDistinct(group, distinct(kept, c.ownTime())...) > 1 })
+	return isFew && len(changed) <= 2 && len(kept) >= 2 && 10*len(resent) >= 8*len(c.mixed) && c.coverStretch(resent)
+}
+
+// coverStretch reports groups that are a good part of all the events of their time.
+func (c conflicts) coverStretch(groups [][]record) bool {
+	if len(c.ownTime()) == 0 || len(groups) < fewestRows {
+		return false
+	}
+	p := c.profiles[c.time]
+	resolution := 1.0
+	if p.isDate {
+		resolution = 86400
+	}
+	usual := float64(len(c.records)) / (p.most - p.least + resolution)
+	keys := float64(c.totals.ConflictingKeys) * float64(len(groups)) / float64(len(c.mixed)+len(c.alike))
+	return keys/(secondsSpanned(groups, c.time)+resolution) >= usual/2
+}
+
+// secondsSpanned is how far apart the groups' latest times lie.
+func secondsSpanned(groups [][]record, name string) float64 {
+	latest := make([]float64, len(groups))
+	for i, group := range groups {
+		for _, r := range group {
+			seconds, _ := readTime(r[name])
+			latest[i] = max(latest[i], seconds)
+		}
+	}
+	return slices.Max(latest) - slices.Min(latest)
 }
 
 func (c conflicts) showsAnotherLoad(name string, a, b record) bool {
@@ -102,4 +132,15 @@ func (c conflicts) areEqualParts() bool {
 		return c.role(name) == loader.Position || c.numbersRows(slices.Collect(maps.Values(groupBy(c.records, c.key[:1]))), name)
 	})
 	return c.cameInOneLoad() && (inAnyNumber || inBaskets) && !hasPlace
+}
+
+// cameApart reports a column that shows most groups to have been written at several times.
+func (c conflicts) cameApart(groups [][]record, name string) bool {
+	apart := 0
+	for _, group := range groups {
+		if slices.ContainsFunc(group, func(r record) bool { return c.showsAnotherLoad(name, group[0], r) }) {
+			apart++
+		}
+	}
+	return 2*apart > len(groups)
 }

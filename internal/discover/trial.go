@@ -22,8 +22,9 @@ type trial struct {
 	// content lists what has turned out to be no loader's, whatever its name.
 	content []string
 	outcome outcome
-	// notes are what the audits showed, and doubts why its copies may be separate events.
-	notes, doubts []string
+	// notes are what the audits showed.
+	notes  []string
+	doubts []doubt
 	// equalParts is set if its copies are so common, and so close, that they are the table's way of counting.
 	equalParts bool
 	// asBlock is set if its copies came as one load or in their first order, which chance would not do.
@@ -54,7 +55,7 @@ func (s *search) try(ctx context.Context, c candidate) (*trial, error) {
 			t.outcome = changeStream
 			return t, nil
 		}
-		if len(groups) > 0 && s.amend(t, s.sortConflicts(t.key, groups, n)) {
+		if s.allowForSnapshots(t, n) || (len(groups) > 0 && s.amend(t, s.sortConflicts(t.key, groups, n))) {
 			t.audited = nil
 			continue
 		}
@@ -70,6 +71,24 @@ func (s *search) try(ctx context.Context, c candidate) (*trial, error) {
 		}
 	}
 	return t, nil
+}
+
+// allowForSnapshots stops going by the names of a trial's columns if most keys are there many times, as a replay would not have them.
+// A key that dbt declares unique is trusted.
+func (s *search) allowForSnapshots(t *trial, n audit.Totals) bool {
+	manyTimes := 2*n.DuplicatedKeys >= n.DistinctKeys && n.Copies >= 3*max(1, n.DuplicatedKeys)
+	if !manyTimes || !t.namesEvent || len(t.delivery) == 0 || s.DeliveryGiven || (t.declared && !s.KeyGiven) {
+		return false
+	}
+	if s.KeyGiven {
+		t.notes = append(t.notes, fmt.Sprintf("Most keys are there many times, as in snapshots, so %s is not set aside.",
+			words.List(t.delivery, 3)))
+		t.content = t.delivery
+	} else {
+		t.namesEvent = false
+	}
+	t.delivery = nil
+	return true
 }
 
 // measure counts a trial's repeats, and gives the rows of some conflicting keys. It needs no audit if the sample is the whole table.
@@ -102,17 +121,20 @@ func (s *search) amend(t *trial, c conflicts) bool {
 		case next == "" || len(t.key) >= 5:
 			s.compareWholeRows(t)
 			return true
-		case c.mayHideCopies(next):
+		case c.mayHideCopies(next) || c.looksResent():
 			t.keepsConflicts = true
 		default:
 			t.notes = append(t.notes, fmt.Sprintf("Different rows share %s, as versions or the parts of a whole do, so %s is part of the key.",
 				spell(t.key), next))
+			if c.mayReturn(next) {
+				t.doubts = append(t.doubts, doubt{"Nothing orders the versions, so equal rows could be a return to an earlier state.", true})
+			}
 			t.key = append(slices.Clone(t.key), next)
 			t.declared, t.namesEvent = false, false
 			return true
 		}
 	}
-	found := except(c.written, t.delivery)
+	found := except(c.written, t.delivery, t.content)
 	if len(found) == 0 || s.DeliveryGiven {
 		return false
 	}
@@ -137,9 +159,10 @@ func (s *search) compareWholeRows(t *trial) {
 	guessed := except(s.suspects(), t.delivery)
 	t.delivery = distinct(t.delivery, guessed)
 	if slices.Contains(guessed, s.time) {
-		t.doubts = append(t.doubts, noTimeInCommon)
+		t.doubts = append(t.doubts, doubt{sentence: noTimeInCommon})
 	} else if s.restsOnGuess(guessed) {
-		t.doubts = append(t.doubts, fmt.Sprintf("They may differ in %s, which only looks like a loader's.", words.List(guessed, 3)))
+		sentence := fmt.Sprintf("They may differ in %s, which only looks like a loader's.", words.List(guessed, 3))
+		t.doubts = append(t.doubts, doubt{sentence: sentence})
 	}
 }
 

@@ -29,7 +29,7 @@ type Listed struct {
 	// Name has no schema in a folder.
 	sqlgen.Name
 	Origin audit.Origin
-	// Failure, if set, is why some tables could not be listed. The entry stands for them.
+	// Failure, if set, is why it cannot be scanned. The entry may stand for tables that could not be listed.
 	Failure error
 }
 

@@ -148,10 +148,9 @@ func (s *Scan) Run(ctx context.Context) ([]audit.Table, error) {
 	var workers errgroup.Group
 	workers.SetLimit(max(1, driver.About().AtOnce))
 	for place, i := range s.cheapestFirst(shown) {
-		label := fmt.Sprintf("%d of %d, %s: ", place+1, len(s.tables), nameOf(s.tables[i]))
-		labelled := progress.With(ctx, func(step string) { progress.Step(shown, label+step) })
 		workers.Go(func() error {
-			results[i] = s.scanTable(labelled, driver, s.tables[i])
+			progress.Step(shown, fmt.Sprintf("%d of %d, %s", place+1, len(s.tables), nameOf(s.tables[i])))
+			results[i] = s.scanTable(ctx, driver, s.tables[i])
 			return nil
 		})
 	}

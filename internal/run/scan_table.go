@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"hash/crc32"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -22,7 +24,7 @@ func (s *Scan) inferenceFor(driver engine.Driver, table engine.Listed) (discover
 	job.chosen = driver
 	request, _, err := job.request()
 	// Each table's repair needs files of its own.
-	stem := unsafeInName.ReplaceAllString(strings.TrimPrefix(table.Schema+"."+stemOf(table), "."), "_")
+	stem := fileStem(strings.TrimPrefix(table.Schema+"."+stemOf(table), "."))
 	request.Input.PlanFile = stem + ".plan.json"
 	if folder, file := filepath.Split(request.Input.CleanedFile); strings.HasPrefix(file, "cleaned.") {
 		request.Input.CleanedFile = folder + stem + "." + file
@@ -35,6 +37,14 @@ func (s *Scan) inferenceFor(driver engine.Driver, table engine.Listed) (discover
 }
 
 var unsafeInName = regexp.MustCompile(`^-|[^\pL\pN._-]`)
+
+// fileStem spells a table's name for a file. Two names that differ only in what it replaces stay apart.
+func fileStem(name string) string {
+	if !unsafeInName.MatchString(name) {
+		return name
+	}
+	return fmt.Sprintf("%s-%04x", unsafeInName.ReplaceAllString(name, "_"), uint16(crc32.ChecksumIEEE([]byte(name))))
+}
 
 // scanTable gives a table's entry, whatever becomes of it. ctx is the run's, and --timeout is for each table.
 func (s *Scan) scanTable(ctx context.Context, driver engine.Driver, table engine.Listed) audit.Table {

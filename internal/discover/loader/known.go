@@ -67,7 +67,7 @@ var tools = []tool{{
 }, {
 	name:    "Fivetran",
 	signs:   [][]string{{"_file", "_line"}},
-	columns: map[Role][]string{Delivery: {"_file", "_line", "_modified"}},
+	columns: map[Role][]string{Delivery: {"_file", "_modified"}, RowID: {"_line"}},
 }, {
 	name: "Stitch",
 	columns: map[Role][]string{
@@ -124,6 +124,8 @@ var usualNames = []struct {
 	name *regexp.Regexp
 }{
 	{Event, regexp.MustCompile(`^_*(raw_?|event_?|json_?)?(payload|data|body|value|message|record|event|content|after|before)$`)},
+	{State, regexp.MustCompile(`^_sdc_source_key_`)},
+	{Position, regexp.MustCompile(`^_sdc_level_\d+_id$`)},
 	{ValidFrom, regexp.MustCompile(`^_*(valid_?from|effective_?from)$`)},
 	{Position, regexp.MustCompile(`^_*((source_)?(lsn|scn|gtid)|(bin)?log_?(pos|position))$`)},
 	{Position, regexp.MustCompile(`^(\w+_)?(line|item|leg|step)_?(no|nr|num|number|idx|index|seq)$|^(line|position|idx|ordinal)$`)},

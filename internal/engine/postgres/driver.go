@@ -5,6 +5,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
@@ -39,10 +40,16 @@ func (e *Engine) Tables(ctx context.Context, origin audit.Origin) ([]engine.List
 	relations, err := s.listRelations(ctx)
 	var tables []engine.Listed
 	for _, r := range relations {
-		if (r.Kind == "r" || r.Kind == "p") && !r.IsPartition {
-			origin.Table = spell(r.Name)
-			tables = append(tables, engine.Listed{Name: r.Name, Origin: origin})
+		if (r.Kind != "r" && r.Kind != "p") || r.IsPartition {
+			continue
 		}
+		origin.Table = spell(r.Name)
+		listed := engine.Listed{Name: r.Name, Origin: origin}
+		if r.HasWiderHeirs {
+			listed.Failure = fault.Inputf("it shows the rows of the tables that inherit from it without their own columns, " +
+				"so those are scanned one by one; audit it with --key if a key spans them")
+		}
+		tables = append(tables, listed)
 	}
 	return engine.WithoutOurs(tables, func(log sqlgen.Name) ([]sqlgen.Name, error) {
 		defer s.rollBack(ctx) // A log that is forbidden or locked must not fail the next.

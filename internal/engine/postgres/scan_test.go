@@ -57,6 +57,14 @@ func TestScan(t *testing.T) {
 				u.Fail()
 			}
 		},
+		"tables that inherit and add columns are not compared with each other": func(u *user) {
+			u.Do(`CREATE TABLE documents (event_id text); CREATE TABLE invoices (due int) INHERITS (documents);
+				CREATE TABLE refunds (reason text) INHERITS (documents); INSERT INTO invoices VALUES ('a', 30); INSERT INTO refunds
+					VALUES ('a', 'late')`)
+			u.wantStatuses(u.scan("--tables", "documents,invoices,refunds").Want(0), map[string]audit.Status{
+				"public.documents": audit.StatusUnchecked, "public.invoices": audit.StatusClean, "public.refunds": audit.StatusClean,
+			})
+		},
 		"partitions count under their parent, and our own tables not at all": func(u *user) {
 			u.Do(partitionEvents, fillEvents, "CREATE VIEW seen AS TABLE events")
 			u.wantStatuses(u.scan().Want(1), map[string]audit.Status{"public.events": audit.StatusFindings})
