@@ -142,7 +142,8 @@ func (t *table) chooseTime() string {
 	varied := where(own, func(name string) bool {
 		p := t.profiles[name]
 		// A day is the time of a table of days, however many load times it has.
-		isOwnDay := p.isDate && len(own) == 2 && t.isRecent(name, mostVaried) && !t.isDayOf(name, mostVaried)
+		repeatsDayOf := func(time string) bool { return t.isDayOf(name, time) }
+		isOwnDay := p.isDate && t.isRecent(name, mostVaried) && !slices.ContainsFunc(own, repeatsDayOf)
 		return 5*p.distinct >= t.profiles[mostVaried].distinct || isOwnDay
 	})
 	return slices.MinFunc(varied, func(a, b string) int { return cmp.Compare(t.profiles[a].mean, t.profiles[b].mean) })

@@ -33,7 +33,7 @@ func TestTheCapIsForTheWholeRun(t *testing.T) {
 		left -= job.Billed
 	}
 	jobs := u.newJobs()
-	if *table.BytesBilled != billedFor(jobs) || len(jobs) != 3 {
+	if *table.BytesBilled != billedFor(jobs) || len(jobs) != 4 {
 		t.Fatalf("the result says %d bytes; %d jobs were billed %d, the last for %.300s",
 			*table.BytesBilled, len(jobs), billedFor(jobs), jobs[len(jobs)-1].SQL)
 	}

@@ -72,7 +72,7 @@ func TestScan(t *testing.T) {
 			u.act(dedupe.ActionApply).Want(0)
 			u.wantStatuses(u.scan().Want(0), map[string]audit.Status{"public.events": audit.StatusClean})
 			u.act(dedupe.ActionUndo).Want(0)
-			u.Do("CREATE TABLE q AS TABLE events")
+			u.Do("DROP TABLE q", "CREATE TABLE q AS TABLE events")
 			u.wantStatuses(u.scan(), map[string]audit.Status{"public.events": audit.StatusFindings, "public.q": audit.StatusFindings})
 		},
 		"a locked or forbidden table stops no other": func(u *user) {
@@ -105,7 +105,9 @@ func TestScan(t *testing.T) {
 		},
 		"a written configuration has the connection once, and no password": func(u *user) {
 			u.Do(createEvents, fillEvents, "CREATE TABLE more AS TABLE events")
-			u.URL = strings.Replace(u.URL, "@", ":"+pgtest.Password+"@", 1)
+			if !strings.Contains(u.URL, pgtest.Password) {
+				u.Fatal("the source has no password to leak")
+			}
 			config := filepath.Join(u.TempDir(), "unreplay.yaml")
 			u.scan("--write-config", config).Want(1).Without(pgtest.Password)
 			text, err := os.ReadFile(config)

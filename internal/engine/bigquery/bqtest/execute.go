@@ -47,6 +47,8 @@ type execution struct {
 	conn          *sql.Conn
 	inTransaction bool
 	rowCount      int64
+	// metered holds the scans of the current statement, by the query that measures them.
+	metered map[string]Scan
 }
 
 // execute runs a job's statements in turn, or for a dry run only prices and checks the first.
@@ -70,6 +72,7 @@ func (s *Server) execute(ctx context.Context, job *Job) error {
 }
 
 func (e *execution) run(ctx context.Context, ns nodes) error {
+	e.metered = map[string]Scan{}
 	scans, err := e.scans(ctx, ns)
 	if err != nil {
 		return err

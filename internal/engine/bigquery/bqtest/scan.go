@@ -81,9 +81,14 @@ func (e *execution) scan(ctx context.Context, tableName string, table *bq.Table,
 	for i := range scan.bytes {
 		targets = append(targets, &scan.bytes[i])
 	}
-	row := e.conn.QueryRowContext(ctx, fmt.Sprintf("SELECT %s FROM %s AS t WHERE %s",
-		strings.Join(sizes, ", "), duckdb.Quote(tableName), strings.Join(conditions, " AND ")))
-	return scan, row.Scan(targets...)
+	meter := fmt.Sprintf("SELECT %s FROM %s AS t WHERE %s",
+		strings.Join(sizes, ", "), duckdb.Quote(tableName), strings.Join(conditions, " AND "))
+	if known, ok := e.metered[meter]; ok {
+		return known, nil
+	}
+	err := e.conn.QueryRowContext(ctx, meter).Scan(targets...)
+	e.metered[meter] = scan
+	return scan, err
 }
 
 // prunes reports whether a condition holds nothing but the column, literals and comparisons.

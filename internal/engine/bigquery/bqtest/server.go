@@ -91,6 +91,7 @@ func NewServer(t testing.TB) *Server {
 	db.SetMaxIdleConns(0) // Temporary tables and open transactions must end with their job.
 	s := &Server{t: t, db: db, tables: map[string]*bq.Table{}}
 	s.Direct("SET GLOBAL TimeZone = 'UTC'")
+	s.Direct("SET threads = 1; SET GLOBAL enable_optimizer = false") // The tables are tiny, so planning is most of the cost.
 	listener := httptest.NewServer(s.withFaults(s.routes()))
 	s.URL = listener.URL
 	t.Cleanup(func() {
