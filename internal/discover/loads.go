@@ -16,13 +16,20 @@ func (c conflicts) isLoadedAgain() bool {
 	hasTime := false
 	for _, name := range c.written {
 		p := c.profiles[name]
-		if p.shape == moment && (p.isDate || (!isTwice && (p.most-p.least > 6*3600 || p.distinct > 5))) {
+		// The first rows of a large table may all be of one load, so the repeated rows are looked at too.
+		isSpread := spansManyLoads(p) || slices.ContainsFunc(c.alike, func(group []record) bool {
+			return spansManyLoads(newProfile(name, group))
+		})
+		if p.shape == moment && (p.isDate || (!isTwice && isSpread)) {
 			return false
 		}
 		hasTime = hasTime || p.shape == moment
 	}
 	return isTwice || (hasTime && len(c.mixed) == 0 && n.DuplicatedKeys == n.DistinctKeys && n.Rows%n.DistinctKeys == 0)
 }
+
+// spansManyLoads reports times that are too many, or too far apart, to be the retries of one load.
+func spansManyLoads(p profile) bool { return p.most-p.least > 6*3600 || p.distinct > 5 }
 
 // cameAsBlock reports that most alike rows lie one distance apart by a serial number, as a stretch that was written again does.
 func (c conflicts) cameAsBlock() bool {
@@ -58,10 +65,10 @@ func (c conflicts) countTogether() (groups int) {
 // looksResent reports one stretch of events that is there again with a column or two changed, which versions would not be.
 func (c conflicts) looksResent() bool {
 	changed := where(c.content(), func(name string) bool { return shareDiffering(c.mixed, name) > 0.2 })
-	kept := except(c.content(), changed)
+	kept := distinct(except(c.content(), changed), c.ownTime())
 	isFew := 3*c.totals.DuplicatedKeys <= c.totals.DistinctKeys
 	resent := slices.DeleteFunc(slices.Clone(c.mixed),
-		func(group []record) bool { return countDistinct(group, distinct(kept, c.ownTime())...) > 1 })
+		func(group []record) bool { return countDistinct(group, kept...) > 1 })
 	return isFew && len(changed) <= 2 && len(kept) >= 2 && 10*len(resent) >= 8*len(c.mixed) && c.coverStretch(resent)
 }
 

@@ -3,7 +3,11 @@
 SHOW server_version_num
 
 SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c.relispartition,
-		  pg_catalog.current_setting('search_path'), pg_catalog.has_table_privilege(c.oid, 'SELECT'::pg_catalog.text)
+		  pg_catalog.current_setting('search_path'), pg_catalog.has_table_privilege(c.oid, 'SELECT'::pg_catalog.text),
+		  c.relkind OPERATOR(pg_catalog.=) 'r'::pg_catalog."char" AND EXISTS (
+		    SELECT 1 FROM pg_catalog.pg_inherits AS i JOIN pg_catalog.pg_attribute AS a ON a.attrelid OPERATOR(pg_catalog.=) i.inhrelid
+		    WHERE i.inhparent OPERATOR(pg_catalog.=) c.oid AND a.attnum OPERATOR(pg_catalog.>) 0
+		      AND a.attinhcount OPERATOR(pg_catalog.=) 0 AND NOT a.attisdropped)
 		FROM pg_catalog.pg_class AS c JOIN pg_catalog.pg_namespace AS n ON n.oid OPERATOR(pg_catalog.=) c.relnamespace
 		WHERE c.relkind OPERATOR(pg_catalog.=) ANY ('{r,p,v,m,f}'::pg_catalog."char"[])
 		  AND n.nspname OPERATOR(pg_catalog.!~) '^(pg_|information_schema$)'::pg_catalog.text ORDER BY 1, 2
