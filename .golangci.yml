@@ -32,6 +32,8 @@ linters:
         - (*database/sql.Rows).Close
         - (*github.com/unreplay/unreplay/internal/engine/duckdb.Session).Close
         - (github.com/unreplay/unreplay/internal/engine.Reader).Close
+        - (github.com/unreplay/unreplay/internal/engine/bigquery.connection).Close
+        - (*github.com/unreplay/unreplay/internal/engine/postgres.session).Close
     lll:
       line-length: 140
     gocyclo:

@@ -51,7 +51,7 @@ type Table struct {
 	Rule
 	// Inferred is set if a scan chose the rule, and Owner if dbt names one.
 	Inferred *Inferred `json:"inferred,omitempty"`
-	Owner string `json:"owner,omitempty"`
+	Owner    string    `json:"owner,omitempty"`
 	// Range is the days that were audited, and RequestedRange is what was asked for.
 	Range          Range  `json:"range"`
 	RequestedRange Range  `json:"requested_range"`

@@ -147,5 +147,5 @@ func (c chapter) scope() {
 		text += ". It reads the table as it is now, without the rows that the repair removed"
 	}
 	c.Paragraph("", text+":")
-	c.Page.Command(c.Table.Command)
+	c.Command(c.Table.Command)
 }

@@ -25,8 +25,6 @@ const (
 
 // judge says what a trial's counts mean. If they have copies, it has been audited.
 func (s *search) judge(t *trial, n audit.Totals) outcome {
-	isID := len(t.key) == 1 && !convention.IsWholeRow(t.key) && s.profiles[t.key[0]].shape != moment && !t.isContent
-	isID = isID || s.loaders.IdentifiesMessage(t.key)
 	switch {
 	case t.declared && t.namesEvent && n.Copies == 0:
 		return fits
@@ -39,6 +37,15 @@ func (s *search) judge(t *trial, n audit.Totals) outcome {
 		return unfit
 	case n.Copies == 0:
 		return fits
+	}
+	return s.judgeCopies(t)
+}
+
+// judgeCopies says whether the copies under an inferred key could be separate events.
+func (s *search) judgeCopies(t *trial) outcome {
+	isID := len(t.key) == 1 && !convention.IsWholeRow(t.key) && s.profiles[t.key[0]].shape != moment && !t.isContent
+	isID = isID || s.loaders.IdentifiesMessage(t.key)
+	switch {
 	case t.equalParts && !isConcentrated(t.audited.Table):
 		t.notes = append(t.notes, "Equal rows are common and are written together, as the tickets of one order are.")
 		return alikeByChance
@@ -46,7 +53,7 @@ func (s *search) judge(t *trial, n audit.Totals) outcome {
 		switch s.weighChance(t.audited.Table) {
 		case likeChance:
 			t.notes = append(t.notes, fmt.Sprintf("%s another's content, about as many as chance would give.",
-				words.Count(n.Copies, "row repeats", "rows repeat")))
+				words.Count(t.audited.Table.Totals.Copies, "row repeats", "rows repeat")))
 			return alikeByChance
 		case perhapsChance:
 			t.doubts = append(t.doubts, doubt{sentence: "The rows are so plain that some would be alike by chance."})

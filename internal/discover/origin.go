@@ -62,6 +62,12 @@ func (t *table) findOrigin(name string) origin {
 	case rows < fewestRows || !isID || p.filled < rows:
 		return ofEvent
 	}
+	return t.originOfID(name)
+}
+
+// originOfID goes by the values of a code or an integer that is in every row.
+func (t *table) originOfID(name string) origin {
+	p, rows := t.profiles[name], len(t.records)
 	isRising := p.shape == integer && (rises(t.records, name) || rises(t.byTime, name))
 	// A load's value does not come back once the load is over, as that of a shop does in a table that is sorted by day and shop.
 	runs := min(countRuns(t.records, name), countRuns(t.byTime, name))

@@ -148,7 +148,7 @@ func (f *File) readHeader(header []string, only audit.Metric) (layout, error) {
 		}
 	}
 	if len(others) > 0 && !slices.ContainsFunc(l.metrics, func(metric audit.Metric) bool { return metric != "" }) {
-		return l, fmt.Errorf("has a column %q, which is not a metric. Use %s, or say which it is with --history METRIC=FILE.",
+		return l, fmt.Errorf("has a column %q, which is not a metric. Use %s, or say which it is with --history METRIC=FILE",
 			others[0], metricList())
 	}
 	if len(others) > 0 {
@@ -217,7 +217,7 @@ func (f *File) detectFormats(r *textfile.Reader, l *layout, timeFormat string) e
 }
 
 func (l layout) parseTime(text string, zone *time.Location) (time.Time, bool) {
-	if t, ok := parse.ParseTime(text, zone); ok {
+	if t, ok := parse.Time(text, zone); ok {
 		return t, true
 	}
 	return l.dates.Parse(text, zone)

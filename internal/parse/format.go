@@ -65,9 +65,9 @@ func (u EpochUnit) Count(seconds int64) string {
 	return strconv.FormatInt(seconds, 10) + strings.Repeat("000", int(u))
 }
 
-// ParseTime reads a time that can mean only one thing: ISO 8601, a date with a month's name, or a count since 1970.
+// Time reads a time that can mean only one thing: ISO 8601, a date with a month's name, or a count since 1970.
 // With no zone of its own it is in zone.
-func ParseTime(text string, zone *time.Location) (time.Time, bool) {
+func Time(text string, zone *time.Location) (time.Time, bool) {
 	text = PrintedToISO(strings.TrimSpace(text))
 	if t, err := time.Parse(time.RFC3339, text); err == nil {
 		return t, true
@@ -98,7 +98,7 @@ func GuessTime(text string) (time.Time, bool) {
 			return t, true
 		}
 	}
-	if t, ok := ParseTime(text, time.UTC); ok {
+	if t, ok := Time(text, time.UTC); ok {
 		return t, true
 	}
 	if t, ok := DayFirst.Parse(text, time.UTC); ok {

@@ -114,7 +114,7 @@ func nameOf(table engine.Listed) string {
 	if table.Schema == "" {
 		return table.Table
 	}
-	return table.Name.String()
+	return table.String()
 }
 
 // stemOf is a table's name without its schema, or a file's without its extension.

@@ -119,7 +119,7 @@ func (s Spec) Clock() (time.Time, error) {
 	if s.Now == "" {
 		return time.Now().In(zone), nil
 	}
-	now, ok := parse.ParseTime(s.Now, zone)
+	now, ok := parse.Time(s.Now, zone)
 	if !ok {
 		return now, fault.Inputf("--now %q is not a time written like 2026-09-08T06:00:00Z", s.Now)
 	}
@@ -131,7 +131,7 @@ func (s Spec) Since(now time.Time) (time.Time, error) {
 	if s.ChangedSince == "" {
 		return time.Time{}, nil
 	}
-	if since, ok := parse.ParseTime(s.ChangedSince, now.Location()); ok {
+	if since, ok := parse.Time(s.ChangedSince, now.Location()); ok {
 		return since, nil
 	}
 	if age, err := time.ParseDuration(s.ChangedSince); err == nil && age >= 0 {

@@ -13,11 +13,11 @@ import (
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
-// Databases is the driver for DuckDB databases, and Files the one for CSV, JSON and Parquet. Files takes any path, so it goes last.
-type (
-	Databases struct{ Engine }
-	Files     struct{ Engine }
-)
+// Databases is the driver for DuckDB databases.
+type Databases struct{ Engine }
+
+// Files is the driver for CSV, JSON and Parquet. It takes any path, so it goes last in a list of drivers.
+type Files struct{ Engine }
 
 // About implements engine.Driver.
 func (Databases) About() engine.About {

@@ -14,7 +14,7 @@ import (
 
 func TestWithoutPrivateFieldsThePlainSQLRuns(t *testing.T) {
 	duckdb.HidePrivateFields(t)
-	db := openEvents(t, duckdb.Engine{}, randomEvents(rand.New(rand.NewPCG(1, 2))), "CREATE TABLE events AS FROM stored")
+	db := openEvents(t, randomEvents(rand.New(rand.NewPCG(1, 2))), "CREATE TABLE events AS FROM stored")
 	table := wantSameAudit(t, db, audit.Rule{Key: []string{"event_id"}, TimeColumn: "moment", TZ: "UTC"}, audit.Range{})
 	if table.Totals.SurplusRows == 0 || db.quick > 0 || db.plain == 0 {
 		t.Errorf("got %+v from %d quick and %d plain surveys", table.Totals, db.quick, db.plain)

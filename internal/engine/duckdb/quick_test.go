@@ -49,13 +49,13 @@ func (w *watched) Survey(ctx context.Context, source *sqlgen.Source, parts []sql
 	return rows, suits, err
 }
 
-func openEvents(t *testing.T, e duckdb.Engine, statements ...string) *watched {
+func openEvents(t *testing.T, statements ...string) *watched {
 	path := filepath.Join(t.TempDir(), "warehouse.duckdb")
 	withDatabase(t, path, func(db *sql.DB) {
 		_, err := db.Exec("SET TimeZone = 'UTC';" + strings.Join(statements, ";"))
 		check(t, err)
 	})
-	db, err := duckdb.Databases{Engine: e}.OpenTable(t.Context(), audit.Origin{Source: path, Table: "events"})
+	db, err := duckdb.Databases{}.OpenTable(t.Context(), audit.Origin{Source: path, Table: "events"})
 	check(t, err)
 	t.Cleanup(func() { check(t, db.Close()) })
 	return &watched{Database: db}
@@ -133,7 +133,7 @@ func TestQuickPathsEqualPlainSQL(t *testing.T) {
 	for _, moment := range []string{
 		"moment", "moment::TIMESTAMP", "moment::DATE", "TRY_CAST(moment AS TIMESTAMP_NS)", "moment::VARCHAR", "epoch_ms(moment)", "moment",
 	} {
-		db := openEvents(t, duckdb.Engine{}, randomEvents(random),
+		db := openEvents(t, randomEvents(random),
 			fmt.Sprintf("CREATE %s events AS SELECT event_id, %s AS moment, page, loaded_at FROM stored", oneOf(random, "TABLE", "VIEW"), moment))
 		for range 8 {
 			rule := oneOf(random, audit.Rule{}, audit.Rule{DeliveryColumns: []string{"loaded_at"}},
@@ -159,7 +159,7 @@ func TestQuickPathsEqualPlainSQL(t *testing.T) {
 // The table has several row groups, in no order of time, and its keys repeat far apart.
 func TestQuickPathsEqualPlainSQLOnManyThreads(t *testing.T) {
 	t.Parallel()
-	db := openEvents(t, duckdb.Engine{}, `CREATE TABLE events AS
+	db := openEvents(t, `CREATE TABLE events AS
 		SELECT CASE WHEN n % 1001 > 0 THEN n END AS event_id,
 			CASE WHEN n % 997 > 0 THEN to_timestamp(1790000000 + hash(n) % 3000000) END AS moment
 		FROM (SELECT i % 290000 AS n FROM range(300000) AS rows(i))`)
@@ -176,7 +176,7 @@ func TestAQuarterHourOnTwoDaysIsLeftToPlainSQL(t *testing.T) {
 		"Africa/Monrovia":  "('1971-06-01 00:44:00'), ('1971-06-01 00:44:45'), ('1971-06-01 00:44:45')",
 		"America/St_Johns": "('2005-10-30 02:30:30'), ('2005-10-30 02:35:00'), ('2005-10-30 02:35:00')",
 	} {
-		db := openEvents(t, duckdb.Engine{},
+		db := openEvents(t,
 			"CREATE TABLE events AS SELECT at_text AS event_id, at_text::TIMESTAMPTZ AS moment FROM (VALUES "+times+") AS times(at_text)")
 		table := wantSameAudit(t, db, audit.Rule{Key: []string{"event_id"}, TimeColumn: "moment", TZ: zone}, audit.Range{})
 		if len(table.Days) != 2 || table.Totals.Copies != 1 || db.quick > 0 {

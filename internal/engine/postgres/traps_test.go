@@ -47,7 +47,8 @@ func TestRefusals(t *testing.T) {
 			"public.far is a foreign table"},
 		"a publication": {createEvents, "CREATE PUBLICATION feed FOR TABLE events",
 			"ALTER TABLE public.events REPLICA IDENTITY FULL"},
-		"a publication of the root": {partitionEvents, "CREATE PUBLICATION feed FOR TABLE events WITH (publish_via_partition_root)", "no replica identity"},
+		"a publication of the root": {partitionEvents, "CREATE PUBLICATION feed FOR TABLE events WITH (publish_via_partition_root)",
+			"no replica identity"},
 	} {
 		tests[name] = func(u *user) {
 			u.Do(test.table, fillEvents)

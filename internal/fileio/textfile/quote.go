@@ -50,7 +50,7 @@ func parseDialect(options Options) (dialect, error) {
 }
 
 func isMark(text string) bool {
-	return len(text) == 1 && strings.Contains("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", text)
+	return len(text) == 1 && strings.ContainsAny(text, "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~")
 }
 
 // unquote reads the quoted cell at the start of data, and its length there: -1 if it is not closed.

@@ -74,7 +74,7 @@ func parseFields(ns nodes) (fields []*bq.TableFieldSchema, columns string, rest 
 		ns = after
 		if ns.startsWith("COLLATE") {
 			field.Collation = ns[1].text
-			typeName = typeName + " COLLATE NOCASE"
+			typeName += " COLLATE NOCASE"
 			ns = ns[2:]
 		}
 		if ns.startsWith("NOT NULL") {

@@ -45,7 +45,7 @@ func parse(sql string) (nodes, error) {
 		case first == ')' && top > 0:
 			next = node{kind: group, kids: stack[top]}
 			stack = stack[:top]
-			top = top - 1
+			top--
 		case strings.HasPrefix(match, "r'"):
 			next = node{kind: text, text: match[2 : len(match)-1]}
 		case (first == '\'' || first == '`') && len(match) > 1:

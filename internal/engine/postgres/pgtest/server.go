@@ -73,8 +73,8 @@ func prepare(t testing.TB, settings []string) *Server {
 	}
 	s := &Server{t: t, programs: filepath.Dir(initdb), Port: testenv.FreePort(t), settings: settings}
 	// The test's own temporary folder is closed to other users.
-	s.Folder, err = os.MkdirTemp("", "unreplay-pgtest-")
-	if err != nil { //nolint:usetesting // As above.
+	s.Folder, err = os.MkdirTemp("", "unreplay-pgtest-") //nolint:usetesting // As above.
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
