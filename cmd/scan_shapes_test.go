@@ -57,6 +57,9 @@ var shapes = []struct {
 	{"stops_whose_time_sounds_like_a_loaders", 2000, "n // 100 = 9",
 		`5000 + n // 8 AS run_id, 1 + n % 8 AS stop_no, dice(n, 's', 40) AS station_id, dice(n, 'b', 9) AS bikes, moment(n, 900) AS arrived_at,
 		date_trunc('day', arrived_at) + INTERVAL 1 DAY + again * INTERVAL 300 HOUR AS etl_loaded_at`, 100},
+	{"the_end_of_a_file_again_in_the_next", 4000, "n % 100 >= 70 AND n // 100 = 35",
+		`'in/' || (n // 100 + again) || '.csv' AS c1, row_number() OVER (PARTITION BY c1 ORDER BY again, n) AS c2, 7000 + n // 4 AS c3,
+		1 + n % 4 AS c4, dice(n, 'a', 9000) / 100 AS c5, moment(n // 4, 900) AS c6`, 30},
 
 	{"a_list_of_loads", 200, "false", `epoch(moment(n, 3600))::VARCHAR AS load_id, 0 AS status, moment(n, 3600) AS inserted_at`, clean},
 	{"two_shops_with_one_price", 1440, "false",

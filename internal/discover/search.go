@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
@@ -149,6 +150,10 @@ func (s *search) describeColumns(rule audit.Rule, t *trial) (evidence []string) 
 		evidence = append(evidence, fmt.Sprintf("%s is the likeliest time of the event.", rule.TimeColumn))
 	}
 	named := except(rule.DeliveryColumns, s.keys.Generated, except(t.delivery, s.namedDelivery()))
+	if place := s.fileLines; slices.Contains(named, place.line) && !s.DeliveryGiven {
+		evidence = append(evidence, fmt.Sprintf("%s and %s are the file and the line that each row was loaded from.", place.file, place.line))
+		named = except(named, []string{place.file, place.line})
+	}
 	if len(named) > 0 && !s.DeliveryGiven {
 		writer := "a loader"
 		if len(s.loaders.Loaders) > 0 {

@@ -19,7 +19,8 @@ type table struct {
 	loaders  loader.Table
 	profiles map[string]profile
 	// loadedAt is the column that dbt takes for when a row landed, or empty.
-	loadedAt string
+	loadedAt  string
+	fileLines fileLines
 	// time is the likeliest column for the event's time, or empty. byTime is the sample in its order.
 	time   string
 	byTime []record
@@ -40,6 +41,7 @@ func newTable(name string, rows sample, keys engine.Keys, loadedAt string) *tabl
 	for _, name := range rows.names {
 		t.profiles[name] = newProfile(name, rows.records)
 	}
+	t.fileLines = t.findFileLines()
 	t.time = t.chooseTime()
 	seconds := map[string]float64{}
 	for _, r := range rows.records {
@@ -86,10 +88,13 @@ func (t *table) named(wanted ...string) (found []string) {
 	return found
 }
 
-// role is what a column means, by the catalog or else by its name.
+// role is what a column means, by the catalog, by the files that it counts, or else by its name.
 func (t *table) role(name string) loader.Role {
-	if slices.Contains(t.keys.Generated, name) {
+	switch {
+	case slices.Contains(t.keys.Generated, name), name != "" && name == t.fileLines.line:
 		return loader.RowID
+	case name != "" && name == t.fileLines.file:
+		return loader.Delivery
 	}
 	// dbt's freshness is often measured by the event's own time, which is no loader's.
 	if name == t.loadedAt && len(t.withShape(moment)) > 1 && t.loaders.Role(name) == loader.Unknown && !contentName.MatchString(name) {
