@@ -67,6 +67,7 @@ func newRig(b *testing.B) rig {
 	if r.data == "" {
 		r.data = b.TempDir()
 	}
+	check(b, os.MkdirAll(r.data, 0o750))
 	if output, err := exec.Command("go", "build", "-o", r.program, "../../..").CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, output)
 	}
@@ -87,7 +88,7 @@ func measure(b *testing.B, command *exec.Cmd) run {
 	seconds := time.Since(start).Seconds()
 	// An audit with findings exits 1, and says nothing on standard error.
 	if err != nil && (command.ProcessState.ExitCode() != 1 || len(output) == 0 || command.Env != nil) {
-		b.Fatalf("%.200q: %v: %s", command.Args, err, &stderr)
+		b.Fatalf("%.200s: %v: %s", command, err, &stderr)
 	}
 	return run{string(output), seconds, float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024}
 }
