@@ -82,6 +82,8 @@ var shapes = []struct {
 		TIMESTAMP '2026-08-01 02:00' + n // 3100 * INTERVAL 1 DAY AS loaded_at`, clean},
 	{"answers_that_are_alike_by_chance", 2000, "false",
 		`DATE '2026-08-01' + (n // 100)::INT AS day, 'Q' || dice(n, 'q', 5) AS question, dice(n, 's', 5) AS score`, unchecked},
+	{"a_few_readings_a_day_that_are_alike", 240, "false",
+		`DATE '2026-06-01' + (n // 3)::INT AS day, dice(n, 'q', 3) AS sensor, dice(n, 's', 6) AS reading`, unchecked},
 
 	// A repair of these would remove rows that may be events of their own.
 	{"a_replay_among_rows_that_are_alike", 6000, "n // 300 = 12",

@@ -122,16 +122,22 @@ func isConcentrated(result audit.Table) bool {
 		return i >= 0 && i < len(result.Days) && result.Days[i].Copies > 0 && 6*result.Days[i].Copies >= result.Days[i].Rows
 	}
 	var copies, originals int64
-	days := 0
+	days, stretches, lastDay := 0, 0, -3
 	for i, day := range result.Days {
 		if day.Copies > 0 && (isFull(i-1) || isFull(i) || isFull(i+1)) {
+			if i-lastDay > 2 {
+				stretches++
+			}
+			lastDay = i
 			days++
 			copies += day.Copies
 			originals += day.Rows - day.Copies
 		}
 	}
 	n := result.Totals
-	return copies >= fewestRows && copies == n.Copies && 2*days <= len(result.Days) && 3*originals <= n.Rows-n.Copies
+	// In a table with a few rows a day, one chance twin fills its day.
+	isBulk := copies >= int64(max(fewestRows, 5*stretches))
+	return isBulk && copies == n.Copies && 2*days <= len(result.Days) && 3*originals <= n.Rows-n.Copies
 }
 
 // hasPeak reports a day on which far more rows repeat than on the others, as where a replay lies among rows that are alike by chance.

@@ -42,7 +42,8 @@ func (s *search) doubtsAbout(t *trial, c conflicts) (doubts []doubt) {
 	if len(newTimes) > 0 && c.keptTime() == "" && !isSourceKey && !isSecondLoad {
 		add(true, !c.cameInOneBurst(newTimes[0]), noTimeInCommon)
 	}
-	add(slices.ContainsFunc(c.written, loader.IsUpdateName) && !isSecondLoad && (len(c.mixed) > 0 || len(c.alike) < fewestRows), false,
+	isUpdateTime := func(name string) bool { return loader.IsUpdateName(name) && s.loaders.Writer(name) == "" }
+	add(slices.ContainsFunc(c.written, isUpdateTime) && !isSecondLoad && (len(c.mixed) > 0 || len(c.alike) < fewestRows), false,
 		"They could be updates that changed nothing.")
 	add(2*c.totals.DuplicatedKeys > c.totals.DistinctKeys && s.restsOnGuess(c.written), false,
 		"Most rows are there again under another number, which could be a part's or a tenant's as well as a load's.")
