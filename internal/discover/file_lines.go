@@ -15,7 +15,7 @@ type fileLines struct{ file, line string }
 func (t *table) findFileLines() fileLines {
 	for _, file := range t.names {
 		namesFiles := !slices.ContainsFunc(t.records, func(r record) bool { return !dataFileName.MatchString(r[file]) })
-		if !namesFiles || len(t.records) < max(fewestRows, 2*t.profiles[file].distinct) {
+		if !namesFiles || t.loaders.Writer(file) != "" || len(t.records) < max(fewestRows, 2*t.profiles[file].distinct) {
 			continue
 		}
 		for _, line := range t.withShape(integer) {

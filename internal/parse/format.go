@@ -90,6 +90,9 @@ func Time(text string, zone *time.Location) (time.Time, bool) {
 // GuessTime also reads digits with no separators, and dates whose day and month may be in either order. It is for telling what
 // a column holds, and never for counting.
 func GuessTime(text string) (time.Time, bool) {
+	if !strings.ContainsAny(text, "0123456789") {
+		return time.Time{}, false
+	}
 	for _, layout := range []string{"20060102", "20060102150405"} {
 		if len(text) != len(layout) {
 			continue

@@ -54,7 +54,9 @@ func (p Printed) MonthNumbers() []Replacement {
 var printedMark = regexp.MustCompile(`\d [+-]\d{4} \S|\]$|(UTC|GMT\S*) \d{4}$|/\d{4}:\d`)
 
 // LooksPrinted reports whether text may be a time in one of these ways.
-func LooksPrinted(text string) bool { return printedMark.MatchString(strings.TrimSpace(text)) }
+func LooksPrinted(text string) bool {
+	return strings.Contains(text, ":") && printedMark.MatchString(strings.TrimSpace(text))
+}
 
 var groupReference = regexp.MustCompile(`\\(\d)`)
 
