@@ -74,7 +74,8 @@ func (t *table) isWhole() bool { return len(t.records) < sampleRows }
 func (t *table) hasSign() bool {
 	return slices.ContainsFunc(t.names, func(name string) bool {
 		isSign := func(r record) bool { return r[name] == "1" || r[name] == "-1" }
-		return t.profiles[name].shape == integer && !slices.ContainsFunc(t.records, func(r record) bool { return !isSign(r) })
+		isNumber := t.profiles[name].shape == integer && !t.role(name).MayDiffer()
+		return isNumber && !slices.ContainsFunc(t.records, func(r record) bool { return !isSign(r) })
 	})
 }
 

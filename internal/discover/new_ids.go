@@ -1,0 +1,34 @@
+package discover
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/unreplay/unreplay/internal/engine"
+)
+
+// lookUnderNewIDs is for an event's id that never repeats. A producer that sends events again may give them new ids, so it returns
+// a doubtful trial if a few days are full of rows that are equal in all else. Where reading is billed, it takes the id at its word.
+func (s *search) lookUnderNewIDs(ctx context.Context, byID *trial) (*trial, error) {
+	_, isBilled := s.reader.(engine.Metered)
+	if isBilled || byID.declared || byID.outcome != fits || len(byID.key) > 1 || len(s.ownTime()) == 0 {
+		return byID, nil
+	}
+	id := byID.key[0]
+	usualOrigin := s.origin(id)
+	s.origins[id] = rowID
+	defer func() { s.origins[id] = usualOrigin }()
+	byContent, err := s.try(ctx, s.grain())
+	if err != nil {
+		return nil, err
+	}
+	if byContent.outcome < doubtful || !slices.Contains(byContent.delivery, id) || !hasConcentratedCopies(byContent) {
+		return byID, nil
+	}
+	byContent.outcome = doubtful
+	byContent.notes = append(byContent.notes, fmt.Sprintf("No %s repeats, so they were sent again under new ids or are separate events.", id))
+	return byContent, nil
+}
+
+func hasConcentratedCopies(t *trial) bool { return t.audited != nil && isConcentrated(t.audited.Table) }
