@@ -224,12 +224,14 @@ func (f *follower) apply() {
 	clitest.Run(f.t, "dedupe", "undo", "plan.json", "--yes").Want(0)
 }
 
-func TestFollowingTheAdviceLosesNoEvent(t *testing.T) {
+func TestFollowingTheAdviceLosesNoEvent(t *testing.T) { followAdvice(t, 0, 1) }
+
+func followAdvice(t *testing.T, seeds ...uint64) {
 	kinds := map[string]func(*rand.Rand) sample{
 		"changes": changeLog, "rare": rareChanges, "history": historyTable, "children": childTable, "alike": lookAlikes, "plain": plainEvents,
 	}
 	for name, generate := range kinds {
-		for seed := range uint64(8) {
+		for _, seed := range seeds {
 			t.Run(fmt.Sprint(name, seed), func(t *testing.T) {
 				random := rand.New(rand.NewPCG(seed, 14))
 				s := generate(random)

@@ -10,6 +10,7 @@ import (
 	client "cloud.google.com/go/bigquery"
 
 	"github.com/unreplay/unreplay/internal/engine/bigquery"
+	"github.com/unreplay/unreplay/internal/engine/enginetest"
 )
 
 // TestLive runs the suite on the real service, with application default credentials. It leaves its tables behind.
@@ -23,5 +24,7 @@ func TestLive(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	warehouse{c, &bigquery.Engine{}, scratch[dot+1:]}.runSuite(t, 3)
+	live := warehouse{c, &bigquery.Engine{}, scratch[dot+1:]}
+	t.Run("by column", func(t *testing.T) { enginetest.Run(t, live.harness(byColumn, 3)) })
+	live.runOtherLayouts(t, 3)
 }

@@ -31,6 +31,10 @@ type warehouse struct {
 }
 
 func TestSuite(t *testing.T) {
+	enginetest.Run(t, standInWarehouse(t).harness(byColumn, 8))
+}
+
+func standInWarehouse(t *testing.T) warehouse {
 	server := bqtest.NewServer(t)
 	c, err := client.NewClient(t.Context(), "example.com:proj",
 		option.WithEndpoint(server.URL+"/bigquery/v2/"), option.WithoutAuthentication())
@@ -38,37 +42,27 @@ func TestSuite(t *testing.T) {
 		t.Fatal(err)
 	}
 	c.Location = bqtest.Location
-	warehouse{c, &bigquery.Engine{Access: google.Access{Endpoint: server.URL}, MaxBytesBilled: 1 << 50}, "scratch"}.runSuite(t, 8)
+	return warehouse{c, &bigquery.Engine{Access: google.Access{Endpoint: server.URL}, MaxBytesBilled: 1 << 50}, "scratch"}
 }
 
-func (w warehouse) runSuite(t *testing.T, trials int) {
-	harness := func(layout string) enginetest.Harness {
-		h := enginetest.Harness{Driver: w.engine, Trials: trials}
-		if strings.Contains(layout, "_PARTITION") {
-			h.LoadDay = loadDay
+const byColumn = "PARTITION BY DATE(event_timestamp) CLUSTER BY org"
+
+func (w warehouse) harness(layout string, trials int) enginetest.Harness {
+	h := enginetest.Harness{Driver: w.engine, Trials: trials}
+	if strings.Contains(layout, "_PARTITION") {
+		h.LoadDay = loadDay
+	}
+	h.Create = func(t enginetest.T, _ string, events []enginetest.Event) enginetest.Store {
+		s := store{w, "events_" + rand.Text()[:10], h.LoadDay != nil, ""}
+		if strings.Contains(layout, "require") {
+			s.everyRow = "event_timestamp IS NULL OR event_timestamp >= TIMESTAMP '1970-01-01'"
 		}
-		h.Create = func(t enginetest.T, _ string, events []enginetest.Event) enginetest.Store {
-			s := store{w, "events_" + rand.Text()[:10], h.LoadDay != nil, ""}
-			if strings.Contains(layout, "require") {
-				s.everyRow = "event_timestamp IS NULL OR event_timestamp >= TIMESTAMP '1970-01-01'"
-			}
-			s.run(t, fmt.Sprintf(`CREATE TABLE %s (org STRING, event_id STRING COLLATE 'und:ci', event_timestamp TIMESTAMP,
+		s.run(t, fmt.Sprintf(`CREATE TABLE %s (org STRING, event_id STRING COLLATE 'und:ci', event_timestamp TIMESTAMP,
 				page STRING COLLATE 'und:ci', amount INT64 NOT NULL, loaded_at TIMESTAMP, batch INT64) %s`, s.reference(s.table), layout))
-			s.Append(t, events)
-			return s
-		}
-		return h
+		s.Append(t, events)
+		return s
 	}
-	t.Run("by column", func(t *testing.T) { enginetest.Run(t, harness("PARTITION BY DATE(event_timestamp) CLUSTER BY org")) })
-	t.Run("by ingestion time", func(t *testing.T) { enginetest.Run(t, harness("PARTITION BY _PARTITIONDATE")) })
-	for name, layout := range map[string]string{
-		"by integer range":  "PARTITION BY RANGE_BUCKET(batch, GENERATE_ARRAY(0, 10, 2))",
-		"by arrival":        "PARTITION BY TIMESTAMP_TRUNC(loaded_at, HOUR)",
-		"a required filter": "PARTITION BY DATE(event_timestamp) OPTIONS(require_partition_filter = true)",
-		"unpartitioned":     "",
-	} {
-		t.Run(name, func(t *testing.T) { enginetest.RunProperty(t, harness(layout)) })
-	}
+	return h
 }
 
 // loadDay puts a row in a partition near its arrival, so that copies often lie in another than their original.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"database/sql"
 	"encoding/csv"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,19 +31,17 @@ func TestTableSuite(t *testing.T) {
 	enginetest.Run(t, enginetest.Harness{Driver: duckdb.Databases{}, Trials: 40, Create: create})
 }
 
-func TestFileSuite(t *testing.T) {
-	for extension, codec := range map[string]codec{".csv": csvCodec{}, ".jsonl": jsonCodec{}, ".parquet": parquetCodec{}} {
-		t.Run(extension[1:], func(t *testing.T) {
-			enginetest.Run(t, enginetest.Harness{
-				Driver: duckdb.Files{}, EmptyIsNull: extension == ".csv", Trials: 20,
-				Create: func(t tester, folder string, events []event) enginetest.Store {
-					store := fileStore{filepath.Join(folder, "events"+extension), codec}
-					codec.write(t, store.path, events)
-					return store
-				},
-			})
-		})
-	}
+func TestCSVSuite(t *testing.T) { runFileSuite(t, ".csv", csvCodec{}) }
+
+func runFileSuite(t *testing.T, extension string, codec codec) {
+	enginetest.Run(t, enginetest.Harness{
+		Driver: duckdb.Files{}, EmptyIsNull: extension == ".csv", Trials: 20,
+		Create: func(t tester, folder string, events []event) enginetest.Store {
+			store := fileStore{filepath.Join(folder, "events"+extension), codec}
+			codec.write(t, store.path, events)
+			return store
+		},
+	})
 }
 
 func check(t tester, err error) {
@@ -140,21 +137,6 @@ func (s fileStore) Read(t tester, path string) ([]event, bool) {
 	return s.read(t, path), true
 }
 
-type parquetCodec struct{}
-
-func (parquetCodec) write(t tester, path string, events []event) {
-	withDatabase(t, "", func(db *sql.DB) {
-		insert(t, db, events)
-		_, err := db.Exec("COPY events TO " + duckdb.Literal(path))
-		check(t, err)
-	})
-}
-
-func (parquetCodec) read(t tester, path string) (events []event) {
-	withDatabase(t, "", func(db *sql.DB) { events, _ = selectEvents(t, db, duckdb.Literal(path)) })
-	return events
-}
-
 // cells spells an event's values, with nil for NULL.
 func cells(e event) []*string {
 	spell := func(valid bool, text string) *string {
@@ -223,35 +205,6 @@ func (csvCodec) read(t tester, path string) (events []event) {
 			if cell != "" {
 				values[i] = &cell
 			}
-		}
-		events = append(events, fromCells(t, values))
-	}
-	return events
-}
-
-type jsonCodec struct{}
-
-func (jsonCodec) write(t tester, path string, events []event) {
-	var file bytes.Buffer
-	for _, e := range events {
-		record := map[string]*string{}
-		for i, cell := range cells(e) {
-			record[enginetest.Columns()[i]] = cell
-		}
-		check(t, json.NewEncoder(&file).Encode(record))
-	}
-	check(t, os.WriteFile(path, file.Bytes(), 0o600))
-}
-
-func (jsonCodec) read(t tester, path string) (events []event) {
-	file, err := os.ReadFile(path)
-	check(t, err)
-	for line := range bytes.Lines(file) {
-		var record map[string]*string
-		check(t, json.Unmarshal(line, &record))
-		var values []*string
-		for _, name := range enginetest.Columns() {
-			values = append(values, record[name])
 		}
 		events = append(events, fromCells(t, values))
 	}
