@@ -36,8 +36,10 @@ func (a *app) addVersion(root *cobra.Command) {
 		}
 	}
 	text := fmt.Sprintf("unreplay {{.Version}}\nBuilt:   %s for %s/%s\n", runtime.Version(), runtime.GOOS, runtime.GOARCH)
-	text += "Engines: " + words.List(present, len(present)) + "\n"
-	if len(absent) > 0 {
+	if len(absent) == 0 {
+		text += "Engines: " + words.List(present, len(present)) + "\n"
+	} else {
+		text += "Engines: " + strings.Join(present, ", ") + "\n"
 		text += "Lacks:   " + strings.Join(absent, ", ") + " and the demo, as it was built without cgo\n"
 	}
 	root.Version = version()
