@@ -10,10 +10,10 @@ import (
 // These are readings for Probe: expressions that are NULL for the values that they do not accept.
 
 const (
-	// FirstEpochDay and LastEpochDay are in 1973 and 2200. An epoch format that gives other days has the wrong unit,
-	// or was given 20260907103000.
+	// FirstEpochDay is in 1973. An epoch format that gives an earlier day has the wrong unit.
 	FirstEpochDay = 1158
-	LastEpochDay  = 84006
+	// LastEpochDay is in 2200. One that gives a later day has the wrong unit too, or was given 20260907103000.
+	LastEpochDay = 84006
 	// firstCompactDay is in 1900. No earlier year is taken for a date, as today's epochs start with 17.
 	firstCompactDay = -25567
 	// ThreePairs stands among the formats for dates like 26/09/07, which may also start with the year.
