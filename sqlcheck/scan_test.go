@@ -16,10 +16,15 @@ func TestScan(t *testing.T) {
 	server.Direct(`INSERT INTO "p.d.orders" (_dlt_id, loaded_at, doc, extra)
 		SELECT md5('' || n), TIMESTAMP '2026-10-05' + n // 3000 * INTERVAL 1 DAY,
 		  {ref: 'o' || n % 3000, placed: TIMESTAMP '2026-10-01' + n % 3000 * INTERVAL 1 MINUTE}, '{"a":1}' FROM range(3003) AS numbers(n)`)
-	var output strings.Builder
-	args := []string{"scan", "bq://p.d", "--where", "doc.ref <> ''", "--endpoint", server.URL, "--now", "2026-10-15"}
-	if code := cmd.Run(t.Context(), args, nil, &output, &output); code != 1 || !strings.Contains(output.String(), "3 copies") {
-		t.Fatalf("exit code %d:\n%s", code, &output)
+	for _, args := range [][]string{
+		{"scan", "bq://p.d"},
+		{"audit", "bq://p.d.orders", "--key", "doc.ref", "--delivery-columns", "_dlt_id,loaded_at", "--all", "--where", "doc.ref <> ''"},
+	} {
+		var output strings.Builder
+		args = append(args, "--endpoint", server.URL, "--now", "2026-10-15")
+		if code := cmd.Run(t.Context(), args, nil, &output, &output); code != 1 || !strings.Contains(output.String(), "3 copies") {
+			t.Fatalf("%s: exit code %d:\n%s", args[0], code, &output)
+		}
 	}
 	for _, job := range server.Jobs() {
 		if err := sqlcheck.Check(job.SQL, job.Tables); err != nil {
