@@ -122,10 +122,10 @@ func isConcentrated(result audit.Table) bool {
 		return i >= 0 && i < len(result.Days) && result.Days[i].Copies > 0 && 6*result.Days[i].Copies >= result.Days[i].Rows
 	}
 	var copies, originals int64
-	days, stretches, lastDay := 0, 0, -3
+	var days, stretches, lastDay int
 	for i, day := range result.Days {
 		if day.Copies > 0 && (isFull(i-1) || isFull(i) || isFull(i+1)) {
-			if i-lastDay > 2 {
+			if days == 0 || i-lastDay > 2 {
 				stretches++
 			}
 			lastDay = i

@@ -69,11 +69,9 @@ func Infer(ctx context.Context, request Request) (Result, error) {
 	if best.outcome == alikeByChance {
 		best = s.byRowID(best)
 	}
-	if best.namesEvent {
-		best, err = s.lookUnderNewIDs(ctx, best)
-		if err != nil {
-			return Result{}, err
-		}
+	best, err = s.lookUnderNewIDs(ctx, best)
+	if err != nil {
+		return Result{}, err
 	}
 	return s.finish(ctx, best)
 }

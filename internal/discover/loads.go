@@ -16,11 +16,7 @@ func (c conflicts) isLoadedAgain() bool {
 	hasTime := false
 	for _, name := range c.written {
 		p := c.profiles[name]
-		// The first rows of a large table may all be of one load, so the repeated rows are looked at too.
-		isSpread := spansManyLoads(p) || slices.ContainsFunc(c.alike, func(group []record) bool {
-			return spansManyLoads(newProfile(name, group))
-		})
-		if p.shape == moment && (p.isDate || (!isTwice && isSpread)) {
+		if p.shape == moment && (p.isDate || (!isTwice && c.spansManyLoads(name))) {
 			return false
 		}
 		hasTime = hasTime || p.shape == moment
@@ -29,7 +25,11 @@ func (c conflicts) isLoadedAgain() bool {
 }
 
 // spansManyLoads reports times that are too many, or too far apart, to be the retries of one load.
-func spansManyLoads(p profile) bool { return p.most-p.least > 6*3600 || p.distinct > 5 }
+// The first rows of a large table may all be of one load, so the repeated rows are looked at too.
+func (c conflicts) spansManyLoads(name string) bool {
+	isSpread := func(p profile) bool { return p.most-p.least > 6*3600 || p.distinct > 5 }
+	return isSpread(c.profiles[name]) || slices.ContainsFunc(c.alike, func(group []record) bool { return isSpread(newProfile(name, group)) })
+}
 
 // cameAsBlock reports that most alike rows lie one distance apart by a serial number, as a stretch that was written again does.
 func (c conflicts) cameAsBlock() bool {

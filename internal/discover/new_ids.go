@@ -12,7 +12,8 @@ import (
 // a doubtful trial if a few days are full of rows that are equal in all else. Where reading is billed, it takes the id at its word.
 func (s *search) lookUnderNewIDs(ctx context.Context, byID *trial) (*trial, error) {
 	_, isBilled := s.reader.(engine.Metered)
-	if isBilled || byID.declared || byID.outcome != fits || len(byID.key) > 1 || len(s.ownTime()) == 0 {
+	isInferredID := byID.namesEvent && !byID.declared && len(byID.key) == 1
+	if isBilled || !isInferredID || byID.outcome != fits || len(s.ownTime()) == 0 {
 		return byID, nil
 	}
 	id := byID.key[0]
@@ -23,12 +24,11 @@ func (s *search) lookUnderNewIDs(ctx context.Context, byID *trial) (*trial, erro
 	if err != nil {
 		return nil, err
 	}
-	if byContent.outcome < doubtful || !slices.Contains(byContent.delivery, id) || !hasConcentratedCopies(byContent) {
+	fillsFewDays := byContent.audited != nil && isConcentrated(byContent.audited.Table)
+	if byContent.outcome < doubtful || !slices.Contains(byContent.delivery, id) || !fillsFewDays {
 		return byID, nil
 	}
 	byContent.outcome = doubtful
 	byContent.notes = append(byContent.notes, fmt.Sprintf("No %s repeats, so they were sent again under new ids or are separate events.", id))
 	return byContent, nil
 }
-
-func hasConcentratedCopies(t *trial) bool { return t.audited != nil && isConcentrated(t.audited.Table) }

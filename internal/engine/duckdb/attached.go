@@ -33,7 +33,7 @@ func (d Databases) ForScan(ctx context.Context, origin audit.Origin) (engine.Dri
 	const everyTable = "database_name = current_database()"
 	columns, columnsErr := db.readColumns(ctx, everyTable+" AND is_generated")
 	keys, keysErr := db.readKeys(ctx, everyTable)
-	isTiny, sizesErr := db.findTinyTables(ctx)
+	isTiny, sizesErr := db.findTinyTables(ctx, everyTable)
 	if err := errors.Join(columnsErr, keysErr, sizesErr); err != nil {
 		return nil, nil, errors.Join(err, db.Close())
 	}
@@ -46,9 +46,9 @@ func (d Databases) ForScan(ctx context.Context, origin audit.Origin) (engine.Dri
 	return a, release, nil
 }
 
-func (db *database) findTinyTables(ctx context.Context) (map[sqlgen.Name]bool, error) {
-	const query = "SELECT schema_name, table_name FROM duckdb_tables() WHERE database_name = current_database() AND estimated_size <= %d"
-	rows, err := engine.Select[struct{ Schema, Table string }](ctx, db, fmt.Sprintf(query, tinyRows))
+func (db *database) findTinyTables(ctx context.Context, condition string) (map[sqlgen.Name]bool, error) {
+	query := fmt.Sprintf("SELECT schema_name, table_name FROM duckdb_tables() WHERE %s AND estimated_size <= %d", condition, tinyRows)
+	rows, err := engine.Select[struct{ Schema, Table string }](ctx, db, query)
 	isTiny := map[sqlgen.Name]bool{}
 	for _, row := range rows {
 		isTiny[sqlgen.Name{Schema: row.Schema, Table: row.Table}] = true
@@ -71,7 +71,7 @@ func (a attached) Open(ctx context.Context, origin audit.Origin, _ audit.Rule) (
 	if a.isTiny[db.name] {
 		threads, optimizes = 1, false
 	}
-	if err := db.Exec(ctx, fmt.Sprintf("SET threads = %d", threads), fmt.Sprintf("SET enable_optimizer = %t", optimizes)); err != nil {
+	if err := db.Exec(ctx, setThreads(threads), fmt.Sprintf("SET enable_optimizer = %t", optimizes)); err != nil {
 		return nil, err
 	}
 	db.table, err = db.describeTable(ctx, db.name, a.columns[db.name])

@@ -81,12 +81,14 @@ func (s *Session) configure(ctx context.Context) (err error) {
 		return err
 	}
 	return s.Exec(ctx, "SET temp_directory = "+Literal(s.scratch), setMemoryLimit(s.memoryLimit),
-		fmt.Sprintf("SET threads = %d", s.threads()), "SET TimeZone = 'UTC'", "SET Calendar = 'gregorian'")
+		setThreads(s.threads()), "SET TimeZone = 'UTC'", "SET Calendar = 'gregorian'")
 }
 
 func (s *Session) threads() uint64 {
 	return max(1, min(uint64(runtime.GOMAXPROCS(0)), s.memoryLimit/memoryPerThread))
 }
+
+func setThreads(threads uint64) string { return fmt.Sprintf("SET threads = %d", threads) }
 
 func setMemoryLimit(bytes uint64) string { return fmt.Sprintf("SET memory_limit = '%dB'", bytes) }
 
@@ -123,7 +125,7 @@ func (s *Session) reduceMemoryAfter(ctx context.Context, err error) bool {
 	if !isOutOfMemory(err) || s.inTransaction {
 		return false
 	}
-	return s.Exec(ctx, "SET threads = 1", "SET disabled_optimizers = 'build_side_probe_side'") == nil
+	return s.Exec(ctx, setThreads(1), "SET disabled_optimizers = 'build_side_probe_side'") == nil
 }
 
 func (s *Session) query(ctx context.Context, query string) ([]engine.Row, error) {
