@@ -4,6 +4,7 @@
 package audit
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -39,6 +40,8 @@ type Input struct {
 	Clues Clues
 	// KeyIsGuess turns each finding that rests on the key into one warning, which leads to no repair.
 	KeyIsGuess bool
+	// Delay is how long the newest rows took to arrive, at most, or nil if that is not known.
+	Delay *time.Duration
 	// UndatedOutside counts the undated rows that a range left out, and UnreadFiles are in the source but were not read.
 	UndatedOutside int64
 	UnreadFiles    []string
@@ -86,6 +89,9 @@ type DayCount struct {
 	Unchecked bool
 	// First and Last are the earliest and latest times on the day.
 	First, Last time.Time
+	// Hours has the rows of each of the 24 hours on the zone's clock, or is nil if they were not counted.
+	Hours   []int64
+	Keyless int64
 	// These are as in a Day, where they were counted.
 	Rekeyed, ConflictRows, LateRows int64
 	Measures                        map[string]Measure
@@ -118,6 +124,9 @@ type Options struct {
 	Baseline Range
 	// ExpectedDailyRows, unless 0, replaces the baseline.
 	ExpectedDailyRows int64
+	// MaxAge, unless 0, is how old the newest row may be. Without it, Watched says whether to judge that by the table's own rhythm.
+	MaxAge  time.Duration
+	Watched bool
 }
 
 // Analyze judges one table.
@@ -155,7 +164,9 @@ func Analyze(in Input, options Options) Table {
 	}
 	t.explainIncidents(in, cal, options)
 	t.noteUncheckedKeys(options.Checks)
-	t.Findings = append(t.findings(in, options.Checks), t.historyFindings(in, cal.zone)...)
+	t.Findings = slices.Concat(t.findings(in, options.Checks), t.silenceFindings(in, cal, options), t.historyFindings(in, cal.zone))
+	t.Findings = append([]Finding{}, t.Findings...)
+	slices.SortStableFunc(t.Findings, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) }) // Errors first.
 	if len(t.Findings) > 0 {
 		t.Status = StatusFindings
 	}

@@ -81,6 +81,9 @@ func (t Table) auditCommand(in Input, options Options) []string {
 	if options.ExpectedDailyRows > 0 {
 		extra = append(extra, "--expected-daily-rows", fmt.Sprint(options.ExpectedDailyRows))
 	}
+	if options.MaxAge > 0 {
+		extra = append(extra, "--max-age", options.MaxAge.String())
+	}
 	if in.Retention > 0 {
 		extra = append(extra, "--retention", in.Retention.String())
 	}

@@ -7,8 +7,17 @@ import "slices"
 // ReferenceRanges returns the days outside asked whose rows Analyze needs, and those that are likely to need their copies
 // counted too. The ranges may overlap each other and asked.
 func (o Options) ReferenceRanges(asked Range) (rows, copies []Range) {
-	if asked.IsWhole() || o.Checks == DuplicatesOnly {
+	if asked.IsWhole() {
 		return nil, nil
+	}
+	if (o.Watched || o.MaxAge > 0) && asked.From != nil {
+		rows = append(rows, Range{new(*asked.From - rhythmDays), new(*asked.From - 1)})
+	}
+	if today := DateOf(o.Now); (o.Watched || o.MaxAge > 0) && asked.To != nil && *asked.To == today-1 {
+		rows = append(rows, Range{&today, &today})
+	}
+	if o.Checks == DuplicatesOnly {
+		return rows, nil
 	}
 	var before, after Date = daysBefore, daysAfter
 	if o.ExpectedDailyRows > 0 || !o.Baseline.IsWhole() {

@@ -49,7 +49,7 @@ type Table struct {
 	// Error says why the status is failed.
 	Error string `json:"error,omitempty"`
 	Rule
-	// Inferred is set if a scan chose the rule, and Owner if dbt names one.
+	// Inferred is set if a scan chose the rule, and Owner names who answers for the table.
 	Inferred *Inferred `json:"inferred,omitempty"`
 	Owner    string    `json:"owner,omitempty"`
 	// Range is the days that were audited, and RequestedRange is what was asked for.
@@ -66,6 +66,8 @@ type Table struct {
 	Measures  map[string]Measure `json:"measures"`
 	Samples   []Sample           `json:"samples,omitempty"`
 	Findings  []Finding          `json:"findings"`
+	// Resolved lists, once, the ledger's findings whose days have been checked again and found clean.
+	Resolved []Finding `json:"resolved,omitzero"`
 	// FailOn is the least severity that failed the run.
 	FailOn Severity `json:"fail_on,omitempty"`
 	Notes  []string `json:"notes,omitempty"`
@@ -255,4 +257,18 @@ type Finding struct {
 	// Count is how many copies, keys, rows, stalls or days there are of it, and Days which days if it counts those.
 	Count int64  `json:"count,omitempty"`
 	Days  []Date `json:"days,omitempty"`
+	// State and FirstSeen are set in a run with a ledger.
+	State     State     `json:"state,omitempty"`
+	FirstSeen time.Time `json:"first_seen,omitzero"`
 }
+
+// State sets a finding beside what the ledger had of it.
+type State string
+
+// The states of a finding. Only an entry of a table's Resolved is resolved.
+const (
+	StateNew      State = "new"
+	StateGrown    State = "grown"
+	StateOpen     State = "open"
+	StateResolved State = "resolved"
+)

@@ -92,13 +92,30 @@ func (a *app) audit(ctx context.Context, job *run.Job) error {
 	if job.DryRun {
 		return a.printEstimate(job.Price(ctx))
 	}
+	if err := a.startWatch(ctx, job); err != nil {
+		return err
+	}
+	defer a.watch.Close()
 	job.Samples = a.samples(terminalSamples)
 	table, failure := job.Audit(ctx)
-	if table.Status == "" || ctx.Err() != nil || fault.KindOf(failure) != fault.Unfinished {
-		return cmp.Or(failure, ctx.Err())
+	if ctx.Err() != nil || fault.KindOf(failure) != fault.Unfinished {
+		return a.tellFailure(ctx, table, cmp.Or(failure, ctx.Err()))
 	}
 	// A script gets a result for a table that could not be finished, too, and never finds an older file in its place.
-	return cmp.Or(a.printAudit([]audit.Table{table}, !job.Has("samples")), failure)
+	return fault.Both(a.printAudit(ctx, []audit.Table{table}, !job.Has("samples")), failure)
+}
+
+func (a *app) startWatch(ctx context.Context, job *run.Job) (err error) {
+	a.watch, err = job.Watch(ctx)
+	return err
+}
+
+// tellFailure tells the webhook of a run that has no result to print, as nobody may be reading its errors.
+func (a *app) tellFailure(ctx context.Context, failed audit.Table, failure error) error {
+	if ctx.Err() != nil {
+		return failure
+	}
+	return fault.Both(failure, a.watch.Tell(ctx, a.resultOf([]audit.Table{failed})))
 }
 
 // samples keeps rows' values out of logs and files, unless they are asked for.
@@ -118,25 +135,39 @@ func (a *app) auditAll(ctx context.Context) error {
 	if err := checkAuditOutputs(ctx, batch.Job, batch.Tables...); err != nil {
 		return err
 	}
+	if err := a.startWatch(ctx, batch.Job); err != nil {
+		return err
+	}
+	defer a.watch.Close()
 	tables, failure := batch.Audit(ctx)
 	if len(tables) == 0 {
 		return failure
 	}
-	return cmp.Or(a.printAudit(tables, false), failure)
+	return fault.Both(a.printAudit(ctx, tables, false), failure)
 }
 
-// printAudit writes the result everywhere that it was asked for, and notes whether its findings fail the run.
-func (a *app) printAudit(tables []audit.Table, samplesUnasked bool) error {
+func (a *app) resultOf(tables []audit.Table) audit.Result {
 	s := a.spec
 	s.Rule.TZ = "UTC"
-	now, err := s.Clock()
-	if err != nil {
+	now, _ := s.Clock() // A time that cannot be read has failed every table.
+	return audit.Result{SchemaVersion: audit.SchemaVersion, GeneratedAt: now.Truncate(time.Second), Tables: tables}
+}
+
+// printAudit writes the result, and only then has the ledger move on. So a run that is killed leaves its news to the next.
+func (a *app) printAudit(ctx context.Context, tables []audit.Table, samplesUnasked bool) error {
+	result := a.resultOf(tables)
+	if err := a.writeAudit(result, samplesUnasked); err != nil || ctx.Err() != nil {
 		return err
 	}
-	result := audit.Result{SchemaVersion: audit.SchemaVersion, GeneratedAt: now.Truncate(time.Second), Tables: tables}
+	return a.watch.Finish(ctx, result)
+}
+
+// writeAudit writes the result everywhere that it was asked for, and notes whether its findings fail the run.
+func (a *app) writeAudit(result audit.Result, samplesUnasked bool) error {
+	s, tables := a.spec, result.Tables
 	// At a terminal, the error alone says all there is of a lone table that failed.
 	errorSaysAll := tables[0].Status == audit.StatusFailed && s.Format == report.Table && s.Output == "" &&
-		s.ConfigPath == "" && s.Command != spec.Scan
+		s.ConfigPath == "" && s.Command != spec.Scan && len(tables[0].Findings) == 0
 	if !errorSaysAll {
 		if err := a.emitReport(s.Output, result, nil, report.Options{Format: s.Format}); err != nil {
 			return err

@@ -16,17 +16,23 @@ import (
 	"github.com/unreplay/unreplay/report"
 )
 
-// emitReport writes an audit and its plans, to a file or else to standard output. Markdown in a file gets its charts beside it.
+// emitReport writes an audit and its plans, to a file or else to standard output.
 func (a *app) emitReport(path string, result audit.Result, plans []*dedupe.Plan, options report.Options) error {
+	isAnotherTable := func(t audit.Table) bool { return t.Origin != result.Tables[0].Origin }
+	write := func(w io.Writer, options report.Options) error { return report.Write(w, result, plans, options) }
+	return a.emitWithCharts(path, slices.ContainsFunc(result.Tables, isAnotherTable), options, write)
+}
+
+// emitWithCharts gives markdown in a file its charts beside it, which are named by their tables if there are several.
+func (a *app) emitWithCharts(path string, several bool, options report.Options, write func(io.Writer, report.Options) error) error {
 	style := a.style(path)
 	options.Color, options.Fold = style.Color, style.Fold
-	isAnotherTable := func(t audit.Table) bool { return t.Origin != result.Tables[0].Origin }
-	charts := chartFiles{report: path, byTable: slices.ContainsFunc(result.Tables, isAnotherTable)}
+	charts := chartFiles{report: path, byTable: several}
 	if getsCharts(path, options.Format) {
 		options.Chart = charts.add
 	}
 	return a.emit(path, func(w io.Writer) error {
-		if err := report.Write(w, result, plans, options); err != nil {
+		if err := write(w, options); err != nil {
 			return err
 		}
 		// The charts go first, so that a report never links to one that could not be written.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
@@ -23,21 +24,13 @@ func (a *app) tellGitHub(result audit.Result) {
 	if os.Getenv("GITHUB_ACTIONS") != "true" {
 		return
 	}
+	// GitHub shows only the first ten of each level, so the tally goes before those of the gravest.
+	if level := gravestLevel(result.Tables); len(result.Tables) > 1 && level != "" {
+		a.annotate(level, "unreplay", report.Tally(result.Tables))
+	}
 	for _, table := range result.Tables {
-		if table.Status == audit.StatusFailed {
-			a.annotate("error", table.Name+": not audited", table.Error)
-		}
-		if table.Status == audit.StatusUnchecked {
-			a.annotate("notice", table.Name+": not checked", table.Skipped[0].Reason)
-		}
-		for _, finding := range table.Findings {
-			level := "warning"
-			if finding.Accepted {
-				level = "notice"
-			} else if tolerance.Fails(finding, table.FailOn) {
-				level = "error"
-			}
-			a.annotate(level, table.Name+": "+finding.Code, finding.Message+" "+finding.NextStep)
+		for _, n := range annotationsOf(table) {
+			a.annotate(n.level, table.Name+": "+n.title, n.message)
 		}
 	}
 	if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" {
@@ -45,6 +38,42 @@ func (a *app) tellGitHub(result audit.Result) {
 			a.annotate("warning", "No step summary", fault.Writing(path, err).Error())
 		}
 	}
+}
+
+type annotation struct{ level, title, message string }
+
+func annotationsOf(table audit.Table) (all []annotation) {
+	if table.Status == audit.StatusFailed {
+		all = append(all, annotation{"error", "not audited", table.Error})
+	}
+	if table.Status == audit.StatusUnchecked {
+		all = append(all, annotation{"notice", "not checked", table.Skipped[0].Reason})
+	}
+	for _, finding := range table.Findings {
+		level := "warning"
+		if finding.Accepted {
+			level = "notice"
+		} else if tolerance.Fails(finding, table.FailOn) {
+			level = "error"
+		}
+		all = append(all, annotation{level, finding.Code, finding.Message + " " + finding.NextStep})
+	}
+	for _, finding := range table.Resolved {
+		all = append(all, annotation{"notice", finding.Code + " resolved", "When last seen: " + finding.Message})
+	}
+	return all
+}
+
+// gravestLevel is empty if there is nothing to annotate.
+func gravestLevel(tables []audit.Table) string {
+	levels := []string{"", "notice", "warning", "error"}
+	gravest := 0
+	for _, table := range tables {
+		for _, n := range annotationsOf(table) {
+			gravest = max(gravest, slices.Index(levels, n.level))
+		}
+	}
+	return levels[gravest]
 }
 
 func (a *app) annotate(level, title, message string) {

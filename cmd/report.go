@@ -2,9 +2,12 @@ package cmd
 
 import (
 	"context"
+	"io"
 
 	"github.com/spf13/cobra"
 
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/ledger/trend"
 	"github.com/unreplay/unreplay/internal/run"
 	"github.com/unreplay/unreplay/report"
 )
@@ -12,15 +15,19 @@ import (
 func (a *app) reportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "report SAVED...",
-		Short: "Write up a saved audit or a plan",
+		Short: "Write up a saved audit, a plan or a ledger",
 		Long: `Write a report from audits saved with --save, from plans, or from both. It reads
 only those files. A plan carries the audit behind it and its receipts.
 
 Markdown is an incident report for a postmortem. With --output it links to an
-SVG chart that is written beside it.`,
+SVG chart that is written beside it.
+
+Given a ledger, it shows the trend: each table's findings, when each began and
+was resolved, and its copies by day.`,
 		Example: `  unreplay report plan.json --output incident.md
   unreplay report before.json plan.json after.json --output incident.md
-  unreplay report audit.json --format table`,
+  unreplay report audit.json --format table
+  unreplay report ledger.json --output trend.md`,
 		Args: func(command *cobra.Command, args []string) error {
 			return needs("a saved audit or a plan")(command, args[:min(1, len(args))])
 		},
@@ -42,5 +49,12 @@ func (a *app) report(ctx context.Context, paths []string) error {
 		return err
 	}
 	options := report.Options{Format: job.Format, PlanFile: saved.PlanFile, AuditedAt: saved.AuditedAt}
-	return a.emitReport(job.Output, saved.Result, saved.Plans, options)
+	if saved.Ledger == nil {
+		return a.emitReport(job.Output, saved.Result, saved.Plans, options)
+	}
+	if job.Format == report.JUnit || job.Format == report.CSV {
+		return fault.Inputf("a ledger is written as markdown, table or json; --format %s is for an audit saved with --save", job.Format)
+	}
+	write := func(w io.Writer, options report.Options) error { return trend.Write(w, saved.Ledger, options) }
+	return a.emitWithCharts(job.Output, len(saved.Ledger.Tables) > 1, options, write)
 }

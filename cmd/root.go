@@ -18,6 +18,8 @@ type app struct {
 	runner         run.Runner
 	// spec is what the flags ask for, and then what the configuration adds to that.
 	spec spec.Spec
+	// watch is the ledger and the webhook of an audit or a scan.
+	watch *run.Watch
 	// started is set once the arguments have been parsed. An error before that is bad usage.
 	started  bool
 	exitCode int

@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/run"
 	"github.com/unreplay/unreplay/internal/spec"
 	"github.com/unreplay/unreplay/internal/ui/words"
@@ -46,19 +48,23 @@ func (a *app) scan(ctx context.Context, source string, options run.ScanOptions) 
 	if err := checkAuditOutputs(ctx, job); err != nil {
 		return err
 	}
+	if err := a.startWatch(ctx, job); err != nil {
+		return err
+	}
+	defer a.watch.Close()
 	scan, err := job.Scan(ctx, options)
 	if err != nil {
-		return err
+		return a.tellFailure(ctx, job.Failed(ctx, audit.Input{}, err), err)
 	}
 	if job.DryRun {
 		return a.printEstimate(scan.Price(ctx))
 	}
 	tables, failure := scan.Run(ctx)
 	if len(tables) == 0 {
-		return failure
+		return a.tellFailure(ctx, job.Failed(ctx, audit.Input{}, failure), failure)
 	}
-	if err := a.printAudit(tables, false); err != nil {
-		return err
+	if err := a.printAudit(ctx, tables, false); err != nil {
+		return fault.Both(err, failure)
 	}
 	if options.WriteConfig == "" || ctx.Err() != nil {
 		return failure

@@ -52,7 +52,8 @@ type (
 // checkOf is the test case that a finding belongs to. Cases keep their names from run to run, so that CI can show their history.
 func checkOf(code string) string {
 	switch code {
-	case "silent_day", "volume_high", "volume_low", "undated_rows", "no_rows", "not_checked", "rekeyed", "too_late":
+	case "silent_day", "volume_high", "volume_low", "undated_rows", "no_rows", "not_checked", "rekeyed", "too_late",
+		"stale", "silent_hours":
 		return "volume"
 	case "late_data", "possible_loss", "history_incomplete", "history_failed":
 		return "cause"
@@ -75,7 +76,7 @@ func writeJUnit(w io.Writer, result audit.Result) error {
 		case audit.StatusFailed:
 			checks = checks[:2]
 		case audit.StatusUnchecked:
-			checks = checks[:1]
+			checks = checks[:1+min(1, len(t.Findings))]
 		}
 		for _, check := range checks {
 			suite.add(junitCaseOf(t, check))

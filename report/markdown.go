@@ -29,7 +29,7 @@ func writeMarkdown(p *layout.Page, result audit.Result, plans []*dedupe.Plan, op
 	}
 	for _, s := range all {
 		// A scan may have hundreds of healthy tables, of which the overview says enough.
-		if len(all) > 1 && s.Inferred != nil && len(s.Findings) == 0 {
+		if len(all) > 1 && s.Inferred != nil && len(s.Findings)+len(s.Resolved) == 0 {
 			continue
 		}
 		chapter{Page: p, story: s, options: options, level: level}.write()
@@ -65,14 +65,19 @@ func (c chapter) write() {
 		title = "Incident report: "
 	}
 	c.Heading(c.level, title+c.Name)
+	for _, sentence := range resolvedSentences(c.Table) {
+		c.Paragraph("Resolved.", sentence)
+	}
 	switch {
 	case c.Status == audit.StatusFailed:
 		c.Paragraph(c.status()+".", headline(c.Table))
 		c.Paragraph("", fmt.Sprintf("It was tried at %s, and says nothing of the table's rows.", c.clock(c.at)))
+		c.findings()
 		c.Bill(c.BytesBilled)
 	case c.Status == audit.StatusUnchecked:
 		c.Paragraph(c.status()+".", headline(c.Table))
 		c.List(evidenceOf(c.Table))
+		c.findings()
 	case len(c.Findings) == 0:
 		c.Paragraph(c.status()+".", headline(c.Table))
 		c.chart()
@@ -108,7 +113,7 @@ func (c chapter) chart() bool {
 
 // findings lists them all, unless the only one is the copies that the rest of the report is about.
 func (c chapter) findings() {
-	if len(c.Findings) == 1 && c.isIncident() {
+	if len(c.Findings) == 0 || (len(c.Findings) == 1 && c.isIncident() && c.Findings[0].State == "") {
 		return
 	}
 	c.section("Findings")
@@ -120,7 +125,7 @@ func (c chapter) findings() {
 		} else if f.Accepted {
 			status = "accepted"
 		}
-		g.Add(f.Code, status, f.Message)
+		g.Add(f.Code, status, withState(f, c.Table))
 	}
 	c.Grid(g)
 }

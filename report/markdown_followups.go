@@ -54,7 +54,7 @@ func (c chapter) steps() []layout.Step {
 }
 
 func isStallFinding(f audit.Finding) bool {
-	return f.Code == "late_data" || f.Code == "possible_loss" || f.Code == "silent_day"
+	return slices.Contains([]string{"late_data", "possible_loss", "silent_day", "silent_hours", "stale"}, f.Code)
 }
 
 var findingLeads = map[string]string{

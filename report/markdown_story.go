@@ -190,7 +190,8 @@ func (s *story) openFindings() []audit.Finding {
 
 // isIncident is false for copies that were accepted and left in place.
 func (s *story) isIncident() bool {
-	return slices.ContainsFunc(s.Findings, func(f audit.Finding) bool { return f.Code == "copies" && (!f.Accepted || s.isRepaired(f)) })
+	isIncident := func(f audit.Finding) bool { return f.Code == "copies" && (!f.Accepted || s.isRepaired(f)) }
+	return s.Totals.Copies > 0 && slices.ContainsFunc(s.Findings, isIncident)
 }
 
 // status is the audit's verdict, until a repair has overtaken it.

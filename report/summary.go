@@ -92,7 +92,7 @@ func zoneOf(t audit.Table) *time.Location {
 func scopeOf(t audit.Table) string {
 	text := words.Rows(t.Totals.Rows)
 	if !t.Range.IsWhole() {
-		text += fmt.Sprintf(", %s (%s)", t.Range, t.TZ)
+		text += fmt.Sprintf(", %s (%s)", daysOf(t, t.Range), t.TZ)
 	}
 	if t.Where != "" {
 		text += ", where " + t.Where

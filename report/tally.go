@@ -18,16 +18,18 @@ const mostNamed = 12
 // audits gives several tables a tally, a line for each that needs attention, and then what to do about those.
 func (s screen) audits(tables []audit.Table) {
 	if len(tables) == 1 {
+		s.SayEach("RESOLVED", resolvedSentences(tables[0]))
 		s.audit(tables[0])
 		return
 	}
 	tables = slices.SortedStableFunc(slices.Values(tables), worstFirst)
-	s.Say("Summary", tally(tables))
+	s.Say("Summary", Tally(tables))
 	s.Grid(attentionGrid(tables))
 	s.Gap()
 	s.cleanTables(tables)
 	for _, t := range tables {
-		if !wasChecked(t) {
+		s.SayEach("RESOLVED", resolvedSentences(t))
+		if !wasChecked(t) && len(t.Findings) == 0 {
 			s.Say(verdict(t), t.Name+": "+headline(t))
 		}
 	}
@@ -36,7 +38,7 @@ func (s screen) audits(tables []audit.Table) {
 	for _, t := range tables {
 		switch {
 		case len(t.Findings) == 0:
-		case isScan:
+		case isScan && wasChecked(t):
 			s.firstStep(t)
 		default:
 			s.audit(t)
@@ -61,8 +63,8 @@ func hasFinding(t audit.Table, code string) bool {
 	return slices.ContainsFunc(t.Findings, func(f audit.Finding) bool { return f.Code == code })
 }
 
-// tally counts each table once, under the gravest thing that is true of it.
-func tally(tables []audit.Table) string {
+// Tally is a sentence or two that count each table once, under the gravest thing that is true of it.
+func Tally(tables []audit.Table) string {
 	kinds := []string{"with copies", "with possible copies", "with other findings", "failed", "unchecked", "clean"}
 	counts := make([]int, len(kinds))
 	var copies int64
@@ -71,7 +73,7 @@ func tally(tables []audit.Table) string {
 			t.Status == audit.StatusFailed, t.Status == audit.StatusUnchecked, true}
 		counts[slices.Index(isTrue, true)]++
 		if hasFinding(t, "copies") {
-			copies += t.Totals.Copies
+			copies += copiesOf(t)
 		}
 	}
 	kinds[0] += " (" + words.Number(copies) + " in all)"
@@ -81,7 +83,15 @@ func tally(tables []audit.Table) string {
 			parts = append(parts, words.Number(counts[i])+" "+kind)
 		}
 	}
-	return words.Count(len(tables), "table", "tables") + ": " + words.List(parts, len(parts)) + "."
+	return words.Count(len(tables), "table", "tables") + ": " + words.List(parts, len(parts)) + "." + newsTally(tables)
+}
+
+// copiesOf goes by the finding, which a ledger keeps for a table that could not be read.
+func copiesOf(t audit.Table) int64 {
+	if i := slices.IndexFunc(t.Findings, func(f audit.Finding) bool { return f.Code == "copies" }); i >= 0 {
+		return max(t.Totals.Copies, t.Findings[i].Count)
+	}
+	return t.Totals.Copies
 }
 
 func attentionGrid(tables []audit.Table) layout.Grid {
@@ -99,7 +109,7 @@ func attentionGrid(tables []audit.Table) layout.Grid {
 		if t.Inferred != nil {
 			confidence = string(t.Inferred.Confidence)
 		}
-		g.Add(t.Name, numberOrDash(t.Totals.Copies, len(t.Key) > 0), share, daysWithCopies(t), strings.Join(t.Key, "+"), confidence,
+		g.Add(t.Name, numberOrDash(copiesOf(t), len(t.Key) > 0), share, daysWithCopies(t), strings.Join(t.Key, "+"), confidence,
 			otherFindings(t))
 	}
 	return withoutEmptyColumns(g)
@@ -125,7 +135,7 @@ func otherFindings(t audit.Table) string {
 		case f.Accepted:
 			codes = append(codes, f.Code+" (accepted)")
 		case f.Code == "conflicts":
-			codes = append(codes, words.Count(t.Totals.ConflictingKeys, "conflict", "conflicts"))
+			codes = append(codes, words.Count(max(f.Count, t.Totals.ConflictingKeys), "conflict", "conflicts"))
 		case f.Code != "copies":
 			codes = append(codes, f.Code)
 		}
@@ -163,7 +173,7 @@ func (s screen) cleanTables(tables []audit.Table) {
 // limitsOf says what a clean verdict does not cover. A scan never checks volume, so that goes without saying.
 func limitsOf(t audit.Table) (text string) {
 	if !t.RequestedRange.IsWhole() {
-		text += ", " + t.RequestedRange.String()
+		text += ", " + daysOf(t, t.RequestedRange)
 	}
 	if t.Where != "" {
 		text += ", where " + t.Where
@@ -190,7 +200,7 @@ func billedFor(tables []audit.Table) (total *int64) {
 // firstStep gives a table's gravest finding and what to do about it.
 func (s screen) firstStep(t audit.Table) {
 	s.Gap()
-	s.Say(verdict(t), t.Name+": "+headline(t))
+	s.headline(t)
 	if t.Owner != "" {
 		s.Say("Owner", t.Owner)
 	}

@@ -18,8 +18,9 @@ const (
 func (s screen) audit(t audit.Table) {
 	s.Gap()
 	start := s.Height()
-	s.Say(verdict(t), t.Name+": "+headline(t))
+	s.headline(t)
 	if !wasChecked(t) {
+		s.findings(t, t.Findings)
 		s.SayEach("Evidence", evidenceOf(t))
 		return
 	}
@@ -30,11 +31,7 @@ func (s screen) audit(t audit.Table) {
 	s.SayEach("Sum", measureSentences(t))
 	if len(t.Findings) > 0 {
 		s.nextStep("Next", t.Findings[0])
-		for _, finding := range t.Findings[1:] {
-			s.Gap()
-			s.Say(labelOf(finding), finding.Message)
-			s.nextStep("", finding)
-		}
+		s.findings(t, t.Findings[1:])
 	}
 	s.days(t)
 	s.incidents(t, incidents)
@@ -47,6 +44,22 @@ func (s screen) audit(t audit.Table) {
 	if s.Height()-start > screenHeight && len(t.Findings) > 0 && t.Findings[0].Command != "" {
 		s.Gap()
 		s.command("Next", t.Findings[0])
+	}
+}
+
+func (s screen) headline(t audit.Table) {
+	text := headline(t)
+	if len(t.Findings) > 0 && text == t.Findings[0].Message {
+		text = withState(t.Findings[0], t)
+	}
+	s.Say(verdict(t), t.Name+": "+text)
+}
+
+func (s screen) findings(t audit.Table, findings []audit.Finding) {
+	for _, finding := range findings {
+		s.Gap()
+		s.Say(labelOf(finding), withState(finding, t))
+		s.nextStep("", finding)
 	}
 }
 

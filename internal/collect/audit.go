@@ -9,6 +9,7 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/discover/loader"
 	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/ledger"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
@@ -23,6 +24,10 @@ type Request struct {
 	DefaultRange audit.Range
 	// ChangedSince, unless zero, keeps only the days that have received rows since then.
 	ChangedSince time.Time
+	// ChangedIfKnown leaves ChangedSince aside for a table that cannot say which days those are.
+	ChangedIfKnown bool
+	// Memory, if set, is what the ledger has of the table.
+	Memory *ledger.Memory
 	// AllowedLateness, unless 0, asks how many rows came later than that.
 	AllowedLateness time.Duration
 	// SkipConflicts leaves conflicts unexplained, for a caller that will audit again before it shows them.
@@ -39,6 +44,7 @@ func (r Request) WithoutRange(note string) Request {
 	r.Input.Range = audit.Range{}
 	r.ChangedSince = time.Time{}
 	r.Needs.Days = false
+	r.DefaultRange = audit.Range{}
 	return r
 }
 
@@ -49,6 +55,8 @@ type Audited struct {
 	Repeats sqlgen.Window
 	// Input is all that was counted.
 	Input audit.Input
+	// Reading is for the ledger, if the request had a Memory.
+	Reading ledger.Reading
 }
 
 // auditor is an audit under way. Each of its steps adds to the request's Input.
@@ -61,13 +69,18 @@ type auditor struct {
 	// days are audited, and repeats is where in them keys repeat.
 	days    sqlgen.Days
 	repeats sqlgen.Window
+	// counted adds the days whose rows this audit counted, and searched is where rows under new keys have been sought.
+	counted, searched sqlgen.Days
+	// asked is the range before a ledger added to it, and known is the ledger's counts, as far as they hold under the rule.
+	asked audit.Range
+	known ledger.Counts
 }
 
 // Audit counts and judges one table.
 func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited, error) {
 	b := binder{Needs: request.Needs, reader: reader, rule: request.Input.Rule}
 	// Learning whether an arrival column of numbers holds times takes a query.
-	usesArrivals := request.Options.Checks == audit.AllChecks || !request.ChangedSince.IsZero()
+	usesArrivals := request.Options.Checks == audit.AllChecks || !request.ChangedSince.IsZero() || request.Memory != nil
 	b.wantsArrivalTimes = request.AllowedLateness > 0 || (usesArrivals && !isBilled(reader))
 	source, err := b.bind(ctx)
 	if err != nil {
@@ -75,9 +88,9 @@ func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited,
 	}
 	a := newAuditor(reader, source, request)
 	for _, step := range []func(context.Context) error{
-		a.selectChangedDays,
-		a.countDays,
-		a.countUncheckedDays,
+		a.selectDays,
+		a.count,
+		a.measureDelay,
 		a.readKeys,
 		a.findDifferingColumns,
 		a.guessKind,
@@ -99,7 +112,11 @@ func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited,
 			return Audited{}, err
 		}
 	}
-	return Audited{a.analyze(), source, a.repeats, a.Input}, nil
+	audited := Audited{Table: a.analyze(), Source: source, Repeats: a.repeats, Input: a.Input}
+	if a.Memory != nil {
+		audited.Reading, err = a.reading(ctx)
+	}
+	return audited, err
 }
 
 // newAuditor completes the request's input with what is known before any row is counted.
@@ -115,8 +132,8 @@ func newAuditor(reader engine.Reader, source *sqlgen.Source, request Request) *a
 	if files, ok := reader.(engine.Incomplete); ok {
 		in.UnreadFiles = files.Unread()
 	}
-	if in.Range.IsWhole() && rule.TimeColumn != "" {
-		in.Range = request.DefaultRange
+	if a.ChangedSince.IsZero() {
+		a.useDefaultRange()
 	}
 	if !a.isPlainTable() {
 		in.ViewSQL = source.View(a.viewName())
@@ -125,6 +142,12 @@ func newAuditor(reader engine.Reader, source *sqlgen.Source, request Request) *a
 		in.Notes = append(in.Notes, fmt.Sprintf("Partitions loaded more than %d days before the range were not read.", sqlgen.EarlyDays))
 	}
 	return a
+}
+
+func (a *auditor) useDefaultRange() {
+	if a.Input.Range.IsWhole() && a.source.Rule.TimeColumn != "" {
+		a.Input.Range = a.DefaultRange
+	}
 }
 
 // analyze judges what has been counted so far.

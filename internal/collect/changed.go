@@ -2,6 +2,8 @@ package collect
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
@@ -11,46 +13,109 @@ import (
 	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
-// selectChangedDays narrows the audit to the days that have received rows, however old, as a replay lands on old days.
-// The days since then are always selected, so that one with no rows is noticed.
-func (a *auditor) selectChangedDays(ctx context.Context) error {
+// selectDays narrows the audit to the days that have received rows, however old, as a replay lands on old days.
+// With a ledger, it adds the days that earlier runs leave to this one.
+func (a *auditor) selectDays(ctx context.Context) error {
+	if err := a.checkChangedSince(); err != nil {
+		return err
+	}
+	if a.Memory != nil && a.source.Rule.TimeColumn != "" {
+		return a.selectWithMemory(ctx)
+	}
 	if a.ChangedSince.IsZero() {
 		return nil
 	}
-	in, now := &a.Input, a.Options.Now
-	if a.ChangedSince.After(now) {
+	changed, err := a.changedDays(ctx, a.ChangedSince)
+	a.choose(changed.Intersect(sqlgen.DaysOf(a.Input.Range)))
+	a.Input.Notes = append(a.Input.Notes, "Only "+daysSince(a.ChangedSince)+" were audited.")
+	a.Input.Skipped = append(a.Input.Skipped, audit.Skip{Check: "earlier_findings",
+		Reason: "this run does not cover findings on days that have not changed; --ledger FILE keeps them until they are resolved"})
+	return err
+}
+
+func daysSince(since time.Time) string {
+	return "the days that have received rows since " + since.UTC().Format(time.RFC3339)
+}
+
+// checkChangedSince refuses a table that cannot say which days have changed, unless the request may do without.
+func (a *auditor) checkChangedSince() error {
+	if a.ChangedSince.IsZero() {
+		return nil
+	}
+	if a.ChangedSince.After(a.Options.Now) {
 		return fault.Inputf("--changed-since %s is in the future, so no row would be checked; "+
 			"check the date and its zone, or give an age like 36h", a.ChangedSince.Format(time.RFC3339))
 	}
-	progress.Step(ctx, "Find the days that have changed")
-	since := a.ChangedSince.In(now.Location())
-	condition, missed, err := a.changedCondition(ctx, since)
-	if err != nil {
-		return err
+	obstacle := a.whyChangesAreUnknown()
+	if obstacle == nil {
+		return nil
 	}
-	if missed != "" {
-		in.Skipped = append(in.Skipped, audit.Skip{Check: "buffered_rows", Reason: missed})
+	if !a.ChangedIfKnown {
+		return fault.Inputf("--changed-since cannot be used, as %w; use --last, with --ledger FILE to notice older days whose counts change", obstacle)
 	}
-	changed, err := engine.Select[audit.Date](ctx, a.reader, a.source.DaysWhere(condition))
-	if err != nil {
-		return err
-	}
-	recent := sqlgen.Span{From: audit.DateOf(since), To: audit.DateOf(now)}
-	in.Selected = covering(changed, recent).Intersect(sqlgen.DaysOf(in.Range)).Ranges()
-	if len(in.Selected) > 0 {
-		in.Range = audit.Range{From: in.Selected[0].From, To: in.Selected[len(in.Selected)-1].To}
-	}
-	in.Notes = append(in.Notes, "Only the days that have received rows since "+since.UTC().Format(time.RFC3339)+" were audited.")
+	a.ChangedSince = time.Time{}
+	a.useDefaultRange()
+	a.Input.Notes = append(a.Input.Notes, "changed_since cannot be used, as "+obstacle.Error()+". So it was audited for "+a.Input.Range.String()+".")
 	return nil
 }
 
-func (a *auditor) changedCondition(ctx context.Context, since time.Time) (condition, missed string, err error) {
-	if tracker, ok := a.reader.(engine.Tracker); ok {
-		return tracker.ChangedSince(ctx, since)
+func (a *auditor) whyChangesAreUnknown() error {
+	tracker, tracks := a.reader.(engine.Tracker)
+	_, hasArrivals := a.source.ArrivedSince(a.Options.Now)
+	switch {
+	case a.source.Rule.TimeColumn == "":
+		return errors.New("the table has no time column")
+	case tracks && !hasArrivals:
+		return tracker.CheckTracked()
+	case !hasArrivals:
+		return errors.New("this source does not record when its rows were written, and has no --arrival-column that holds times")
 	}
-	if condition, ok := a.source.ArrivedSince(since); ok {
-		return condition, "", nil
+	return nil
+}
+
+// changedDays returns the days that have received rows. The days since then are among them, so that one with no rows is noticed.
+func (a *auditor) changedDays(ctx context.Context, since time.Time) (sqlgen.Days, error) {
+	now := a.Options.Now
+	since = since.In(now.Location())
+	recent := sqlgen.NewDays(sqlgen.Span{From: audit.DateOf(since), To: audit.DateOf(now)})
+	if a.whyChangesAreUnknown() != nil {
+		return recent, nil
 	}
-	return "", "", fault.Inputf("--changed-since needs an --arrival-column that holds times, " +
-		"as this source does not record when its rows were written")
+	progress.Step(ctx, changesPurpose)
+	condition, _ := a.source.ArrivedSince(since)
+	if tracker, ok := a.reader.(engine.Tracker); ok && tracker.CheckTracked() == nil {
+		var missed string
+		var err error
+		if condition, missed, err = tracker.ChangedSince(ctx, since); err != nil {
+			return nil, err
+		}
+		if missed != "" {
+			a.Input.Skipped = append(a.Input.Skipped, audit.Skip{Check: "buffered_rows", Reason: missed})
+		}
+	}
+	changed, err := engine.Select[audit.Date](ctx, a.reader, a.source.DaysWhere(condition))
+	return covering(changed, recent...).Dated(), err
+}
+
+const changesPurpose = "Find the days that have changed"
+
+// choose makes the audit one of some days.
+func (a *auditor) choose(days sqlgen.Days) {
+	in := &a.Input
+	if days.Contains(sqlgen.Undated) {
+		in.Range, in.Selected = audit.Range{}, nil
+		return
+	}
+	in.Selected = days.Ranges()
+	if len(days) == 0 {
+		return
+	}
+	first, last := &in.Selected[0], &in.Selected[len(days)-1]
+	if *first.From == sqlgen.FirstDay && !slices.Equal(days, sqlgen.AllDays().Dated()) {
+		first.From = nil
+	}
+	if *last.To == sqlgen.LastDay {
+		last.To = nil
+	}
+	in.Range = audit.Range{From: first.From, To: last.To}
 }

@@ -31,7 +31,9 @@ type Counts struct {
 
 	source *sqlgen.Source
 	part   sqlgen.Part
-	days   []audit.DayCount
+	// hours are as the survey gives them, and days the same added up.
+	hours []dayRow
+	days  []audit.DayCount
 	// bursts place the copies by their own times, and arrivals by when they landed.
 	bursts, arrivals []audit.Burst
 	samples          []audit.Sample
@@ -83,7 +85,7 @@ func Survey(ctx context.Context, reader engine.Reader, source *sqlgen.Source, pa
 		}
 		repeats.Days = sqlgen.NewDays(repeats.Days...).Coarsen(maxSpans)
 		repeats.Partitions = sqlgen.NewDays(repeats.Partitions...).Coarsen(maxSpans)
-		slices.SortFunc(all[i].days, byDate)
+		all[i].days = joinHours(all[i].hours)
 	}
 	return all, nil
 }
@@ -142,11 +144,12 @@ type (
 		Date                 audit.Date
 		Rows, Keyless, Keyed int64
 		First, Last          time.Time
+		Hour                 int
 	}
 	repeatRow struct {
 		FirstDay, LastDay, FirstPartition, LastPartition audit.Date
 		MayLieBetween                                    bool
-		Rows                                             int64
+		Rows, _                                          int64
 	}
 	burstRow struct {
 		audit.Burst
@@ -224,8 +227,29 @@ func (c *Counts) addDay(day dayRow) {
 		c.Totals.DistinctKeys += day.Keyed
 	}
 	if day.Date != sqlgen.Undated {
-		c.days = append(c.days, audit.DayCount{Date: day.Date, Rows: day.Rows, First: day.First, Last: day.Last})
+		c.hours = append(c.hours, day)
 	} else if c.source.Rule.TimeColumn != "" {
-		c.Totals.UndatedRows = day.Rows
+		c.Totals.UndatedRows += day.Rows
 	}
+}
+
+// joinHours returns the days of some hours, in order.
+func joinHours(hours []dayRow) (days []audit.DayCount) {
+	slices.SortFunc(hours, func(a, b dayRow) int { return cmp.Compare(a.Date, b.Date) })
+	for i, hour := range hours {
+		if i == 0 || hours[i-1].Date != hour.Date {
+			days = append(days, audit.DayCount{Date: hour.Date, First: hour.First, Last: hour.Last, Hours: make([]int64, 24)})
+		}
+		day := &days[len(days)-1]
+		day.Rows += hour.Rows
+		day.Keyless += hour.Keyless
+		day.Hours[hour.Hour] += hour.Rows
+		if hour.First.Before(day.First) {
+			day.First = hour.First
+		}
+		if hour.Last.After(day.Last) {
+			day.Last = hour.Last
+		}
+	}
+	return days
 }

@@ -18,29 +18,41 @@ const maxDays = 100_000
 
 // chooseDays sets the audited days. It returns them as the first part to count, followed by those that the baseline needs.
 func (a *auditor) chooseDays() []sqlgen.Part {
-	ranges := a.Input.Selected
-	if ranges == nil {
-		ranges = []audit.Range{a.Input.Range}
+	a.days = sqlgen.DaysOf(a.chosenRanges()...)
+	around, compared := a.referenceDays()
+	// Only a ledger with every day can tell by the table's size that no other has changed.
+	if a.keepsCounts() && !isBilled(a.reader) {
+		around = sqlgen.AllDays().Dated()
 	}
-	var counted, compared []audit.Range
-	for _, r := range ranges {
-		rows, copies := a.Options.ReferenceRanges(r)
-		counted = append(counted, rows...)
-		compared = append(compared, copies...)
-	}
-	a.days = sqlgen.DaysOf(ranges...)
-	around := sqlgen.DaysOf(counted...).Without(a.days)
-	checked := sqlgen.DaysOf(compared...).Coarsen(maxSpans).Intersect(around)
+	around = around.Without(a.days).Without(a.known.Counted.Set())
+	checked := compared.Coarsen(maxSpans).Intersect(around)
 	parts := []sqlgen.Part{{Days: a.days}}
 	for _, part := range []sqlgen.Part{{Days: checked}, {Days: around.Without(checked), RowsOnly: true}} {
 		if len(part.Days) > 0 {
 			parts = append(parts, part)
 		}
 	}
-	if !a.days.Contains(sqlgen.Undated) {
+	if !a.days.Contains(sqlgen.Undated) && !a.known.Counted.Set().Contains(sqlgen.Undated) {
 		parts = append(parts, sqlgen.UndatedPart())
 	}
 	return parts
+}
+
+func (a *auditor) chosenRanges() []audit.Range {
+	if a.Input.Selected == nil {
+		return []audit.Range{a.Input.Range}
+	}
+	return a.Input.Selected
+}
+
+// referenceDays returns the days whose rows the audited ones are judged by, and those that are likely to need their copies counted too.
+func (a *auditor) referenceDays() (rows, copies sqlgen.Days) {
+	for _, r := range a.chosenRanges() {
+		counted, compared := a.Options.ReferenceRanges(r)
+		rows = rows.With(sqlgen.DaysOf(counted...))
+		copies = copies.With(sqlgen.DaysOf(compared...))
+	}
+	return rows, copies
 }
 
 // classification says how closely to compare rows. Of the days that are not audited, the baseline needs only the copies.
@@ -58,7 +70,9 @@ func (a *auditor) countDays(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	a.counted, a.searched = nil, nil
 	for i := range all {
+		a.counted = a.counted.With(all[i].part.Days)
 		if err := all[i].classify(ctx, a.reader, a.classification(i == 0)); err != nil {
 			return err
 		}
@@ -67,6 +81,7 @@ func (a *auditor) countDays(ctx context.Context) error {
 			in.Days = append(in.Days, day)
 		}
 	}
+	a.addKnownDays()
 	slices.SortFunc(in.Days, byDate)
 	audited := all[0]
 	in.Totals = audited.Totals
@@ -78,12 +93,18 @@ func (a *auditor) countDays(ctx context.Context) error {
 	for _, other := range all[1:] {
 		in.UndatedOutside += other.Totals.UndatedRows
 	}
+	if !a.counted.Contains(sqlgen.Undated) {
+		in.UndatedOutside = a.known.Undated
+	}
 	if in.UndatedOutside > 0 {
 		reason := fmt.Sprintf("%s no readable %s, and only an audit of the whole table checks those",
 			words.Count(in.UndatedOutside, "row has", "rows have"), in.Rule.TimeColumn)
 		in.Skipped = append(in.Skipped, audit.Skip{Check: "undated_rows", Reason: reason})
 	}
-	return checkDayLimit(in.Days, in.Rule.TimeColumn)
+	if err := checkDayLimit(in.Days, in.Rule.TimeColumn); err != nil {
+		return err
+	}
+	return a.countUncheckedDays(ctx)
 }
 
 // checkDayLimit counts the days as the audit would list them: with the empty ones, except in gaps of over a year.
@@ -105,7 +126,11 @@ func checkDayLimit(days []audit.DayCount, column string) error {
 
 // countUncheckedDays counts the copies of the other days that turn out to matter, as where the history is short.
 func (a *auditor) countUncheckedDays(ctx context.Context) error {
-	days := covering(a.Options.DaysToCheck(a.Input))
+	if a.Options.Checks == audit.DuplicatesOnly {
+		return nil
+	}
+	reference, _ := a.referenceDays()
+	days := sqlgen.DaysAt(a.Options.DaysToCheck(a.Input)...).Intersect(reference).Coarsen(maxSpans)
 	if len(days) == 0 {
 		return nil
 	}
@@ -117,7 +142,8 @@ func (a *auditor) countUncheckedDays(ctx context.Context) error {
 		return err
 	}
 	for _, day := range more[0].days {
-		if known := a.day(day.Date); known.Unchecked {
+		// A remembered day that has changed since a moment ago keeps its old count, so that the next run sees the change.
+		if known := a.day(day.Date); known.Unchecked && (known.Rows == day.Rows || a.Memory == nil) {
 			*known = day
 		}
 	}
@@ -126,10 +152,7 @@ func (a *auditor) countUncheckedDays(ctx context.Context) error {
 
 // covering returns a few runs of days that hold all the dates and spans.
 func covering(dates []audit.Date, spans ...sqlgen.Span) sqlgen.Days {
-	for _, date := range dates {
-		spans = append(spans, sqlgen.Span{From: date, To: date})
-	}
-	return sqlgen.NewDays(spans...).Coarsen(maxSpans)
+	return sqlgen.DaysAt(dates...).With(spans).Coarsen(maxSpans)
 }
 
 func byDate(a, b audit.DayCount) int { return cmp.Compare(a.Date, b.Date) }

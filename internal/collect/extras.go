@@ -136,6 +136,9 @@ func (a *auditor) addLateness(ctx context.Context, sql string) error {
 	return err
 }
 
+// latenessRow is the row of Source.Lateness that is about all the days. Its delays are in seconds.
+type latenessRow struct{ Rows, Median, P99, Worst, Dropped int64 }
+
 func (a *auditor) addLateRows(row mixedRow) error {
 	if row.Kind == "day" {
 		late, err := engine.Decode[struct {
@@ -146,7 +149,7 @@ func (a *auditor) addLateRows(row mixedRow) error {
 		a.day(late.Date).LateRows = late.Rows
 		return err
 	}
-	all, err := engine.Decode[struct{ Rows, Median, P99, Worst, Dropped int64 }](row.Values)
+	all, err := engine.Decode[latenessRow](row.Values)
 	if err != nil || all.Rows == 0 {
 		return err
 	}

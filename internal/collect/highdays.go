@@ -66,7 +66,7 @@ func (a *auditor) eventColumns() (content, ids []string) {
 }
 
 func (a *auditor) findRekeyed(ctx context.Context) error {
-	highDays := a.unexplainedDays()
+	highDays := a.unexplainedDays().Without(a.searched)
 	content, ids := a.eventColumns()
 	if len(highDays) == 0 || len(content) == 0 {
 		return nil
@@ -80,6 +80,7 @@ func (a *auditor) findRekeyed(ctx context.Context) error {
 		Rekeyed, Contents int64
 		IDValues          []int64
 	}](ctx, a.reader, a.source.Rekeyed(highDays, content, ids))
+	a.searched = a.searched.With(highDays)
 	// An id has one value for each content, on every day.
 	unique := slices.Clone(ids)
 	for _, day := range days {

@@ -13,6 +13,7 @@ import (
 	"github.com/unreplay/unreplay/internal/discover/dbt"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/ledger"
 )
 
 // Request is a table to look at.
@@ -25,6 +26,8 @@ type Request struct {
 	KeyGiven, TimeGiven, DeliveryGiven bool
 	// Declared is what a dbt project says of the table.
 	Declared dbt.Table
+	// Earlier, if set, is the rule under which the ledger's open findings were made.
+	Earlier *ledger.Inferred
 	// SampleOnly leaves out the audits. The rule is then the likeliest one, and a guess unless its key is said to name an event.
 	SampleOnly bool
 }
@@ -35,10 +38,18 @@ type Result struct {
 	Audit audit.Table
 	// Unchecked, if set, says why the audit means nothing, and which flag would settle that.
 	Unchecked string
+	// Reading is what the audit covered, if it had a ledger and means something.
+	Reading ledger.Reading
 }
 
 // Infer tries the likely keys in turn. The first under which rows were surely written twice wins, and otherwise the first that fits.
 func Infer(ctx context.Context, request Request) (Result, error) {
+	// A few days' rows may suggest another key than the whole table did, under which the findings would seem resolved.
+	if request.Earlier != nil && len(request.Declared.Keys) == 0 && !request.SampleOnly {
+		if result, err := auditAsEarlier(ctx, request); fault.KindOf(err) != fault.Input {
+			return result, err
+		}
+	}
 	s, err := newSearch(ctx, request)
 	if err != nil {
 		return Result{}, err
@@ -75,6 +86,34 @@ func Infer(ctx context.Context, request Request) (Result, error) {
 	}
 	return s.finish(ctx, best)
 }
+
+// auditAsEarlier audits by the ledger's rule. Its error is of kind fault.Input if that no longer fits the table.
+func auditAsEarlier(ctx context.Context, request Request) (Result, error) {
+	earlier, asked := request.Earlier, request.Audit
+	asked.Input.Rule = earlier.Rule
+	asked.Input.Rule.TZ = request.Audit.Input.Rule.TZ
+	asked.Input.KeyIsGuess = earlier.Confidence == audit.ConfidenceLow
+	asked.ChangedIfKnown = true
+	if earlier.Rule.TimeColumn == "" {
+		asked = asked.WithoutRange(noTimeColumn)
+	}
+	reader, err := request.Driver.Open(ctx, asked.Input.Origin, asked.Input.Rule)
+	if err != nil {
+		return Result{}, err
+	}
+	defer reader.Close()
+	audited, err := collect.Audit(ctx, reader, asked)
+	if err != nil {
+		return Result{}, err
+	}
+	audited.Input.Clues.GeneratedBy = ""
+	table := audit.Analyze(audited.Input, asked.Options)
+	table.Inferred = &audit.Inferred{Confidence: earlier.Confidence,
+		Evidence: []string{"An earlier scan chose this rule. It stands until the repeats that it found are resolved."}}
+	return Result{Audit: table, Reading: audited.Reading}, nil
+}
+
+const noTimeColumn = "It has no time column, so all of it was checked."
 
 // candidates puts what the user or dbt says before what the table suggests.
 func (s *search) candidates() []candidate {
@@ -129,7 +168,9 @@ func (s *search) finish(ctx context.Context, t *trial) (Result, error) {
 		}
 	}
 	result := s.result(t, t.audited.Input)
-	if result.Audit.Totals.Rows == 0 {
+	isStale := slices.ContainsFunc(result.Audit.Findings, func(f audit.Finding) bool { return f.Code == "stale" })
+	if result.Audit.Totals.Rows == 0 && !isStale {
+		result.Reading = t.audited.Reading
 		result.Unchecked = "there are no rows"
 		if asked := result.Audit.RequestedRange; !asked.IsWhole() {
 			result.Unchecked += fmt.Sprintf(" in %s; --all reads every day", asked)
@@ -143,6 +184,7 @@ func (s *search) finish(ctx context.Context, t *trial) (Result, error) {
 	case alikeByChance, unfit:
 		result.Unchecked = "no columns identify an event, so its equal rows may be separate events; audit it with --key if some do"
 	case fits, doubtful, repeats:
+		result.Reading = t.audited.Reading
 	}
 	return result, nil
 }

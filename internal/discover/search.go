@@ -105,7 +105,7 @@ func (s *search) audit(ctx context.Context, t *trial) (err error) {
 	request.Needs.OptionalTime = false
 	request.SkipConflicts = !t.explain
 	if t.time == "" && !s.TimeGiven {
-		request = request.WithoutRange("It has no time column, so all of it was checked.")
+		request = request.WithoutRange(noTimeColumn)
 	}
 	if _, tracksChanges := s.reader.(engine.Tracker); !tracksChanges && !request.ChangedSince.IsZero() {
 		request = s.byArrival(request, t)

@@ -58,6 +58,8 @@ type Previewer interface {
 
 // Tracker is a Reader that knows when its rows were written.
 type Tracker interface {
+	// CheckTracked says why it does not know that of this table, as of a view.
+	CheckTracked() error
 	// ChangedSince returns a condition that holds for each row written since then, and perhaps for others.
 	// If some such rows cannot be found, missed says which.
 	ChangedSince(ctx context.Context, since time.Time) (condition, missed string, err error)

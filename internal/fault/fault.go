@@ -2,6 +2,7 @@
 package fault
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -80,4 +81,12 @@ func cause(err error) error {
 		return errno
 	}
 	return err
+}
+
+// Both joins two errors, either of which may be nil, on one line. The first decides the kind.
+func Both(first, second error) error {
+	if first == nil || second == nil {
+		return cmp.Or(first, second)
+	}
+	return fmt.Errorf("%w. Also, %s", first, second.Error())
 }

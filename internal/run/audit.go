@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,7 @@ import (
 // CheckAuditOutputs refuses outputs that would harm what the audits of some jobs read, or each other.
 func (j *Job) CheckAuditOutputs(ctx context.Context, jobs ...*Job) error {
 	var inputs []string
-	outputs := []Output{{"--output", j.Output}, {"--save", j.Save}}
+	outputs := []Output{{"--output", j.Output}, {"--save", j.Save}, {"--ledger", j.Ledger}}
 	for _, job := range jobs {
 		inputs = append(inputs, job.inputs()...)
 		outputs = append(outputs, job.historyOutput())
@@ -25,45 +26,57 @@ func (j *Job) CheckAuditOutputs(ctx context.Context, jobs ...*Job) error {
 	return j.CheckOutputs(ctx, inputs, outputs...)
 }
 
-// Audit audits the job's table. With an error it still returns a table, unless that came before the source was found.
+// Audit audits the job's table. With an error it still returns an entry, which is failed unless only the history was lost.
 func (j *Job) Audit(ctx context.Context) (audit.Table, error) {
-	var table audit.Table
+	var audited collect.Audited
 	request, past, err := j.request()
 	if err == nil {
-		table, err = j.collect(ctx, request)
+		request.Memory = j.watch.recall(j)
+		audited, err = j.collect(ctx, request)
 	}
-	switch {
-	case err == nil:
-		j.Tolerance.Apply(&table, audit.DateOf(request.Options.Now))
-		err = past.evidence.Failure()
-	case request.Input.Name == "":
-		return table, err
-	default:
-		table = failedTable(request.Input, Explain(ctx, j.Spec, err))
+	table := audited.Table
+	if err != nil {
+		table = j.Failed(ctx, request.Input, err)
 	}
+	table.Owner = j.Owner
 	table.BytesBilled = j.billed()
 	table.FailOn = j.FailOn
+	j.watch.settle(ctx, j, &table, audited.Reading)
+	if err == nil {
+		err = past.evidence.Failure()
+	}
 	return table, err
 }
 
-func (j *Job) collect(ctx context.Context, request collect.Request) (audit.Table, error) {
+// Failed is the entry of a job that ended in an error. The input has no name if that came before the source was found.
+func (j *Job) Failed(ctx context.Context, in audit.Input, err error) audit.Table {
+	if in.Name == "" {
+		in.Origin = audit.Origin{Source: j.shownSource(), Table: j.Origin.Table}
+		in.Name = cmp.Or(j.Name, in.Origin.Table, in.Origin.Source)
+	}
+	table := failedTable(in, Explain(ctx, j.Spec, err))
+	table.Owner = j.Owner
+	return table
+}
+
+func (j *Job) collect(ctx context.Context, request collect.Request) (collect.Audited, error) {
 	ctx, done := j.Work(ctx)
 	defer done()
-	table, err := j.openAndAudit(ctx, request)
+	audited, err := j.openAndAudit(ctx, request)
 	if _, lacksKey := errors.AsType[collect.NoKeyColumn](err); lacksKey && !j.Has("key") && j.Origin.Source != fileset.Stdin {
+		request.Memory = nil
 		err = j.suggestKey(ctx, request, err)
 	}
-	return table, err
+	return audited, err
 }
 
-func (j *Job) openAndAudit(ctx context.Context, request collect.Request) (audit.Table, error) {
+func (j *Job) openAndAudit(ctx context.Context, request collect.Request) (collect.Audited, error) {
 	reader, err := j.driver().Open(ctx, request.Input.Origin, request.Input.Rule)
 	if err != nil {
-		return audit.Table{}, err
+		return collect.Audited{}, err
 	}
 	defer reader.Close()
-	audited, err := collect.Audit(ctx, reader, request)
-	return audited.Table, err
+	return collect.Audit(ctx, reader, request)
 }
 
 // failedTable is the entry of a table that could not be audited. Analyze gives it empty lists where JSON would have null.
@@ -93,6 +106,7 @@ func (r Runner) Batch(s spec.Spec) (*Batch, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.ChangedIfKnown = true
 	b := &Batch{ownCap: map[*Job]bool{}}
 	for _, name := range file.Names() {
 		table, err := file.Table(name)
@@ -130,13 +144,10 @@ func (b *Batch) Audit(ctx context.Context) ([]audit.Table, error) {
 	var billed int64
 	for _, job := range b.Tables {
 		b.shareCap(job, billed)
+		job.watch = b.watch
 		table, err := job.Audit(ctx)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
-		}
-		if table.Status == "" {
-			origin := audit.Origin{Source: job.shownSource(), Table: job.Origin.Table}
-			table = failedTable(audit.Input{Name: job.Name, Origin: origin}, Explain(ctx, job.Spec, err))
 		}
 		if table.BytesBilled != nil {
 			billed += *table.BytesBilled

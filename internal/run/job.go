@@ -32,6 +32,8 @@ type Job struct {
 	chosen engine.Driver
 	// unattended is set for one of several tables: its steps bear its name, and a history that cannot be read does not stop it.
 	unattended bool
+	// watch, if set, is the run's ledger and webhook.
+	watch *Watch
 }
 
 // Job returns a job with the spec's own source, if it has one. Any password in that stays with its driver.

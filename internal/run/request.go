@@ -7,6 +7,7 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/spec"
 )
 
 // request checks the settings and reads the history's files, before anything slow is begun.
@@ -54,6 +55,9 @@ func (j *Job) request() (request collect.Request, past *historySources, err erro
 	}
 
 	request.Options = audit.Options{Checks: j.Checks(), Now: now, Baseline: j.Baseline, ExpectedDailyRows: j.ExpectedDailyRows}
+	request.Options.MaxAge = j.MaxAge
+	request.Options.Watched = j.Command == spec.Scan || (j.ConfigPath != "" && j.Command != spec.Plan && j.Command != spec.Init)
+	request.ChangedIfKnown = j.ChangedIfKnown
 	request.AllowedLateness = j.AllowedLateness
 	request.Samples = j.Samples
 	request.Needs = j.needs(in.Range)
@@ -64,7 +68,8 @@ func (j *Job) request() (request collect.Request, past *historySources, err erro
 
 func (j *Job) needs(days audit.Range) collect.Needs {
 	volumeOnly := j.Checks() == audit.VolumeOnly
-	needsDays := volumeOnly || !days.IsWhole() || j.ChangedSince != "" || j.Has("baseline", "expected-daily-rows")
+	needsChanges := j.ChangedSince != "" && !j.ChangedIfKnown
+	needsDays := volumeOnly || !days.IsWhole() || needsChanges || j.Has("baseline", "expected-daily-rows", "max-age")
 	return collect.Needs{
 		OptionalKey:  volumeOnly && !j.Has("key") && j.Rule.DiffColumn == "" && j.Rule.RevisionColumn == "",
 		OptionalTime: !needsDays && !j.Has("time-column"),
@@ -74,7 +79,7 @@ func (j *Job) needs(days audit.Range) collect.Needs {
 
 func (j *Job) defaultRange(today audit.Date) audit.Range {
 	days := j.driver().About().DefaultDays
-	if days == 0 || j.All || j.ChangedSince != "" {
+	if days == 0 || j.All {
 		return audit.Range{}
 	}
 	return audit.Range{From: new(today - audit.Date(days)), To: &today}

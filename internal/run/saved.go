@@ -9,6 +9,7 @@ import (
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileio/textfile"
+	"github.com/unreplay/unreplay/internal/ledger"
 	"github.com/unreplay/unreplay/internal/repair"
 )
 
@@ -20,6 +21,8 @@ type Saved struct {
 	Plans     []*dedupe.Plan
 	// PlanFile is the plan's path, if there is just one.
 	PlanFile string
+	// Ledger is set, and nothing above is, if the file is a ledger.
+	Ledger *ledger.Ledger
 	// Inputs are the files that a report must not overwrite.
 	Inputs []string
 }
@@ -31,6 +34,9 @@ func ReadSaved(paths []string) (*Saved, error) {
 		if err := s.read(path); err != nil {
 			return nil, err
 		}
+	}
+	if s.Ledger != nil && len(paths) > 1 {
+		return nil, fault.Inputf("a ledger has a report of its own; give it alone")
 	}
 	for _, plan := range s.Plans {
 		if !slices.ContainsFunc(s.Result.Tables, func(t audit.Table) bool { return t.Origin == plan.Audit.Origin }) {
@@ -50,13 +56,17 @@ func (s *Saved) read(path string) error {
 	}
 	var saved struct {
 		audit.Result
-		PlanVersion int `json:"plan_version"`
+		PlanVersion   int `json:"plan_version"`
+		LedgerVersion int `json:"ledger_version"`
 	}
 	switch err := json.Unmarshal(data, &saved); {
 	case saved.PlanVersion > 0:
 		return s.readPlan(path)
+	case saved.LedgerVersion > 0:
+		s.Ledger, err = ledger.Parse(path, data)
+		return err
 	case err != nil:
-		return fault.Inputf("%s is damaged, or is not a saved audit or a plan (%w)", path, err)
+		return fault.Inputf("%s is damaged, or is not a saved audit or a plan, nor a ledger (%w)", path, err)
 	case saved.SchemaVersion > audit.SchemaVersion:
 		return fault.Inputf("%s has schema_version %d, which needs a newer unreplay", path, saved.SchemaVersion)
 	case saved.SchemaVersion < 1 || len(saved.Tables) == 0:

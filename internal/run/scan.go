@@ -16,6 +16,7 @@ import (
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileio/fileset"
 	"github.com/unreplay/unreplay/internal/fileio/safefile"
+	"github.com/unreplay/unreplay/internal/ledger"
 	"github.com/unreplay/unreplay/internal/ui/progress"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -83,7 +84,7 @@ func (s *Scan) check(ctx context.Context) error {
 		return fault.Inputf("%s already exists, and a scan never overwrites one; name another file", s.options.WriteConfig)
 	}
 	inputs := append(s.inputs(), cmp.Or(s.options.Manifest, s.Origin.Source))
-	outputs := []Output{{"--output", s.Output}, {"--save", s.Save}, {"--write-config", s.options.WriteConfig}}
+	outputs := []Output{{"--output", s.Output}, {"--save", s.Save}, {"--ledger", s.Ledger}, {"--write-config", s.options.WriteConfig}}
 	return cmp.Or(s.checkSettingsSuit(), s.CheckOutputs(ctx, inputs, outputs...))
 }
 
@@ -145,20 +146,22 @@ func (s *Scan) Run(ctx context.Context) ([]audit.Table, error) {
 		driver = scanning
 	}
 	results := make([]audit.Table, len(s.tables))
+	readings := make([]ledger.Reading, len(s.tables))
 	var workers errgroup.Group
 	workers.SetLimit(max(1, driver.About().AtOnce))
 	for place, i := range s.cheapestFirst(shown) {
 		workers.Go(func() error {
 			progress.Step(shown, fmt.Sprintf("%d of %d, %s", place+1, len(s.tables), nameOf(s.tables[i])))
-			results[i] = s.scanTable(ctx, driver, s.tables[i])
+			results[i], readings[i] = s.scanTable(ctx, driver, s.tables[i])
 			return nil
 		})
 	}
 	_ = workers.Wait() // A table's failure is in its entry.
 	var unfinished []string
-	for _, table := range results {
-		if table.Status == audit.StatusFailed {
-			unfinished = append(unfinished, table.Name)
+	for i := range results {
+		s.watch.settle(ctx, s.jobFor(driver, s.tables[i]), &results[i], readings[i])
+		if results[i].Status == audit.StatusFailed {
+			unfinished = append(unfinished, results[i].Name)
 		}
 	}
 	return results, cmp.Or(ctx.Err(), unfinishedError(unfinished, len(results)))

@@ -16,7 +16,9 @@ func (s *Scan) Draft(tables []audit.Table) (config.Draft, error) {
 	draft := config.Draft{PasswordAdvice: s.driver().About().PasswordAdvice}
 	// A range goes with each table, as one with no time column can have none.
 	ranges := []string{"from", "to", "last", "changed-since"}
-	draft.Defaults = s.ForConfig(path, slices.Concat(ranges, []string{"format", "output", "save", "config", "quiet", "color", "now"})...)
+	// The webhook is a secret, and a table with no time column can have no age.
+	notKept := []string{"format", "output", "save", "config", "quiet", "color", "now", "notify", "max-age"}
+	draft.Defaults = s.ForConfig(path, slices.Concat(ranges, notKept)...)
 	if s.driver().Takes(s.Origin.Source, "table") {
 		draft.Source = spec.RelativeTo(path, s.Origin.Source)
 	}
@@ -38,6 +40,9 @@ func (s *Scan) Draft(tables []audit.Table) (config.Draft, error) {
 			if s.Has(name) && !table.RequestedRange.IsWhole() {
 				entry.Settings = append(entry.Settings, config.Setting{Key: strings.ReplaceAll(name, "-", "_"), Values: s.Written(name)})
 			}
+		}
+		if s.MaxAge > 0 && table.TimeColumn != "" {
+			entry.Settings = append(entry.Settings, config.Setting{Key: "max_age", Values: s.Written("max-age")})
 		}
 		draft.Tables = append(draft.Tables, entry)
 	}

@@ -14,15 +14,23 @@ import (
 	"github.com/unreplay/unreplay/internal/discover"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/ledger"
 )
 
-// inferenceFor returns all that is needed to infer one table's rule and audit it. The tables share the scan's passwords and its bill.
-func (s *Scan) inferenceFor(driver engine.Driver, table engine.Listed) (discover.Request, error) {
+// jobFor returns one table's job. The tables share the scan's passwords and its bill.
+func (s *Scan) jobFor(driver engine.Driver, table engine.Listed) *Job {
 	job := *s.Job
 	job.Name = nameOf(table)
 	job.Origin = table.Origin
 	job.chosen = driver
+	return &job
+}
+
+// inferenceFor returns all that is needed to infer one table's rule and audit it.
+func (s *Scan) inferenceFor(driver engine.Driver, table engine.Listed) (discover.Request, error) {
+	job := s.jobFor(driver, table)
 	request, _, err := job.request()
+	request.Memory = s.watch.recall(job)
 	// Each table's repair needs files of its own.
 	stem := fileStem(strings.TrimPrefix(table.Schema+"."+stemOf(table), "."))
 	request.Input.PlanFile = stem + ".plan.json"
@@ -30,6 +38,9 @@ func (s *Scan) inferenceFor(driver engine.Driver, table engine.Listed) (discover
 		request.Input.CleanedFile = folder + stem + "." + file
 	}
 	inference := discover.Request{Name: stemOf(table), Driver: driver, Audit: request}
+	if entry := s.watch.entry(job); entry != nil {
+		inference.Earlier = entry.Inferred
+	}
 	if known, found := s.manifest.Find(table.Schema, stemOf(table)); found {
 		inference.Declared = known
 	}
@@ -47,7 +58,7 @@ func fileStem(name string) string {
 }
 
 // scanTable gives a table's entry, whatever becomes of it. ctx is the run's, and --timeout is for each table.
-func (s *Scan) scanTable(ctx context.Context, driver engine.Driver, table engine.Listed) audit.Table {
+func (s *Scan) scanTable(ctx context.Context, driver engine.Driver, table engine.Listed) (audit.Table, ledger.Reading) {
 	billedBefore := s.billed()
 	inference, err := s.inferenceFor(driver, table)
 	var result discover.Result
@@ -74,12 +85,12 @@ func (s *Scan) scanTable(ctx context.Context, driver engine.Driver, table engine
 	if entry.Inferred == nil {
 		entry.Inferred = &audit.Inferred{Confidence: audit.ConfidenceLow, Evidence: []string{"Its rows were not compared."}}
 	}
-	entry.Owner = inference.Declared.Owner
+	entry.Owner = cmp.Or(inference.Declared.Owner, s.Owner)
 	entry.FailOn = s.FailOn
 	if billedBefore != nil {
 		entry.BytesBilled = new(*s.billed() - *billedBefore)
 	}
-	return entry
+	return entry, result.Reading
 }
 
 // unchecked keeps a table's number of rows and the evidence, and drops the counts that rest on a key.

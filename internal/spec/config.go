@@ -46,6 +46,7 @@ func (s Spec) LoadConfig() (*config.File, error) {
 func (s Spec) With(file *config.File, table config.Table, suits func(setting string) bool) (Spec, error) {
 	s.Name = table.Name
 	s.ConfigPath = file.Path
+	s.ConfigNames = file.Names()
 	s.Tolerance = table.Tolerance
 	// Days that are asked for by hand are all wanted, changed or not.
 	daysByHand := s.Has("from", "to", "last")
@@ -54,13 +55,21 @@ func (s Spec) With(file *config.File, table config.Table, suits func(setting str
 		return s, err
 	}
 
+	// A table's own range, of whichever kind, is the whole of it.
+	hasDays, hasChanges := s.Has("from", "to", "last"), s.Has("changed-since")
+	s.ChangedIfKnown = !hasChanges || (s.ChangedIfKnown && !table.HasOwn("changed_since"))
 	// A default is for the tables that it suits.
 	hasPipeline := s.Has("subscription", "job") || table.HasDefault("subscription") || table.HasDefault("job")
 	err := s.fill(file, table.Defaults, func(setting Setting) bool {
-		if setting.Name == "project" || setting.Name == "region" {
+		switch setting.Name {
+		case "project", "region":
 			return hasPipeline
+		case "changed-since":
+			return !hasDays
+		case "from", "to", "last":
+			return !hasChanges
 		}
-		return isWanted(setting) && (setting.OnlyFor == "" || suits(setting.Name))
+		return setting.OnlyFor == "" || suits(setting.Name)
 	})
 	return s, err
 }

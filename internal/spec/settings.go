@@ -11,6 +11,7 @@ import (
 	"github.com/unreplay/unreplay/internal/config"
 	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/fileio/textfile"
+	"github.com/unreplay/unreplay/internal/notify"
 	"github.com/unreplay/unreplay/internal/parse"
 	"github.com/unreplay/unreplay/report"
 )
@@ -58,12 +59,9 @@ func New() Spec {
 // Settings is the one list of the flags and of the keys of unreplay.yaml. Each writes to its field of s.
 // In a usage, the word in backquotes names the value.
 func (s *Spec) Settings() []Setting {
-	var all []Setting
-	for _, group := range [][]Setting{s.planSettings(), s.ruleSettings(), s.historySettings(), s.sourceSettings(), s.runSettings()} {
-		for _, setting := range group {
-			setting.spec = s
-			all = append(all, setting)
-		}
+	all := slices.Concat(s.planSettings(), s.ruleSettings(), s.historySettings(), s.sourceSettings(), s.watchSettings(), s.runSettings())
+	for i := range all {
+		all[i].spec = s
 	}
 	return all
 }
@@ -149,6 +147,18 @@ func (s *Spec) sourceSettings() []Setting {
 			of(readers | Apply | Undo | Inspect | Scan).onlyFor("a bq:// source"),
 		Switch("dry-run", &s.DryRun,
 			"BigQuery: print the SQL, the bytes and the price, and run nothing").of(readers | Apply | Undo | Scan).wholeRun(),
+	}
+}
+
+func (s *Spec) watchSettings() []Setting {
+	return []Setting{
+		Text("ledger", &s.Ledger, "remember findings and day counts between runs in this `FILE`").of(audits | Scan).wholeRun().path(),
+		Length("max-age", &s.MaxAge, "fail if the newest row is older than this `TIME`, such as 6h or 2d").of(audits | Scan),
+		Text("owner", &s.Owner, "the `NAME` of whoever answers for the table").of(audits | Scan),
+		Text("notify", &s.Notify, "post to this webhook `URL` if a finding is new, grown or resolved, or a table failed").
+			of(audits | Scan).wholeRun(),
+		Choice("notify-format", &s.NotifyFormat, "what to post, a chat message or the audit", notify.Text, notify.JSON).
+			of(audits | Scan).wholeRun(),
 	}
 }
 

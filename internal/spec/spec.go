@@ -13,6 +13,7 @@ import (
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/google"
 	"github.com/unreplay/unreplay/internal/history"
+	"github.com/unreplay/unreplay/internal/notify"
 	"github.com/unreplay/unreplay/internal/parse"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/report"
@@ -30,7 +31,10 @@ type Spec struct {
 	All        bool
 	Samples    int
 	// ChangedSince is a time, or an age.
-	ChangedSince      string
+	ChangedSince string
+	// ChangedIfKnown is set if that was asked of many tables at once, so that one that cannot use it is audited without.
+	ChangedIfKnown    bool
+	MaxAge            time.Duration
 	Baseline          audit.Range
 	ExpectedDailyRows int64
 	// AllowedLateness is 0 unless it was given.
@@ -45,6 +49,11 @@ type Spec struct {
 	Output, Save string
 	FailOn       audit.Severity
 
+	Ledger, Owner string
+	// Notify is a secret.
+	Notify       string
+	NotifyFormat notify.Format
+
 	DryRun, Quiet               bool
 	Timeout                     time.Duration
 	Now, Endpoint, Config       string
@@ -53,7 +62,9 @@ type Spec struct {
 
 	// These are set if the table comes from a configuration.
 	Name, ConfigPath string
-	Tolerance        tolerance.Tolerance
+	// ConfigNames are the names of all of its tables.
+	ConfigNames []string
+	Tolerance   tolerance.Tolerance
 
 	// given is the settings that were set, as they were written.
 	given []config.Setting

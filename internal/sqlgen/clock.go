@@ -17,6 +17,8 @@ type Clock struct {
 	Day string
 	// Micros turns a Moment into microseconds since 1970-01-01 UTC.
 	Micros func(moment string) string
+	// Hour turns a Moment into the hour on the zone's clock, from 0 to 23.
+	Hour func(moment string) string
 	// Around, if set, gives a condition on the stored column that lets the engine skip data.
 	// It must hold for every row of the days, and may hold for others.
 	Around func(from, to audit.Date) string

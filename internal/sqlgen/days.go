@@ -64,6 +64,18 @@ func DaysOf(ranges ...audit.Range) Days {
 	return NewDays(spans...)
 }
 
+// DaysAt returns the set of some dates.
+func DaysAt(dates ...audit.Date) Days {
+	spans := make([]Span, len(dates))
+	for i, date := range dates {
+		spans[i] = Span{date, date}
+	}
+	return NewDays(spans...)
+}
+
+// With returns the days that are in either set.
+func (d Days) With(other Days) Days { return NewDays(slices.Concat(d, other)...) }
+
 // Intersect returns the days that are in both sets.
 func (d Days) Intersect(other Days) Days {
 	var spans []Span

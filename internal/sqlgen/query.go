@@ -139,6 +139,12 @@ func (s *Source) Differences(days Days, repeats Window) string {
 // Count counts the records on the days.
 func (s *Source) Count(days Days) string { return s.query("count", Only(days)) }
 
+// CountOutside counts the records that are not on the days.
+func (s *Source) CountOutside(days Days) string { return s.query("count_outside", Only(days)) }
+
+// RepeatDays lists the days on which the repeated keys of some days have rows.
+func (s *Source) RepeatDays(days Days) string { return s.query("repeat_days", s.Scope(days)) }
+
 // Straddling counts the keys with rows both on the days and off them.
 func (s *Source) Straddling(days Days) string {
 	return Render(s.Dialect, "straddling", s.amongAll(days))

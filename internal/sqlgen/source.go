@@ -236,6 +236,14 @@ func (s *Source) Micros(moment string) string {
 	return s.clock.Micros(moment)
 }
 
+// Hour turns a Moment into the hour of its day, which is 0 for an undated row.
+func (s *Source) Hour(moment string) string {
+	if s.clock == nil {
+		return "0"
+	}
+	return "COALESCE(" + s.clock.Hour(moment) + ", 0)"
+}
+
 // Arrival orders rows by when they landed. It is empty if the rule has no arrival column.
 func (s *Source) Arrival() string { return s.ordering(s.Rule.ArrivalColumn, s.Rule.ArrivalFormat) }
 

@@ -2,24 +2,24 @@
 
 {{/*
 Reads just the key and time columns.
-Rows: (part, 'day', day, rows, keyless rows, keyed records, first time, last time)
-  and (part, 'repeat', first day, last day, first partition, last partition, whether those between may hold rows too, rows).
+Rows: (part, 'day', day, rows, keyless rows, keyed records, first time, last time, hour), for each hour of a day,
+  and (part, 'repeat', first day, last day, first partition, last partition, whether those between may hold rows too, rows, 0).
 */}}
 {{define "survey" -}}
 {{range $part, $_ := .}}{{if $part}}
 UNION ALL
 {{end -}}
 SELECT {{$part}} AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  {{.Micros "MIN(moment)"}} AS first_time, {{.Micros "MAX(moment)"}} AS last_time
+  {{.Micros "MIN(moment)"}} AS first_time, {{.Micros "MAX(moment)"}} AS last_time, {{.Hour "moment"}} AS event_hour
 FROM (
   SELECT {{.Day}} AS event_day, {{.Moment}} AS moment, {{.Weight}} AS weight,
     CASE WHEN {{.Keyless}} THEN 1 ELSE 0 END AS keyless
   FROM {{.From}} AS t WHERE {{.Filter}}{{template "day_count_hint" .}}
 ) AS dated
-GROUP BY event_day
+GROUP BY event_day, event_hour
 {{- if .Repeats}}
 UNION ALL
-SELECT {{$part}}, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count)
+SELECT {{$part}}, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count), 0
 FROM (
   {{template "repeats" .}}
 ) AS repeats
@@ -30,6 +30,19 @@ GROUP BY first_day, last_day, first_partition, last_partition
 
 {{define "days_where" -}}
 SELECT DISTINCT {{.Day}} AS event_day FROM {{.From}} AS t WHERE {{.Condition}} AND {{.All}}
+{{- end}}
+
+{{/* The days of the keys that repeat, where the survey does not look for them. */}}
+{{define "repeat_days" -}}
+SELECT DISTINCT event_day FROM (
+  SELECT {{.Day}} AS event_day, COUNT(*) OVER (PARTITION BY {{.KeyID}}) AS row_count
+  {{template "repeated_key_rows" .}}
+) AS keyed WHERE row_count > 1
+{{- end}}
+
+{{/* The rows that are not on some days. An engine can count a whole table without reading a column, and one statement sees one state of it. */}}
+{{define "count_outside" -}}
+SELECT (SELECT COUNT(*) FROM {{.From}} AS t WHERE {{.All}}) - ({{template "count" .}})
 {{- end}}
 
 {{/*

@@ -32,7 +32,7 @@ type Acceptance struct {
 func Codes() []string {
 	return []string{"copies", "conflicts", "silent_day", "volume_high", "volume_low", "keyless_rows", "undated_rows",
 		"no_rows", "rekeyed", "hot_key", "unmatched_retractions", "too_late", "late_data", "possible_loss", "history_incomplete",
-		"generated_key", "unread_files", "possible_copies"}
+		"generated_key", "unread_files", "possible_copies", "stale", "silent_hours"}
 }
 
 // So that a long range cannot dilute a real incident, no day may have burstFactor times the rate, unless it has at most fewCopies.
@@ -147,6 +147,24 @@ func (t Tolerance) excess(copies []part, rows int64) string {
 	}
 	return ""
 }
+
+// Waives reports whether findings of a code may be accepted on any day, at any size and for good.
+func (t Tolerance) Waives(code string) bool {
+	isUnlimited := func(a Acceptance) bool { return a.Code == code && !a.isLimited() }
+	return (code == "copies" && t.MaxCopyRate > 0) || slices.ContainsFunc(t.Accept, isUnlimited)
+}
+
+// Limited lists the days on which an acceptance of the code has a limit to watch.
+func (t Tolerance) Limited(code string) (days []audit.Range) {
+	for _, a := range t.Accept {
+		if a.Code == code && a.isLimited() {
+			days = append(days, a.Days)
+		}
+	}
+	return days
+}
+
+func (a Acceptance) isLimited() bool { return a.Max != nil || a.Expires != nil || !a.Days.IsWhole() }
 
 // Fails reports whether a finding fails a run whose threshold is failOn. An empty one means audit.SeverityError.
 func Fails(f audit.Finding, failOn audit.Severity) bool {

@@ -8,19 +8,22 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
 // unpartitioned is the partition of streamed rows that have none yet, and of values outside the partitioned range.
 const unpartitioned = "__UNPARTITIONED__"
 
+// CheckTracked implements engine.Tracker.
+func (t *table) CheckTracked() error {
+	if t.resource.Type != "TABLE" {
+		return fmt.Errorf("it goes by the times of a table's partitions, and %s has none of its own", t.name)
+	}
+	return nil
+}
+
 // ChangedSince implements engine.Tracker, from the times at which partitions were last modified.
 func (t *table) ChangedSince(ctx context.Context, since time.Time) (condition, missed string, err error) {
-	if t.resource.Type != "TABLE" {
-		return "", "", fault.Inputf("--changed-since goes by the times of a table's partitions, and %s has none of its own; use --last",
-			t.name)
-	}
 	rows, err := engine.Select[string](ctx, t, fmt.Sprintf("SELECT partition_id FROM %s.%s.INFORMATION_SCHEMA.PARTITIONS\n"+
 		"WHERE table_name = %s AND last_modified_time >= TIMESTAMP_MICROS(%d)",
 		quote(t.name.Project), quote(t.name.Dataset), literal(t.name.Table), since.UnixMicro()))

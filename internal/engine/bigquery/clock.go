@@ -39,7 +39,16 @@ func newClock(moment, typeName, zone string) sqlgen.Clock {
 	case "DATETIME":
 		date = "DATE(" + moment + ")"
 	}
-	return sqlgen.Clock{Moment: moment, Order: moment, Day: "UNIX_DATE(" + date + ")", Micros: func(moment string) string {
+	hour := func(moment string) string {
+		switch typeName {
+		case "TIMESTAMP":
+			return fmt.Sprintf("EXTRACT(HOUR FROM %s AT TIME ZONE %s)", moment, literal(zone))
+		case "DATETIME":
+			return "EXTRACT(HOUR FROM " + moment + ")"
+		}
+		return "0"
+	}
+	return sqlgen.Clock{Moment: moment, Order: moment, Day: "UNIX_DATE(" + date + ")", Hour: hour, Micros: func(moment string) string {
 		if typeName != "TIMESTAMP" {
 			moment = fmt.Sprintf("TIMESTAMP(%s, %s)", moment, literal(zone))
 		}

@@ -48,17 +48,20 @@ func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
 // newClock cuts days from a moment that is either an instant or, if not zoned, a local time in zone.
 func newClock(moment string, zoned bool, zone string) sqlgen.Clock {
 	inZone := func(moment string) string { return fmt.Sprintf("timezone(%s, %s)", Literal(zone), moment) }
-	local := moment
-	switch {
-	case zoned && zone == "UTC":
-		// Six times quicker than a cast, which goes through the calendar library.
-		local = fmt.Sprintf("make_timestamp(epoch_us(%s))", moment)
-	case zoned:
-		local = inZone(moment)
+	local := func(moment string) string {
+		switch {
+		case zoned && zone == "UTC":
+			// Six times quicker than a cast, which goes through the calendar library.
+			return fmt.Sprintf("make_timestamp(epoch_us(%s))", moment)
+		case zoned:
+			return inZone(moment)
+		}
+		return moment
 	}
 	return sqlgen.Clock{
 		Moment: moment, Order: moment,
-		Day: fmt.Sprintf("CAST(CAST(%s AS DATE) - DATE '1970-01-01' AS INTEGER)", local),
+		Day:  fmt.Sprintf("CAST(CAST(%s AS DATE) - DATE '1970-01-01' AS INTEGER)", local(moment)),
+		Hour: func(moment string) string { return "hour(" + local(moment) + ")" },
 		Micros: func(moment string) string {
 			if !zoned && zone != "UTC" {
 				moment = inZone("CAST(" + moment + " AS TIMESTAMP)")

@@ -12,6 +12,7 @@ const (
 	maxBuckets = 500_000
 	// undatedBucket is the start of the bucket for rows with no time. No real time is that early.
 	undatedBucket = math.MinInt64
+	hourMicros    = 3_600_000_000
 )
 
 // scannedRows are some rows in DuckDB's own memory, which is valid only during the call that they are passed to.
@@ -28,21 +29,44 @@ func (r *scannedRows) isDated(row int) bool {
 	return r.dated == nil || r.dated[row/64]>>(row%64)&1 == 1
 }
 
-// bucket counts the rows of one stretch of time.
-type bucket struct {
-	// number counts the buckets in the order that they were first seen.
-	number        int32
-	undated       bool
+// tally counts some rows.
+type tally struct {
 	rows, keyless int64
 	// first and last are the earliest and latest times, unless the rows are undated.
 	first, last int64
 }
 
-func (b *bucket) merge(other bucket) {
-	b.rows += other.rows
-	b.keyless += other.keyless
-	b.first = min(b.first, other.first)
-	b.last = max(b.last, other.last)
+var noRows = tally{first: math.MaxInt64, last: math.MinInt64}
+
+func (t *tally) merge(other tally) {
+	t.rows += other.rows
+	t.keyless += other.keyless
+	t.first = min(t.first, other.first)
+	t.last = max(t.last, other.last)
+}
+
+// bucket counts the rows of one stretch of time, which is a day or lies within an hour.
+type bucket struct {
+	tally
+	// number counts the buckets in the order that they were first seen.
+	number  int32
+	undated bool
+	// hours has the rows of each hour from the bucket's start.
+	hours []int64
+}
+
+// countHours adds the hours of a run of times, of a bucket that begins at start.
+func (b *bucket) countHours(start int64, run tally, times []int64) {
+	switch {
+	case b.undated:
+		b.hours[0] += run.rows
+	case (run.first-start)/hourMicros == (run.last-start)/hourMicros:
+		b.hours[(run.first-start)/hourMicros] += run.rows
+	default:
+		for _, micros := range times {
+			b.hours[uint64(micros-start)/hourMicros]++
+		}
+	}
 }
 
 // rowCounter takes rows from the engine's threads as they are scanned. It counts them in buckets
@@ -83,12 +107,13 @@ func (c *rowCounter) add(rows scannedRows) {
 			}
 		}
 		counts.merge(run)
+		counts.countHours(start, run, rows.micros[from:end])
 		from = end
 	}
 }
 
 // nextRun returns the start of a row's bucket, and counts the rows from it on that are in that bucket. Neighbours mostly are.
-func (c *rowCounter) nextRun(rows *scannedRows, from int) (start int64, run bucket) {
+func (c *rowCounter) nextRun(rows *scannedRows, from int) (start int64, run tally) {
 	times := rows.micros[from:]
 	if !rows.isDated(from) {
 		for int(run.rows) < len(times) && !rows.isDated(from+int(run.rows)) {
@@ -107,7 +132,7 @@ func (c *rowCounter) nextRun(rows *scannedRows, from int) (start int64, run buck
 		}
 		first, last = min(first, micros), max(last, micros)
 	}
-	return start, bucket{rows: int64(len(times)), first: first, last: last}
+	return start, tally{rows: int64(len(times)), first: first, last: last}
 }
 
 // bucketAt returns nil if there are too many buckets. The rows that then go uncounted make the plain SQL run.
@@ -124,10 +149,14 @@ func (c *rowCounter) bucketAt(own *threadCounts, start int64) *bucket {
 		}
 		number = int32(len(c.buckets))
 		c.numbers[start] = number
-		c.buckets = append(c.buckets, bucket{number: number, undated: start == undatedBucket, first: math.MaxInt64, last: math.MinInt64})
+		c.buckets = append(c.buckets, c.newBucket(number, start))
 	}
-	own.buckets[start] = new(c.buckets[number])
+	own.buckets[start] = new(c.newBucket(number, start))
 	return own.buckets[start]
+}
+
+func (c *rowCounter) newBucket(number int32, start int64) bucket {
+	return bucket{tally: noRows, number: number, undated: start == undatedBucket, hours: make([]int64, max(1, c.bucketMicros/hourMicros))}
 }
 
 func (c *rowCounter) borrowCounts() *threadCounts {
@@ -155,7 +184,11 @@ func (c *rowCounter) returnCounts(own *threadCounts) {
 func (c *rowCounter) totals() []bucket {
 	for _, own := range c.idle {
 		for _, counts := range own.buckets {
-			c.buckets[counts.number].merge(*counts)
+			total := &c.buckets[counts.number]
+			total.merge(counts.tally)
+			for hour, rows := range counts.hours {
+				total.hours[hour] += rows
+			}
 		}
 	}
 	c.idle = nil

@@ -31,9 +31,14 @@ const (
 
 type scanResult struct {
 	// days may hold more than were asked for, and those perhaps in part. Times are in microseconds since 1970 UTC.
-	days map[audit.Date]bucket
+	days map[audit.Date]*scannedDay
 	// repeats has an entry for each set of days that was sought.
 	repeats []repeatedKeys
+}
+
+type scannedDay struct {
+	tally
+	hours [24]int64
 }
 
 // repeatedKeys is the days on which keys repeat, and how many rows those keys have.
@@ -71,16 +76,19 @@ func (s *Session) quickScan(ctx context.Context, source *sqlgen.Source, days sql
 	if err != nil {
 		return scanResult{}, err
 	}
-	dates, err := s.dateBuckets(ctx, buckets, zoned, source.Rule.TZ)
+	dates, firstHours, err := s.dateBuckets(ctx, buckets, zoned, source.Rule.TZ)
 	if err != nil {
 		return scanResult{}, err
 	}
-	result := scanResult{days: map[audit.Date]bucket{}}
+	result := scanResult{days: map[audit.Date]*scannedDay{}}
 	for number, counts := range buckets {
-		if day, ok := result.days[dates[number]]; ok {
-			counts.merge(day)
+		day := cmp.Or(result.days[dates[number]], &scannedDay{tally: noRows})
+		day.merge(counts.tally)
+		beforeFirst := slices.IndexFunc(counts.hours, func(rows int64) bool { return rows > 0 })
+		for i, rows := range counts.hours[beforeFirst:] {
+			day.hours[firstHours[number]+i] += rows
 		}
-		result.days[dates[number]] = counts
+		result.days[dates[number]] = day
 	}
 	for _, among := range sought {
 		found, err := findRepeatedKeys(ctx, counter.finder, dates, among)
@@ -143,10 +151,11 @@ func (s *Session) countRows(ctx context.Context, source *sqlgen.Source, days sql
 	return buckets, nil
 }
 
-// dateBuckets returns the day of each bucket, and turns its times into instants. A bucket's rows are on one
-// day if its first and last are, and no clock was changed between them.
-func (s *Session) dateBuckets(ctx context.Context, buckets []bucket, zoned bool, zone string) ([]audit.Date, error) {
-	dates := slices.Repeat([]audit.Date{sqlgen.Undated}, len(buckets))
+// dateBuckets returns the day of each bucket and the hour of its first row, and turns its times into instants. A bucket's
+// rows are on one day if its first and last are, and no clock was changed between them.
+func (s *Session) dateBuckets(ctx context.Context, buckets []bucket, zoned bool, zone string) (dates []audit.Date, hours []int, err error) {
+	dates = slices.Repeat([]audit.Date{sqlgen.Undated}, len(buckets))
+	hours = make([]int, len(buckets))
 	var times []string
 	for _, counts := range buckets {
 		if !counts.undated {
@@ -154,7 +163,7 @@ func (s *Session) dateBuckets(ctx context.Context, buckets []bucket, zoned bool,
 		}
 	}
 	if len(times) == 0 {
-		return dates, nil
+		return dates, hours, nil
 	}
 	moment, offset := "make_timestamp(micros)", "0"
 	if zoned {
@@ -166,12 +175,13 @@ func (s *Session) dateBuckets(ctx context.Context, buckets []bucket, zoned bool,
 		Day            audit.Date
 		HasDay         bool
 		Offset, Micros int64
+		Hour           int
 	}
-	ends, err := engine.Select[localTime](ctx, s, fmt.Sprintf(`SELECT %s, (%[1]s) IS NOT NULL, %s, %s
+	ends, err := engine.Select[localTime](ctx, s, fmt.Sprintf(`SELECT %s, (%[1]s) IS NOT NULL, %s, %s, %s
 		FROM unnest(CAST('[%s]' AS BIGINT[])) WITH ORDINALITY AS times(micros, place) ORDER BY place`,
-		clock.Day, offset, clock.Micros(moment), strings.Join(times, ",")))
+		clock.Day, offset, clock.Micros(moment), clock.Hour(moment), strings.Join(times, ",")))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for number := range buckets {
 		if buckets[number].undated {
@@ -179,14 +189,16 @@ func (s *Session) dateBuckets(ctx context.Context, buckets []bucket, zoned bool,
 		}
 		first, last := ends[0], ends[1]
 		ends = ends[2:]
-		if !first.HasDay || !last.HasDay || first.Day != last.Day || first.Offset != last.Offset {
-			return nil, errNeedsPlainSQL
+		crossesHours := len(buckets[number].hours) == 1 && first.Hour != last.Hour
+		if !first.HasDay || !last.HasDay || first.Day != last.Day || first.Offset != last.Offset || crossesHours {
+			return nil, nil, errNeedsPlainSQL
 		}
 		dates[number] = first.Day
+		hours[number] = first.Hour
 		buckets[number].first = first.Micros
 		buckets[number].last = last.Micros
 	}
-	return dates, nil
+	return dates, hours, nil
 }
 
 // findRepeatedKeys finds where keys repeat among the rows of some days. dates gives the day of each bucket.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
@@ -52,17 +53,14 @@ func (s *Session) survey(ctx context.Context, source *sqlgen.Source, parts []sql
 			days = counted.days
 		}
 		for date, day := range days {
-			if part.RowsOnly {
-				day.keyless = 0
-			}
 			if part.Days.Contains(date) {
-				rows = append(rows, surveyRow(i, "day", int64(date), day.rows, day.keyless, day.rows-day.keyless, day.first, day.last))
+				rows = append(rows, day.surveyRows(i, date, part.RowsOnly)...)
 			}
 		}
 		if source.SeeksRepeats(part) {
 			found := withKeys.repeats[0]
 			for _, span := range found.days {
-				rows = append(rows, surveyRow(i, "repeat", int64(span.From), int64(span.To), 0, 0, 1, found.rows))
+				rows = append(rows, surveyRow(i, "repeat", int64(span.From), int64(span.To), 0, 0, 1, found.rows, 0))
 				found.rows = 0 // Only their sum is used.
 			}
 			withKeys.repeats = withKeys.repeats[1:]
@@ -82,6 +80,21 @@ func (s *Session) scanCompared(ctx context.Context, source *sqlgen.Source, days 
 	}
 	compared, err := s.quickScan(ctx, source.At(source.Compared()), days, sought...)
 	return scanResult{days: all.days, repeats: compared.repeats}, err
+}
+
+// surveyRows gives a row for each hour. The first has all that is only added up by day.
+func (d *scannedDay) surveyRows(part int, date audit.Date, rowsOnly bool) (rows []engine.Row) {
+	keyless, keyed := d.keyless, d.rows-d.keyless
+	if rowsOnly {
+		keyless, keyed = 0, d.rows
+	}
+	for hour, count := range d.hours {
+		if count > 0 {
+			rows = append(rows, surveyRow(part, "day", int64(date), count, keyless, keyed, d.first, d.last, int64(hour)))
+			keyless, keyed = 0, 0
+		}
+	}
+	return rows
 }
 
 func surveyRow(part int, kind string, numbers ...int64) engine.Row {

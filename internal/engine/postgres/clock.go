@@ -44,13 +44,19 @@ func (d dialect) nativeClock(column sqlgen.Column, zone string) sqlgen.Clock {
 
 // newClock cuts days from a moment that is either an instant or, if not zoned, a local time in zone.
 func (d dialect) newClock(moment string, zoned bool, zone string) sqlgen.Clock {
-	local := moment
-	if zoned && (zone != "UTC" || d.anyZone) {
-		local = fmt.Sprintf("(%s) AT TIME ZONE %s", moment, d.Literal(zone))
+	local := func(moment string) string {
+		if zoned && (zone != "UTC" || d.anyZone) {
+			return fmt.Sprintf("(%s) AT TIME ZONE %s", moment, d.Literal(zone))
+		}
+		return moment
 	}
 	return sqlgen.Clock{
 		Moment: moment, Order: moment,
-		Day: fmt.Sprintf("(CAST(%s AS date) - DATE '1970-01-01')", local),
+		Day: fmt.Sprintf("(CAST(%s AS date) - DATE '1970-01-01')", local(moment)),
+		// EXTRACT gives a numeric, which is slower to make and to group by.
+		Hour: func(moment string) string {
+			return fmt.Sprintf("CAST(date_part('hour', CAST(%s AS timestamp)) AS integer)", local(moment))
+		},
 		Micros: func(moment string) string {
 			if !zoned {
 				moment = fmt.Sprintf("CAST(%s AS timestamp) AT TIME ZONE %s", moment, d.Literal(zone))

@@ -39,7 +39,7 @@ const bad, doubtful, good, bold tone = "1;31", "1;33", "1;32", "1"
 var tones = map[string]tone{
 	"ERROR": bad, "FAILED": bad, "  FALSE": bad,
 	"WARNING": doubtful, "PENDING": doubtful, "ACCEPTED": doubtful, "UNCHECKED": doubtful,
-	"CLEAN": good, "APPLIED": good, "UNDONE": good, "PURGED": good, "WROTE": good, "  true": good,
+	"CLEAN": good, "RESOLVED": good, "APPLIED": good, "UNDONE": good, "PURGED": good, "WROTE": good, "  true": good,
 	"PLAN": bold, "Why": bold, "Next": bold,
 }
 

@@ -1,0 +1,80 @@
+package ledger
+
+import (
+	"time"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+// Counts is a table's rows by day, as of one audit. They only save work: a run that cannot use them counts again.
+type Counts struct {
+	// At is when that audit began. Every change before it has been audited.
+	At     time.Time    `json:"at"`
+	Checks audit.Checks `json:"checks"`
+	// Clock is a digest of all that decides which day a row is on, and Keys of all else that decides what a copy is.
+	Clock string `json:"clock"`
+	Keys  string `json:"keys"`
+	// Counted is the days whose rows are known, empty ones too. Audited is those that have had a verdict.
+	Counted Days  `json:"counted"`
+	Audited Days  `json:"audited"`
+	Undated int64 `json:"undated"`
+	// Days are those with rows, in order.
+	Days []Day `json:"days"`
+}
+
+// Day is one day's counts.
+type Day struct {
+	Date    audit.Date `json:"date"`
+	Rows    int64      `json:"rows"`
+	Copies  int64      `json:"copies,omitempty"`
+	Keyless int64      `json:"keyless,omitempty"`
+	// Unchecked is set if its keys were not compared, and Conflicts if some may have more than one payload.
+	Unchecked bool `json:"unchecked,omitempty"`
+	Conflicts bool `json:"conflicts,omitempty"`
+	// Rekeyed is nil unless rows that repeat under new keys were looked for.
+	Rekeyed *int64    `json:"rekeyed,omitempty"`
+	First   time.Time `json:"first"`
+	Last    time.Time `json:"last"`
+	Hours   []int64   `json:"hours"`
+}
+
+// continues reports that most of another table's days are here too, with the same rows from the same moment.
+func (c *Counts) continues(earlier *Counts) bool {
+	if c == nil || earlier == nil {
+		return false
+	}
+	type mark struct{ first, rows int64 }
+	marks := map[mark]bool{}
+	for _, day := range c.Days {
+		marks[mark{day.First.UnixMicro(), day.Rows}] = true
+	}
+	same := 0
+	for _, day := range earlier.Days {
+		if marks[mark{day.First.UnixMicro(), day.Rows}] {
+			same++
+		}
+	}
+	return 2*same > len(earlier.Days)
+}
+
+// Memory is what an audit is told of earlier ones.
+type Memory struct {
+	// Counts is nil on a table's first run.
+	Counts *Counts
+	// Open is the days whose keys must be compared again. Flagged is those with a finding that rests on their counts alone.
+	Open, Flagged sqlgen.Days
+	// AnyKey keeps the counts whatever the key, for a scan, which tries several.
+	AnyKey bool
+}
+
+// Reading is what an audit covered.
+type Reading struct {
+	Options audit.Options
+	// Read is the days whose rows were read, and Judged adds those that were judged from their remembered counts.
+	Read, Judged sqlgen.Days
+	// Repeats holds every row of every key that repeats in them, and Keyless the days with keyless rows.
+	Repeats, Keyless sqlgen.Days
+	// Counts is nil if the ledger's are to stay as they are.
+	Counts *Counts
+}

@@ -1,0 +1,139 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+// This file says which days each kind of finding is about, and what it takes to check it again.
+
+// basis is what a finding rests on.
+type basis int
+
+const (
+	// onPresent is a finding of how the table is now, on no day.
+	onPresent basis = iota
+	onRows
+	onCounts
+	onHistory
+)
+
+func basisOf(code string) basis {
+	switch code {
+	case "copies", "possible_copies", "conflicts", "hot_key", "unmatched_retractions", "keyless_rows", "no_key", "too_late":
+		return onRows
+	case "silent_day", "silent_hours", "volume_high", "volume_low", "rekeyed":
+		return onCounts
+	case "possible_loss":
+		return onHistory
+	}
+	return onPresent
+}
+
+// isSame reports two codes for one problem, which a change in its size or in the key's confidence turns into each other.
+func isSame(a, b string) bool {
+	among := func(codes ...string) bool { return slices.Contains(codes, a) && slices.Contains(codes, b) }
+	return a == b || among("copies", "possible_copies") || among("keyless_rows", "no_key")
+}
+
+// daysOf returns the days on which a finding was seen.
+func (r Reading) daysOf(f audit.Finding, t audit.Table) sqlgen.Days {
+	switch f.Code {
+	case "copies":
+		return r.daysOfCopies(t)
+	case "possible_copies", "conflicts", "hot_key":
+		return r.Repeats
+	case "keyless_rows", "no_key":
+		return r.Keyless
+	case "unmatched_retractions", "too_late":
+		return r.Read
+	case "possible_loss":
+		return daysOfStalls(t)
+	}
+	return sqlgen.DaysAt(f.Days...)
+}
+
+func (r Reading) daysOfCopies(t audit.Table) sqlgen.Days {
+	// An original may then lie on another day, and further off than a range looks back.
+	if slices.Contains(t.DeliveryColumns, t.TimeColumn) {
+		return r.Repeats
+	}
+	var dates []audit.Date
+	undated := t.Totals.Copies
+	for date, copies := range copiesByDay(t) {
+		dates = append(dates, date)
+		undated -= copies
+	}
+	if undated > 0 {
+		dates = append(dates, sqlgen.Undated)
+	}
+	return sqlgen.DaysAt(dates...)
+}
+
+func copiesByDay(t audit.Table) map[audit.Date]int64 {
+	copies := map[audit.Date]int64{}
+	for _, day := range t.Days {
+		if day.Copies > 0 {
+			copies[day.Date] = day.Copies
+		}
+	}
+	return copies
+}
+
+func daysOfStalls(t audit.Table) sqlgen.Days {
+	episodes := slices.Clone(t.Stalls)
+	for _, incident := range t.Incidents {
+		episodes = append(episodes, incident.Cause.Episodes...)
+	}
+	var spans []sqlgen.Span
+	for _, e := range episodes {
+		if e.Kind == audit.CauseStall {
+			spans = append(spans, sqlgen.Span{From: audit.DateOf(e.From), To: audit.DateOf(e.To)})
+		}
+	}
+	return sqlgen.NewDays(spans...)
+}
+
+// seeks reports whether the audit would have given a finding of that code, had it been true of what it covered.
+func (r Reading) seeks(code string, t audit.Table) bool {
+	checks := r.Options.Checks
+	switch code {
+	case "copies", "possible_copies":
+		return len(t.Key) > 0
+	case "conflicts", "hot_key", "unmatched_retractions", "keyless_rows", "no_key", "generated_key":
+		return len(t.Key) > 0 && checks != audit.VolumeOnly
+	case "too_late":
+		return t.Totals.Rows == 0 || (t.Lateness != nil && t.Lateness.DroppedRows != nil)
+	case "silent_hours":
+		return t.TimeColumn != "" && (checks != audit.DuplicatesOnly || r.Options.Watched)
+	case "silent_day", "volume_high", "volume_low", "rekeyed":
+		return t.TimeColumn != "" && checks != audit.DuplicatesOnly
+	case "stale":
+		isCurrent := t.RequestedRange.To == nil || *t.RequestedRange.To >= audit.DateOf(r.Options.Now)-1
+		return t.TimeColumn != "" && isCurrent && (r.Options.Watched || r.Options.MaxAge > 0)
+	case "late_data":
+		return sawHistory(t)
+	case "history_failed", "history_incomplete":
+		return checks == audit.AllChecks
+	}
+	// A possible loss is in the past, which a history forgets and the table cannot show. Only a person can close it, by accepting it.
+	return basisOf(code) == onPresent
+}
+
+func sawHistory(t audit.Table) bool {
+	return !slices.ContainsFunc(t.Skipped, func(skip audit.Skip) bool { return skip.Check == "cause" }) &&
+		!slices.ContainsFunc(t.Findings, func(f audit.Finding) bool { return f.Code == "history_failed" })
+}
+
+// unchecked returns those of a finding's days that the audit says nothing of.
+func (r Reading) unchecked(code string, days Days, t audit.Table) sqlgen.Days {
+	switch {
+	case !r.seeks(code, t):
+		return days.Set()
+	case basisOf(code) == onCounts:
+		return days.Set().Without(r.Judged)
+	}
+	return days.Set().Without(r.Read)
+}

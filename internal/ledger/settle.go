@@ -1,0 +1,260 @@
+package ledger
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/config/tolerance"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/ui/words"
+)
+
+// mostResolved bounds a table's past findings.
+const mostResolved = 500
+
+// Recall returns what an audit of the table needs to know. The entry may be nil.
+func (t *Table) Recall(id Identity, allowed tolerance.Tolerance) *Memory {
+	m := &Memory{AnyKey: id.Scanned}
+	if t == nil {
+		return m
+	}
+	if t.Counts != nil {
+		m.Counts = new(*t.Counts)
+		if !t.hasRowsOf(id) {
+			m.Counts.Counted = nil // They may be another table's. Its rule still says what the open days mean.
+		}
+	}
+	add := func(code string, days Days) {
+		switch basisOf(code) {
+		case onRows:
+			m.Open = m.Open.With(days.Set())
+		case onCounts:
+			m.Flagged = m.Flagged.With(days.Set())
+		case onPresent, onHistory:
+		}
+	}
+	for _, f := range t.Findings {
+		add(f.Code, f.Open)
+	}
+	for code, days := range t.Waived {
+		if !allowed.Waives(code) {
+			add(code, days)
+		}
+	}
+	return m
+}
+
+// settling is one audit being set beside a table's entry.
+type settling struct {
+	entry *Table
+	// audited has the findings as the audit gave them, before any was accepted.
+	audited audit.Table
+	reading Reading
+	allowed tolerance.Tolerance
+	now     time.Time
+}
+
+// Settle sets an audit beside the entry, and brings both up to date. The audit's findings must not have been judged by the
+// tolerance yet. They gain their states, and are joined by the open ones that it did not check.
+func (t *Table) Settle(id Identity, table *audit.Table, reading Reading, allowed tolerance.Tolerance) {
+	s := settling{t, *table, reading, allowed, reading.Options.Now.UTC().Truncate(time.Second)}
+	s.audited.Findings = slices.Clone(table.Findings)
+	allowed.Apply(table, audit.DateOf(reading.Options.Now))
+	for code, days := range t.Waived {
+		t.Waived[code] = Days(reading.unchecked(code, days, s.audited))
+	}
+	earlier := t.Findings
+	t.Findings = []Finding{}
+	for i := range table.Findings {
+		var before *Finding
+		if j := slices.IndexFunc(earlier, func(f Finding) bool { return isSame(f.Code, table.Findings[i].Code) }); j >= 0 {
+			before = new(earlier[j])
+			earlier = slices.Delete(earlier, j, j+1)
+		}
+		t.Findings = append(t.Findings, s.seen(&table.Findings[i], before))
+	}
+	table.Resolved = []audit.Finding{}
+	for _, f := range earlier {
+		s.notSeen(f, table)
+	}
+	sortFindings(table)
+	maps.DeleteFunc(t.Waived, func(_ string, days Days) bool { return len(days) == 0 })
+	t.Resolved = t.Resolved[max(0, len(t.Resolved)-mostResolved):]
+	if !t.hasRowsOf(id) {
+		t.Counts = nil
+	}
+	t.Identity, t.Owner, t.CheckedAt = id, table.Owner, s.now
+	t.Counts = cmp.Or(reading.Counts, t.Counts)
+	t.noteRepeats(s.audited)
+}
+
+// seen gives a finding of this audit its state, and returns what to remember of it.
+func (s settling) seen(f *audit.Finding, before *Finding) Finding {
+	kept := Finding{LastSeen: s.now}
+	days := s.reading.daysOf(*f, s.audited)
+	if f.Code == "copies" {
+		kept.Copies = copiesByDay(s.audited)
+	}
+	f.State, f.FirstSeen = audit.StateNew, s.now
+	if before != nil {
+		f.State, f.FirstSeen = audit.StateOpen, before.FirstSeen
+		if hasGrown(*f, kept.Copies, days, *before) {
+			f.State = audit.StateGrown
+		} else if f.Code == "too_late" || f.Code == "unmatched_retractions" {
+			// Their days are only known to be among those that were read, and the new ones added nothing.
+			days = days.Intersect(before.Open.Set())
+		}
+		days = days.With(s.reading.unchecked(f.Code, before.Open, s.audited))
+		kept.Untold = before.Untold
+	}
+	if f.State != audit.StateOpen && !f.Accepted {
+		kept.Untold = cmp.Or(kept.Untold, f.State)
+	}
+	if f.Accepted && s.allowed.Waives(f.Code) && basisOf(f.Code) == onRows {
+		limited := days.Intersect(sqlgen.DaysOf(s.allowed.Limited(f.Code)...))
+		s.waive(f.Code, days.Without(limited))
+		days = limited
+	}
+	kept.Finding, kept.Open = *f, Days(days)
+	kept.State = ""
+	kept.Message = s.audited.Findings[slices.IndexFunc(s.audited.Findings, func(raw audit.Finding) bool { return raw.Code == f.Code })].Message
+	return kept
+}
+
+func hasGrown(f audit.Finding, copies map[audit.Date]int64, days sqlgen.Days, before Finding) bool {
+	for date, count := range copies {
+		if before.Copies != nil && count > before.Copies[date] {
+			return true
+		}
+	}
+	switch {
+	case before.Accepted && !f.Accepted, before.Severity == audit.SeverityWarning && f.Severity == audit.SeverityError:
+		return true
+	case basisOf(f.Code) == onCounts || basisOf(f.Code) == onHistory:
+		return len(days.Without(before.Open.Set())) > 0 && (len(f.Days) > 0 || len(days.Intersect(before.Open.Set())) == 0)
+	}
+	// The count of a generated key is only how many rows were read.
+	return f.Count > before.Count && f.Code != "generated_key"
+}
+
+func (s settling) waive(code string, days sqlgen.Days) {
+	if s.entry.Waived == nil {
+		s.entry.Waived = map[string]Days{}
+	}
+	s.entry.Waived[code] = Days(days.With(s.entry.Waived[code].Set()))
+}
+
+// notSeen resolves a finding that the audit did not give, if it looked wherever that was. Otherwise it stays.
+func (s settling) notSeen(f Finding, table *audit.Table) {
+	left := s.reading.unchecked(f.Code, f.Open, s.audited)
+	switch {
+	case len(left) > 0 || !s.reading.seeks(f.Code, s.audited):
+		f.Open = Days(left)
+		shown := f.carried(s.allowed, s.reading.Options.Now)
+		table.Findings = append(table.Findings, shown)
+		if f.Accepted && !shown.Accepted {
+			f.Untold = audit.StateGrown
+		}
+		f.Accepted = shown.Accepted
+		s.entry.Findings = append(s.entry.Findings, f)
+	case f.Accepted && len(s.entry.Waived[f.Code]) > 0:
+		// It is still there, on days that nobody wants to hear of.
+	default:
+		f.ResolvedAt, f.Untold = s.now, audit.StateResolved
+		table.Resolved = append(table.Resolved, f.resolved())
+		s.entry.Resolved = append(s.entry.Resolved, f)
+	}
+}
+
+// Carry gives a table that was not checked the findings that are still open. The entry may be nil.
+func (t *Table) Carry(table *audit.Table, allowed tolerance.Tolerance, now time.Time) {
+	if t == nil {
+		return
+	}
+	for _, f := range t.Findings {
+		table.Findings = append(table.Findings, f.carried(allowed, now))
+	}
+	sortFindings(table)
+}
+
+// carried is the finding as a run shows it that did not check it.
+func (f Finding) carried(allowed tolerance.Tolerance, now time.Time) audit.Finding {
+	shown := f.Finding
+	shown.State = audit.StateOpen
+	shown.Message += fmt.Sprintf(" That was at %s UTC, and this run did not check it again.", words.Minute(f.LastSeen.UTC()))
+	then := audit.Table{Range: f.Open.Span(), Findings: []audit.Finding{shown}}
+	for _, date := range slices.Sorted(maps.Keys(f.Copies)) {
+		then.Days = append(then.Days, audit.Day{Date: date, Copies: f.Copies[date]})
+	}
+	// A rate needs the rows, so it stands as it was judged.
+	withinRate := f.Accepted && f.Code == "copies" && allowed.MaxCopyRate > 0
+	allowed.MaxCopyRate = 0
+	allowed.Apply(&then, audit.DateOf(now))
+	then.Findings[0].Accepted = then.Findings[0].Accepted || withinRate
+	return then.Findings[0]
+}
+
+// resolved is the finding as it was last seen, with nothing left to do.
+func (f Finding) resolved() audit.Finding {
+	return audit.Finding{Code: f.Code, Severity: f.Severity, Accepted: f.Accepted, Message: f.Message, Count: f.Count, Days: f.Days,
+		State: audit.StateResolved, FirstSeen: f.FirstSeen}
+}
+
+// sortFindings puts errors first and accepted findings last.
+func sortFindings(table *audit.Table) {
+	rank := map[bool]int{false: 0, true: 1}
+	slices.SortStableFunc(table.Findings, func(a, b audit.Finding) int {
+		return cmp.Or(rank[a.Accepted]-rank[b.Accepted], cmp.Compare(a.Severity, b.Severity))
+	})
+	if len(table.Findings) > 0 && table.Status == audit.StatusClean {
+		table.Status = audit.StatusFindings
+	}
+}
+
+// noteRepeats keeps the copies for the trend, and the rule by which a scan found any.
+func (t *Table) noteRepeats(audited audit.Table) {
+	for date, copies := range copiesByDay(audited) {
+		if t.CopiesFound == nil {
+			t.CopiesFound = map[audit.Date]int64{}
+		}
+		t.CopiesFound[date] = max(t.CopiesFound[date], copies)
+	}
+	hasRepeats := slices.ContainsFunc(t.Findings, func(f Finding) bool { return isSame(f.Code, "copies") || f.Code == "conflicts" })
+	switch {
+	case !hasRepeats:
+		t.Inferred = nil
+	case audited.Inferred != nil:
+		t.Inferred = &Inferred{audited.Rule, audited.Inferred.Confidence}
+	}
+}
+
+// Untold returns the table with each finding in the state that has yet to be told, and the resolved ones that have.
+func (t *Table) Untold(table audit.Table) audit.Table {
+	table.Findings = slices.Clone(table.Findings)
+	for _, f := range t.Findings {
+		i := slices.IndexFunc(table.Findings, func(shown audit.Finding) bool { return shown.Code == f.Code })
+		if i >= 0 && f.Untold != "" {
+			table.Findings[i].State = f.Untold
+		}
+	}
+	table.Resolved = []audit.Finding{}
+	for _, f := range t.Resolved {
+		if f.Untold != "" {
+			table.Resolved = append(table.Resolved, f.resolved())
+		}
+	}
+	return table
+}
+
+// Told records that the table's news has been delivered, or that there is no one to tell.
+func (t *Table) Told() {
+	for _, findings := range [][]Finding{t.Findings, t.Resolved} {
+		for i := range findings {
+			findings[i].Untold = ""
+		}
+	}
+}
