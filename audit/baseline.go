@@ -8,6 +8,7 @@ import (
 
 // A day is expected to hold the median of the nearest days of its weekday, counted without their copies.
 // That is then corrected for steady growth, a lasting step and a monthly peak, each in its own file.
+// How far a day may stray is read from the table's noise, and upwards also from its spikes.
 //
 // Outside the audited range, copies may be known only for those nearest days: see DaysToCheck. Growth and
 // noise are medians of ratios, which one replay on other days moves at its two ends and no more.
@@ -108,6 +109,10 @@ func (b *baseline) expect(day calendarDay) (expectation, bool) {
 	e.peak = peak > 1
 	e.chance = allowedChance(roots, e.least)
 	e.corrected = e.rows != plain
+	// The tail is slow to read, and matters to no other day.
+	if e.verdict(float64(day.Rows)) == VolumeHigh {
+		e.tail = b.tailRatio(day, e.rows)
+	}
 	return e, true
 }
 

@@ -57,8 +57,8 @@ func (o Options) ReferenceRanges(asked Range) (rows, copies []Range) {
 }
 
 // DaysToCheck returns those of the input's Unchecked days whose copies matter after all, in order. Those are the days that
-// set the baseline's level. They are all the days if the range has copies, if copies recur, or if a peak is expected,
-// as a trickle must then be told from an incident, and copies from noise or from a peak.
+// set the baseline's level. They are all the days if the range has copies, if copies recur, if a peak is expected,
+// or if the table's spikes decide a day, as a trickle must then be told from an incident, and copies from noise, a peak or a spike.
 func (o Options) DaysToCheck(in Input) []Date {
 	var unchecked, withCopies []Date
 	for _, day := range in.Days {
@@ -79,7 +79,7 @@ func (o Options) DaysToCheck(in Input) []Date {
 			continue
 		}
 		e, _ := b.expect(day)
-		if day.Copies > 0 || e.peak {
+		if day.Copies > 0 || e.peak || e.tail > e.ratio {
 			return unchecked
 		}
 		// A day that is not over is judged only if it is high, and one that is not half full is far from that.

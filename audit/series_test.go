@@ -111,7 +111,8 @@ func ours(nightly bool) detector {
 				b = newBaseline(calendar{days: days[max(0, i-daysBefore) : i+1]}, Range{})
 			}
 			e, ok := b.expect(days[i])
-			return ok && e.verdict(s.counts[i]) == VolumeHigh, *thorough || s.counts[i] > closeRatio*e.rows
+			high := ok && e.verdict(s.counts[i]) == VolumeHigh && !e.isUsualSpike(s.counts[i])
+			return high, *thorough || s.counts[i] > closeRatio*e.rows
 		}
 	}
 }
@@ -220,7 +221,7 @@ func TestBaselineOnRealSeries(t *testing.T) {
 		{"transit 2001-2015", transit.years(2001, 2015), 0, true, required, required},
 		{"births 2000-2010", births.years(2000, 2010), 0, true, required, required},
 		// Ridership fell by four fifths in a week. For a month, a doubled day was still less than any before it.
-		{"transit 2020-2021", transit.years(2019, 2021), 365, true, required, score{caught: 94, alarms: 2.5}},
+		{"transit 2020-2021", transit.years(2019, 2021), 365, true, required, score{caught: 94, alarms: 1}},
 		{"transit 2016-2019", transit.years(2016, 2019), 0, false, required, required},
 		{"births 2011-2014", births.years(2011, 2014), 0, false, required, required},
 		{"taxi", taxi, 0, false, required, required},
@@ -240,6 +241,19 @@ func TestBaselineOnRealSeries(t *testing.T) {
 				t.Errorf("want at worst %v in hindsight and %v nightly", test.hindsight, test.nightly)
 			}
 		})
+	}
+}
+
+// The collapse and its recovery, without the time that -thorough takes: only the doubled days are judged again.
+func TestTransitIn2020And2021(t *testing.T) {
+	t.Parallel()
+	transit := readSeries(t, "cta_daily_boardings.csv", "01/02/2006", 1).years(2019, 2021)
+	for nightly, worst := range map[bool]score{false: {caught: 96, alarms: 1}, true: {caught: 94, alarms: 1}} {
+		trials := newTrials(transit, ours(nightly))
+		clear(trials.wasClose)
+		if got := trials.score(365); got.worseThan(worst) {
+			t.Errorf("nightly %t: got %v, want at worst %v", nightly, got, worst)
+		}
 	}
 }
 

@@ -21,9 +21,11 @@ type expectation struct {
 	corrected, peak bool
 	// ratio and chance are the departures allowed, as a factor and as a distance between roots.
 	ratio, chance float64
+	// tail is the factor up to which the table's own spikes go. It is 0 unless the day's verdict is high.
+	tail float64
 }
 
-// verdict judges a count. It must be unusual both in proportion and beyond chance.
+// verdict sets a count against the table's noise. It must be unusual both in proportion and beyond chance.
 func (e expectation) verdict(rows float64) Volume {
 	switch {
 	case rows > e.rows*e.ratio && root(rows)-root(e.rows) > e.chance:
@@ -34,27 +36,31 @@ func (e expectation) verdict(rows float64) Volume {
 	return VolumeNormal
 }
 
+// isUsualSpike reports a count that the table's own spikes reach, though its noise may not.
+func (e expectation) isUsualSpike(rows float64) bool { return rows <= e.rows*e.tail }
+
 // leastChange is the log of the smallest step or peak that is allowed for. It is half of what
 // makes a day unusual, as noise on top of any more would often cross the line.
 func (e expectation) leastChange() float64 { return math.Log(e.ratio) / 2 }
 
 // judgeVolume gives each listed day its expected rows and verdict, and says where they come from.
-func (t *Table) judgeVolume(c calendar, options Options) {
+// It returns the days that stand above the noise with no repeats known to explain them.
+func (t *Table) judgeVolume(c calendar, options Options) (unexplained []Date) {
 	switch {
 	case options.Checks == DuplicatesOnly:
 		t.skip(checkVolume, "audit duplicates does not compare days with a baseline")
-		return
+		return nil
 	case t.TimeColumn == "":
 		t.skip(checkVolume, "there is no "+convention.DefaultTimeColumn+" column; name the event time with --time-column")
-		return
+		return nil
 	case len(t.Days) == 0:
 		t.skip(checkVolume, "no row has a readable time")
-		return
+		return nil
 	}
 	b := newBaseline(c, options.Baseline)
 	listed := slices.DeleteFunc(slices.Clone(c.days), func(day calendarDay) bool { return !c.audited(day.Date) })
 	usualConflicts := t.usualConflictShare()
-	var judged, fellBack, corrected, mostComparables int
+	var judged, fellBack, corrected, spikes, mostComparables int
 	for i, day := range listed {
 		e, ok := expectRows(b, day, options)
 		mostComparables = max(mostComparables, e.comparables)
@@ -65,6 +71,12 @@ func (t *Table) judgeVolume(c calendar, options Options) {
 			continue
 		}
 		t.Days[i].judge(e, len(t.Key) > 0, usualConflicts)
+		if t.Days[i].ExplainedBy == ByTraffic && *t.Days[i].Expected > 0 {
+			unexplained = append(unexplained, day.Date)
+		}
+		if t.Days[i].excuseSpike(e, day.partial) {
+			spikes++
+		}
 		judged++
 		if !e.byWeekday {
 			fellBack++
@@ -76,9 +88,18 @@ func (t *Table) judgeVolume(c calendar, options Options) {
 	if judged == 0 {
 		t.skip(checkVolume, fmt.Sprintf("too little history: %s to compare with, and %d are needed; --expected-daily-rows N judges without any",
 			words.Count(int64(mostComparables), "whole day", "whole days"), neededDays))
-		return
+		return nil
 	}
-	t.Baseline = describeBaseline(options, len(listed), judged, fellBack, corrected)
+	t.Baseline = describeBaseline(options, len(listed), judged, fellBack, corrected, spikes)
+	return unexplained
+}
+
+// DaysToExplain returns the days on which to count ConflictRows and Rekeyed, in order: those that stand above the table's noise,
+// and that nothing counted so far explains. Some may pass for the table's usual spikes, unless repeats are found on them.
+func (o Options) DaysToExplain(in Input) []Date {
+	t, c := Table{Rule: in.Rule}, newCalendar(in, o.Now)
+	t.listDays(c)
+	return t.judgeVolume(c, o)
 }
 
 // expectRows goes by the user's figure, if there is one.
@@ -116,6 +137,25 @@ func (d *Day) judge(e expectation, keysChecked bool, usualConflicts float64) {
 	}
 }
 
+// excuseSpike takes back a high verdict if the table's own spikes go as far, and reports whether it did.
+// A day that repeats explain stays high, however spiky the table.
+func (d *Day) excuseSpike(e expectation, partial bool) bool {
+	if d.Volume != VolumeHigh || (d.ExplainedBy != ByTraffic && d.ExplainedBy != "") {
+		return false
+	}
+	if !e.isUsualSpike(float64(d.Rows)) {
+		if d.Copies > 0 && e.isUsualSpike(float64(d.Rows-d.Copies)) {
+			d.ExplainedBy = ByCopies
+		}
+		return false
+	}
+	d.Volume, d.ExplainedBy = VolumeNormal, ""
+	if partial {
+		d.Volume = VolumePartial
+	}
+	return true
+}
+
 func (d Day) explain(e expectation, usualConflicts float64) Explanation {
 	rows := float64(d.Rows - d.Copies)
 	// Where rows repeat on any day, taking the repeats away leaves far too few.
@@ -145,7 +185,7 @@ func (t *Table) dropUnusedCounts() {
 	}
 }
 
-func describeBaseline(options Options, days, judged, fellBack, corrected int) string {
+func describeBaseline(options Options, days, judged, fellBack, corrected, spikes int) string {
 	if options.ExpectedDailyRows > 0 {
 		return words.Rows(options.ExpectedDailyRows) + " a day, from --expected-daily-rows."
 	}
@@ -163,6 +203,9 @@ func describeBaseline(options Options, days, judged, fellBack, corrected int) st
 	}
 	if corrected > 0 {
 		text += fmt.Sprintf(" For %s it allows for growth, a step or a monthly peak.", words.Days(corrected))
+	}
+	if spikes > 0 {
+		text += fmt.Sprintf(" For %s it allows for the spikes that this table often has.", words.Days(spikes))
 	}
 	if judged < days {
 		text += fmt.Sprintf(" Too little history to judge %s.", words.Days(days-judged))

@@ -25,13 +25,7 @@ func (a *auditor) unexplainedDays() sqlgen.Days {
 	if a.source.Rule.CountColumn != "" {
 		return nil
 	}
-	var high []audit.Date
-	for _, day := range a.analyze().Days {
-		if day.ExplainedBy == audit.ByTraffic && *day.Expected > 0 {
-			high = append(high, day.Date)
-		}
-	}
-	return covering(high)
+	return covering(a.Options.DaysToExplain(a.Input))
 }
 
 func (a *auditor) countExtraPayloads(ctx context.Context) error {
