@@ -78,6 +78,14 @@ func (c chapter) write() {
 		c.Paragraph(c.status()+".", headline(c.Table))
 		c.List(evidenceOf(c.Table))
 		c.findings()
+	case len(c.Findings) > 0 && len(withoutTraffic(c.Table).Findings) == 0:
+		c.Paragraph(c.status()+".", headline(c.Table))
+		c.trafficNote()
+		c.days()
+		c.insights()
+		c.repair()
+		c.section("How this was checked")
+		c.scope()
 	case len(c.Findings) == 0:
 		c.Paragraph(c.status()+".", headline(c.Table))
 		c.chart()

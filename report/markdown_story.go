@@ -174,13 +174,13 @@ func (s *story) explains(stall audit.Episode) bool {
 	})
 }
 
-// openFindings lists the findings that are neither accepted nor repaired, each in its latest wording.
+// openFindings lists the findings that are neither accepted, repaired nor only a note, each in its latest wording.
 func (s *story) openFindings() []audit.Finding {
 	var found []audit.Finding
 	if later := s.recheck(); later != nil {
-		found = slices.Clone(later.Findings)
+		found = withoutTraffic(later.Table).Findings
 	}
-	for _, f := range s.Findings {
+	for _, f := range withoutTraffic(s.Table).Findings {
 		if !s.isRepaired(f) && !slices.ContainsFunc(found, func(later audit.Finding) bool { return later.Code == f.Code }) {
 			found = append(found, f)
 		}
@@ -198,7 +198,7 @@ func (s *story) isIncident() bool {
 func (s *story) status() string {
 	applied := s.applied()
 	switch {
-	case len(s.Findings) > 0 && len(applied) == 0 && len(s.openFindings()) == 0:
+	case len(withoutTraffic(s.Table).Findings) > 0 && len(applied) == 0 && len(s.openFindings()) == 0:
 		return "Accepted"
 	case len(applied) == 0:
 		return words.Capital(strings.ToLower(verdict(s.Table)))

@@ -41,6 +41,13 @@ func (c chapter) summary() {
 	if steps := c.steps(); len(steps) > 0 {
 		c.Paragraph("Next.", steps[0].Lead+" The follow-ups below have the details.")
 	}
+	c.trafficNote()
+}
+
+func (c chapter) trafficNote() {
+	if note := trafficNote(c.Table); note != "" {
+		c.Paragraph("Note.", note)
+	}
 }
 
 func (s *story) whatHappened() string {

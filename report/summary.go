@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/config/tolerance"
 	"github.com/unreplay/unreplay/internal/ui/layout"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -16,6 +17,7 @@ import (
 
 // verdict is the one word that answers "is it bad".
 func verdict(t audit.Table) string {
+	t = withoutTraffic(t)
 	switch {
 	case t.Status == audit.StatusFailed:
 		return "FAILED"
@@ -25,6 +27,45 @@ func verdict(t audit.Table) string {
 		return labelOf(t.Findings[0])
 	}
 	return "CLEAN"
+}
+
+// isTraffic reports a finding of high days that nothing repeated explains. It is only a note, unless it fails the run.
+func isTraffic(t audit.Table, f audit.Finding) bool {
+	if f.Code != "volume_high" || tolerance.Fails(f, t.FailOn) {
+		return false
+	}
+	busy := slices.DeleteFunc(slices.Clone(t.Days), func(day audit.Day) bool { return day.ExplainedBy != audit.ByTraffic })
+	return len(busy) > 0 && slices.Equal(datesOf(busy), f.Days)
+}
+
+// withoutTraffic is the table as a summary leads with it.
+func withoutTraffic(t audit.Table) audit.Table {
+	t.Findings = slices.DeleteFunc(slices.Clone(t.Findings), func(f audit.Finding) bool { return isTraffic(t, f) })
+	if t.Status == audit.StatusFindings && len(t.Findings) == 0 {
+		t.Status = audit.StatusClean
+	}
+	return t
+}
+
+// trafficNote tells of the finding that withoutTraffic leaves out. It is empty if there is none.
+func trafficNote(t audit.Table) string {
+	for _, f := range t.Findings {
+		if isTraffic(t, f) {
+			return f.Message + " It looks like more traffic, unless events were sent again with new keys and new times."
+		}
+	}
+	return ""
+}
+
+// setTrafficAside replaces each table by itself without its traffic, and returns the notes that tell of it.
+func setTrafficAside(tables []audit.Table) (notes []string) {
+	for i, t := range tables {
+		if note := trafficNote(t); note != "" {
+			notes = append(notes, t.Name+": "+note)
+			tables[i] = withoutTraffic(t)
+		}
+	}
+	return notes
 }
 
 // wasChecked reports a table whose counts mean something.
@@ -58,6 +99,7 @@ func labelOf(f audit.Finding) string {
 
 // headline is the gravest finding, or else what was checked and found in order.
 func headline(t audit.Table) string {
+	t = withoutTraffic(t)
 	switch {
 	case t.Status == audit.StatusFailed:
 		return "The audit did not finish: " + t.Error
@@ -70,7 +112,7 @@ func headline(t audit.Table) string {
 	if len(t.Key) > 0 {
 		passed = append(passed, "no copies")
 	}
-	if t.Baseline != "" {
+	if t.Baseline != "" && !slices.ContainsFunc(t.Days, func(day audit.Day) bool { return day.Volume == audit.VolumeHigh }) {
 		passed = append(passed, "no unusual day")
 	}
 	rows := words.Rows(t.Totals.Rows)

@@ -23,6 +23,7 @@ func (s screen) audits(tables []audit.Table) {
 		return
 	}
 	tables = slices.SortedStableFunc(slices.Values(tables), worstFirst)
+	notes := setTrafficAside(tables)
 	s.Say("Summary", Tally(tables))
 	s.Grid(attentionGrid(tables))
 	s.Gap()
@@ -33,6 +34,7 @@ func (s screen) audits(tables []audit.Table) {
 			s.Say(verdict(t), t.Name+": "+headline(t))
 		}
 	}
+	s.SayEach("Note", notes)
 	s.Bill(billedFor(tables))
 	isScan := slices.ContainsFunc(tables, func(t audit.Table) bool { return t.Inferred != nil })
 	for _, t := range tables {

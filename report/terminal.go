@@ -24,6 +24,7 @@ func (s screen) audit(t audit.Table) {
 		s.SayEach("Evidence", evidenceOf(t))
 		return
 	}
+	note, t := trafficNote(t), withoutTraffic(t)
 	incidents := largest(t.Incidents, screenIncidents)
 	if len(incidents) > 0 && len(incidents[0].Cause.Evidence) > 0 {
 		s.Say("Why", words.Capital(causeTitle(incidents[0].Cause))+". "+incidents[0].Cause.Evidence[0])
@@ -32,6 +33,9 @@ func (s screen) audit(t audit.Table) {
 	if len(t.Findings) > 0 {
 		s.nextStep("Next", t.Findings[0])
 		s.findings(t, t.Findings[1:])
+	}
+	if note != "" {
+		s.Say("Note", note)
 	}
 	s.days(t)
 	s.incidents(t, incidents)
@@ -49,8 +53,8 @@ func (s screen) audit(t audit.Table) {
 
 func (s screen) headline(t audit.Table) {
 	text := headline(t)
-	if len(t.Findings) > 0 && text == t.Findings[0].Message {
-		text = withState(t.Findings[0], t)
+	if findings := withoutTraffic(t).Findings; wasChecked(t) && len(findings) > 0 {
+		text = withState(findings[0], t)
 	}
 	s.Say(verdict(t), t.Name+": "+text)
 }
