@@ -164,8 +164,8 @@ func Analyze(in Input, options Options) Table {
 	}
 	t.explainIncidents(in, cal, options)
 	t.noteUncheckedKeys(options.Checks)
-	t.Findings = slices.Concat(t.findings(in, options.Checks), t.silenceFindings(in, cal, options), t.historyFindings(in, cal.zone))
-	t.Findings = append([]Finding{}, t.Findings...)
+	silence := t.silenceFindings(in, cal, options)
+	t.Findings = append(t.findings(in, options.Checks, silence), t.historyFindings(in, cal.zone)...)
 	slices.SortStableFunc(t.Findings, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) }) // Errors first.
 	if len(t.Findings) > 0 {
 		t.Status = StatusFindings

@@ -11,8 +11,8 @@ import (
 // manyRows is the fewest expected rows at which an empty day is not plausibly chance.
 const manyRows = 10
 
-// findings lists what needs attention, errors first.
-func (t Table) findings(in Input, checks Checks) []Finding {
+// findings lists what needs attention, the most telling first. Those of silence go before the lack of rows that they explain.
+func (t Table) findings(in Input, checks Checks, silence []Finding) []Finding {
 	found := []Finding{}
 	// A finding is only worded if there is something to count.
 	add := func(count int64, finding func() Finding) {
@@ -62,6 +62,7 @@ func (t Table) findings(in Input, checks Checks) []Finding {
 	if t.Lateness != nil && t.Lateness.DroppedRows != nil {
 		add(*t.Lateness.DroppedRows, t.tooLateFinding)
 	}
+	found = append(found, silence...)
 	if t.Totals.Rows == 0 {
 		found = append(found, t.noRowsFinding())
 	} else if len(t.Key) == 0 && t.Baseline == "" {

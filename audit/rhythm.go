@@ -52,6 +52,8 @@ type rhythm struct {
 	life stretch
 	// newest is the time of the newest row, leaving out those dated after today.
 	newest time.Time
+	// holes are the stretches of empty hours within its life.
+	holes []stretch
 	// isStream is set if rows come through the day. hasMany is set if a usual day with rows has many.
 	isStream, hasMany bool
 }
@@ -74,6 +76,7 @@ func newRhythm(c calendar) rhythm {
 			activeHours = append(activeHours, float64(len(slices.DeleteFunc(slices.Clone(day.Hours), func(n int64) bool { return n == 0 }))))
 		}
 	}
+	r.holes = r.findHoles(c.days)
 	r.isStream = len(activeHours) > 0 && quantile(activeHours, 0.5) >= streamHours
 	r.hasMany = len(rows) > 0 && quantile(rows, 0.5) >= manyRows
 	return r
@@ -131,17 +134,17 @@ func (r rhythm) usualRows(s stretch) float64 {
 }
 
 // surprise is minus the log of the chance that a stretch is empty, by a negative binomial with the usual counts' median and spread.
-// It is 0 if a quarter of them are empty too.
+// It is 0 if more than a quarter of them are empty too.
 func (r rhythm) surprise(s stretch) float64 {
 	counts := r.usual(s)
 	if len(counts) == 0 {
 		return 0
 	}
 	median := quantile(counts, 0.5)
-	if counts[len(counts)/4] == 0 {
+	// The lowest quarter may be holidays and outages. What a replay or a rush adds says nothing of how low the count can go.
+	if counts = counts[len(counts)/4:]; counts[0] == 0 {
 		return 0
 	}
-	// What a replay or a rush adds says nothing of how low the count can go.
 	var shortfall float64
 	for _, count := range counts {
 		shortfall += math.Pow(max(0, median-count), 2)
@@ -153,8 +156,8 @@ func (r rhythm) surprise(s stretch) float64 {
 	return median * math.Log(dispersion) / (dispersion - 1)
 }
 
-// holes lists the stretches of empty hours within the table's life. A day with no rows at all is no part of one.
-func (r rhythm) holes(days []calendarDay) (holes []stretch) {
+// findHoles makes a day with no rows at all no part of one, as that is a finding of its own.
+func (r rhythm) findHoles(days []calendarDay) (holes []stretch) {
 	for _, day := range days {
 		for i, rows := range day.Hours {
 			h := firstHour(day.Date) + hour(i)

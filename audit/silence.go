@@ -20,8 +20,9 @@ const (
 	longWeekend = 3 * hoursInDay
 	// gapHistory is how many hours on either side of a hole show how common holes are.
 	gapHistory = 4 * hoursInWeek
-	// commonHoles is how many other holes there make them a habit.
-	commonHoles = 6
+	// strayHoles of those may be outages themselves. A hole is rare if bursts would leave one like it on this share of days.
+	strayHoles = 2
+	rareHoles  = 0.002
 
 	checkAge = "age"
 )
@@ -99,7 +100,7 @@ func (r rhythm) isOverdue(now time.Time, delay *time.Duration) bool {
 	for _, s := range []stretch{silence, {silence.from, min(silence.until, silence.from+longWeekend)}} {
 		if len(r.usual(s)) > 0 {
 			knowsWeek := len(r.around(s, hoursInWeek, 1)) > 0
-			return (knowsWeek || silence.length() >= longWeekend) && r.surprise(s) >= leastSurprise
+			return (knowsWeek || silence.length() >= longWeekend) && r.surprise(s) >= leastSurprise && !r.isHabit(silence)
 		}
 	}
 	return false
@@ -127,13 +128,12 @@ func (r rhythm) silentHours(c calendar) (silent []stretch) {
 	if !r.isStream {
 		return nil
 	}
-	holes := r.holes(c.days)
-	for _, hole := range holes {
+	for _, hole := range r.holes {
 		if len(c.auditedIn(hole)) == 0 || r.surprise(hole) < leastSurprise {
 			continue
 		}
 		hole = r.trimmed(hole, c.zone)
-		if hole.length() > 0 && len(c.auditedIn(hole)) > 0 && r.surprise(hole)*r.level(hole) >= leastSurprise && !r.isHabit(hole, holes) {
+		if hole.length() > 0 && len(c.auditedIn(hole)) > 0 && r.surprise(hole)*r.level(hole) >= leastSurprise && !r.isHabit(hole) {
 			silent = append(silent, hole)
 		}
 	}
@@ -154,19 +154,20 @@ func (r rhythm) level(hole stretch) float64 {
 	return min(1, (rows+1)/(usual+1))
 }
 
-// isHabit reports a table whose rows come in bursts, so that its busy hours are often empty for about that long.
-func (r rhythm) isHabit(hole stretch, all []stretch) bool {
-	alike := 0
-	for _, other := range all {
-		isNear := other != hole && math.Abs(float64(other.from-hole.from)) <= gapHistory
-		if isNear && 3*other.length() >= hole.length() && r.usualRows(other) >= max(leastSurprise, r.usualRows(hole)/4) {
-			alike++
-		}
-		if alike > commonHoles {
-			return true
+// isHabit reports a table whose rows come in bursts, so that a hole of that length is to be expected now and then. Bursts leave
+// many single hours empty and outages do not, so those alone give the chance of an empty hour, of which they are half or more.
+func (r rhythm) isHabit(hole stretch) bool {
+	near := stretch{max(r.life.from, hole.from-gapHistory), min(r.life.until, hole.until+gapHistory)}
+	busy := max(leastSurprise, r.usualRows(hole)/float64(4*hole.length()))
+	single := 0
+	for _, other := range r.holes {
+		isNear := other != hole && other.from >= near.from && other.until <= near.until
+		if isNear && other.length() == 1 && (r.usual(other) == nil || r.usualRows(other) >= busy) {
+			single++
 		}
 	}
-	return false
+	chance := 2 * float64(max(0, single-strayHoles)) / float64(near.length())
+	return hoursInDay*math.Pow(chance, float64(hole.length())) > rareHoles
 }
 
 // auditedIn lists the audited days that a stretch touches.

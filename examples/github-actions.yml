@@ -6,6 +6,8 @@
 #   GCP_IDENTITY_PROVIDER  projects/NUMBER/locations/global/workloadIdentityPools/POOL/providers/PROVIDER,
 #                          with an attribute condition that admits only this repository
 #   GCP_SERVICE_ACCOUNT    an account with read-only roles, on which this repository has roles/iam.workloadIdentityUser
+# And one secret, if a chat is to be told:
+#   UNREPLAY_WEBHOOK       the URL of its incoming webhook
 name: unreplay
 
 on:
@@ -14,6 +16,9 @@ on:
   workflow_dispatch:
 
 permissions: {}
+
+# Each run goes on from the ledger of the one before.
+concurrency: unreplay
 
 jobs:
   audit:
@@ -44,17 +49,36 @@ jobs:
           workload_identity_provider: ${{ vars.GCP_IDENTITY_PROVIDER }}
           service_account: ${{ vars.GCP_SERVICE_ACCOUNT }}
 
+      # A cache cannot be changed, so each run saves its own and restores the latest. GitHub drops one that
+      # is not used for 7 days; the artifact below has a copy.
+      - uses: actions/cache/restore@v5
+        with:
+          path: unreplay-ledger.json
+          key: unreplay-ledger-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: unreplay-ledger-
+
       # Findings fail the step, and appear as annotations and in the run's summary.
       - name: Audit
+        env:
+          UNREPLAY_WEBHOOK: ${{ secrets.UNREPLAY_WEBHOOK }}
         run: |
           mkdir -p reports
           unreplay audit --timeout 30m --save reports/audit.json
+
+      # The plain cache action would save nothing after a step that failed, which is when the ledger matters most.
+      - uses: actions/cache/save@v5
+        if: ${{ always() && hashFiles('unreplay-ledger.json') != '' }}
+        with:
+          path: unreplay-ledger.json
+          key: unreplay-ledger-${{ github.run_id }}-${{ github.run_attempt }}
 
       - name: Write the reports
         if: ${{ !cancelled() && hashFiles('reports/audit.json') != '' }}
         run: |
           unreplay report reports/audit.json --format markdown --output reports/audit.md
           unreplay report reports/audit.json --format junit --output reports/junit.xml
+          unreplay report unreplay-ledger.json --output reports/trend.md
+          cp unreplay-ledger.json reports/
 
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}

@@ -6,7 +6,10 @@
 #   GCP_IDENTITY_PROVIDER  projects/NUMBER/locations/global/workloadIdentityPools/POOL/providers/PROVIDER,
 #                          with the default audience and an attribute condition that admits only this project
 #   GCP_SERVICE_ACCOUNT    an account with read-only roles, on which this project has roles/iam.workloadIdentityUser
+# And one that is masked, if a chat is to be told:
+#   UNREPLAY_WEBHOOK       the URL of its incoming webhook
 unreplay:
+  resource_group: unreplay # Each run goes on from the ledger of the one before.
   image: golang:1.26
   timeout: 45m # The ID token lasts as long.
   rules:
@@ -22,9 +25,13 @@ unreplay:
     GOMODCACHE: $CI_PROJECT_DIR/.go/modules
     GOFLAGS: -modcacherw
   cache:
-    key: unreplay
-    paths: [.go/]
-    when: always
+    - key: unreplay
+      paths: [.go/]
+      when: always
+    # With several runners, this needs a cache that they share. The artifact below has a copy.
+    - key: unreplay-ledger
+      paths: [unreplay-ledger.json]
+      when: always
   before_script:
     - go install -C tools/unreplay .
     - printf %s "$GCP_ID_TOKEN" >/tmp/gitlab-id-token
@@ -46,9 +53,10 @@ unreplay:
   after_script:
     - unreplay report reports/audit.json --format junit --output reports/junit.xml
     - unreplay report reports/audit.json --format markdown --output reports/audit.md
+    - unreplay report unreplay-ledger.json --output reports/trend.md
   artifacts:
     when: always
     expire_in: 90 days
-    paths: [reports/]
+    paths: [reports/, unreplay-ledger.json]
     reports:
       junit: reports/junit.xml

@@ -3,8 +3,12 @@ version: 1
 
 defaults:
   # Only the days that have received rows, however old they are, as a replay lands on old days.
-  # It is longer than the day between runs, so that a late run leaves no gap.
   changed_since: 36h
+  # It keeps findings until they are resolved, and makes up for a night that was missed. Keep it between runs.
+  ledger: unreplay-ledger.json
+  # A chat's webhook, which is a secret. It is told only what is new.
+  notify: ${UNREPLAY_WEBHOOK:-}
+  owner: Data platform
 
 tables:
   - name: user_interactions
@@ -19,3 +23,5 @@ tables:
     key: order_id
     time_column: created_at
     arrival_column: loaded_at
+    # An error, and not just a warning, if its newest row is older than this.
+    max_age: 6h

@@ -38,7 +38,7 @@ SELECT 'ORD-' || (70000 + n) AS order_ref, line AS line_no, 'SKU-' || dice(4 * n
 FROM range(10800) AS numbers(n), range(1, 5) AS lines(line) WHERE line <= 1 + dice(n, 'lines', 4) ORDER BY n, line;
 
 CREATE TABLE customers_history AS
-SELECT n AS customer_id, ['basic', 'plus'][1 + version % 2] AS plan, moment(n + 1000 * version, 800) AS valid_from,
+SELECT n AS customer_id, ['basic', 'plus'][1 + version % 2] AS plan, moment(n + 900 * version, 800) AS valid_from,
   lead(valid_from) OVER (PARTITION BY n ORDER BY version) AS valid_to
 FROM range(900) AS numbers(n), range(3) AS versions(version) WHERE version <= dice(n, 'versions', 3) ORDER BY valid_from;
 

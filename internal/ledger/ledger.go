@@ -36,6 +36,8 @@ func (id Identity) hasRowsOf(other Identity) bool {
 	return id == other
 }
 
+func (id Identity) isAmong(names []string) bool { return id.Configured && slices.Contains(names, id.Name) }
+
 // Table is all that is remembered of one table.
 type Table struct {
 	Identity
@@ -76,11 +78,10 @@ type Finding struct {
 // Find returns a table's entry, or nil. It follows a table whose name in the configuration has changed, or whose source has.
 // The names are those that the configuration now has, each of which keeps its own entry.
 func (l *Ledger) Find(id Identity, names []string) *Table {
-	isFree := func(t *Table) bool { return !t.Configured || t.Name == id.Name || !slices.Contains(names, t.Name) }
 	for _, matches := range []func(*Table) bool{
 		func(t *Table) bool { return t.hasRowsOf(id) && t.Name == id.Name },
 		func(t *Table) bool { return t.Configured && id.Configured && t.Name == id.Name },
-		func(t *Table) bool { return t.hasRowsOf(id) && isFree(t) },
+		func(t *Table) bool { return t.hasRowsOf(id) && !t.isAmong(names) },
 	} {
 		if i := slices.IndexFunc(l.Tables, matches); i >= 0 {
 			return l.Tables[i]
@@ -90,9 +91,9 @@ func (l *Ledger) Find(id Identity, names []string) *Table {
 }
 
 // FindRenamed returns the entry of a table that is gone and had much the same days, or nil.
-func (l *Ledger) FindRenamed(id Identity, counts *Counts, isGone func(Identity) bool) *Table {
+func (l *Ledger) FindRenamed(id Identity, names []string, counts *Counts, isGone func(Identity) bool) *Table {
 	for _, t := range l.Tables {
-		if t.Scanned == id.Scanned && t.Where == id.Where && counts.continues(t.Counts) && isGone(t.Identity) {
+		if t.Scanned == id.Scanned && t.Where == id.Where && !t.isAmong(names) && counts.continues(t.Counts) && isGone(t.Identity) {
 			return t
 		}
 	}

@@ -102,6 +102,10 @@ func (s settling) seen(f *audit.Finding, before *Finding) Finding {
 	f.State, f.FirstSeen = audit.StateNew, s.now
 	if before != nil {
 		f.State, f.FirstSeen = audit.StateOpen, before.FirstSeen
+		// Days that are cut in another way cannot be compared.
+		if now, then := s.reading.Counts, s.entry.Counts; now != nil && then != nil && now.Clock != then.Clock {
+			before.Copies = nil
+		}
 		if hasGrown(*f, kept.Copies, days, *before) {
 			f.State = audit.StateGrown
 		} else if f.Code == "too_late" || f.Code == "unmatched_retractions" {

@@ -108,7 +108,7 @@ func (w *Watch) settle(ctx context.Context, j *Job, table *audit.Table, reading 
 	} else {
 		id := w.identity(j)
 		if entry == nil {
-			entry = w.ledger.FindRenamed(id, reading.Counts, func(old ledger.Identity) bool { return w.isGone(ctx, j, old) })
+			entry = w.ledger.FindRenamed(id, j.ConfigNames, reading.Counts, func(old ledger.Identity) bool { return w.isGone(ctx, j, old) })
 		}
 		if entry == nil {
 			entry = w.ledger.Add(id)

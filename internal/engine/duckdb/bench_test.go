@@ -63,6 +63,40 @@ func BenchmarkAudit(b *testing.B) {
 	})
 }
 
+// BenchmarkNight sets a quiet night with a ledger beside the whole audit, on the repaired demo. The same night on
+// a table with its last ten days alone shows how much of that time is owed to the table's size.
+func BenchmarkNight(b *testing.B) {
+	r := newRig(b)
+	const yesterday, today = "2026-10-14T06:00:00Z", "2026-10-15T06:00:00Z"
+	repaired := r.made(b, fmt.Sprintf("repaired-%g.duckdb", *benchScale), func(path string) {
+		plan := filepath.Join(b.TempDir(), "plan.json")
+		check(b, os.Rename(copyOf(b, r.demo(b, 1), r.data), path))
+		r.ours(b, append([]string{"dedupe", "plan", "--plan-file", plan}, onTable(path)...)...)
+		r.ours(b, "dedupe", "apply", plan, "--yes")
+	})
+	young := r.made(b, fmt.Sprintf("young-%g.duckdb", *benchScale), func(path string) {
+		rival(b, path, "ATTACH "+duckdb.Literal(repaired)+" AS repaired (READ_ONLY)",
+			"CREATE TABLE user_interactions AS FROM repaired.user_interactions WHERE event_timestamp >= '2026-10-05 00:00:00+00'")
+	})
+	rounds(b, func(f figures) {
+		night := func(database string) (whole, quiet run) {
+			ledger := filepath.Join(b.TempDir(), "ledger.json")
+			whole, all := r.audit(b, onTable(database, "--ledger", ledger, "--now", yesterday)...)
+			quiet, recent := r.audit(b, onTable(database, "--ledger", ledger, "--now", today, "--last", "1d")...)
+			if want := all.Days[len(all.Days)-1]; recent.Days[len(recent.Days)-1].Rows+recent.Days[len(recent.Days)-2].Rows < want.Rows {
+				b.Fatalf("the night audited %v, and the table ends with %v", recent.Days, want)
+			}
+			return whole, quiet
+		}
+		whole, quiet := night(repaired)
+		_, onYoung := night(young)
+		f.add("audit", whole)
+		f.add("night", quiet)
+		f.ratio("night/audit", quiet, whole)
+		f.ratio("night/night-on-ten-days", quiet, onYoung)
+	})
+}
+
 // BenchmarkApply sets a repair, with its quarantine and proofs, beside the fix by hand.
 func BenchmarkApply(b *testing.B) {
 	r := newRig(b)
