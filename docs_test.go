@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"net/http"
 	"net/http/httputil"
 	"net/url"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/unreplay/unreplay/internal/engine/bigquery/bqtest"
@@ -136,6 +138,8 @@ func TestSchedulingExamples(t *testing.T) {
 	warehouse, cloud := bqtest.NewServer(t), googletest.Reference(t, 0)
 	address, _ := url.Parse(warehouse.URL)
 	cloud.Mux.Handle("/bigquery/", httputil.NewSingleHostReverseProxy(address))
+	var posts atomic.Int32
+	cloud.Mux.HandleFunc("POST /hook", func(http.ResponseWriter, *http.Request) { posts.Add(1) })
 	for table, columns := range map[[2]string]string{
 		{"events", "user_interactions"}: "event_id STRING, event_timestamp TIMESTAMP",
 		{"sales", "orders"}:             "order_id STRING, created_at TIMESTAMP, loaded_at TIMESTAMP",
@@ -147,7 +151,7 @@ func TestSchedulingExamples(t *testing.T) {
 	for _, example := range []string{"github-actions.yml", "gitlab-ci.yml", "cron-audit.sh"} {
 		folder := t.TempDir()
 		_ = os.WriteFile(filepath.Join(folder, "unreplay.yaml"), []byte(readText(t, "examples/unreplay.yaml")), 0o600)
-		script, want := readText(t, filepath.Join("examples", example)), "exit 1\nexit 0\nexit 0\n"
+		script, want := readText(t, filepath.Join("examples", example)), "exit 1\nexit 0\nexit 0\nexit 0\n"
 		if strings.HasSuffix(example, ".sh") {
 			want = "The audit has findings."
 		} else {
@@ -159,9 +163,12 @@ func TestSchedulingExamples(t *testing.T) {
 			script += "grep -c 'type=\"copies\"' reports/junit.xml"
 			want += "1\n"
 		}
-		output, _ := runShown(t, folder, script, "--quiet --now 2026-10-15T06:00:00Z --endpoint "+cloud.URL, "GCP_PROJECT="+googletest.Project)
-		if !strings.HasPrefix(output, want) {
-			t.Errorf("%s prints:\n%s", example, output)
+		posts.Store(0)
+		output, _ := runShown(t, folder, script, "--quiet --now 2026-10-15T06:00:00Z --endpoint "+cloud.URL,
+			"GCP_PROJECT="+googletest.Project, "UNREPLAY_WEBHOOK="+cloud.URL+"/hook")
+		ledger := readText(t, filepath.Join(folder, "unreplay-ledger.json"))
+		if !strings.HasPrefix(output, want) || posts.Load() != 1 || !strings.Contains(ledger, `"code":"copies"`) {
+			t.Errorf("%s posts %d times, keeps %s and prints:\n%s", example, posts.Load(), ledger, output)
 		}
 	}
 }

@@ -37,15 +37,19 @@ func (s screen) audits(tables []audit.Table) {
 	s.SayEach("Note", notes)
 	s.Bill(billedFor(tables))
 	isScan := slices.ContainsFunc(tables, func(t audit.Table) bool { return t.Inferred != nil })
+	var stale []audit.Table
 	for _, t := range tables {
 		switch {
 		case len(t.Findings) == 0:
+		case isScan && verdict(t) == "WARNING" && len(t.Findings) == 1 && hasFinding(t, "stale"):
+			stale = append(stale, t)
 		case isScan && wasChecked(t):
 			s.firstStep(t)
 		default:
 			s.audit(t)
 		}
 	}
+	s.staleTables(stale)
 	if isScan {
 		s.Gap()
 		s.Say("Note", "For one table's days and the evidence for its key, scan again with --tables NAME.")
@@ -207,4 +211,16 @@ func (s screen) firstStep(t audit.Table) {
 		s.Say("Owner", t.Owner)
 	}
 	s.nextStep("Next", t.Findings[0])
+}
+
+// staleTables gives the advice once, as a warehouse may have many tables that have ended.
+func (s screen) staleTables(tables []audit.Table) {
+	if len(tables) == 0 {
+		return
+	}
+	s.Gap()
+	for _, t := range tables {
+		s.headline(t)
+	}
+	s.nextStep("Next", tables[0].Findings[0])
 }
