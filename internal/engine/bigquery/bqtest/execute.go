@@ -47,8 +47,8 @@ type execution struct {
 	conn          *sql.Conn
 	inTransaction bool
 	rowCount      int64
-	// metered holds the scans of the current statement, by the query that measures them.
-	metered map[string]Scan
+	// temporary holds the job's temporary tables, by name.
+	temporary map[string]*bq.Table
 }
 
 // execute runs a job's statements in turn, or for a dry run only prices and checks the first.
@@ -62,7 +62,7 @@ func (s *Server) execute(ctx context.Context, job *Job) error {
 		return err
 	}
 	defer func() { _ = conn.Close() }() // That rolls back an open transaction, as the end of a job does.
-	e := &execution{Server: s, job: job, conn: conn}
+	e := &execution{Server: s, job: job, conn: conn, temporary: map[string]*bq.Table{}}
 	for _, statement := range ns.split(";") {
 		if err := e.run(ctx, statement); err != nil || job.DryRun {
 			return err
@@ -72,14 +72,12 @@ func (s *Server) execute(ctx context.Context, job *Job) error {
 }
 
 func (e *execution) run(ctx context.Context, ns nodes) error {
-	e.metered = map[string]Scan{}
-	scans, err := e.scans(ctx, ns)
+	charge, err := e.meter(ctx, ns)
 	if err != nil {
 		return err
 	}
-	processed := e.processed(scans)
-	e.job.Scans = append(e.job.Scans, scans...)
-	e.job.processed += processed
+	e.job.Scans = append(e.job.Scans, charge.Scans...)
+	e.job.Processed += charge.Processed
 	if e.job.DryRun {
 		_, err := e.conn.ExecContext(ctx, "EXPLAIN "+e.translate(ns))
 		return err
@@ -87,13 +85,12 @@ func (e *execution) run(ctx context.Context, ns nodes) error {
 	if err := e.hook(ctx, e.translate(ns)); err != nil {
 		return err
 	}
-	if len(scans) > 0 {
-		if limit := e.job.MaxBytesBilled; limit > 0 && e.job.Billed+billed(processed) > limit {
-			return Error{400, "bytesBilledLimitExceeded",
-				fmt.Sprintf("Query exceeded limit for bytes billed: %d. %d or higher required.", limit, billed(processed))}
-		}
-		e.job.Billed += billed(processed)
+	if limit := e.job.MaxBytesBilled; limit > 0 && e.job.Billed+charge.Billed > limit {
+		return Error{400, "bytesBilledLimitExceeded",
+			fmt.Sprintf("Query exceeded limit for bytes billed: %d. %d or higher required.", limit, charge.Billed)}
 	}
+	e.job.Billed += charge.Billed
+	e.job.Statements = append(e.job.Statements, charge)
 	if err := e.dispatch(ctx, ns); err != nil || !ns.startsWith("COMMIT") {
 		return err
 	}
@@ -128,6 +125,9 @@ func (e *execution) dispatch(ctx context.Context, ns nodes) error {
 	e.inTransaction = ns.startsWith("BEGIN") || (e.inTransaction && !ns.startsWith("COMMIT"))
 	if isDrop {
 		e.setTable(dropped, nil)
+	}
+	if ns.startsWith("CREATE TEMP TABLE") {
+		return e.describeTemporary(ctx, ns[3].text)
 	}
 	e.rowCount, err = result.RowsAffected()
 	return err

@@ -177,8 +177,8 @@ func (j *Job) resource() *bq.Job {
 		return resource
 	}
 	resource.Status.State = "DONE"
-	resource.Statistics = &bq.JobStatistics{TotalBytesProcessed: j.processed,
-		Query: &bq.JobStatistics2{TotalBytesProcessed: j.processed, TotalBytesBilled: j.Billed}}
+	resource.Statistics = &bq.JobStatistics{TotalBytesProcessed: j.Processed,
+		Query: &bq.JobStatistics2{TotalBytesProcessed: j.Processed, TotalBytesBilled: j.Billed}}
 	if j.err != nil {
 		resource.Status.ErrorResult = &bq.ErrorProto{Reason: asError(j.err).Reason, Message: asError(j.err).Message}
 	}

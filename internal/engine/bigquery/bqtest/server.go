@@ -28,6 +28,8 @@ type Server struct {
 	URL string
 	// Inflate multiplies the bytes of every scan, so that a small table can cost as much as a large one.
 	Inflate int64
+	// NoMinimum bills exactly the bytes processed: no 10 MiB for each table, and no rounding.
+	NoMinimum bool
 	// Dataset is the settings of every dataset.
 	Dataset bq.Dataset
 	// PageSize, if set, cuts results into pages after an empty first one.
@@ -51,17 +53,19 @@ type Job struct {
 	DryRun           bool
 	Labels           map[string]string
 	MaxBytesBilled   int64
-	Billed           int64
-	Scans            []Scan
+	// Processed is the bytes that it read and rewrote, or for a dry run would. Billed adds the minimum, and is 0 for a dry run.
+	Processed, Billed int64
+	// Scans is every statement's, and Statements those that ran.
+	Scans      []Scan
+	Statements []Statement
 	// Tables is the tables as they were when it was sent.
 	Tables []*bq.Table
 
-	cancel    context.CancelFunc
-	done      chan struct{}
-	err       error
-	processed int64
-	schema    *bq.TableSchema
-	rows      []*bq.TableRow
+	cancel context.CancelFunc
+	done   chan struct{}
+	err    error
+	schema *bq.TableSchema
+	rows   []*bq.TableRow
 }
 
 // Hook is called before each statement of a job, with its text in DuckDB's spelling and a context

@@ -50,7 +50,7 @@ func (e *execution) translate(ns nodes) string {
 		switch table, isTable := ns.tableAt(i); {
 		case isTable:
 			spelled, i = duckdb.Quote(table), i+4
-		case n.kind == name && ns.at(i+4).is("INFORMATION_SCHEMA"):
+		case n.kind == name && ns.at(i+4).is(catalog):
 			spelled = "(" + e.informationSchema(n.text + "." + ns[i+2].text)[ns[i+6].text] + ")"
 			i += 6
 		case n.kind == name:
