@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os"
@@ -139,7 +140,8 @@ func TestSchedulingExamples(t *testing.T) {
 	address, _ := url.Parse(warehouse.URL)
 	cloud.Mux.Handle("/bigquery/", httputil.NewSingleHostReverseProxy(address))
 	var posts atomic.Int32
-	cloud.Mux.HandleFunc("POST /hook", func(http.ResponseWriter, *http.Request) { posts.Add(1) })
+	chat := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { posts.Add(1) }))
+	defer chat.Close()
 	for table, columns := range map[[2]string]string{
 		{"events", "user_interactions"}: "event_id STRING, event_timestamp TIMESTAMP",
 		{"sales", "orders"}:             "order_id STRING, created_at TIMESTAMP, loaded_at TIMESTAMP",
@@ -165,7 +167,7 @@ func TestSchedulingExamples(t *testing.T) {
 		}
 		posts.Store(0)
 		output, _ := runShown(t, folder, script, "--quiet --now 2026-10-15T06:00:00Z --endpoint "+cloud.URL,
-			"GCP_PROJECT="+googletest.Project, "UNREPLAY_WEBHOOK="+cloud.URL+"/hook")
+			"GCP_PROJECT="+googletest.Project, "UNREPLAY_WEBHOOK="+chat.URL)
 		ledger := readText(t, filepath.Join(folder, "unreplay-ledger.json"))
 		if !strings.HasPrefix(output, want) || posts.Load() != 1 || !strings.Contains(ledger, `"code":"copies"`) {
 			t.Errorf("%s posts %d times, keeps %s and prints:\n%s", example, posts.Load(), ledger, output)

@@ -187,7 +187,20 @@ func TestATablesOwnRangeWinsOverTheDefault(t *testing.T) {
 		"- {name: plain, table: plain}\n- {name: timeless, table: timeless}\n- {name: default, table: events, arrival_column: loaded_at}\n")
 	wantNews(t, run, 1, "copies 32 ", "copies 32 ", "copies 32 ", "")
 	run.Want(1, "has no --arrival-column that holds times. So it was audited for the whole table.")
-	f.configured("- {name: plain, table: plain, changed_since: 2d}\n").Want(3, "--changed-since cannot be used")
+	f.configured("- {name: plain, table: plain, changed_since: 2d}\n").Want(3, "--changed-since needs an --arrival-column")
+}
+
+func TestALedgerFindsChangedDaysWithNoArrivalColumn(t *testing.T) {
+	t.Parallel()
+	f := duckFeed(t)
+	byCounts := []string{"--arrival-column", ""}
+	wantNews(t, f.nightly(byCounts...), 0, "")
+	f.exec(f.flow(1) + "INSERT INTO events FROM events WHERE event_id % 9 = 0 AND " + f.on(30))
+	run := f.nightly(byCounts...)
+	wantNews(t, run, 1, "copies 32 new")
+	if table := run.Table(); len(table.Days) != 4 || table.ArrivalColumn != "" {
+		t.Errorf("it audited %v by %+v", table.Days, table.Rule)
+	}
 }
 
 func TestADamagedLedgerIsLeftAsItIs(t *testing.T) {

@@ -50,14 +50,24 @@ func (a *auditor) checkChangedSince() error {
 	if obstacle == nil {
 		return nil
 	}
-	if !a.ChangedIfKnown {
-		return fault.Inputf("--changed-since cannot be used, as %w; use --last, with --ledger FILE to notice older days whose counts change", obstacle)
+	switch {
+	case a.ChangedIfKnown:
+	case errors.Is(obstacle, errNoArrivals) && a.Memory != nil:
+		a.Input.Notes = append(a.Input.Notes, "With no arrival column, older days count as changed only if the table's size shows it.")
+		return nil
+	case errors.Is(obstacle, errNoArrivals):
+		return fault.Inputf("--changed-since needs an --arrival-column that holds times, as this source does not record when its rows " +
+			"were written; or give --ledger FILE, which notices the days whose counts change")
+	default:
+		return fault.Inputf("--changed-since cannot be used, as %w; use --last", obstacle)
 	}
 	a.ChangedSince = time.Time{}
 	a.useDefaultRange()
 	a.Input.Notes = append(a.Input.Notes, "changed_since cannot be used, as "+obstacle.Error()+". So it was audited for "+a.Input.Range.String()+".")
 	return nil
 }
+
+var errNoArrivals = errors.New("this source does not record when its rows were written, and has no --arrival-column that holds times")
 
 func (a *auditor) whyChangesAreUnknown() error {
 	tracker, tracks := a.reader.(engine.Tracker)
@@ -68,7 +78,7 @@ func (a *auditor) whyChangesAreUnknown() error {
 	case tracks && !hasArrivals:
 		return tracker.CheckTracked()
 	case !hasArrivals:
-		return errors.New("this source does not record when its rows were written, and has no --arrival-column that holds times")
+		return errNoArrivals
 	}
 	return nil
 }
