@@ -82,20 +82,19 @@ DROP TABLE {{.Quarantine.From}}
 {{define "measure"}}{{template "measure_in_one_pass" .}}{{end}}
 
 {{/* Creates unreplay_before with the columns of "measure". A change to any row that is read must change row_sum. */}}
-{{define "measure_before" -}}
-{{step "Measure the rows before"}}
-CREATE TEMP TABLE unreplay_before AS
-{{template "measure" .Before}}
-{{- end}}
+{{define "measure_before"}}{{template "only_measure_before" .}}{{end}}
 
 {{/* Creates unreplay_after in the same way, and then unreplay_removed. */}}
-{{define "measure_after" -}}
-{{step "Measure the rows after"}}
-CREATE TEMP TABLE unreplay_after AS
-{{template "measure" .After}}
+{{define "measure_after"}}{{template "only_measure_after" .}}{{end}}
 
-{{template "measure_removed" .}}
-{{- end}}
+{{/*
+Each is the common condition of the same name. An engine that bills each statement may work that out
+in measure_before or measure_after, which read the same rows, and only look the answer up here.
+*/}}
+{{define "found_repeats_within_days"}}{{template "repeats_within_days" .}}{{end}}
+{{define "found_conflicts_ordered"}}{{template "conflicts_ordered" .}}{{end}}
+{{define "found_planned_rows"}}{{template "is_planned" .}}{{end}}
+{{define "found_no_copy_left"}}{{template "no_copy_left" .}}{{end}}
 
 {{/* Drops every table that measure_before and measure_after created. */}}
 {{define "drop_measures" -}}

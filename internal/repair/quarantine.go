@@ -72,13 +72,19 @@ func (t tableView) isIntact(ctx context.Context, quarantine sqlgen.Table) (bool,
 	if columnChange(t.Columns, quarantine) != "" {
 		return false, nil
 	}
-	held, err := engine.SelectOne[struct {
-		Rows     int64
-		Checksum string
-	}](ctx, t.db, quarantine.Checksum())
+	held, err := engine.SelectOne[quarantineContents](ctx, t.db, quarantine.Checksum())
 	if err != nil {
 		return false, err
 	}
+	return t.isAsExpected(ctx, quarantine, held)
+}
+
+type quarantineContents struct {
+	Rows     int64
+	Checksum string
+}
+
+func (t tableView) isAsExpected(ctx context.Context, quarantine sqlgen.Table, held quarantineContents) (bool, error) {
 	if t.log.state() != dedupe.StateApplied || !t.log.ownsQuarantine() {
 		return held.Rows == 0, nil
 	}

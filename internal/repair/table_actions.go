@@ -93,6 +93,11 @@ func (t tableRun) undo(ctx context.Context) (string, bool, error) {
 		return "", false, err
 	}
 	message := fmt.Sprintf("Put %s back into %s. Rows written since the repair are untouched.", words.Rows(t.Removal.Rows), t.db.Table().Label)
+	err = t.run(ctx, repair.Undo(t.entry()))
+	if check, ok := errors.AsType[sqlgen.Check](err); !ok || check.Name != sqlgen.CheckOriginalsPresent || !repair.SeeksKeysNearby() {
+		return message, true, err
+	}
+	repair.SeekKeysEverywhere = true
 	return message, true, t.run(ctx, repair.Undo(t.entry()))
 }
 

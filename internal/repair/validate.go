@@ -65,41 +65,60 @@ func (t tableView) checkQuarantine(ctx context.Context, repair sqlgen.Repair, ou
 			words.List(unplanned, 5), outcome.Quarantine)
 		return nil
 	}
-	intact, err := t.isIntact(ctx, quarantine)
+	// The rows can be compared with the table's only while both have the planned columns.
+	change := columnChange(t.Columns, t.db.Table())
+	var state quarantineState
+	var intact bool
+	if change != "" || columnChange(t.Columns, quarantine) != "" {
+		intact, err = t.isIntact(ctx, quarantine)
+	} else if state, err = t.readQuarantineState(ctx, repair); err == nil {
+		intact, err = t.isAsExpected(ctx, quarantine, state.Contents)
+	}
 	if err != nil {
 		return err
 	}
 	outcome.Proofs = append(outcome.Proofs, sqlgen.Judged(sqlgen.CheckQuarantineIntact, intact))
-	if !intact {
+	switch {
+	case !intact:
 		outcome.Notes = append(outcome.Notes, "The quarantine has been dropped or changed, so undo will refuse.")
-		return nil
-	}
-	if change := columnChange(t.Columns, t.db.Table()); change != "" {
+	case change != "":
 		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The table's columns have changed (%s), so undo will refuse.", change))
-		return nil
+	default:
+		state.judgeOriginals(repair.Losers, outcome)
 	}
-	orphans, err := engine.SelectOne[int64](ctx, t.db, repair.Orphans(name))
-	if err != nil {
-		return err
+	return nil
+}
+
+// quarantineState is the row of Repair.QuarantineState.
+type quarantineState struct {
+	Contents           quarantineContents
+	Orphans, Unmatched int64
+}
+
+func (t tableView) readQuarantineState(ctx context.Context, repair sqlgen.Repair) (quarantineState, error) {
+	state, err := engine.SelectOne[quarantineState](ctx, t.db, repair.QuarantineState(t.log.lastChange().quarantine))
+	if err != nil || state.Orphans == 0 || !repair.SeeksKeysNearby() {
+		return state, err
 	}
-	outcome.Proofs = append(outcome.Proofs, sqlgen.Judged(sqlgen.CheckOriginalsPresent, orphans == 0))
-	if orphans > 0 {
+	repair.SeekKeysEverywhere = true
+	return t.readQuarantineState(ctx, repair)
+}
+
+// judgeOriginals adds whether the rows that stayed are still there, and as they were.
+func (s quarantineState) judgeOriginals(losers int64, outcome *dedupe.Outcome) {
+	outcome.Proofs = append(outcome.Proofs, sqlgen.Judged(sqlgen.CheckOriginalsPresent, s.Orphans == 0))
+	if s.Orphans > 0 {
 		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The originals of %s have been deleted since the repair, so undo will refuse.",
-			words.Count(orphans, "quarantined row", "quarantined rows")))
-		return nil
+			words.Count(s.Orphans, "quarantined row", "quarantined rows")))
+		return
 	}
-	unmatched, err := engine.SelectOne[int64](ctx, t.db, repair.Unmatched(name))
-	if err != nil {
-		return err
-	}
-	changed := unmatched - repair.Losers
+	changed := s.Unmatched - losers
 	outcome.Proofs = append(outcome.Proofs, sqlgen.Judged(sqlgen.CheckOriginalsUnchanged, changed <= 0))
 	if changed > 0 {
 		outcome.Notes = append(outcome.Notes, fmt.Sprintf("%s been changed or deleted since the repair, so undo will refuse. "+
 			"The quarantine still has the old values; if they were redacted, dedupe purge erases them.",
 			words.Count(changed, "row that stayed has", "rows that stayed have")))
 	}
-	return nil
 }
 
 // unplannedDifferences names the columns that the table gained before a script with no guard was run by hand,

@@ -32,7 +32,10 @@ const (
 	checkTableUnchanged = "table_unchanged"
 )
 
-const planAgain = "; run dedupe plan again"
+const (
+	planAgain = "; run dedupe plan again"
+	stalePlan = "the rows to remove are no longer the planned ones, as the data has changed since the plan was made" + planAgain
+)
 
 // checks holds every name that a template may pass to check.
 var checks = []Check{
@@ -55,8 +58,8 @@ var checks = []Check{
 		"a key now has rows both inside and outside the planned range" + planAgain},
 	{CheckRepeatsWithinDays, "keys repeat only on the days that are ranked",
 		"keys have begun to repeat on other days" + planAgain},
-	{"planned_rows", "the rows to remove are the planned ones, by count and checksum",
-		"the rows to remove are no longer the planned ones, as the data has changed since the plan was made" + planAgain},
+	{"planned_count", "there are as many rows to remove as were planned", stalePlan},
+	{"planned_rows", "the rows to remove are the planned ones, by count and checksum", stalePlan},
 	{"deleted_as_staged", "the rows deleted are the rows that were ranked",
 		"rows were written or settled while the repair ran; run it again"},
 	{Name: "removed_as_planned", Claim: "the rows removed are the rows planned"},

@@ -62,6 +62,8 @@ type Repair struct {
 	Losers int64
 	// DayRows is what the days held when the plan was made. It only bears on speed.
 	DayRows map[audit.Date]int64
+	// SeekKeysEverywhere looks for the quarantine's keys in every partition, and not only where the rows that stayed were.
+	SeekKeysEverywhere bool
 }
 
 // Entry is the log entry that a script writes.
@@ -80,8 +82,8 @@ type scriptData struct {
 	// Table is the planned range, Ranking the part that is ranked, and Survivors that part afterwards.
 	Table, Ranking, Survivors selection
 	Before, After, Quarantine selection
-	// Originals is where in the table the rows that stayed are sought.
-	Originals selection
+	// Originals is where in the table the rows that stayed are sought, and Keys where their keys are.
+	Originals, Keys selection
 	// Ordering and Referenced are Ranking, with what the checks of its order and of foreign keys need.
 	Ordering, Referenced selection
 	// Straddling is set if keys with rows outside the range must be ruled out.
@@ -103,8 +105,8 @@ type scriptData struct {
 	Columns []scriptColumn
 }
 
-// scriptColumn is a column's name in the table, in the quarantine and in the ranking, and its type.
-type scriptColumn struct{ Name, Stored, Alias, Type string }
+// scriptColumn is a column's name in the table and in the quarantine, and its type.
+type scriptColumn struct{ Name, Stored, Type string }
 
 // data describes a repair that reads only the window given, and leaves its survivors in after.
 func (r Repair) data(window Window, after, removed *Source) scriptData {
@@ -130,6 +132,14 @@ func (r Repair) data(window Window, after, removed *Source) scriptData {
 	// Where reading every partition would be billed, it counts as changed.
 	if s.Partitioning == nil && slices.Contains(s.Rule.DeliveryColumns, s.Rule.TimeColumn) {
 		data.Originals.scope = Only(AllDays())
+	}
+	// A row that stayed may have been in the buffer, and has since landed in a partition that the plan does not know.
+	if s.HasPartitions() && s.Partitioning.ByLoadTime && window.Partitions.Contains(Undated) {
+		data.Originals.scope.Read.Partitions = nil
+	}
+	data.Keys = selection{Source: s, scope: Only(AllDays())}
+	if r.SeeksKeysNearby() {
+		data.Keys = data.Originals
 	}
 	if r.Checksum != "" {
 		data.Checksum = s.Dialect.Integer(r.Checksum)
@@ -158,6 +168,9 @@ func (r Repair) data(window Window, after, removed *Source) scriptData {
 	return data
 }
 
+// SeeksKeysNearby reports that a key which is not found may only have moved. SeekKeysEverywhere settles that, at a price.
+func (r Repair) SeeksKeysNearby() bool { return r.Source.Partitioning != nil && !r.SeekKeysEverywhere }
+
 func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 	d := r.Source.Dialect
 	data := r.data(r.Repeats, r.Source, r.Source.At(d.Reference(entry.Quarantine)))
@@ -171,12 +184,11 @@ func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 	data.QuarantineName = entry.Quarantine
 	data.Turn = TurnLock(d, entry.Table)
 	data.Measured, data.ReuseQuarantine = true, entry.QuarantineExists
-	values := make([]Term, len(r.Source.Columns))
+	var values []string
 	for i, column := range r.Source.Columns {
-		values[i] = Term{fmt.Sprintf("column_%d", i), column.SQL}
 		if !column.Generated {
-			data.Columns = append(data.Columns,
-				scriptColumn{d.Quote(column.Name), d.Quote(cmp.Or(column.StoredAs, column.Name)), values[i].Name, column.Type})
+			values = append(values, fmt.Sprintf("%s AS c%d", column.SQL, i))
+			data.Columns = append(data.Columns, scriptColumn{d.Quote(column.Name), d.Quote(cmp.Or(column.StoredAs, column.Name)), column.Type})
 		}
 	}
 	if r.Source.RowStore {
@@ -192,9 +204,9 @@ func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 	}
 	data.Referenced = data.Ranking
 	data.Referenced.Carry = r.Source.referencedValues()
-	// With no row id, rows are told apart by all their values, and must be taken along to be written back.
+	// With no row id, rows are told apart by their values, and must be taken along to be written back.
 	if r.Source.RowID == "" {
-		data.Ranking.Carry = append([]Term{{"row_id", r.Source.WholeRow()}}, values...)
+		data.Ranking.Carry = []Term{{"likeness", r.Source.Likeness()}, {"whole_row", "STRUCT(" + strings.Join(values, ", ") + ")"}}
 	}
 	return data
 }
@@ -218,9 +230,9 @@ func Purge(dialect Dialect, entry Entry) Script {
 	return newScript(dialect, "purge", data)
 }
 
-// Orphans counts the quarantined rows whose key is no longer in the table.
-func (r Repair) Orphans(quarantine Name) string {
-	return Render(r.Source.Dialect, "orphans", r.tableData(dedupe.ActionUndo, Entry{Quarantine: quarantine}))
+// QuarantineState gives the quarantine's count and checksum, its rows whose key the table no longer has, and Unmatched.
+func (r Repair) QuarantineState(quarantine Name) string {
+	return Render(r.Source.Dialect, "quarantine_state", r.tableData(dedupe.ActionUndo, Entry{Quarantine: quarantine}))
 }
 
 // Unmatched counts the quarantined payloads that no row of the table has.

@@ -15,6 +15,8 @@ type Script struct {
 	// Quarantine is the table that the script fills or empties, and Ranked a query for the most that a step can read of
 	// that or of the script's scratch tables. They let an engine price steps whose tables do not exist yet.
 	Quarantine, Ranked string
+	// Rows is how many rows it moves.
+	Rows int64
 	// Announce, if set, must succeed before the script is sent as a job that could outlive this process.
 	Announce func(dedupe.Job) error
 	dialect  Dialect
@@ -35,7 +37,7 @@ type Step struct {
 }
 
 func newScript(dialect Dialect, name string, data scriptData) Script {
-	script := Script{dialect: dialect, Quarantine: data.Quarantine.From, Ranked: Render(dialect, "ranked_rows", data.Ranking)}
+	script := Script{dialect: dialect, Rows: data.Rows, Quarantine: data.Quarantine.From, Ranked: Render(dialect, "ranked_rows", data.Ranking)}
 	for _, text := range strings.Split(Render(dialect, name, data), stepMark)[1:] {
 		head, body, _ := strings.Cut(text, "\n")
 		kind, title, _ := strings.Cut(head, " ")

@@ -331,5 +331,14 @@ func (s *Source) Slices() []*Source {
 	return sources
 }
 
-// WholeRow is the identity of every column.
-func (s *Source) WholeRow() string { return s.identity(s.Columns) }
+// Likeness is the identity of all that can tell a copy from its original, or put a row in another partition.
+func (s *Source) Likeness() string {
+	columns := slices.Concat(s.key, s.delivery)
+	if s.Rule.TimeColumn != "" {
+		columns = append(columns, s.Column(s.Rule.TimeColumn))
+	}
+	if s.HasPartitions() {
+		columns = append(columns, s.Column(s.Partitioning.Column))
+	}
+	return s.identity(columns)
+}

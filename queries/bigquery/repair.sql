@@ -27,35 +27,86 @@ OPTIONS(description = 'Rows that unreplay removed, kept so that it can undo the 
 {{- end}}
 
 {{/*
-With no row id, a DELETE cannot pick one of two identical rows. So every row that equals a removed one in all
-its values and its partition is deleted, and the one that stays, if any, is written back. No other row is touched.
-*/}}
-{{define "move_to_quarantine" -}}
-{{step "Rank each key's rows, and set aside those to remove with any that are identical to them"}}
-CREATE TEMP TABLE unreplay_ranked AS
-{{template "removal" .Ranking}}
-SELECT row_id, is_removed{{range .Columns}}, {{.Alias}}{{end}}
-FROM (SELECT d.*, MAX(is_removed) OVER (PARTITION BY row_id) AS is_touched FROM decided AS d) AS marked
-WHERE is_touched = 1
+Each statement is billed for the columns that it reads, however often it reads them. So one statement does all that needs
+the table before the change, and one all that needs it after. Each part of them still reads the table for itself.
 
+With no row id, a DELETE cannot pick one of two identical rows. So it takes every row that has the key, the time, the
+delivery values and the partition of a removed one, which spares it the payloads, and those that stay are written back.
+Each column of unreplay_ranked is NULL, which costs nothing to read, in the rows that the step that reads it does not need.
+*/}}
+{{define "measure_before" -}}
+{{if .Undoing}}{{template "only_measure_before" .}}{{else -}}
+{{step "Measure the rows before, rank each key's rows, and set aside those that the DELETE will take"}}
+CREATE TEMP TABLE unreplay_ranked AS
+SELECT IF(is_removed = 1, MD5(likeness), NULL) AS likeness_hash,
+  IF(is_removed = 1, whole_row, NULL) AS removed, IF(is_removed = 0, whole_row, NULL) AS kept, NULL AS measures
+FROM (
+{{template "removal" .Ranking}}
+SELECT likeness, whole_row, is_removed, MAX(is_removed) OVER (PARTITION BY likeness) AS is_taken FROM decided
+) AS marked
+WHERE is_taken = 1
+UNION ALL
+SELECT NULL, NULL, NULL, found FROM (
+SELECT m.*
+{{- if .Window}},
+{{template "repeats_within_days" .}} AS repeats_within_days
+{{- end}}
+{{- if .Ranking.OneRowPerKey}},
+{{template "conflicts_ordered" .}} AS conflicts_ordered
+{{- end}}
+FROM (
+{{template "measure" .Before}}
+) AS m
+) AS found
+{{step ""}}
+CREATE TEMP TABLE unreplay_before AS SELECT measures.* FROM unreplay_ranked WHERE measures IS NOT NULL
+{{- end}}
+{{- end}}
+
+{{define "move_to_quarantine" -}}
 {{step "Copy the rows to remove to the quarantine"}}
 INSERT INTO {{.Quarantine.From}} ({{template "stored_names" .}})
-SELECT {{template "aliases" .}} FROM unreplay_ranked WHERE is_removed = 1
+SELECT removed.* FROM unreplay_ranked WHERE removed IS NOT NULL
 
-{{step "Delete them, and the rows identical to them, from the table"}}
+{{check "planned_count"}}
+@@row_count = {{.Rows}}
+
+{{step "Delete them, and the rows that it cannot tell from them, from the table"}}
 DELETE FROM {{.Table.From}} AS t
 WHERE {{.Ranking.ReadFilter}}
-  AND {{.Table.WholeRow}} IN (SELECT row_id FROM unreplay_ranked)
+  AND MD5({{.Table.Likeness}}) IN (SELECT likeness_hash FROM unreplay_ranked WHERE likeness_hash IS NOT NULL)
 
 {{check "deleted_as_staged"}}
-@@row_count = (SELECT COUNT(*) FROM unreplay_ranked)
+@@row_count = (SELECT COUNT(*) - 1 FROM unreplay_ranked)
 
-{{step "Write back the identical rows that stay"}}
+{{step "Write back those that stay"}}
 INSERT INTO {{.Table.From}} ({{template "names" .}})
-SELECT {{template "aliases" .}} FROM unreplay_ranked WHERE is_removed = 0
+SELECT kept.* FROM unreplay_ranked WHERE kept IS NOT NULL
 {{step ""}}
 DROP TABLE unreplay_ranked
 {{- end}}
+
+{{define "measure_after" -}}
+{{if .Undoing}}{{template "only_measure_after" .}}{{else -}}
+{{step "Measure the rows after"}}
+CREATE TEMP TABLE unreplay_after AS
+SELECT m.*, quarantined,
+{{template "is_planned" .}} AS planned_rows,
+{{template "no_copy_left" .}} AS no_copy_left
+FROM (
+{{template "measure" .After}}
+) AS m CROSS JOIN (
+{{template "measure" .Quarantine}}
+) AS quarantined
+{{step ""}}
+CREATE TEMP TABLE unreplay_removed AS SELECT quarantined.* FROM unreplay_after
+{{- end}}
+{{- end}}
+
+{{define "found_repeats_within_days"}}(SELECT repeats_within_days FROM unreplay_before){{end}}
+{{define "found_conflicts_ordered"}}(SELECT conflicts_ordered FROM unreplay_before){{end}}
+{{define "found_planned_rows"}}(SELECT planned_rows FROM unreplay_after){{end}}
+{{define "found_no_copy_left"}}(SELECT no_copy_left FROM unreplay_after){{end}}
 
 {{/*
 The rows go in the transaction, so that the log is true even if the DROP never runs. Inserts never conflict,
@@ -70,5 +121,3 @@ ASSERT (NOT EXISTS (SELECT 1 FROM {{.Quarantine.From}})) AS 'the quarantine was 
 {{setup ""}}
 DROP TABLE {{.Quarantine.From}}
 {{- end}}
-
-{{define "aliases"}}{{range $i, $c := .Columns}}{{if $i}}, {{end}}{{$c.Alias}}{{end}}{{end}}

@@ -98,7 +98,7 @@ SELECT COUNT(*) AS row_count, COALESCE(SUM({{.Digest}}), 0) AS checksum FROM {{.
 SELECT COUNT(*) FROM (SELECT {{.Quarantine.KeyID}} AS key_id FROM {{.Quarantine.From}} AS t) AS q
   LEFT JOIN (
     SELECT DISTINCT {{.Table.KeyID}} AS key_id FROM {{.Table.From}} AS t
-    WHERE {{.Table.All}} AND {{.Table.KeyHash}} IN (SELECT {{.Quarantine.KeyHash}} FROM {{.Quarantine.From}} AS t)
+    WHERE {{.Keys.ReadFilter}} AND {{.Table.KeyHash}} IN (SELECT {{.Quarantine.KeyHash}} FROM {{.Quarantine.From}} AS t)
   ) AS present ON present.key_id = q.key_id
   WHERE present.key_id IS NULL
 {{- end}}
@@ -112,6 +112,14 @@ SELECT COUNT(*) FROM (
     WHERE {{.Originals.ReadFilter}} AND {{.Originals.KeyHash}} IN (SELECT {{.Quarantine.KeyHash}} FROM {{.Quarantine.From}} AS t)
   ) AS present ON present.payload_digest = q.payload_digest
   WHERE present.payload_digest IS NULL
+{{- end}}
+
+{{/* It is one statement so that an engine that bills by the column bills once. */}}
+{{define "quarantine_state" -}}
+SELECT held.row_count, held.checksum,
+  ({{template "orphans" .}}) AS orphans,
+  ({{template "unmatched" .}}) AS unmatched
+FROM ({{template "checksum" .Quarantine}}) AS held
 {{- end}}
 
 {{/* What has been done under a plan, oldest first. */}}

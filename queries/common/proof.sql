@@ -83,6 +83,20 @@ NOT EXISTS (
 {{end}}
 {{- end}}
 
+{{define "only_measure_before" -}}
+{{step "Measure the rows before"}}
+CREATE TEMP TABLE unreplay_before AS
+{{template "measure" .Before}}
+{{- end}}
+
+{{define "only_measure_after" -}}
+{{step "Measure the rows after"}}
+CREATE TEMP TABLE unreplay_after AS
+{{template "measure" .After}}
+
+{{template "measure_removed" .}}
+{{- end}}
+
 {{define "measure_removed" -}}
 {{step "Measure the removed rows"}}
 CREATE TEMP TABLE unreplay_removed AS
@@ -100,11 +114,19 @@ CREATE TEMP TABLE unreplay_removed AS
 {{define "prove_repair" -}}
 {{template "measure_after" .}}
 
+{{template "proofs" .}}
+{{- end}}
+
+{{define "no_copy_left" -}}
+{{if .Survivors.Sign}}{{template "no_copy_in_stream" .Survivors}}{{else}}{{template "no_copy" .Survivors}}{{end}}
+{{- end}}
+
+{{define "proofs" -}}
 {{check "removed_as_planned"}}
 (SELECT b.rows_in_range - a.rows_in_range = {{.Rows}} AND q.row_count = {{.Rows}} {{template "measures"}})
 
 {{check "no_copy_left"}}
-{{if .Survivors.Sign}}{{template "no_copy_in_stream" .Survivors}}{{else}}{{template "no_copy" .Survivors}}{{end}}
+{{template "found_no_copy_left" .}}
 
 {{check "keys_unchanged"}}
 (SELECT a.key_count = b.key_count AND a.key_sum = b.key_sum {{template "measures"}})

@@ -86,5 +86,5 @@ SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_
 {{- end}}
 
 {{define "ranked_rows" -}}
-SELECT {{range $i, $column := .Columns}}{{$column.SQL}} AS column_{{$i}}, {{end}}1 AS one FROM {{.From}} AS t WHERE {{.ReadFilter}}
+SELECT {{range $i, $column := .Columns}}{{$column.SQL}} AS c{{$i}}, {{end}}1 AS one FROM {{.From}} AS t WHERE {{.ReadFilter}}
 {{- end}}

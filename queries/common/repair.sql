@@ -13,15 +13,11 @@ NOT EXISTS (SELECT 1 FROM {{.Quarantine.From}})
 
 {{template "check_log" .}}
 {{template "check_range" .}}
+{{template "measure_before" .}}
 {{- if .Window}}
 {{check "repeats_within_days"}}
-NOT EXISTS (
-  SELECT 1 FROM (
-  {{template "repeats" .Table}}
-  ) AS repeats
-  WHERE NOT ({{.Window}}))
+{{template "found_repeats_within_days" .}}
 {{end}}
-{{template "measure_before" .}}
 {{template "check_order" .}}
 {{if .Table.References}}
 {{check "rows_unreferenced"}}
@@ -29,10 +25,12 @@ NOT EXISTS ({{template "referenced" .Referenced}})
 {{end}}
 {{template "move_to_quarantine" .}}
 
-{{check "planned_rows"}}
-{{template "is_planned" .}}
+{{template "measure_after" .}}
 
-{{template "prove_repair" .}}
+{{check "planned_rows"}}
+{{template "found_planned_rows" .}}
+
+{{template "proofs" .}}
 
 {{template "write_log" .}}
 {{template "check_recorded" .}}
@@ -117,9 +115,21 @@ DELETE FROM {{.Quarantine.From}} WHERE TRUE
 {{define "check_order" -}}
 {{if .Ranking.OneRowPerKey}}
 {{check "conflicts_ordered"}}
+{{template "found_conflicts_ordered" .}}
+{{end}}
+{{- end}}
+
+{{define "conflicts_ordered" -}}
 (WITH {{template "ranked" .Ordering}}
 SELECT COUNT(*) {{template "unordered" .Ordering}}) = 0
-{{end}}
+{{- end}}
+
+{{define "repeats_within_days" -}}
+NOT EXISTS (
+  SELECT 1 FROM (
+  {{template "repeats" .Table}}
+  ) AS repeats
+  WHERE NOT ({{.Window}}))
 {{- end}}
 
 {{define "write_log" -}}

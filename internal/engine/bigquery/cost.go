@@ -62,39 +62,51 @@ func (t *table) Estimate(ctx context.Context, sql string) (int64, error) {
 var (
 	temporaryTable = regexp.MustCompile(`^CREATE TEMP TABLE \w+ AS\s`)
 	smallTables    = regexp.MustCompile("FROM unreplay_(before|after|removed)|`" + sqlgen.LogTable + "`")
+	scratchTable   = regexp.MustCompile(`\bunreplay_(before|after|removed|ranked|log)\b`)
+	// stagedMatch is the end of the DELETE, which leaves a query that can be dry-run when it is cut off.
+	stagedMatch = regexp.MustCompile(`IN \(SELECT likeness_hash FROM unreplay_ranked [^()]*\)$`)
 )
 
+// bytesStaged is the most that is read of a removed row beyond the table's columns: a hash, and its load time twice.
+const bytesStaged = 18 + 2*8
+
 // EstimateScript implements engine.Metered. A script's own dry run stops at its first DDL, so each statement
-// is dry-run alone. One that needs a table that does not exist yet is priced as reading all the ranked rows.
+// is dry-run alone. One that needs a table that does not exist yet is priced by queries that read as much.
 func (t *table) EstimateScript(ctx context.Context, script sqlgen.Script) (int64, error) {
-	total := int64(leastBilled) // For reading the log afterwards.
+	total := leastBilled + script.Rows*bytesStaged // The minimum is for reading the log afterwards.
 	estimates := map[string]int64{}
+	var staging string
 	for _, step := range script.Steps {
 		sql := temporaryTable.ReplaceAllString(step.SQL, "")
 		if step.Check != nil {
 			sql = "SELECT " + step.Condition
 		}
+		var queries []string
 		switch {
 		case strings.HasPrefix(sql, "CREATE ") || strings.HasPrefix(sql, "DROP "):
 			continue
-		case step.Setup || smallTables.MatchString(sql) || script.Ranked == "":
-			total += int64(max(1, strings.Count(sql, "unreplay_"))) * leastBilled
-			continue
-		case strings.Contains(sql, "FROM unreplay_ranked") || (strings.Contains(sql, script.Quarantine) && script.CreatesTables()):
-			sql = script.Ranked
-			total += leastBilled
+		case strings.HasPrefix(step.SQL, "CREATE TEMP TABLE unreplay_ranked "):
+			staging, queries = sql, []string{sql}
+		case staging != "" && strings.HasPrefix(step.SQL, "CREATE TEMP TABLE unreplay_after "):
+			queries = []string{staging} // The table and the quarantine now hold what the table did.
+		case stagedMatch.MatchString(sql):
+			// A DELETE pays for what it reads and for the partitions that it changes. The INSERTs around it share the ranked rows.
+			read := "SELECT 1" + strings.TrimPrefix(stagedMatch.ReplaceAllString(sql, "IS NULL"), "DELETE")
+			queries = []string{read, script.Ranked, script.Ranked}
+		case step.Setup || smallTables.MatchString(sql) || script.Ranked == "" || staging != "":
+		case !script.CreatesTables() || !strings.Contains(sql, script.Quarantine):
+			queries = []string{sql}
 		}
-		if _, known := estimates[sql]; !known {
-			estimate, err := t.Estimate(ctx, sql)
-			if err != nil {
-				return 0, err
+		total += int64(max(1, len(scratchTable.FindAllString(sql, -1)))) * leastBilled
+		for _, query := range queries {
+			if _, known := estimates[query]; !known {
+				estimate, err := t.Estimate(ctx, query)
+				if err != nil {
+					return 0, err
+				}
+				estimates[query] = estimate
 			}
-			estimates[sql] = estimate
-		}
-		// A DELETE is billed for what it reads, and again for the partitions that it changes.
-		total += estimates[sql]
-		if sql == script.Ranked && strings.HasPrefix(step.SQL, "DELETE ") {
-			total += estimates[sql]
+			total += estimates[query]
 		}
 	}
 	return total, nil

@@ -243,19 +243,39 @@ func (m measurer) bytesRewritten(ctx context.Context, ns nodes, scans []Scan) (i
 
 // describeTemporary notes the columns of a new temporary table, which is billed like any other each time it is read.
 func (e *execution) describeTemporary(ctx context.Context, tableName string) error {
-	rows, err := e.conn.QueryContext(ctx, "SELECT * FROM "+duckdb.Quote(tableName)+" LIMIT 0")
+	fields, err := e.fieldsOf(ctx, "SELECT * FROM "+duckdb.Quote(tableName))
+	e.temporary[tableName] = &bq.Table{Schema: &bq.TableSchema{Fields: fields}}
+	return err
+}
+
+// fieldsOf describes a query's columns, as far as their sizes go.
+func (e *execution) fieldsOf(ctx context.Context, query string) (fields []*bq.TableFieldSchema, err error) {
+	rows, err := e.conn.QueryContext(ctx, "SELECT column_name, column_type FROM (DESCRIBE "+query+")")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer rows.Close()
-	columns, err := rows.ColumnTypes()
-	table := &bq.Table{Schema: &bq.TableSchema{}}
-	for _, column := range columns {
-		typeName, _, _ := strings.Cut(column.DatabaseTypeName(), "(")
-		kind := map[string]string{"BIGINT": "INTEGER", "HUGEINT": "INTEGER", "DOUBLE": "FLOAT", "TIMESTAMPTZ": "TIMESTAMP",
-			"DECIMAL": "BIGNUMERIC", "BLOB": "BYTES"}[typeName]
-		table.Schema.Fields = append(table.Schema.Fields, &bq.TableFieldSchema{Name: column.Name(), Type: cmp.Or(kind, typeName)})
+	for rows.Next() {
+		field := &bq.TableFieldSchema{}
+		if err := rows.Scan(&field.Name, &field.Type); err != nil {
+			return nil, err
+		}
+		fields = append(fields, field)
 	}
-	e.temporary[tableName] = table
-	return cmp.Or(err, rows.Err())
+	for _, field := range fields {
+		value := duckdb.Quote(field.Name)
+		if strings.HasSuffix(field.Type, "[]") {
+			field.Mode, value = "REPEATED", value+"[1]"
+		}
+		head := field.Type[:strings.IndexAny(field.Type+" ", " ([")]
+		field.Type = cmp.Or(map[string]string{
+			"BIGINT": "INTEGER", "HUGEINT": "INTEGER", "DOUBLE": "FLOAT", "DECIMAL": "BIGNUMERIC", "BLOB": "BYTES",
+		}[head], head)
+		if head == "STRUCT" {
+			if field.Fields, err = e.fieldsOf(ctx, fmt.Sprintf("SELECT unnest(%s) FROM (%s)", value, query)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return fields, rows.Err()
 }

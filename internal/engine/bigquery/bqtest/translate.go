@@ -19,6 +19,7 @@ var functions = map[string]string{
 	"FARM_FINGERPRINT/1": "CAST(CAST(md5_number_lower(%s) AS HUGEINT) - 9223372036854775808 AS BIGINT)",
 	"JSON_QUERY/2":       "CAST(json_extract(%s, %s) AS VARCHAR)",
 	"JSON_VALUE/2":       "IF(json_type(%[1]s, %[2]s) IN ('OBJECT', 'ARRAY'), NULL, json_extract_string(%[1]s, %[2]s))",
+	"MD5/1":              "unhex(md5(%s))",
 	"PARSE_JSON/2":       "CASE WHEN json_valid(%[1]s) THEN json(%[1]s) END",
 	"PARSE_TIMESTAMP/3":  "timezone(%[3]s, try_strptime(%[2]s, replace(%[1]s, '%%E*S', '%%S')))",
 	"REGEXP_CONTAINS/2":  "regexp_matches(%s, %s)",
