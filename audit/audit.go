@@ -56,6 +56,8 @@ type Input struct {
 	// HistoryFlags, CleanedFile and PlanFile complete the suggested plan command. CleanedFile is empty for a database.
 	HistoryFlags          []string
 	CleanedFile, PlanFile string
+	// PlanRange, unless it is whole, takes the place of Range in that command.
+	PlanRange Range
 	// Flags are added to every suggested command.
 	Flags []string
 }

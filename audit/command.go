@@ -94,6 +94,10 @@ func (t Table) auditCommand(in Input, options Options) []string {
 // planCommand plans the removal of the copies.
 func (t Table) planCommand(in Input) []string {
 	extra := slices.Clone(in.HistoryFlags)
+	if !in.PlanRange.IsWhole() {
+		t.RequestedRange = in.PlanRange
+		t.flags = slices.DeleteFunc(slices.Clone(t.flags), func(flag string) bool { return flag == "--all" })
+	}
 	if in.CleanedFile != "" {
 		extra = append(extra, "--cleaned-file", filepath.Clean(in.CleanedFile))
 	}

@@ -76,6 +76,8 @@ type Removal struct {
 	RepeatsUndated bool          `json:"repeats_undated"`
 	// RepeatPartitions does the same, as runs of partition numbers, where partitions do not follow the days.
 	RepeatPartitions [][2]int `json:"repeat_partitions,omitempty"`
+	// Landings, if set, are the partitions by load time that had any row of the range, and those that were still to come.
+	Landings [][2]int `json:"landings,omitempty"`
 }
 
 // DayRemoval is the rows that one day loses.

@@ -80,6 +80,10 @@ func (b *binder) chooseTimeFormat(ctx context.Context) error {
 	case b.isPlanned && given != "":
 		return nil
 	}
+	if format, found := b.formatOfSample(ctx, column, given); found {
+		b.rule.TimeFormat = format
+		return nil
+	}
 	best, err := b.readColumn(ctx, column, given, parse.FormatISO)
 	// The order of day and month may have been given for the arrival column or a history.
 	if err == nil && best.readsNone() && b.dateOrder != "" {
@@ -94,6 +98,20 @@ func (b *binder) chooseTimeFormat(ctx context.Context) error {
 	}
 	b.rule.TimeFormat = best.format
 	return nil
+}
+
+// formatOfSample returns the one format that reads all of a free sample. Any doubt is left to the whole column to settle.
+func (b *binder) formatOfSample(ctx context.Context, column sqlgen.Column, given string) (string, bool) {
+	sampler, ok := b.reader.(engine.Sampler)
+	if !ok {
+		return "", false
+	}
+	onSample := *b
+	if onSample.table, ok = sampler.Sample(ctx, column); !ok {
+		return "", false
+	}
+	best, err := onSample.readColumn(ctx, column, given, parse.FormatISO)
+	return best.format, err == nil && best.values > 0 && best.readsAll()
 }
 
 // chooseArrivalFormat insists on every value, as an unread one would change which row is kept.
@@ -113,7 +131,8 @@ func (b *binder) chooseArrivalFormat(ctx context.Context) error {
 	case column.Name == rule.TimeColumn:
 		rule.ArrivalFormat = rule.TimeFormat
 	}
-	if rule.ArrivalFormat != "" && b.removesNothing {
+	// An apply is held to the plan's checksum, so where a pass is billed, it need not look for values that have come since.
+	if rule.ArrivalFormat != "" && (b.removesNothing || (b.isPlanned && isBilled(b.reader))) {
 		return nil
 	}
 	// The time column's format is tried before any other, as it tells the day from the month.

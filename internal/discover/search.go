@@ -124,6 +124,9 @@ func (s *search) audit(ctx context.Context, t *trial) (err error) {
 		t.time = ""
 		return s.audit(ctx, t)
 	}
+	if err == nil {
+		audited.NarrowPlan(s.reader, request.Options)
+	}
 	t.audited = &audited
 	return err
 }

@@ -56,6 +56,12 @@ type Previewer interface {
 	Preview(ctx context.Context, limit int) (names []string, rows []Row, err error)
 }
 
+// Sampler is a Reader that can give some of a column's values for nothing, where a query would be billed for them all.
+type Sampler interface {
+	// Sample returns a table of values from all over this one, under the column's name, or false if it cannot.
+	Sample(ctx context.Context, column sqlgen.Column) (sqlgen.Table, bool)
+}
+
 // Tracker is a Reader that knows when its rows were written.
 type Tracker interface {
 	// CheckTracked says why it does not know that of this table, as of a view.

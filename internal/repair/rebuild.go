@@ -15,10 +15,23 @@ import (
 func emptyRemoval(repeats sqlgen.Window) dedupe.Removal {
 	planned := dedupe.Removal{Checksum: "0", Days: []dedupe.DayRemoval{}, RepeatDays: repeats.Days.Ranges()}
 	planned.RepeatsUndated = repeats.Days.Contains(sqlgen.Undated)
-	for _, span := range repeats.Partitions {
-		planned.RepeatPartitions = append(planned.RepeatPartitions, [2]int{int(span.From), int(span.To)})
-	}
+	planned.RepeatPartitions = runsOf(repeats.Partitions)
 	return planned
+}
+
+// runsOf spells partitions as a plan stores them, and partitionsOf reads them back.
+func runsOf(partitions sqlgen.Days) (runs [][2]int) {
+	for _, span := range partitions {
+		runs = append(runs, [2]int{int(span.From), int(span.To)})
+	}
+	return runs
+}
+
+func partitionsOf(runs [][2]int) (partitions sqlgen.Days) {
+	for _, run := range runs {
+		partitions = append(partitions, sqlgen.Span{From: audit.Date(run[0]), To: audit.Date(run[1])})
+	}
+	return partitions
 }
 
 // repeatsOf reads back what emptyRemoval records.
@@ -27,9 +40,7 @@ func repeatsOf(plan *dedupe.Plan) sqlgen.Window {
 	if plan.Removal.RepeatsUndated {
 		repeats.Days = sqlgen.NewDays(append(repeats.Days, sqlgen.UndatedDays()...)...)
 	}
-	for _, run := range plan.Removal.RepeatPartitions {
-		repeats.Partitions = append(repeats.Partitions, sqlgen.Span{From: audit.Date(run[0]), To: audit.Date(run[1])})
-	}
+	repeats.Partitions = partitionsOf(plan.Removal.RepeatPartitions)
 	return repeats
 }
 
@@ -48,6 +59,7 @@ func rebuild(plan *dedupe.Plan, source *sqlgen.Source) sqlgen.Repair {
 	return sqlgen.Repair{
 		Source: source, Conflicts: plan.Conflicts, Range: sqlgen.DaysOf(plan.Range), Repeats: repeatsOf(plan),
 		Rows: plan.Removal.Rows, Checksum: plan.Removal.Checksum, Losers: plan.Removal.Rows - plan.Removal.Copies, DayRows: dayRows,
+		Landings: partitionsOf(plan.Removal.Landings),
 	}
 }
 

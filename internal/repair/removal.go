@@ -40,6 +40,17 @@ type removalDay struct {
 
 // chooseRows audits the source, and fills in the plan's rule, audit and removal.
 func chooseRows(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, request Request) (*sqlgen.Source, error) {
+	var thrifty thriftyTable
+	var skipsBaseline bool
+	if billed, ok := reader.(billedTable); ok {
+		thrifty = thriftyTable{billedTable: billed, today: audit.DateOf(plan.CreatedAt)}
+		thrifty.removal = func(source *sqlgen.Source, scope sqlgen.Scope) string {
+			review := reviewOf(&dedupe.Plan{Rule: source.Rule, Conflicts: plan.Conflicts}, source.Table, request.Pairs)
+			return source.Removal(scope, plan.Conflicts, review)
+		}
+		reader = &thrifty
+		request.Audit, skipsBaseline = withoutBaseline(request.Audit)
+	}
 	audited, err := collect.Audit(ctx, reader, request.Audit)
 	if errors.Is(err, collect.ErrUnordered) {
 		err = fault.As(fault.Refused, err)
@@ -53,6 +64,10 @@ func chooseRows(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, re
 	plan.Rule = source.Rule
 	plan.Rule.MeasureColumns, plan.Rule.ByColumn = nil, "" // They have no say in what is removed.
 	plan.Removal = emptyRemoval(audited.Repeats)
+	plan.Removal.Landings = runsOf(thrifty.landings)
+	if skipsBaseline {
+		explainNoBaseline(&plan.Audit)
+	}
 
 	diff := plan.Audit.LooksLike.DiffColumn
 	if diff != "" && !request.Plain && (plan.Audit.Totals.Copies > 0 || plan.Conflicts != dedupe.KeepAll) {

@@ -56,7 +56,7 @@ func (t tableRun) apply(ctx context.Context) (string, bool, error) {
 	if err != nil {
 		return message, true, err
 	}
-	repair.Repeats = counts[0].Repeats
+	repair.Repeats, repair.Landings = counts[0].Repeats, nil
 	return message, true, t.run(ctx, repair.Apply(entry))
 }
 

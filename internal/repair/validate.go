@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/sqlgen"
@@ -24,7 +25,11 @@ func (r Repairer) validateTable(ctx context.Context, file PlanFile) (dedupe.Outc
 	last := log.lastChange()
 	outcome := file.outcome(dedupe.ActionValidate, log.state(), "")
 	outcome.Message = fmt.Sprintf("The repair holds. It was applied %s, and no copy is left in %s.", when(last.Receipt), file.Range)
-	source, err := recount(ctx, db, file.Plan, &outcome)
+	var reader engine.Reader = db
+	if billed, ok := db.(billedTable); ok && len(file.Removal.Landings) > 0 {
+		reader = &thriftyTable{billedTable: billed, today: audit.DateOf(file.CreatedAt)}
+	}
+	source, err := recount(ctx, reader, file.Plan, &outcome)
 	if err != nil {
 		return outcome, err
 	}

@@ -76,7 +76,11 @@ func (j *Job) openAndAudit(ctx context.Context, request collect.Request) (collec
 		return collect.Audited{}, err
 	}
 	defer reader.Close()
-	return collect.Audit(ctx, reader, request)
+	audited, err := collect.Audit(ctx, reader, request)
+	if err == nil {
+		audited.NarrowPlan(reader, request.Options)
+	}
+	return audited, err
 }
 
 // failedTable is the entry of a table that could not be audited. Analyze gives it empty lists where JSON would have null.

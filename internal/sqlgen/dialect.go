@@ -124,6 +124,8 @@ type Table struct {
 	Partitioning *Partitioning
 	// Owner is the id of the plan that a quarantine was made for, where the engine can mark that.
 	Owner string
+	// OnClassify, if set, is told of each query that Source.Classify spells, so that another can share its bill.
+	OnClassify func(source *Source, scope Scope, sql string)
 }
 
 // Partitioning says how a table is divided. Partitions are numbered in the way of days, so that Days can

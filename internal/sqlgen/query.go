@@ -115,13 +115,17 @@ func (s *Source) Classify(scope Scope, how Classification) string {
 		carry = append(carry, Term{"arrived", arrival.Moment})
 		clocks = append(clocks, Term{"arrivals", arrival.Micros("arrived")})
 	}
-	return Render(s.Dialect, "classify", struct {
+	sql := Render(s.Dialect, "classify", struct {
 		selection
 		Clocks     []Term
 		HotKeyRows int
 		CopiesOnly bool
 	}{selection{Source: s, scope: scope, Carry: carry, Samples: how.Samples, EveryKey: how.EveryKey || s.Sign() != ""},
 		clocks, convention.HotKeyRows, how.CopiesOnly})
+	if s.OnClassify != nil {
+		s.OnClassify(s, scope, sql)
+	}
+	return sql
 }
 
 // Differences gives a count, and then the conflicting keys that differ in each of Parts.

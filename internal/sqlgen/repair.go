@@ -62,6 +62,8 @@ type Repair struct {
 	Losers int64
 	// DayRows is what the days held when the plan was made. It only bears on speed.
 	DayRows map[audit.Date]int64
+	// Landings, if set, are the partitions in which the range's rows are expected. The script checks that.
+	Landings Days
 	// SeekKeysEverywhere looks for the quarantine's keys in every partition, and not only where the rows that stayed were.
 	SeekKeysEverywhere bool
 }
@@ -91,7 +93,10 @@ type scriptData struct {
 	// MostlyRepeated is Ranking with every key, if most of them repeat and nothing but a row id orders a payload's rows.
 	MostlyRepeated *selection
 	// Window, if set, is true of a repeated key whose rows are all on the days that are ranked.
-	Window       string
+	Window string
+	// Landed is Table in the partitions where its rows are expected, and HasLanded, if set, is true of a row that is in one.
+	Landed       selection
+	HasLanded    string
 	Rows, Losers int64
 	Checksum     string
 
@@ -165,6 +170,11 @@ func (r Repair) data(window Window, after, removed *Source) scriptData {
 		conditions = append(conditions, window.Partitions.holdsRepeat("first_partition", "last_partition"))
 	}
 	data.Window = strings.Join(conditions, " AND ")
+	data.Landed = data.Table
+	if len(r.Landings) > 0 && s.HasPartitions() {
+		data.Landed.Source = s.InPartitions(r.Landings)
+		data.HasLanded = r.Landings.holds(s.Partition(), s.Partition())
+	}
 	return data
 }
 

@@ -132,3 +132,17 @@ FROM {{.Log}} AS t WHERE t.plan_id = {{.PlanID}} ORDER BY t.step, t.done_at
 SELECT t.quarantine_schema, t.quarantine_table FROM {{.}} AS t
 WHERE t.action = 'apply' AND t.step = (SELECT MAX(later.step) FROM {{.}} AS later WHERE later.plan_id = t.plan_id)
 {{- end}}
+
+{{define "share" -}}
+SELECT 0 AS query_number, first_query.*{{.Nulls}} FROM (
+{{.First}}
+) AS first_query
+UNION ALL
+SELECT 1{{.Nulls}}, second_query.* FROM (
+{{.Second}}
+) AS second_query
+{{- end}}
+
+{{define "landings" -}}
+SELECT DISTINCT {{.Partition}} AS partition_number FROM {{.From}} AS t WHERE {{.ReadFilter}}
+{{- end}}

@@ -125,9 +125,12 @@ SELECT COUNT(*) {{template "unordered" .Ordering}}) = 0
 {{- end}}
 
 {{define "repeats_within_days" -}}
+{{with .HasLanded -}}
+NOT EXISTS (SELECT 1 FROM {{$.Table.From}} AS t WHERE {{$.Table.ReadFilter}} AND NOT ({{.}})) AND
+{{end -}}
 NOT EXISTS (
   SELECT 1 FROM (
-  {{template "repeats" .Table}}
+  {{template "repeats" .Landed}}
   ) AS repeats
   WHERE NOT ({{.Window}}))
 {{- end}}

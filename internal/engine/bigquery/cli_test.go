@@ -21,16 +21,16 @@ const (
 
 // user runs the program against a stand-in of its own.
 type user struct {
-	*testing.T
+	testing.TB
 	*bqtest.Server
 	plan string
 	// seen is how many jobs newJobs has returned.
 	seen int
 }
 
-func newUser(t *testing.T) *user {
+func newUser(t testing.TB) *user {
 	t.Helper()
-	return &user{T: t, Server: bqtest.NewServer(t), plan: filepath.Join(t.TempDir(), "plan.json")}
+	return &user{TB: t, Server: bqtest.NewServer(t), plan: filepath.Join(t.TempDir(), "plan.json")}
 }
 
 // withEverything starts with a table of 23 rows, of which one is a copy.

@@ -35,7 +35,7 @@ func (s *Server) listRows(r *http.Request) (*bq.TableDataList, error) {
 	if table == nil {
 		return nil, notFound("Table " + tableIn(r))
 	}
-	start, _ := strconv.Atoi(r.FormValue("pageToken"))
+	start, _ := strconv.Atoi(cmp.Or(r.FormValue("pageToken"), r.FormValue("startIndex")))
 	size, _ := strconv.Atoi(r.FormValue("maxResults"))
 	size = min(size, cmp.Or(s.PageSize, size))
 	query := fmt.Sprintf("SELECT CAST(json_object('rows', list(r)) AS VARCHAR) FROM (SELECT %s AS r FROM %s AS t LIMIT %d OFFSET %d)",

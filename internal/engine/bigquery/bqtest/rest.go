@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -104,7 +105,8 @@ func (s *Server) getTable(r *http.Request) (*bq.Table, error) {
 		return nil, notFound("Table " + tableIn(r))
 	}
 	table, rows := *stored, uint64(0)
-	err := s.db.QueryRowContext(r.Context(), "SELECT count(*) FROM "+duckdb.Quote(tableIn(r))+" WHERE "+buffered).Scan(&rows)
+	counts := fmt.Sprintf("SELECT count(*) FILTER (%s), count(*) FILTER (NOT %[1]s) FROM %s", buffered, duckdb.Quote(tableIn(r)))
+	err := s.db.QueryRowContext(r.Context(), counts).Scan(&rows, &table.NumRows)
 	if rows > 0 {
 		table.StreamingBuffer = &bq.Streamingbuffer{EstimatedRows: rows}
 	}

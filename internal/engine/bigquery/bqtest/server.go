@@ -120,6 +120,16 @@ func (s *Server) Run(sql string) {
 // Try is Run for a job that may fail.
 func (s *Server) Try(sql string) error { return s.execute(context.Background(), &Job{SQL: sql}) }
 
+// Price returns the bytes that a dry run gives for a statement.
+func (s *Server) Price(sql string) int64 {
+	s.t.Helper()
+	job := &Job{SQL: sql, DryRun: true}
+	if err := s.execute(context.Background(), job); err != nil {
+		s.t.Fatalf("%v in: %s", err, sql)
+	}
+	return job.Processed
+}
+
 // Direct runs DuckDB's own SQL on the stored rows, and returns the first value of the result. A table is
 // named "project.dataset.table", and has the hidden columns _buffered, _written and perhaps _PARTITIONTIME.
 func (s *Server) Direct(query string) (first string) {

@@ -64,6 +64,8 @@ func (e *execution) translate(ns nodes) string {
 			spelled, i = "", i+1 // The functions that follow it are translated to forms that give NULL.
 		case n.is("@@ROW_COUNT"):
 			spelled = fmt.Sprint(e.rowCount)
+		case n.is("UNNEST") && ns.at(i+2).is("AS"):
+			spelled, i = fmt.Sprintf("UNNEST(%s) AS items(%s)", e.translate(next.kids), ns[i+3].text), i+3
 		case n.kind == word && next.kind == text:
 			spelled = duckType(n.text)
 		case n.kind == word && next.kind == group:

@@ -1,0 +1,34 @@
+package collect
+
+import (
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+// NarrowPlan makes the audit of a billed table suggest a plan for no more days than it takes to find the same copies.
+func (a *Audited) NarrowPlan(reader engine.Reader, options audit.Options) {
+	var days []audit.Date
+	var copies int64
+	for _, day := range a.Table.Days {
+		if day.Copies > 0 {
+			days = append(days, day.Date)
+			copies += day.Copies
+		}
+	}
+	// No range holds the undated rows, and originals on other days may lie beyond the lookback of a narrower one.
+	if !isBilled(reader) || copies == 0 || copies < a.Table.Totals.Copies || a.Source.Rule.LookbackDays > 0 {
+		return
+	}
+	from, to := days[0], days[len(days)-1]
+	if a.Source.HasPartitions() && a.Source.Partitioning.ByLoadTime {
+		if landed := a.Repeats.Partitions.Dated(); len(landed) > 0 {
+			from = min(from, landed[0].From+sqlgen.EarlyDays)
+		}
+	}
+	if asked := a.Table.RequestedRange.From; asked != nil {
+		from = max(from, *asked)
+	}
+	a.Input.PlanRange = audit.Range{From: &from, To: &to}
+	a.Table = audit.Analyze(a.Input, options)
+}
