@@ -37,6 +37,8 @@ type Plan struct {
 	// Columns and Quarantine are set for a table. Apply and undo refuse if its columns have changed.
 	Columns    []Column `json:"columns,omitempty"`
 	Quarantine string   `json:"quarantine_table,omitempty"`
+	// QuarantineDays, unless 0, is how long after an apply the quarantine expires.
+	QuarantineDays int `json:"quarantine_days,omitempty"`
 	// TableID, where the engine has one, tells the table from one that replaces it.
 	TableID string `json:"table_id,omitempty"`
 	// Inputs and CleanedFile are set for files.

@@ -123,6 +123,7 @@ func TestRefuses(t *testing.T) {
 		"insert wrong type":   {`INSERT INTO $ingested (id) SELECT 1`, "cannot be inserted"},
 		"assert a number":     {`ASSERT 1 AS 'text'`, "BOOL"},
 		"create in a txn":     {`BEGIN TRANSACTION; CREATE TABLE $new (a INT64); COMMIT TRANSACTION`, "inside a transaction"},
+		"alter in a txn":      {`BEGIN TRANSACTION; ALTER TABLE $events SET OPTIONS(description = ''); COMMIT TRANSACTION`, "inside a transaction"},
 		"drop in a txn":       {`BEGIN TRANSACTION; DROP TABLE $events; COMMIT TRANSACTION`, "inside a transaction"},
 		"nested transaction":  {`BEGIN TRANSACTION; BEGIN TRANSACTION`, "nested"},
 		"commit alone":        {`COMMIT TRANSACTION`, "no transaction"},

@@ -57,6 +57,7 @@ var features = []gsql.LanguageFeature{
 
 // statements are the kinds whose effect on a script this package follows.
 var statements = []gsql.ResolvedNodeKind{
+	gsql.ResolvedNodeKindResolvedAlterTableStmt,
 	gsql.ResolvedNodeKindResolvedAssertStmt,
 	gsql.ResolvedNodeKindResolvedBeginStmt,
 	gsql.ResolvedNodeKindResolvedCommitStmt,

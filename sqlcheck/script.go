@@ -45,6 +45,8 @@ func (s *script) apply(statement gsql.ResolvedStatementNode) error {
 		return s.create(statement.ResolvedCreateTableStmtBase)
 	case *gsql.ResolvedCreateTableAsSelectStmt:
 		return s.create(statement.ResolvedCreateTableStmtBase)
+	case *gsql.ResolvedAlterTableStmt:
+		return s.allowDDL(path(must(statement.NamePath())))
 	case *gsql.ResolvedDropStmt:
 		return s.drop(statement)
 	case *gsql.ResolvedBeginStmt:
@@ -105,7 +107,7 @@ func (s *script) drop(statement *gsql.ResolvedDropStmt) error {
 
 func (s *script) allowDDL(name path) error {
 	if s.inTransaction && !name.temporary() {
-		return fmt.Errorf("permanent table %s cannot be created or dropped inside a transaction", name)
+		return fmt.Errorf("permanent table %s cannot be created, altered or dropped inside a transaction", name)
 	}
 	return nil
 }

@@ -106,7 +106,12 @@ type Billing interface {
 	Billed() int64
 	Cap() int64
 	SetCap(bytes int64)
+	// HiddenBills counts the jobs that Billed leaves out, as the service does not say what they cost.
+	HiddenBills() int64
 }
+
+// ErrBillHidden marks an estimate that the service will not give.
+var ErrBillHidden = errors.New("so its bytes are hidden and it cannot be priced")
 
 // ErrOverCap marks a statement that was not run, as it would cost more than is left of the run's cap.
 var ErrOverCap = errors.New("so it was not run")

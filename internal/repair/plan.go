@@ -29,6 +29,8 @@ type Request struct {
 	Conflicts dedupe.Conflicts
 	// Quarantine is optional, and for a table. CleanedFile is required for files.
 	Quarantine, CleanedFile string
+	// QuarantineDays, unless 0, makes the quarantine expire.
+	QuarantineDays int
 	// Plain says that the table is no change stream, however much it looks like one.
 	Plain bool
 	// Runnable asks for SQL that a person can run without this program. For a table it always is.

@@ -33,7 +33,8 @@ func newQuarantine(ctx context.Context, db engine.Database, plan *dedupe.Plan, l
 	}
 	// Where tables cannot be made inside a transaction, a failed apply leaves the quarantine, marked and empty.
 	isOurs := found.Owner == plan.ID || (log.ownsQuarantine() && log.lastChange().quarantine == name)
-	isReusable := isOurs && columnChange(plan.Columns, found) == ""
+	isAsGuarded := db.Table().Protection == "" || found.Protection == db.Table().Protection
+	isReusable := isOurs && isAsGuarded && columnChange(plan.Columns, found) == ""
 	if (exists && !isReusable) || sqlgen.IsReserved(name.Table) {
 		return sqlgen.Entry{}, fault.Refusedf("the name %s is taken; choose another for the quarantine with --quarantine-table", name)
 	}

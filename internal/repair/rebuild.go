@@ -59,7 +59,7 @@ func rebuild(plan *dedupe.Plan, source *sqlgen.Source) sqlgen.Repair {
 	return sqlgen.Repair{
 		Source: source, Conflicts: plan.Conflicts, Range: sqlgen.DaysOf(plan.Range), Repeats: repeatsOf(plan),
 		Rows: plan.Removal.Rows, Checksum: plan.Removal.Checksum, Losers: plan.Removal.Rows - plan.Removal.Copies, DayRows: dayRows,
-		Landings: partitionsOf(plan.Removal.Landings),
+		Landings: partitionsOf(plan.Removal.Landings), QuarantineDays: plan.QuarantineDays,
 	}
 }
 

@@ -30,7 +30,8 @@ func (r Repairer) runOnTable(ctx context.Context, action dedupe.Action, file Pla
 		return r.validateTable(ctx, file)
 	}
 	for {
-		outcome, err := r.changeTable(ctx, action, file)
+		// Each try reads the log first, so one that follows a commit changes nothing.
+		outcome, err := engine.Retry(ctx, func() (dedupe.Outcome, error) { return r.changeTable(ctx, action, file) })
 		if !errors.Is(err, errOvertaken) {
 			return outcome, err
 		}

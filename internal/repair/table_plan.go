@@ -3,11 +3,13 @@ package repair
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 func (r Repairer) planTable(ctx context.Context, plan *dedupe.Plan, request Request) error {
@@ -18,6 +20,7 @@ func (r Repairer) planTable(ctx context.Context, plan *dedupe.Plan, request Requ
 	defer db.Close()
 	plan.Origin = db.Pinned()
 	plan.Quarantine = cmp.Or(request.Quarantine, sqlgen.QuarantinePrefix+plan.ID)
+	plan.QuarantineDays = request.QuarantineDays
 	if err := db.CheckRepair(ctx); err != nil {
 		return err
 	}
@@ -38,6 +41,10 @@ func (r Repairer) planTable(ctx context.Context, plan *dedupe.Plan, request Requ
 	script := rebuild(plan, source).Apply(entry)
 	plan.SQL = script.Text(scriptHeading(plan), "It is one transaction. If any check fails, nothing changes.")
 	plan.Warnings = append(plan.Warnings, db.Warnings(ctx)...)
+	if plan.QuarantineDays > 0 {
+		plan.Warnings = append(plan.Warnings, fmt.Sprintf("The quarantine expires %s after the apply. There is no undo after that.",
+			words.Count(int64(plan.QuarantineDays), "day", "days")))
+	}
 	if meter, ok := db.(engine.Metered); ok {
 		plan.Cost.BytesBilled, err = meter.EstimateScript(ctx, script)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
@@ -27,7 +28,7 @@ func (r Repairer) validateTable(ctx context.Context, file PlanFile) (dedupe.Outc
 	outcome.Message = fmt.Sprintf("The repair holds. It was applied %s, and no copy is left in %s.", when(last.Receipt), file.Range)
 	var reader engine.Reader = db
 	if billed, ok := db.(billedTable); ok && len(file.Removal.Landings) > 0 {
-		reader = &thriftyTable{billedTable: billed, today: audit.DateOf(file.CreatedAt)}
+		reader = &thriftyTable{billedTable: billed, today: audit.DateOf(time.Now().UTC())}
 	}
 	source, err := recount(ctx, reader, file.Plan, &outcome)
 	if err != nil {

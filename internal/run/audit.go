@@ -39,7 +39,7 @@ func (j *Job) Audit(ctx context.Context) (audit.Table, error) {
 		table = j.Failed(ctx, request.Input, err)
 	}
 	table.Owner = j.Owner
-	table.BytesBilled = j.billed()
+	table.BytesBilled = j.wholeBill()
 	table.FailOn = j.FailOn
 	j.watch.settle(ctx, j, &table, audited.Reading)
 	if err == nil {

@@ -34,6 +34,7 @@ func (j *Job) Plan(ctx context.Context, request repair.Request) (_ *dedupe.Plan,
 	request.Conflicts = j.Conflicts
 	request.Quarantine = j.Quarantine
 	request.CleanedFile = j.CleanedFile
+	request.QuarantineDays = j.QuarantineDays
 	request.Plain = j.PlainTable
 	request.Audit, _, err = j.request()
 	if err != nil {
@@ -136,6 +137,6 @@ func (r *Repair) Run(ctx context.Context) (dedupe.Outcome, error) {
 	ctx, done := r.Work(ctx)
 	defer done()
 	outcome, err := r.repairer().Run(ctx, r.action, r.file)
-	outcome.BytesBilled = r.billed()
+	outcome.BytesBilled = r.wholeBill()
 	return outcome, err
 }

@@ -107,6 +107,22 @@ func (j *Job) billed() *int64 {
 	return nil
 }
 
+// hiddenBills counts the jobs whose cost is not in billed.
+func (j *Job) hiddenBills() int64 {
+	if billing, ok := j.driver().(engine.Billing); ok {
+		return billing.HiddenBills()
+	}
+	return 0
+}
+
+// wholeBill is billed, or nil if that is not all.
+func (j *Job) wholeBill() *int64 {
+	if j.hiddenBills() > 0 {
+		return nil
+	}
+	return j.billed()
+}
+
 // inputs lists what an audit reads.
 func (j *Job) inputs() []string {
 	return append(j.History.Paths(), j.Origin.Source, cmp.Or(j.ConfigPath, j.Origin.Source))

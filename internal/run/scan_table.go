@@ -59,7 +59,7 @@ func fileStem(name string) string {
 
 // scanTable gives a table's entry, whatever becomes of it. ctx is the run's, and --timeout is for each table.
 func (s *Scan) scanTable(ctx context.Context, driver engine.Driver, table engine.Listed) (audit.Table, ledger.Reading) {
-	billedBefore := s.billed()
+	billedBefore, hiddenBefore := s.billed(), s.hiddenBills()
 	inference, err := s.inferenceFor(driver, table)
 	var result discover.Result
 	if err == nil && ctx.Err() == nil {
@@ -87,7 +87,7 @@ func (s *Scan) scanTable(ctx context.Context, driver engine.Driver, table engine
 	}
 	entry.Owner = cmp.Or(inference.Declared.Owner, s.Owner)
 	entry.FailOn = s.FailOn
-	if billedBefore != nil {
+	if billedBefore != nil && s.hiddenBills() == hiddenBefore {
 		entry.BytesBilled = new(*s.billed() - *billedBefore)
 	}
 	return entry, result.Reading

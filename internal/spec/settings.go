@@ -71,6 +71,8 @@ func (s *Spec) planSettings() []Setting {
 		Text("plan-file", &s.PlanFile, "save the plan to this `FILE` (default "+DefaultPlanFile+", or none with --format sql)").of(Plan).path(),
 		Text("cleaned-file", &s.CleanedFile, "for files: the new `FILE` that apply writes").of(Plan).path(),
 		Text("quarantine-table", &s.Quarantine, "for a table: the new `TABLE` for the removed rows").of(Plan | Apply),
+		parsed("quarantine-expiry", &s.QuarantineDays, parseExpiry, "BigQuery: the quarantine expires this many `DAYS` after apply, such as 30d").
+			of(Plan).onlyFor("BigQuery"),
 		Choice("conflicts", &s.Conflicts, "for a key with several payloads", dedupe.KeepAll, dedupe.KeepFirst, dedupe.KeepLast).of(Plan),
 		Switch("plain-table", &s.PlainTable, "repair it as a plain table, though it looks like a change stream").of(Plan),
 	}

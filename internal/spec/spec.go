@@ -42,6 +42,7 @@ type Spec struct {
 	History         History
 
 	PlanFile, CleanedFile, Quarantine string
+	QuarantineDays                    int
 	Conflicts                         dedupe.Conflicts
 	PlainTable                        bool
 

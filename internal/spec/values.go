@@ -52,6 +52,14 @@ func parseDays(text string) (int, error) {
 	return n * unit, nil
 }
 
+func parseExpiry(text string) (int, error) {
+	days, err := parseDays(text)
+	if err == nil && days == 0 {
+		err = errors.New("write 1d or more, or leave it out to keep the quarantine until dedupe purge")
+	}
+	return days, err
+}
+
 func parseLength(text string) (time.Duration, error) {
 	length, _ := time.ParseDuration(text) // What it cannot read is 0.
 	if days, err := parseDays(text); err == nil && strings.HasSuffix(text, "d") {

@@ -36,10 +36,9 @@ func When(condition, value string) string {
 	return "CASE WHEN " + condition + " THEN " + value + " END"
 }
 
-// OutOfBounds is Clock.AroundUndated for a column of a time type. The prefix goes before each literal.
-func OutOfBounds(moment, prefix string) string {
-	return fmt.Sprintf("(%s IS NULL OR %[1]s < %[2]s'%[3]s' OR %[1]s > %[2]s'%[4]s')",
-		moment, prefix, parse.EarliestTime, parse.LatestTime)
+// OutOfBounds is Clock.AroundUndated for a column of a time type.
+func OutOfBounds(moment string) string {
+	return fmt.Sprintf("(%s IS NULL OR %[1]s < '%[2]s' OR %[1]s > '%[3]s')", moment, parse.EarliestTime, parse.LatestTime)
 }
 
 // AroundDays makes Clock.Around from a condition that a stored time is in [first, end), as UTC cuts days.

@@ -124,6 +124,8 @@ type Table struct {
 	Partitioning *Partitioning
 	// Owner is the id of the plan that a quarantine was made for, where the engine can mark that.
 	Owner string
+	// Protection, if set, spells the settings that guard the table's rows, and that its quarantine must have too.
+	Protection string
 	// OnClassify, if set, is told of each query that Source.Classify spells, so that another can share its bill.
 	OnClassify func(source *Source, scope Scope, sql string)
 }

@@ -34,10 +34,13 @@ func (t Table) All() string {
 // filter is true of the rows in the window. Of its days, only the day expression decides; the bounds merely help the engine.
 func (s *Source) filter(w Window) string {
 	var terms []string
-	for _, partitions := range []Days{w.Partitions, s.loadedSince(w.Days)} {
-		if len(partitions) > 0 && s.HasPartitions() {
-			terms = append(terms, s.Partitioning.Filter(partitions))
-		}
+	// Partitions that are known take the place of the guess by days, which would leave out a row that landed early.
+	partitions := w.Partitions
+	if len(partitions) == 0 {
+		partitions = s.loadedSince(w.Days)
+	}
+	if len(partitions) > 0 && s.HasPartitions() {
+		terms = append(terms, s.Partitioning.Filter(partitions))
 	}
 	if !w.Days.isAll() {
 		terms = append(terms, s.Bounds(w.Days), w.Days.holds(s.Day(), s.Day()))

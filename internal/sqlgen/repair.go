@@ -62,6 +62,8 @@ type Repair struct {
 	Losers int64
 	// DayRows is what the days held when the plan was made. It only bears on speed.
 	DayRows map[audit.Date]int64
+	// QuarantineDays, unless 0, is how long the quarantine lasts, on an engine whose tables can expire.
+	QuarantineDays int
 	// Landings, if set, are the partitions in which the range's rows are expected. The script checks that.
 	Landings Days
 	// SeekKeysEverywhere looks for the quarantine's keys in every partition, and not only where the rows that stayed were.
@@ -103,6 +105,7 @@ type scriptData struct {
 	QuarantineName                          Name
 	Turn                                    int64
 	Log, PlanID, Action, Actor, LoggedNames string
+	QuarantineDays                          int
 	LogVersion, Step                        int
 	Measured, ReuseQuarantine, Undoing      bool
 	Load, Save                              string
@@ -141,6 +144,9 @@ func (r Repair) data(window Window, after, removed *Source) scriptData {
 	// A row that stayed may have been in the buffer, and has since landed in a partition that the plan does not know.
 	if s.HasPartitions() && s.Partitioning.ByLoadTime && window.Partitions.Contains(Undated) {
 		data.Originals.scope.Read.Partitions = nil
+		if since := s.loadedSince(ranked.Read.Days); since != nil {
+			data.Originals.scope.Read.Partitions = NewDays(append(since, window.Partitions...)...)
+		}
 	}
 	data.Keys = selection{Source: s, scope: Only(AllDays())}
 	if r.SeeksKeysNearby() {
@@ -191,7 +197,7 @@ func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 	data.Actor = d.Literal(entry.Actor)
 	data.LoggedNames = strings.Join([]string{d.Literal(entry.Table.Table),
 		d.Literal(entry.Quarantine.Schema), d.Literal(entry.Quarantine.Table)}, ", ")
-	data.QuarantineName = entry.Quarantine
+	data.QuarantineName, data.QuarantineDays = entry.Quarantine, r.QuarantineDays
 	data.Turn = TurnLock(d, entry.Table)
 	data.Measured, data.ReuseQuarantine = true, entry.QuarantineExists
 	var values []string

@@ -23,8 +23,21 @@ CREATE TABLE IF NOT EXISTS {{.Quarantine.From}} (
   {{- range $i, $c := .Columns}}{{if $i}},{{end}}
   {{$c.Stored}} {{$c.Type}}
   {{- end}})
-OPTIONS(description = 'Rows that unreplay removed, kept so that it can undo the repair.', labels = [('unreplay_plan', {{.PlanID}})])
+OPTIONS(description = 'Rows that unreplay removed, kept so that it can undo the repair.', labels = [('unreplay_plan', {{.PlanID}})]
+  {{- with .Table.Protection}},
+  {{.}}
+  {{- end}}
+  {{- if .QuarantineDays}},
+  {{template "expiration" .}}
+  {{- end}})
+{{- if and .QuarantineDays .ReuseQuarantine}}
+
+{{setup "Count its days from now"}}
+ALTER TABLE {{.Quarantine.From}} SET OPTIONS({{template "expiration" .}})
 {{- end}}
+{{- end}}
+
+{{define "expiration"}}expiration_timestamp = TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL {{.QuarantineDays}} DAY){{end}}
 
 {{/*
 Each statement is billed for the columns that it reads, however often it reads them. So one statement does all that needs

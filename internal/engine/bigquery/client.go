@@ -17,7 +17,7 @@ type Engine struct {
 	// MaxBytesBilled caps the whole run. 0 means DefaultMaxBytesBilled.
 	MaxBytesBilled int64
 
-	billed atomic.Int64
+	billed, hiddenBills atomic.Int64
 }
 
 // connection is the two clients: the usual one for jobs, and the plain one for the

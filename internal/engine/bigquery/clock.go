@@ -27,8 +27,16 @@ func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
 }
 
 func inBounds(moment, typeName string) string {
-	return fmt.Sprintf("IF(%s BETWEEN %s '%s' AND %[2]s '%[4]s', %[1]s, NULL)",
-		moment, typeName, parse.EarliestTime, parse.LatestTime)
+	return fmt.Sprintf("IF(%s BETWEEN %s AND %s, %[1]s, NULL)",
+		moment, midnight(typeName, parse.EarliestTime), midnight(typeName, parse.LatestTime))
+}
+
+// midnight spells the start of a date, in UTC if the type has a zone. With none it would be read in the project's default zone.
+func midnight(typeName, date string) string {
+	if typeName == "TIMESTAMP" {
+		date += " 00:00:00+00"
+	}
+	return typeName + " " + literal(date)
 }
 
 func newClock(moment, typeName, zone string) sqlgen.Clock {
@@ -69,17 +77,18 @@ func nativeClock(column sqlgen.Column, zone string) sqlgen.Clock {
 			return fmt.Sprintf("(%s IS NULL OR %s)", column.SQL, aroundLoaded(from, to))
 		}
 	}
-	clock.AroundUndated = sqlgen.OutOfBounds(column.SQL, column.Type+" ")
+	clock.AroundUndated = fmt.Sprintf("(%s IS NULL OR %[1]s < %[2]s OR %[1]s > %[3]s)",
+		column.SQL, midnight(column.Type, parse.EarliestTime), midnight(column.Type, parse.LatestTime))
 	return clock
 }
 
 // dayBounds is true of a time column's values on some days, in UTC if they have a zone.
 func dayBounds(column sqlgen.Column, from, to audit.Date) string {
-	lower := fmt.Sprintf("%s >= %s '%s'", column.SQL, column.Type, from)
+	lower := column.SQL + " >= " + midnight(column.Type, from.String())
 	if to >= sqlgen.LastDay {
 		return "(" + lower + ")"
 	}
-	return fmt.Sprintf("(%s AND %s < %s '%s')", lower, column.SQL, column.Type, to+1)
+	return fmt.Sprintf("(%s AND %s < %s)", lower, column.SQL, midnight(column.Type, (to+1).String()))
 }
 
 func (d dialect) epochClock(column sqlgen.Column, unit parse.EpochUnit, zone string) sqlgen.Clock {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -17,10 +18,15 @@ const (
 	DefaultMaxBytesBilled = 100 << 30
 	// leastBilled is BigQuery's minimum for each table that a statement reads.
 	leastBilled = 10 << 20
+	// longestScript is its limit on a job's text, in characters.
+	longestScript = 1_024_000
 )
 
 // Billed returns what the run's jobs have been billed so far.
 func (e *Engine) Billed() int64 { return e.billed.Load() }
+
+// HiddenBills returns how many of its jobs are not counted in that.
+func (e *Engine) HiddenBills() int64 { return e.hiddenBills.Load() }
 
 // Cap returns the most that the run may be billed.
 func (e *Engine) Cap() int64 { return cmp.Or(e.MaxBytesBilled, DefaultMaxBytesBilled) }
@@ -40,8 +46,17 @@ func (e *Engine) afford(estimate int64) (int64, error) {
 		words.Bill(estimate), words.Bytes(e.Cap()), engine.ErrOverCap, sofar)
 }
 
-// Estimate implements engine.Metered, by a dry run. BigQuery bills whole MiB.
+// Estimate implements engine.Metered.
 func (t *table) Estimate(ctx context.Context, sql string) (int64, error) {
+	if t.policies.apply {
+		return 0, fault.Inputf("%s is read through row access policies, %w; run it with --max-bytes-billed, which still limits each job",
+			t.name, engine.ErrBillHidden)
+	}
+	return t.dryRun(ctx, sql)
+}
+
+// dryRun checks a query, and gives the least that it could be billed if the bytes are hidden. BigQuery bills whole MiB.
+func (t *table) dryRun(ctx context.Context, sql string) (int64, error) {
 	query := t.newQuery(sql)
 	query.DryRun = true
 	job, err := call(ctx, query.Run)
@@ -73,6 +88,11 @@ const bytesStaged = 18 + 2*8
 // EstimateScript implements engine.Metered. A script's own dry run stops at its first DDL, so each statement
 // is dry-run alone. One that needs a table that does not exist yet is priced by queries that read as much.
 func (t *table) EstimateScript(ctx context.Context, script sqlgen.Script) (int64, error) {
+	if length := len(script.Text()); length > longestScript {
+		return 0, fault.Refusedf("cannot repair %s: its %s columns make a script of %s characters, and BigQuery takes %s; "+
+			"remove the copies with a MERGE of your own, and audit the table again", t.name,
+			words.Number(int64(len(t.table.Columns))), words.Number(int64(length)), words.Number(longestScript))
+	}
 	total := leastBilled + script.Rows*bytesStaged // The minimum is for reading the log afterwards.
 	estimates := map[string]int64{}
 	var staging string

@@ -18,7 +18,9 @@ func (*Engine) About() engine.About {
 func (*Engine) Recognizes(source string) bool { return strings.HasPrefix(source, Scheme) }
 
 // Takes implements engine.Driver.
-func (*Engine) Takes(_, setting string) bool { return setting == "billing-project" }
+func (*Engine) Takes(_, setting string) bool {
+	return setting == "billing-project" || setting == "quarantine-expiry"
+}
 
 // Locate implements engine.Driver.
 func (*Engine) Locate(origin audit.Origin) (engine.Location, error) {

@@ -16,11 +16,16 @@ import (
 	"github.com/unreplay/unreplay/internal/google"
 )
 
+const tagRole = "roles/resourcemanager.tagUser on the dataset and on the table's tag values, which the quarantine is given too"
+
 // roles names the least role that grants each permission.
 var roles = [][2]string{
 	{"bigquery.jobs.create", "roles/bigquery.jobUser on the project that is billed; --billing-project names another"},
 	{"bigquery.jobs.", "roles/bigquery.resourceViewer on the project that is billed, to see another user's job"},
-	{"bigquery.rowAccessPolicies", "roles/bigquery.dataOwner on the table, to rule out row access policies"},
+	{"bigquery.rowAccessPolicies", "bigquery.rowAccessPolicies.list on the table, to rule out row access policies"},
+	{"TagBinding", tagRole},
+	{"tagValueBindings", tagRole},
+	{"KMS", "roles/cloudkms.cryptoKeyEncrypterDecrypter on the table's key, for BigQuery's service account"},
 	{"bigquery.tables.updateData", "roles/bigquery.dataEditor on the dataset"},
 	{"bigquery.tables.create", "roles/bigquery.dataEditor on the dataset"},
 	{"bigquery.tables.delete", "roles/bigquery.dataEditor on the dataset"},
@@ -35,6 +40,7 @@ func explain(err error) error {
 		return explained
 	}
 	var reason, message string
+	var isOfJob bool
 	if reply, ok := errors.AsType[*googleapi.Error](err); ok {
 		message = reply.Message
 		if len(reply.Errors) > 0 {
@@ -42,6 +48,7 @@ func explain(err error) error {
 		}
 	} else if failure, ok := errors.AsType[*bigquery.Error](err); ok {
 		reason, message = failure.Reason, failure.Message
+		isOfJob = true
 	} else {
 		return err
 	}
@@ -51,8 +58,10 @@ func explain(err error) error {
 	switch {
 	case reason != "accessDenied" && mentions("streaming buffer"):
 		return fault.Refusedf("some of the rows are still in the streaming buffer, where they cannot be changed; %s", engine.BufferAdvice)
-	case reason != "accessDenied" && mentions("change data capture", " CDC ", " CDC-"):
+	case reason != "accessDenied" && mentions("change data capture", " CDC ", " CDC-", "UPSERT stream"):
 		return fault.Refusedf("%s (%s)", changeDataCapture, message)
+	case isOfJob && slices.Contains([]string{"backendError", "internalError", "jobBackendError", "jobInternalError"}, reason):
+		return fmt.Errorf("BigQuery reports %s (%s); %w", reason, message, engine.ErrPassing)
 	case reason == "bytesBilledLimitExceeded":
 		return fmt.Errorf("BigQuery stopped at the cap on the bill; raise --max-bytes-billed, or narrow the range (%s)", message)
 	case reason == "accessDenied":

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"cloud.google.com/go/auth"
@@ -38,7 +39,7 @@ func TestFaultsDuringAnAudit(t *testing.T) {
 		"403 on the table": {reply(-1, 403, "accessDenied", "Table p:raw_CDC.events: Permission bigquery.tables.get denied", "/tables/"),
 			3, "roles/bigquery.dataViewer"},
 		"403 on jobs":      {reply(-1, 403, "accessDenied", "no bigquery.jobs.create permission", "POST"), 3, "roles/bigquery.jobUser"},
-		"403 on policies":  {reply(-1, 403, "accessDenied", "", "rowAccessPolicies"), 1, "policies could not be listed"},
+		"403 on policies":  {reply(-1, 403, "accessDenied", "", "rowAccessPolicies"), 1, "1 copy"},
 		"the job has gone": {reply(-1, 404, "notFound", "Not found: Job", "GET", "/jobs/"), 3, "Not found: Job"},
 		"a quota":          {reply(-1, 403, "quotaExceeded", "Custom quota exceeded", "POST"), 3, "Custom quota exceeded"},
 	} {
@@ -91,6 +92,30 @@ func TestAJobThatIsDoneWithAnError(t *testing.T) {
 	}
 	u.BeforeEachStatement(nil)
 	u.do(0, "Removed 1 row", dedupe.ActionApply)
+}
+
+func TestAPassingFaultIsTriedAgain(t *testing.T) {
+	u := planned(t, "by its time")
+	failOnce := func(statement string) {
+		var failed atomic.Bool
+		u.at(statement, func(context.Context) error {
+			if failed.Swap(true) {
+				return nil
+			}
+			return bqtest.Error{Status: 500, Reason: "backendError", Message: "oops"}
+		})
+	}
+	failOnce("SELECT")
+	u.want(1, "1 copy", "audit", source)
+	failOnce("COMMIT")
+	u.do(0, "Removed 1 row", dedupe.ActionApply)
+	// A job that fails after its commit is not sent again.
+	failOnce(bqtest.AfterCommit)
+	u.do(0, "Put 1 row back", dedupe.ActionUndo)
+	u.wantRows(events, "23")
+	if u.scripts() != 3 {
+		t.Errorf("%d scripts ran, want two for the apply and one for the undo", u.scripts())
+	}
 }
 
 func TestALostReplyNeverRepeatsTheRepair(t *testing.T) {

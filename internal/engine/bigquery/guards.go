@@ -23,9 +23,10 @@ func (t *table) guarded() string {
 
 func (t *table) Notes() []string {
 	var notes []string
-	if t.filtered {
-		notes = append(notes, "The table has row access policies, so only the rows that you may see were checked.")
-	} else if t.filteredErr != nil {
+	if t.policies.apply {
+		notes = append(notes, "Row access policies apply, so only the rows that you may see were checked. "+
+			"BigQuery then hides the bytes, so the bill is not known, and --max-bytes-billed limits each job and not their sum.")
+	} else if t.policies.areUnknown {
 		notes = append(notes, "The table's row access policies could not be listed. "+
 			"If it has any, only the rows that you may see were checked.")
 	}
@@ -53,25 +54,29 @@ func (t *table) guard() string {
 const changeDataCapture = "it takes change data capture, " +
 	"which keeps one row a key by itself and allows no DELETE; mend the rows at their source"
 
+const keepAccessRules = "leave those in place, and show the audit to the table's owner, " +
+	"who can remove the copies in place as someone who may already read every row and value"
+
 func (t *table) CheckRepair(context.Context) error {
 	r := t.resource
 	generated := findField(fieldsOf(r), func(f *bq.TableFieldSchema) bool { return f.GeneratedColumn != nil })
 	var reason string
 	switch {
+	case strings.HasSuffix(t.name.Table, "*"):
+		reason = "it is a wildcard, which BigQuery can read but not change; plan each of its tables by name"
 	case strings.HasSuffix(r.Type, "VIEW"):
 		reason = "it is a view, which has no rows of its own; repair the table behind it"
 	case r.Type == "EXTERNAL" || r.BiglakeConfiguration != nil:
 		reason = "it is an external table, whose rows lie in files; clean those, or load them into a table"
 	case r.Type != "TABLE":
 		reason = fmt.Sprintf("it is a %s, which cannot be changed; repair the table that it was made from", strings.ToLower(r.Type))
-	case t.filteredErr != nil:
-		return fmt.Errorf("cannot tell whether %s has row access policies: %w", t.name, t.filteredErr)
-	case t.filtered:
-		reason = "it has row access policies, which may hide rows from the proofs and would not guard the quarantine; " +
-			"have its owner drop them for the repair"
+	case t.policies.apply:
+		reason = "it has row access policies, which may hide rows from the proofs and would not guard the quarantine; " + keepAccessRules
+	case t.policies.listErr != nil:
+		return fmt.Errorf("cannot tell whether %s has row access policies: %w", t.name, t.policies.listErr)
 	case t.guarded() != "":
 		reason = fmt.Sprintf("its column %s has a policy tag or a data policy, so masked values could be written back "+
-			"and the quarantine would be unguarded; have its owner lift that for the repair", t.guarded())
+			"and the quarantine would be unguarded; %s", t.guarded(), keepAccessRules)
 	case t.hasPrimaryKey() && r.MaxStaleness != "":
 		reason = changeDataCapture
 	case generated != "":
@@ -85,7 +90,17 @@ func (t *table) CheckRepair(context.Context) error {
 
 func (t *table) Warnings(ctx context.Context) []string {
 	warnings := []string{"Anything that reads the table's change history is affected: " +
-		"CHANGES cannot be used across the repair's transaction, and APPENDS shows rows that are written back as new."}
+		"CHANGES cannot be used across the repair's transaction, and APPENDS shows rows that are written back as new.",
+		"While the repair runs, other updates, deletes and merges of the table wait in a queue, and another transaction on it is cancelled. " +
+			"Materialized views of the table must compute the changed partitions again, which is billed."}
+	if t.resource.NumLongTermBytes > 0 {
+		warnings = append(warnings, "Some of the table is in long-term storage. "+
+			"Each partition that the repair changes goes back to the full storage price for 90 days.")
+	}
+	if keyOf(t.resource) != "" {
+		warnings = append(warnings, "The quarantine is given the table's encryption key. The rows also pass through "+
+			"a temporary table, which has the billed project's default key and lasts at most a day.")
+	}
 	if t.resource.StreamingBuffer != nil {
 		warnings = append(warnings, "The table is being streamed into. "+
 			"If any row to remove is still in the streaming buffer, apply refuses and changes nothing.")
@@ -101,8 +116,8 @@ func (t *table) Warnings(ctx context.Context) []string {
 			"undo is possible only until the quarantine or the log does.")
 	}
 	if life := time.Duration(dataset.DefaultTableExpirationMs) * time.Millisecond; life > 0 {
-		warnings = append(warnings, fmt.Sprintf("The dataset makes new tables expire after %s: the quarantine, "+
-			"and %s counting from the first repair there. Undo needs both, so clear their expiration to keep it.",
+		warnings = append(warnings, fmt.Sprintf("The dataset makes new tables expire after %s: the quarantine, unless --quarantine-expiry "+
+			"is given, and %s counting from the first repair there. Undo needs both, so extend their expiration to keep it.",
 			words.Duration(life), sqlgen.LogTable))
 	}
 	return warnings

@@ -30,9 +30,12 @@ const (
 func (t *table) newQuery(sql string) *bigquery.Query {
 	query := t.jobs.Query(sql)
 	query.Location = t.resource.Location
-	query.Labels = map[string]string{"tool": "unreplay"}
+	query.Labels = jobLabels()
+	query.ConnectionProperties = []*bigquery.ConnectionProperty{{Key: "time_zone", Value: "UTC"}}
 	return query
 }
+
+func jobLabels() map[string]string { return map[string]string{"tool": "unreplay"} }
 
 func (t *table) newJob() dedupe.Job {
 	return dedupe.Job{Project: t.jobs.Project(), Location: t.resource.Location, ID: "unreplay_" + strings.ToLower(rand.Text())}
@@ -40,7 +43,11 @@ func (t *table) newJob() dedupe.Job {
 
 // Query implements engine.Reader.
 func (t *table) Query(ctx context.Context, sql string) ([]engine.Row, error) {
-	estimate, err := t.Estimate(ctx, sql)
+	return engine.Retry(ctx, func() ([]engine.Row, error) { return t.queryOnce(ctx, sql) })
+}
+
+func (t *table) queryOnce(ctx context.Context, sql string) ([]engine.Row, error) {
+	estimate, err := t.dryRun(ctx, sql)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +140,9 @@ func (t *table) execute(ctx context.Context, name dedupe.Job, sql string, allowa
 	if err != nil {
 		return job, false, err
 	}
-	if status.Statistics != nil {
+	if t.policies.apply {
+		t.hiddenBills.Add(1)
+	} else if status.Statistics != nil {
 		if details, ok := status.Statistics.Details.(*bigquery.QueryStatistics); ok {
 			t.billed.Add(details.TotalBytesBilled)
 		}
@@ -171,6 +180,7 @@ func (t *table) watch(ctx context.Context, job *bigquery.Job) (*bigquery.JobStat
 // poll asks for the status, as the client's Wait can spin for ever on a job that has failed.
 func poll(ctx context.Context, job *bigquery.Job, limit time.Duration) (*bigquery.JobStatus, error) {
 	deadline := time.Now().Add(limit)
+	var saidQueued bool
 	for pause := 5 * time.Millisecond; time.Now().Before(deadline); pause = min(pause*3/2, 2*time.Second) {
 		status, err := call(ctx, job.Status)
 		if err != nil {
@@ -178,6 +188,11 @@ func poll(ctx context.Context, job *bigquery.Job, limit time.Duration) (*bigquer
 		}
 		if status.Done() {
 			return status, nil
+		}
+		// Every job is pending for a moment.
+		if status.State == bigquery.Pending && pause > time.Second && !saidQueued {
+			progress.Step(ctx, "Wait in BigQuery's queue, behind other jobs or other changes to the table")
+			saidQueued = true
 		}
 		google.Sleep(ctx, pause)
 	}

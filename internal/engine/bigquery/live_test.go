@@ -25,6 +25,8 @@ func TestLive(t *testing.T) {
 		t.Fatal(err)
 	}
 	live := warehouse{c, &bigquery.Engine{}, scratch[dot+1:]}
+	t.Run("questions/Write API", live.askAboutWriteAPIRows)
+	t.Run("questions/cap", live.askAboutTheCap)
 	t.Run("by column", func(t *testing.T) { enginetest.Run(t, live.harness(byColumn, 3)) })
 	live.runOtherLayouts(t, 3)
 }

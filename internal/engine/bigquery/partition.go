@@ -18,15 +18,18 @@ const partitionLimit = 4000
 // timePartitioning numbers partitions by their day in UTC, whatever their length.
 func timePartitioning(column sqlgen.Column, unit string) *sqlgen.Partitioning {
 	unit = cmp.Or(unit, "DAY")
-	day := column.SQL
+	day, zone := column.SQL, ""
+	if column.Type == "TIMESTAMP" {
+		zone = ", 'UTC'"
+	}
 	if column.Type != "DATE" {
-		day = "DATE(" + day + ")"
+		day = "DATE(" + day + zone + ")"
 	}
 	byLoadTime := column.StoredAs != ""
 	return &sqlgen.Partitioning{
 		Column: column.Name, ByLoadTime: byLoadTime, Limit: partitionLimit,
 		Number: fmt.Sprintf("COALESCE(UNIX_DATE(%s), %d)", day, sqlgen.Undated),
-		ID:     fmt.Sprintf("%s_TRUNC(%s, %s)", column.Type, column.SQL, unit),
+		ID:     fmt.Sprintf("%s_TRUNC(%s, %s%s)", column.Type, column.SQL, unit, zone),
 		Filter: func(partitions sqlgen.Days) string {
 			spans := partitions.Dated()
 			var terms []string

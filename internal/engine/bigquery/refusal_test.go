@@ -1,12 +1,14 @@
 package bigquery_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 
 	bq "google.golang.org/api/bigquery/v2"
 
 	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/engine/bigquery/bqtest"
 )
 
 // Each is refused by plan, and by apply if it came after the plan. An audit still runs.
@@ -37,12 +39,30 @@ func TestRefusals(t *testing.T) {
 			test.change(u)
 			u.do(4, reason, dedupe.ActionApply)
 			u.want(4, reason, "dedupe", "plan", source, "--plan-file", u.plan)
+			if strings.Contains(reason, "polic") {
+				u.do(4, "leave those in place", dedupe.ActionApply)
+			}
 			u.want(1, test.note, "audit", source)
 			if u.scripts() != 0 {
 				t.Error("a script was sent")
 			}
 		})
 	}
+}
+
+func TestAWildcardIsOnlyRead(t *testing.T) {
+	u := newUser(t)
+	u.Everything("p", "d", "events_*", "")
+	u.want(1, "1 copy", "audit", "bq://p.d.events_*")
+	u.want(4, "plan each of its tables by name", "dedupe", "plan", "bq://p.d.events_*", "--plan-file", u.plan)
+}
+
+func TestATableThatHadUpsertsIsRefused(t *testing.T) {
+	u := planned(t, "by its time")
+	u.at("DELETE", func(context.Context) error {
+		return bqtest.Error{Status: 400, Reason: "invalidQuery", Message: "DML is not supported on tables that had UPSERT streams"}
+	})
+	u.do(4, "mend the rows at their source", dedupe.ActionApply)
 }
 
 func TestStreamingBufferOfAColumnPartitionedTable(t *testing.T) {

@@ -2,6 +2,8 @@ package bigquery
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	bq "google.golang.org/api/bigquery/v2"
@@ -30,6 +32,7 @@ func describe(name TableName, metadata *bq.Table) sqlgen.Table {
 	d.remember("", fieldsOf(metadata))
 	table := sqlgen.Table{Dialect: d, Label: name.String(),
 		From: d.Reference(sqlgen.Name{Schema: name.Dataset, Table: name.Table}), Owner: metadata.Labels[ownerLabel]}
+	table.Protection = protectionOf(metadata)
 	for _, field := range fieldsOf(metadata) {
 		column := newColumn(field.Name, typeOf(field))
 		if field.Name == storedLoadTime && table.Owner != "" {
@@ -55,6 +58,28 @@ func describe(name TableName, metadata *bq.Table) sqlgen.Table {
 		table.Partitioning.Always = table.Partitioning.Filter(sqlgen.AllDays())
 	}
 	return table
+}
+
+// keyOf names the customer-managed key of a table, without the version that it happens to have.
+func keyOf(metadata *bq.Table) string {
+	if metadata.EncryptionConfiguration == nil {
+		return ""
+	}
+	key, _, _ := strings.Cut(metadata.EncryptionConfiguration.KmsKeyName, "/cryptoKeyVersions/")
+	return key
+}
+
+// protectionOf spells a table's key and its tags, which access may depend on, as options of CREATE TABLE.
+func protectionOf(metadata *bq.Table) string {
+	var options []string
+	if key := keyOf(metadata); key != "" {
+		options = append(options, "kms_key_name = "+literal(key))
+	}
+	if tags := metadata.ResourceTags; len(tags) > 0 {
+		pair := func(key string) string { return "(" + literal(key) + ", " + literal(tags[key]) + ")" }
+		options = append(options, "tags = ["+sqlgen.SpellList(slices.Sorted(maps.Keys(tags)), pair)+"]")
+	}
+	return strings.Join(options, ", ")
 }
 
 // columnNamed ignores letter case, as BigQuery does.

@@ -23,9 +23,7 @@ type table struct {
 	origin   audit.Origin
 	resource *bq.Table
 	table    sqlgen.Table
-	// filtered is set if the table has row access policies, and filteredErr if that could not be learnt.
-	filtered    bool
-	filteredErr error
+	policies rowPolicies
 }
 
 // OpenTable implements engine.DatabaseDriver.
@@ -55,13 +53,7 @@ func (e *Engine) OpenTableToWrite(ctx context.Context, origin audit.Origin) (eng
 		return nil, fault.Inputf("%s has no columns", name)
 	}
 	t.table.Guard = t.guard()
-	if t.resource.Type == "TABLE" {
-		policies, err := call(ctx, func(ctx context.Context) (*bq.ListRowAccessPoliciesResponse, error) {
-			return t.metadata.RowAccessPolicies.List(name.Project, name.Dataset, name.Table).Context(ctx).Do()
-		})
-		t.filtered = err == nil && len(policies.RowAccessPolicies) > 0
-		t.filteredErr = explain(err)
-	}
+	t.policies = t.findRowPolicies(ctx)
 	return t, ctx.Err()
 }
 

@@ -41,7 +41,7 @@ func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
 	clock.Around = sqlgen.AroundDays(zoned, zone, func(first, end audit.Date) string {
 		return fmt.Sprintf("(%s >= %s '%s' AND %[1]s < %[2]s '%[4]s')", moment, literal, first, min(end, sqlgen.LastDay))
 	})
-	clock.AroundUndated = sqlgen.OutOfBounds(moment, "")
+	clock.AroundUndated = sqlgen.OutOfBounds(moment)
 	return clock
 }
 

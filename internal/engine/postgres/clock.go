@@ -38,7 +38,7 @@ func (d dialect) nativeClock(column sqlgen.Column, zone string) sqlgen.Clock {
 		return fmt.Sprintf("(%s >= %s '%s 00:00Z' AND %[1]s < %[2]s '%[4]s 00:00Z')",
 			column.SQL, column.Base, first, min(end, sqlgen.LastDay))
 	})
-	clock.AroundUndated = sqlgen.OutOfBounds(column.SQL, "")
+	clock.AroundUndated = sqlgen.OutOfBounds(column.SQL)
 	return clock
 }
 

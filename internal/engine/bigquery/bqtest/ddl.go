@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	bq "google.golang.org/api/bigquery/v2"
 
@@ -26,20 +27,40 @@ func parseTable(ns nodes) (*bq.Table, string) {
 	if at := ns.index("PARTITION"); at >= 0 {
 		parsePartitioning(table, ns[at+2], ns.at(at+3).kids.split(","))
 	}
-	for _, option := range ns.at(ns.index("OPTIONS") + 1).kids.split(",") {
-		switch {
-		case option[0].is("REQUIRE_PARTITION_FILTER"):
-			table.RequirePartitionFilter = true
-		case option[0].is("LABELS") && len(option) > 3:
-			table.Labels = map[string]string{option[3].kids[0].text: option[3].kids[2].text}
-		}
-	}
+	setOptions(table, ns)
 	columns += fmt.Sprintf(", %s BOOLEAN DEFAULT false, %s TIMESTAMPTZ DEFAULT now()", buffered, written)
 	if p := table.TimePartitioning; p != nil && p.Field == "" {
 		columns += fmt.Sprintf(", %s TIMESTAMPTZ DEFAULT date_trunc('%s', now()) CHECK (%[1]s = date_trunc('%[2]s', "+
 			"%[1]s) AND (%[1]s IS NULL) = %[3]s)", loadTime, p.Type, buffered)
 	}
 	return table, columns
+}
+
+// setOptions reads the OPTIONS of a CREATE TABLE or an ALTER TABLE.
+func setOptions(table *bq.Table, ns nodes) {
+	for _, option := range ns.between("OPTIONS").at(0).kids.split(",") {
+		switch {
+		case option[0].is("REQUIRE_PARTITION_FILTER"):
+			table.RequirePartitionFilter = true
+		case option[0].is("KMS_KEY_NAME"):
+			table.EncryptionConfiguration = &bq.EncryptionConfiguration{KmsKeyName: option[2].text}
+		case option[0].is("EXPIRATION_TIMESTAMP"): // Only as some days from now.
+			days, _ := strconv.Atoi(option[3].kids.between("INTERVAL")[0].text)
+			table.ExpirationTime = time.Now().AddDate(0, 0, days).UnixMilli()
+		}
+	}
+	pairsOf := func(option string) map[string]string {
+		pairs := map[string]string{}
+		for _, n := range ns.between("OPTIONS").at(0).kids.between(option, "]") {
+			if n.kind == group {
+				pairs[n.kids[0].text] = n.kids[2].text
+			}
+		}
+		return pairs
+	}
+	if !ns.startsWith("ALTER") {
+		table.Labels, table.ResourceTags = pairsOf("LABELS"), pairsOf("TAGS")
+	}
 }
 
 func parsePartitioning(table *bq.Table, head node, arguments []nodes) {

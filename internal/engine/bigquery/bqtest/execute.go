@@ -78,6 +78,10 @@ func (e *execution) run(ctx context.Context, ns nodes) error {
 	}
 	e.job.Scans = append(e.job.Scans, charge.Scans...)
 	e.job.Processed += charge.Processed
+	for _, scan := range charge.Scans {
+		_, hasPolicy := e.policies.Load(scan.Table)
+		e.job.isHidden = e.job.isHidden || hasPolicy
+	}
 	if e.job.DryRun {
 		_, err := e.conn.ExecContext(ctx, "EXPLAIN "+e.translate(ns))
 		return err
@@ -101,10 +105,16 @@ func (e *execution) dispatch(ctx context.Context, ns nodes) error {
 	dropped, isDrop := ns.tableAt(2)
 	isDrop = isDrop && ns.startsWith("DROP")
 	switch {
-	case e.inTransaction && (isDrop || ns.startsWith("CREATE TABLE") || ns.startsWith("BEGIN")):
+	case e.inTransaction && (isDrop || ns.startsWith("CREATE TABLE") || ns.startsWith("ALTER") || ns.startsWith("BEGIN")):
 		return invalid("DDL statements are not supported in a transaction, except for those creating or dropping temporary tables")
 	case ns.startsWith("CREATE TABLE"):
 		return e.createTable(ctx, ns)
+	case ns.startsWith("ALTER TABLE"):
+		tableName, _ := ns.tableAt(2)
+		altered := *e.Table(tableName)
+		setOptions(&altered, ns)
+		e.setTable(tableName, &altered)
+		return nil
 	case ns.startsWith("ASSERT"):
 		var holds sql.NullBool
 		if err := e.conn.QueryRowContext(ctx, "SELECT "+e.translate(ns[1:2])).Scan(&holds); err != nil || holds.Bool {

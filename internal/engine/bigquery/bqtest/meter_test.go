@@ -113,6 +113,11 @@ func TestEachStatementOfAScriptPays(t *testing.T) {
 			t.Errorf("statement %d was billed %d, want %d", i, got, want)
 		}
 	}
+	const inStructs = "CREATE TEMP TABLE staged AS SELECT IF(t.n = 21, STRUCT(t.id AS a, t.ts AS b), NULL) AS one FROM $E AS t; " +
+		"SELECT COUNT(one) FROM staged"
+	if got := s.price(inStructs, false).Statements[1].Billed; got != (idBytes+tsBytes)/2 {
+		t.Errorf("billed %d for one struct among NULLs", got)
+	}
 	s.NoMinimum = false
 	if got := s.price(script, false).Billed; got != 40<<20 {
 		t.Errorf("billed %d, want 10 MiB for each table of each statement", got)

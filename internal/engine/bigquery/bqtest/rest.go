@@ -138,6 +138,11 @@ func (s *Server) insertJob(r *http.Request) (*bq.Job, error) {
 		ID: sent.JobReference.JobId, Project: r.PathValue("project"), SQL: config.Query.Query, DryRun: config.DryRun, Labels: config.Labels,
 		MaxBytesBilled: config.Query.MaximumBytesBilled, Tables: s.Tables(), cancel: cancel, done: make(chan struct{}),
 	}
+	for _, property := range config.Query.ConnectionProperties {
+		if property.Key == "time_zone" {
+			job.TimeZone = property.Value
+		}
+	}
 	s.mutex.Lock()
 	repeated := !job.DryRun && slices.ContainsFunc(s.jobs, func(other *Job) bool { return other.ID == job.ID })
 	if !repeated {
@@ -181,6 +186,9 @@ func (j *Job) resource() *bq.Job {
 	resource.Status.State = "DONE"
 	resource.Statistics = &bq.JobStatistics{TotalBytesProcessed: j.Processed,
 		Query: &bq.JobStatistics2{TotalBytesProcessed: j.Processed, TotalBytesBilled: j.Billed}}
+	if j.isHidden {
+		resource.Statistics = &bq.JobStatistics{Query: &bq.JobStatistics2{}}
+	}
 	if j.err != nil {
 		resource.Status.ErrorResult = &bq.ErrorProto{Reason: asError(j.err).Reason, Message: asError(j.err).Message}
 	}

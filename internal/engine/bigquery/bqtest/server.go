@@ -50,9 +50,11 @@ type Server struct {
 // Job is a job that was sent. Read it only once it has ended.
 type Job struct {
 	ID, Project, SQL string
-	DryRun           bool
-	Labels           map[string]string
-	MaxBytesBilled   int64
+	// TimeZone is empty if it is left to the project.
+	TimeZone       string
+	DryRun         bool
+	Labels         map[string]string
+	MaxBytesBilled int64
 	// Processed is the bytes that it read and rewrote, or for a dry run would. Billed adds the minimum, and is 0 for a dry run.
 	Processed, Billed int64
 	// Scans is every statement's, and Statements those that ran.
@@ -61,11 +63,12 @@ type Job struct {
 	// Tables is the tables as they were when it was sent.
 	Tables []*bq.Table
 
-	cancel context.CancelFunc
-	done   chan struct{}
-	err    error
-	schema *bq.TableSchema
-	rows   []*bq.TableRow
+	cancel   context.CancelFunc
+	done     chan struct{}
+	err      error
+	isHidden bool
+	schema   *bq.TableSchema
+	rows     []*bq.TableRow
 }
 
 // Hook is called before each statement of a job, with its text in DuckDB's spelling and a context
@@ -164,7 +167,7 @@ func (s *Server) setTable(name string, table *bq.Table) {
 	}
 }
 
-// AddRowAccessPolicy lists a policy on a table. It filters nothing.
+// AddRowAccessPolicy lists a policy on a table. It filters nothing, but hides the bytes of the jobs that read the table.
 func (s *Server) AddRowAccessPolicy(table string) { s.policies.Store(table, true) }
 
 // Inject replaces the faults.

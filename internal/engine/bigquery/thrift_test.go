@@ -1,0 +1,132 @@
+package bigquery_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/unreplay/unreplay/dedupe"
+)
+
+// These tests are of what lies outside the part of a table that a repair chooses to read.
+
+// withLoads has, by ingestion time, a key with a copy and a key with none on 2026-09-07, and a row in October.
+func withLoads(t *testing.T) *user {
+	t.Helper()
+	u := newUser(t)
+	u.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id STRING, event_timestamp TIMESTAMP, page STRING) PARTITION BY _PARTITIONDATE")
+	u.land("('a', '2026-09-07', '/', '2026-09-07'), ('a', '2026-09-07', '/', '2026-09-10'), " +
+		"('b', '2026-09-07', '/', '2026-09-07'), ('z', '2026-10-01', '/', '2026-10-01')")
+	return u
+}
+
+func (u *user) land(rows string) {
+	u.Helper()
+	u.Direct(`INSERT INTO "p.d.events" (event_id, event_timestamp, page, _PARTITIONTIME) VALUES ` + rows)
+}
+
+func (u *user) planDay(flags ...string) {
+	u.Helper()
+	u.want(0, "Remove", slices.Concat([]string{"dedupe", "plan", source, "--from", "2026-09-07", "--to", "2026-09-07",
+		"--plan-file", u.plan, "--quarantine-table", "q"}, flags)...)
+}
+
+func TestRowsThatLandWhereThePlanSawNone(t *testing.T) {
+	u := withLoads(t)
+	u.planDay()
+	u.land("('b', '2026-09-07', '/', '2026-09-20')")
+	u.do(4, "no longer the planned ones", dedupe.ActionApply)
+	u.wantRows(events, "5")
+
+	u.Direct(`UPDATE "p.d.events" SET event_id = 'late' WHERE _PARTITIONTIME = '2026-09-20'`)
+	u.do(0, "Removed 1 row", dedupe.ActionApply)
+	u.land("('b', '2026-09-07', '/', '2026-09-25')")
+	u.do(1, "has 1 copy again", dedupe.ActionValidate)
+}
+
+func TestAKeyThatHasMovedIsNotTakenForDeleted(t *testing.T) {
+	u := withLoads(t)
+	u.Direct(`UPDATE "p.d.events" SET page = '/new' WHERE _PARTITIONTIME = '2026-09-10'`)
+	u.planDay("--conflicts", "keep-last")
+	u.do(0, "", dedupe.ActionApply)
+	u.Direct(`UPDATE "p.d.events" SET event_timestamp = '2026-01-01' WHERE event_id = 'a'`)
+	if said := u.do(0, "The repair holds", dedupe.ActionValidate); strings.Contains(said, "undo will refuse") {
+		t.Error(said)
+	}
+	u.do(0, "Put 1 row back", dedupe.ActionUndo)
+}
+
+func TestUndoFindsARowThatStayedInTheBuffer(t *testing.T) {
+	u := withLoads(t)
+	u.Direct(`UPDATE "p.d.events" SET page = '/new', event_timestamp = '2026-09-07 12:00:00', _buffered = true, _PARTITIONTIME = NULL
+		WHERE _PARTITIONTIME = '2026-09-10'`)
+	u.planDay("--conflicts", "keep-last")
+	u.do(0, "", dedupe.ActionApply)
+	u.Direct(`UPDATE "p.d.events" SET _buffered = false, _PARTITIONTIME = '2026-09-15' WHERE _buffered`)
+	u.do(0, "Put 1 row back", dedupe.ActionUndo)
+	if u.scripts() != 2 {
+		t.Errorf("%d scripts ran, want no second search of the whole table", u.scripts())
+	}
+}
+
+// The DELETE cannot tell a conflict from a copy with the same key and time, so it takes both.
+func TestAConflictThatTheDeleteTakesIsWrittenBack(t *testing.T) {
+	u := withLoads(t)
+	u.land("('a', '2026-09-07', NULL, '2026-09-10')")
+	u.planDay()
+	// A row like it that lands meanwhile is outside the transaction, and stays too.
+	u.at("DELETE", func(context.Context) error {
+		u.land("('a', '2026-09-07', '/meanwhile', '2026-09-10')")
+		return nil
+	})
+	u.do(0, "Removed 1 row", dedupe.ActionApply)
+	got := u.Direct(`SELECT string_agg(COALESCE(page, 'NULL') || ' ' || day(_PARTITIONTIME), ', ' ORDER BY page)
+		FROM "p.d.events" WHERE event_id = 'a'`)
+	if got != "/ 7, /meanwhile 10, NULL 10" {
+		t.Errorf("the key has the rows %s", got)
+	}
+}
+
+func TestTheSuggestedPlanFindsEveryCopy(t *testing.T) {
+	for name, test := range map[string]struct{ rows, has, removes string }{
+		"on one day":   {"('c', '2026-09-07', '/', '2026-09-07')", "--from 2026-09-07 --to 2026-09-07", "1 copy"},
+		"landed early": {"('a', '2026-09-07', '/', '2026-08-01')", "--from 2026-08-08 --to 2026-09-07", "2 copies"},
+		"undated":      {"('u', NULL, '/', '2026-09-07'), ('u', NULL, '/', '2026-09-08')", "--all", "2 copies"},
+	} {
+		u := withLoads(t)
+		u.land(test.rows)
+		finding := u.audit(1, source, "--all").Findings[0]
+		command := finding.Command
+		if !strings.Contains(command, test.has) || !strings.Contains(finding.Message, test.removes) {
+			t.Errorf("%s: the audit says %q, and to run %s", name, finding.Message, command)
+		}
+		u.want(0, "Remove "+test.removes, append(strings.Fields(command)[1:], "--plan-file", u.plan)...)
+	}
+}
+
+func TestATimesFormatComesFromAFreeSample(t *testing.T) {
+	u := newUser(t)
+	u.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id INT64, event_timestamp STRING) PARTITION BY _PARTITIONDATE")
+	u.Direct(`INSERT INTO "p.d.events" (event_id, event_timestamp, _PARTITIONTIME)
+		SELECT n, epoch_ms(day), day FROM (SELECT n, TIMESTAMPTZ '2026-01-01' + to_days(n // 4) AS day FROM range(1000) AS rows(n))`)
+	mostRowsRead := func() (most int64) {
+		if table := u.audit(0, "duplicates", source, "--from", "2026-09-01"); table.TimeFormat != "epoch-ms" || table.Totals.Rows != 28 {
+			t.Errorf("got the format %s and %d rows", table.TimeFormat, table.Totals.Rows)
+		}
+		for _, job := range u.newJobs() {
+			for _, scan := range job.Scans {
+				most = max(most, scan.Rows)
+			}
+		}
+		return most
+	}
+	if rows := mostRowsRead(); rows > 100 {
+		t.Errorf("%d rows were read", rows)
+	}
+	// The oldest rows are in another format, so only the whole column can say which is the commonest.
+	u.Direct(`UPDATE "p.d.events" SET event_timestamp = '2026-01-01' WHERE event_id < 150`)
+	if rows := mostRowsRead(); rows != 1000 {
+		t.Errorf("%d rows were read", rows)
+	}
+}
