@@ -45,6 +45,8 @@ type Input struct {
 	// UndatedOutside counts the undated rows that a range left out, and UnreadFiles are in the source but were not read.
 	UndatedOutside int64
 	UnreadFiles    []string
+	// BufferedRows have landed on days that were not audited, and are in no partition yet that would say which.
+	BufferedRows int64
 	// History is what causes are sought in, and HistoryProblems what is missing from it.
 	History         History
 	HistoryProblems []HistoryProblem

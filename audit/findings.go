@@ -54,6 +54,7 @@ func (t Table) findings(in Input, checks Checks, silence []Finding) []Finding {
 		add(keys.Rows, func() Finding { return t.generatedKeyFinding(in.Clues) })
 	}
 	add(int64(len(in.UnreadFiles)), func() Finding { return unreadFinding(in.UnreadFiles) })
+	add(in.BufferedRows, func() Finding { return t.bufferedFinding(in.BufferedRows) })
 	if keys.KeylessRows < keys.Rows || in.KeyIsGuess {
 		add(keys.KeylessRows, t.keylessFinding)
 	}
@@ -134,6 +135,13 @@ func (t Table) onEveryDay(verb string) []string {
 		return t.command(verb)
 	}
 	return t.command(verb, "--all")
+}
+
+func (t Table) bufferedFinding(rows int64) Finding {
+	return newWarning("buffered_rows", fmt.Sprintf("About %s in the streaming buffer, on older days that would cost too much to find. "+
+		"They were not checked, and a replay would look like this.", words.Count(rows, "row waits", "rows wait")),
+		"A run with a ledger checks them once they have left the buffer. To check them now, price an audit of every day:",
+		append(t.onEveryDay("audit"), "--dry-run")...)
 }
 
 func unreadFinding(paths []string) Finding {

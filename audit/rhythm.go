@@ -89,12 +89,16 @@ func (r rhythm) rows(s stretch) (sum float64, ok bool) {
 	}
 	for date := s.from.date(); firstHour(date) < s.until; date++ {
 		day, isKnown := r.days[date]
-		if !isKnown || (day.Rows > 0 && day.Hours == nil) {
-			return 0, false
-		}
 		from, until := max(0, s.from-firstHour(date)), min(hoursInDay, s.until-firstHour(date))
-		for h := from; h < until && day.Rows > 0; h++ {
-			sum += float64(day.Hours[h])
+		switch {
+		case isKnown && (day.Rows == 0 || until-from == hoursInDay):
+			sum += float64(day.Rows)
+		case day.Hours == nil:
+			return 0, false
+		default:
+			for _, rows := range day.Hours[from:until] {
+				sum += float64(rows)
+			}
 		}
 	}
 	return sum, true

@@ -96,9 +96,11 @@ func (r rhythm) isOverdue(now time.Time, delay *time.Duration) bool {
 	if silence.length() <= 0 {
 		return false
 	}
-	// A young table has no long stretch to compare with, so the start of the silence is tried too.
-	for _, s := range []stretch{silence, {silence.from, min(silence.until, silence.from+longWeekend)}} {
-		if len(r.usual(s)) > 0 {
+	// A young table has no long stretch to compare with, and of some tables only whole days are counted.
+	start := stretch{silence.from, min(silence.until, silence.from+longWeekend)}
+	wholeDays := stretch{firstHour((silence.from - 1).date() + 1), firstHour(silence.until.date())}
+	for _, s := range []stretch{silence, start, wholeDays} {
+		if s.length() > 0 && len(r.usual(s)) > 0 {
 			knowsWeek := len(r.around(s, hoursInWeek, 1)) > 0
 			return (knowsWeek || silence.length() >= longWeekend) && r.surprise(s) >= leastSurprise && !r.isHabit(silence)
 		}

@@ -68,7 +68,9 @@ func when(condition bool, rate float64) float64 {
 	return 0
 }
 
-func isWeekday(at time.Time) bool { return at.Weekday() != time.Saturday && at.Weekday() != time.Sunday }
+func isWeekday(at time.Time) bool {
+	return at.Weekday() != time.Saturday && at.Weekday() != time.Sunday
+}
 
 func steady(time.Time) float64 { return 40 }
 

@@ -89,13 +89,13 @@ func checkAuditOutputs(ctx context.Context, whole *run.Job, tables ...*run.Job) 
 }
 
 func (a *app) audit(ctx context.Context, job *run.Job) error {
-	if job.DryRun {
-		return a.printEstimate(job.Price(ctx))
-	}
 	if err := a.startWatch(ctx, job); err != nil {
 		return err
 	}
 	defer a.watch.Close()
+	if job.DryRun {
+		return a.printEstimate(job.Price(ctx))
+	}
 	job.Samples = a.samples(terminalSamples)
 	table, failure := job.Audit(ctx)
 	if ctx.Err() != nil || fault.KindOf(failure) != fault.Unfinished {
@@ -139,6 +139,9 @@ func (a *app) auditAll(ctx context.Context) error {
 		return err
 	}
 	defer a.watch.Close()
+	if batch.DryRun {
+		return a.printEstimate(batch.Price(ctx))
+	}
 	tables, failure := batch.Audit(ctx)
 	if len(tables) == 0 {
 		return failure

@@ -40,6 +40,9 @@ func estimateText(r run.Estimate) string {
 	if r.MostBytes > r.Bytes {
 		fmt.Fprintf(&text, "-- If keys repeat on every day: up to %s.\n", words.Bill(r.MostBytes))
 	}
+	if r.Assumes != "" {
+		fmt.Fprintf(&text, "-- %s\n", r.Assumes)
+	}
 	fits := "within"
 	if r.Bytes > r.MaxBytesBilled {
 		fits = "OVER"

@@ -26,6 +26,9 @@ type Request struct {
 	ChangedSince time.Time
 	// ChangedIfKnown leaves ChangedSince aside for a table that cannot say which days those are.
 	ChangedIfKnown bool
+	// Thrifty lets the audit of a billed table go by its catalog, for the baseline and for where the days lie. A plan must not,
+	// as its repair has to find the same rows. CostAgreed says that the user has set a cap of their own.
+	Thrifty, CostAgreed bool
 	// Memory, if set, is what the ledger has of the table.
 	Memory *ledger.Memory
 	// AllowedLateness, unless 0, asks how many rows came later than that.
@@ -74,6 +77,9 @@ type auditor struct {
 	// asked is the range before a ledger added to it, and known is the ledger's counts, as far as they hold under the rule.
 	asked audit.Range
 	known ledger.Counts
+	// These are for a table with a catalog of partitions.
+	places                       places
+	lacksCatalog, sparesBaseline bool
 }
 
 // Audit counts and judges one table.

@@ -92,17 +92,11 @@ func (a *auditor) changedDays(ctx context.Context, since time.Time) (sqlgen.Days
 		return recent, nil
 	}
 	progress.Step(ctx, changesPurpose)
-	condition, _ := a.source.ArrivedSince(since)
-	if tracker, ok := a.reader.(engine.Tracker); ok && tracker.CheckTracked() == nil {
-		var missed string
-		var err error
-		if condition, missed, err = tracker.ChangedSince(ctx, since); err != nil {
-			return nil, err
-		}
-		if missed != "" {
-			a.Input.Skipped = append(a.Input.Skipped, audit.Skip{Check: "buffered_rows", Reason: missed})
-		}
+	if tracker, ok := a.tracker(); ok {
+		changed, err := a.trackedDays(ctx, tracker, since)
+		return changed.Dated().With(recent).Coarsen(maxSpans), err
 	}
+	condition, _ := a.source.ArrivedSince(since)
 	changed, err := engine.Select[audit.Date](ctx, a.reader, a.source.DaysWhere(condition))
 	return covering(changed, recent...).Dated(), err
 }

@@ -32,7 +32,7 @@ func (a *auditor) chooseDays() []sqlgen.Part {
 			parts = append(parts, part)
 		}
 	}
-	if !a.days.Contains(sqlgen.Undated) && !a.known.Counted.Set().Contains(sqlgen.Undated) {
+	if !a.days.Contains(sqlgen.Undated) && (a.known.Counted == nil || isBilled(a.reader)) {
 		parts = append(parts, sqlgen.UndatedPart())
 	}
 	return parts
@@ -65,29 +65,31 @@ func (a *auditor) classification(isAudited bool) sqlgen.Classification {
 
 // countDays counts the rows and copies of the audited days, and of those around them.
 func (a *auditor) countDays(ctx context.Context) error {
-	in := &a.Input
-	all, err := Survey(ctx, a.reader, a.source, a.chooseDays()...)
+	if err := a.locate(ctx); err != nil {
+		return err
+	}
+	in, parts := &a.Input, a.chooseDays()
+	own, baseline, baselineDays := splitParts(parts)
+	listed, isListed := a.listedDays(ctx, baselineDays)
+	if isListed {
+		parts = own
+	}
+	a.counted, a.searched, a.sparesBaseline = nil, nil, false
+	all, err := a.countParts(ctx, parts, true)
 	if err != nil {
 		return err
 	}
-	a.counted, a.searched = nil, nil
-	for i := range all {
-		a.counted = a.counted.With(all[i].part.Days)
-		if err := all[i].classify(ctx, a.reader, a.classification(i == 0)); err != nil {
-			return err
-		}
-		for _, day := range all[i].days {
-			day.Unchecked = all[i].part.RowsOnly && len(in.Rule.Key) > 0
-			in.Days = append(in.Days, day)
-		}
-	}
 	a.addKnownDays()
-	slices.SortFunc(in.Days, byDate)
 	audited := all[0]
 	in.Totals = audited.Totals
 	in.Bursts, in.Arrivals = audited.bursts, audited.arrivals
 	in.Samples = audited.samples
 	a.repeats = audited.Repeats
+	if isListed {
+		if err := a.countBaseline(ctx, baseline, listed); err != nil {
+			return err
+		}
+	}
 
 	// No range can hold the undated rows, so the audit says that it left them out.
 	for _, other := range all[1:] {
@@ -105,6 +107,26 @@ func (a *auditor) countDays(ctx context.Context) error {
 		return err
 	}
 	return a.countUncheckedDays(ctx)
+}
+
+// countParts adds the days of some parts, of which the first may be the audited one.
+func (a *auditor) countParts(ctx context.Context, parts []sqlgen.Part, firstIsAudited bool) ([]Counts, error) {
+	all, err := Survey(ctx, a.reader, a.source, parts...)
+	if err != nil {
+		return nil, err
+	}
+	for i := range all {
+		a.counted = a.counted.With(all[i].part.Days)
+		if err := all[i].classify(ctx, a.reader, a.classification(firstIsAudited && i == 0)); err != nil {
+			return nil, err
+		}
+		for _, day := range all[i].days {
+			day.Unchecked = all[i].part.RowsOnly && len(a.Input.Rule.Key) > 0
+			a.Input.Days = append(a.Input.Days, day)
+		}
+	}
+	slices.SortFunc(a.Input.Days, byDate)
+	return all, nil
 }
 
 // checkDayLimit counts the days as the audit would list them: with the empty ones, except in gaps of over a year.
@@ -131,7 +153,7 @@ func (a *auditor) countUncheckedDays(ctx context.Context) error {
 	}
 	reference, _ := a.referenceDays()
 	days := sqlgen.DaysAt(a.Options.DaysToCheck(a.Input)...).Intersect(reference).Coarsen(maxSpans)
-	if len(days) == 0 {
+	if len(days) == 0 || a.sparesCopies(ctx, sqlgen.Part{Days: days}) {
 		return nil
 	}
 	more, err := Survey(ctx, a.reader, a.source, sqlgen.Part{Days: days})

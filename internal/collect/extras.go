@@ -41,7 +41,9 @@ func (a *auditor) extraQueries() ([]extraQuery, error) {
 		sql := source.Breakdown(a.days, a.repeats, in.Totals.Rows/max(1, in.Totals.Copies), shownValues)
 		queries = append(queries, extraQuery{"Break the rows down by " + in.Rule.ByColumn, sql, a.addBreakdown})
 	}
-	if a.AllowedLateness > 0 || (source.HasLateness() && a.isPlainTable() && a.Options.Checks == audit.AllChecks) {
+	// It would double a nightly bill, for a figure that nobody asked for.
+	isNightlyBill := isBilled(a.reader) && (!a.ChangedSince.IsZero() || a.Memory != nil)
+	if a.AllowedLateness > 0 || (source.HasLateness() && a.isPlainTable() && a.Options.Checks == audit.AllChecks && !isNightlyBill) {
 		sql := source.Lateness(a.days, a.repeats, grace, a.AllowedLateness)
 		queries = append(queries, extraQuery{"Measure how late the rows arrive", sql, a.addLateness})
 	}

@@ -25,6 +25,9 @@ func (a *auditor) digests() (clock, keys string) {
 		return hex.EncodeToString(sum[:8])
 	}
 	rule, origin := a.source.Rule, a.Input.Origin
+	if a.source.Column(rule.TimeColumn).Kind == sqlgen.KindTime {
+		rule.TimeFormat = ""
+	}
 	clock = digest(rule.TimeColumn, rule.TimeFormat, rule.TZ, rule.CountColumn, fmt.Sprint(rule.Nulls),
 		origin.Delimiter, origin.Encoding, origin.Quote, origin.Escape, origin.NoHeader, origin.Records)
 	keys = digest(fmt.Sprintf("%q", [][]string{rule.Key, slices.Sorted(slices.Values(rule.DeliveryColumns)), a.source.Names()}),
@@ -64,6 +67,10 @@ func (a *auditor) selectWithMemory(ctx context.Context) error {
 	}
 	if last := a.Memory.Counts; last != nil && a.keepsCounts() && (since.IsZero() || last.At.Before(since)) {
 		since = last.At
+	}
+	// Every earlier change has been audited, so only one that the catalog was slow to show is worth paying for again.
+	if isBilled(a.reader) && a.known.Counted != nil && !isRuleNew && a.known.At.Before(a.Options.Now) {
+		since = a.known.At.Add(-catalogLag)
 	}
 	open := a.openDays()
 	if days.With(open).Contains(sqlgen.Undated) {
@@ -244,6 +251,7 @@ func (a *auditor) addKnownDays() {
 		}
 		a.Input.Days = append(a.Input.Days, count)
 	}
+	slices.SortFunc(a.Input.Days, byDate)
 }
 
 // reading says what the audit covered, and what to remember of it.
@@ -273,21 +281,28 @@ func (a *auditor) reading(ctx context.Context) (ledger.Reading, error) {
 	}
 	r.Keyless = sqlgen.DaysAt(keyless...)
 	if a.keepsCounts() {
-		r.Counts = a.remember(r)
+		r.Counts = a.remember(ctx, r)
 	}
 	return r, nil
 }
 
-func (a *auditor) remember(r ledger.Reading) *ledger.Counts {
+func (a *auditor) remember(ctx context.Context, r ledger.Reading) *ledger.Counts {
 	in := a.Input
 	counts := &ledger.Counts{At: a.Options.Now.UTC(), Checks: a.Options.Checks, Undated: in.Totals.UndatedRows + in.UndatedOutside,
-		Counted: ledger.Days(a.counted.With(a.known.Counted.Set())), Audited: ledger.Days(r.Judged), Days: []ledger.Day{}}
+		Counted: ledger.Days(a.counted.With(a.known.Counted.Set()).Dated()), Audited: ledger.Days(r.Judged), Days: []ledger.Day{}}
 	counts.Clock, counts.Keys = a.digests()
+	if a.source.Located.Days != nil {
+		counts.Places, counts.PlacedFrom = a.known.Places, a.known.PlacedFrom
+	}
+	counts.Partitions = a.partitionSizes(ctx)
 	conflicts := map[audit.Date]bool{}
 	for _, day := range a.known.Days {
 		conflicts[day.Date] = day.Conflicts
 	}
 	for _, day := range in.Days {
+		if day.Hours == nil {
+			continue // The catalog gave it.
+		}
 		kept := ledger.Day{Date: day.Date, Rows: day.Rows, Copies: day.Copies, Keyless: day.Keyless, Unchecked: day.Unchecked,
 			Conflicts: conflicts[day.Date], First: day.First, Last: day.Last, Hours: day.Hours}
 		if a.days.Contains(day.Date) {

@@ -27,13 +27,20 @@ func ListStatements(ctx context.Context, reader engine.Reader, request Request, 
 	if err := a.readKeys(ctx); err != nil {
 		return nil, err
 	}
-	parts := a.chooseDays()
-	a.repeats = source.Scope(a.days).Read
 	var statements []Statement
 	add := func(purpose, sql string, certain bool) {
 		statements = append(statements, Statement{purpose, sql, certain})
 	}
 
+	if err := a.assumeQuietNight(add); err != nil {
+		return nil, err
+	}
+	parts := a.chooseDays()
+	a.repeats = source.Scope(a.days).Read
+	if own, baseline, _ := splitParts(parts); a.canListDays() && len(baseline) > 0 {
+		// The baseline is then read only if it costs little beside the rest, so it is left out.
+		parts = own
+	}
 	add(surveyPurpose, source.Survey(parts), true)
 	hasKey := len(source.Rule.Key) > 0
 	for i, part := range parts {
@@ -70,4 +77,48 @@ func ListStatements(ctx context.Context, reader engine.Reader, request Request, 
 		add("Look for keys with rows outside the range", source.Straddling(a.days), true)
 	}
 	return statements, nil
+}
+
+// assumeQuietNight chooses the days and partitions that a run would find changed if rows had come only for the days on which they
+// landed, and lists the statements that would find that out. Which have really changed cannot be known without a query.
+func (a *auditor) assumeQuietNight(add func(purpose, sql string, certain bool)) error {
+	if err := a.checkChangedSince(); err != nil {
+		return err
+	}
+	now, since := a.Options.Now, a.ChangedSince
+	var days sqlgen.Days
+	if since.IsZero() {
+		days = sqlgen.DaysOf(a.Input.Range)
+	}
+	if a.asked = a.Input.Range; a.keepsCounts() && !days.Contains(sqlgen.Undated) {
+		if isRuleNew := a.recallCounts(); !isRuleNew {
+			since = a.known.At.Add(-catalogLag)
+		}
+		days = days.With(a.openDays())
+	}
+	if !since.IsZero() {
+		days = days.With(sqlgen.NewDays(sqlgen.Span{From: audit.DateOf(since.In(now.Location())), To: audit.DateOf(now)}))
+		a.choose(days)
+	}
+	tracker, isTracked := a.tracker()
+	p := a.source.Partitioning
+	if !isTracked || (since.IsZero() && (p == nil || !a.Thrifty || a.Input.Range.IsWhole())) {
+		return nil
+	}
+	add(catalogPurpose, tracker.CatalogQuery(), true)
+	switch {
+	case since.IsZero() || a.partitionsAreDays() || days.Contains(sqlgen.Undated):
+	case p == nil || !p.OnTime:
+		add(changesPurpose, a.source.Places(sqlgen.AllDays()), true)
+	default:
+		read := a.alwaysRead(since)
+		if a.source.HasPartitions() {
+			a.source.Located = sqlgen.Window{Days: days, Partitions: a.holding(days).With(read)}
+		}
+		if a.source.HasPartitions() && a.known.Counted == nil {
+			read = a.alwaysRead(since.AddDate(0, 0, -int(a.earlyDays())))
+		}
+		add(changesPurpose, a.source.Places(read), true)
+	}
+	return nil
 }

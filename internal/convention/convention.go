@@ -34,3 +34,10 @@ func Outlasts(stall, retention time.Duration) bool { return stall >= retention-r
 
 // SeekSettles is how long after a seek request its effect may first show.
 const SeekSettles = 10 * time.Minute
+
+const (
+	// PettyBytes is a bill that nobody would be asked about: under a cent.
+	PettyBytes = 1 << 30
+	// MostPartitionSpans keeps a filter on partitions short. Closing a gap only reads more.
+	MostPartitionSpans = 100
+)

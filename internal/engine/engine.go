@@ -9,7 +9,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
@@ -36,6 +35,8 @@ type Metered interface {
 	// Estimate and EstimateScript return the bytes that would be billed, at most. They bill nothing.
 	Estimate(ctx context.Context, sql string) (int64, error)
 	EstimateScript(ctx context.Context, script sqlgen.Script) (int64, error)
+	// Allowance is the bytes that are left of the run's cap.
+	Allowance() int64
 }
 
 // Sparse is a Reader that may hold keys and payloads only for the rows whose key's hash repeats.
@@ -60,15 +61,6 @@ type Previewer interface {
 type Sampler interface {
 	// Sample returns a table of values from all over this one, under the column's name, or false if it cannot.
 	Sample(ctx context.Context, column sqlgen.Column) (sqlgen.Table, bool)
-}
-
-// Tracker is a Reader that knows when its rows were written.
-type Tracker interface {
-	// CheckTracked says why it does not know that of this table, as of a view.
-	CheckTracked() error
-	// ChangedSince returns a condition that holds for each row written since then, and perhaps for others.
-	// If some such rows cannot be found, missed says which.
-	ChangedSince(ctx context.Context, since time.Time) (condition, missed string, err error)
 }
 
 // Surveyor is a Reader with a quicker way to the rows of Source.Survey than its SQL.

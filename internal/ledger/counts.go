@@ -21,6 +21,18 @@ type Counts struct {
 	Undated int64 `json:"undated"`
 	// Days are those with rows, in order.
 	Days []Day `json:"days"`
+	// Partitions are by id, where a catalog lists them.
+	Partitions map[string]Partition `json:"partitions,omitzero"`
+	// Places has the numbers of the partitions that hold each day from PlacedFrom on, where those are not the days themselves.
+	Places     map[audit.Date][]int `json:"places,omitzero"`
+	PlacedFrom audit.Date           `json:"placed_from,omitzero"`
+}
+
+// Partition is the first and the last of a partition's numbers, and its rows.
+type Partition struct {
+	From int   `json:"from"`
+	To   int   `json:"to"`
+	Rows int64 `json:"rows"`
 }
 
 // Day is one day's counts.

@@ -36,7 +36,9 @@ func (id Identity) hasRowsOf(other Identity) bool {
 	return id == other
 }
 
-func (id Identity) isAmong(names []string) bool { return id.Configured && slices.Contains(names, id.Name) }
+func (id Identity) isAmong(names []string) bool {
+	return id.Configured && slices.Contains(names, id.Name)
+}
 
 // Table is all that is remembered of one table.
 type Table struct {

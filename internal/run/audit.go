@@ -9,7 +9,6 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileio/fileset"
 	"github.com/unreplay/unreplay/internal/spec"
 	"github.com/unreplay/unreplay/internal/ui/words"
@@ -134,10 +133,6 @@ func (r Runner) Batch(s spec.Spec) (*Batch, error) {
 	}
 	defaults, _ := file.Defaults() // Each table has read them.
 	b.Job, err = r.configure(s, file, defaults)
-	if err == nil && b.DryRun {
-		example := words.Command("unreplay", "audit", "@"+file.Names()[0], "--dry-run")
-		err = fault.Inputf("--dry-run prices one table; name it, as in %s", example)
-	}
 	return b, err
 }
 

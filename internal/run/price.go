@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -23,6 +24,8 @@ type Estimate struct {
 	MostDollars    float64           `json:"most_usd"`
 	MaxBytesBilled int64             `json:"max_bytes_billed"`
 	Statements     []PricedStatement `json:"statements"`
+	// Assumes, if set, says what cannot be known without running a query.
+	Assumes string `json:"assumes,omitempty"`
 	// Unpriced says, for each table of a scan that could not be priced, why not.
 	Unpriced []string `json:"unpriced,omitempty"`
 }
@@ -45,8 +48,17 @@ func (e *Estimate) add(statement PricedStatement) {
 	e.MostDollars = words.Dollars(e.MostBytes)
 }
 
-var errPriceOfChanges = fault.Inputf("--dry-run cannot know which days have changed without running a query; " +
-	"price the range with --last or --from")
+// quietNight is what the price of a run with --changed-since or a ledger takes for granted.
+const quietNight = "This is the price of a quiet night, in which rows came only for the days on which they landed. " +
+	"Each older day that has changed, and a search for rows in the streaming buffer, adds to it."
+
+func (j *Job) newEstimate(limit int64) Estimate {
+	estimate := Estimate{SchemaVersion: audit.SchemaVersion, MaxBytesBilled: limit}
+	if j.ChangedSince != "" || j.Ledger != "" {
+		estimate.Assumes = quietNight
+	}
+	return estimate
+}
 
 func (j *Job) costsNothing() error {
 	return fault.Inputf("--dry-run prices BigQuery jobs, and %s costs nothing. "+
@@ -59,9 +71,7 @@ func (j *Job) Price(ctx context.Context) (Estimate, error) {
 	if err != nil {
 		return Estimate{}, err
 	}
-	if j.ChangedSince != "" {
-		return Estimate{}, errPriceOfChanges
-	}
+	request.Memory = j.watch.recall(j)
 	var conflicts dedupe.Conflicts
 	if j.Command == spec.Plan {
 		conflicts = j.Conflicts
@@ -69,6 +79,33 @@ func (j *Job) Price(ctx context.Context) (Estimate, error) {
 	return j.estimate(ctx, func(ctx context.Context, reader engine.Reader, estimate *Estimate) error {
 		return estimate.addAudit(ctx, reader, request, conflicts, "")
 	})
+}
+
+// Price estimates the audits of the tables that are billed.
+func (b *Batch) Price(ctx context.Context) (Estimate, error) {
+	var total Estimate
+	for _, job := range b.Tables {
+		billing, isBilled := job.driver().(engine.Billing)
+		if !isBilled {
+			continue
+		}
+		job.watch = b.watch
+		estimate, err := job.Price(ctx)
+		if err != nil {
+			total.Unpriced = append(total.Unpriced, job.Name+": "+Explain(ctx, job.Spec, err))
+		}
+		for _, statement := range estimate.Statements {
+			statement.Purpose = job.Name + ": " + statement.Purpose
+			total.add(statement)
+		}
+		total.SchemaVersion = audit.SchemaVersion
+		total.Assumes = cmp.Or(total.Assumes, estimate.Assumes)
+		total.MaxBytesBilled = cmp.Or(b.MaxBytesBilled, max(total.MaxBytesBilled, billing.Cap()))
+	}
+	if total.SchemaVersion == 0 {
+		return total, fault.Inputf("--dry-run prices BigQuery jobs, and no table of %s is on BigQuery; leave it out", b.ConfigPath)
+	}
+	return total, ctx.Err()
 }
 
 // addAudit prices an audit's statements, with a label before the purpose of each.
@@ -112,7 +149,7 @@ func (j *Job) estimate(ctx context.Context, add func(context.Context, engine.Rea
 		return Estimate{}, err
 	}
 	defer reader.Close()
-	estimate := Estimate{SchemaVersion: audit.SchemaVersion, MaxBytesBilled: billing.Cap()}
+	estimate := j.newEstimate(billing.Cap())
 	err = add(ctx, reader, &estimate)
 	return estimate, err
 }

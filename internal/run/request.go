@@ -58,6 +58,8 @@ func (j *Job) request() (request collect.Request, past *historySources, err erro
 	request.Options.MaxAge = j.MaxAge
 	request.Options.Watched = j.Command == spec.Scan || (j.ConfigPath != "" && j.Command != spec.Plan && j.Command != spec.Init)
 	request.ChangedIfKnown = j.ChangedIfKnown
+	request.Thrifty = j.Command != spec.Plan
+	request.CostAgreed = j.MaxBytesBilled > 0
 	request.AllowedLateness = j.AllowedLateness
 	request.Samples = j.Samples
 	request.Needs = j.needs(in.Range)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/discover"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/ui/progress"
@@ -17,12 +16,9 @@ func (s *Scan) Price(ctx context.Context) (Estimate, error) {
 	if !ok {
 		return Estimate{}, s.costsNothing()
 	}
-	if s.ChangedSince != "" {
-		return Estimate{}, errPriceOfChanges
-	}
 	ctx, stop := s.showProgress(ctx)
 	defer stop()
-	estimate := Estimate{SchemaVersion: audit.SchemaVersion, MaxBytesBilled: billing.Cap()}
+	estimate := s.newEstimate(billing.Cap())
 	for _, table := range s.tables {
 		if err := s.priceTable(ctx, table, &estimate); err != nil {
 			estimate.Unpriced = append(estimate.Unpriced, nameOf(table)+": "+Explain(ctx, s.Spec, err))

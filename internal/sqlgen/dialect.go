@@ -146,6 +146,8 @@ type Partitioning struct {
 	Limit int
 	// ByLoadTime is set if rows are divided by when they landed. A row with a NULL ID then has no partition yet.
 	ByLoadTime bool
+	// OnTime is set if the numbers are days, which are UTC's if Zoned. WithinDay is set if no partition is longer than one.
+	OnTime, Zoned, WithinDay bool
 }
 
 // StagedText says how to compare rows whose payload is stored as one value.

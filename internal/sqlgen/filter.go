@@ -37,7 +37,7 @@ func (s *Source) filter(w Window) string {
 	// Partitions that are known take the place of the guess by days, which would leave out a row that landed early.
 	partitions := w.Partitions
 	if len(partitions) == 0 {
-		partitions = s.loadedSince(w.Days)
+		partitions = s.partitionsOf(w.Days)
 	}
 	if len(partitions) > 0 && s.HasPartitions() {
 		terms = append(terms, s.Partitioning.Filter(partitions))
@@ -49,8 +49,16 @@ func (s *Source) filter(w Window) string {
 	return cmp.Or(strings.Join(terms, " AND "), "TRUE")
 }
 
-// loadedSince returns the partitions in which rows of the days are sought, or nil if that is all of them.
-func (s *Source) loadedSince(days Days) Days {
+// partitionsOf returns the partitions in which rows of the days are sought, or nil if that is all of them.
+func (s *Source) partitionsOf(days Days) Days {
+	if len(s.Located.Days) > 0 && len(days.Without(s.Located.Days)) == 0 {
+		return s.Located.Partitions
+	}
+	return s.LoadedSince(days)
+}
+
+// LoadedSince is partitionsOf, as far as a table's load times alone can tell.
+func (s *Source) LoadedSince(days Days) Days {
 	if !s.HasPartitions() || !s.Partitioning.ByLoadTime || len(days) == 0 || days[0].From <= FirstDay+EarlyDays {
 		return nil
 	}
@@ -73,4 +81,24 @@ func (s *Source) Bounds(days Days) string {
 		bounds = append(bounds, s.clock.Around(span.From, span.To))
 	}
 	return Either(bounds)
+}
+
+// Places counts the rows of each day in each of some partitions.
+func (s *Source) Places(partitions Days) string {
+	filter := "TRUE"
+	if s.Partitioning != nil {
+		filter = s.Partitioning.Filter(partitions)
+	}
+	return Render(s.Dialect, "places", struct {
+		*Source
+		Filter string
+	}{s, filter})
+}
+
+// RowsByPartition counts the rows of some partitions, and perhaps all of the table's at the same moment.
+func (t Table) RowsByPartition(partitions Days, withTotal bool) string {
+	return Render(t.Dialect, "rows_by_partition", struct {
+		From, Number, Filter string
+		WithTotal            bool
+	}{t.From, t.Partitioning.Number, t.Partitioning.Filter(partitions), withTotal})
 }

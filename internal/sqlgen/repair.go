@@ -144,7 +144,7 @@ func (r Repair) data(window Window, after, removed *Source) scriptData {
 	// A row that stayed may have been in the buffer, and has since landed in a partition that the plan does not know.
 	if s.HasPartitions() && s.Partitioning.ByLoadTime && window.Partitions.Contains(Undated) {
 		data.Originals.scope.Read.Partitions = nil
-		if since := s.loadedSince(ranked.Read.Days); since != nil {
+		if since := s.LoadedSince(ranked.Read.Days); since != nil {
 			data.Originals.scope.Read.Partitions = NewDays(append(since, window.Partitions...)...)
 		}
 	}

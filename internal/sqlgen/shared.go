@@ -16,7 +16,7 @@ func Share(dialect Dialect, classify, removal string) string {
 // Landings lists the partitions that hold rows of the days, or undated ones. It reads only the time column.
 func (s *Source) Landings(days Days) string {
 	read := s.Scope(days).Read.Days
-	window := Window{Days: NewDays(append(UndatedDays(), read...)...), Partitions: s.loadedSince(read)}
+	window := Window{Days: NewDays(append(UndatedDays(), read...)...), Partitions: s.LoadedSince(read)}
 	return Render(s.Dialect, "landings", selection{Source: s, scope: Scope{days, window}})
 }
 

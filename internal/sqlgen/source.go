@@ -18,6 +18,8 @@ type Source struct {
 	Rule audit.Rule
 	// Notes say what was assumed in settling them.
 	Notes []string
+	// Located, if set, has every row of its days in its partitions.
+	Located Window
 
 	key, payload, parts, delivery []Column
 	clock                         *Clock

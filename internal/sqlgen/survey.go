@@ -26,7 +26,7 @@ func (s *Source) Survey(parts []Part) string {
 		if part.RowsOnly {
 			source = s.WithoutKey()
 			if len(part.Days.Dated()) == 0 {
-				window.Partitions = s.loadedSince(parts[0].Days)
+				window.Partitions = s.partitionsOf(parts[0].Days)
 			}
 		}
 		list = append(list, counted{selection{Source: source, scope: s.Scope(part.Days)}, s.filter(window), s.SeeksRepeats(part)})

@@ -32,6 +32,23 @@ GROUP BY first_day, last_day, first_partition, last_partition
 SELECT DISTINCT {{.Day}} AS event_day FROM {{.From}} AS t WHERE {{.Condition}} AND {{.All}}
 {{- end}}
 
+{{define "places" -}}
+SELECT event_day, partition_number, COUNT(*) FROM (
+  SELECT {{.Day}} AS event_day, {{.Partition}} AS partition_number FROM {{.From}} AS t WHERE {{.Filter}} AND {{.All}}
+) AS placed GROUP BY event_day, partition_number
+{{- end}}
+
+{{/* Rows: (whether it is the table's total, partition, rows). */}}
+{{define "rows_by_partition" -}}
+SELECT FALSE AS is_total, partition_number, COUNT(*) AS row_count FROM (
+  SELECT {{.Number}} AS partition_number FROM {{.From}} AS t WHERE {{.Filter}}
+) AS placed GROUP BY partition_number
+{{- if .WithTotal}}
+UNION ALL
+SELECT TRUE, 0, COUNT(*) FROM {{.From}} AS t
+{{- end}}
+{{- end}}
+
 {{/* The days of the keys that repeat, where the survey does not look for them. */}}
 {{define "repeat_days" -}}
 SELECT DISTINCT event_day FROM (

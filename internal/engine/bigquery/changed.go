@@ -22,31 +22,44 @@ func (t *table) CheckTracked() error {
 	return nil
 }
 
-// ChangedSince implements engine.Tracker, from the times at which partitions were last modified.
-func (t *table) ChangedSince(ctx context.Context, since time.Time) (condition, missed string, err error) {
-	rows, err := engine.Select[string](ctx, t, fmt.Sprintf("SELECT partition_id FROM %s.%s.INFORMATION_SCHEMA.PARTITIONS\n"+
-		"WHERE table_name = %s AND last_modified_time >= TIMESTAMP_MICROS(%d)",
-		quote(t.name.Project), quote(t.name.Dataset), literal(t.name.Table), since.UnixMicro()))
-	partitioning := t.table.Partitioning
-	if partitioning == nil {
-		return strconv.FormatBool(len(rows) > 0 || t.resource.StreamingBuffer != nil), "", err
+// CatalogQuery implements engine.Tracker. One id may have two rows.
+func (t *table) CatalogQuery() string {
+	return fmt.Sprintf("SELECT partition_id, SUM(total_rows), UNIX_MICROS(MAX(last_modified_time))\n"+
+		"FROM %s.%s.INFORMATION_SCHEMA.PARTITIONS WHERE table_name = %s GROUP BY partition_id",
+		quote(t.name.Project), quote(t.name.Dataset), literal(t.name.Table))
+}
+
+// Partitions implements engine.Tracker.
+func (t *table) Partitions(ctx context.Context) ([]engine.Partition, error) {
+	if t.partitions != nil {
+		return t.partitions, nil
 	}
-	// Buffered rows of an ingestion-time table have changed no partition yet.
-	spans := []sqlgen.Span{{From: sqlgen.Undated, To: sqlgen.Undated}}
-	for _, id := range rows {
-		spans = append(spans, t.partitionNumbers(id)...)
+	rows, err := engine.Select[struct {
+		ID       string
+		Rows     int64
+		Modified time.Time
+	}](ctx, t, t.CatalogQuery())
+	if err != nil {
+		return nil, err
 	}
-	if t.resource.StreamingBuffer != nil && !partitioning.ByLoadTime {
-		missed = "rows in the streaming buffer have changed no partition yet, so any on older days were not checked; " +
-			"a later run whose period overlaps this one by two hours finds them"
+	t.partitions = []engine.Partition{}
+	for _, row := range rows {
+		partition := engine.Partition{ID: row.ID, Numbers: sqlgen.NewDays(t.partitionNumbers(row.ID)...), Rows: row.Rows, Modified: row.Modified}
+		if t.policies.apply || row.ID == unpartitioned {
+			partition.Rows = -1
+		}
+		t.partitions = append(t.partitions, partition)
 	}
-	return partitioning.Filter(sqlgen.NewDays(spans...).Coarsen(100)), missed, err
+	return t.partitions, nil
 }
 
 // partitionNumbers reads a partition's id. For one that it does not know, it gives every partition.
 func (t *table) partitionNumbers(id string) []sqlgen.Span {
-	if id == "__NULL__" {
-		return nil
+	if id == "__NULL__" || (id == unpartitioned && t.table.Partitioning != nil && t.table.Partitioning.ByLoadTime) {
+		return sqlgen.UndatedDays()
+	}
+	if t.table.Partitioning == nil {
+		return sqlgen.AllDays()
 	}
 	if byRange := t.resource.RangePartitioning; byRange != nil {
 		r := byRange.Range

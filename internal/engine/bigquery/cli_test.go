@@ -1,6 +1,7 @@
 package bigquery_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"path/filepath"
@@ -24,6 +25,8 @@ type user struct {
 	testing.TB
 	*bqtest.Server
 	plan string
+	// now, if set, is the time at which commands run.
+	now string
 	// seen is how many jobs newJobs has returned.
 	seen int
 }
@@ -51,7 +54,7 @@ func planned(t *testing.T, layout string) *user {
 // try returns the exit code, standard output, and both streams with their lines joined.
 func (u *user) try(ctx context.Context, args ...string) (code int, stdout, all string) {
 	var out, errs strings.Builder
-	args = slices.Concat(args, []string{"--endpoint", u.URL, "--now", "2026-10-15T06:00:00Z", "--quiet"})
+	args = slices.Concat(args, []string{"--endpoint", u.URL, "--now", cmp.Or(u.now, "2026-10-15T06:00:00Z"), "--quiet"})
 	code = cmd.Run(ctx, args, strings.NewReader(""), &out, &errs)
 	return code, out.String(), strings.Join(strings.Fields(out.String()+" "+errs.String()), " ")
 }

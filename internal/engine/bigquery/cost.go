@@ -31,6 +31,9 @@ func (e *Engine) HiddenBills() int64 { return e.hiddenBills.Load() }
 // Cap returns the most that the run may be billed.
 func (e *Engine) Cap() int64 { return cmp.Or(e.MaxBytesBilled, DefaultMaxBytesBilled) }
 
+// Allowance implements engine.Metered.
+func (e *Engine) Allowance() int64 { return e.Cap() - e.Billed() }
+
 // afford returns what is left of the cap, if the estimate fits in it.
 func (e *Engine) afford(estimate int64) (int64, error) {
 	billed := e.Billed()

@@ -28,6 +28,7 @@ func timePartitioning(column sqlgen.Column, unit string) *sqlgen.Partitioning {
 	byLoadTime := column.StoredAs != ""
 	return &sqlgen.Partitioning{
 		Column: column.Name, ByLoadTime: byLoadTime, Limit: partitionLimit,
+		OnTime: true, WithinDay: unit == "DAY" || unit == "HOUR", Zoned: column.Type == "TIMESTAMP",
 		Number: fmt.Sprintf("COALESCE(UNIX_DATE(%s), %d)", day, sqlgen.Undated),
 		ID:     fmt.Sprintf("%s_TRUNC(%s, %s%s)", column.Type, column.SQL, unit, zone),
 		Filter: func(partitions sqlgen.Days) string {

@@ -131,7 +131,7 @@ func TestTheScriptRefusesANewColumn(t *testing.T) {
 func TestWhatCannotBeSeenIsSaid(t *testing.T) {
 	u := withEverything(t, "by its time")
 	u.Direct(`UPDATE "p.d.events" SET _written = '2026-09-07', _buffered = true`)
-	u.want(0, "Buffered rows: rows in the streaming buffer", "audit", source, "--changed-since", "24h")
+	u.want(1, "1 copy", "audit", source, "--changed-since", "24h")
 
 	u.Dataset.DefaultTableExpirationMs = 3_600_000
 	u.Table(events).TableConstraints = &bq.TableConstraints{PrimaryKey: &bq.TableConstraintsPrimaryKey{}}

@@ -21,13 +21,12 @@ type replay struct {
 }
 
 func replays() []replay {
-	const byTime, byLoadTime = "DATE(event_timestamp)", "_PARTITIONDATE"
 	return []replay{
 		{"by time, a tenth copied", byTime, 10, 3, nil},
 		{"by time, all copied, with an arrival", byTime, 100, 3.1, []string{"--arrival-column", "loaded_at"}},
 		{"by time, all copied", byTime, 100, 3.35, nil},
-		{"by ingestion, a tenth copied", byLoadTime, 10, 3.45, nil},
-		{"by ingestion, all copied", byLoadTime, 100, 3.45, nil},
+		{"by ingestion, a tenth copied", byLoad, 10, 3.45, nil},
+		{"by ingestion, all copied", byLoad, 100, 3.45, nil},
 	}
 }
 

@@ -23,7 +23,9 @@ type table struct {
 	origin   audit.Origin
 	resource *bq.Table
 	table    sqlgen.Table
-	policies rowPolicies
+	// partitions is nil until they have been listed.
+	partitions []engine.Partition
+	policies   rowPolicies
 }
 
 // OpenTable implements engine.DatabaseDriver.

@@ -226,7 +226,7 @@ func (s *Server) tablesIn(dataset string) []*bq.Table {
 // informationSchema has a query for each view of a dataset's INFORMATION_SCHEMA.
 func (s *Server) informationSchema(dataset string) map[string]string {
 	columns := "SELECT '' AS table_name, '' AS column_name, '' AS is_system_defined WHERE false"
-	partitions := "SELECT '' AS table_name, '' AS partition_id, now() AS last_modified_time WHERE false"
+	partitions := "SELECT '' AS table_name, '' AS partition_id, now() AS last_modified_time, 0 AS total_rows WHERE false"
 	for _, table := range s.tablesIn(dataset) {
 		id := table.TableReference.TableId
 		addRow := " UNION ALL SELECT " + duckdb.Literal(id)
@@ -236,7 +236,8 @@ func (s *Server) informationSchema(dataset string) map[string]string {
 		if partitionColumn(table) == loadTime {
 			columns += fmt.Sprintf("%s, '%s', 'YES'", addRow, loadTime)
 		}
-		partitions += fmt.Sprintf("%s, %s, max(%s) FROM %s GROUP BY 2", addRow, partitionID(table), written, duckdb.Quote(dataset+"."+id))
+		partitions += fmt.Sprintf("%s, %s, max(%s), count(*) FILTER (NOT %s) FROM %s GROUP BY 2",
+			addRow, partitionID(table), written, buffered, duckdb.Quote(dataset+"."+id))
 	}
 	return map[string]string{"COLUMNS": columns, "PARTITIONS": partitions}
 }

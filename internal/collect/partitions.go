@@ -1,0 +1,318 @@
+package collect
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/convention"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/ledger"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/ui/progress"
+	"github.com/unreplay/unreplay/internal/ui/words"
+)
+
+// This file learns from a catalog which partitions have changed, and which of them hold the rows of some days.
+
+const (
+	catalogPurpose = "List the partitions"
+	placesPurpose  = "Find the partitions that hold the days"
+	// catalogLag is how long a write may take to show in the catalog, or how far its clock may be from ours.
+	catalogLag = time.Hour
+	// longRange is the number of days from which a week of early partitions is little beside them.
+	longRange = 30
+	// One row in earlyShare may be dated well after its partition was written, before those times are taken to bound nothing.
+	earlyShare = 1000
+)
+
+// place is the rows that one partition has of one day.
+type place struct {
+	Day, Partition audit.Date
+	Rows           int64
+}
+
+// places is what a run has read of a table's partitions: their times, and not their keys.
+type places struct {
+	read  sqlgen.Days
+	found []place
+}
+
+func (a *auditor) tracker() (engine.Tracker, bool) {
+	tracker, ok := a.reader.(engine.Tracker)
+	return tracker, ok && tracker.CheckTracked() == nil
+}
+
+// listPartitions is nil for a source with no catalog. So it is where that cannot be read, which only makes the audit cost more.
+func (a *auditor) listPartitions(ctx context.Context) []engine.Partition {
+	tracker, ok := a.tracker()
+	if !ok || !a.Thrifty || a.source.Partitioning == nil || a.Input.Range.IsWhole() || a.lacksCatalog {
+		return nil
+	}
+	partitions, err := tracker.Partitions(ctx)
+	a.lacksCatalog = err != nil
+	return partitions
+}
+
+// alwaysRead is the partitions that have no time of their own: that of NULL, and those of the last days, which may not exist yet.
+func (a *auditor) alwaysRead(since time.Time) sqlgen.Days {
+	numbers := sqlgen.UndatedDays()
+	if p := a.source.Partitioning; p != nil && p.OnTime {
+		numbers = numbers.With(sqlgen.Days{{From: audit.DateOf(since.UTC()), To: audit.DateOf(a.Options.Now.UTC())}})
+	}
+	return numbers
+}
+
+func writtenSince(partitions []engine.Partition, since time.Time) (numbers sqlgen.Days) {
+	for _, p := range partitions {
+		if !p.Modified.Before(since) {
+			numbers = append(numbers, p.Numbers...)
+		}
+	}
+	return sqlgen.NewDays(numbers...)
+}
+
+// trackedDays returns the days of the partitions that have changed.
+func (a *auditor) trackedDays(ctx context.Context, tracker engine.Tracker, since time.Time) (sqlgen.Days, error) {
+	partitions, err := tracker.Partitions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	resized, shrunk := a.resized(partitions)
+	changed := writtenSince(partitions, since).With(resized).With(a.alwaysRead(since)).Coarsen(convention.MostPartitionSpans)
+	buffered, err := tracker.FindBuffered(ctx, changed)
+	if err != nil {
+		return nil, err
+	}
+	a.Input.BufferedRows = buffered.Unfound
+	if buffered.Doubt != "" {
+		a.Input.Skipped = append(a.Input.Skipped, audit.Skip{Check: "buffered_rows", Reason: buffered.Doubt})
+	}
+	changed = changed.With(buffered.Partitions).Coarsen(convention.MostPartitionSpans)
+	days, err := a.daysIn(ctx, changed, partitions)
+	return days.With(a.daysOnceIn(shrunk)), err
+}
+
+// partitionSizes is for the ledger. It is nil where there is no catalog to read.
+func (a *auditor) partitionSizes(ctx context.Context) map[string]ledger.Partition {
+	tracker, ok := a.tracker()
+	if !ok {
+		return nil
+	}
+	partitions, err := tracker.Partitions(ctx)
+	if err != nil {
+		return nil
+	}
+	sizes := map[string]ledger.Partition{}
+	for _, p := range partitions {
+		if p.Rows >= 0 && len(p.Numbers) > 0 {
+			sizes[p.ID] = ledger.Partition{From: int(p.Numbers[0].From), To: int(p.Numbers[len(p.Numbers)-1].To), Rows: p.Rows}
+		}
+	}
+	return sizes
+}
+
+// resized returns the partitions whose rows are not as the ledger has them, and those of them that have fewer or are gone.
+func (a *auditor) resized(partitions []engine.Partition) (resized, shrunk sqlgen.Days) {
+	if a.known.Partitions == nil {
+		return nil, nil
+	}
+	left := maps.Clone(a.known.Partitions)
+	for _, p := range partitions {
+		before := left[p.ID]
+		delete(left, p.ID)
+		if p.Rows >= 0 && p.Rows != before.Rows {
+			resized = resized.With(p.Numbers)
+		}
+		if p.Rows >= 0 && p.Rows < before.Rows {
+			shrunk = shrunk.With(p.Numbers)
+		}
+	}
+	for _, gone := range left {
+		shrunk = shrunk.With(sqlgen.Days{{From: audit.Date(gone.From), To: audit.Date(gone.To)}})
+	}
+	return resized, shrunk
+}
+
+// daysOnceIn returns the remembered days that had rows in some partitions, and may now have none there to be found by.
+func (a *auditor) daysOnceIn(partitions sqlgen.Days) sqlgen.Days {
+	var dates []audit.Date
+	for _, day := range a.known.Days {
+		var numbers sqlgen.Days
+		switch p := a.source.Partitioning; {
+		case p == nil:
+			numbers = sqlgen.AllDays()
+		case a.source.HasPartitions():
+			numbers = numbersOf(a.known.Places[day.Date])
+		case p.OnTime:
+			numbers = sqlgen.Days{{From: audit.DateOf(day.First.UTC()), To: audit.DateOf(day.Last.UTC())}}.With(sqlgen.DaysAt(day.Date))
+		}
+		if len(numbers.Intersect(partitions)) > 0 {
+			dates = append(dates, day.Date)
+		}
+	}
+	return sqlgen.DaysAt(dates...)
+}
+
+func numbersOf(stored []int) sqlgen.Days {
+	numbers := make([]audit.Date, len(stored))
+	for i, number := range stored {
+		numbers[i] = audit.Date(number)
+	}
+	return sqlgen.DaysAt(numbers...)
+}
+
+// partitionsAreDays reports a table each of whose partitions lies within one of the audit's days, and has that day's number.
+func (a *auditor) partitionsAreDays() bool {
+	p := a.source.Partitioning
+	return p != nil && p.WithinDay && !a.source.HasPartitions() && !p.ByLoadTime && (a.source.Rule.TZ == "UTC" || !p.Zoned)
+}
+
+// daysIn returns the days that some partitions have rows of. Where the partitions are the days, it needs no query.
+func (a *auditor) daysIn(ctx context.Context, numbers sqlgen.Days, partitions []engine.Partition) (sqlgen.Days, error) {
+	if a.source.Partitioning == nil && len(numbers.Dated()) == 0 {
+		return nil, nil
+	}
+	var days sqlgen.Days
+	for _, span := range numbers.Dated() {
+		if a.partitionsAreDays() && span.From > sqlgen.FirstDay && span.To < sqlgen.LastDay && len(partitions) > 0 {
+			days = append(days, span)
+		}
+	}
+	found, err := a.readPlaces(ctx, numbers.Without(days))
+	var dates []audit.Date
+	for _, place := range found {
+		dates = append(dates, place.Day)
+	}
+	return days.With(sqlgen.DaysAt(dates...)), err
+}
+
+// readPlaces reads the times in those of some partitions that this run has not read yet.
+func (a *auditor) readPlaces(ctx context.Context, numbers sqlgen.Days) ([]place, error) {
+	numbers = numbers.Without(a.places.read)
+	if len(numbers) == 0 || (len(numbers.Dated()) == 0 && !a.source.HasPartitions()) {
+		return nil, nil
+	}
+	found, err := engine.Select[place](ctx, a.reader, a.source.Places(numbers))
+	a.places = places{a.places.read.With(numbers), append(a.places.found, found...)}
+	return found, err
+}
+
+// earlyDays is how long before its own time a row is sought. Where a copy may lie in another partition than its original,
+// that decides whether it is found. Elsewhere it only decides whether the row is counted.
+func (a *auditor) earlyDays() audit.Date {
+	if p := a.source.Partitioning; p.ByLoadTime || slices.Contains(a.source.Rule.DeliveryColumns, p.Column) {
+		return sqlgen.EarlyDays
+	}
+	return 1
+}
+
+// locate narrows the audit of a table that is not partitioned by its time to the partitions that hold the chosen days. A row is
+// written after its own time, give or take a bad clock, so none lies in a partition that was last written well before.
+func (a *auditor) locate(ctx context.Context) error {
+	days := a.source.Scope(sqlgen.DaysOf(a.chosenRanges()...)).Read.Days
+	if !a.source.HasPartitions() || !a.Thrifty || len(days) == 0 || a.Input.Range.IsWhole() {
+		return nil
+	}
+	a.source.Located = sqlgen.Window{}
+	first, byLoadTime := days[0].From, a.source.Partitioning.ByLoadTime
+	isLong := a.ChangedSince.IsZero() && a.known.Places == nil && audit.DateOf(a.Options.Now)-first > longRange
+	if first <= sqlgen.FirstDay+sqlgen.EarlyDays || (byLoadTime && isLong) || a.listPartitions(ctx) == nil {
+		return a.askBeforeReadingAll(ctx)
+	}
+	if a.known.Places == nil || first < a.known.PlacedFrom {
+		since := (first - a.earlyDays()).Start(a.Options.Now.Location())
+		partitions := a.listPartitions(ctx)
+		sought := writtenSince(partitions, since).With(a.alwaysRead(since)).Coarsen(convention.MostPartitionSpans)
+		if byLoadTime {
+			sought = sought.Intersect(a.source.LoadedSince(days))
+		} else if !slices.ContainsFunc(partitions, func(p engine.Partition) bool { return len(p.Numbers.Intersect(sought)) == 0 }) {
+			return a.askBeforeReadingAll(ctx)
+		}
+		progress.Step(ctx, placesPurpose)
+		if err := a.findPlaces(ctx, sought); err != nil {
+			return err
+		}
+		if !byLoadTime && a.rowsLandEarly(partitions) {
+			a.known.Places = nil
+			return a.askBeforeReadingAll(ctx)
+		}
+		a.known.PlacedFrom = first
+	}
+	a.source.Located = sqlgen.Window{Days: days, Partitions: a.holding(days).With(a.alwaysRead(a.Options.Now)).Coarsen(maxSpans)}
+	if note := fmt.Sprintf(unreadPartitions, words.Days(int(a.earlyDays()))); !byLoadTime && !slices.Contains(a.Input.Notes, note) {
+		a.Input.Notes = append(a.Input.Notes, note)
+	}
+	return nil
+}
+
+const unreadPartitions = "Partitions that were last written more than %s before the range were not read; --all reads them."
+
+// findPlaces reads the times in some partitions, and wherever else buffered rows wait if that has not been looked into.
+func (a *auditor) findPlaces(ctx context.Context, sought sqlgen.Days) error {
+	if tracker, _ := a.tracker(); a.places.read == nil {
+		buffered, err := tracker.FindBuffered(ctx, sought)
+		if err != nil {
+			return err
+		}
+		a.Input.BufferedRows = buffered.Unfound
+		sought = sought.With(buffered.Partitions)
+	}
+	_, err := a.readPlaces(ctx, sought)
+	return err
+}
+
+// holding adds what this run has read to the ledger's places, and returns the partitions of some days.
+func (a *auditor) holding(days sqlgen.Days) (numbers sqlgen.Days) {
+	known := map[audit.Date][]int{}
+	for day, stored := range a.known.Places {
+		known[day] = slices.DeleteFunc(slices.Clone(stored), func(number int) bool { return a.places.read.Contains(audit.Date(number)) })
+	}
+	for _, place := range a.places.found {
+		if place.Day != sqlgen.Undated && !slices.Contains(known[place.Day], int(place.Partition)) {
+			known[place.Day] = append(known[place.Day], int(place.Partition))
+		}
+	}
+	a.known.Places = known
+	for day, stored := range known {
+		if days.Contains(day) {
+			numbers = append(numbers, numbersOf(stored)...)
+		}
+	}
+	return sqlgen.NewDays(numbers...)
+}
+
+// rowsLandEarly reports times that lie ahead by design, such as a date of delivery.
+func (a *auditor) rowsLandEarly(partitions []engine.Partition) bool {
+	written := map[audit.Date]audit.Date{}
+	var early, all int64
+	for _, place := range a.places.found {
+		if _, isKnown := written[place.Partition]; !isKnown {
+			written[place.Partition] = audit.DateOf(a.Options.Now)
+			if i := slices.IndexFunc(partitions, func(p engine.Partition) bool { return p.Numbers.Contains(place.Partition) }); i >= 0 {
+				written[place.Partition] = min(written[place.Partition], audit.DateOf(partitions[i].Modified.In(a.Options.Now.Location())))
+			}
+		}
+		if all += place.Rows; place.Day > written[place.Partition]+a.earlyDays() {
+			early += place.Rows
+		}
+	}
+	return earlyShare*early > all
+}
+
+// askBeforeReadingAll keeps to the point of a required partition filter, which a filter that is always true would defeat.
+func (a *auditor) askBeforeReadingAll(ctx context.Context) error {
+	p := a.source.Partitioning
+	if p.Always == "" || p.ByLoadTime || a.CostAgreed || a.source.Rule.Where != "" {
+		return nil
+	}
+	price, err := a.reader.(engine.Metered).Estimate(ctx, a.source.Survey([]sqlgen.Part{{Days: sqlgen.DaysOf(a.chosenRanges()...)}}))
+	if err != nil || price <= convention.PettyBytes {
+		return nil //nolint:nilerr // With no price there is nothing to ask, and the query itself reports any other fault.
+	}
+	return fmt.Errorf("%s requires a filter on %s, and nothing bounds that for these days. Reading every partition would cost %s, %w. "+
+		"Bound it with --where, or agree by giving --max-bytes-billed", a.source.Label, p.Column, words.Bill(price), engine.ErrOverCap)
+}
