@@ -89,7 +89,7 @@ func (s *Source) Places(partitions Days) string {
 	if s.Partitioning != nil {
 		filter = s.Partitioning.Filter(partitions)
 	}
-	return Render(s.Dialect, "places", struct {
+	return Render(s.Dialect, "days_in_partitions", struct {
 		*Source
 		Filter string
 	}{s, filter})

@@ -32,7 +32,7 @@ GROUP BY first_day, last_day, first_partition, last_partition
 SELECT DISTINCT {{.Day}} AS event_day FROM {{.From}} AS t WHERE {{.Condition}} AND {{.All}}
 {{- end}}
 
-{{define "places" -}}
+{{define "days_in_partitions" -}}
 SELECT event_day, partition_number, COUNT(*) FROM (
   SELECT {{.Day}} AS event_day, {{.Partition}} AS partition_number FROM {{.From}} AS t WHERE {{.Filter}} AND {{.All}}
 ) AS placed GROUP BY event_day, partition_number
