@@ -34,6 +34,7 @@ func runScripts(t *testing.T, folder, data string) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "json": jsonHas, "sql": runSQL, "write": write, "replace": replace, "says": says, "firstlines": firstLines,
+			"planid": planID,
 		},
 	})
 }
@@ -50,6 +51,13 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
+}
+
+// planid NAME FILE sets the variable to the id of the plan in the file.
+func planID(ts *testscript.TestScript, _ bool, args []string) {
+	var plan struct{ ID string }
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile(args[1])), &plan))
+	ts.Setenv(args[0], plan.ID)
 }
 
 // says TEXT wants the text on standard output, however its lines are wrapped.

@@ -221,6 +221,22 @@ func (r *release) applyAndPurge(table releasedTable) {
 	r.want("the deliveries after purge", table("delivery"), r.survivors)
 }
 
+// wantListed wants the release's repair listed as needing its file. One that is then applied in the same log does not.
+func (r *release) wantListed(source string, table releasedTable) {
+	r.Helper()
+	var plan dedupe.Plan
+	r.must(json.Unmarshal([]byte(readText(r.T, r.plan)), &plan))
+	r.run("dedupe", "list", source).Want(0, "Plan "+plan.ID+" removed 4 rows", "Kept 4 rows", "need its plan file").Without("unreplay dedupe")
+	r.run("dedupe", "validate", source, plan.ID).Want(4, "give its plan file")
+	r.run("dedupe", "undo", source, plan.ID, "--yes").Want(4, "give its plan file")
+	r.run("dedupe", "purge", source, plan.ID, "--yes").Want(4, "give its plan file")
+	r.change("undo")
+	r.change("apply")
+	r.run("dedupe", "list", source).Want(0, "unreplay dedupe undo").Without("plan file")
+	r.run("dedupe", "undo", source, plan.ID, "--yes").Want(0)
+	r.want("the deliveries after undo", table("delivery"), everyDelivery)
+}
+
 func TestReleasedDuckDBPlans(t *testing.T) {
 	for _, plan := range []string{"duckdb", "duckdb-ranged", "duckdb-keep-last"} {
 		t.Run(plan, func(t *testing.T) {
@@ -236,6 +252,11 @@ func TestReleasedDuckDBPlans(t *testing.T) {
 		r.undoApplied(table)
 		r.want("the rows after undo", table("t"), r.duckDBTable("warehouse.duckdb")("t"))
 		r.applyAndPurge(table)
+	})
+	t.Run("listed", func(t *testing.T) {
+		r := copyRelease(t)
+		r.usePlan("duckdb-applied")
+		r.wantListed(r.path("repaired.duckdb"), r.duckDBTable("repaired.duckdb"))
 	})
 }
 
@@ -254,6 +275,13 @@ func TestReleasedPostgresPlans(t *testing.T) {
 		r.undoApplied(table)
 		r.want("the rows after undo", table("t"), r.postgresTable(server, "postgres.sql", "")("t"))
 		r.applyAndPurge(table)
+	})
+	t.Run("listed", func(t *testing.T) {
+		r := copyRelease(t)
+		table := r.postgresTable(server, "postgres-applied.sql", "postgres-applied")
+		var plan dedupe.Plan
+		r.must(json.Unmarshal([]byte(readText(t, r.plan)), &plan))
+		r.wantListed(plan.Source, table)
 	})
 }
 

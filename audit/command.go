@@ -101,7 +101,7 @@ func (t Table) planCommand(in Input) []string {
 	if in.CleanedFile != "" {
 		extra = append(extra, "--cleaned-file", filepath.Clean(in.CleanedFile))
 	}
-	return t.command("dedupe plan", append(extra, "--plan-file", cmp.Or(in.PlanFile, "plan.json"))...)
+	return t.command("dedupe plan", append(extra, "--plan-file", cmp.Or(in.PlanFile, convention.SuggestedPlanFile))...)
 }
 
 // columnList spells names as the list flags read them: as one CSV record.

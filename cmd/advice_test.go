@@ -222,6 +222,10 @@ func (f *follower) apply() {
 	}
 	f.fewest = min(f.fewest, strings.Count(string(cleaned), "\n")-1)
 	clitest.Run(f.t, "dedupe", "undo", "plan.json", "--yes").Want(0)
+	// The next audit then suggests the same name.
+	if err := os.Remove("plan.json"); err != nil {
+		f.t.Fatal(err)
+	}
 }
 
 func TestFollowingTheAdviceLosesNoEvent(t *testing.T) { followAdvice(t, 0, 1) }

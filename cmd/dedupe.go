@@ -12,6 +12,7 @@ import (
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/repair"
+	"github.com/unreplay/unreplay/internal/run"
 	"github.com/unreplay/unreplay/internal/spec"
 	"github.com/unreplay/unreplay/internal/ui/outcome"
 	"github.com/unreplay/unreplay/internal/ui/term"
@@ -22,16 +23,17 @@ import (
 func (a *app) dedupeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "dedupe",
-		Short: "Plan, apply, validate and undo the removal of copies",
+		Short: "Plan, apply, validate, undo and list the removal of copies",
 		Example: `  unreplay dedupe plan warehouse.duckdb --table events --plan-file plan.json
   unreplay dedupe apply plan.json
-  unreplay dedupe validate plan.json`,
+  unreplay dedupe validate plan.json
+  unreplay dedupe list warehouse.duckdb`,
 		Args: cobra.ArbitraryArgs,
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return unknownSubcommand(command, args[0])
 			}
-			return errors.New("unreplay dedupe needs a command: plan, apply, validate, undo or purge")
+			return errors.New("unreplay dedupe needs a command: plan, apply, validate, undo, purge or list")
 		},
 	}
 	command.AddCommand(a.planCommand(),
@@ -49,7 +51,8 @@ since. It refuses if a row that stayed has been changed or deleted, as its copy
 would bring the old values back. For files, remove the cleaned file if the
 source is still whole.`),
 		a.actionCommand(dedupe.ActionPurge, "Drop the quarantine",
-			`Drop the plan's quarantine table. After that the repair cannot be undone.`))
+			`Drop the plan's quarantine table. After that the repair cannot be undone.`),
+		a.listCommand())
 	return command
 }
 
@@ -64,12 +67,46 @@ func (a *app) actionCommand(action dedupe.Action, short, long string) *cobra.Com
 		settings = append(settings, spec.Switch("yes", &confirmed, "do not ask first (needed where there is no terminal)"))
 	}
 	kind := cmp.Or(map[dedupe.Action]spec.Command{dedupe.ActionApply: spec.Apply, dedupe.ActionUndo: spec.Undo}[action], spec.Inspect)
-	a.define(command, kind, func(ctx context.Context, args []string) error { return a.act(ctx, action, args[0], confirmed) }, settings...)
+	a.define(command, kind, func(ctx context.Context, args []string) error { return a.act(ctx, action, args, confirmed) }, settings...)
+	if action != dedupe.ActionApply {
+		a.acceptID(command)
+	}
 	return command
 }
 
-func (a *app) act(ctx context.Context, action dedupe.Action, path string, confirmed bool) error {
-	job, err := a.runner.Repair(ctx, a.spec, action, path)
+// acceptID lets a command take a SOURCE and a plan's id in place of the plan's file.
+func (a *app) acceptID(command *cobra.Command) {
+	name := command.Name()
+	command.Use = name + " {PLAN | SOURCE ID}"
+	command.Long += `
+
+If the plan file is gone, give the database and the plan's id, which
+unreplay dedupe list shows. The checks and the exit codes are the same.`
+	command.Example += fmt.Sprintf("\n  unreplay dedupe %s warehouse.duckdb 3fa9c1d2e4b5", name)
+	command.ValidArgsFunction = a.completeSource
+	command.Args = func(command *cobra.Command, args []string) error {
+		if len(args) == 0 || len(args) > 2 {
+			return fmt.Errorf("%s needs a PLAN file, or a SOURCE and a plan's ID", command.CommandPath())
+		}
+		return nil
+	}
+	reword(command, "table", "with an ID: seek it only among the repairs of this `TABLE`")
+}
+
+// findRepair takes a plan's file, or a source and a plan's id.
+func (a *app) findRepair(ctx context.Context, action dedupe.Action, args []string) (*run.Repair, error) {
+	if len(args) == 1 {
+		return a.runner.Repair(ctx, a.spec, action, args[0])
+	}
+	job, err := a.resolve(args[0])
+	if err != nil {
+		return nil, err
+	}
+	return job.RecordedRepair(ctx, action, args[1])
+}
+
+func (a *app) act(ctx context.Context, action dedupe.Action, args []string, confirmed bool) error {
+	job, err := a.findRepair(ctx, action, args)
 	if err != nil {
 		return err
 	}
@@ -88,7 +125,7 @@ func (a *app) act(ctx context.Context, action dedupe.Action, path string, confir
 	if action == dedupe.ActionValidate && done.State != dedupe.StateApplied {
 		a.exitCode = exitFindings
 	}
-	err = a.emit(job.Output, func(w io.Writer) error { return outcome.Write(w, done, job.Format, path, a.style(job.Output)) })
+	err = a.emit(job.Output, func(w io.Writer) error { return outcome.Write(w, done, job.Format, args[0], a.style(job.Output)) })
 	if err != nil && done.Changed {
 		return fault.As(fault.Unfinished, fmt.Errorf("the %s took effect, but %w", action, err))
 	}

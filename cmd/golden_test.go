@@ -116,8 +116,10 @@ func (e goldenEngine) transcript(t *testing.T) string {
 }
 
 var (
-	goldenPlanID  = regexp.MustCompile(`"id": "([0-9a-f]{12})"`)
-	goldenActor   = regexp.MustCompile(`'[^'\s]+@[^'\s]+'`)
+	goldenPlanID = regexp.MustCompile(`"id": "([0-9a-f]{12})"`)
+	goldenActor  = regexp.MustCompile(`'[^'\s]+@[^'\s]+'`)
+	// goldenRecord is the members of a plan's record that follow from its id or its table's oid.
+	goldenRecord  = regexp.MustCompile(`"(seal|table_id)":"[^"]*"`)
 	goldenStaging = regexp.MustCompile(`\.unreplay-\w+`)
 	// goldenSignature is PostgreSQL's oid of the table, with a digest of its definition.
 	goldenSignature = regexp.MustCompile(`'\d{5,} [^']*'`)
@@ -131,6 +133,7 @@ func masked(t *testing.T, statement string) string {
 		statement = strings.ReplaceAll(statement, string(id[1]), "PLAN_ID")
 	}
 	statement = goldenActor.ReplaceAllString(statement, "'ACTOR'")
+	statement = goldenRecord.ReplaceAllString(statement, `"$1":"…"`)
 	statement = goldenStaging.ReplaceAllString(statement, "STAGING")
 	return goldenSignature.ReplaceAllString(statement, "'SIGNATURE'")
 }

@@ -55,6 +55,7 @@ func TestExampleReport(t *testing.T) {
 	plan := must(planfile.Decode(must(os.ReadFile("plan.json"))))
 	plan.Receipts[0].At, plan.Receipts[0].By = plan.CreatedAt.Add(3*time.Minute), "demo"
 	plan.ID, plan.SQL, plan.Quarantine = id, strings.ReplaceAll(plan.SQL, plan.ID, id), strings.ReplaceAll(plan.Quarantine, plan.ID, id)
+	plan.SQL = regexp.MustCompile(`sha256:\w+`).ReplaceAllString(plan.SQL, "sha256:…") // The record's seal covers the id.
 	writeFile(t, "plan.json", must(planfile.Encode(plan)))
 
 	clitest.Run(t, "report", "audit.json", "plan.json", "--output", "incident.md").Want(0)

@@ -41,3 +41,6 @@ const (
 	// MostPartitionSpans keeps a filter on partitions short. Closing a gap only reads more.
 	MostPartitionSpans = 100
 )
+
+// SuggestedPlanFile is where a suggested command saves its plan, unless that name is taken.
+const SuggestedPlanFile = "plan.json"

@@ -79,6 +79,12 @@ type DatabaseDriver interface {
 	// OpenTable opens a table read-only.
 	OpenTable(ctx context.Context, origin audit.Origin) (Database, error)
 	OpenTableToWrite(ctx context.Context, origin audit.Origin) (Writer, error)
+	// NamesTable reports whether an origin names one table, and not a whole database, dataset or project. It does not connect.
+	NamesTable(origin audit.Origin) bool
+	// Logs lists the logs of repairs in the database, dataset or project that an origin names.
+	Logs(ctx context.Context, origin audit.Origin) ([]Listed, error)
+	// OriginOf returns the origin of a table in the same database or project as another origin.
+	OriginOf(other audit.Origin, table sqlgen.Name) audit.Origin
 }
 
 // FilesDriver repairs by writing a cleaned file.

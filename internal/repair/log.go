@@ -30,31 +30,57 @@ func awaitLog(ctx context.Context, db engine.Database, plan *dedupe.Plan) (planL
 }
 
 func readLog(ctx context.Context, db engine.Database, planID string) (planLog, error) {
-	table, exists, err := db.Lookup(ctx, sqlgen.Name{Schema: db.Name().Schema, Table: sqlgen.LogTable})
+	rows, err := readLogRows(ctx, db, planID)
+	if err != nil {
+		return nil, err
+	}
+	return newPlanLog(rows), checkVersion(rows)
+}
+
+// logRow is a row of the log: an entry, or a plan's record, which is then in By.
+type logRow struct {
+	Version               int
+	PlanID                string
+	Step                  int
+	Action                dedupe.Action
+	At                    time.Time
+	By, Table             string
+	Quarantine            sqlgen.Name
+	RowsBefore, RowsAfter int64
+}
+
+func logBeside(db engine.Database) sqlgen.Name {
+	return sqlgen.Name{Schema: db.Name().Schema, Table: sqlgen.LogTable}
+}
+
+// readLogRows reads the rows with some ids, or all of them, in the order of their steps.
+func readLogRows(ctx context.Context, db engine.Database, planIDs ...string) ([]logRow, error) {
+	table, exists, err := db.Lookup(ctx, logBeside(db))
 	if err != nil || !exists {
 		return nil, err
 	}
 	if names := table.Names(); !slices.Contains(names, "plan_id") || !slices.Contains(names, "done_at") {
 		return nil, fault.Refusedf("%s is needed for the log of repairs, but holds something else; rename it", table.Label)
 	}
-	rows, err := engine.Select[struct {
-		Version               int
-		Action                dedupe.Action
-		At                    time.Time
-		By                    string
-		Quarantine            sqlgen.Name
-		RowsBefore, RowsAfter int64
-	}](ctx, db, sqlgen.ReadLog(table, planID))
-	var log planLog
+	return engine.Select[logRow](ctx, db, sqlgen.ReadLog(table, planIDs...))
+}
+
+func checkVersion(rows []logRow) error {
 	for _, row := range rows {
 		if row.Version > sqlgen.LogVersion {
-			return nil, fault.Refusedf("a newer unreplay has worked on this plan (log format %d); use that one", row.Version)
+			return fault.Refusedf("a newer unreplay has worked on this plan (log format %d); use that one", row.Version)
 		}
+	}
+	return nil
+}
+
+func newPlanLog(rows []logRow) (log planLog) {
+	for _, row := range rows {
 		log = append(log, logEntry{dedupe.Receipt{
 			Action: row.Action, At: row.At, By: row.By, Quarantine: row.Quarantine.String(), RowsBefore: row.RowsBefore, RowsAfter: row.RowsAfter,
 		}, row.Quarantine})
 	}
-	return log, err
+	return log
 }
 
 // lastChange returns the latest apply or undo. Its Action is empty if there is none.
@@ -95,7 +121,7 @@ func (l planLog) addReceipts(plan *dedupe.Plan) bool {
 }
 
 func when(receipt dedupe.Receipt) string {
-	return "at " + receipt.At.UTC().Format("2006-01-02 15:04:05 UTC") + " by " + receipt.By
+	return Event{At: receipt.At, By: receipt.By}.When()
 }
 
 // already is the message of an action that has nothing left to do.

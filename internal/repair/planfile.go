@@ -12,6 +12,7 @@ import (
 	"github.com/unreplay/unreplay/internal/fileio/safefile"
 	"github.com/unreplay/unreplay/internal/fileio/textfile"
 	"github.com/unreplay/unreplay/internal/repair/planfile"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // MaxSavedSize is the most bytes that a plan or a saved audit may have.
@@ -20,7 +21,17 @@ const MaxSavedSize = 64 << 20
 // PlanFile is a plan and where it is kept.
 type PlanFile struct {
 	*dedupe.Plan
+	// Path is empty for a plan that was read from the database's record, which is never saved.
 	Path string
+	// Validate, for such a plan, is the command that validates it.
+	Validate []string
+}
+
+func (f PlanFile) validateCommand() string {
+	if f.Path == "" {
+		return words.Command(f.Validate...)
+	}
+	return planfile.Command(dedupe.ActionValidate, f.Path)
 }
 
 // Load reads a plan. One that cannot be read is bad input; one that was edited is refused.
@@ -37,7 +48,7 @@ func Load(path string) (PlanFile, error) {
 		}
 		return PlanFile{}, fault.As(kind, fmt.Errorf("cannot use the plan %s: %w; restore the file, or run dedupe plan again", path, err))
 	}
-	return PlanFile{plan, path}, nil
+	return PlanFile{Plan: plan, Path: path}, nil
 }
 
 // loadIfPlan returns false unless path is a regular file that holds a plan.
@@ -51,6 +62,9 @@ func loadIfPlan(path string) (PlanFile, bool) {
 
 // Save writes the plan, whole or not at all.
 func (f PlanFile) Save() error {
+	if f.Path == "" {
+		return nil
+	}
 	data, err := planfile.Encode(f.Plan)
 	if err != nil {
 		return err
@@ -58,9 +72,9 @@ func (f PlanFile) Save() error {
 	return safefile.Write(f.Path, data)
 }
 
-// CheckReplaceable refuses to let a file be overwritten if it is a plan that undo may need. It asks
+// CheckReplaceable refuses to let the file that a flag names be overwritten if it is a plan that undo may need. It asks
 // the database too, as a crash or a script run by hand leaves an applied plan with no receipt.
-func (r Repairer) CheckReplaceable(ctx context.Context, path string) error {
+func (r Repairer) CheckReplaceable(ctx context.Context, flag, path string) error {
 	old, isPlan := loadIfPlan(path)
 	if !isPlan || old.OnFiles() || old.Removal.Rows == 0 {
 		return nil
@@ -75,20 +89,23 @@ func (r Repairer) CheckReplaceable(ctx context.Context, path string) error {
 		}
 		needed = log.state() == dedupe.StateApplied && log.ownsQuarantine()
 	} else if fault.KindOf(err) != fault.Input || errors.Is(err, errors.ErrUnsupported) {
-		return fmt.Errorf("cannot tell whether the plan in %s is still needed: %w", path, err)
+		return fmt.Errorf("cannot tell whether the plan in %s is still needed (%w); %s", path, err, offerName(flag, path))
 	}
 	if needed {
-		return fault.Inputf("%s holds an applied plan, which undo needs; choose another name, or first give up the undo with: %s",
-			path, planfile.Command(dedupe.ActionPurge, path))
+		return fault.Inputf("%s holds an applied plan, which undo may need; %s", path, offerName(flag, path))
 	}
 	return nil
+}
+
+func offerName(flag, taken string) string {
+	return "choose another name, as in: " + words.Command(flag, safefile.FreeName(taken))
 }
 
 // CheckPlanPath refuses to put a new plan over a file that is not a plan.
 func CheckPlanPath(path string) error {
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
 		if _, err := Load(path); err != nil {
-			return fault.Inputf("%s exists and is not a plan that can be read; remove it, or choose another --plan-file", path)
+			return fault.Inputf("%s exists and is not a plan that can be read; %s", path, offerName("--plan-file", path))
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/repair/planfile"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
@@ -70,4 +71,9 @@ func bind(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, action d
 		err = fault.Refusedf("the plan no longer fits its source; run dedupe plan again (%w)", err)
 	}
 	return rebuild(plan, source), err
+}
+
+// recordOf is what an apply leaves of its plan in the log.
+func recordOf(plan *dedupe.Plan, db engine.Database) (string, error) {
+	return planfile.EncodeRecord(plan, db.Name().String())
 }

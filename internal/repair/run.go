@@ -11,14 +11,13 @@ import (
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileio/safefile"
-	"github.com/unreplay/unreplay/internal/repair/planfile"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // Run carries out an action on a plan, and adds the receipt of any change to its file.
 func (r Repairer) Run(ctx context.Context, action dedupe.Action, file PlanFile) (dedupe.Outcome, error) {
-	if action != dedupe.ActionValidate {
+	if action != dedupe.ActionValidate && file.Path != "" {
 		if err := safefile.CheckWritable(file.Path); err != nil {
 			return dedupe.Outcome{}, fmt.Errorf("nothing was changed, as the receipt could not be kept: %w", err)
 		}
@@ -32,7 +31,7 @@ func (r Repairer) Run(ctx context.Context, action dedupe.Action, file PlanFile) 
 	case err == nil || outcome.Changed || action == dedupe.ActionValidate:
 	case errors.Is(err, engine.ErrCommitUnknown):
 		err = fault.As(fault.Unfinished, fmt.Errorf("%w. The table is whole; to see whether the %s took effect, run: %s",
-			err, action, planfile.Command(dedupe.ActionValidate, file.Path)))
+			err, action, file.validateCommand()))
 	default:
 		err = Unchanged{err}
 	}

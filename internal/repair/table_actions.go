@@ -46,6 +46,10 @@ func (t tableRun) apply(ctx context.Context) (string, bool, error) {
 	if err != nil {
 		return "", false, err
 	}
+	entry.Record, err = recordOf(t.Plan, t.db)
+	if err != nil {
+		return "", false, err
+	}
 	message := fmt.Sprintf("Removed %s from %s, into the quarantine %s.", words.Rows(t.Removal.Rows), t.db.Table().Label, entry.Quarantine)
 	err = t.run(ctx, repair.Apply(entry))
 	if check, ok := errors.AsType[sqlgen.Check](err); !ok || check.Name != sqlgen.CheckRepeatsWithinDays {

@@ -38,6 +38,10 @@ func (r Repairer) planTable(ctx context.Context, plan *dedupe.Plan, request Requ
 	plan.Columns = columnsOf(db.Table())
 	plan.TableID = db.Table().ID
 	plan.Cost.RowsWritten = plan.Removal.Rows
+	entry.Record, err = recordOf(plan, db)
+	if err != nil {
+		return err
+	}
 	script := rebuild(plan, source).Apply(entry)
 	plan.SQL = script.Text(scriptHeading(plan), "It is one transaction. If any check fails, nothing changes.")
 	plan.Warnings = append(plan.Warnings, db.Warnings(ctx)...)
@@ -61,9 +65,13 @@ func (r Repairer) Script(ctx context.Context, db engine.Database, action dedupe.
 		return sqlgen.Script{}, err
 	}
 	quarantine, err := db.Sibling(ctx, plan.Quarantine)
+	if err != nil {
+		return sqlgen.Script{}, err
+	}
 	entry := sqlgen.Entry{PlanID: plan.ID, Step: len(plan.Receipts) + 1, Actor: r.Actor, Table: db.Name(), Quarantine: quarantine}
 	if action == dedupe.ActionUndo {
-		return rebuild(plan, source).Undo(entry), err
+		return rebuild(plan, source).Undo(entry), nil
 	}
+	entry.Record, err = recordOf(plan, db)
 	return rebuild(plan, source).Apply(entry), err
 }

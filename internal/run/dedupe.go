@@ -77,7 +77,7 @@ func (j *Job) checkPlanOutputs(ctx context.Context, suggestedFile string) error 
 	return repair.CheckPlanPath(j.PlanFile)
 }
 
-// Repair is an action on a saved plan, ready to run.
+// Repair is an action on a saved or recorded plan, ready to run.
 type Repair struct {
 	*Job
 	action dedupe.Action
@@ -88,7 +88,10 @@ type Repair struct {
 func (r Runner) Repair(ctx context.Context, s spec.Spec, action dedupe.Action, path string) (*Repair, error) {
 	file, err := repair.Load(path)
 	if err != nil {
-		return nil, err
+		return nil, withoutPlanFile(r.Drivers(s), action, path, err)
+	}
+	if s.Origin.Table != "" {
+		return nil, fault.Inputf("--table goes with a SOURCE and an id, and %s names its own table; leave it out", path)
 	}
 	if s.Quarantine != "" && file.OnFiles() {
 		return nil, fault.Inputf("--quarantine-table is for a database, and %s is a plan for files", path)

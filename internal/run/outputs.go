@@ -34,7 +34,7 @@ func (j *Job) CheckOutputs(ctx context.Context, inputs []string, outputs ...Outp
 		if err := safefile.CheckWritable(out.Path); err != nil {
 			return err
 		}
-		if err := j.repairer().CheckReplaceable(ctx, out.Path); err != nil {
+		if err := j.repairer().CheckReplaceable(ctx, out.Flag, out.Path); err != nil {
 			return err
 		}
 	}

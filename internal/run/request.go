@@ -6,7 +6,9 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fileio/safefile"
 	"github.com/unreplay/unreplay/internal/spec"
 )
 
@@ -31,6 +33,7 @@ func (j *Job) request() (request collect.Request, past *historySources, err erro
 	}
 	in.Name = cmp.Or(j.Name, location.Name)
 	in.CleanedFile = location.CleanedFile
+	in.PlanFile = safefile.FreeName(convention.SuggestedPlanFile)
 	in.Origin = j.Origin
 	in.Origin.HasHeader = j.Has("no-header") && !j.Origin.NoHeader
 	in.KeyIsGuess = j.Confidence == audit.ConfidenceLow

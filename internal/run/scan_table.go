@@ -14,6 +14,7 @@ import (
 	"github.com/unreplay/unreplay/internal/discover"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileio/safefile"
 	"github.com/unreplay/unreplay/internal/ledger"
 )
 
@@ -33,7 +34,7 @@ func (s *Scan) inferenceFor(driver engine.Driver, table engine.Listed) (discover
 	request.Memory = s.watch.recall(job)
 	// Each table's repair needs files of its own.
 	stem := fileStem(strings.TrimPrefix(table.Schema+"."+stemOf(table), "."))
-	request.Input.PlanFile = stem + ".plan.json"
+	request.Input.PlanFile = safefile.FreeName(stem + ".plan.json")
 	if folder, file := filepath.Split(request.Input.CleanedFile); strings.HasPrefix(file, "cleaned.") {
 		request.Input.CleanedFile = folder + stem + "." + file
 	}

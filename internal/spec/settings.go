@@ -29,7 +29,7 @@ const (
 	Demo
 	Apply
 	Undo
-	// Inspect is validate and purge.
+	// Inspect is validate, purge and list.
 	Inspect
 	// Pipeline is alerts and audit pipeline.
 	Pipeline
@@ -84,7 +84,7 @@ const DefaultPlanFile = "unreplay-plan.json"
 func (s *Spec) ruleSettings() []Setting {
 	rule := &s.Rule
 	return []Setting{
-		Text("table", &s.Origin.Table, "the `TABLE` or SCHEMA.TABLE of a database").of(readers).onlyFor("a database"),
+		Text("table", &s.Origin.Table, "the `TABLE` or SCHEMA.TABLE of a database").of(readers | Undo | Inspect).onlyFor("a database"),
 		Names("key", &rule.Key, "the `COLUMNS` that identify an event").of(readers).Or(convention.DefaultKey),
 		Text("time-column", &rule.TimeColumn, "the `COLUMN` with the event time").of(readers).Or(convention.DefaultTimeColumn),
 		Names("delivery-columns", &rule.DeliveryColumns, "`COLUMNS` that the loader writes, which differ between copies").of(readers),

@@ -17,6 +17,9 @@ const LogTable = "unreplay_log"
 // LogVersion is the format of the log's rows and of the quarantine tables that they name.
 const LogVersion = 1
 
+// RecordPrefix and a plan's id make the plan_id of the log's rows that hold the plan's record.
+const RecordPrefix = "record:"
+
 // RemovalTable lists, in its column row_id, the rows that the Choose script picked.
 const RemovalTable = "unreplay_removal"
 
@@ -79,6 +82,8 @@ type Entry struct {
 	Table, Quarantine Name
 	// QuarantineExists is set if an earlier step of the plan made the quarantine, and it is still there.
 	QuarantineExists bool
+	// Record, for an apply, is what the later actions need of the plan.
+	Record string
 }
 
 // scriptData is what a script template is given. Its strings are SQL.
@@ -106,6 +111,7 @@ type scriptData struct {
 	Turn                                    int64
 	Log, PlanID, Action, Actor, LoggedNames string
 	QuarantineDays                          int
+	Record, RecordID                        string
 	LogVersion, Step                        int
 	Measured, ReuseQuarantine, Undoing      bool
 	Load, Save                              string
@@ -198,6 +204,10 @@ func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 	data.LoggedNames = strings.Join([]string{d.Literal(entry.Table.Table),
 		d.Literal(entry.Quarantine.Schema), d.Literal(entry.Quarantine.Table)}, ", ")
 	data.QuarantineName, data.QuarantineDays = entry.Quarantine, r.QuarantineDays
+	if entry.Record != "" {
+		data.Record = d.Literal(entry.Record)
+		data.RecordID = d.Literal(RecordPrefix + entry.PlanID)
+	}
 	data.Turn = TurnLock(d, entry.Table)
 	data.Measured, data.ReuseQuarantine = true, entry.QuarantineExists
 	var values []string
@@ -256,11 +266,11 @@ func (r Repair) Unmatched(quarantine Name) string {
 	return Render(r.Source.Dialect, "unmatched", r.tableData(dedupe.ActionUndo, Entry{Quarantine: quarantine}))
 }
 
-// ReadLog lists a plan's log entries.
-func ReadLog(log Table, planID string) string {
+// ReadLog lists the rows of a log that have one of some ids, or all its rows if none is given.
+func ReadLog(log Table, planIDs ...string) string {
 	clock := log.Dialect.Clock(log.Column("done_at"), "", "UTC")
-	return Render(log.Dialect, "read_log", struct{ Log, PlanID, Micros string }{
-		log.From, log.Dialect.Literal(planID), clock.Micros(clock.Moment),
+	return Render(log.Dialect, "read_log", struct{ Log, PlanIDs, Micros string }{
+		log.From, SpellList(planIDs, log.Dialect.Literal), clock.Micros(clock.Moment),
 	})
 }
 

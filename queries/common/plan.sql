@@ -124,8 +124,9 @@ FROM ({{template "checksum" .Quarantine}}) AS held
 
 {{/* What has been done under a plan, oldest first. */}}
 {{define "read_log" -}}
-SELECT t.format_version, t.action, {{.Micros}}, t.actor, t.quarantine_schema, t.quarantine_table, t.rows_before, t.rows_after
-FROM {{.Log}} AS t WHERE t.plan_id = {{.PlanID}} ORDER BY t.step, t.done_at
+SELECT t.format_version, t.plan_id, t.step, t.action, {{.Micros}}, t.actor,
+  t.table_name, t.quarantine_schema, t.quarantine_table, t.rows_before, t.rows_after
+FROM {{.Log}} AS t{{with .PlanIDs}} WHERE t.plan_id IN ({{.}}){{end}} ORDER BY t.step, t.done_at
 {{- end}}
 
 {{define "quarantines" -}}

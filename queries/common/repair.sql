@@ -135,11 +135,21 @@ NOT EXISTS (
   WHERE NOT ({{.Window}}))
 {{- end}}
 
+{{/*
+An apply writes a second row, whose actor column holds the plan's record. That needs no new column, table or privilege,
+and under a plan_id of its own it is not counted among the plan's steps, by this release or an earlier one.
+*/}}
 {{define "write_log" -}}
 {{step "Record it"}}
 INSERT INTO {{.Log}} (format_version, plan_id, step, action, done_at, actor, table_name, quarantine_schema, quarantine_table, rows_before, rows_after)
 SELECT {{.LogVersion}}, {{.PlanID}}, {{.Step}}, {{.Action}}, CURRENT_TIMESTAMP, {{.Actor}}, {{.LoggedNames}},
   {{if .Measured}}b.rows_in_range, a.rows_in_range {{template "measures"}}{{else}}0, 0{{end}}
+{{- if .Record}}
+UNION ALL
+SELECT {{.LogVersion}}, {{.RecordID}}, {{.Step}}, 'record', CURRENT_TIMESTAMP,
+  {{.Record}},
+  {{.LoggedNames}}, 0, 0
+{{- end}}
 {{- end}}
 
 {{/*

@@ -514,6 +514,10 @@ THEN 'ok' ELSE error('unreplay check rows_conserved failed: could not prove that
 INSERT INTO "main"."unreplay_log" (format_version, plan_id, step, action, done_at, actor, table_name, quarantine_schema, quarantine_table, rows_before, rows_after)
 SELECT 1, 'PLAN_ID', 1, 'apply', CURRENT_TIMESTAMP, 'ACTOR', 'events', 'main', 'unreplay_q_PLAN_ID',
   b.rows_in_range, a.rows_in_range FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q
+UNION ALL
+SELECT 1, 'record:PLAN_ID', 1, 'record', CURRENT_TIMESTAMP,
+  '{"plan_version":1,"id":"PLAN_ID","table":"main.events","quarantine_table":"unreplay_q_PLAN_ID","rule":{"key":["event_id"],"time_column":"event_timestamp","delivery_columns":["loaded_at"],"arrival_column":"loaded_at","tz":"UTC"},"conflicts":"keep-all","range":{"from":null,"to":null},"removal":{"rows":1,"copies":1,"checksum":"18341163450643023297","days":[],"undated_rows":0,"repeat_days":[{"from":"2026-09-07","to":"2026-09-08"}],"repeats_undated":false},"columns":[{"name":"event_id","type":"VARCHAR"},{"name":"event_timestamp","type":"TIMESTAMP WITH TIME ZONE"},{"name":"amount","type":"BIGINT"},{"name":"loaded_at","type":"TIMESTAMP WITH TIME ZONE"}],"seal":"…"}',
+  'events', 'main', 'unreplay_q_PLAN_ID', 0, 0
 
 SELECT CASE WHEN
 (SELECT COUNT(*) FROM "main"."unreplay_log" WHERE plan_id = 'PLAN_ID') = 1
@@ -525,12 +529,13 @@ DROP TABLE unreplay_after
 
 DROP TABLE unreplay_removed
 
-SELECT t.format_version, t.action, epoch_us(CASE WHEN t."done_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."done_at" END), t.actor, t.quarantine_schema, t.quarantine_table, t.rows_before, t.rows_after
-FROM "main"."unreplay_log" AS t WHERE t.plan_id = 'PLAN_ID' ORDER BY t.step, t.done_at
+SELECT t.format_version, t.plan_id, t.step, t.action, epoch_us(CASE WHEN t."done_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."done_at" END), t.actor,
+  t.table_name, t.quarantine_schema, t.quarantine_table, t.rows_before, t.rows_after
+FROM "main"."unreplay_log" AS t WHERE t.plan_id IN ('PLAN_ID') ORDER BY t.step, t.done_at
 
 -- ======== validate ========
 
--- As in apply: SELECT t.format_version, t.action, epoch_us(CASE WHEN t."done_at" BETWEEN '0001-
+-- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, epoch_us(CASE WHEN t."done
 
 -- The survey takes the quick path.
 
@@ -602,7 +607,7 @@ SELECT COUNT(*) FROM (
 
 -- ======== undo ========
 
--- As in apply: SELECT t.format_version, t.action, epoch_us(CASE WHEN t."done_at" BETWEEN '0001-
+-- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, epoch_us(CASE WHEN t."done
 
 -- As in apply: SELECT CASE WHEN
 
@@ -685,11 +690,11 @@ DROP TABLE unreplay_after
 
 DROP TABLE unreplay_removed
 
--- As in apply: SELECT t.format_version, t.action, epoch_us(CASE WHEN t."done_at" BETWEEN '0001-
+-- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, epoch_us(CASE WHEN t."done
 
 -- ======== purge ========
 
--- As in apply: SELECT t.format_version, t.action, epoch_us(CASE WHEN t."done_at" BETWEEN '0001-
+-- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, epoch_us(CASE WHEN t."done
 
 SELECT COUNT(*) AS row_count, COALESCE(SUM(md5_number_lower(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")))), 0) AS checksum FROM "main"."unreplay_q_PLAN_ID" AS t
 
@@ -703,5 +708,5 @@ SELECT 1, 'PLAN_ID', 3, 'purge', CURRENT_TIMESTAMP, 'ACTOR', 'events', 'main', '
 
 DROP TABLE "main"."unreplay_q_PLAN_ID"
 
--- As in apply: SELECT t.format_version, t.action, epoch_us(CASE WHEN t."done_at" BETWEEN '0001-
+-- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, epoch_us(CASE WHEN t."done
 

@@ -23,7 +23,7 @@ SET LOCAL row_security = off; SET LOCAL lock_timeout = '3s';
 SET LOCAL enable_nestloop = off; SET LOCAL jit = off; SET LOCAL work_mem = '64MB';
 LOCK TABLE ONLY "public"."events" IN ACCESS SHARE MODE
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
 
 WITH RECURSIVE typed AS (
   SELECT attnum, attname, format_type(atttypid, atttypmod) AS declared, attgenerated <> '' AS is_generated, atttypid AS base
@@ -282,7 +282,7 @@ SHOW server_version_num
 
 -- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
 
 -- As in audit: WITH RECURSIVE typed AS (
 
@@ -684,7 +684,7 @@ SHOW server_version_num
 
 -- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
 
 -- As in audit: WITH RECURSIVE typed AS (
 
@@ -732,11 +732,11 @@ UNION ALL SELECT 'publication', quote_ident(pubname), oid::regclass::text FROM p
   WHERE pubdelete AND relreplident <> 'f' AND NOT EXISTS (SELECT 1 FROM pg_index WHERE indrelid = published.oid AND indimmediate
     AND CASE relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END)
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
 
 SELECT 1 FROM pg_namespace WHERE nspname !~ '^pg_' AND CAST(nspname AS text) = 'public'
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
 
 -- As in audit: SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyles
 
@@ -1018,7 +1018,7 @@ SELECT pg_catalog.pg_advisory_xact_lock_shared('6743731018427707649'::pg_catalog
 
 -- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
 
 -- As in audit: WITH RECURSIVE typed AS (
 
@@ -1028,13 +1028,13 @@ SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
 
 -- As in audit: WITH tree AS (
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
 
 -- As in plan: WITH tree AS (
 
 SELECT 1 FROM pg_namespace WHERE nspname !~ '^pg_' AND CAST(nspname AS text) = 'public'
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
 
 ROLLBACK
 
@@ -1309,6 +1309,10 @@ THEN '0' ELSE 'unreplay check rows_conserved failed: could not prove that the su
 INSERT INTO "public"."unreplay_log" (format_version, plan_id, step, action, done_at, actor, table_name, quarantine_schema, quarantine_table, rows_before, rows_after)
 SELECT 1, 'PLAN_ID', 1, 'apply', CURRENT_TIMESTAMP, 'ACTOR', 'events', 'public', 'unreplay_q_PLAN_ID',
   b.rows_in_range, a.rows_in_range FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q
+UNION ALL
+SELECT 1, 'record:PLAN_ID', 1, 'record', CURRENT_TIMESTAMP,
+  '{"plan_version":1,"id":"PLAN_ID","table":"public.events","table_id":"…","quarantine_table":"unreplay_q_PLAN_ID","rule":{"key":["event_id"],"time_column":"event_timestamp","delivery_columns":["loaded_at"],"arrival_column":"loaded_at","tz":"UTC"},"conflicts":"keep-all","range":{"from":null,"to":null},"removal":{"rows":1,"copies":1,"checksum":"-7854737324554983485","days":[],"undated_rows":0,"repeat_days":[{"from":"0001-01-01","to":"9999-12-31"}],"repeats_undated":true},"columns":[{"name":"event_id","type":"text"},{"name":"event_timestamp","type":"timestamp with time zone"},{"name":"amount","type":"bigint"},{"name":"loaded_at","type":"timestamp with time zone"}],"seal":"…"}',
+  'events', 'public', 'unreplay_q_PLAN_ID', 0, 0
 
 DROP TABLE unreplay_suspects, unreplay_rows_before, unreplay_rows_after, unreplay_before, unreplay_after, unreplay_removed
 
@@ -1316,7 +1320,7 @@ COMMIT
 
 -- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
 
 WITH RECURSIVE typed AS (
   SELECT attnum, attname, format_type(atttypid, atttypmod) AS declared, attgenerated <> '' AS is_generated, atttypid AS base
@@ -1326,8 +1330,9 @@ WITH RECURSIVE typed AS (
 )
 SELECT attname, declared, base::regtype, typcategory, is_generated FROM typed JOIN pg_type ON oid = base AND typtype <> 'd' ORDER BY attnum
 
-SELECT t.format_version, t.action, CAST(EXTRACT(EPOCH FROM CASE WHEN t."done_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."done_at" END) * 1000000 AS bigint), t.actor, t.quarantine_schema, t.quarantine_table, t.rows_before, t.rows_after
-FROM "public"."unreplay_log" AS t WHERE t.plan_id = 'PLAN_ID' ORDER BY t.step, t.done_at
+SELECT t.format_version, t.plan_id, t.step, t.action, CAST(EXTRACT(EPOCH FROM CASE WHEN t."done_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."done_at" END) * 1000000 AS bigint), t.actor,
+  t.table_name, t.quarantine_schema, t.quarantine_table, t.rows_before, t.rows_after
+FROM "public"."unreplay_log" AS t WHERE t.plan_id IN ('PLAN_ID') ORDER BY t.step, t.done_at
 
 -- ======== validate ========
 
@@ -1337,7 +1342,7 @@ SHOW server_version_num
 
 -- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
 
 -- As in audit: WITH RECURSIVE typed AS (
 
@@ -1355,7 +1360,7 @@ SELECT pg_catalog.pg_advisory_xact_lock_shared('6743731018427707649'::pg_catalog
 
 SELECT pg_catalog.pg_try_advisory_xact_lock_shared('6743731018427707649'::pg_catalog.int8)
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
 
 -- As in audit: WITH RECURSIVE typed AS (
 
@@ -1365,17 +1370,17 @@ SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
 
 -- As in audit: WITH tree AS (
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
 
 -- As in apply: WITH RECURSIVE typed AS (
 
--- As in apply: SELECT t.format_version, t.action, CAST(EXTRACT(EPOCH FROM CASE WHEN t."done_at"
+-- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, CAST(EXTRACT(EPOCH FROM CA
 
 -- As in audit: SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyles
 
 -- As in plan: WITH candidates AS (
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
 
 WITH RECURSIVE typed AS (
   SELECT attnum, attname, format_type(atttypid, atttypmod) AS declared, attgenerated <> '' AS is_generated, atttypid AS base
@@ -1412,7 +1417,7 @@ SELECT pg_catalog.pg_advisory_xact_lock_shared('6743731018427707649'::pg_catalog
 
 -- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
 
 -- As in audit: WITH RECURSIVE typed AS (
 
@@ -1422,15 +1427,15 @@ SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
 
 -- As in audit: WITH tree AS (
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
 
 -- As in apply: WITH RECURSIVE typed AS (
 
--- As in apply: SELECT t.format_version, t.action, CAST(EXTRACT(EPOCH FROM CASE WHEN t."done_at"
+-- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, CAST(EXTRACT(EPOCH FROM CA
 
 -- As in plan: WITH tree AS (
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
 
 -- As in validate: WITH RECURSIVE typed AS (
 
@@ -1558,11 +1563,11 @@ COMMIT
 
 -- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
 
 -- As in apply: WITH RECURSIVE typed AS (
 
--- As in apply: SELECT t.format_version, t.action, CAST(EXTRACT(EPOCH FROM CASE WHEN t."done_at"
+-- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, CAST(EXTRACT(EPOCH FROM CA
 
 -- ======== purge ========
 
@@ -1574,7 +1579,7 @@ SELECT pg_catalog.pg_advisory_xact_lock_shared('6743731018427707649'::pg_catalog
 
 -- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
 
 -- As in audit: WITH RECURSIVE typed AS (
 
@@ -1584,13 +1589,13 @@ SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
 
 -- As in audit: WITH tree AS (
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
 
 -- As in apply: WITH RECURSIVE typed AS (
 
--- As in apply: SELECT t.format_version, t.action, CAST(EXTRACT(EPOCH FROM CASE WHEN t."done_at"
+-- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, CAST(EXTRACT(EPOCH FROM CA
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
 
 -- As in validate: WITH RECURSIVE typed AS (
 
@@ -1622,9 +1627,9 @@ COMMIT
 
 -- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 
-SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_log'
 
 -- As in apply: WITH RECURSIVE typed AS (
 
--- As in apply: SELECT t.format_version, t.action, CAST(EXTRACT(EPOCH FROM CASE WHEN t."done_at"
+-- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, CAST(EXTRACT(EPOCH FROM CA
 

@@ -19,13 +19,26 @@ import (
 // scope matches a project, which a domain may scope, and then perhaps a dataset and a table.
 var scope = regexp.MustCompile(`^((?:[\w-]+\.[\w.-]+:)?[\w-]+)(?:[.:](\w+)(?:\.([^.:/$@=]+))?)?$`)
 
+func parseScope(source string) (TableName, bool) {
+	match := scope.FindStringSubmatch(strings.Trim(strings.TrimPrefix(source, Scheme), "`"))
+	if match == nil {
+		return TableName{}, false
+	}
+	return TableName{match[1], match[2], match[3]}, true
+}
+
 // Tables implements engine.Driver. Listing is free.
 func (e *Engine) Tables(ctx context.Context, origin audit.Origin) ([]engine.Listed, error) {
-	match := scope.FindStringSubmatch(strings.Trim(strings.TrimPrefix(origin.Source, Scheme), "`"))
-	if match == nil {
+	return e.list(ctx, origin, func(name sqlgen.Name, entry *bq.TableListTables) bool {
+		return entry.Type == "TABLE" && !name.IsOurs() && entry.Labels[ownerLabel] == ""
+	})
+}
+
+func (e *Engine) list(ctx context.Context, origin audit.Origin, keep func(sqlgen.Name, *bq.TableListTables) bool) ([]engine.Listed, error) {
+	wanted, understood := parseScope(origin.Source)
+	if !understood {
 		return nil, engine.ErrUnknownSource
 	}
-	wanted := TableName{match[1], match[2], match[3]}
 	c, err := e.connect(ctx, cmp.Or(origin.BillingProject, wanted.Project))
 	if err != nil {
 		return nil, err
@@ -51,7 +64,7 @@ func (e *Engine) Tables(ctx context.Context, origin audit.Origin) ([]engine.List
 		}
 		for _, entry := range entries {
 			name := sqlgen.Name{Schema: dataset, Table: entry.TableReference.TableId}
-			if entry.Type == "TABLE" && !name.IsOurs() && entry.Labels[ownerLabel] == "" && cmp.Or(wanted.Table, name.Table) == name.Table {
+			if keep(name, entry) && cmp.Or(wanted.Table, name.Table) == name.Table {
 				origin.Source = Scheme + TableName{wanted.Project, dataset, name.Table}.String()
 				tables = append(tables, engine.Listed{Name: name, Origin: origin})
 			}

@@ -108,6 +108,9 @@ func Run(t *testing.T, h Harness) {
 		{"EachProofCanFail", testTableProofs, h.inPlace()},
 		{"EachUndoProofCanFail", testUndoProofs, h.inPlace()},
 		{"UndoAfterRedaction", testRedaction, h.inPlace()},
+		{"ByID", testByID, h.inPlace()},
+		{"ByIDAfterChanges", testByIDAfterChanges, h.inPlace()},
+		{"RecordIsData", testRecordIsData, h.inPlace()},
 		{"EachProofCanFail", testFileProofs, h.onFiles()},
 	} {
 		if test.applies {
@@ -178,7 +181,7 @@ func (f *fixture) makePlan() error {
 
 // try runs an action on the plan as it is in its file.
 func (f *fixture) try(ctx context.Context, driver engine.Driver, action dedupe.Action) (dedupe.Outcome, error) {
-	return repair.Repairer{Drivers: engine.Drivers{driver}, Actor: "the suite"}.Run(ctx, action, f.saved())
+	return f.repairer(driver).Run(ctx, action, f.saved())
 }
 
 func (f *fixture) saved() repair.PlanFile {

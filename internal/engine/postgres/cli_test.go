@@ -13,6 +13,7 @@ import (
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine/postgres/pgtest"
+	"github.com/unreplay/unreplay/internal/repair"
 	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
@@ -232,6 +233,32 @@ func TestCommandLine(t *testing.T) {
 			u.makePlan("--quarantine-table", "").Want(3, "GRANT SELECT, INSERT ON SCHEMA.unreplay_log")
 			u.Do("GRANT SELECT ON unreplay_log TO " + role)
 			u.makePlan("--quarantine-table", "").Want(0, "INSERT on unreplay_log")
+		},
+		"repairs by id, in a log that another role owns": func(u *user) {
+			u.applied(createEvents, fillEvents, "CREATE SCHEMA closed; CREATE TABLE closed.unreplay_log (plan_id text, done_at date)")
+			role := u.as("ALL ON events", "SELECT, INSERT ON unreplay_log", "CREATE ON SCHEMA public")
+			u.Do("INSERT INTO events TABLE events")
+			u.plan += "2"
+			u.makePlan("--quarantine-table", "mine").Want(0)
+			u.act(dedupe.ActionApply).Want(0)
+
+			withPassword := strings.Replace(u.URL, role, role+":"+pgtest.Password, 1)
+			u.Setenv("PGPASSWORD", "")
+			list := func(flags ...string) clitest.Result {
+				return clitest.Run(u, append([]string{"dedupe", "list", withPassword}, flags...)...).Without(pgtest.Password)
+			}
+			list().Want(3, "in closed could not be read", "2 rows (16 KiB) in the quarantine public.mine", "public.q is not known")
+			repairs := clitest.Decode[repair.Listing](list("--table", "events", "--format", "json").Want(0)).Repairs
+			clitest.Run(u, "dedupe", "undo", withPassword, repairs[0].PlanID, "--yes").Want(0, "Put 2 rows back").Without(pgtest.Password)
+			u.want("SELECT count(*) FROM events", "4")
+
+			u.Setenv("PGPASSWORD", pgtest.Password)
+			clitest.Run(u, append(strings.Fields(strings.ReplaceAll(repairs[0].Next[2].Command, "'", ""))[1:], "--yes")...).Want(0, "Dropped")
+		},
+		"a table that was replaced is not offered an undo": func(u *user) {
+			u.applied(createEvents, fillEvents)
+			u.Do("ALTER TABLE events RENAME TO old; CREATE TABLE events AS TABLE old")
+			clitest.Run(u, "dedupe", "list", u.URL).Want(0, "has been replaced", "dedupe purge").Without("dedupe undo")
 		},
 		"an audit cannot write": func(u *user) {
 			u.Do("CREATE TABLE marks (n int)",

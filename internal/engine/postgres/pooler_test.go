@@ -51,7 +51,7 @@ func TestHeavyBehindAPooler(t *testing.T) {
 			if err := u.meanwhile(apply, "Hold off", func() { u.act(apply).Want(0, "Removed") }); err != nil {
 				u.Error(err)
 			}
-			u.want("SELECT count(*) FROM unreplay_log", "1")
+			u.want("SELECT count(*) FROM unreplay_log WHERE action <> 'record'", "1")
 		},
 	})
 }

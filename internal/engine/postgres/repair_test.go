@@ -134,7 +134,7 @@ func TestScriptInAClientThatGoesOn(t *testing.T) {
 			if strings.Contains(statement, "unreplay check") || strings.Contains(statement, "LOCK") {
 				u.Fatalf("it committed after a failure of %s", statement)
 			}
-			u.want("SELECT (SELECT count(*) FROM events), (SELECT count(*) FROM q), (SELECT count(*) FROM unreplay_log)", "2 1 1")
+			u.want("SELECT (SELECT count(*) FROM events), (SELECT count(*) FROM q), (SELECT count(*) FROM unreplay_log)", "2 1 2")
 			u.Do("INSERT INTO events TABLE q; DROP TABLE q, unreplay_log")
 		}
 		u.carelessPsql(script)

@@ -111,13 +111,14 @@ func (t *table) Lookup(ctx context.Context, name sqlgen.Name) (sqlgen.Table, boo
 	d.composites = composites{}
 	found := sqlgen.Table{Dialect: d, Label: strings.TrimPrefix(name.String(), "public."),
 		From: d.Reference(name), RowID: "t.ctid", RowStore: true}
-	kinds, err := engine.Select[string](ctx, t, fmt.Sprintf(
-		"SELECT relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = %s AND relname = %s",
+	relations, err := engine.Select[struct{ ID, Kind string }](ctx, t, fmt.Sprintf(
+		"SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = %s AND relname = %s",
 		d.Literal(name.Schema), d.Literal(name.Table)))
-	if err != nil || len(kinds) == 0 {
+	if err != nil || len(relations) == 0 {
 		return found, false, err
 	}
-	found.Partitioned = kinds[0] == "p"
+	found.ID = relations[0].ID
+	found.Partitioned = relations[0].Kind == "p"
 	rows, err := engine.Select[catalogColumn](ctx, t, t.catalog("columns", name))
 	if err != nil {
 		return found, true, err

@@ -7,9 +7,11 @@ package safefile
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/unreplay/unreplay/internal/fault"
@@ -116,6 +118,16 @@ func CheckWritable(path string) error {
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// FreeName returns path if nothing is there, and otherwise the first that is free of plan-2.json, plan-3.json and so on.
+func FreeName(path string) string {
+	extension := filepath.Ext(path)
+	stem := strings.TrimSuffix(path, extension)
+	for n := 2; Exists(path); n++ {
+		path = fmt.Sprintf("%s-%d%s", stem, n, extension)
+	}
+	return path
 }
 
 // Same reports whether two paths name one file, which need not exist yet.

@@ -63,6 +63,11 @@ func Args(action dedupe.Action, path string) []string {
 	return []string{"unreplay", "dedupe", string(action), words.PathArgument(cmp.Or(path, "PLAN"))}
 }
 
+// RecordArgs is the command that acts on a repair that a database has recorded.
+func RecordArgs(action dedupe.Action, source, id string, flags ...string) []string {
+	return slices.Concat(Args(action, source), []string{id}, flags)
+}
+
 // Command spells Args for a shell.
 func Command(action dedupe.Action, path string) string { return words.Command(Args(action, path)...) }
 
@@ -80,12 +85,16 @@ var (
 	wellFormedChecksum = regexp.MustCompile(`^-?[0-9]{1,38}$`)
 )
 
+// IsID reports whether text has the form of a plan's id.
+func IsID(text string) bool { return wellFormedID.MatchString(text) }
+
 // isWellFormed guards the values that go into SQL unquoted or unchecked, as anyone can compute a seal.
 func isWellFormed(p *dedupe.Plan) bool {
 	rule := p.Rule
 	keepsOne := p.Conflicts == dedupe.KeepFirst || p.Conflicts == dedupe.KeepLast
 	knownChoice := p.Conflicts == dedupe.KeepAll || (keepsOne && rule.DiffColumn == "" && rule.RevisionColumn == "")
 	wholeRule := len(rule.Key) > 0 && rule.LookbackDays >= 0 && (rule.DiffColumn == "" || rule.ArrivalColumn != "")
-	return knownChoice && wholeRule && p.OnFiles() == (p.Quarantine == "") &&
-		wellFormedID.MatchString(p.ID) && wellFormedChecksum.MatchString(p.Removal.Checksum)
+	holdsNoSQL := rule.Where == ""
+	return knownChoice && wholeRule && holdsNoSQL && p.OnFiles() == (p.Quarantine == "") &&
+		IsID(p.ID) && wellFormedChecksum.MatchString(p.Removal.Checksum)
 }

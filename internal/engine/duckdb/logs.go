@@ -1,0 +1,41 @@
+package duckdb
+
+import (
+	"context"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+// NamesTable implements engine.DatabaseDriver.
+func (Databases) NamesTable(origin audit.Origin) bool { return origin.Table != "" }
+
+// OriginOf implements engine.DatabaseDriver.
+func (Databases) OriginOf(other audit.Origin, table sqlgen.Name) audit.Origin {
+	return audit.Origin{Source: other.Source, Table: spell(table)}
+}
+
+// Logs implements engine.DatabaseDriver.
+func (d Databases) Logs(ctx context.Context, origin audit.Origin) ([]engine.Listed, error) {
+	if _, err := d.Locate(origin); err != nil {
+		return nil, err
+	}
+	db, err := d.attach(ctx, origin, true)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	var logs []engine.Listed
+	for _, listed := range db.tables {
+		if listed.Table == sqlgen.LogTable {
+			logs = append(logs, engine.Listed{Name: listed.name(), Origin: d.OriginOf(origin, listed.name())})
+		}
+	}
+	return logs, nil
+}
+
+// SizeOf gives no bytes, as DuckDB's tables share their blocks.
+func (db *database) SizeOf(ctx context.Context, name sqlgen.Name) (engine.Size, error) {
+	return engine.SelectOne[engine.Size](ctx, db, "SELECT COUNT(*), 0 FROM "+db.dialect.Reference(name))
+}
