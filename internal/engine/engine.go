@@ -97,8 +97,8 @@ type Database interface {
 	Sibling(ctx context.Context, name string) (sqlgen.Name, error)
 	// Lookup describes another table or view, or returns false if the name is free.
 	Lookup(ctx context.Context, name sqlgen.Name) (sqlgen.Table, bool, error)
-	// SizeOf measures another table, and is not billed. The database can still be read if that is forbidden.
-	SizeOf(ctx context.Context, name sqlgen.Name) (Size, error)
+	// SizeOf measures another table, or returns false if the name is free. It is not billed, and its failure spoils no later query.
+	SizeOf(ctx context.Context, name sqlgen.Name) (Size, bool, error)
 }
 
 // Size is what a table holds. Bytes is 0 where the engine does not say.

@@ -164,23 +164,17 @@ func (l *Listed) noteByHand() {
 }
 
 func (l *Listed) measureQuarantine(ctx context.Context, db engine.Database, name sqlgen.Name) {
-	_, exists, err := db.Lookup(ctx, name)
-	if err == nil && !exists {
-		l.Quarantine.State = QuarantineMissing
-		return
-	}
-	var size engine.Size
-	if err == nil {
-		size, err = db.SizeOf(ctx, name)
-	}
-	if err != nil {
+	switch size, exists, err := db.SizeOf(ctx, name); {
+	case err != nil:
 		l.Quarantine.State = QuarantineUnreadable
 		l.note("Validate, undo and purge need to read the quarantine: %v.", err)
-		return
+	case !exists:
+		l.Quarantine.State = QuarantineMissing
+	default:
+		l.Quarantine.State = QuarantineKept
+		l.Quarantine.Rows = &size.Rows
+		l.Quarantine.Bytes = size.Bytes
 	}
-	l.Quarantine.State = QuarantineKept
-	l.Quarantine.Rows = &size.Rows
-	l.Quarantine.Bytes = size.Bytes
 }
 
 // offerActions leaves out those that have nothing to do, and those that can be seen to end in a refusal.

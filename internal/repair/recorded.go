@@ -56,7 +56,7 @@ func groupByPlan(rows []logRow) []recorded {
 	return repairs
 }
 
-var errNoRecord = errors.New("it was applied by an earlier release, which kept the plan only in its file")
+var errNoRecord = errors.New("it was applied by an earlier release, which left no record of the plan; give its plan file instead")
 
 // plan rebuilds the plan from its record. Whoever can write to the log could have written that, so it must agree with the rest.
 func (r recorded) plan(ctx context.Context, db engine.Database) (*dedupe.Plan, error) {
@@ -67,7 +67,7 @@ func (r recorded) plan(ctx context.Context, db engine.Database) (*dedupe.Plan, e
 		return nil, fault.As(fault.Refused, errNoRecord)
 	}
 	unusable := func(reason error) error {
-		return fault.Refusedf("its record in %s cannot be used, as %w", logBeside(db), reason)
+		return fault.Refusedf("its record in %s cannot be used, as %w; give its plan file instead", logBeside(db), reason)
 	}
 	plan, err := planfile.DecodeRecord(r.record, r.apply.PlanID, r.table.String())
 	if err != nil {
@@ -176,7 +176,7 @@ func (r Repairer) Find(ctx context.Context, origin audit.Origin, id string) (Pla
 		slices.Sort(tables)
 		return PlanFile{}, fault.Inputf("the repair %s is recorded for %s; name the table too", id, strings.Join(tables, " and for "))
 	case refusal != nil:
-		return PlanFile{}, fmt.Errorf("cannot act on the repair %s by its id: %w; give its plan file instead", id, refusal)
+		return PlanFile{}, fmt.Errorf("cannot act on the repair %s by its id: %w", id, refusal)
 	}
 	return PlanFile{Plan: plan}, nil
 }

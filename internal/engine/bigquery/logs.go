@@ -2,11 +2,13 @@ package bigquery
 
 import (
 	"context"
+	"net/http"
 
 	bq "google.golang.org/api/bigquery/v2"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/google"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
@@ -29,10 +31,13 @@ func (e *Engine) Logs(ctx context.Context, origin audit.Origin) ([]engine.Listed
 }
 
 // SizeOf reads the table's metadata, which leaves out only rows that are being streamed.
-func (t *table) SizeOf(ctx context.Context, name sqlgen.Name) (engine.Size, error) {
+func (t *table) SizeOf(ctx context.Context, name sqlgen.Name) (engine.Size, bool, error) {
 	resource, err := t.get(ctx, TableName{t.name.Project, name.Schema, name.Table})
-	if err != nil {
-		return engine.Size{}, explain(err)
+	switch {
+	case google.HasStatus(err, http.StatusNotFound):
+		return engine.Size{}, false, nil
+	case err != nil:
+		return engine.Size{}, false, explain(err)
 	}
-	return engine.Size{Rows: int64(resource.NumRows), Bytes: resource.NumBytes}, nil
+	return engine.Size{Rows: int64(resource.NumRows), Bytes: resource.NumBytes}, true, nil
 }

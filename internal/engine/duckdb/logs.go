@@ -36,6 +36,11 @@ func (d Databases) Logs(ctx context.Context, origin audit.Origin) ([]engine.List
 }
 
 // SizeOf gives no bytes, as DuckDB's tables share their blocks.
-func (db *database) SizeOf(ctx context.Context, name sqlgen.Name) (engine.Size, error) {
-	return engine.SelectOne[engine.Size](ctx, db, "SELECT COUNT(*), 0 FROM "+db.dialect.Reference(name))
+func (db *database) SizeOf(ctx context.Context, name sqlgen.Name) (engine.Size, bool, error) {
+	table, exists, err := db.Lookup(ctx, name)
+	if err != nil || !exists {
+		return engine.Size{}, false, err
+	}
+	rows, err := engine.SelectOne[int64](ctx, db, "SELECT COUNT(*) FROM "+table.From)
+	return engine.Size{Rows: rows}, true, err
 }

@@ -35,9 +35,13 @@ func (e *Engine) Logs(ctx context.Context, origin audit.Origin) ([]engine.Listed
 }
 
 // SizeOf ends the snapshot, so that the locks on many tables do not add up and a failure does not spoil the next query.
-func (t *table) SizeOf(ctx context.Context, name sqlgen.Name) (engine.Size, error) {
+func (t *table) SizeOf(ctx context.Context, name sqlgen.Name) (engine.Size, bool, error) {
 	defer t.rollBack(ctx)
-	reference := t.dialect.Reference(name)
-	return engine.SelectOne[engine.Size](ctx, t,
-		fmt.Sprintf("SELECT COUNT(*), pg_total_relation_size(%s) FROM %s", t.dialect.Literal(reference), reference))
+	found, exists, err := t.Lookup(ctx, name)
+	if err != nil || !exists {
+		return engine.Size{}, false, err
+	}
+	query := fmt.Sprintf("SELECT COUNT(*), pg_total_relation_size(%s) FROM %s", t.dialect.Literal(found.From), found.From)
+	size, err := engine.SelectOne[engine.Size](ctx, t, query)
+	return size, true, err
 }

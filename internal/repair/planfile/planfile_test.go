@@ -42,10 +42,12 @@ func TestSealSurvivesReformattingAndReceipts(t *testing.T) {
 func TestEditedPlans(t *testing.T) {
 	_, file := encoded(t, func(*dedupe.Plan) {})
 	_, resealed := encoded(t, func(p *dedupe.Plan) { p.Removal.Checksum = "0 OR TRUE" })
+	_, filtered := encoded(t, func(p *dedupe.Plan) { p.Rule.Where = "TRUE" })
 	for name, edited := range map[string][]byte{
 		"a count":            bytes.Replace(file, []byte(`"rows": 7`), []byte(`"rows": 8`), 1),
 		"an added member":    bytes.Replace(file, []byte(`"id"`), []byte(`"TABLE": "other", "id"`), 1),
 		"SQL for a checksum": resealed,
+		"SQL in the rule":    filtered,
 	} {
 		if _, err := Decode(edited); !errors.Is(err, ErrEdited) {
 			t.Errorf("%s: got error %v", name, err)
