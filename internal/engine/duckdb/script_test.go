@@ -61,7 +61,7 @@ func TestScriptOfATableInAShell(t *testing.T) {
 	_, _, script := scriptedTable(t)
 	const whole = `SELECT (SELECT count(*) FROM events) || ' ' || CASE WHEN EXISTS (FROM duckdb_tables() WHERE table_name = 'q')
 		THEN (SELECT string_agg(estimated_size) FROM duckdb_tables() WHERE table_name IN ('q', 'unreplay_log')) ELSE 'rows' END`
-	const untouched, repaired = "3 rows", "2 1,1"
+	const untouched, repaired = "3 rows", "2 1,2" // The log has the apply and the plan's record.
 	run := func(before string, script []string, query string) string {
 		return shell(t, "", append([]string{createTwice, before}, script...), query)
 	}

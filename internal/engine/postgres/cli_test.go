@@ -236,20 +236,20 @@ func TestCommandLine(t *testing.T) {
 		},
 		"repairs by id, in a log that another role owns": func(u *user) {
 			u.applied(createEvents, fillEvents, "CREATE SCHEMA closed; CREATE TABLE closed.unreplay_log (plan_id text, done_at date)")
-			role := u.as("ALL ON events", "SELECT, INSERT ON unreplay_log", "CREATE ON SCHEMA public")
+			u.as("ALL ON events", "SELECT, INSERT ON unreplay_log", "CREATE ON SCHEMA public")
 			u.Do("INSERT INTO events TABLE events")
 			u.plan += "2"
 			u.makePlan("--quarantine-table", "mine").Want(0)
 			u.act(dedupe.ActionApply).Want(0)
 
-			withPassword := strings.Replace(u.URL, role, role+":"+pgtest.Password, 1)
+			// Only the URL has the password.
 			u.Setenv("PGPASSWORD", "")
 			list := func(flags ...string) clitest.Result {
-				return clitest.Run(u, append([]string{"dedupe", "list", withPassword}, flags...)...).Without(pgtest.Password)
+				return clitest.Run(u, append([]string{"dedupe", "list", u.URL}, flags...)...).Without(pgtest.Password)
 			}
 			list().Want(3, "in closed could not be read", "2 rows (16 KiB) in the quarantine public.mine", "public.q is not known")
 			repairs := clitest.Decode[repair.Listing](list("--table", "events", "--format", "json").Want(0)).Repairs
-			clitest.Run(u, "dedupe", "undo", withPassword, repairs[0].PlanID, "--yes").Want(0, "Put 2 rows back").Without(pgtest.Password)
+			clitest.Run(u, "dedupe", "undo", u.URL, repairs[0].PlanID, "--yes").Want(0, "Put 2 rows back").Without(pgtest.Password)
 			u.want("SELECT count(*) FROM events", "4")
 
 			u.Setenv("PGPASSWORD", pgtest.Password)
