@@ -226,7 +226,7 @@ func (r *release) wantListed(source string, table releasedTable) {
 	r.Helper()
 	var plan dedupe.Plan
 	r.must(json.Unmarshal([]byte(readText(r.T, r.plan)), &plan))
-	r.run("dedupe", "list", source).Want(0, "Plan "+plan.ID+" removed 4 rows", "Kept 4 rows", "need its plan file").Without("unreplay dedupe")
+	r.run("dedupe", "list", source).Want(0, "Plan "+plan.ID+" removed 4 rows", "Kept 4 rows", "need the plan file").Without("unreplay dedupe")
 	r.run("dedupe", "validate", source, plan.ID).Want(4, "give its plan file")
 	r.run("dedupe", "undo", source, plan.ID, "--yes").Want(4, "give its plan file")
 	r.run("dedupe", "purge", source, plan.ID, "--yes").Want(4, "give its plan file")

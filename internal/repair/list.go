@@ -138,7 +138,7 @@ func (r recorded) describe(ctx context.Context, db engine.Database, table sqlgen
 		listed.note("The table has been dropped or renamed, and validate, undo and purge need it under this name.")
 		listed.noteByHand()
 	case errors.Is(err, errNoRecord):
-		listed.note("It was applied by an earlier release, so validate, undo and purge need its plan file: the one whose id is %s.", listed.PlanID)
+		listed.note("It was applied by an earlier release, so validate, undo and purge need the plan file with this id.")
 		listed.noteByHand()
 	case err != nil:
 		listed.note("Validate, undo and purge cannot go by its id: %v.", err)
