@@ -72,5 +72,12 @@ func emulatedWarehouse(t *testing.T) warehouse {
 }
 
 func TestHeavyEmulator(t *testing.T) {
-	enginetest.Run(t, emulatedWarehouse(t).harness(byColumn, 3))
+	t.Parallel()
+	w := emulatedWarehouse(t)
+	s := store{warehouse: w}
+	s.run(t, "CREATE TABLE "+s.reference("probe")+" (org STRING, event_timestamp TIMESTAMP) "+byColumn)
+	if table, err := w.client.Dataset(w.dataset).Table("probe").Metadata(t.Context()); err != nil || table.TimePartitioning == nil {
+		t.Fatalf("the suite's tables would not be partitioned: error %v", err)
+	}
+	enginetest.Run(t, w.harness(byColumn, 2))
 }

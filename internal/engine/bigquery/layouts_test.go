@@ -8,7 +8,10 @@ import (
 	"github.com/unreplay/unreplay/internal/engine/enginetest"
 )
 
-func TestHeavyLayouts(t *testing.T) { standInWarehouse(t).runOtherLayouts(t, 8) }
+func TestHeavyLayouts(t *testing.T) {
+	t.Parallel()
+	standInWarehouse(t).runOtherLayouts(t, 8)
+}
 
 // runOtherLayouts runs the suite on tables that are not partitioned by the event's time alone.
 func (w warehouse) runOtherLayouts(t *testing.T, trials int) {
