@@ -1,75 +1,75 @@
 -- ======== audit ========
 
 SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
 FROM (
-  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
     CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
-  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-13 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708
 ) AS dated
-GROUP BY event_day
+GROUP BY event_day, event_hour
 UNION ALL
-SELECT 0, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count)
+SELECT 0, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count), 0
 FROM (
   SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
     0 AS first_partition, 0 AS last_partition
   FROM (
-    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
-    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-13 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
   ) AS keyed
   GROUP BY key_hash HAVING COUNT(*) > 1
 ) AS repeats
 GROUP BY first_day, last_day, first_partition, last_partition
 UNION ALL
 SELECT 1 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
 FROM (
-  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
     CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
-  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-04-19' AND t.`event_timestamp` < TIMESTAMP '2026-06-14') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20562 AND 20617
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-04-19 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-06-14 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20562 AND 20617
 ) AS dated
-GROUP BY event_day
+GROUP BY event_day, event_hour
 UNION ALL
-SELECT 1, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count)
+SELECT 1, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count), 0
 FROM (
   SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
     0 AS first_partition, 0 AS last_partition
   FROM (
-    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
-    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-04-19' AND t.`event_timestamp` < TIMESTAMP '2026-06-14') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20562 AND 20617 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-04-19 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-06-14 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20562 AND 20617 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
   ) AS keyed
   GROUP BY key_hash HAVING COUNT(*) > 1
 ) AS repeats
 GROUP BY first_day, last_day, first_partition, last_partition
 UNION ALL
 SELECT 2 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
 FROM (
-  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
     CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
-  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-03-08' AND t.`event_timestamp` < TIMESTAMP '2026-04-19') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20520 AND 20561
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-03-08 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-04-19 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20520 AND 20561
 ) AS dated
-GROUP BY event_day
+GROUP BY event_day, event_hour
 UNION ALL
 SELECT 3 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
 FROM (
-  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
     CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
-  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` IS NULL OR t.`event_timestamp` < TIMESTAMP '0001-01-03' OR t.`event_timestamp` > TIMESTAMP '9999-12-30') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN -719163 AND -719163
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` IS NULL OR t.`event_timestamp` < TIMESTAMP '0001-01-03 00:00:00+00' OR t.`event_timestamp` > TIMESTAMP '9999-12-30 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN -719163 AND -719163
 ) AS dated
-GROUP BY event_day
+GROUP BY event_day, event_hour
 
 WITH candidates AS (
   SELECT
     TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
     TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1, t.`loaded_at` AS c2)) AS payload_id,
-    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS event_time,
-    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS event_time,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment,
     1 AS weight,
-    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
+    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
     1 AS in_range
-  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
 ),
 ranked AS (
   SELECT c.*,
@@ -102,10 +102,10 @@ GROUP BY event_day, burst
 WITH conflicting AS (
   SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash
   FROM `p`.`d`.`events` AS t
-  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
     AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
       SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
-      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
       GROUP BY 1 HAVING COUNT(*) > 1)
   GROUP BY 1 HAVING MIN(TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1, t.`loaded_at` AS c2))) <> MAX(TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1, t.`loaded_at` AS c2)))
 ),
@@ -115,7 +115,7 @@ compared AS (
     CASE WHEN MIN(TO_JSON_STRING(STRUCT(t.`amount` AS c0))) <> MAX(TO_JSON_STRING(STRUCT(t.`amount` AS c0))) THEN 1 ELSE 0 END AS differs_1,
     CASE WHEN MIN(TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0))) <> MAX(TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0))) THEN 1 ELSE 0 END AS differs_2
   FROM `p`.`d`.`events` AS t
-  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '') AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT key_hash FROM conflicting)
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '') AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT key_hash FROM conflicting)
   GROUP BY TO_JSON_STRING(STRUCT(t.`event_id` AS c0))
 )
 SELECT SUM(one), SUM(differs_0), SUM(differs_1), SUM(differs_2) FROM compared
@@ -131,10 +131,10 @@ FROM (
   FROM (
     SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id, SAFE_CAST(t.`amount` AS BIGNUMERIC) AS number_0
     FROM `p`.`d`.`events` AS t
-  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
     AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
       SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
-      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
       GROUP BY 1 HAVING COUNT(*) > 1)
   ) AS numbered GROUP BY key_id
 ) AS ranges
@@ -144,12 +144,12 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
     CASE WHEN MIN(content) <> MAX(content) THEN 1 ELSE 0 END AS is_mixed,
     CASE WHEN MIN(load_id) <> MAX(load_id) OR MIN(arrival) <> MAX(arrival) THEN 0 ELSE 1 END AS is_one_load
   FROM (
-    SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id, TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1, t.`loaded_at` AS c2)) AS payload_id, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, CONCAT('', '') AS version, TO_JSON_STRING(STRUCT(t.`amount` AS c0)) AS content, TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS load_id, 0 AS arrival
+    SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id, TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1, t.`loaded_at` AS c2)) AS payload_id, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, CONCAT('', '') AS version, TO_JSON_STRING(STRUCT(t.`amount` AS c0)) AS content, TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS load_id, 0 AS arrival
     FROM `p`.`d`.`events` AS t
-  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
     AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
       SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
-      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
       GROUP BY 1 HAVING COUNT(*) > 1)
   ) AS compared
   GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
@@ -164,79 +164,79 @@ FROM (
 ) AS probed
 
 SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
 FROM (
-  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
     CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
-  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
 ) AS dated
-GROUP BY event_day
+GROUP BY event_day, event_hour
 UNION ALL
-SELECT 0, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count)
+SELECT 0, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count), 0
 FROM (
   SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
     0 AS first_partition, 0 AS last_partition
   FROM (
-    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
-    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
   ) AS keyed
   GROUP BY key_hash HAVING COUNT(*) > 1
 ) AS repeats
 GROUP BY first_day, last_day, first_partition, last_partition
 UNION ALL
 SELECT 1 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
 FROM (
-  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
     CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
-  FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` >= TIMESTAMP '2026-07-13' AND t.`event_timestamp` < TIMESTAMP '2026-07-15') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-20' AND t.`event_timestamp` < TIMESTAMP '2026-07-22') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-27' AND t.`event_timestamp` < TIMESTAMP '2026-07-29') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-03' AND t.`event_timestamp` < TIMESTAMP '2026-08-05') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-10' AND t.`event_timestamp` < TIMESTAMP '2026-08-12') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-17' AND t.`event_timestamp` < TIMESTAMP '2026-08-19') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-24' AND t.`event_timestamp` < TIMESTAMP '2026-08-26') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-31' AND t.`event_timestamp` < TIMESTAMP '2026-09-02')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20647 AND 20648 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20654 AND 20655 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20661 AND 20662 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20668 AND 20669 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20675 AND 20676 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20682 AND 20683 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20689 AND 20690 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20696 AND 20697)
+  FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` >= TIMESTAMP '2026-07-13 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-15 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-20 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-22 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-27 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-29 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-03 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-05 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-10 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-12 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-17 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-19 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-24 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-26 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-31 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-02 00:00:00+00')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20647 AND 20648 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20654 AND 20655 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20661 AND 20662 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20668 AND 20669 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20675 AND 20676 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20682 AND 20683 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20689 AND 20690 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20696 AND 20697)
 ) AS dated
-GROUP BY event_day
+GROUP BY event_day, event_hour
 UNION ALL
-SELECT 1, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count)
+SELECT 1, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count), 0
 FROM (
   SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
     0 AS first_partition, 0 AS last_partition
   FROM (
-    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
-    FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` >= TIMESTAMP '2026-07-13' AND t.`event_timestamp` < TIMESTAMP '2026-07-15') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-20' AND t.`event_timestamp` < TIMESTAMP '2026-07-22') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-27' AND t.`event_timestamp` < TIMESTAMP '2026-07-29') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-03' AND t.`event_timestamp` < TIMESTAMP '2026-08-05') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-10' AND t.`event_timestamp` < TIMESTAMP '2026-08-12') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-17' AND t.`event_timestamp` < TIMESTAMP '2026-08-19') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-24' AND t.`event_timestamp` < TIMESTAMP '2026-08-26') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-31' AND t.`event_timestamp` < TIMESTAMP '2026-09-02')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20647 AND 20648 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20654 AND 20655 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20661 AND 20662 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20668 AND 20669 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20675 AND 20676 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20682 AND 20683 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20689 AND 20690 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20696 AND 20697) AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
+    FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` >= TIMESTAMP '2026-07-13 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-15 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-20 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-22 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-27 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-29 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-03 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-05 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-10 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-12 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-17 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-19 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-24 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-26 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-31 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-02 00:00:00+00')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20647 AND 20648 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20654 AND 20655 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20661 AND 20662 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20668 AND 20669 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20675 AND 20676 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20682 AND 20683 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20689 AND 20690 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20696 AND 20697) AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
   ) AS keyed
   GROUP BY key_hash HAVING COUNT(*) > 1
 ) AS repeats
 GROUP BY first_day, last_day, first_partition, last_partition
 UNION ALL
 SELECT 2 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
 FROM (
-  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
     CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
-  FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` >= TIMESTAMP '2026-06-01' AND t.`event_timestamp` < TIMESTAMP '2026-07-13') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-15' AND t.`event_timestamp` < TIMESTAMP '2026-07-20') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-22' AND t.`event_timestamp` < TIMESTAMP '2026-07-27') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-29' AND t.`event_timestamp` < TIMESTAMP '2026-08-03') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-05' AND t.`event_timestamp` < TIMESTAMP '2026-08-10') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-12' AND t.`event_timestamp` < TIMESTAMP '2026-08-17') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-19' AND t.`event_timestamp` < TIMESTAMP '2026-08-24') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-26' AND t.`event_timestamp` < TIMESTAMP '2026-08-31') OR (t.`event_timestamp` >= TIMESTAMP '2026-09-02' AND t.`event_timestamp` < TIMESTAMP '2026-09-07') OR (t.`event_timestamp` >= TIMESTAMP '2026-09-09' AND t.`event_timestamp` < TIMESTAMP '2026-09-13')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20605 AND 20646 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20649 AND 20653 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20656 AND 20660 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20663 AND 20667 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20670 AND 20674 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20677 AND 20681 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20684 AND 20688 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20691 AND 20695 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20698 AND 20702 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20705 AND 20708)
+  FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` >= TIMESTAMP '2026-06-01 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-13 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-15 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-20 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-22 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-27 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-29 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-03 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-05 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-10 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-12 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-17 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-19 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-24 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-26 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-31 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-09-02 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-07 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-09-09 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-13 00:00:00+00')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20605 AND 20646 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20649 AND 20653 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20656 AND 20660 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20663 AND 20667 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20670 AND 20674 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20677 AND 20681 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20684 AND 20688 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20691 AND 20695 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20698 AND 20702 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20705 AND 20708)
 ) AS dated
-GROUP BY event_day
+GROUP BY event_day, event_hour
 UNION ALL
 SELECT 3 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
 FROM (
-  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
     CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
-  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` IS NULL OR t.`event_timestamp` < TIMESTAMP '0001-01-03' OR t.`event_timestamp` > TIMESTAMP '9999-12-30') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN -719163 AND -719163
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` IS NULL OR t.`event_timestamp` < TIMESTAMP '0001-01-03 00:00:00+00' OR t.`event_timestamp` > TIMESTAMP '9999-12-30 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN -719163 AND -719163
 ) AS dated
-GROUP BY event_day
+GROUP BY event_day, event_hour
 
 WITH candidates AS (
   SELECT
     TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
     TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
     t.`loaded_at` AS arrival,
-    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS event_time,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS event_time,
     t.`loaded_at` AS delivery_0,
     TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_1,
-    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment,
     1 AS weight,
-    IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL) AS arrived,
-    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
+    IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`loaded_at`, NULL) AS arrived,
+    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
     1 AS in_range
-  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
 ),
 ranked AS (
   SELECT c.*,
@@ -274,21 +274,21 @@ FROM (
 GROUP BY event_day, burst
 
 SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
 FROM (
-  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
     CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
-  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-09' AND t.`event_timestamp` < TIMESTAMP '2026-09-10') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20705 AND 20705
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-09 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-10 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20705 AND 20705
 ) AS dated
-GROUP BY event_day
+GROUP BY event_day, event_hour
 UNION ALL
-SELECT 0, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count)
+SELECT 0, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count), 0
 FROM (
   SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
     0 AS first_partition, 0 AS last_partition
   FROM (
-    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
-    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-09' AND t.`event_timestamp` < TIMESTAMP '2026-09-10') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20705 AND 20705 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-09 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-10 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20705 AND 20705 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
   ) AS keyed
   GROUP BY key_hash HAVING COUNT(*) > 1
 ) AS repeats
@@ -297,10 +297,10 @@ GROUP BY first_day, last_day, first_partition, last_partition
 WITH conflicting AS (
   SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash
   FROM `p`.`d`.`events` AS t
-  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
     AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
       SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
-      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
       GROUP BY 1 HAVING COUNT(*) > 1)
   GROUP BY 1 HAVING MIN(TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1))) <> MAX(TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)))
 ),
@@ -309,7 +309,7 @@ compared AS (
     CASE WHEN MIN(TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0))) <> MAX(TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0))) THEN 1 ELSE 0 END AS differs_0,
     CASE WHEN MIN(TO_JSON_STRING(STRUCT(t.`amount` AS c0))) <> MAX(TO_JSON_STRING(STRUCT(t.`amount` AS c0))) THEN 1 ELSE 0 END AS differs_1
   FROM `p`.`d`.`events` AS t
-  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '') AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT key_hash FROM conflicting)
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '') AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT key_hash FROM conflicting)
   GROUP BY TO_JSON_STRING(STRUCT(t.`event_id` AS c0))
 )
 SELECT SUM(one), SUM(differs_0), SUM(differs_1) FROM compared
@@ -321,18 +321,18 @@ WITH candidates AS (
     TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
     TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
     t.`loaded_at` AS arrival,
-    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS event_time,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS event_time,
     t.`loaded_at` AS delivery_0,
     TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_1,
     1 AS direction,
     SAFE_CAST(t.`amount` AS BIGNUMERIC) AS measure_0,
-    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
+    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
     1 AS in_range
   FROM `p`.`d`.`events` AS t
-  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
     AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
       SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
-      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
       GROUP BY 1 HAVING COUNT(*) > 1)
 ),
 ranked AS (
@@ -341,7 +341,7 @@ ranked AS (
   FROM candidates AS c
 )
 SELECT 'stored' AS kind, event_day, CAST(SUM(measure_0) AS STRING), CAST(SUM(CASE WHEN direction = 1 THEN measure_0 ELSE -measure_0 END) AS STRING)
-FROM (SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 1 AS direction, SAFE_CAST(t.`amount` AS BIGNUMERIC) AS measure_0 FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704) AS valued
+FROM (SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 1 AS direction, SAFE_CAST(t.`amount` AS BIGNUMERIC) AS measure_0 FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704) AS valued
 GROUP BY event_day
 UNION ALL
 SELECT 'excess', event_day, CAST(SUM(measure_0) AS STRING), CAST(SUM(CASE WHEN direction = 1 THEN measure_0 ELSE -measure_0 END) AS STRING) FROM ranked
@@ -353,18 +353,18 @@ WITH candidates AS (
     TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
     TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
     t.`loaded_at` AS arrival,
-    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS event_time,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS event_time,
     t.`loaded_at` AS delivery_0,
     TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_1,
-    CAST(FLOOR((UNIX_MICROS(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL)) - UNIX_MICROS(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL))) / 1e6) AS BIGINT) AS seconds,
-    UNIX_DATE(DATE(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL), 'UTC')) AS arrival_day,
-    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
+    CAST(FLOOR((UNIX_MICROS(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`loaded_at`, NULL)) - UNIX_MICROS(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL))) / 1e6) AS BIGINT) AS seconds,
+    UNIX_DATE(DATE(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`loaded_at`, NULL), 'UTC')) AS arrival_day,
+    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
     1 AS in_range
   FROM `p`.`d`.`events` AS t
-  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
     AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
       SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
-      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
       GROUP BY 1 HAVING COUNT(*) > 1)
 ),
 ranked AS (
@@ -375,7 +375,7 @@ ranked AS (
 delays AS (
   SELECT CASE WHEN arrival_day > event_day AND seconds > 3600 THEN event_day END AS changed_day, seconds, SUM(one) AS row_count
   FROM (
-    SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, CAST(FLOOR((UNIX_MICROS(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL)) - UNIX_MICROS(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL))) / 1e6) AS BIGINT) AS seconds, UNIX_DATE(DATE(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL), 'UTC')) AS arrival_day, 1 AS one FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
+    SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, CAST(FLOOR((UNIX_MICROS(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`loaded_at`, NULL)) - UNIX_MICROS(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL))) / 1e6) AS BIGINT) AS seconds, UNIX_DATE(DATE(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`loaded_at`, NULL), 'UTC')) AS arrival_day, 1 AS one FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
     UNION ALL
     SELECT event_day, seconds, arrival_day, -1 FROM ranked WHERE in_range = 1 AND appearance > 1
   ) AS timed
@@ -395,12 +395,12 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
     CASE WHEN MIN(content) <> MAX(content) THEN 1 ELSE 0 END AS is_mixed,
     CASE WHEN MIN(load_id) <> MAX(load_id) OR MIN(arrival) <> MAX(arrival) THEN 0 ELSE 1 END AS is_one_load
   FROM (
-    SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id, TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, CONCAT('', '') AS version, TO_JSON_STRING(STRUCT(t.`amount` AS c0)) AS content, CONCAT('', '') AS load_id, t.`loaded_at` AS arrival
+    SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id, TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, CONCAT('', '') AS version, TO_JSON_STRING(STRUCT(t.`amount` AS c0)) AS content, CONCAT('', '') AS load_id, t.`loaded_at` AS arrival
     FROM `p`.`d`.`events` AS t
-  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
     AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
       SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
-      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
       GROUP BY 1 HAVING COUNT(*) > 1)
   ) AS compared
   GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
@@ -408,77 +408,108 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
 
 -- ======== plan ========
 
--- As in audit: SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyles
+SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+    CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-13 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708
+) AS dated
+GROUP BY event_day, event_hour
+UNION ALL
+SELECT 0, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count), 0
+FROM (
+  SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
+    0 AS first_partition, 0 AS last_partition
+  FROM (
+    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-13 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  ) AS keyed
+  GROUP BY key_hash HAVING COUNT(*) > 1
+) AS repeats
+GROUP BY first_day, last_day, first_partition, last_partition
+UNION ALL
+SELECT 1 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+    CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` IS NULL OR t.`event_timestamp` < TIMESTAMP '0001-01-03 00:00:00+00' OR t.`event_timestamp` > TIMESTAMP '9999-12-30 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN -719163 AND -719163
+) AS dated
+GROUP BY event_day, event_hour
 
--- As in ranged audit: WITH candidates AS (
-
--- As in ranged audit: WITH conflicting AS (
-
--- As in audit: SELECT 0 AS none_yet,
-
+SELECT 0 AS query_number, first_query.*, NULL, NULL, NULL, NULL, NULL, NULL FROM (
 WITH candidates AS (
   SELECT
     TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
     TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
     t.`loaded_at` AS arrival,
-    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS event_time,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS event_time,
     t.`loaded_at` AS delivery_0,
     TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_1,
-    CAST(FLOOR((UNIX_MICROS(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL)) - UNIX_MICROS(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL))) / 1e6) AS BIGINT) AS seconds,
-    UNIX_DATE(DATE(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL), 'UTC')) AS arrival_day,
-    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment,
+    1 AS weight,
+    IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`loaded_at`, NULL) AS arrived,
+    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
     1 AS in_range
-  FROM `p`.`d`.`events` AS t
-  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
-    AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
-      SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
-      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
-      GROUP BY 1 HAVING COUNT(*) > 1)
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
 ),
 ranked AS (
   SELECT c.*,
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
-delays AS (
-  SELECT CASE WHEN arrival_day > event_day AND seconds > 3600 THEN event_day END AS changed_day, seconds, SUM(one) AS row_count
-  FROM (
-    SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, CAST(FLOOR((UNIX_MICROS(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL)) - UNIX_MICROS(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL))) / 1e6) AS BIGINT) AS seconds, UNIX_DATE(DATE(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL), 'UTC')) AS arrival_day, 1 AS one FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708
-    UNION ALL
-    SELECT event_day, seconds, arrival_day, -1 FROM ranked WHERE in_range = 1 AND appearance > 1
-  ) AS timed
-  WHERE seconds IS NOT NULL GROUP BY 1, 2 HAVING SUM(one) > 0
+judged AS (
+  SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_copy,
+    CASE WHEN appearance = 1 THEN 1 ELSE 0 END AS is_payload
+  FROM ranked AS r WHERE in_range = 1
 ),
-running AS (
-  SELECT seconds, row_count, SUM(row_count) OVER (ORDER BY seconds) AS rows_so_far, SUM(row_count) OVER () AS all_rows FROM delays
+repeated AS (
+  SELECT SUM(in_range) AS row_count, SUM(is_copy) AS copies,
+    GREATEST(SUM(is_payload), 1) AS payloads
+  FROM judged GROUP BY key_id HAVING SUM(in_range) > 0
 )
-SELECT 'all' AS kind, SUM(row_count), MIN(CASE WHEN 2 * rows_so_far >= all_rows THEN seconds END),
-  MIN(CASE WHEN 100 * rows_so_far >= 99 * all_rows THEN seconds END), MAX(seconds), SUM(CASE WHEN seconds > 0 THEN row_count ELSE 0 END)
-FROM running
+SELECT 'keys' AS kind, SUM(CASE WHEN copies > 0 OR payloads > 1 THEN 1 ELSE 0 END), SUM(CASE WHEN payloads > 1 THEN 1 ELSE 0 END),
+  SUM(row_count - 1), SUM(payloads - 1), ''
+FROM repeated
 UNION ALL
-SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
-
--- As in ranged audit: SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
-
+SELECT 'hot', COUNT(*), MAX(row_count), NULL, NULL, '' FROM repeated WHERE copies + payloads >= 1000
+UNION ALL
+SELECT 'copies', event_day, SUM(weight), MIN(micros), MAX(micros), ''
+FROM (
+  SELECT event_day, weight, micros, FLOOR(micros / 300000000) AS burst
+  FROM (SELECT event_day, weight, UNIX_MICROS(moment) AS micros FROM judged WHERE is_copy = 1) AS copies
+) AS timed
+GROUP BY event_day, burst
+UNION ALL
+SELECT 'arrivals', event_day, SUM(weight), MIN(micros), MAX(micros), ''
+FROM (
+  SELECT event_day, weight, micros, FLOOR(micros / 300000000) AS burst
+  FROM (SELECT event_day, weight, UNIX_MICROS(arrived) AS micros FROM judged WHERE is_copy = 1) AS copies
+) AS timed
+GROUP BY event_day, burst
+) AS first_query
+UNION ALL
+SELECT 1, NULL, NULL, NULL, NULL, NULL, NULL, second_query.* FROM (
 WITH candidates AS (
   SELECT
     TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
     TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
     t.`loaded_at` AS arrival,
-    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS event_time,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS event_time,
     t.`loaded_at` AS delivery_0,
     TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_1,
     CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3)))) AS BIGNUMERIC) AS digest,
     0 AS unread,
-    TIMESTAMP_TRUNC(t.`event_timestamp`, DAY) AS partition_id,
+    TIMESTAMP_TRUNC(t.`event_timestamp`, DAY, 'UTC') AS partition_id,
     CASE WHEN t.`loaded_at` IS NULL THEN 0 ELSE 1 END AS filled_0,
-    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
+    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
     1 AS in_range
   FROM `p`.`d`.`events` AS t
-  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
     AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
       SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
-      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
       GROUP BY 1 HAVING COUNT(*) > 1)
 ),
 ranked AS (
@@ -501,6 +532,13 @@ SELECT 'blank', place, COUNT(*), NULL, NULL, NULL
 FROM paired CROSS JOIN (SELECT 0 AS place) AS places
 WHERE is_removed = 1 AND CASE place WHEN 0 THEN filled_0 - survivor_filled_0 END = 1
 GROUP BY place
+) AS second_query
+
+-- As in ranged audit: WITH conflicting AS (
+
+-- As in audit: SELECT 0 AS none_yet,
+
+-- As in ranged audit: SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
 
 -- ======== apply ========
 
@@ -533,60 +571,28 @@ ASSERT (
 (SELECT COUNT(*) + 1 FROM `p`.`d`.`unreplay_log` WHERE plan_id = 'PLAN_ID') = 1
 ) AS 'unreplay check state_unchanged failed: another run has applied, undone or purged this plan: dedupe validate shows where it stands';
 
--- Check that keys repeat only on the days that are ranked
-ASSERT (
-NOT EXISTS (
-  SELECT 1 FROM (
-  SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
-    0 AS first_partition, 0 AS last_partition
-  FROM (
-    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
-    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
-  ) AS keyed
-  GROUP BY key_hash HAVING COUNT(*) > 1
-  ) AS repeats
-  WHERE NOT (((row_count = 2 AND first_day BETWEEN 20703 AND 20704 AND last_day BETWEEN 20703 AND 20704) OR first_day >= 20703 AND last_day <= 20704)))
-) AS 'unreplay check repeats_within_days failed: keys have begun to repeat on other days: run dedupe plan again';
-
--- Measure the rows before
-CREATE TEMP TABLE unreplay_before AS
-SELECT (SELECT COUNT(*) FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708) AS rows_in_range,
-  COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum,
-  COUNT(DISTINCT key_hash) AS key_count, COALESCE(SUM(DISTINCT key_hash), 0) AS key_sum,
-  COUNT(DISTINCT payload_hash) AS payload_count, COALESCE(SUM(DISTINCT payload_hash), 0) AS payload_sum
-FROM (
-  SELECT CAST(FARM_FINGERPRINT(CONCAT(key_id)) AS BIGNUMERIC) AS key_hash, CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id)) AS BIGNUMERIC) AS payload_hash,
-    CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id, delivery_id)) AS BIGNUMERIC) AS row_hash
-  FROM (
-    SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
-      TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
-      TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_id
-    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
-  ) AS identified
-) AS hashed;
-
--- Rank each key's rows, and set aside those to remove with any that are identical to them
+-- Measure the rows before, rank each key's rows, and set aside those that the DELETE will take
 CREATE TEMP TABLE unreplay_ranked AS
+SELECT IF(is_removed = 1, MD5(likeness), NULL) AS likeness_hash,
+  IF(is_removed = 1, whole_row, NULL) AS removed, IF(is_removed = 0, whole_row, NULL) AS kept, NULL AS measures
+FROM (
 WITH candidates AS (
   SELECT
     TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
     TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
     t.`loaded_at` AS arrival,
-    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS event_time,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS event_time,
     t.`loaded_at` AS delivery_0,
     TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_1,
-    TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3)) AS row_id,
-    t.`event_id` AS column_0,
-    t.`event_timestamp` AS column_1,
-    t.`amount` AS column_2,
-    t.`loaded_at` AS column_3,
-    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
+    TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`loaded_at` AS c1, t.`event_timestamp` AS c2)) AS likeness,
+    STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3) AS whole_row,
+    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
     1 AS in_range
   FROM `p`.`d`.`events` AS t
-  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
     AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
       SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
-      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
       GROUP BY 1 HAVING COUNT(*) > 1)
 ),
 ranked AS (
@@ -595,39 +601,25 @@ ranked AS (
   FROM candidates AS c
 ),
 decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
-SELECT row_id, is_removed, column_0, column_1, column_2, column_3
-FROM (SELECT d.*, MAX(is_removed) OVER (PARTITION BY row_id) AS is_touched FROM decided AS d) AS marked
-WHERE is_touched = 1;
-
--- Copy the rows to remove to the quarantine
-INSERT INTO `p`.`d`.`unreplay_q_PLAN_ID` (`event_id`, `event_timestamp`, `amount`, `loaded_at`)
-SELECT column_0, column_1, column_2, column_3 FROM unreplay_ranked WHERE is_removed = 1;
-
--- Delete them, and the rows identical to them, from the table
-DELETE FROM `p`.`d`.`events` AS t
-WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
-  AND TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3)) IN (SELECT row_id FROM unreplay_ranked);
-
--- Check that the rows deleted are the rows that were ranked
-ASSERT (
-@@row_count = (SELECT COUNT(*) FROM unreplay_ranked)
-) AS 'unreplay check deleted_as_staged failed: rows were written or settled while the repair ran: run it again';
-
--- Write back the identical rows that stay
-INSERT INTO `p`.`d`.`events` (`event_id`, `event_timestamp`, `amount`, `loaded_at`)
-SELECT column_0, column_1, column_2, column_3 FROM unreplay_ranked WHERE is_removed = 0;
-DROP TABLE unreplay_ranked;
-
--- Check that the rows to remove are the planned ones, by count and checksum
-ASSERT (
-(SELECT row_count = 1 AND checksum = CAST('-5158874458663943960' AS BIGNUMERIC) FROM (
-  SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3)))) AS BIGNUMERIC)), 0) AS checksum FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t
-) AS found)
-) AS 'unreplay check planned_rows failed: the rows to remove are no longer the planned ones, as the data has changed since the plan was made: run dedupe plan again';
-
--- Measure the rows after
-CREATE TEMP TABLE unreplay_after AS
-SELECT (SELECT COUNT(*) FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708) AS rows_in_range,
+SELECT likeness, whole_row, is_removed, MAX(is_removed) OVER (PARTITION BY likeness) AS is_taken FROM decided
+) AS marked
+WHERE is_taken = 1
+UNION ALL
+SELECT NULL, NULL, NULL, found FROM (
+SELECT m.*,
+NOT EXISTS (
+  SELECT 1 FROM (
+  SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
+    0 AS first_partition, 0 AS last_partition
+  FROM (
+    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-13 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  ) AS keyed
+  GROUP BY key_hash HAVING COUNT(*) > 1
+  ) AS repeats
+  WHERE NOT (((row_count = 2 AND first_day BETWEEN 20703 AND 20704 AND last_day BETWEEN 20703 AND 20704) OR first_day >= 20703 AND last_day <= 20704))) AS repeats_within_days
+FROM (
+SELECT (SELECT COUNT(*) FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-13 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708) AS rows_in_range,
   COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum,
   COUNT(DISTINCT key_hash) AS key_count, COALESCE(SUM(DISTINCT key_hash), 0) AS key_sum,
   COUNT(DISTINCT payload_hash) AS payload_count, COALESCE(SUM(DISTINCT payload_hash), 0) AS payload_sum
@@ -638,12 +630,74 @@ FROM (
     SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
       TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
       TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_id
-    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
   ) AS identified
-) AS hashed;
+) AS hashed
+) AS m
+) AS found;
+CREATE TEMP TABLE unreplay_before AS SELECT measures.* FROM unreplay_ranked WHERE measures IS NOT NULL;
 
--- Measure the removed rows
-CREATE TEMP TABLE unreplay_removed AS
+-- Check that keys repeat only on the days that are ranked
+ASSERT (
+(SELECT repeats_within_days FROM unreplay_before)
+) AS 'unreplay check repeats_within_days failed: keys have begun to repeat on other days: run dedupe plan again';
+
+-- Copy the rows to remove to the quarantine
+INSERT INTO `p`.`d`.`unreplay_q_PLAN_ID` (`event_id`, `event_timestamp`, `amount`, `loaded_at`)
+SELECT removed.* FROM unreplay_ranked WHERE removed IS NOT NULL;
+
+-- Check that there are as many rows to remove as were planned
+ASSERT (
+@@row_count = 1
+) AS 'unreplay check planned_count failed: the rows to remove are no longer the planned ones, as the data has changed since the plan was made: run dedupe plan again';
+
+-- Delete them, and the rows that it cannot tell from them, from the table
+DELETE FROM `p`.`d`.`events` AS t
+WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
+  AND MD5(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`loaded_at` AS c1, t.`event_timestamp` AS c2))) IN (SELECT likeness_hash FROM unreplay_ranked WHERE likeness_hash IS NOT NULL);
+
+-- Check that the rows deleted are the rows that were ranked
+ASSERT (
+@@row_count = (SELECT COUNT(*) - 1 FROM unreplay_ranked)
+) AS 'unreplay check deleted_as_staged failed: rows were written or settled while the repair ran: run it again';
+
+-- Write back those that stay
+INSERT INTO `p`.`d`.`events` (`event_id`, `event_timestamp`, `amount`, `loaded_at`)
+SELECT kept.* FROM unreplay_ranked WHERE kept IS NOT NULL;
+DROP TABLE unreplay_ranked;
+
+-- Measure the rows after
+CREATE TEMP TABLE unreplay_after AS
+SELECT m.*, quarantined,
+(SELECT row_count = 1 AND checksum = CAST('-5158874458663943960' AS BIGNUMERIC) FROM (
+  SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3)))) AS BIGNUMERIC)), 0) AS checksum FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t
+) AS found) AS planned_rows,
+NOT EXISTS (
+  SELECT 1
+  FROM `p`.`d`.`events` AS t
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
+      SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+  GROUP BY TO_JSON_STRING(STRUCT(t.`event_id` AS c0)), TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1))
+  HAVING SUM(1) > 1) AS no_copy_left
+FROM (
+SELECT (SELECT COUNT(*) FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-13 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708) AS rows_in_range,
+  COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum,
+  COUNT(DISTINCT key_hash) AS key_count, COALESCE(SUM(DISTINCT key_hash), 0) AS key_sum,
+  COUNT(DISTINCT payload_hash) AS payload_count, COALESCE(SUM(DISTINCT payload_hash), 0) AS payload_sum
+FROM (
+  SELECT CAST(FARM_FINGERPRINT(CONCAT(key_id)) AS BIGNUMERIC) AS key_hash, CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id)) AS BIGNUMERIC) AS payload_hash,
+    CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id, delivery_id)) AS BIGNUMERIC) AS row_hash
+  FROM (
+    SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
+      TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
+      TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_id
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
+  ) AS identified
+) AS hashed
+) AS m CROSS JOIN (
 SELECT (SELECT COUNT(*) FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t WHERE TRUE) AS rows_in_range,
   COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum
 FROM (
@@ -655,7 +709,14 @@ FROM (
       TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_id
     FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t WHERE TRUE
   ) AS identified
-) AS hashed;
+) AS hashed
+) AS quarantined;
+CREATE TEMP TABLE unreplay_removed AS SELECT quarantined.* FROM unreplay_after;
+
+-- Check that the rows to remove are the planned ones, by count and checksum
+ASSERT (
+(SELECT planned_rows FROM unreplay_after)
+) AS 'unreplay check planned_rows failed: the rows to remove are no longer the planned ones, as the data has changed since the plan was made: run dedupe plan again';
 
 -- Prove that the rows removed are the rows planned
 ASSERT (
@@ -664,16 +725,7 @@ ASSERT (
 
 -- Prove that no copy is left
 ASSERT (
-NOT EXISTS (
-  SELECT 1
-  FROM `p`.`d`.`events` AS t
-  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
-    AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
-      SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
-      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
-      GROUP BY 1 HAVING COUNT(*) > 1)
-  GROUP BY TO_JSON_STRING(STRUCT(t.`event_id` AS c0)), TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1))
-  HAVING SUM(1) > 1)
+(SELECT no_copy_left FROM unreplay_after)
 ) AS 'unreplay check no_copy_left failed: could not prove that no copy is left';
 
 -- Prove that the set of keys is unchanged
@@ -694,11 +746,7 @@ ASSERT (
 -- Record it
 INSERT INTO `p`.`d`.`unreplay_log` (format_version, plan_id, step, action, done_at, actor, table_name, quarantine_schema, quarantine_table, rows_before, rows_after)
 SELECT 1, 'PLAN_ID', 1, 'apply', CURRENT_TIMESTAMP, 'ACTOR', 'events', 'd', 'unreplay_q_PLAN_ID',
-  b.rows_in_range, a.rows_in_range FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q
-UNION ALL
-SELECT 1, 'record:PLAN_ID', 1, 'record', CURRENT_TIMESTAMP,
-  '{"plan_version":1,"id":"PLAN_ID","table":"d.events","quarantine_table":"unreplay_q_PLAN_ID","rule":{"key":["event_id"],"time_column":"event_timestamp","delivery_columns":["loaded_at"],"arrival_column":"loaded_at","tz":"UTC"},"conflicts":"keep-all","range":{"from":"2026-06-14","to":"2026-09-12"},"removal":{"rows":1,"copies":1,"checksum":"-5158874458663943960","days":[],"undated_rows":0,"repeat_days":[{"from":"2026-09-07","to":"2026-09-08"}],"repeats_undated":false},"columns":[{"name":"event_id","type":"STRING"},{"name":"event_timestamp","type":"TIMESTAMP"},{"name":"amount","type":"INT64"},{"name":"loaded_at","type":"TIMESTAMP"}],"seal":"…"}',
-  'events', 'd', 'unreplay_q_PLAN_ID', 0, 0;
+  b.rows_in_range, a.rows_in_range FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q;
 
 -- Tidy up
 DROP TABLE unreplay_before;
@@ -707,30 +755,29 @@ DROP TABLE unreplay_removed;
 
 COMMIT TRANSACTION;
 
-SELECT t.format_version, t.plan_id, t.step, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`done_at`, NULL)), t.actor,
-  t.table_name, t.quarantine_schema, t.quarantine_table, t.rows_before, t.rows_after
-FROM `p`.`d`.`unreplay_log` AS t WHERE t.plan_id IN ('PLAN_ID') ORDER BY t.step, t.done_at
+SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`done_at`, NULL)), t.actor, t.quarantine_schema, t.quarantine_table, t.rows_before, t.rows_after
+FROM `p`.`d`.`unreplay_log` AS t WHERE t.plan_id = 'PLAN_ID' ORDER BY t.step, t.done_at
 
 -- ======== validate ========
 
--- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, UNIX_MICROS(IF(t.`done_at`
+-- As in apply: SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP 
 
 SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
 FROM (
-  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
     CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
-  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-13 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708
 ) AS dated
-GROUP BY event_day
+GROUP BY event_day, event_hour
 UNION ALL
-SELECT 0, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count)
+SELECT 0, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count), 0
 FROM (
   SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
     0 AS first_partition, 0 AS last_partition
   FROM (
-    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
-    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-13 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
   ) AS keyed
   GROUP BY key_hash HAVING COUNT(*) > 1
 ) AS repeats
@@ -741,15 +788,15 @@ WITH candidates AS (
     TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
     TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
     t.`loaded_at` AS arrival,
-    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS event_time,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS event_time,
     t.`loaded_at` AS delivery_0,
     TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_1,
-    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL) AS moment,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment,
     1 AS weight,
-    IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`loaded_at`, NULL) AS arrived,
-    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
+    IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`loaded_at`, NULL) AS arrived,
+    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
     1 AS in_range
-  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-08' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20704 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-08 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20704 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
 ),
 ranked AS (
   SELECT c.*,
@@ -786,26 +833,25 @@ FROM (
 ) AS timed
 GROUP BY event_day, burst
 
-SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3)))) AS BIGNUMERIC)), 0) AS checksum FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t
-
-SELECT COUNT(*) FROM (SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t) AS q
+SELECT held.row_count, held.checksum,
+  (SELECT COUNT(*) FROM (SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t) AS q
   LEFT JOIN (
     SELECT DISTINCT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id FROM `p`.`d`.`events` AS t
-    WHERE TRUE AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t)
+    WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t)
   ) AS present ON present.key_id = q.key_id
-  WHERE present.key_id IS NULL
-
-SELECT COUNT(*) FROM (
+  WHERE present.key_id IS NULL) AS orphans,
+  (SELECT COUNT(*) FROM (
     SELECT DISTINCT CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2)))) AS BIGNUMERIC) AS payload_digest FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t
   ) AS q LEFT JOIN (
     SELECT DISTINCT CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2)))) AS BIGNUMERIC) AS payload_digest FROM `p`.`d`.`events` AS t
-    WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t)
+    WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t)
   ) AS present ON present.payload_digest = q.payload_digest
-  WHERE present.payload_digest IS NULL
+  WHERE present.payload_digest IS NULL) AS unmatched
+FROM (SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3)))) AS BIGNUMERIC)), 0) AS checksum FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t) AS held
 
 -- ======== undo ========
 
--- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, UNIX_MICROS(IF(t.`done_at`
+-- As in apply: SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP 
 
 -- Days are numbered from 1970-01-01, and undated rows are on day -719163.
 
@@ -835,7 +881,7 @@ ASSERT (
 (SELECT COUNT(*) FROM (SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t) AS q
   LEFT JOIN (
     SELECT DISTINCT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id FROM `p`.`d`.`events` AS t
-    WHERE TRUE AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t)
+    WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t)
   ) AS present ON present.key_id = q.key_id
   WHERE present.key_id IS NULL) = 0
 ) AS 'unreplay check originals_present failed: some quarantined rows have keys that are no longer in the table, and undo would bring back what was deleted on purpose: dedupe purge drops the quarantine';
@@ -846,14 +892,14 @@ ASSERT (
     SELECT DISTINCT CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2)))) AS BIGNUMERIC) AS payload_digest FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t
   ) AS q LEFT JOIN (
     SELECT DISTINCT CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2)))) AS BIGNUMERIC) AS payload_digest FROM `p`.`d`.`events` AS t
-    WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t)
+    WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704 AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t)
   ) AS present ON present.payload_digest = q.payload_digest
   WHERE present.payload_digest IS NULL) <= 0
 ) AS 'unreplay check originals_unchanged failed: rows that stayed have been changed or deleted since the repair, and undo would bring back their old values: if those were redacted, dedupe purge erases them from the quarantine too, and if not, copy the rows that you want from it by hand';
 
 -- Measure the rows before
 CREATE TEMP TABLE unreplay_before AS
-SELECT (SELECT COUNT(*) FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708) AS rows_in_range,
+SELECT (SELECT COUNT(*) FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-13 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708) AS rows_in_range,
   COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum
 FROM (
   SELECT CAST(FARM_FINGERPRINT(CONCAT(key_id)) AS BIGNUMERIC) AS key_hash, CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id)) AS BIGNUMERIC) AS payload_hash,
@@ -862,7 +908,7 @@ FROM (
     SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
       TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
       TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_id
-    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
   ) AS identified
 ) AS hashed;
 
@@ -872,7 +918,7 @@ SELECT `event_id`, `event_timestamp`, `amount`, `loaded_at` FROM `p`.`d`.`unrepl
 
 -- Measure the rows after
 CREATE TEMP TABLE unreplay_after AS
-SELECT (SELECT COUNT(*) FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14' AND t.`event_timestamp` < TIMESTAMP '2026-09-13') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708) AS rows_in_range,
+SELECT (SELECT COUNT(*) FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-13 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708) AS rows_in_range,
   COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum
 FROM (
   SELECT CAST(FARM_FINGERPRINT(CONCAT(key_id)) AS BIGNUMERIC) AS key_hash, CAST(FARM_FINGERPRINT(CONCAT(key_id, payload_id)) AS BIGNUMERIC) AS payload_hash,
@@ -881,7 +927,7 @@ FROM (
     SELECT TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
       TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
       TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_id
-    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07' AND t.`event_timestamp` < TIMESTAMP '2026-09-09') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03' AND TIMESTAMP '9999-12-30', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20704
   ) AS identified
 ) AS hashed;
 
@@ -921,11 +967,11 @@ DROP TABLE unreplay_removed;
 
 COMMIT TRANSACTION;
 
--- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, UNIX_MICROS(IF(t.`done_at`
+-- As in apply: SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP 
 
 -- ======== purge ========
 
--- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, UNIX_MICROS(IF(t.`done_at`
+-- As in apply: SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP 
 
 SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3)))) AS BIGNUMERIC)), 0) AS checksum FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t
 
@@ -952,5 +998,5 @@ COMMIT TRANSACTION;
 ASSERT (NOT EXISTS (SELECT 1 FROM `p`.`d`.`unreplay_q_PLAN_ID`)) AS 'the quarantine was filled again meanwhile';
 DROP TABLE `p`.`d`.`unreplay_q_PLAN_ID`;
 
--- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, UNIX_MICROS(IF(t.`done_at`
+-- As in apply: SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP 
 

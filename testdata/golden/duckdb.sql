@@ -380,20 +380,6 @@ SELECT CASE WHEN
 (SELECT COUNT(*) + 1 FROM "main"."unreplay_log" WHERE plan_id = 'PLAN_ID') = 1
 THEN 'ok' ELSE error('unreplay check state_unchanged failed: another run has applied, undone or purged this plan: dedupe validate shows where it stands') END
 
-SELECT CASE WHEN
-NOT EXISTS (
-  SELECT 1 FROM (
-  SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
-    0 AS first_partition, 0 AS last_partition
-  FROM (
-    SELECT hash(t."event_id") AS key_hash, COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day, 0 AS partition_number
-    FROM "main"."events" AS t WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
-  ) AS keyed
-  GROUP BY key_hash HAVING COUNT(*) > 1
-  ) AS repeats
-  WHERE NOT (((row_count = 2 AND first_day BETWEEN 20703 AND 20704 AND last_day BETWEEN 20703 AND 20704) OR first_day >= 20703 AND last_day <= 20704)))
-THEN 'ok' ELSE error('unreplay check repeats_within_days failed: keys have begun to repeat on other days: run dedupe plan again') END
-
 CREATE TEMP TABLE unreplay_before AS
 WITH hashed AS MATERIALIZED (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
@@ -408,6 +394,20 @@ SELECT (SELECT COUNT(*) FROM "main"."events" AS t WHERE TRUE) AS rows_in_range, 
   (SELECT COUNT(*) AS row_count, COALESCE(SUM(row_hash), 0) AS row_sum FROM hashed),
   (SELECT COUNT(*) AS key_count, COALESCE(SUM(key_hash), 0) AS key_sum FROM (SELECT DISTINCT key_hash FROM hashed)),
   (SELECT COUNT(*) AS payload_count, COALESCE(SUM(payload_hash), 0) AS payload_sum FROM (SELECT DISTINCT payload_hash FROM hashed))
+
+SELECT CASE WHEN
+NOT EXISTS (
+  SELECT 1 FROM (
+  SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
+    0 AS first_partition, 0 AS last_partition
+  FROM (
+    SELECT hash(t."event_id") AS key_hash, COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day, 0 AS partition_number
+    FROM "main"."events" AS t WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
+  ) AS keyed
+  GROUP BY key_hash HAVING COUNT(*) > 1
+  ) AS repeats
+  WHERE NOT (((row_count = 2 AND first_day BETWEEN 20703 AND 20704 AND last_day BETWEEN 20703 AND 20704) OR first_day >= 20703 AND last_day <= 20704)))
+THEN 'ok' ELSE error('unreplay check repeats_within_days failed: keys have begun to repeat on other days: run dedupe plan again') END
 
 SET VARIABLE unreplay_transaction = txid_current()
 
@@ -447,12 +447,6 @@ WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" <
 
 DROP TABLE unreplay_removal
 
-SELECT CASE WHEN
-(SELECT row_count = 1 AND checksum = CAST('18341163450643023297' AS HUGEINT) FROM (
-  SELECT COUNT(*) AS row_count, COALESCE(SUM(md5_number_lower(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")))), 0) AS checksum FROM "main"."unreplay_q_PLAN_ID" AS t
-) AS found)
-THEN 'ok' ELSE error('unreplay check planned_rows failed: the rows to remove are no longer the planned ones, as the data has changed since the plan was made: run dedupe plan again') END
-
 CREATE TEMP TABLE unreplay_after AS
 WITH hashed AS MATERIALIZED (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
@@ -481,6 +475,12 @@ FROM (
     FROM "main"."unreplay_q_PLAN_ID" AS t WHERE TRUE
   ) AS identified
 ) AS hashed
+
+SELECT CASE WHEN
+(SELECT row_count = 1 AND checksum = CAST('18341163450643023297' AS HUGEINT) FROM (
+  SELECT COUNT(*) AS row_count, COALESCE(SUM(md5_number_lower(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")))), 0) AS checksum FROM "main"."unreplay_q_PLAN_ID" AS t
+) AS found)
+THEN 'ok' ELSE error('unreplay check planned_rows failed: the rows to remove are no longer the planned ones, as the data has changed since the plan was made: run dedupe plan again') END
 
 SELECT CASE WHEN
 (SELECT b.rows_in_range - a.rows_in_range = 1 AND q.row_count = 1 FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q)
@@ -588,22 +588,21 @@ FROM (
 ) AS timed
 GROUP BY event_day, burst
 
-SELECT COUNT(*) AS row_count, COALESCE(SUM(md5_number_lower(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")))), 0) AS checksum FROM "main"."unreplay_q_PLAN_ID" AS t
-
-SELECT COUNT(*) FROM (SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id FROM "main"."unreplay_q_PLAN_ID" AS t) AS q
+SELECT held.row_count, held.checksum,
+  (SELECT COUNT(*) FROM (SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id FROM "main"."unreplay_q_PLAN_ID" AS t) AS q
   LEFT JOIN (
     SELECT DISTINCT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id FROM "main"."events" AS t
     WHERE TRUE AND hash(t."event_id") IN (SELECT hash(t."event_id") FROM "main"."unreplay_q_PLAN_ID" AS t)
   ) AS present ON present.key_id = q.key_id
-  WHERE present.key_id IS NULL
-
-SELECT COUNT(*) FROM (
+  WHERE present.key_id IS NULL) AS orphans,
+  (SELECT COUNT(*) FROM (
     SELECT DISTINCT md5_number_lower(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"))) AS payload_digest FROM "main"."unreplay_q_PLAN_ID" AS t
   ) AS q LEFT JOIN (
     SELECT DISTINCT md5_number_lower(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"))) AS payload_digest FROM "main"."events" AS t
     WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND hash(t."event_id") IN (SELECT hash(t."event_id") FROM "main"."unreplay_q_PLAN_ID" AS t)
   ) AS present ON present.payload_digest = q.payload_digest
-  WHERE present.payload_digest IS NULL
+  WHERE present.payload_digest IS NULL) AS unmatched
+FROM (SELECT COUNT(*) AS row_count, COALESCE(SUM(md5_number_lower(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")))), 0) AS checksum FROM "main"."unreplay_q_PLAN_ID" AS t) AS held
 
 -- ======== undo ========
 

@@ -101,14 +101,14 @@ FROM foreign_keys AS k CROSS JOIN unnest(k.confkey, k.conkey, k.conpfeqop) AS pa
 ORDER BY k.oid, parent_number
 
 SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time
+  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time, COALESCE(CAST(date_part('hour', CAST(moment AS timestamp)) AS integer), 0) AS event_hour
 FROM (
   SELECT COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, 1 AS weight,
     CASE WHEN COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '' THEN 1 ELSE 0 END AS keyless
   FROM "public"."events" AS t WHERE TRUE
   UNION ALL SELECT 0, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END, 1, 0 FROM "public"."events" AS t WHERE FALSE
 ) AS dated
-GROUP BY event_day
+GROUP BY event_day, event_hour
 
 WITH candidates AS (
   SELECT
@@ -299,44 +299,44 @@ FROM (
 ) AS probed
 
 SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time
+  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time, COALESCE(CAST(date_part('hour', CAST(moment AS timestamp)) AS integer), 0) AS event_hour
 FROM (
   SELECT COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, 1 AS weight,
     CASE WHEN COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '' THEN 1 ELSE 0 END AS keyless
   FROM "public"."events" AS t WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20704
   UNION ALL SELECT 0, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END, 1, 0 FROM "public"."events" AS t WHERE FALSE
 ) AS dated
-GROUP BY event_day
+GROUP BY event_day, event_hour
 UNION ALL
 SELECT 1 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time
+  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time, COALESCE(CAST(date_part('hour', CAST(moment AS timestamp)) AS integer), 0) AS event_hour
 FROM (
   SELECT COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, 1 AS weight,
     CASE WHEN COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '' THEN 1 ELSE 0 END AS keyless
   FROM "public"."events" AS t WHERE ((t."event_timestamp" >= timestamp with time zone '2026-07-13 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-07-15 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-07-20 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-07-22 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-07-27 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-07-29 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-03 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-05 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-10 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-12 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-17 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-19 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-24 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-26 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-31 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-02 00:00Z')) AND (COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20647 AND 20648 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20654 AND 20655 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20661 AND 20662 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20668 AND 20669 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20675 AND 20676 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20682 AND 20683 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20689 AND 20690 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20696 AND 20697)
   UNION ALL SELECT 0, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END, 1, 0 FROM "public"."events" AS t WHERE FALSE
 ) AS dated
-GROUP BY event_day
+GROUP BY event_day, event_hour
 UNION ALL
 SELECT 2 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time
+  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time, COALESCE(CAST(date_part('hour', CAST(moment AS timestamp)) AS integer), 0) AS event_hour
 FROM (
   SELECT COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, 1 AS weight,
     CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
   FROM "public"."events" AS t WHERE ((t."event_timestamp" >= timestamp with time zone '2026-06-01 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-07-13 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-07-15 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-07-20 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-07-22 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-07-27 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-07-29 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-03 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-05 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-10 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-12 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-17 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-19 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-24 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-08-26 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-08-31 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-09-02 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-07 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-09-09 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-13 00:00Z')) AND (COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20605 AND 20646 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20649 AND 20653 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20656 AND 20660 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20663 AND 20667 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20670 AND 20674 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20677 AND 20681 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20684 AND 20688 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20691 AND 20695 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20698 AND 20702 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20705 AND 20708)
   UNION ALL SELECT 0, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END, 1, 0 FROM "public"."events" AS t WHERE FALSE
 ) AS dated
-GROUP BY event_day
+GROUP BY event_day, event_hour
 UNION ALL
 SELECT 3 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time
+  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time, COALESCE(CAST(date_part('hour', CAST(moment AS timestamp)) AS integer), 0) AS event_hour
 FROM (
   SELECT COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, 1 AS weight,
     CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
   FROM "public"."events" AS t WHERE (t."event_timestamp" IS NULL OR t."event_timestamp" < '0001-01-03' OR t."event_timestamp" > '9999-12-30') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN -719163 AND -719163
   UNION ALL SELECT 0, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END, 1, 0 FROM "public"."events" AS t WHERE FALSE
 ) AS dated
-GROUP BY event_day
+GROUP BY event_day, event_hour
 
 WITH candidates AS (
   SELECT
@@ -407,14 +407,14 @@ FROM (
 GROUP BY event_day, burst
 
 SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time
+  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time, COALESCE(CAST(date_part('hour', CAST(moment AS timestamp)) AS integer), 0) AS event_hour
 FROM (
   SELECT COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, 1 AS weight,
     CASE WHEN COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '' THEN 1 ELSE 0 END AS keyless
   FROM "public"."events" AS t WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-09 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-10 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20705 AND 20705
   UNION ALL SELECT 0, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END, 1, 0 FROM "public"."events" AS t WHERE FALSE
 ) AS dated
-GROUP BY event_day
+GROUP BY event_day, event_hour
 
 WITH candidates AS (
   SELECT
@@ -1229,12 +1229,6 @@ INSERT INTO "public"."unreplay_q_PLAN_ID" SELECT * FROM moved
 
 DROP TABLE unreplay_removal
 
-SELECT CAST(CASE WHEN
-(SELECT row_count = 1 AND checksum = CAST('-7854737324554983485' AS numeric) FROM (
-  SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(CAST('x' || left(md5((CAST(ROW(t."event_id", t."event_timestamp", t."amount", t."loaded_at") AS text) COLLATE "C")), 16) AS bit(64)) AS bigint)), 0) AS checksum FROM "public"."unreplay_q_PLAN_ID" AS t
-) AS found)
-THEN '0' ELSE 'unreplay check planned_rows failed: the rows to remove are no longer the planned ones, as the data has changed since the plan was made: run dedupe plan again' END AS integer)
-
 CREATE TEMP TABLE unreplay_rows_after AS WITH repeated AS (SELECT key_hash FROM unreplay_suspects),
   sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
   sieve AS (
@@ -1281,6 +1275,12 @@ FROM (
     FROM "public"."unreplay_q_PLAN_ID" AS t WHERE TRUE OFFSET 0
   ) AS identified OFFSET 0
 ) AS hashed
+
+SELECT CAST(CASE WHEN
+(SELECT row_count = 1 AND checksum = CAST('-7854737324554983485' AS numeric) FROM (
+  SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(CAST('x' || left(md5((CAST(ROW(t."event_id", t."event_timestamp", t."amount", t."loaded_at") AS text) COLLATE "C")), 16) AS bit(64)) AS bigint)), 0) AS checksum FROM "public"."unreplay_q_PLAN_ID" AS t
+) AS found)
+THEN '0' ELSE 'unreplay check planned_rows failed: the rows to remove are no longer the planned ones, as the data has changed since the plan was made: run dedupe plan again' END AS integer)
 
 SELECT CAST(CASE WHEN
 (SELECT b.rows_in_range - a.rows_in_range = 1 AND q.row_count = 1 FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q)
@@ -1390,22 +1390,21 @@ WITH RECURSIVE typed AS (
 )
 SELECT attname, declared, base::regtype, typcategory, is_generated FROM typed JOIN pg_type ON oid = base AND typtype <> 'd' ORDER BY attnum
 
-SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(CAST('x' || left(md5((CAST(ROW(t."event_id", t."event_timestamp", t."amount", t."loaded_at") AS text) COLLATE "C")), 16) AS bit(64)) AS bigint)), 0) AS checksum FROM "public"."unreplay_q_PLAN_ID" AS t
-
-SELECT COUNT(*) FROM (SELECT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id FROM "public"."unreplay_q_PLAN_ID" AS t) AS q
+SELECT held.row_count, held.checksum,
+  (SELECT COUNT(*) FROM (SELECT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id FROM "public"."unreplay_q_PLAN_ID" AS t) AS q
   LEFT JOIN (
     SELECT DISTINCT (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id FROM "public"."events" AS t
     WHERE TRUE AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) FROM "public"."unreplay_q_PLAN_ID" AS t)
   ) AS present ON present.key_id = q.key_id
-  WHERE present.key_id IS NULL
-
-SELECT COUNT(*) FROM (
+  WHERE present.key_id IS NULL) AS orphans,
+  (SELECT COUNT(*) FROM (
     SELECT DISTINCT CAST(CAST('x' || left(md5((CAST(ROW(t."event_id", t."event_timestamp", t."amount") AS text) COLLATE "C")), 16) AS bit(64)) AS bigint) AS payload_digest FROM "public"."unreplay_q_PLAN_ID" AS t
   ) AS q LEFT JOIN (
     SELECT DISTINCT CAST(CAST('x' || left(md5((CAST(ROW(t."event_id", t."event_timestamp", t."amount") AS text) COLLATE "C")), 16) AS bit(64)) AS bigint) AS payload_digest FROM "public"."events" AS t
     WHERE TRUE AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) FROM "public"."unreplay_q_PLAN_ID" AS t)
   ) AS present ON present.payload_digest = q.payload_digest
-  WHERE present.payload_digest IS NULL
+  WHERE present.payload_digest IS NULL) AS unmatched
+FROM (SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(CAST('x' || left(md5((CAST(ROW(t."event_id", t."event_timestamp", t."amount", t."loaded_at") AS text) COLLATE "C")), 16) AS bit(64)) AS bigint)), 0) AS checksum FROM "public"."unreplay_q_PLAN_ID" AS t) AS held
 
 -- ======== undo ========
 

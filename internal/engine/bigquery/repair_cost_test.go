@@ -15,7 +15,7 @@ type replay struct {
 	name, partition string
 	// percent of the three days' rows have a copy.
 	percent int
-	// most is the highest ratio to the MERGE that the test allows.
+	// most is the highest ratio to the MERGE that the test allows. The target is 3; docs/bigquery.md says why some miss it.
 	most  float64
 	flags []string
 }
@@ -25,8 +25,8 @@ func replays() []replay {
 		{"by time, a tenth copied", byTime, 10, 3, nil},
 		{"by time, all copied, with an arrival", byTime, 100, 3.1, []string{"--arrival-column", "loaded_at"}},
 		{"by time, all copied", byTime, 100, 3.35, nil},
-		{"by ingestion, a tenth copied", byLoad, 10, 3.45, nil},
-		{"by ingestion, all copied", byLoad, 100, 3.45, nil},
+		{"by ingestion, a tenth copied", byLoad, 10, 3.4, nil},
+		{"by ingestion, all copied", byLoad, 100, 3.4, nil},
 	}
 }
 
