@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,12 +31,24 @@ func (r Repairer) runOnTable(ctx context.Context, action dedupe.Action, file Pla
 		return r.validateTable(ctx, file)
 	}
 	for {
-		// Each try reads the log first, so one that follows a commit changes nothing.
-		outcome, err := engine.Retry(ctx, func() (dedupe.Outcome, error) { return r.changeTable(ctx, action, file) })
+		outcome, err := r.changeTableWithRetries(ctx, action, file)
 		if !errors.Is(err, errOvertaken) {
 			return outcome, err
 		}
 	}
+}
+
+// changeTableWithRetries tries again only while nothing has been changed, so that no later failure can hide a change.
+func (r Repairer) changeTableWithRetries(ctx context.Context, action dedupe.Action, file PlanFile) (dedupe.Outcome, error) {
+	var afterChange error
+	outcome, err := engine.Retry(ctx, func() (dedupe.Outcome, error) {
+		outcome, err := r.changeTable(ctx, action, file)
+		if outcome.Changed {
+			afterChange, err = err, nil
+		}
+		return outcome, err
+	})
+	return outcome, cmp.Or(err, afterChange)
 }
 
 // errOvertaken means that another run acted on the plan between this one's look at the log and its script.

@@ -118,6 +118,16 @@ func TestAPassingFaultIsTriedAgain(t *testing.T) {
 	}
 }
 
+func TestAFaultAfterTheCommitIsNotTakenForNoChange(t *testing.T) {
+	u := planned(t, "by its time")
+	u.at(bqtest.AfterCommit, func(context.Context) error {
+		u.at("SELECT", func(context.Context) error { return bqtest.Error{Status: 500, Reason: "backendError", Message: "oops"} })
+		return nil
+	})
+	u.do(3, "But its receipt could not be read", dedupe.ActionApply)
+	u.wantRows(events, "22")
+}
+
 func TestALostReplyNeverRepeatsTheRepair(t *testing.T) {
 	u := planned(t, "by ingestion day")
 	u.at("BEGIN", func(context.Context) error {
