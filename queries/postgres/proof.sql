@@ -13,7 +13,7 @@ CREATE TEMP TABLE unreplay_suspects AS
 CREATE TEMP TABLE unreplay_rows_before AS {{template "copy_repeated_key_rows" .Table}}
 {{step ""}}
 CREATE TEMP TABLE unreplay_before AS
-{{template "measure_staged" .Before}} FROM ({{template "places" .Table}}) AS w, ({{template "measure" .Before}}) AS m
+{{template "measure_staged" .Before}} FROM ({{template "row_places" .Table}}) AS w, ({{template "measure" .Before}}) AS m
 {{- end}}
 
 {{define "measure_after" -}}
@@ -21,7 +21,7 @@ CREATE TEMP TABLE unreplay_before AS
 CREATE TEMP TABLE unreplay_rows_after AS {{template "copy_repeated_key_rows" .Table}}
 {{step ""}}
 CREATE TEMP TABLE unreplay_after AS
-{{template "measure_staged" .After}} FROM ({{template "places" .Table}}) AS w, ({{template "measure" .After}}) AS m
+{{template "measure_staged" .After}} FROM ({{template "row_places" .Table}}) AS w, ({{template "measure" .After}}) AS m
 
 {{template "measure_removed" .}}
 {{- end}}
@@ -33,7 +33,7 @@ WITH repeated AS (SELECT key_hash FROM unreplay_suspects),
     t.tableoid AS unreplay_home, t.ctid AS unreplay_id {{template "rows_in_bitmap" .}}
 {{- end}}
 
-{{define "places" -}}
+{{define "row_places" -}}
 SELECT COALESCE(SUM({{.InRange}}), 0) AS rows_in_range, COALESCE(SUM(hashtidextended(t.ctid, CAST(t.tableoid AS bigint))), 0) AS place_sum
   FROM {{.From}} AS t WHERE {{.ReadFilter}}
 {{- end}}

@@ -1,5 +1,8 @@
 -- ======== audit ========
 
+SELECT partition_id, SUM(total_rows), UNIX_MICROS(MAX(last_modified_time))
+FROM `p`.`d`.INFORMATION_SCHEMA.PARTITIONS WHERE table_name = 'events' GROUP BY partition_id
+
 SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
   UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
 FROM (
@@ -22,36 +25,6 @@ FROM (
 GROUP BY first_day, last_day, first_partition, last_partition
 UNION ALL
 SELECT 1 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
-FROM (
-  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
-    CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
-  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-04-19 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-06-14 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20562 AND 20617
-) AS dated
-GROUP BY event_day, event_hour
-UNION ALL
-SELECT 1, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count), 0
-FROM (
-  SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
-    0 AS first_partition, 0 AS last_partition
-  FROM (
-    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
-    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-04-19 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-06-14 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20562 AND 20617 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
-  ) AS keyed
-  GROUP BY key_hash HAVING COUNT(*) > 1
-) AS repeats
-GROUP BY first_day, last_day, first_partition, last_partition
-UNION ALL
-SELECT 2 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
-FROM (
-  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
-    CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
-  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-03-08 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-04-19 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20520 AND 20561
-) AS dated
-GROUP BY event_day, event_hour
-UNION ALL
-SELECT 3 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
   UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
 FROM (
   SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
@@ -98,6 +71,36 @@ FROM (
   FROM (SELECT event_day, weight, UNIX_MICROS(moment) AS micros FROM judged WHERE is_copy = 1) AS copies
 ) AS timed
 GROUP BY event_day, burst
+
+SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+    CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-04-19 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-06-14 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20562 AND 20617
+) AS dated
+GROUP BY event_day, event_hour
+UNION ALL
+SELECT 0, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count), 0
+FROM (
+  SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
+    0 AS first_partition, 0 AS last_partition
+  FROM (
+    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-04-19 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-06-14 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20562 AND 20617 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  ) AS keyed
+  GROUP BY key_hash HAVING COUNT(*) > 1
+) AS repeats
+GROUP BY first_day, last_day, first_partition, last_partition
+UNION ALL
+SELECT 1 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+    CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-03-08 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-04-19 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20520 AND 20561
+) AS dated
+GROUP BY event_day, event_hour
 
 WITH conflicting AS (
   SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash
@@ -163,6 +166,8 @@ FROM (
   FROM `p`.`d`.`events` AS t WHERE TRUE AND NOT (t.`amount` IS NULL)
 ) AS probed
 
+-- As in audit: SELECT partition_id, SUM(total_rows), UNIX_MICROS(MAX(last_modified_time))
+
 SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
   UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
 FROM (
@@ -185,36 +190,6 @@ FROM (
 GROUP BY first_day, last_day, first_partition, last_partition
 UNION ALL
 SELECT 1 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
-FROM (
-  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
-    CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
-  FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` >= TIMESTAMP '2026-07-13 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-15 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-20 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-22 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-27 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-29 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-03 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-05 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-10 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-12 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-17 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-19 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-24 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-26 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-31 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-02 00:00:00+00')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20647 AND 20648 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20654 AND 20655 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20661 AND 20662 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20668 AND 20669 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20675 AND 20676 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20682 AND 20683 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20689 AND 20690 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20696 AND 20697)
-) AS dated
-GROUP BY event_day, event_hour
-UNION ALL
-SELECT 1, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count), 0
-FROM (
-  SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
-    0 AS first_partition, 0 AS last_partition
-  FROM (
-    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
-    FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` >= TIMESTAMP '2026-07-13 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-15 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-20 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-22 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-27 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-29 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-03 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-05 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-10 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-12 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-17 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-19 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-24 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-26 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-31 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-02 00:00:00+00')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20647 AND 20648 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20654 AND 20655 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20661 AND 20662 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20668 AND 20669 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20675 AND 20676 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20682 AND 20683 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20689 AND 20690 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20696 AND 20697) AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
-  ) AS keyed
-  GROUP BY key_hash HAVING COUNT(*) > 1
-) AS repeats
-GROUP BY first_day, last_day, first_partition, last_partition
-UNION ALL
-SELECT 2 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
-FROM (
-  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
-    CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
-  FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` >= TIMESTAMP '2026-06-01 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-13 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-15 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-20 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-22 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-27 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-29 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-03 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-05 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-10 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-12 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-17 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-19 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-24 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-26 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-31 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-09-02 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-07 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-09-09 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-13 00:00:00+00')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20605 AND 20646 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20649 AND 20653 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20656 AND 20660 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20663 AND 20667 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20670 AND 20674 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20677 AND 20681 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20684 AND 20688 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20691 AND 20695 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20698 AND 20702 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20705 AND 20708)
-) AS dated
-GROUP BY event_day, event_hour
-UNION ALL
-SELECT 3 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
   UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
 FROM (
   SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
@@ -272,6 +247,36 @@ FROM (
   FROM (SELECT event_day, weight, UNIX_MICROS(arrived) AS micros FROM judged WHERE is_copy = 1) AS copies
 ) AS timed
 GROUP BY event_day, burst
+
+SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+    CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
+  FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` >= TIMESTAMP '2026-07-13 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-15 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-20 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-22 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-27 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-29 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-03 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-05 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-10 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-12 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-17 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-19 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-24 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-26 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-31 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-02 00:00:00+00')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20647 AND 20648 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20654 AND 20655 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20661 AND 20662 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20668 AND 20669 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20675 AND 20676 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20682 AND 20683 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20689 AND 20690 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20696 AND 20697)
+) AS dated
+GROUP BY event_day, event_hour
+UNION ALL
+SELECT 0, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count), 0
+FROM (
+  SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
+    0 AS first_partition, 0 AS last_partition
+  FROM (
+    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
+    FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` >= TIMESTAMP '2026-07-13 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-15 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-20 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-22 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-27 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-29 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-03 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-05 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-10 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-12 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-17 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-19 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-24 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-26 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-31 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-02 00:00:00+00')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20647 AND 20648 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20654 AND 20655 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20661 AND 20662 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20668 AND 20669 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20675 AND 20676 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20682 AND 20683 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20689 AND 20690 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20696 AND 20697) AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+  ) AS keyed
+  GROUP BY key_hash HAVING COUNT(*) > 1
+) AS repeats
+GROUP BY first_day, last_day, first_partition, last_partition
+UNION ALL
+SELECT 1 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
+    CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
+  FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` >= TIMESTAMP '2026-06-01 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-13 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-15 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-20 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-22 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-07-27 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-07-29 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-03 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-05 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-10 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-12 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-17 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-19 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-24 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-26 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-08-31 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-09-02 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-07 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-09-09 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-13 00:00:00+00')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20605 AND 20646 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20649 AND 20653 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20656 AND 20660 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20663 AND 20667 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20670 AND 20674 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20677 AND 20681 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20684 AND 20688 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20691 AND 20695 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20698 AND 20702 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20705 AND 20708)
+) AS dated
+GROUP BY event_day, event_hour
 
 SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
   UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
@@ -408,35 +413,7 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
 
 -- ======== plan ========
 
-SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
-FROM (
-  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
-    CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' THEN 1 ELSE 0 END AS keyless
-  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-13 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708
-) AS dated
-GROUP BY event_day, event_hour
-UNION ALL
-SELECT 0, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count), 0
-FROM (
-  SELECT MIN(event_day) AS first_day, MAX(event_day) AS last_day, COUNT(*) AS row_count,
-    0 AS first_partition, 0 AS last_partition
-  FROM (
-    SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) AS key_hash, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, 0 AS partition_number
-    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-06-14 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-13 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20618 AND 20708 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
-  ) AS keyed
-  GROUP BY key_hash HAVING COUNT(*) > 1
-) AS repeats
-GROUP BY first_day, last_day, first_partition, last_partition
-UNION ALL
-SELECT 1 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
-FROM (
-  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, 1 AS weight,
-    CASE WHEN FALSE THEN 1 ELSE 0 END AS keyless
-  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` IS NULL OR t.`event_timestamp` < TIMESTAMP '0001-01-03 00:00:00+00' OR t.`event_timestamp` > TIMESTAMP '9999-12-30 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN -719163 AND -719163
-) AS dated
-GROUP BY event_day, event_hour
+-- As in audit: SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyles
 
 SELECT 0 AS query_number, first_query.*, NULL, NULL, NULL, NULL, NULL, NULL FROM (
 WITH candidates AS (
