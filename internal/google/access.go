@@ -3,6 +3,7 @@
 package google
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"net/http"
@@ -93,5 +94,25 @@ func (a Access) authorize(client *http.Client) error {
 		reason, _, _ := strings.Cut(err.Error(), ". See ")
 		return fmt.Errorf("no Google Cloud credentials could be used; %s (%s)", loginAdvice, reason)
 	}
+	project, err := found.QuotaProjectID(context.Background())
+	if err != nil {
+		return fmt.Errorf("the quota project of your Google Cloud credentials could not be read (%w)", err)
+	}
+	if project != "" {
+		client.Transport = quotaTransport{client.Transport, project}
+	}
 	return httptransport.AddAuthorizationMiddleware(client, found)
+}
+
+// quotaTransport names the project that calls count against, without which some APIs refuse a user's own credentials.
+// Google's clients do that only on an HTTP client that they made themselves.
+type quotaTransport struct {
+	http.RoundTripper
+	project string
+}
+
+func (t quotaTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.Header.Set("X-Goog-User-Project", t.project)
+	return t.RoundTripper.RoundTrip(request)
 }

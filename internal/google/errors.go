@@ -11,7 +11,10 @@ import (
 	"google.golang.org/api/googleapi"
 )
 
-const loginAdvice = "run gcloud auth application-default login, or set GOOGLE_APPLICATION_CREDENTIALS"
+const (
+	loginAdvice = "run gcloud auth application-default login, or set GOOGLE_APPLICATION_CREDENTIALS"
+	quotaAdvice = "name one with gcloud auth application-default set-quota-project PROJECT"
+)
 
 // HasStatus reports whether err is a reply with that HTTP status.
 func HasStatus(err error, code int) bool {
@@ -24,6 +27,14 @@ func HasStatus(err error, code int) bool {
 func LoginError(err error) error {
 	if _, ok := errors.AsType[*auth.Error](err); ok || HasStatus(err, http.StatusUnauthorized) {
 		return errors.New("your Google Cloud credentials were not accepted, and may have expired; " + loginAdvice)
+	}
+	switch reply, answered := errors.AsType[*googleapi.Error](err); {
+	case !answered || reply.Code != http.StatusForbidden:
+	case strings.Contains(reply.Body, "USER_PROJECT_DENIED"):
+		return errors.New("you may not use the quota project of your Google Cloud credentials; " +
+			"ask for roles/serviceusage.serviceUsageConsumer on it, or " + quotaAdvice)
+	case strings.Contains(reply.Body, "requires a quota project"):
+		return errors.New("your Google Cloud credentials need a quota project; " + quotaAdvice)
 	}
 	return nil
 }
