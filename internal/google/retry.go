@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"time"
 
 	"google.golang.org/api/googleapi"
@@ -17,15 +18,29 @@ const (
 	callTimeout = 10 * time.Minute
 	// maxAttempts is how many requests in a row may fail within a call.
 	maxAttempts = 5
-	// firstPause doubles with each attempt.
-	firstPause = 200 * time.Millisecond
+	// maxQuotaAttempts replaces it for a 429. Quotas are by the minute, and the pauses between so many outlast one.
+	maxQuotaAttempts = 7
+	// The first pause, after a fault or at a limit on the rate of calls, doubles with each attempt.
+	firstPause, firstLimitPause = 200 * time.Millisecond, time.Second
+	// longestStatedPause is the most that a reply's Retry-After may ask for and be waited out.
+	longestStatedPause = 2 * time.Minute
 )
+
+func attemptsAllowed(overQuota bool) int {
+	if overQuota {
+		return maxQuotaAttempts
+	}
+	return maxAttempts
+}
 
 // failuresKey finds, in the context of a call, how many of its requests have failed in a row.
 type failuresKey struct{}
 
 // gaveUp ends a call. It wraps nothing and hides its text, so that the client cannot take it for an error to retry.
-type gaveUp struct{ last string }
+type gaveUp struct {
+	last     string
+	failures int
+}
 
 func (gaveUp) Error() string { return "too many attempts" }
 
@@ -42,14 +57,15 @@ func (t boundedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	if err == nil && response.StatusCode < http.StatusBadRequest {
 		*failures = 0
 	}
-	if *failures < maxAttempts || request.Context().Err() != nil {
+	overQuota := err == nil && response.StatusCode == http.StatusTooManyRequests
+	if *failures < attemptsAllowed(overQuota) || request.Context().Err() != nil {
 		return response, err
 	}
 	if err != nil {
-		return nil, gaveUp{err.Error()}
+		return nil, gaveUp{err.Error(), *failures}
 	}
 	googleapi.CloseBody(response)
-	return nil, gaveUp{response.Status}
+	return nil, gaveUp{response.Status, *failures}
 }
 
 // Call makes one call to the named service, and tries it again for as long as the fault may pass and the limits allow.
@@ -67,14 +83,27 @@ func Call[Result any](ctx context.Context, service string, do func(context.Conte
 			return result, ctx.Err()
 		case ended:
 			return result, fmt.Errorf("%s could not be reached, or kept failing (%s, %d times in a row); try again later",
-				service, end.last, maxAttempts)
+				service, end.last, end.failures)
 		case limited.Err() != nil:
 			return result, fmt.Errorf("%s did not answer within %s; try again later", service, callTimeout)
-		case attempt == maxAttempts || !isTemporary(err):
+		case attempt >= attemptsAllowed(HasStatus(err, http.StatusTooManyRequests)) || !isTemporary(err):
 			return result, err
 		}
-		Sleep(ctx, firstPause<<(attempt-1))
+		pause := pauseAfter(err, attempt)
+		if pause > longestStatedPause {
+			return result, err
+		}
+		Sleep(ctx, pause)
 	}
+}
+
+func pauseAfter(err error, attempt int) time.Duration {
+	reply, answered := errors.AsType[*googleapi.Error](err)
+	if !answered || !isRateLimit(reply) {
+		return firstPause << (attempt - 1)
+	}
+	stated, _ := strconv.ParseInt(reply.Header.Get("Retry-After"), 10, 32) // Most replies state none.
+	return max(firstLimitPause<<(attempt-1), time.Duration(stated)*time.Second)
 }
 
 // AllPages reads a whole list in one Call, given the Pages method of a client's request.
@@ -93,7 +122,11 @@ func isTemporary(err error) bool {
 	if !answered {
 		return LoginError(err) == nil
 	}
-	return reply.Code >= http.StatusInternalServerError || reply.Code == http.StatusTooManyRequests ||
+	return reply.Code >= http.StatusInternalServerError || isRateLimit(reply)
+}
+
+func isRateLimit(reply *googleapi.Error) bool {
+	return reply.Code == http.StatusTooManyRequests ||
 		slices.ContainsFunc(reply.Errors, func(item googleapi.ErrorItem) bool { return item.Reason == "rateLimitExceeded" })
 }
 
