@@ -13,6 +13,9 @@ const (
 	// One region's outage blanks the two above, but not these.
 	RegionalBacklogMetric    = "pubsub.googleapis.com/subscription/num_unacked_messages_by_region"
 	RegionalBacklogAgeMetric = "pubsub.googleapis.com/subscription/oldest_unacked_message_age_by_region"
+	// The backlog in bytes serves an alert, but cannot be compared with a number of copies.
+	BacklogBytesMetric         = "pubsub.googleapis.com/subscription/backlog_bytes"
+	RegionalBacklogBytesMetric = "pubsub.googleapis.com/subscription/unacked_bytes_by_region"
 	// SeeksMetric counts attempts, failed ones too.
 	SeeksMetric = "pubsub.googleapis.com/subscription/seek_request_count"
 	// WorkersMetric exists only for Streaming Engine jobs. VCPUsMetric exists for all, and is not a count of workers.

@@ -107,7 +107,8 @@ func (alert Alert) policiesWith(cover Cover) (names []string) {
 
 func (a *auditor) backlogNeed() need {
 	return need{
-		metrics: []string{google.BacklogAgeMetric, google.RegionalBacklogAgeMetric, google.BacklogMetric, google.RegionalBacklogMetric},
+		metrics: []string{google.BacklogAgeMetric, google.RegionalBacklogAgeMetric, google.BacklogMetric, google.RegionalBacklogMetric,
+			google.BacklogBytesMetric, google.RegionalBacklogBytesMetric},
 		labels: map[string]string{"resource.type": "pubsub_subscription", "subscription_id": a.Names.Subscription,
 			"project_id": a.Names.SubscriptionProject, "project": a.Names.SubscriptionProject},
 		flaw: func(c condition, metric string) string {

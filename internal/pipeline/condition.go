@@ -91,9 +91,12 @@ func pools(aggregations []*monitoring.Aggregation) bool {
 const quoted = `"(?:[^"\\]|\\.)*"`
 const quotedList = quoted + `(?:\s*,\s*` + quoted + `)*`
 
+// ignoreCase is the second argument of has_substring, which is false unless it is given.
+const ignoreCase = `(?:,\s*(true|false)\s*)?`
+
 var (
 	quotedText = regexp.MustCompile(quoted)
-	filterTerm = regexp.MustCompile(`([a-z][\w."]*)\s*(!?=)\s*(?:(` + quoted + `)|([a-z_.]+)\(\s*(` + quotedList + `)\s*\))`)
+	filterTerm = regexp.MustCompile(`([a-z][\w."]*)\s*(!?=)\s*(?:(` + quoted + `)|([a-z_.]+)\(\s*(` + quotedList + `)\s*` + ignoreCase + `\))`)
 	// conjunction is all that may lie between the terms of a filter that is understood.
 	conjunction = regexp.MustCompile(`^(?:AND|[\s()])*$`)
 	labelPrefix = regexp.MustCompile(`^(?:resource|metric)\.labels?\.`)
@@ -119,7 +122,10 @@ func parseFilter(filter string) condition {
 			values = append(values, value)
 		}
 		around, known := map[string][2]string{"": {}, "one_of": {}, "monitoring.regex.full_match": {},
-			"starts_with": {"", ".*"}, "ends_with": {".*", ""}, "has_substring": {"(?i).*", ".*"}}[parts[4]]
+			"starts_with": {"", ".*"}, "ends_with": {".*", ""}, "has_substring": {".*", ".*"}}[parts[4]]
+		if parts[6] == "true" {
+			around[0] = "(?i)" + around[0]
+		}
 		label := labelPrefix.ReplaceAllString(strings.ReplaceAll(parts[1], `"`, ""), "")
 		if !known || !c.addTerm(label, around[0]+"(?:"+strings.Join(values, "|")+")"+around[1], parts[2] == "!=") {
 			return unread

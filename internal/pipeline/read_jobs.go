@@ -86,7 +86,7 @@ func (r *reader) listJobs(ctx context.Context, client *dataflow.Service) (*dataf
 	return listed, nil
 }
 
-// currentJobs picks those of a name that have not ended, or else the last that there was.
+// currentJobs picks those of a name that have not ended, or else the last to end. A newer one may have been an update that failed.
 func currentJobs(all []*dataflow.Job, name, region string) []*dataflow.Job {
 	named := slices.DeleteFunc(slices.Clone(all), func(job *dataflow.Job) bool {
 		return job.Name != name || (region != "" && job.Location != region)
@@ -94,7 +94,9 @@ func currentJobs(all []*dataflow.Job, name, region string) []*dataflow.Job {
 	if active := slices.DeleteFunc(slices.Clone(named), google.HasEnded); len(active) > 0 || len(named) == 0 {
 		return active
 	}
-	return []*dataflow.Job{slices.MaxFunc(named, func(a, b *dataflow.Job) int { return cmp.Compare(a.CreateTime, b.CreateTime) })}
+	return []*dataflow.Job{slices.MaxFunc(named, func(a, b *dataflow.Job) int {
+		return cmp.Or(cmp.Compare(a.CurrentStateTime, b.CurrentStateTime), cmp.Compare(a.CreateTime, b.CreateTime))
+	})}
 }
 
 func (r *reader) has(summary *dataflow.Job) bool {

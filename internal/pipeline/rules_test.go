@@ -159,3 +159,10 @@ func TestBoundaries(t *testing.T) {
 		equal(t, fmt.Sprint(c.job, c.other, c.args), runJSON(t, s, slices.Concat(bothNames, c.args)...).guarantees(), c.want)
 	}
 }
+
+func TestAValidationDoesNotPassForTheJobThatStopped(t *testing.T) {
+	s := project(t)
+	s.Jobs = []*dataflow.Job{job(t, "job", `"currentState":"JOB_STATE_CANCELLED"`), job(t, "job",
+		`"id":"check","currentState":"JOB_STATE_DONE","createTime":"2026-10-02T00:00:00Z","currentStateTime":"2026-10-02T00:04:00Z"`)}
+	says(t, run(t, s, bothNames...).stdout, "The job job is CANCELLED")
+}
