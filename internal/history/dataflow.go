@@ -101,18 +101,7 @@ func runsOf(jobs []*dataflow.Job, now time.Time) ([]run, error) {
 		}
 	}
 	slices.SortStableFunc(runs, func(a, b run) int { return a.start.Compare(b.start) })
-	// An update makes the new job some minutes before the old one hands over, and they never work at once.
-	for i, old := range runs {
-		later := runs[i+1:]
-		next := slices.IndexFunc(later, func(r run) bool {
-			outlivesName := r.job.Name == old.job.Name && !r.end.Before(old.end)
-			return r.job.Id == old.job.ReplacedByJobId || r.job.ReplaceJobId == old.job.Id || outlivesName
-		})
-		if old.job.CurrentState == "JOB_STATE_UPDATED" && next >= 0 {
-			later[next].start = latest(later[next].start, old.end)
-		}
-	}
-	return slices.DeleteFunc(runs, func(r run) bool { return !r.end.After(r.start) || r.start.After(now) }), nil
+	return slices.DeleteFunc(settleUpdates(runs), func(r run) bool { return !r.end.After(r.start) || r.start.After(now) }), nil
 }
 
 // addRuns counts the jobs from the first on. Dataflow deletes the earliest to end first, so between listed jobs there was none.
@@ -204,28 +193,4 @@ func getMessages(ctx context.Context, client *http.Client, address string) (page
 	}
 	err = json.NewDecoder(response.Body).Decode(&page)
 	return page, err
-}
-
-// readJobs reads a saved list, or single jobs. With no --job, a list's streaming jobs are taken before its batch jobs.
-func (f *File) readJobs(reply *dataflow.ListJobsResponse, asked []string, now time.Time) error {
-	f.evidence.noteFailedRegions(reply)
-	jobs := withoutNulls(reply.Jobs)
-	candidates := slices.DeleteFunc(slices.Clone(jobs), func(job *dataflow.Job) bool { return job.Type != "JOB_TYPE_STREAMING" })
-	if len(asked) > 0 || len(candidates) == 0 {
-		candidates = jobs
-	}
-	wanted, err := pickNames(google.JobNames(candidates), asked, "--job")
-	if err != nil {
-		return err
-	}
-	if len(asked) == 0 && len(google.JobNames(jobs)) > 1 {
-		f.note(fmt.Sprintf("Of the jobs in %s, only the streaming job %s was read; name another with --job.", f.Path, wanted[0]))
-	}
-	jobs = slices.DeleteFunc(jobs, func(job *dataflow.Job) bool { return !slices.Contains(wanted, job.Name) })
-	runs, err := runsOf(jobs, now)
-	f.evidence.addRuns(runs, now)
-	if len(runs) > 0 {
-		f.note(fmt.Sprintf("The jobs in %s are taken to be as it shows them until now.", f.Path))
-	}
-	return err
 }

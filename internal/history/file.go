@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ const maxFileSize = 256 << 20
 // File is a history file that has been read.
 type File struct {
 	Path string
-	// HasNames is set for a saved reply in which --job or --subscription picks what to read.
+	// HasNames is set for a saved reply or an export in which --job or --subscription picks what to read.
 	HasNames bool
 	// NeedsTimeFormat is set if only --time-format said whether its day or its month is first.
 	NeedsTimeFormat bool
@@ -85,13 +86,24 @@ func readFile(argument string, pipeline google.Pipeline, now time.Time, timeForm
 	case isJSON(text):
 		err = f.readReplies(text, only, pipeline, now)
 	default:
-		err = f.readCSV(text, only, now.Location(), timeFormat)
+		err = f.readCSV(text, only, pipeline, now, timeFormat)
 	}
+	maps.DeleteFunc(f.evidence.History, func(metric audit.Metric, _ []audit.Point) bool { return !isWanted(metric, only) })
 	if err == nil && f.failure == nil && len(f.evidence.History) == 0 && len(f.evidence.Problems) == 0 {
 		f.evidence.addProblem(fmt.Sprintf("The history %s has no readings.", path),
 			"Check the name, the project and the dates that it was exported for.")
 	}
 	return f, err
+}
+
+// isWanted reports whether a metric comes with the only one that was asked for, as the jobs do with their workers' series.
+func isWanted(metric, only audit.Metric) bool {
+	ofJobs := metric == audit.VCPUs || metric == audit.Jobs || metric == audit.Replacements
+	return only == "" || metric == only || ofJobs && (only == audit.Workers || only == audit.Jobs)
+}
+
+func errNoMetric(form string) error {
+	return fmt.Errorf("is %s, which does not say what it measures; give it as --history METRIC=FILE, with one of %s", form, metricList())
 }
 
 // noteDisagreement says where this file loses to an earlier one.

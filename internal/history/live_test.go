@@ -139,6 +139,29 @@ func TestWhatTheServicesShow(t *testing.T) {
 		"an update is no overlap": {burst, func(s *cloud.Server) {
 			s.Jobs = []*dataflow.Job{job("new", "RUNNING", start.Add(-time.Minute), start), job("old", "UPDATED", first, start.Add(5*time.Minute))}
 		}, []string{"Restart (weak match). The job was replaced at 2026-09-07 03:19"}},
+		"an update whose metrics overlap": {burst, func(s *cloud.Server) {
+			s.Series = append(s.Series[:2], between(s.Series[2], first, start.Add(5*time.Minute)),
+				between(cloud.OfJob(google.WorkersMetric, "new", steady(4)), start, cloud.Noticed))
+		}, []string{"Restart (weak match)"}},
+		"an update that failed": {burst, func(s *cloud.Server) {
+			s.Jobs = append(s.Jobs, job("new", "FAILED", start, start.Add(5*time.Minute)))
+			s.Series = append(s.Series, between(cloud.OfJob(google.VCPUsMetric, "new", steady(1)), start, start.Add(5*time.Minute)))
+		}, []string{"Cause unknown"}},
+		"the same names in another project": {long, func(s *cloud.Server) {
+			s.Series = append(s.Series, pulls("a"))
+			for _, series := range append(cloud.Reference(t, copies).Series, pulls("b"), seeks("success")) {
+				series.Resource["project_id"] = "staging"
+				s.Series = append(s.Series, series)
+			}
+		}, []string{"Cause unknown. The history shows no stall"}},
+		"a job of another project pulls too": {long, func(s *cloud.Server) {
+			stranger := between(pulls("b"), start, end)
+			stranger.Resource["project_id"] = "staging"
+			s.Series = append(s.Series, pulls("a"), stranger)
+		}, []string{"Overlap (weak match)"}},
+		"only another project has the name": {long, func(s *cloud.Server) {
+			s.Series[0].Resource["project_id"], s.Series[1].Resource["project_id"] = "staging", "staging"
+		}, []string{"no readings for subscription user-events-sub", "It has some in project staging"}},
 		"a seek": {long, func(s *cloud.Server) { s.Series = append(s.Series, seeks("success")) },
 			[]string{"Seek (weak match). A seek was requested at 2026-09-09 21:15"}},
 		"a seek that failed": {long, func(s *cloud.Server) { s.Series = append(s.Series, seeks("permission_denied")) },

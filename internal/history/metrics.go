@@ -27,11 +27,31 @@ var meanings = []struct {
 	{google.VCPUsMetric, audit.VCPUs},
 }
 
+// meaningOf returns the metric that a metric type gives, or "".
+func meaningOf(metricType string) audit.Metric {
+	for _, m := range meanings {
+		if m.metricType == metricType {
+			return m.metric
+		}
+	}
+	return ""
+}
+
+// typeOf returns the preferred metric type for a metric, or "".
+func typeOf(metric audit.Metric) string {
+	for _, m := range meanings {
+		if m.metric == metric {
+			return m.metricType
+		}
+	}
+	return ""
+}
+
 // addSeries turns series into metrics. A metric type that is not known stands for the metric named, if there is one.
 // A step of 0 is taken from the points, as a saved reply may have been aligned to any.
 func (e *Evidence) addSeries(all []timeSeries, named audit.Metric, step time.Duration) error {
 	byType := map[string][]timeSeries{}
-	for _, s := range all {
+	for _, s := range withoutAttempts(all) {
 		code, hasCode := s.labels["response_code"]
 		failedSeeks := s.metricType == google.SeeksMetric && hasCode && code != "success"
 		if !failedSeeks {
@@ -101,8 +121,13 @@ func countJobs(series []timeSeries, step time.Duration) []audit.Point {
 		}
 	}
 	var jobs [][]audit.Point
-	for _, points := range byID {
+	step = longestStep(parts, step)
+	handedOver := handovers(series, step)
+	for id, points := range byID {
 		points = addUp(points)
+		if at, found := handedOver[id]; found {
+			points = slices.DeleteFunc(points, func(p audit.Point) bool { return p.Time.Add(max(step, time.Millisecond)).After(at) })
+		}
 		for i, point := range points {
 			points[i].Value = nil
 			if *point.Value > 0 {
@@ -111,22 +136,19 @@ func countJobs(series []timeSeries, step time.Duration) []audit.Point {
 		}
 		jobs = append(jobs, points)
 	}
-	return combine(audit.Jobs, jobs, longestStep(parts, step))
+	return combine(audit.Jobs, jobs, step)
 }
 
 // laterStarts marks where each job id but the first of its name begins.
 func laterStarts(series []timeSeries) []audit.Point {
-	series = slices.DeleteFunc(slices.Clone(series), func(s timeSeries) bool { return len(s.points) == 0 || s.labels["job_id"] == "" })
-	slices.SortStableFunc(series, func(a, b timeSeries) int { return byTime(a.points[0], b.points[0]) })
+	lives := slices.SortedFunc(maps.Values(livesOf(series, isKnown)), func(a, b life) int { return a.first.Compare(b.first) })
 	var starts []audit.Point
-	ids, names := map[string]bool{}, map[string]bool{}
-	for _, s := range series {
-		id, name := s.labels["job_id"], s.labels["job_name"]
-		if !ids[id] && names[name] {
-			starts = append(starts, pointAt(s.points[0].Time, 1))
+	names := map[string]bool{}
+	for _, l := range lives {
+		if names[l.name] {
+			starts = append(starts, pointAt(l.first, 1))
 		}
-		ids[id] = true
-		names[name] = true
+		names[l.name] = true
 	}
 	return addUp(starts)
 }

@@ -51,6 +51,11 @@ func (m Monitoring) Fetch(ctx context.Context, period Period) (Evidence, error) 
 	for _, job := range c.Jobs {
 		series = append(series, c.job(ctx, job)...)
 	}
+	// A project's metrics scope may take in other projects.
+	series, _, err = pickProjects(series, c.Pipeline)
+	if err != nil {
+		return c.evidence, fmt.Errorf("its reply %w", err)
+	}
 	err = c.evidence.addSeries(series, "", monitoringStep)
 	if err != nil || c.err != nil {
 		return c.evidence, cmp.Or(err, c.err)
@@ -69,11 +74,11 @@ func (c *monitoringCall) subscription(ctx context.Context) []timeSeries {
 	}
 	backlog := list(google.BacklogMetric)
 	age := list(google.BacklogAgeMetric)
-	if len(backlog) == 0 || len(age) == 0 {
+	if !anyIn(c.SubscriptionProject, backlog) || !anyIn(c.SubscriptionProject, age) {
 		backlog = append(backlog, list(google.RegionalBacklogMetric)...)
 		age = append(age, list(google.RegionalBacklogAgeMetric)...)
 	}
-	if len(backlog)+len(age) == 0 {
+	if !anyIn(c.SubscriptionProject, slices.Concat(backlog, age)) {
 		c.explainEmpty(ctx, c.SubscriptionProject, google.BacklogMetric, "subscription_id", "subscription", c.Subscription)
 	}
 	seeks := list(google.SeeksMetric)
@@ -84,13 +89,15 @@ func (c *monitoringCall) subscription(ctx context.Context) []timeSeries {
 func (c *monitoringCall) job(ctx context.Context, name string) []timeSeries {
 	const label = "resource.labels.job_name"
 	series := slices.Concat(c.list(ctx, c.Project, google.WorkersMetric, label, name), c.list(ctx, c.Project, google.VCPUsMetric, label, name))
-	series = slices.DeleteFunc(series, func(s timeSeries) bool {
-		return c.Region != "" && s.labels["region"] != "" && s.labels["region"] != c.Region
-	})
-	if len(series) == 0 {
+	series = slices.DeleteFunc(series, func(s timeSeries) bool { return !mayBeIn(s.labels["region"], c.Region) })
+	if !anyIn(c.Project, series) {
 		c.explainEmpty(ctx, c.Project, google.VCPUsMetric, "job_name", "job", name)
 	}
 	return series
+}
+
+func anyIn(project string, series []timeSeries) bool {
+	return slices.ContainsFunc(series, func(s timeSeries) bool { return mayBeIn(s.project(), project) })
 }
 
 // list reads the series of one metric type that have a label's value.
@@ -145,9 +152,12 @@ func (c *monitoringCall) explainEmpty(ctx context.Context, project, metricType, 
 	}
 	var names []string
 	for _, s := range others {
-		if other := s.labels[label]; other == name && s.labels["region"] != "" {
+		switch other := s.labels[label]; {
+		case other == name && !mayBeIn(s.project(), project):
+			advice = "It has some in project " + s.project() + "."
+		case other == name && s.labels["region"] != "":
 			advice = "It has some with --region " + s.labels["region"] + "."
-		} else if other != "" && other != name {
+		case other != "" && other != name:
 			names = appendOnce(names, other)
 		}
 	}

@@ -3,13 +3,10 @@ package history
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -24,34 +21,22 @@ import (
 
 const (
 	prometheusStep = time.Minute
-	// prometheusSteps is how many one query asks for. The server allows 11,000.
-	prometheusSteps   = 10_000
+	// prometheusSpan is how much one query asks for. The server allows 11,000 steps.
+	prometheusSpan    = 10_000 * prometheusStep
 	prometheusTimeout = 2 * time.Minute
 )
 
-// Prometheus reads each metric with a query of its own.
+// Prometheus reads each metric with a query of its own. With no queries, it reads stackdriver_exporter's series of a pipeline.
 type Prometheus struct {
 	// address holds no user or password.
-	address string
-	api     v1.API
-	queries map[audit.Metric]string
-	// optional are the metrics whose queries are defaults that may well match nothing.
-	optional []audit.Metric
+	address  string
+	api      v1.API
+	queries  map[audit.Metric]string
+	pipeline google.Pipeline
 }
 
-// ExportedName is what Prometheus's stackdriver_exporter calls a metric of Cloud Monitoring.
-func ExportedName(metricType string) string {
-	resource := "dataflow_job"
-	if strings.HasPrefix(metricType, "pubsub.") {
-		resource = "pubsub_subscription"
-	}
-	return "stackdriver_" + resource + "_" + notInName.ReplaceAllString(metricType, "_")
-}
-
-var notInName = regexp.MustCompile(`\W`)
-
-// Queries reads METRIC=QUERY arguments. With none, they are those of stackdriver_exporter for the pipeline's names.
-func Queries(arguments []string, p google.Pipeline) (map[audit.Metric]string, error) {
+// Queries reads METRIC=QUERY arguments.
+func Queries(arguments []string) (map[audit.Metric]string, error) {
 	queries := map[audit.Metric]string{}
 	for _, argument := range arguments {
 		name, query, _ := strings.Cut(argument, "=")
@@ -60,21 +45,6 @@ func Queries(arguments []string, p google.Pipeline) (map[audit.Metric]string, er
 			return nil, fault.Inputf("--prometheus-query %q must be METRIC=QUERY, once for each of %s that you have", argument, metricList())
 		}
 		queries[metric] = query
-	}
-	if len(queries) > 0 {
-		return queries, nil
-	}
-	if p.Subscription != "" {
-		of := fmt.Sprintf("subscription_id=%q", p.Subscription)
-		queries[audit.Backlog] = fmt.Sprintf("max(%s{%s})", ExportedName(google.BacklogMetric), of)
-		queries[audit.BacklogAgeSeconds] = fmt.Sprintf("max(%s{%s})", ExportedName(google.BacklogAgeMetric), of)
-		queries[audit.Seeks] = fmt.Sprintf(`max(%s{%s,response_code="success"})`, ExportedName(google.SeeksMetric), of)
-	}
-	if len(p.Jobs) > 0 {
-		names := strings.ReplaceAll(strings.Join(p.Jobs, "|"), ".", "[.]")
-		workers := fmt.Sprintf("max by (job_id) (%s{job_name=~%q})", ExportedName(google.WorkersMetric), names)
-		queries[audit.Workers] = "sum(" + workers + ")"
-		queries[audit.Jobs] = "count(" + workers + " > 0)"
 	}
 	return queries, nil
 }
@@ -88,16 +58,13 @@ func NewPrometheus(address, token string, arguments []string, pipeline google.Pi
 	login := prometheusLogin{parsed.User, token}
 	parsed.User = nil
 	parsed.Fragment = ""
-	p := &Prometheus{address: parsed.String()}
-	p.queries, err = Queries(arguments, pipeline)
+	p := &Prometheus{address: parsed.String(), pipeline: pipeline}
+	p.queries, err = Queries(arguments)
 	if err != nil {
 		return nil, err
-	} else if len(p.queries) == 0 {
+	} else if len(p.queries) == 0 && !pipeline.IsNamed() {
 		return nil, fault.Inputf("--prometheus needs a query for each metric, as in " +
 			"--prometheus-query 'backlog=sum(kafka_consumergroup_lag)', or --subscription and --job for stackdriver_exporter's metrics")
-	}
-	if len(arguments) == 0 {
-		p.optional = []audit.Metric{audit.Seeks, audit.Jobs}
 	}
 	client, err := api.NewClient(api.Config{Address: p.address, Client: &http.Client{
 		Transport: login, Timeout: prometheusTimeout,
@@ -131,41 +98,63 @@ func (p *Prometheus) Name() string { return "Prometheus at " + p.address }
 
 // Fetch runs each query over the period, a week at a time. A query that the server rejects does not stop the others.
 func (p *Prometheus) Fetch(ctx context.Context, period Period) (e Evidence, failure error) {
+	if len(p.queries) == 0 {
+		return p.fetchExported(ctx, period)
+	}
 	for _, metric := range Metrics() {
 		query, asked := p.queries[metric]
 		if !asked {
 			continue
 		}
 		matrix, err := p.queryRange(ctx, query, period, &e)
-		e.set(metric, combine(metric, joinStreams(matrix), prometheusStep))
+		e.set(metric, since(combineStreams(metric, joinStreams(matrix), prometheusStep), period.From))
 		reply, answered := errors.AsType[*v1.Error](err)
 		switch {
 		case answered && (reply.Type == v1.ErrBadData || reply.Type == v1.ErrExec):
 			failure = cmp.Or(failure, fmt.Errorf("it rejected the query for %s (%s)", metric, reply.Msg))
-		case answered:
-			return e, fmt.Errorf("it answered with %s; check the URL and the login", reply.Msg)
 		case err != nil:
-			return e, err
-		case len(e.History[metric]) == 0 && !slices.Contains(p.optional, metric):
-			e.addProblem(fmt.Sprintf("Prometheus has no readings for %s %s, with the query %s.", metric, period, query),
-				fmt.Sprintf("Set it with --prometheus-query '%s=QUERY'. Prometheus keeps 15 days unless it is told otherwise.", metric))
+			return e, explainReply(err)
+		case len(e.History[metric]) == 0:
+			e.noteNoReadings(metric, query, period)
 		}
 	}
+	e.undoLookback()
 	return e, failure
 }
 
+func explainReply(err error) error {
+	switch reply, answered := errors.AsType[*v1.Error](err); {
+	case !answered:
+		return err
+	case reply.Type == v1.ErrBadData || reply.Type == v1.ErrExec:
+		return fmt.Errorf("it rejected a query (%s)", reply.Msg)
+	default:
+		return fmt.Errorf("it answered with %s; check the URL and the login", reply.Msg)
+	}
+}
+
+func (e *Evidence) noteNoReadings(metric audit.Metric, query string, period Period) {
+	e.addProblem(fmt.Sprintf("Prometheus has no readings for %s %s, with the query %s.", metric, period, query),
+		fmt.Sprintf("Set it with --prometheus-query '%s=QUERY'. Prometheus keeps 15 days unless it is told otherwise.", metric))
+}
+
+// queryRange starts before the period, so that a total from before it is not taken for events at its start.
 func (p *Prometheus) queryRange(ctx context.Context, query string, period Period, e *Evidence) (all model.Matrix, err error) {
-	for start := period.From; !start.After(period.To); start = start.Add(prometheusSteps * prometheusStep) {
-		end := earliest(start.Add((prometheusSteps-1)*prometheusStep), period.To)
+	for start := period.From.Add(-sameEvent); !start.After(period.To); start = start.Add(prometheusSpan) {
+		end := earliest(start.Add(prometheusSpan-prometheusStep), period.To)
 		value, warnings, _, err := p.api.QueryRange(ctx, query, v1.Range{Start: start, End: end, Step: prometheusStep})
 		if err != nil {
 			return all, err
 		}
-		e.noteWarnings(warnings)
-		matrix, _ := value.(model.Matrix)
-		all = append(all, withoutNulls(matrix)...)
+		all = append(all, e.matrixOf(value, warnings)...)
 	}
 	return all, nil
+}
+
+func (e *Evidence) matrixOf(value model.Value, warnings []string) model.Matrix {
+	e.noteWarnings(warnings)
+	matrix, _ := value.(model.Matrix)
+	return withoutNulls(matrix)
 }
 
 func (e *Evidence) noteWarnings(warnings []string) {
@@ -175,71 +164,30 @@ func (e *Evidence) noteWarnings(warnings []string) {
 }
 
 // joinStreams joins the parts of each series.
-func joinStreams(matrix model.Matrix) (series [][]audit.Point) {
-	var names []string
-	byName := map[string][]audit.Point{}
+func joinStreams(matrix model.Matrix) []timeSeries {
+	joined := map[string]timeSeries{}
 	for _, stream := range matrix {
-		name := stream.Metric.String()
-		names = appendOnce(names, name)
+		s := timeSeries{labels: map[string]string{}}
+		for name, value := range stream.Metric {
+			s.labels[string(name)] = string(value)
+		}
+		s.points = joined[s.key()].points
 		for _, sample := range stream.Values {
-			byName[name] = append(byName[name], audit.Point{Time: sample.Timestamp.Time().UTC(), Value: validReading(float64(sample.Value))})
+			s.points = append(s.points, audit.Point{Time: sample.Timestamp.Time().UTC(), Value: validReading(float64(sample.Value))})
 		}
+		joined[s.key()] = s
 	}
-	for _, name := range names {
-		series = append(series, inOrder(byName[name]))
-	}
-	return series
+	return inOrderOfKeys(joined)
 }
 
-// prometheusReply is the envelope that the client opens for a live call.
-type prometheusReply struct {
-	Status, ErrorType, Error string
-	Warnings                 []string
-	Data                     struct {
-		ResultType string
-		Result     json.RawMessage
-	}
-}
-
-func (f *File) readPrometheus(replies []prometheusReply, metric audit.Metric) error {
-	var all model.Matrix
-	for _, reply := range replies {
-		var matrix model.Matrix
-		f.evidence.noteWarnings(reply.Warnings)
-		if reply.Status != "success" {
-			f.failure = fmt.Errorf("it is an error reply of Prometheus (%s: %s)", reply.ErrorType, reply.Error)
-			continue
+// combineStreams makes a metric of the series of one query. A step of 0 is taken from the points.
+func combineStreams(metric audit.Metric, streams []timeSeries, step time.Duration) []audit.Point {
+	var parts [][]audit.Point
+	for _, s := range streams {
+		if isTally(metric) {
+			s.points = rises(s.points)
 		}
-		if kind := cmp.Or(reply.Data.ResultType, "reply"); kind != model.ValMatrix.String() {
-			return fmt.Errorf("is a Prometheus %s, which has no history; save the reply of /api/v1/query_range", kind)
-		}
-		if err := json.Unmarshal(reply.Data.Result, &matrix); err != nil {
-			return errors.New("is a Prometheus reply whose result is damaged")
-		}
-		all = append(all, withoutNulls(matrix)...)
+		parts = append(parts, s.points)
 	}
-	if len(all) == 0 {
-		return nil
-	}
-	metric = cmp.Or(metric, meaningOf(all))
-	if metric == "" {
-		return fmt.Errorf("is a Prometheus reply, which does not say what it measures; give it as --history METRIC=FILE, with one of %s",
-			metricList())
-	}
-	series := joinStreams(all)
-	f.evidence.set(metric, combine(metric, series, longestStep(series, 0)))
-	return nil
-}
-
-// meaningOf returns the metric that every series is named for, or "".
-func meaningOf(matrix model.Matrix) audit.Metric {
-	allNamed := func(name string) bool {
-		return !slices.ContainsFunc(matrix, func(s *model.SampleStream) bool { return string(s.Metric[model.MetricNameLabel]) != name })
-	}
-	for _, m := range meanings {
-		if allNamed(string(m.metric)) || allNamed(ExportedName(m.metricType)) {
-			return m.metric
-		}
-	}
-	return ""
+	return combine(metric, parts, cmp.Or(step, longestStep(parts, 0)))
 }

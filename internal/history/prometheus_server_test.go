@@ -37,9 +37,14 @@ func startPrometheus(t *testing.T) string {
 			fmt.Fprintf(&text, "%s %d %d\n", s.name, reference[s.source].Value(at), at.Unix())
 		}
 	}
+	return servePrometheus(t, text.String())
+}
+
+// servePrometheus starts a real server that holds some lines of OpenMetrics.
+func servePrometheus(t *testing.T, samples string) string {
 	data := t.TempDir()
 	load := exec.Command(testenv.Program(t, "promtool"), "tsdb", "create-blocks-from", "openmetrics", "--max-block-duration=1000h",
-		clitest.Write(t, "samples.txt", text.String()+"# EOF\n"), filepath.Join(data, "data"))
+		clitest.Write(t, "samples.txt", samples+"# EOF\n"), filepath.Join(data, "data"))
 	if output, err := load.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}

@@ -18,7 +18,6 @@ import (
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileio/canonjson"
 	"github.com/unreplay/unreplay/internal/google"
-	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // isJSON goes by a file's content, as a reply is saved under any name.
@@ -78,6 +77,11 @@ func (r *replies) add(page json.RawMessage) error {
 		one := &dataflow.ListJobsResponse{}
 		r.jobs = append(r.jobs, one)
 		return appendDecoded(&one.Jobs, page)
+	case has("creationTime") && has("state"):
+		var listed listedJob
+		err := json.Unmarshal(page, &listed)
+		r.jobs = append(r.jobs, &dataflow.ListJobsResponse{Jobs: []*dataflow.Job{listed.asJob()}})
+		return err
 	case has("autoscalingEvents", "jobMessages"):
 		return appendDecoded(&r.messages, page)
 	case len(members) > 0 && !has("nextPageToken"):
@@ -134,18 +138,11 @@ func (f *File) readReplies(text []byte, only audit.Metric, pipeline google.Pipel
 	}
 	f.evidence.set(audit.Workers, workerCounts(r.messages, time.Time{}))
 	err = cmp.Or(f.readSaved(r.saved), f.readSeries(r.series, only, pipeline),
-		f.readJobs(jobs, pipeline.Jobs, now), f.readPrometheus(r.prometheus, only))
+		f.readJobs(jobs, pipeline, now), f.readPrometheus(r.prometheus, only, pipeline))
 	if err != nil {
 		return fault.Inputf("the history %s %w", f.Path, err)
 	}
-	maps.DeleteFunc(f.evidence.History, func(metric audit.Metric, _ []audit.Point) bool { return !isWanted(metric, only) })
 	return nil
-}
-
-// isWanted reports whether a metric comes with the only one that was asked for, as the jobs do with their workers' series.
-func isWanted(metric, only audit.Metric) bool {
-	ofJobs := metric == audit.VCPUs || metric == audit.Jobs || metric == audit.Replacements
-	return only == "" || metric == only || ofJobs && (only == audit.Workers || only == audit.Jobs)
 }
 
 func (f *File) readSaved(saved savedJSON) error {
@@ -169,42 +166,10 @@ func (f *File) readSeries(pages []*seriesPage, only audit.Metric, pipeline googl
 	}
 	series, err := joinPages(pages)
 	if err == nil {
-		series, err = pickSeries(series, "subscription_id", strings.Fields(pipeline.Subscription), "--subscription")
-	}
-	if err == nil {
-		series, err = pickSeries(series, "job_name", pipeline.Jobs, "--job")
+		series, err = f.pick(series, pipeline)
 	}
 	if err != nil {
 		return err
 	}
 	return f.evidence.addSeries(series, only, 0)
-}
-
-// pickSeries drops the series whose label names another subscription or job.
-func pickSeries(series []timeSeries, label string, wanted []string, flag string) ([]timeSeries, error) {
-	// The pulls of other jobs stay, as they are what shows an overlap.
-	isNamed := func(s timeSeries) bool {
-		return s.labels[label] != "" && (label != "job_name" || s.metricType != google.PullsMetric)
-	}
-	var names []string
-	for _, s := range series {
-		if isNamed(s) {
-			names = appendOnce(names, s.labels[label])
-		}
-	}
-	wanted, err := pickNames(names, wanted, flag)
-	return slices.DeleteFunc(series, func(s timeSeries) bool { return isNamed(s) && !slices.Contains(wanted, s.labels[label]) }), err
-}
-
-// pickNames chooses among the subscriptions or jobs of a saved reply. It never mixes those of several pipelines.
-func pickNames(names, wanted []string, flag string) ([]string, error) {
-	switch {
-	case len(wanted) == 0 && len(names) > 1:
-		return nil, fmt.Errorf("is of %s; pick with %s", words.List(names, 10), flag)
-	case len(wanted) == 0:
-		return names, nil
-	case len(names) > 0 && !slices.ContainsFunc(wanted, func(name string) bool { return slices.Contains(names, name) }):
-		return nil, fmt.Errorf("has nothing for %s %s. %s", flag, wanted[0], words.Suggest(wanted[0], names))
-	}
-	return wanted, nil
 }

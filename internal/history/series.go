@@ -29,6 +29,14 @@ func isTally(metric audit.Metric) bool { return metric == audit.Seeks || metric 
 
 func isKnown(p audit.Point) bool { return p.Value != nil }
 
+func isPositive(p audit.Point) bool { return isKnown(p) && *p.Value > 0 }
+
+// since returns the points from a time on.
+func since(points []audit.Point, t time.Time) []audit.Point {
+	first, _ := slices.BinarySearchFunc(points, audit.Point{Time: t}, byTime)
+	return points[first:]
+}
+
 func known(points []audit.Point) []audit.Point {
 	return slices.DeleteFunc(slices.Clone(points), func(p audit.Point) bool { return !isKnown(p) })
 }
@@ -230,5 +238,5 @@ func merge(metric audit.Metric, first, second []audit.Point) []audit.Point {
 func hasEventNear(tally []audit.Point, t time.Time) bool {
 	first, _ := slices.BinarySearchFunc(tally, audit.Point{Time: t.Add(-sameEvent)}, byTime)
 	end, _ := slices.BinarySearchFunc(tally, audit.Point{Time: t.Add(sameEvent + 1)}, byTime)
-	return slices.ContainsFunc(tally[first:end], func(p audit.Point) bool { return isKnown(p) && *p.Value > 0 })
+	return slices.ContainsFunc(tally[first:end], isPositive)
 }

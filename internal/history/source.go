@@ -101,16 +101,21 @@ func Gather(ctx context.Context, sources []Source, period Period) (Evidence, err
 				Message: fmt.Sprintf("The history from %s could not be read: %s.", source.Name(), strings.TrimSuffix(err.Error(), ".")),
 				Advice:  "The counts stand, but a cause may have been missed. Mend that and run this again."})
 		}
-		for metric, points := range got.History {
-			all.add(metric, points)
-		}
-		all.Problems = append(all.Problems, got.Problems...)
-		all.Notes = append(all.Notes, got.Notes...)
-		if !got.Expires.IsZero() {
-			all.Expires = got.Expires
-		}
+		all.join(got)
 	}
 	return all, nil
+}
+
+// join adds later evidence, which fills the gaps.
+func (e *Evidence) join(later Evidence) {
+	for metric, points := range later.History {
+		e.add(metric, points)
+	}
+	e.Problems = append(e.Problems, later.Problems...)
+	e.Notes = append(e.Notes, later.Notes...)
+	if !later.Expires.IsZero() {
+		e.Expires = later.Expires
+	}
 }
 
 // Failure is the first source that failed, as an error, or nil. Each such message starts with "The history".

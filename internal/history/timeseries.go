@@ -58,8 +58,7 @@ func joinPages(pages []*seriesPage) ([]timeSeries, error) {
 		if part.Resource != nil {
 			maps.Copy(s.labels, part.Resource.Labels)
 		}
-		key := fmt.Sprintf("%s %q", s.metricType, s.labels)
-		s.points = joined[key].points
+		s.points = joined[s.key()].points
 		for _, point := range part.Points {
 			read, err := readPoint(point)
 			if err != nil {
@@ -67,15 +66,23 @@ func joinPages(pages []*seriesPage) ([]timeSeries, error) {
 			}
 			s.points = append(s.points, read)
 		}
-		joined[key] = s
+		joined[s.key()] = s
 	}
+	return inOrderOfKeys(joined), nil
+}
+
+// key is the same for the parts of one series.
+func (s timeSeries) key() string { return fmt.Sprintf("%s %q", s.metricType, s.labels) }
+
+// inOrderOfKeys lists series that have been joined, each with its points in order.
+func inOrderOfKeys(joined map[string]timeSeries) []timeSeries {
 	var all []timeSeries
 	for _, key := range slices.Sorted(maps.Keys(joined)) {
 		s := joined[key]
 		s.points = inOrder(s.points)
 		all = append(all, s)
 	}
-	return all, nil
+	return all
 }
 
 func readPoint(point *monitoring.Point) (audit.Point, error) {

@@ -87,6 +87,16 @@ func Time(text string, zone *time.Location) (time.Time, bool) {
 	return MonthName.Parse(text, zone)
 }
 
+// Compact reads digits in any of CompactFormats, in zone.
+func Compact(text string, zone *time.Location) (time.Time, bool) {
+	const layout = "20060102150405"
+	if len(text) < len("20060102") || len(text) > len(layout) || len(text)%2 != 0 {
+		return time.Time{}, false
+	}
+	t, err := time.ParseInLocation(layout[:len(text)], text, zone)
+	return t, err == nil
+}
+
 // GuessTime also reads digits with no separators, and dates whose day and month may be in either order. It is for telling what
 // a column holds, and never for counting.
 func GuessTime(text string) (time.Time, bool) {

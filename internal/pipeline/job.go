@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	dataflow "google.golang.org/api/dataflow/v1b3"
+
+	"github.com/unreplay/unreplay/internal/google"
 )
 
 const stateRunning = "RUNNING"
@@ -187,9 +189,8 @@ func (j *Job) addSubscription(path string) {
 // reads reports whether the job is seen to read a subscription. A project's number cannot be compared with its id, and is taken to agree.
 func (j Job) reads(subscription string) bool {
 	project, name, _ := splitSubscription(subscription)
-	isNumber := func(project string) bool { return strings.Trim(project, "0123456789") == "" }
 	return slices.ContainsFunc(j.Subscriptions, func(path string) bool {
 		itsProject, itsName, _ := splitSubscription(path)
-		return itsName == name && (itsProject == project || isNumber(itsProject) != isNumber(project))
+		return itsName == name && (itsProject == project || google.IsProjectNumber(itsProject) != google.IsProjectNumber(project))
 	})
 }

@@ -8,6 +8,7 @@ import (
 	monitoring "google.golang.org/api/monitoring/v3"
 
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/google"
 )
 
 // policies are the rules that have a name to watch, as Cloud Monitoring takes them.
@@ -33,10 +34,10 @@ func (s *Set) policy(r rule) *monitoring.AlertPolicy {
 		reducer := "REDUCE_" + strings.ToUpper(c.combine)
 		aggregations := []*monitoring.Aggregation{{AlignmentPeriod: "60s", PerSeriesAligner: "ALIGN_MAX", CrossSeriesReducer: reducer}}
 		if r.comparison == absent {
-			written.ConditionAbsent = &monitoring.MetricAbsence{Filter: s.filter(r, c), Duration: wait, Aggregations: aggregations}
+			written.ConditionAbsent = &monitoring.MetricAbsence{Filter: s.filter(c), Duration: wait, Aggregations: aggregations}
 		} else {
 			written.ConditionThreshold = &monitoring.MetricThreshold{
-				Filter: s.filter(r, c), Duration: wait, Aggregations: aggregations,
+				Filter: s.filter(c), Duration: wait, Aggregations: aggregations,
 				Comparison: map[comparison]string{above: "COMPARISON_GT", below: "COMPARISON_LT"}[r.comparison], ThresholdValue: c.threshold,
 				// Missing data passes no threshold, as in Prometheus and in the replay.
 				EvaluationMissingData: "EVALUATION_MISSING_DATA_INACTIVE",
@@ -48,15 +49,14 @@ func (s *Set) policy(r rule) *monitoring.AlertPolicy {
 	return policy
 }
 
-func (s *Set) filter(r rule, c condition) string {
-	resourceType, labels := s.resource(r)
-	terms := []string{fmt.Sprintf("resource.type = %q", resourceType)}
-	for _, l := range labels {
-		value := joinQuoted(l.values, strconv.Quote, ", ")
-		if len(l.values) > 1 {
+func (s *Set) filter(c condition) string {
+	terms := []string{fmt.Sprintf("resource.type = %q", google.ResourceType(c.metricTypes[0]))}
+	for _, l := range s.pipeline.Labels(c.metricTypes[0]) {
+		value := joinQuoted(l.Values, strconv.Quote, ", ")
+		if len(l.Values) > 1 {
 			value = "one_of(" + value + ")"
 		}
-		terms = append(terms, "resource.labels."+l.name+" = "+value)
+		terms = append(terms, "resource.labels."+l.Name+" = "+value)
 	}
 	return strings.Join(append(terms, fmt.Sprintf("metric.type = %q", c.metricTypes[0])), " AND ")
 }
@@ -74,7 +74,7 @@ func (s *Set) checkLengths() error {
 	const longestName, longestFilter = 512, 2048
 	for _, r := range s.rules {
 		for _, c := range r.conditions {
-			if len(s.displayName(r)) > longestName || len(s.filter(r, c)) > longestFilter {
+			if len(s.displayName(r)) > longestName || len(s.filter(c)) > longestFilter {
 				return fault.Inputf("what %s names is too long for one policy; give fewer or shorter names", r.subject)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/prometheus/common/model"
@@ -102,30 +103,41 @@ func (s *Set) reading(r rule, c condition) string {
 		if strings.Contains(query, "#") {
 			query += "\n" // It may end in a comment.
 		}
+		if readsLateSamples(query) {
+			query = fmt.Sprintf("last_over_time((%s)[1m:1m] offset %s)", query, model.Duration(r.subject.lateness()))
+		}
 		// As in a history, several series are combined, and NaN or an exporter's -1 is unknown.
 		return fmt.Sprintf("%s((%s) >= 0)", c.combine, query)
 	}
 	if s.hasQuery(r) || len(s.names(r)) == 0 {
 		return ""
 	}
-	_, labels := s.resource(r)
-	var matchers, choices []string
-	for _, l := range labels {
-		matcher := fmt.Sprintf("%s=%q", l.name, l.values[0])
-		if len(l.values) > 1 {
-			matcher = fmt.Sprintf("%s=~%q", l.name, joinQuoted(l.values, regexp.QuoteMeta, "|"))
-		}
-		matchers = append(matchers, matcher)
-	}
+	var choices []string
 	for _, metricType := range c.metricTypes {
 		// The inner max counts a part once when two exporters report it.
-		selector := history.ExportedName(metricType) + "{" + strings.Join(matchers, ",") + "}"
+		selector := history.ExportedSelector(metricType, s.pipeline) + " offset " + model.Duration(r.subject.lateness()).String()
 		choices = append(choices, fmt.Sprintf("%s(max by (%s) (%s))", c.combine, c.part, selector))
 	}
 	if len(choices) == 1 {
 		return choices[0]
 	}
 	return "(" + strings.Join(choices, " or ") + ")"
+}
+
+// lateness is how far back a rule reads the exporter's metrics. Their samples keep Google's times and come up to 4 minutes late,
+// or 7 for a job, while a query finds none that is over 5 minutes old. An offset, unlike a window, holds no reading for longer.
+func (s subject) lateness() time.Duration {
+	if s == job {
+		return 10 * time.Minute
+	}
+	return 5 * time.Minute
+}
+
+var looksBack = regexp.MustCompile(`(?i)\boffset\b|\[`)
+
+// readsLateSamples reports whether a query is of the exporter's metrics, with no offset or window of its own.
+func readsLateSamples(query string) bool {
+	return strings.Contains(query, history.ExportedPrefix) && !looksBack.MatchString(stringOrComment.ReplaceAllString(query, ""))
 }
 
 var stringOrComment = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`]*`|#.*")

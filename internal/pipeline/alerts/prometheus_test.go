@@ -24,6 +24,16 @@ type (
 		Interval string      `yaml:"interval"`
 		Input    []input     `yaml:"input_series"`
 		Alerts   []alertTest `yaml:"alert_rule_test"`
+		Queries  []queryTest `yaml:"promql_expr_test"`
+	}
+	queryTest struct {
+		At       string   `yaml:"eval_time"`
+		Expr     string   `yaml:"expr"`
+		Expected []sample `yaml:"exp_samples"`
+	}
+	sample struct {
+		Labels string
+		Value  float64
 	}
 	input     struct{ Series, Values string }
 	alertTest struct {
@@ -37,7 +47,8 @@ type (
 	}
 )
 
-// agree has promtool check the rules, and then confirm for each minute that exactly those fire that the replay says.
+// agree has promtool check the rules, and then confirm for each minute that exactly those fire that the replay says,
+// as much later as they read the exporter's metrics.
 // Scraped gives the series that Prometheus holds, and h what a history makes of them.
 func agree(t *testing.T, s *Set, scraped map[string]string, h runs, wantFirings int) {
 	t.Helper()
@@ -60,7 +71,9 @@ func agree(t *testing.T, s *Set, scraped map[string]string, h runs, wantFirings 
 		}
 		firings += len(replay.Rules[i].Firings)
 		watched := s.names(r)
+		later := map[subject]int{subscription: 5, job: 10}[r.subject]
 		if s.hasQuery(r) {
+			later = 0
 			watched = []string{s.queries[r.conditions[0].metric]}
 		}
 		alert := expected{map[string]string{"severity": r.severity, "watches": strings.Join(watched, ", ")},
@@ -69,7 +82,7 @@ func agree(t *testing.T, s *Set, scraped map[string]string, h runs, wantFirings 
 			alert.Labels["project"] = s.pipeline.Project
 		}
 		for n := 0; !minute(n).After(replay.To); n++ {
-			at := alertTest{At: fmt.Sprintf("%dm", n), Name: alertName(r)}
+			at := alertTest{At: fmt.Sprintf("%dm", n+later), Name: alertName(r)}
 			if slices.ContainsFunc(replay.Rules[i].Firings,
 				func(f firing) bool { return !minute(n).Before(f.FiredAt) && (f.Open || minute(n).Before(f.Until)) }) {
 				at.Expected = []expected{alert}
@@ -80,6 +93,11 @@ func agree(t *testing.T, s *Set, scraped map[string]string, h runs, wantFirings 
 	if firings != wantFirings {
 		t.Errorf("the replay has %d firings, want %d", firings, wantFirings)
 	}
+	runPromtool(t, s, test)
+}
+
+func runPromtool(t *testing.T, s *Set, test unitTest) {
+	t.Helper()
 	tests, err := yaml.Marshal(struct {
 		Files []string `yaml:"rule_files"`
 		Tests []unitTest
@@ -148,4 +166,31 @@ func TestHeavyPrometheusFiresWhenTheReplaySays(t *testing.T) {
 			map[string]string{fmt.Sprintf("%snum_undelivered_messages{subscription_id=%q}", ofSubscription, awkward): "2e5x10"},
 			runs{audit.Backlog: "2e5x10"}, 1)
 	})
+}
+
+// Samples that come late keep their own times, so a rule always sees series that ended some minutes ago.
+func TestHeavyRulesReadMetricsThatComeLate(t *testing.T) {
+	const last = 60
+	samples := []input{
+		{ofSubscription + `oldest_unacked_message_age{project_id="shop",subscription_id="orders-sub"}`, "4000x60"},
+		{ofSubscription + `num_undelivered_messages{project_id="shop",subscription_id="orders-sub"}`, "200000x60"},
+		{ofJob + `active_worker_instances{project_id="shop",job_name="loader",job_id="a"}`, "0x60"},
+	}
+	// Google's longest delays, and three minutes for sampling and scraping.
+	latest := map[subject]int{subscription: 4 + 3, job: 7 + 3}
+	want := map[string][]sample{"backlog_age": {{"{}", 4000}}, "backlog_size": {{"{}", 200000}}, "workers_low": {{"{}", 0}}}
+	for _, queries := range [][]string{nil, {"backlog_age_seconds=" + samples[0].Series, "backlog=" + samples[1].Series + " # all of it",
+		"workers=sum(" + samples[2].Series + ")"}} {
+		s := newSet(t, DefaultLimits(), named, nil, queries)
+		test := unitTest{Interval: "1m", Input: samples}
+		for _, r := range s.rules {
+			for late := range latest[r.subject] + 1 {
+				test.Queries = append(test.Queries, queryTest{fmt.Sprintf("%dm", last+late), s.expression(r), want[r.id]})
+			}
+			if r.comparison == absent {
+				test.Queries = append(test.Queries, queryTest{fmt.Sprintf("%dm", last+17), s.expression(r), []sample{{"{}", 1}}})
+			}
+		}
+		runPromtool(t, s, test)
+	}
 }

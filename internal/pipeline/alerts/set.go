@@ -26,10 +26,7 @@ type Set struct {
 // mostChannels is Cloud Monitoring's limit for one policy.
 const mostChannels = 16
 
-var (
-	channelName = regexp.MustCompile(`^(?:projects/([a-z0-9][a-z0-9.:-]*)/notificationChannels/)?(\d+)$`)
-	allDigits   = regexp.MustCompile(`^\d+$`)
-)
+var channelName = regexp.MustCompile(`^(?:projects/([a-z0-9][a-z0-9.:-]*)/notificationChannels/)?(\d+)$`)
 
 // New checks the alerts of a pipeline whose names, if it has any, are complete. Queries are METRIC=QUERY arguments.
 func New(limits Limits, pipeline google.Pipeline, channels, queries []string) (*Set, error) {
@@ -38,7 +35,7 @@ func New(limits Limits, pipeline google.Pipeline, channels, queries []string) (*
 	}
 	s := &Set{rules: limits.rules(), pipeline: pipeline}
 	for _, project := range []string{pipeline.Project, pipeline.SubscriptionProject} {
-		if allDigits.MatchString(project) {
+		if google.IsProjectNumber(project) {
 			return nil, fault.Inputf("%s is a project's number, and metrics are labelled with its id; give one like my-project", project)
 		}
 	}
@@ -48,7 +45,7 @@ func New(limits Limits, pipeline google.Pipeline, channels, queries []string) (*
 		}
 	}
 	var err error
-	s.queries, err = history.Queries(queries, google.Pipeline{})
+	s.queries, err = history.Queries(queries)
 	if err != nil {
 		return nil, err
 	}
@@ -94,24 +91,6 @@ func (s *Set) displayName(r rule) string {
 		return words.List(names, 3) + ": " + r.title()
 	}
 	return r.title()
-}
-
-// label is a label of the watched resource, which must have one of the values.
-type label struct {
-	name   string
-	values []string
-}
-
-// resource returns the type and the labels of what a rule watches.
-func (s *Set) resource(r rule) (resourceType string, labels []label) {
-	p := s.pipeline
-	resourceType = "pubsub_subscription"
-	labels = []label{{"project_id", strings.Fields(p.SubscriptionProject)}, {"subscription_id", s.names(r)}}
-	if r.subject == job {
-		resourceType = "dataflow_job"
-		labels = []label{{"project_id", strings.Fields(p.Project)}, {"region", strings.Fields(p.Region)}, {"job_name", p.Jobs}}
-	}
-	return resourceType, slices.DeleteFunc(labels, func(l label) bool { return len(l.values) == 0 })
 }
 
 func (s *Set) hasQuery(r rule) bool {
@@ -177,7 +156,7 @@ func (s *Set) policyWarnings() (warnings []string) {
 		return append(warnings, "With no --project, the policies go to the default project of gcloud or Terraform.")
 	}
 	for _, channel := range s.channels {
-		if project := channelName.FindStringSubmatch(channel)[1]; project != p.Project && !allDigits.MatchString(project) {
+		if project := channelName.FindStringSubmatch(channel)[1]; project != p.Project && !google.IsProjectNumber(project) {
 			warnings = append(warnings, channel+" is not in "+p.Project+", where the policies go, so Cloud Monitoring may refuse it.")
 		}
 	}
