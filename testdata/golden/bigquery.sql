@@ -723,7 +723,11 @@ ASSERT (
 -- Record it
 INSERT INTO `p`.`d`.`unreplay_log` (format_version, plan_id, step, action, done_at, actor, table_name, quarantine_schema, quarantine_table, rows_before, rows_after)
 SELECT 1, 'PLAN_ID', 1, 'apply', CURRENT_TIMESTAMP, 'ACTOR', 'events', 'd', 'unreplay_q_PLAN_ID',
-  b.rows_in_range, a.rows_in_range FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q;
+  b.rows_in_range, a.rows_in_range FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q
+UNION ALL
+SELECT 1, 'record:PLAN_ID', 1, 'record', CURRENT_TIMESTAMP,
+  '{"plan_version":1,"id":"PLAN_ID","table":"d.events","quarantine_table":"unreplay_q_PLAN_ID","rule":{"key":["event_id"],"time_column":"event_timestamp","delivery_columns":["loaded_at"],"arrival_column":"loaded_at","tz":"UTC"},"conflicts":"keep-all","range":{"from":"2026-06-14","to":"2026-09-12"},"removal":{"rows":1,"copies":1,"checksum":"-5158874458663943960","days":[],"undated_rows":0,"repeat_days":[{"from":"2026-09-07","to":"2026-09-08"}],"repeats_undated":false},"columns":[{"name":"event_id","type":"STRING"},{"name":"event_timestamp","type":"TIMESTAMP"},{"name":"amount","type":"INT64"},{"name":"loaded_at","type":"TIMESTAMP"}],"seal":"…"}',
+  'events', 'd', 'unreplay_q_PLAN_ID', 0, 0;
 
 -- Tidy up
 DROP TABLE unreplay_before;
@@ -732,12 +736,13 @@ DROP TABLE unreplay_removed;
 
 COMMIT TRANSACTION;
 
-SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`done_at`, NULL)), t.actor, t.quarantine_schema, t.quarantine_table, t.rows_before, t.rows_after
-FROM `p`.`d`.`unreplay_log` AS t WHERE t.plan_id = 'PLAN_ID' ORDER BY t.step, t.done_at
+SELECT t.format_version, t.plan_id, t.step, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`done_at`, NULL)), t.actor,
+  t.table_name, t.quarantine_schema, t.quarantine_table, t.rows_before, t.rows_after
+FROM `p`.`d`.`unreplay_log` AS t WHERE t.plan_id IN ('PLAN_ID') ORDER BY t.step, t.done_at
 
 -- ======== validate ========
 
--- As in apply: SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP 
+-- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, UNIX_MICROS(IF(t.`done_at`
 
 SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
   UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time, COALESCE(EXTRACT(HOUR FROM moment AT TIME ZONE 'UTC'), 0) AS event_hour
@@ -828,7 +833,7 @@ FROM (SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(FARM_FINGERPRINT(CONCAT(TO
 
 -- ======== undo ========
 
--- As in apply: SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP 
+-- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, UNIX_MICROS(IF(t.`done_at`
 
 -- Days are numbered from 1970-01-01, and undated rows are on day -719163.
 
@@ -944,11 +949,11 @@ DROP TABLE unreplay_removed;
 
 COMMIT TRANSACTION;
 
--- As in apply: SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP 
+-- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, UNIX_MICROS(IF(t.`done_at`
 
 -- ======== purge ========
 
--- As in apply: SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP 
+-- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, UNIX_MICROS(IF(t.`done_at`
 
 SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(FARM_FINGERPRINT(CONCAT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0, t.`event_timestamp` AS c1, t.`amount` AS c2, t.`loaded_at` AS c3)))) AS BIGNUMERIC)), 0) AS checksum FROM `p`.`d`.`unreplay_q_PLAN_ID` AS t
 
@@ -975,5 +980,5 @@ COMMIT TRANSACTION;
 ASSERT (NOT EXISTS (SELECT 1 FROM `p`.`d`.`unreplay_q_PLAN_ID`)) AS 'the quarantine was filled again meanwhile';
 DROP TABLE `p`.`d`.`unreplay_q_PLAN_ID`;
 
--- As in apply: SELECT t.format_version, t.action, UNIX_MICROS(IF(t.`done_at` BETWEEN TIMESTAMP 
+-- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, UNIX_MICROS(IF(t.`done_at`
 

@@ -32,8 +32,9 @@ func TestTheCapIsForTheWholeRun(t *testing.T) {
 		}
 		left -= job.Billed
 	}
+	// The catalog, the survey, the comparison, the baseline, and two to explain the conflicts.
 	jobs := u.newJobs()
-	if *table.BytesBilled != billedFor(jobs) || len(jobs) != 4 {
+	if *table.BytesBilled != billedFor(jobs) || len(jobs) != 6 {
 		t.Fatalf("the result says %d bytes; %d jobs were billed %d, the last for %.300s",
 			*table.BytesBilled, len(jobs), billedFor(jobs), jobs[len(jobs)-1].SQL)
 	}
