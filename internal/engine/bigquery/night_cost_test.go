@@ -10,6 +10,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/run"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 // night is a table of 10 TB in 360 days, scaled down, that is audited each morning. Its rows have 208 bytes,
@@ -204,5 +205,18 @@ func TestAStoppedTableIsStaleByTheCatalogAlone(t *testing.T) {
 	n.want(0, "price of a quiet night", "scan", source[:len("bq://p.d")], "--changed-since", "36h", "--dry-run")
 	if billed := billedFor(n.newJobs()); billed > 1<<30 {
 		t.Errorf("it was billed %d bytes", billed)
+	}
+}
+
+func TestADryRunPricesEveryBilledTableOfAConfiguration(t *testing.T) {
+	u := withEverything(t, "by its time")
+	config := clitest.Write(t, "unreplay.yaml", "version: 1\ndefaults: {changed_since: 36h}\ntables:\n"+
+		"- {name: one, source: '"+source+"'}\n- {name: gone, source: 'bq://p.d.gone'}\n- {name: two, source: '"+source+"'}\n")
+	price := func(args ...string) run.Estimate {
+		return decode[run.Estimate](u, u.want(0, "", append(args, "--config", config, "--dry-run", "--format", "json")...))
+	}
+	one, all := price("audit", "@one"), price("audit")
+	if one.Bytes == 0 || all.Bytes != 2*one.Bytes || len(all.Unpriced) != 1 || all.Assumes == "" || len(u.newJobs()) > 0 {
+		t.Errorf("one table is priced at %d bytes, and all at %d, without %q", one.Bytes, all.Bytes, all.Unpriced)
 	}
 }
