@@ -25,7 +25,8 @@ func wideRepair(columns int) (*table, sqlgen.Script) {
 		Source: sqlgen.NewSource(t.table, audit.Rule{Key: []string{"column_00000"}}), Conflicts: dedupe.KeepAll,
 		Range: sqlgen.AllDays(), Repeats: sqlgen.Window{Days: sqlgen.AllDays()}, Checksum: "1",
 	}
-	return t, repair.Apply(sqlgen.Entry{})
+	record := strings.Repeat(`{"name":"column_00000","type":"STRING"},`, columns)
+	return t, repair.Apply(sqlgen.Entry{Record: record})
 }
 
 func TestAScriptThatIsTooLongIsRefused(t *testing.T) {
