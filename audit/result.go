@@ -68,6 +68,12 @@ type Table struct {
 	Findings  []Finding          `json:"findings"`
 	// Resolved lists, once, the ledger's findings whose days have been checked again and found clean.
 	Resolved []Finding `json:"resolved,omitzero"`
+	// Downstream is what reads a table with findings, in an order in which their commands can be run.
+	// DownstreamUnseen says, in sentences, what may read it too and could not be seen.
+	Downstream       []Dependent `json:"downstream,omitzero"`
+	DownstreamUnseen []string    `json:"downstream_unseen,omitempty"`
+	// PreventCommand says how to keep copies out of a table that has some.
+	PreventCommand string `json:"prevent_command,omitempty"`
 	// FailOn is the least severity that failed the run.
 	FailOn Severity `json:"fail_on,omitempty"`
 	Notes  []string `json:"notes,omitempty"`
@@ -89,6 +95,20 @@ type Table struct {
 
 	// flags are added to each suggested command.
 	flags []string
+}
+
+// Dependent is something that reads a table, directly or through others.
+type Dependent struct {
+	// Name is schema.name, or dbt's name.
+	Name string `json:"name"`
+	// Kind is view, materialized_view, model, snapshot or exposure.
+	Kind string `json:"kind"`
+	// Action is none (it is right once the table is), refresh, rebuild or tell.
+	Action string `json:"action"`
+	// Command is SQL for a refresh, and a shell command for a rebuild. Several may share one, which is run once.
+	Command string `json:"command"`
+	// Reason says why, and whom to tell.
+	Reason string `json:"reason,omitempty"`
 }
 
 // Skip is a check that did not run, and so did not pass.
