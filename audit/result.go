@@ -69,7 +69,7 @@ type Table struct {
 	// Resolved lists, once, the ledger's findings whose days have been checked again and found clean.
 	Resolved []Finding `json:"resolved,omitzero"`
 	// Downstream is what reads a table with findings, in an order in which their commands can be run.
-	// DownstreamUnseen says, in sentences, what may read it too and could not be seen.
+	// DownstreamUnseen says, in sentences, what may read it too and could not be seen. The last names what never can be.
 	Downstream       []Dependent `json:"downstream,omitzero"`
 	DownstreamUnseen []string    `json:"downstream_unseen,omitempty"`
 	// PreventCommand says how to keep copies out of a table that has some.
@@ -107,7 +107,7 @@ type Dependent struct {
 	Action string `json:"action"`
 	// Command is SQL for a refresh, and a shell command for a rebuild. Several may share one, which is run once.
 	Command string `json:"command"`
-	// Reason says why, and whom to tell.
+	// Reason says why, what a rebuild may lose, and whom to tell. Show it with the command.
 	Reason string `json:"reason,omitempty"`
 }
 

@@ -34,9 +34,9 @@ whose events it cannot identify is listed as unchecked. It only reads.`,
 	a.define(command, spec.Scan, func(ctx context.Context, args []string) error { return a.scan(ctx, args[0], options) },
 		spec.Names("tables", &options.Tables, "only the tables that match this `PATTERN`, such as 'raw.*' (repeatable)"),
 		spec.Names("exclude", &options.Exclude, "leave out the tables that match this `PATTERN` (repeatable)"),
-		spec.Text("dbt", &options.Manifest, "take keys and owners from this `FILE`, dbt's manifest.json"),
 		spec.Text("write-config", &options.WriteConfig, "write the rules to this new `FILE`, for unreplay audit"))
 	reword(command, "samples", "save the `N` most repeated keys of each table in the result")
+	reword(command, "dbt", "take keys, owners and what reads each table from this `FILE`, dbt's manifest.json")
 	return command
 }
 

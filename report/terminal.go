@@ -44,6 +44,7 @@ func (s screen) audit(t audit.Table) {
 	}
 	s.Grid(sampleGrid(t))
 	s.insights(t)
+	s.downstream(t)
 	s.footnotes(t)
 	if s.Height()-start > screenHeight && len(t.Findings) > 0 && t.Findings[0].Command != "" {
 		s.Gap()

@@ -30,6 +30,7 @@ func (s screen) plan(plan *dedupe.Plan, planFile string) {
 		s.Say("Cost", cost)
 	}
 	s.Grid(removalGrid(plan, screenDays))
+	s.downstream(plan.Audit)
 	s.Gap()
 	for _, r := range plan.Receipts {
 		s.Say("Receipt", fmt.Sprintf("%s at %s UTC by %s%s.", doneWords[r.Action], words.Minute(r.At.UTC()), r.By, receiptCounts(r)))

@@ -35,6 +35,8 @@ type Request struct {
 	AllowedLateness time.Duration
 	// SkipConflicts leaves conflicts unexplained, for a caller that will audit again before it shows them.
 	SkipConflicts bool
+	// Located, if set, is told the table's name in its database.
+	Located func(sqlgen.Name)
 	// AddHistory, if set, is given the audit without causes, to learn which times matter, and completes the input.
 	AddHistory func(ctx context.Context, counted audit.Table, in *audit.Input) error
 }
@@ -91,6 +93,9 @@ func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited,
 	source, err := b.bind(ctx)
 	if err != nil {
 		return Audited{}, err
+	}
+	if db, ok := reader.(engine.Database); ok && request.Located != nil {
+		request.Located(db.Name())
 	}
 	a := newAuditor(reader, source, request)
 	for _, step := range []func(context.Context) error{

@@ -8,6 +8,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/downstream"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fileio/fileset"
 	"github.com/unreplay/unreplay/internal/spec"
@@ -28,7 +29,11 @@ func (j *Job) CheckAuditOutputs(ctx context.Context, jobs ...*Job) error {
 // Audit audits the job's table. With an error it still returns an entry, which is failed unless only the history was lost.
 func (j *Job) Audit(ctx context.Context) (audit.Table, error) {
 	var audited collect.Audited
+	var subject *downstream.Subject
 	request, past, err := j.request()
+	if err == nil {
+		subject, err = j.subjectOf(&request)
+	}
 	if err == nil {
 		request.Memory = j.watch.recall(j)
 		audited, err = j.collect(ctx, request)
@@ -42,6 +47,7 @@ func (j *Job) Audit(ctx context.Context) (audit.Table, error) {
 	table.FailOn = j.FailOn
 	j.watch.settle(ctx, j, &table, audited.Reading)
 	if err == nil {
+		j.addDownstream(ctx, &table, *subject)
 		err = past.evidence.Failure()
 	}
 	return table, err
@@ -111,6 +117,7 @@ func (r Runner) Batch(s spec.Spec) (*Batch, error) {
 	}
 	s.ChangedIfKnown = true
 	b := &Batch{ownCap: map[*Job]bool{}}
+	finder := &downstream.Finder{}
 	for _, name := range file.Names() {
 		table, err := file.Table(name)
 		if err != nil {
@@ -127,7 +134,10 @@ func (r Runner) Batch(s spec.Spec) (*Batch, error) {
 		if err := job.Check(); err != nil {
 			return nil, file.Errorf(table.Line, "%s: %w", name, err)
 		}
-		job.unattended = true
+		if _, err := finder.Manifest(job.Manifest); err != nil {
+			return nil, file.Errorf(table.Line, "%s: %w", name, err)
+		}
+		job.unattended, job.finder = true, finder
 		b.Tables = append(b.Tables, job)
 		b.ownCap[job] = table.HasOwn("max_bytes_billed")
 	}

@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/user"
@@ -43,11 +44,19 @@ func (j *Job) Plan(ctx context.Context, request repair.Request) (_ *dedupe.Plan,
 	if err := j.checkPlanOutputs(ctx, request.Audit.Input.CleanedFile); err != nil {
 		return nil, err
 	}
+	subject, err := j.subjectOf(&request.Audit)
+	if err != nil {
+		return nil, err
+	}
 	ctx, done := j.Work(ctx)
 	defer done()
 	plan, err := j.repairer().Plan(ctx, request)
 	if err != nil {
 		return nil, err
+	}
+	j.finder.Add(ctx, &plan.Audit, *subject)
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return nil, ctx.Err()
 	}
 	plan.Audit.BytesBilled = j.billed()
 	if j.PlanFile == "" {
@@ -141,5 +150,8 @@ func (r *Repair) Run(ctx context.Context) (dedupe.Outcome, error) {
 	defer done()
 	outcome, err := r.repairer().Run(ctx, r.action, r.file)
 	outcome.BytesBilled = r.wholeBill()
+	if r.action == dedupe.ActionApply && outcome.Changed {
+		outcome.Notes = append(outcome.Notes, downstreamNotes(r.file.Audit, r.file.Path)...)
+	}
 	return outcome, err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/internal/config"
+	"github.com/unreplay/unreplay/internal/downstream"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/repair"
 	"github.com/unreplay/unreplay/internal/spec"
@@ -34,11 +35,13 @@ type Job struct {
 	unattended bool
 	// watch, if set, is the run's ledger and webhook.
 	watch *Watch
+	// finder is shared by the tables of a run.
+	finder *downstream.Finder
 }
 
 // Job returns a job with the spec's own source, if it has one. Any password in that stays with its driver.
 func (r Runner) Job(s spec.Spec) (*Job, error) {
-	j := &Job{Spec: s, runner: r, drivers: r.Drivers(s)}
+	j := &Job{Spec: s, runner: r, drivers: r.Drivers(s), finder: &downstream.Finder{}}
 	if keeper, ok := j.driver().(engine.SecretKeeper); ok {
 		var err error
 		j.Origin.Source, err = keeper.Admit(s.Origin.Source)
@@ -125,7 +128,7 @@ func (j *Job) wholeBill() *int64 {
 
 // inputs lists what an audit reads.
 func (j *Job) inputs() []string {
-	return append(j.History.Paths(), j.Origin.Source, cmp.Or(j.ConfigPath, j.Origin.Source))
+	return append(j.History.Paths(), j.Origin.Source, cmp.Or(j.ConfigPath, j.Origin.Source), cmp.Or(j.Manifest, j.Origin.Source))
 }
 
 // Work starts the part of a command that can take long, under the timeout and with progress shown. The caller must call done.

@@ -99,6 +99,7 @@ func (j *Job) runFlags(callsGoogle bool) []string {
 	if j.All && j.driver().About().DefaultDays > 0 {
 		flags = append(flags, "--all")
 	}
+	flags.add("--dbt", j.Manifest)
 	if _, billed := j.driver().(engine.Billing); billed {
 		flags.add("--max-bytes-billed", j.Written("max-bytes-billed")...)
 	}

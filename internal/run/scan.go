@@ -25,8 +25,8 @@ import (
 type ScanOptions struct {
 	// Tables and Exclude are patterns, for names with or without their schema.
 	Tables, Exclude []string
-	// Manifest is the path of dbt's manifest.json, and WriteConfig that of the configuration to write.
-	Manifest, WriteConfig string
+	// WriteConfig is the path of the configuration to write.
+	WriteConfig string
 }
 
 // Scan is the check of every table of a source. Its own Job has the settings of the whole run.
@@ -45,11 +45,9 @@ func (j *Job) Scan(ctx context.Context, options ScanOptions) (_ *Scan, err error
 	}
 	// Recognizing a DuckDB file again would drop the lock on it.
 	j.chosen = j.driver()
-	if options.Manifest != "" {
-		s.manifest, err = dbt.Read(options.Manifest)
-		if err != nil {
-			return nil, err
-		}
+	s.manifest, err = j.finder.Manifest(j.Manifest)
+	if err != nil {
+		return nil, err
 	}
 	ctx, done := j.Work(ctx)
 	defer done()
@@ -83,9 +81,8 @@ func (s *Scan) check(ctx context.Context) error {
 	case s.options.WriteConfig != "" && safefile.Exists(s.options.WriteConfig):
 		return fault.Inputf("%s already exists, and a scan never overwrites one; name another file", s.options.WriteConfig)
 	}
-	inputs := append(s.inputs(), cmp.Or(s.options.Manifest, s.Origin.Source))
 	outputs := []Output{{"--output", s.Output}, {"--save", s.Save}, {"--ledger", s.Ledger}, {"--write-config", s.options.WriteConfig}}
-	return cmp.Or(s.checkSettingsSuit(), s.CheckOutputs(ctx, inputs, outputs...))
+	return cmp.Or(s.checkSettingsSuit(), s.CheckOutputs(ctx, s.inputs(), outputs...))
 }
 
 // choose keeps the tables that are asked for. A pattern that matches none is an error, as its table would go unchecked in silence.
@@ -160,6 +157,7 @@ func (s *Scan) Run(ctx context.Context) ([]audit.Table, error) {
 	var unfinished []string
 	for i := range results {
 		s.watch.settle(ctx, s.jobFor(driver, s.tables[i]), &results[i], readings[i])
+		s.addDownstream(shown, driver, s.tables[i], &results[i])
 		if results[i].Status == audit.StatusFailed {
 			unfinished = append(unfinished, results[i].Name)
 		}

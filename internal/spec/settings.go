@@ -147,6 +147,7 @@ func (s *Spec) sourceSettings() []Setting {
 		Text("records", &origin.Records, "the `MEMBER` of one JSON object that is the array of rows").of(readers).onlyFor("JSON files"),
 		Text("billing-project", &origin.BillingProject, "BigQuery: the `PROJECT` that runs and pays for the jobs (default the table's)").
 			of(readers | Apply | Undo | Inspect | Scan).onlyFor("a bq:// source"),
+		Text("dbt", &s.Manifest, "list the models that read the table, from this `FILE`, dbt's manifest.json").of(readers | Scan).path(),
 		Switch("dry-run", &s.DryRun,
 			"BigQuery: print the SQL, the bytes and the price, and run nothing").of(readers | Apply | Undo | Scan).wholeRun(),
 	}

@@ -40,6 +40,8 @@ type Spec struct {
 	// AllowedLateness is 0 unless it was given.
 	AllowedLateness time.Duration
 	History         History
+	// Manifest is the path of dbt's manifest.json.
+	Manifest string
 
 	PlanFile, CleanedFile, Quarantine string
 	QuarantineDays                    int

@@ -1,4 +1,4 @@
-// Package dbt reads what a dbt project's manifest.json says about its tables: their keys, load times and owners.
+// Package dbt reads what a dbt project's manifest.json says about its tables: their keys, load times, owners and readers.
 package dbt
 
 import (
@@ -12,6 +12,12 @@ type Manifest struct {
 	tables map[place]Table
 	// places lists the tables under their names in lower case.
 	places map[string][]place
+
+	adapter string
+	nodes   []*Node
+	nodeAt  map[place]*Node
+	// databases are in lower case.
+	databases map[string]bool
 }
 
 // Table is what dbt knows of a table or a view. Names are spelled as in the project, and the table may lack the columns.
@@ -43,7 +49,19 @@ func (m *Manifest) Find(schema, table string) (Table, bool) {
 	if m == nil {
 		return Table{}, false
 	}
+	at, found := m.locate("", schema, table)
+	if !found {
+		return Table{}, false
+	}
+	return m.tables[at], true
+}
+
+// locate takes an empty database for any.
+func (m *Manifest) locate(database, schema, table string) (place, bool) {
 	found := slices.Clone(m.places[strings.ToLower(table)])
+	if database != "" {
+		found = slices.DeleteFunc(found, func(p place) bool { return !strings.EqualFold(p.database, database) })
+	}
 	if schema != "" {
 		found = slices.DeleteFunc(found, func(p place) bool { return !strings.EqualFold(p.schema, schema) })
 	}
@@ -51,9 +69,9 @@ func (m *Manifest) Find(schema, table string) (Table, bool) {
 		found = slices.DeleteFunc(found, func(p place) bool { return p.name != table })
 	}
 	if len(found) != 1 {
-		return Table{}, false
+		return place{}, false
 	}
-	return m.tables[found[0]], true
+	return found[0], true
 }
 
 func newManifest(found contents) *Manifest {
@@ -70,7 +88,9 @@ func newManifest(found contents) *Manifest {
 		}
 	}
 
-	m := &Manifest{tables: map[place]Table{}, places: map[string][]place{}}
+	m := &Manifest{tables: map[place]Table{}, places: map[string][]place{}, nodeAt: map[place]*Node{}, databases: map[string]bool{}}
+	m.adapter = found.metadata.Adapter
+	m.link(found)
 	for at, nodes := range declared {
 		var table Table
 		var claims []claim

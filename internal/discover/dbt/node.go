@@ -11,6 +11,10 @@ type node struct {
 	ID            string `json:"unique_id"`
 	Kind          string `json:"resource_type"`
 	Name          string
+	Version       any
+	Package       string `json:"package_name"`
+	File          string `json:"original_file_path"`
+	FQN           []string
 	SourceName    string `json:"source_name"`
 	Database      string
 	Schema        string
@@ -31,6 +35,7 @@ type node struct {
 type config struct {
 	Enabled       *bool
 	Materialized  string
+	FullRefresh   any `json:"full_refresh"`
 	Meta          meta
 	Group         any
 	Where         any

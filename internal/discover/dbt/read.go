@@ -22,11 +22,13 @@ var errNotObject = errors.New("a JSON object was expected")
 // contents is the little that is kept of a manifest.
 type contents struct {
 	metadata struct {
-		Schema string `json:"dbt_schema_version"`
+		Schema  string `json:"dbt_schema_version"`
+		Adapter string `json:"adapter_type"`
 	}
 	// nodes has the sources too, in the order of the file.
-	nodes  []node
-	groups []group
+	nodes     []node
+	consumers []consumer
+	groups    []group
 }
 
 // Read reads the manifest.json at path. It decodes one node at a time, as a manifest can be hundreds of megabytes.
@@ -76,6 +78,8 @@ func (c *contents) readSection(decoder *json.Decoder, section string) error {
 		return decoder.Decode(&c.metadata)
 	case "nodes", "sources":
 		return appendMembers(decoder, &c.nodes)
+	case "exposures", "metrics", "semantic_models", "saved_queries":
+		return appendMembers(decoder, &c.consumers)
 	case "groups":
 		return appendMembers(decoder, &c.groups)
 	}

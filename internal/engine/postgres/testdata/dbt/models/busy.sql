@@ -1,0 +1,2 @@
+{{ config(materialized='table') }}
+SELECT count(*) AS days FROM {{ source('app', 'busy_days') }}

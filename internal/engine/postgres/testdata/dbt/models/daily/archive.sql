@@ -1,0 +1,3 @@
+{{ config(materialized='incremental') }}
+-- It does not read the events. To dbt, the name daily also means this folder.
+SELECT * FROM {{ source('app', 'others') }}

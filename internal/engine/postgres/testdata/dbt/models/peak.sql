@@ -1,0 +1,2 @@
+{{ config(materialized='materialized_view') }}
+SELECT max(events) AS events FROM {{ ref('daily') }}

@@ -1,0 +1,2 @@
+{{ config(materialized='view') }}
+SELECT sum(events) AS events FROM {{ ref('daily') }}
