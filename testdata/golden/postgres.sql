@@ -274,6 +274,37 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
   GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
 ) AS twins
 
+SHOW server_version_num
+
+BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+-- A value's text, and so what is equal, must not depend on who connects.
+SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO';
+SET LOCAL IntervalStyle = 'postgres'; SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = 'hex';
+SET LOCAL lc_monetary = 'C'; SET LOCAL quote_all_identifiers = off;
+-- A policy that would hide rows is an error, and a lock that is not soon had ends the run.
+SET LOCAL row_security = off; SET LOCAL lock_timeout = '3s';
+-- The planner takes a day filter to pass very few rows, and a nested loop over many would never end.
+SET LOCAL enable_nestloop = off; SET LOCAL jit = off; SET LOCAL work_mem = '64MB';
+
+SELECT current_database()
+
+SELECT cn.nspname, c.relname, pn.nspname, p.relname
+FROM pg_inherits
+JOIN pg_class AS c ON c.oid = inhrelid JOIN pg_namespace AS cn ON cn.oid = c.relnamespace
+JOIN pg_class AS p ON p.oid = inhparent JOIN pg_namespace AS pn ON pn.oid = p.relnamespace
+WHERE c.relkind IN ('r', 'p', 'f')
+ORDER BY 1, 2, 3, 4
+
+SELECT DISTINCT vn.nspname, v.relname, v.relkind, v.relispopulated, tn.nspname, t.relname
+FROM pg_class AS v
+JOIN pg_namespace AS vn ON vn.oid = v.relnamespace
+JOIN pg_rewrite AS r ON r.ev_class = v.oid AND r.ev_type = '1'
+JOIN pg_depend AS d ON d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid AND d.refclassid = 'pg_class'::regclass
+JOIN pg_class AS t ON t.oid = d.refobjid AND t.oid <> v.oid
+JOIN pg_namespace AS tn ON tn.oid = t.relnamespace
+WHERE v.relpersistence <> 't' AND vn.nspname NOT IN ('pg_catalog', 'information_schema')
+ORDER BY 1, 2, 5, 6
+
 -- ======== ranged audit ========
 
 SHOW server_version_num
@@ -676,6 +707,16 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
   GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
 ) AS twins
 
+SHOW server_version_num
+
+-- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+SELECT current_database()
+
+-- As in audit: SELECT cn.nspname, c.relname, pn.nspname, p.relname
+
+-- As in audit: SELECT DISTINCT vn.nspname, v.relname, v.relkind, v.relispopulated, tn.nspname, 
+
 -- ======== plan ========
 
 SHOW server_version_num
@@ -1007,6 +1048,16 @@ UNION ALL SELECT 'privilege', string_agg(privilege, ', ') FROM (VALUES
   ('CREATE on the schema', has_schema_privilege('public', 'CREATE')),
   ('TEMPORARY on the database', has_database_privilege(current_database(), 'TEMPORARY'))) AS needed (privilege, held)
   WHERE NOT held HAVING COUNT(*) > 0
+
+SHOW server_version_num
+
+-- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+SELECT current_database()
+
+-- As in audit: SELECT cn.nspname, c.relname, pn.nspname, p.relname
+
+-- As in audit: SELECT DISTINCT vn.nspname, v.relname, v.relkind, v.relispopulated, tn.nspname, 
 
 -- ======== apply ========
 
