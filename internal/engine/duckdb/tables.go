@@ -16,10 +16,14 @@ type listedTable struct{ Schema, Table, Type string }
 func (l listedTable) name() sqlgen.Name { return sqlgen.Name{Schema: l.Schema, Table: l.Table} }
 
 // readCatalog reads what holds for every table of the database.
-func (db *database) readCatalog(ctx context.Context) (err error) {
+func (db *database) readCatalog(ctx context.Context) error {
 	if err := db.findMacros(ctx); err != nil {
 		return err
 	}
+	return db.readTables(ctx)
+}
+
+func (db *database) readTables(ctx context.Context) (err error) {
 	db.tables, err = engine.Select[listedTable](ctx, db, `SELECT table_schema, table_name, table_type FROM information_schema.tables
 		WHERE table_catalog = current_database() ORDER BY table_schema <> 'main', table_schema, table_name`)
 	return err

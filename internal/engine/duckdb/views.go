@@ -12,13 +12,21 @@ import (
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
-// Views implements engine.ViewCatalog.
+// Views implements engine.ViewCatalog. It does not look for macros, which takes longer than the rest, as it compares no rows.
 func (d Databases) Views(ctx context.Context, origin audit.Origin) (engine.Views, error) {
-	db, err := d.attach(ctx, origin, true)
+	session, err := d.Connect(ctx)
 	if err != nil {
 		return engine.Views{}, err
 	}
-	defer db.Close()
+	defer session.Close()
+	db := &database{Session: session}
+	db.dialect.catalog, err = session.Attach(ctx, origin.Source, true)
+	if err == nil {
+		err = db.readTables(ctx)
+	}
+	if err != nil {
+		return engine.Views{}, err
+	}
 	return db.views(ctx)
 }
 
@@ -29,6 +37,9 @@ func (a attached) Views(ctx context.Context, _ audit.Origin) (engine.Views, erro
 
 func (db *database) views(ctx context.Context) (engine.Views, error) {
 	views := engine.Views{Database: db.dialect.catalog, Blind: "views that read through a macro or a table function, or from another database"}
+	if !slices.ContainsFunc(db.tables, func(listed listedTable) bool { return listed.Type != baseTable }) {
+		return views, nil
+	}
 	rows, err := engine.Select[struct {
 		Name   sqlgen.Name
 		Parsed string
