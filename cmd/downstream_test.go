@@ -83,14 +83,16 @@ func TestEveryCommandListsTheSameDependents(t *testing.T) {
 
 func TestFilesAreFoundInAManifestByName(t *testing.T) {
 	inShop(t, "COPY clicks TO 'clicks.csv'", "COPY clicks TO 'other.csv'")
-	wantDependents(t, clitest.Run(t, "audit", "clicks.csv", "--dbt", "manifest.json", "--format", "json").Table(), "model staged", "model daily")
+	table := clitest.Run(t, "audit", "clicks.csv", "--dbt", "manifest.json", "--format", "json").Table()
+	wantDependents(t, table, "model staged", "model daily")
 	clitest.Run(t, "audit", "other.csv", "--dbt", "manifest.json").Want(1, "No one source or model of the dbt manifest is this table")
 	clitest.Run(t, "audit", "other.csv").Want(1).Without("Unseen")
 }
 
 func TestBadManifestStopsARunBeforeAnyWork(t *testing.T) {
 	inShop(t)
-	config := clitest.Write(t, "unreplay.yaml", "version: 1\ndefaults: {dbt: none.json}\ntables: [{name: a, source: shop.duckdb, table: clicks}]")
+	config := clitest.Write(t, "unreplay.yaml",
+		"version: 1\ndefaults: {dbt: none.json}\ntables: [{name: a, source: shop.duckdb, table: clicks}]")
 	clitest.Run(t, "audit", "--config", config).Want(2, "none.json", "dbt parse")
 	clitest.Run(t, "audit", "shop.duckdb", "--table", "clicks", "--dbt", "none.json").Want(2, "dbt parse")
 	clitest.Run(t, "dedupe", "plan", "shop.duckdb", "--table", "clicks", "--dbt", "none.json").Want(2, "dbt parse")

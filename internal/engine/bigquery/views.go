@@ -32,7 +32,8 @@ func (e *Engine) Views(ctx context.Context, origin audit.Origin) (views engine.V
 		return views, err
 	}
 	defer c.Close()
-	views = engine.Views{Database: wanted.Project, Blind: "views that read through a function, or lie in a project or dataset that you cannot list"}
+	views.Database = wanted.Project
+	views.Blind = "views that read through a function, or lie in a project or dataset that you cannot list"
 	others, err := c.listDatasets(ctx, wanted.Project)
 	if err != nil {
 		views.Unread = []string{fmt.Sprintf("The datasets of %s could not be listed, so views were sought only in %s.",

@@ -12,7 +12,7 @@ import (
 
 // addView lists a view. The stand-in cannot query one.
 func (u *user) addView(dataset, name, query string) *bq.Table {
-	u.Server.Run(fmt.Sprintf("CREATE TABLE `p`.`%s`.`%s` (n INT64)", dataset, name))
+	u.Run(fmt.Sprintf("CREATE TABLE `p`.`%s`.`%s` (n INT64)", dataset, name))
 	view := u.Table("p." + dataset + "." + name)
 	view.Type, view.View = "VIEW", &bq.ViewDefinition{Query: query}
 	return view
@@ -21,7 +21,7 @@ func (u *user) addView(dataset, name, query string) *bq.Table {
 func withCopy(t *testing.T) *user {
 	t.Helper()
 	u := newUser(t)
-	u.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id STRING, event_timestamp TIMESTAMP)")
+	u.Run("CREATE TABLE `p`.`d`.`events` (event_id STRING, event_timestamp TIMESTAMP)")
 	u.Direct(`INSERT INTO "p.d.events" (event_id, event_timestamp) VALUES ('a', '2026-10-01'), ('a', '2026-10-01')`)
 	return u
 }
