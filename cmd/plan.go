@@ -32,7 +32,7 @@ By default only copies go. A key with different payloads keeps them all, unless
 		Args: needs("a SOURCE"),
 	}
 	command.ValidArgsFunction = a.completeSource
-	a.define(command, spec.Plan, a.plan, a.outputSettings(report.Table, report.JSON, report.Markdown, formatSQL)...)
+	a.define(command, spec.Plan, a.plan, a.outputSettings(report.Table, report.JSON, report.Markdown, report.HTML, formatSQL)...)
 	reword(command, "samples", "show `N` rows that go beside those that stay (default 3 on a terminal)")
 	return command
 }
@@ -61,7 +61,7 @@ func (a *app) plan(ctx context.Context, args []string) error {
 	}
 	style := a.style(job.Output)
 	options := report.Options{Format: job.Format, PlanFile: job.PlanFile, Color: style.Color, Fold: style.Fold}
-	if job.Format == report.Markdown {
+	if job.Format == report.Markdown || job.Format == report.HTML {
 		result := audit.Result{SchemaVersion: audit.SchemaVersion, GeneratedAt: plan.CreatedAt, Tables: []audit.Table{plan.Audit}}
 		return a.emitReport(job.Output, result, []*dedupe.Plan{plan}, options)
 	}

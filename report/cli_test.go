@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"html"
+	"io"
 	"net/url"
 	"os"
 	"os/exec"
@@ -59,7 +60,8 @@ func TestExampleReport(t *testing.T) {
 	writeFile(t, "plan.json", must(planfile.Encode(plan)))
 
 	clitest.Run(t, "report", "audit.json", "plan.json", "--output", "incident.md").Want(0)
-	for _, name := range []string{"incident.md", "incident.svg"} {
+	clitest.Run(t, "report", "audit.json", "plan.json", "--format", "html", "--output", "incident.html").Want(0)
+	for _, name := range []string{"incident.md", "incident.svg", "incident.html"} {
 		got, kept := must(os.ReadFile(name)), filepath.Join(example, name)
 		if *update {
 			writeFile(t, kept, got)
@@ -67,6 +69,28 @@ func TestExampleReport(t *testing.T) {
 		if !bytes.Equal(got, must(os.ReadFile(kept))) {
 			t.Errorf("docs/example/%s is out of date; run: go test ./report -run TestExampleReport -update", name)
 		}
+	}
+}
+
+// wantOnlyOurMarkup allows no element or attribute that could run a script or fetch anything.
+func wantOnlyOurMarkup(t *testing.T, document string) {
+	t.Helper()
+	elements := strings.Fields("html head meta title style body div h1 h2 h3 p br span strong ul li table thead tbody tr th td " +
+		"pre code details summary svg g path text")
+	attributes := strings.Fields("lang charset http-equiv name content class role scope aria-label data-name " +
+		"style viewBox font-family transform d x y")
+	decoder := xml.NewDecoder(strings.NewReader(document))
+	decoder.Strict, decoder.AutoClose = false, xml.HTMLAutoClose
+	for token, err := decoder.Token(); err != io.EOF; token, err = decoder.Token() {
+		if start, ok := must(token, err).(xml.StartElement); ok {
+			isStrange := func(a xml.Attr) bool { return !slices.Contains(attributes, a.Name.Local) }
+			if !slices.Contains(elements, start.Name.Local) || slices.ContainsFunc(start.Attr, isStrange) {
+				t.Errorf("the page has the element %v", start)
+			}
+		}
+	}
+	if found := regexp.MustCompile(`url\(|@import|\x1b|(?m)^\s*::`).FindString(document); found != "" || !strings.Contains(document, "<svg ") {
+		t.Errorf("the page has %q, or no chart:\n%s", found, document)
 	}
 }
 
@@ -99,7 +123,7 @@ func TestUsersTextStaysText(t *testing.T) {
 			t.Fatal(err)
 		}
 		page := rendered.String()
-		ours := strings.Fields("h1 h2 h3 p strong ul ol li table thead tbody tr th td pre code img details summary")
+		ours := strings.Fields("h1 h2 h3 p strong ul ol li table thead tbody tr th td pre code img details summary blockquote input")
 		for _, tag := range regexp.MustCompile(`<(\w+)`).FindAllStringSubmatch(page, -1) {
 			if !slices.Contains(ours, tag[1]) {
 				t.Errorf("the report renders a %s element:\n%s", tag[1], page)
@@ -114,6 +138,15 @@ func TestUsersTextStaysText(t *testing.T) {
 		asked := samples == "1"
 		if strings.Contains(text, "secret") != asked || strings.Contains(text, "<td>"+words.Plain(value)+"</td>") != asked {
 			t.Errorf("with --samples %s:\n%s", samples, text)
+		}
+
+		clitest.Run(t, "dedupe", "plan", source, "--key", keyFlag, "--cleaned-file", "clean.csv", "--samples", samples,
+			"--format", "html", "--output", "report.html").Want(0)
+		document := string(must(os.ReadFile("report.html")))
+		wantOnlyOurMarkup(t, document)
+		if read := html.UnescapeString(document); !strings.Contains(read, "<title>Incident report: "+source+"</title>") ||
+			!strings.Contains(read, "by key "+words.Plain(key)+".") || strings.Contains(read, "secret") != asked {
+			t.Errorf("with --samples %s:\n%s", samples, document)
 		}
 
 		images := regexp.MustCompile(`<img src="([^"]*)"`).FindAllStringSubmatch(page, -1)

@@ -178,6 +178,6 @@ func (c chapter) insights() {
 	if t.ViewSQL != "" {
 		c.section("How to read this table")
 		c.Paragraph("", viewPurpose(t))
-		c.Code("sql", t.ViewSQL)
+		c.Folded("The view's SQL", "sql", t.ViewSQL)
 	}
 }

@@ -16,14 +16,13 @@ const (
 	pageIncidents = 10
 )
 
-// writeMarkdown writes one table's story, or an overview and then each of several.
-func writeMarkdown(p *layout.Page, result audit.Result, plans []*dedupe.Plan, options Options) {
+// writePage describes one table's story, or an overview and then each of several, for markdown and HTML alike.
+func writePage(p *layout.Page, result audit.Result, plans []*dedupe.Plan, options Options) {
+	p.ExplainTerms()
 	all := stories(result, plans, options.AuditedAt)
 	level := 1
 	if len(all) != 1 {
-		if len(all) > 0 && all[0].Inferred != nil {
-			slices.SortStableFunc(all, func(a, b *story) int { return worstFirst(a.Table, b.Table) })
-		}
+		slices.SortStableFunc(all, func(a, b *story) int { return worstFirst(a.Table, b.Table) })
 		overview(p, all)
 		level++
 	}
@@ -34,19 +33,6 @@ func writeMarkdown(p *layout.Page, result audit.Result, plans []*dedupe.Plan, op
 		}
 		chapter{Page: p, story: s, options: options, level: level}.write()
 	}
-}
-
-func overview(p *layout.Page, all []*story) {
-	p.Heading(1, "Report on "+words.Count(len(all), "audit", "audits"))
-	g := layout.TextGrid("Table", "Status", "Rows", "Copies", "What the audit found")
-	g.Numeric[2], g.Numeric[3] = true, true
-	for _, s := range all {
-		audited := wasChecked(s.Table)
-		rows := numberOrDash(s.Totals.Rows, audited)
-		copies := numberOrDash(s.Totals.Copies, audited && len(s.Key) > 0)
-		g.Add(s.Name, s.status(), rows, copies, headline(s.Table))
-	}
-	p.Grid(g)
 }
 
 // chapter writes one story, under a heading of that level.
@@ -65,59 +51,43 @@ func (c chapter) write() {
 		title = "Incident report: "
 	}
 	c.Heading(c.level, title+c.Name)
-	for _, sentence := range resolvedSentences(c.Table) {
-		c.Paragraph("Resolved.", sentence)
-	}
+	c.opening()
+	c.summary()
 	switch {
 	case c.Status == audit.StatusFailed:
-		c.Paragraph(c.status()+".", headline(c.Table))
-		c.Paragraph("", fmt.Sprintf("It was tried at %s, and says nothing of the table's rows.", c.clock(c.at)))
 		c.findings()
 		c.Bill(c.BytesBilled)
 	case c.Status == audit.StatusUnchecked:
-		c.Paragraph(c.status()+".", headline(c.Table))
 		c.List(evidenceOf(c.Table))
 		c.findings()
-	case len(c.Findings) > 0 && len(withoutTraffic(c.Table).Findings) == 0:
-		c.Paragraph(c.status()+".", headline(c.Table))
-		c.trafficNote()
+	case len(c.Findings) == 0:
+		c.chart()
+		c.insights()
+		c.repair()
+		c.scope()
+	case len(withoutTraffic(c.Table).Findings) == 0:
 		c.days()
 		c.insights()
 		c.repair()
 		c.section("How this was checked")
 		c.scope()
-	case len(c.Findings) == 0:
-		c.Paragraph(c.status()+".", headline(c.Table))
-		c.chart()
-		c.insights()
-		c.repair()
-		c.scope()
 	default:
-		c.summary()
 		c.impact()
-		c.timeline()
 		charted := c.days()
+		c.timeline()
+		c.actions()
+		c.downstream()
 		c.cause(charted)
 		c.findings()
 		c.insights()
 		c.repair()
-		c.followUps()
 		c.section("How this was checked")
 		c.scope()
 	}
 }
 
 // chart shows the table's chart, and reports whether it has one.
-func (c chapter) chart() bool {
-	if c.options.Chart == nil {
-		return false
-	}
-	file, description := c.options.Chart(c.Table)
-	if file != "" {
-		c.Image(description, file)
-	}
-	return file != ""
-}
+func (c chapter) chart() bool { return c.Chart(c.Table, "", c.options.Chart) }
 
 // findings lists them all, unless the only one is the copies that the rest of the report is about.
 func (c chapter) findings() {
@@ -148,9 +118,6 @@ func (c chapter) scope() {
 		}
 	}
 	c.List(slices.Concat(evidenceOf(c.Table), limits, c.Notes))
-	if c.Owner != "" {
-		c.Paragraph("Owner.", c.Owner)
-	}
 	c.Bill(c.BytesBilled)
 	if c.Table.Command == "" {
 		return

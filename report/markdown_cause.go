@@ -26,8 +26,10 @@ func (c chapter) cause(charted bool) {
 	if more := len(c.Incidents) - len(shown); more > 0 {
 		c.Paragraph("", words.Count(more, "smaller incident is", "smaller incidents are")+" in the audit's JSON.")
 	}
-	c.Heading(c.level+2, "What is not known")
-	c.List(c.unknowns())
+	if unknowns := c.unknowns(); len(unknowns) > 0 {
+		c.Heading(c.level+2, "What is not known")
+		c.List(unknowns)
+	}
 }
 
 // causes lists each kind that is behind an incident or contributes to one, those of the largest first.
@@ -79,5 +81,8 @@ func (s *story) unknowns() []string {
 	if !s.RequestedRange.IsWhole() {
 		items = append(items, fmt.Sprintf("Whether other days have copies. The audit covered %s.", s.RequestedRange))
 	}
-	return append(items, "Which reports and tables read the copies. The audit sees only this source.")
+	if seen := s.readers(); len(seen.Downstream)+len(seen.DownstreamUnseen) == 0 {
+		items = append(items, "Which reports and tables read the copies.")
+	}
+	return items
 }

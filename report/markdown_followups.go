@@ -2,25 +2,25 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/repair/planfile"
 	"github.com/unreplay/unreplay/internal/ui/layout"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
-func (c chapter) followUps() {
+func (c chapter) actions() {
 	if steps := c.steps(); len(steps) > 0 {
-		c.section("Follow-ups")
-		c.Steps(steps)
+		c.section("Actions")
+		c.Checklist(steps)
 	}
 }
 
-// steps lists what is left to do, the most urgent first: mend the data, then the cause, then the watch on both.
+// steps lists what is done, and then what is left, the most urgent first: mend the data, then the cause, then the watch on both.
 func (c chapter) steps() []layout.Step {
-	var steps []layout.Step
+	steps := c.doneSteps()
 	incident := c.isIncident()
 	add := func(lead, text, command string) {
 		steps = append(steps, layout.Step{Lead: lead, Text: text, Command: command})
@@ -53,6 +53,22 @@ func (c chapter) steps() []layout.Step {
 	return steps
 }
 
+// doneSteps are those that a receipt or a later audit bears out.
+func (s *story) doneSteps() (steps []layout.Step) {
+	for _, plan := range s.applied() {
+		lead, receipt := "Remove "+words.Count(plan.Removal.Rows, "extra row", "extra rows")+".", plan.LastChange()
+		if plan.OnFiles() {
+			lead = "Write a cleaned file."
+		}
+		steps = append(steps, layout.Step{Done: true, Lead: lead, Text: "Done at " + s.clock(receipt.At) + ", by " + receipt.By + "."})
+	}
+	if later := s.recheck(); later != nil && len(later.Key) > 0 && later.Totals.Copies == 0 {
+		steps = append(steps, layout.Step{Done: true, Lead: "Audit again.",
+			Text: "At " + s.clock(later.at) + " an audit of " + later.RequestedRange.String() + " found no copies."})
+	}
+	return steps
+}
+
 func isStallFinding(f audit.Finding) bool {
 	return slices.Contains([]string{"late_data", "possible_loss", "silent_day", "silent_hours", "stale"}, f.Code)
 }
@@ -60,6 +76,9 @@ func isStallFinding(f audit.Finding) bool {
 var findingLeads = map[string]string{
 	"copies":                "Remove the copies.",
 	"conflicts":             "Decide what the conflicts are.",
+	"possible_copies":       "Decide whether the repeated rows are copies.",
+	"stale":                 "Find why no new rows arrive.",
+	"silent_hours":          "Find the missing hours.",
 	"no_key":                "Name a key.",
 	"silent_day":            "Find the missing rows.",
 	"volume_high":           "Explain the high days.",
@@ -80,10 +99,10 @@ var findingLeads = map[string]string{
 
 func (c chapter) findingSteps() []layout.Step {
 	var steps []layout.Step
-	pending := slices.IndexFunc(c.plans, func(plan *dedupe.Plan) bool { return !isApplied(plan) && plan.Removal.Rows > 0 })
-	if copies, payloads := c.rowsLeft(); pending >= 0 && (len(c.applied()) == 0 || copies+payloads > 0) {
+	pending := c.pendingPlan()
+	if copies, payloads := c.rowsLeft(); pending != nil && (len(c.applied()) == 0 || copies+payloads > 0) {
 		lead := "Review the plan and apply it."
-		if c.plans[pending].LastChange() != nil {
+		if pending.LastChange() != nil {
 			lead = "Decide whether to apply the plan again."
 		}
 		steps = append(steps, layout.Step{Lead: lead, Text: "Its SQL and its command are under Repair."})
@@ -94,41 +113,12 @@ func (c chapter) findingSteps() []layout.Step {
 			continue
 		}
 		lead := cmp.Or(findingLeads[f.Code], "Look into the "+f.Code+" finding.")
-		if f.Code == "copies" && f.Command == "" {
+		if f.Code == "copies" && c.copiesAreInDoubt() {
 			lead = "Decide whether the identical rows are copies."
 		}
 		steps = append(steps, layout.Step{Lead: lead, Text: f.Advice, Command: f.Command})
 	}
 	return steps
-}
-
-// downstreamSteps cover what a repair cannot reach: whatever has already read the surplus rows.
-func (c chapter) downstreamSteps() []layout.Step {
-	applied := c.applied()
-	if !c.isIncident() && len(applied) == 0 {
-		return nil
-	}
-	var steps []layout.Step
-	dates := datesOf(c.copyDays())
-	for _, plan := range c.plans {
-		for _, day := range plan.Removal.Days {
-			dates = append(dates, day.Date)
-		}
-		if plan.OnFiles() && isApplied(plan) {
-			steps = append(steps, layout.Step{Lead: "Switch readers to the cleaned file.",
-				Text: "It is " + plan.CleanedFile + ". The source still holds every row."})
-		}
-	}
-	slices.Sort(dates)
-	rerun := layout.Step{Lead: "Rerun the downstream jobs.",
-		Text: "Rollups, dashboards, exports and models that read the surplus rows still count them."}
-	if len(dates) > 0 {
-		rerun.Lead = fmt.Sprintf("Rerun the downstream jobs for %s.", dayRuns(slices.Compact(dates), 8))
-	}
-	if len(applied) == 0 {
-		rerun.Text += " Do this after the repair."
-	}
-	return append(steps, rerun)
 }
 
 const exactlyOnce = "On Dataflow, exactly-once mode with the Storage Write API stops retries from writing twice, " +

@@ -60,6 +60,10 @@ func (c chapter) impact() {
 			g.Add(name, fmt.Sprintf("%s (%s of the rows)", words.Number(rows), words.Percent(rows, n.Rows)))
 		}
 	}
+	for _, name := range measureNames(c.Table) {
+		stored, corrected, _, _ := amounts(c.Measures[name])
+		g.Add("Total of "+name, fmt.Sprintf("%s as stored, %s corrected", stored, corrected))
+	}
 	g.Add("Rows audited", words.Number(n.Rows))
 	share("Copies", n.Copies)
 	if n.Copies > 0 {
@@ -85,9 +89,6 @@ func (c chapter) impact() {
 	}
 	share("Rows with no key, not checked", n.KeylessRows)
 	share("Rows with no readable time", n.UndatedRows)
-	for _, name := range measureNames(c.Table) {
-		g.Add("Sum of "+name, fmt.Sprintf("%s as stored, %s corrected", c.Measures[name].Stored, c.Measures[name].Corrected))
-	}
 	if len(g.Rows) > 1 {
 		c.section("Impact")
 		c.Grid(g)
@@ -121,7 +122,7 @@ func (c chapter) days() (charted bool) {
 		c.Paragraph("", fmt.Sprintf("Another %s stood out less. The audit's JSON lists every day.", words.Days(leftOut)))
 	}
 	if c.Baseline != "" {
-		c.Paragraph("Baseline.", c.Baseline)
+		c.Paragraph("Expected rows.", c.Baseline)
 	}
 	return charted
 }

@@ -33,7 +33,7 @@ func (c chapter) plan(plan *dedupe.Plan) {
 	c.Grid(days)
 
 	if last == nil {
-		c.Paragraph("Not applied.", "The plan has no receipt. Applying it changes nothing unless every proof holds.")
+		c.Paragraph("Not applied.", "The plan has no record of being applied. Applying it changes nothing unless every proof holds.")
 	}
 	for i := range plan.Receipts {
 		r := &plan.Receipts[i]

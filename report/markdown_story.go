@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -59,8 +60,12 @@ func (s *story) add(plan *dedupe.Plan) {
 	s.plans = append(s.plans, plan)
 	// Only the plan may have been given a history.
 	if len(s.History) == 0 && len(plan.Audit.History) > 0 && s.Totals == plan.Audit.Totals {
-		s.others = append(s.others, s.auditRun)
+		earlier := s.auditRun
+		s.others = append(s.others, earlier)
 		s.auditRun = auditRun{upgradeFromText(plan.Audit), plan.CreatedAt}
+		if len(s.Measures) == 0 && len(earlier.Measures) > 0 {
+			s.Measures, s.Days = earlier.Measures, earlier.Days
+		}
 	}
 }
 
@@ -126,6 +131,51 @@ func (s *story) applied() []*dedupe.Plan {
 	return slices.DeleteFunc(slices.Clone(s.plans), func(plan *dedupe.Plan) bool { return !isApplied(plan) || plan.Removal.Rows == 0 })
 }
 
+// pendingPlan is the first plan with rows to remove that is not in effect, or nil.
+func (s *story) pendingPlan() *dedupe.Plan {
+	if i := slices.IndexFunc(s.plans, func(plan *dedupe.Plan) bool { return !isApplied(plan) && plan.Removal.Rows > 0 }); i >= 0 {
+		return s.plans[i]
+	}
+	return nil
+}
+
+func (s *story) rowsRemoved() (rows int64) {
+	for _, plan := range s.applied() {
+		rows += plan.Removal.Rows
+	}
+	return rows
+}
+
+// repairedAt is when the last of the applied plans took effect.
+func (s *story) repairedAt() (at time.Time) {
+	for _, plan := range s.applied() {
+		if applied := plan.LastChange().At; applied.After(at) {
+			at = applied
+		}
+	}
+	return at
+}
+
+// audits lists the story's own audit first, and then the others and those of its plans.
+func (s *story) audits() []audit.Table {
+	all := []audit.Table{s.Table}
+	for _, r := range s.others {
+		all = append(all, r.Table)
+	}
+	for _, plan := range s.plans {
+		all = append(all, plan.Audit)
+	}
+	return all
+}
+
+// owner is empty if no audit names one.
+func (s *story) owner() (name string) {
+	for _, t := range s.audits() {
+		name = cmp.Or(name, t.Owner)
+	}
+	return name
+}
+
 // rowsLeft counts the copies, and the extra payloads of conflicts, that no applied plan removed.
 func (s *story) rowsLeft() (copies, payloads int64) {
 	copies = s.Totals.Copies
@@ -188,6 +238,12 @@ func (s *story) openFindings() []audit.Finding {
 	return slices.DeleteFunc(found, func(f audit.Finding) bool { return f.Accepted })
 }
 
+func (s *story) hasOpen(code string) bool {
+	return hasFinding(audit.Table{Findings: s.openFindings()}, code)
+}
+
+func isError(f audit.Finding) bool { return f.Severity == audit.SeverityError }
+
 // isIncident is false for copies that were accepted and left in place.
 func (s *story) isIncident() bool {
 	isIncident := func(f audit.Finding) bool { return f.Code == "copies" && (!f.Accepted || s.isRepaired(f)) }
@@ -200,14 +256,22 @@ func (s *story) status() string {
 	switch {
 	case len(withoutTraffic(s.Table).Findings) > 0 && len(applied) == 0 && len(s.openFindings()) == 0:
 		return "Accepted"
+	case len(applied) == 0 && s.isIncident() && s.pendingPlan() != nil:
+		return "Open, repair planned"
+	case len(applied) == 0 && s.isIncident():
+		return "Open"
+	case len(applied) == 0 && len(s.Findings) == 0 && wasChecked(s.Table) && s.lostItsCopies():
+		return "Copies removed"
 	case len(applied) == 0:
 		return words.Capital(strings.ToLower(verdict(s.Table)))
-	case slices.ContainsFunc(s.openFindings(), func(f audit.Finding) bool { return f.Severity == audit.SeverityError }):
+	case s.hasOpen("copies"):
 		return "Partly repaired"
 	case applied[0].OnFiles():
-		return "Repaired in a new file"
+		return "Cleaned file written, not yet resolved"
+	case s.Totals.Copies == 0:
+		return "Rows removed, not yet resolved"
 	}
-	return "Repaired"
+	return "Copies removed, not yet resolved"
 }
 
 func (s *story) clock(at time.Time) string {

@@ -1,74 +1,70 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/convention"
+	"github.com/unreplay/unreplay/internal/ui/layout"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
-// summary is for a reader who will read nothing else.
+// summary answers what a reader asks after the opening.
 func (c chapter) summary() {
-	c.section("Summary")
-	found := headline(c.Table)
-	if len(c.applied()) > 0 {
-		found = "Before the repair: " + found
+	status := c.status() + "."
+	// Of an incident, the opening has said what the headline would.
+	if !c.isIncident() || !wasChecked(c.Table) {
+		status += " " + c.found()
 	}
-	c.Paragraph(c.status()+".", found)
+	owner, steps := c.owner(), c.steps()
+	var cause, repair, next string
 	if c.Totals.Copies > 0 {
-		c.Paragraph("What happened.", c.whatHappened())
-		c.Paragraph("Why.", c.why())
+		cause = c.why()
 	}
-	if sentences := measureSentences(c.Table); len(sentences) > 0 {
-		c.Paragraph("Sums.", strings.Join(sentences, " "))
+	if len(c.plans) > 0 {
+		repair = c.repairSoFar()
 	}
-	if len(c.plans) > 0 || c.isIncident() {
-		c.Paragraph("Repair.", c.repairSoFar())
+	if i := slices.IndexFunc(steps, func(step layout.Step) bool { return !step.Done }); i >= 0 && wasChecked(c.Table) {
+		next = steps[i].Lead
+		owner = cmp.Or(owner, "Nobody is named. An audit takes one from --owner.")
 	}
+	c.Facts(
+		layout.Fact{Name: "Status", Text: status},
+		layout.Fact{Name: "Owner", Text: owner},
+		layout.Fact{Name: "Time to detect", Text: c.timeToDetect()},
+		layout.Fact{Name: "Cause", Text: cause},
+		layout.Fact{Name: "Repair", Text: repair},
+		layout.Fact{Name: "Downstream", Text: c.downstreamSummary()},
+		layout.Fact{Name: "Also open", Text: c.alsoOpen()},
+		layout.Fact{Name: "No longer found", Text: strings.Join(resolvedSentences(c.Table), " ")},
+		layout.Fact{Name: "Next", Text: next},
+		layout.Fact{Name: "Note", Text: trafficNote(c.Table)},
+	)
+}
+
+func (s *story) found() string {
+	if len(s.applied()) > 0 {
+		return "Before the repair: " + headline(s.Table)
+	}
+	return headline(s.Table)
+}
+
+// alsoOpen has the open findings that neither the opening nor the status tells of.
+func (s *story) alsoOpen() string {
 	var rest []string
-	for _, f := range c.openFindings() {
-		if f.Code != "copies" && f.Message != headline(c.Table) {
+	for _, f := range s.openFindings() {
+		isTold := f.Message == headline(s.Table)
+		if s.isIncident() {
+			isTold = f.Code == "copies"
+		}
+		if !isTold {
 			rest = append(rest, f.Message)
 		}
 	}
-	if len(rest) > 0 {
-		c.Paragraph("Also open.", strings.Join(rest, " "))
-	}
-	if steps := c.steps(); len(steps) > 0 {
-		c.Paragraph("Next.", steps[0].Lead+" The follow-ups below have the details.")
-	}
-	c.trafficNote()
-}
-
-func (c chapter) trafficNote() {
-	if note := trafficNote(c.Table); note != "" {
-		c.Paragraph("Note.", note)
-	}
-}
-
-func (s *story) whatHappened() string {
-	if convention.IsWholeRow(s.Key) {
-		return "Some rows are identical. They have no id, so they may be one event stored twice, or separate events."
-	}
-	text := "Some events were stored more than once."
-	if days := s.copyDays(); len(days) > 0 {
-		affected := words.Number(len(days)) + " affected days"
-		if len(days) == 1 {
-			affected = "affected day"
-		}
-		text += fmt.Sprintf(" Row counts for the %s came out too high, by %s.", affected, overcount(days))
-	}
-	if len(s.Incidents) > 0 {
-		text += fmt.Sprintf(" An audit found it on %s.", s.dateOf(s.detection().at))
-	}
-	if s.isOngoing() {
-		text += " It was still going on when the audit ran."
-	}
-	return text
+	return strings.Join(rest, " ")
 }
 
 func (s *story) isOngoing() bool {
@@ -77,7 +73,7 @@ func (s *story) isOngoing() bool {
 
 var plainCauses = map[audit.CauseKind]string{
 	audit.CauseStall:   "a stall of the pipeline",
-	audit.CauseSeek:    "a seek, which delivers old messages again",
+	audit.CauseSeek:    "a seek",
 	audit.CauseOverlap: "jobs that ran at the same time",
 	audit.CauseRestart: "a restart of the job or its workers",
 }
@@ -104,9 +100,6 @@ func (s *story) why() string {
 		return "The cause is not known. Nothing in the pipeline's history lines up with the copies."
 	default:
 		text := fmt.Sprintf("The copies line up with %s (a %s match, not proof).", plainCauses[cause.Kind], cause.Match)
-		if len(cause.Evidence) > 0 {
-			text += " " + cause.Evidence[0]
-		}
 		if cause.Kind == audit.CauseStall {
 			text += " A stall only delays rows, so what wrote them twice is still to be found."
 		}
@@ -115,9 +108,6 @@ func (s *story) why() string {
 }
 
 func (s *story) repairSoFar() string {
-	if len(s.plans) == 0 {
-		return "This report has no record of one."
-	}
 	var sentences []string
 	for _, plan := range s.plans {
 		sentences = append(sentences, s.planSoFar(plan))

@@ -112,29 +112,16 @@ func episodeEvents(e audit.Episode) []event {
 	return events
 }
 
-// detection is the first audit that found copies, or else the story's own.
-func (s *story) detection() auditRun {
-	first := s.auditRun
-	for _, r := range s.others {
-		if r.Totals.Copies > 0 && r.at.Before(first.at) {
-			first = r
-		}
-	}
-	return first
-}
-
 func (s *story) auditEvents() []event {
-	first := s.detection()
-	detected := event{first.at, "Detected", "The audit runs."}
+	first, detectedAt := s.detection(), s.detectedAt()
+	events := []event{{first.at, "Detected", "The audit runs."}}
 	if first.Totals.Copies > 0 {
-		detected.detail = "An audit finds " + words.Copies(first.Totals.Copies)
-		if len(first.Incidents) > 0 {
-			earliest := slices.MinFunc(first.Incidents, func(a, b audit.Incident) int { return a.FirstCopyTime.Compare(b.FirstCopyTime) })
-			detected.detail += since(earliest.FirstCopyTime, first.at, "the first copy's time")
-		}
-		detected.detail += "."
+		events[0].detail = "An audit finds " + words.Copies(first.Totals.Copies) + "."
 	}
-	events := []event{detected}
+	if detectedAt.Before(first.at) {
+		events[0].what = "Audited again"
+		events = append(events, event{detectedAt, "Detected", "An earlier audit is the first to find copies."})
+	}
 	for _, r := range append(slices.Clip(s.others), s.auditRun) {
 		// A plan's own audit is shown as the plan.
 		isOwnAudit := func(plan *dedupe.Plan) bool { return plan.CreatedAt.Equal(r.at) && plan.Audit.Totals == r.Totals }
@@ -159,7 +146,7 @@ func (s *story) planEvents() []event {
 			done := event{r.At, "Quarantine purged", "By " + r.By + "."}
 			switch r.Action {
 			case dedupe.ActionApply:
-				done = event{r.At, "Repair applied", "By " + r.By + since(s.detection().at, r.At, "detection") + "."}
+				done = event{r.At, "Repair applied", "By " + r.By + since(s.detectedAt(), r.At, "detection") + "."}
 			case dedupe.ActionUndo:
 				done.what = "Repair undone"
 			}
@@ -167,15 +154,4 @@ func (s *story) planEvents() []event {
 		}
 	}
 	return events
-}
-
-// since is a clause that says how long after start an end came. It is empty if that was under a minute.
-func since(start, end time.Time, what string) string {
-	switch hours := (end.Unix() - start.Unix()) / 3600; {
-	case hours >= 72:
-		return fmt.Sprintf(", %s after %s", words.Days(int(hours/24)), what)
-	case end.Sub(start) >= time.Minute:
-		return fmt.Sprintf(", %s after %s", words.Duration(end.Sub(start)), what)
-	}
-	return ""
 }

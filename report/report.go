@@ -20,6 +20,8 @@ const (
 	Table    Format = "table"
 	JSON     Format = "json"
 	Markdown Format = "markdown"
+	// HTML is the markdown's report as one file, with its charts inside.
+	HTML Format = "html"
 	// JUnit and CSV are for audits alone.
 	JUnit Format = "junit"
 	CSV   Format = "csv"
@@ -60,7 +62,7 @@ func Write(w io.Writer, result audit.Result, plans []*dedupe.Plan, options Optio
 			screen{s}.plan(plan, options.PlanFile)
 		}
 	}
-	onPage := func(p *layout.Page) { writeMarkdown(p, result, plans, options) }
+	onPage := func(p *layout.Page) { writePage(p, result, plans, options) }
 	return layout.Write(w, string(options.Format), options.style(), whole, onScreen, onPage)
 }
 
@@ -68,7 +70,7 @@ func Write(w io.Writer, result audit.Result, plans []*dedupe.Plan, options Optio
 func WritePlan(w io.Writer, plan *dedupe.Plan, options Options) error {
 	result := audit.Result{GeneratedAt: plan.CreatedAt, Tables: []audit.Table{upgradeFromText(plan.Audit)}}
 	onScreen := func(s *layout.Screen) { screen{s}.plan(plan, options.PlanFile) }
-	onPage := func(p *layout.Page) { writeMarkdown(p, result, []*dedupe.Plan{plan}, options) }
+	onPage := func(p *layout.Page) { writePage(p, result, []*dedupe.Plan{plan}, options) }
 	return layout.Write(w, string(options.Format), options.style(), plan, onScreen, onPage)
 }
 

@@ -167,8 +167,8 @@ func (s *Spec) watchSettings() []Setting {
 
 func (s *Spec) runSettings() []Setting {
 	return []Setting{
-		Choice("format", &s.Format, "how to write the result", report.Table, report.JSON, report.Markdown, report.JUnit, report.CSV).
-			of(audits | Demo | Scan).wholeRun(),
+		Choice("format", &s.Format, "how to write the result", report.Table, report.JSON, report.Markdown, report.HTML,
+			report.JUnit, report.CSV).of(audits | Demo | Scan).wholeRun(),
 		Text("output", &s.Output, "write the result to this `FILE`").of(audits | Demo | Scan).wholeRun().path(),
 		Text("save", &s.Save, "also write the audit as JSON to this `FILE`, for unreplay report").of(audits | Demo | Scan).wholeRun().path(),
 		Choice("fail-on", &s.FailOn, "the least severity that exits 1", audit.SeverityError, audit.SeverityWarning,

@@ -2,6 +2,7 @@ package trend
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -108,9 +109,46 @@ func (trend Trend) onScreen(s *layout.Screen) {
 	}
 }
 
+func (trend Trend) mood() layout.Mood {
+	mood := layout.Good
+	for _, t := range trend.Tables {
+		for _, f := range t.Findings[:t.open()] {
+			if f.Severity == audit.SeverityError && !f.Accepted {
+				return layout.Bad
+			}
+			mood = layout.Doubtful
+		}
+	}
+	return mood
+}
+
+// extraRows says how far rows were overstated and when, if they ever were. Copies with no time are on no day, and are left out.
+func (trend Trend) extraRows() []string {
+	var found, left int64
+	var dates []audit.Date
+	for _, t := range trend.Tables {
+		found += t.copies().Copies
+		left += t.copies().CopiesLeft
+		for _, day := range t.Days {
+			dates = append(dates, day.Date)
+		}
+	}
+	if found == 0 {
+		return nil
+	}
+	first, last := slices.Min(dates), slices.Max(dates)
+	return []string{fmt.Sprintf("Audits found %s from events that were stored more than once, dated %s, with %s left when last checked.",
+		words.Count(found, "extra row", "extra rows"), audit.Range{From: &first, To: &last}, words.Number(left))}
+}
+
 func (trend Trend) onPage(p *layout.Page, options report.Options) {
+	p.ExplainTerms()
 	p.Heading(1, "Findings over time")
-	p.Paragraph("", trend.summary())
+	p.Opening(trend.mood(), append(trend.extraRows(), trend.summary())...)
+	if slices.ContainsFunc(trend.Tables, func(t Table) bool { return len(t.Findings) > t.open() }) {
+		p.Paragraph("", "Resolved means only that a later audit no longer found it. "+
+			"The audits do not show whether what was built from the table has been corrected, or the cause fixed.")
+	}
 	p.Grid(trend.overview())
 	for _, t := range trend.Tables {
 		if len(t.Findings) == 0 {
@@ -122,11 +160,14 @@ func (trend Trend) onPage(p *layout.Page, options report.Options) {
 		}
 		g := layout.TextGrid("Finding", "Status", "First seen", "Resolved", "When last seen")
 		for _, f := range t.shownFindings() {
-			resolved := "still open"
+			status, resolved := strings.ToLower(f.label()), "still open"
 			if f.State == audit.StateResolved {
 				resolved = minute(f.ResolvedAt)
 			}
-			g.Add(f.Code, strings.ToLower(f.label()), minute(f.FirstSeen), resolved, f.Message)
+			if f.State == audit.StateResolved && f.Code == "copies" {
+				status = "copies removed"
+			}
+			g.Add(f.Code, status, minute(f.FirstSeen), resolved, f.Message)
 		}
 		p.Grid(g)
 		if len(t.Days) > 0 {
@@ -137,11 +178,7 @@ func (trend Trend) onPage(p *layout.Page, options report.Options) {
 }
 
 func (t Table) drawCopies(p *layout.Page, options report.Options) {
-	if options.Chart != nil {
-		if file, description := options.Chart(t.charted); file != "" {
-			p.Image(description+" It shows the copies that were found, removed or not.", file)
-		}
-	}
+	p.Chart(t.charted, "It shows the copies that were found, removed or not.", options.Chart)
 	p.Grid(t.copiesChart())
 	p.Paragraph("", barLegend)
 }

@@ -21,6 +21,7 @@ const (
 
 // Chart is what there is to draw of one table.
 type Chart struct {
+	size
 	table audit.Table
 	zone  *time.Location
 	// from and to are the days on the axis, both included.
@@ -46,7 +47,7 @@ func Of(t audit.Table) *Chart {
 	if len(t.Days) == 0 {
 		return nil
 	}
-	c := &Chart{table: t, zone: time.UTC}
+	c := &Chart{size: wide, table: t, zone: time.UTC}
 	if zone, err := time.LoadLocation(t.TZ); err == nil {
 		c.zone = zone
 	}

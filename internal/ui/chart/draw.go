@@ -12,16 +12,29 @@ import (
 
 // The layout, in points from the top left.
 const (
-	width       = 660
 	margin      = 14
 	plotLeft    = 70
-	plotRight   = width - 22
-	headerSpace = 68
+	headerLine  = 15
 	titleSpace  = 24
 	rowsHeight  = 160
 	panelHeight = 64
 	footerSpace = 30
 )
+
+// size is what differs between a chart for a page and one for a phone.
+type size struct {
+	width, headerSpace float64
+	// mostTicks is how many labels fit along the time axis.
+	mostTicks int
+}
+
+var (
+	wide = size{width: 660, headerSpace: 68, mostTicks: 12}
+	// The subtitle and the legend may each take a second line.
+	narrow = size{width: 340, headerSpace: 68 + 2*headerLine, mostTicks: 6}
+)
+
+func (s size) plotRight() float64 { return s.width - 22 }
 
 // The colours differ in lightness too, for readers who cannot tell their hues apart.
 var (
@@ -57,16 +70,16 @@ func (p panel) y(value float64) float64 { return p.bottom - float64(value/p.most
 
 func (c *Chart) x(at int64) float64 {
 	axis := c.axis()
-	return plotLeft + float64(float64(at-axis.start)/float64(axis.end-axis.start)*(plotRight-plotLeft))
+	return plotLeft + float64(float64(at-axis.start)/float64(axis.end-axis.start)*(c.plotRight()-plotLeft))
 }
 
 func (c *Chart) height() float64 {
-	return float64(headerSpace + titleSpace + rowsHeight + len(c.series)*(titleSpace+panelHeight) + footerSpace)
+	return c.headerSpace + float64(titleSpace+rowsHeight+len(c.series)*(titleSpace+panelHeight)+footerSpace)
 }
 
 func (c *Chart) draw(on *canvas) {
-	d := drawing{Chart: c, canvas: on, bottom: headerSpace}
-	d.fill(paper, d.box(0, 0, width, c.height()))
+	d := drawing{Chart: c, canvas: on, bottom: c.headerSpace}
+	d.fill(paper, d.box(0, 0, c.width, c.height()))
 	d.rows()
 	for _, s := range c.series {
 		d.history(s)
@@ -78,13 +91,22 @@ func (c *Chart) draw(on *canvas) {
 }
 
 func (d *drawing) header() {
-	d.text(margin, 24, fromLeft, titleText, ink, d.fitted(d.table.Name, titleText, width-2*margin))
+	d.text(margin, 24, fromLeft, titleText, ink, d.fitted(d.table.Name, titleText, d.width-2*margin))
 	subtitle := fmt.Sprintf("%s (%s)", d.period(), d.zone)
-	if d.daysPerBar > 1 {
-		subtitle += fmt.Sprintf(". Each bar is the most unusual of %d days.", d.daysPerBar)
+	perBar := fmt.Sprintf("Each bar is the most unusual of %d days.", d.daysPerBar)
+	y := 57.0
+	if d.daysPerBar > 1 && d.size == narrow {
+		d.text(margin, 40+headerLine, fromLeft, smallText, faintInk, perBar)
+		y += headerLine
+	} else if d.daysPerBar > 1 {
+		subtitle += ". " + perBar
 	}
 	d.text(margin, 40, fromLeft, smallText, faintInk, subtitle)
+	d.legend(y)
+}
 
+// legend centres its first line on y.
+func (d *drawing) legend(y float64) {
 	rows := "Rows"
 	if d.hasBar(hasCopies) {
 		rows = "Originals"
@@ -104,15 +126,18 @@ func (d *drawing) header() {
 		{"Seek", seekColour, len(d.seeks) > 0, true},
 		{"No data", unknownShade, d.hasGaps, false},
 	} {
-		switch {
-		case !entry.shown:
+		if !entry.shown {
 			continue
-		case entry.isLine:
-			d.stroke(entry.colour, 1.5, d.line(x, 57, x+12, 57))
-		default:
-			d.fill(entry.colour, d.box(x, 52, x+12, 62))
 		}
-		d.text(x+16, 60.5, fromLeft, smallText, ink, entry.label)
+		if x+16+d.measure(entry.label, smallText) > d.width-margin {
+			x, y = margin, y+headerLine
+		}
+		if entry.isLine {
+			d.stroke(entry.colour, 1.5, d.line(x, y, x+12, y))
+		} else {
+			d.fill(entry.colour, d.box(x, y-5, x+12, y+5))
+		}
+		d.text(x+16, y+3.5, fromLeft, smallText, ink, entry.label)
 		x += 30 + d.measure(entry.label, smallText)
 	}
 }
@@ -130,14 +155,14 @@ func (d *drawing) panel(title string, height float64, ticks []float64, known []l
 
 	var grid, axis vg.Path
 	for _, value := range ticks {
-		grid = append(grid, d.line(plotLeft, p.y(value), plotRight, p.y(value))...)
+		grid = append(grid, d.line(plotLeft, p.y(value), d.plotRight(), p.y(value))...)
 		d.text(plotLeft-6, p.y(value)+3.5, fromRight, smallText, faintInk, valueLabel(value))
 	}
 	d.stroke(gridColour, 0.5, grid)
 	for _, t := range d.timeTicks() {
 		axis = append(axis, d.line(d.x(t.start), p.bottom, d.x(t.start), p.bottom+4)...)
 	}
-	d.stroke(faintInk, 0.5, append(axis, d.line(plotLeft, p.bottom, plotRight, p.bottom)...))
+	d.stroke(faintInk, 0.5, append(axis, d.line(plotLeft, p.bottom, d.plotRight(), p.bottom)...))
 	return p
 }
 

@@ -31,24 +31,37 @@ func IsOurs(file io.Reader) bool {
 	return err == nil && strings.HasPrefix(strings.ReplaceAll(string(start), "\r", ""), prologue)
 }
 
-// SVG draws the chart. The same table always gives the same bytes.
+// The font is not embedded. Arial and Helvetica have its widths, so the layout holds where it is not installed.
+const fonts = "Liberation Sans,Arial,Helvetica,sans-serif"
+
+// SVG draws the chart as a file. The same table always gives the same bytes.
 func (c *Chart) SVG() ([]byte, error) {
+	body, err := c.shapes()
+	if err != nil {
+		return nil, err
+	}
+	body = strings.ReplaceAll(body, `"font-family:Liberation Sans;`, `"font-family:`+fonts+";")
+	const root = `<svg role="img" width="%[1]gpt" height="%[2]gpt" viewBox="0 0 %[1]g %[2]g" xmlns="http://www.w3.org/2000/svg">`
+	return []byte(prologue + fmt.Sprintf(root, c.width, c.height()) + "\n<title>" + c.title() + "</title>" + body), nil
+}
+
+func (c *Chart) title() string { return html.EscapeString(legible(c.Description())) }
+
+// shapes draws all that follows the opening tag.
+func (c *Chart) shapes() (string, error) {
 	typeface, err := opentype.Parse(liberationsansregular.TTF)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the chart's font: %w", err)
+		return "", fmt.Errorf("cannot read the chart's font: %w", err)
 	}
-	on := &canvas{svg: vgsvg.New(width, vg.Length(c.height())), typeface: typeface, top: c.height()}
+	on := &canvas{svg: vgsvg.New(vg.Length(c.width), vg.Length(c.height())), typeface: typeface, top: c.height()}
 	c.draw(on)
 	var out strings.Builder
 	if _, err := on.svg.WriteTo(&out); err != nil {
-		return nil, err
+		return "", err
 	}
 	_, document, _ := strings.Cut(out.String(), "<svg ")
-	attributes, body, _ := strings.Cut(document, ">")
-	// The font is not embedded. Arial and Helvetica have its widths, so the layout holds where it is not installed.
-	body = strings.ReplaceAll(body, `"font-family:Liberation Sans;`, `"font-family:Liberation Sans,Arial,Helvetica,sans-serif;`)
-	title := html.EscapeString(legible(c.Description()))
-	return fmt.Appendf(nil, "%s<svg role=\"img\" %s>\n<title>%s</title>%s", prologue, attributes, title, body), nil
+	_, body, _ := strings.Cut(document, ">")
+	return body, nil
 }
 
 // legible leaves only characters that XML allows.

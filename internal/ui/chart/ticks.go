@@ -11,9 +11,6 @@ import (
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
-// mostTicks is how many labels fit along the time axis.
-const mostTicks = 12
-
 // tick is a mark at the start of a span, with a label in its middle.
 type tick struct {
 	span
@@ -31,16 +28,16 @@ func (c *Chart) timeTicks() []tick {
 	first, days := c.from.Start(c.zone), int(c.to-c.from)+1
 	switch {
 	case days == 1 && len(c.series) > 0:
-		for hour := 0; hour < 24; hour += 3 {
+		for hour := 0; hour < 24; hour += 3 * wide.mostTicks / c.mostTicks {
 			mark(time.Date(first.Year(), first.Month(), first.Day(), hour, 0, 0, 0, c.zone), "15:04")
 		}
-	case days <= 14*mostTicks:
-		step := leastStep(days, 1, 2, 7, 14)
+	case days <= 14*c.mostTicks:
+		step := c.leastStep(days, 1, 2, 7, 14)
 		for day := c.from; day <= c.to; day += audit.Date(step) {
 			ticks = append(ticks, tick{c.days(day, day), day.Start(time.UTC).Format("Jan 2")})
 		}
 	default:
-		step := leastStep(days/30+1, 1, 2, 3, 6, 12, 24, 60, 120, 600, 1200, 12000)
+		step := c.leastStep(days/30+1, 1, 2, 3, 6, 12, 24, 60, 120, 600, 1200, 12000)
 		layout := "Jan 2006"
 		if step >= 12 {
 			layout = "2006"
@@ -52,9 +49,9 @@ func (c *Chart) timeTicks() []tick {
 	return ticks
 }
 
-func leastStep(length int, steps ...int) int {
+func (c *Chart) leastStep(length int, steps ...int) int {
 	for _, step := range steps {
-		if length <= step*mostTicks {
+		if length <= step*c.mostTicks {
 			return step
 		}
 	}

@@ -1,32 +1,108 @@
 package layout
 
 import (
-	"fmt"
-	"html"
-	"net/url"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
+	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/ui/chart"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
-// Page builds a markdown document. Everything that it is given comes out as text, never as markup.
-type Page struct{ blocks []string }
+// Page describes a document once, for markdown and for HTML. Everything that it is given comes out as text, never as markup.
+type Page struct {
+	blocks []block
+	// unexplained are the terms that the page has yet to use.
+	unexplained []term
+	// holdsCharts is set if charts go inside the document, and err if one could not be drawn.
+	holdsCharts bool
+	err         error
+}
+
+// block is a part of a page, which spells itself in each format.
+type block interface {
+	markdown() string
+	html() string
+}
+
+type (
+	heading struct {
+		level int
+		text  string
+	}
+	opening struct {
+		mood Mood
+		text string
+	}
+	paragraph   struct{ lead, text string }
+	list        []string
+	facts       []Fact
+	definitions []term
+	checklist   []checkItem
+	checkItem   struct {
+		done   bool
+		blocks []block
+	}
+	// figure has a file beside the document, or else its own SVG.
+	figure struct{ description, file, svg string }
+	code   struct{ language, text string }
+	folded struct {
+		summary string
+		code    code
+	}
+)
+
+// add follows a block with the meaning of each term that its prose is the first to use.
+func (p *Page) add(b block, prose ...string) {
+	p.blocks = append(p.blocks, b)
+	if used := p.firstUses(strings.Join(prose, "\n")); len(used) > 0 {
+		p.blocks = append(p.blocks, used)
+	}
+}
 
 // Heading adds a heading, where level 1 is the title.
-func (p *Page) Heading(level int, text string) {
-	p.blocks = append(p.blocks, strings.Repeat("#", level)+" "+escape(text))
+func (p *Page) Heading(level int, text string) { p.add(heading{level, text}) }
+
+// Mood colours an opening in HTML. Its words say the same without it.
+type Mood string
+
+// The moods.
+const (
+	Bad      Mood = "bad"
+	Doubtful Mood = "doubtful"
+	Good     Mood = "good"
+)
+
+// Opening adds the sentences for a reader who will read nothing else.
+func (p *Page) Opening(mood Mood, sentences ...string) {
+	p.add(opening{mood, strings.Join(sentences, " ")}, sentences...)
 }
 
 // Paragraph starts with lead in bold, if there is one.
 func (p *Page) Paragraph(lead, text string) {
-	if lead != "" {
-		p.blocks = append(p.blocks, strings.TrimSpace("**"+escape(strings.TrimSpace(lead))+"** "+escape(text)))
-	} else if text != "" {
-		p.blocks = append(p.blocks, escapeLine(text))
+	if lead != "" || text != "" {
+		p.add(paragraph{lead, text}, lead, text)
+	}
+}
+
+// Fact is an answer, and the name that a reader looks it up by.
+type Fact struct{ Name, Text string }
+
+// Facts adds those that have a text.
+func (p *Page) Facts(all ...Fact) {
+	var known facts
+	var prose []string
+	for _, fact := range all {
+		if fact.Text != "" {
+			known = append(known, fact)
+			prose = append(prose, fact.Name, fact.Text)
+		}
+	}
+	if len(known) > 0 {
+		p.add(known, prose...)
 	}
 }
 
@@ -40,16 +116,12 @@ func (p *Page) Bill(bytes *int64) {
 // List adds a bullet for each item.
 func (p *Page) List(items []string) {
 	if len(items) > 0 {
-		p.blocks = append(p.blocks, "- "+strings.Join(mapCells(items, escapeLine), "\n- "))
+		p.add(list(items), items...)
 	}
 }
 
 // Command adds a command that is spelled for a shell, unless it is empty.
-func (p *Page) Command(command string) {
-	if command != "" {
-		p.Code("sh", command)
-	}
-}
+func (p *Page) Command(command string) { p.Code("sh", command) }
 
 // Proofs lists the claims of a repair, and whether each holds.
 func (p *Page) Proofs(proofs []dedupe.Proof) {
@@ -61,96 +133,75 @@ func (p *Page) Proofs(proofs []dedupe.Proof) {
 	p.Grid(g)
 }
 
-// Step is something to do, with the command that does it if there is one.
-type Step struct{ Lead, Text, Command string }
+// Step is something to do, with the shell command or the SQL that does it if there is one.
+type Step struct {
+	Lead, Text, Command, SQL string
+	Done                     bool
+}
 
-// Steps adds a numbered list.
-func (p *Page) Steps(steps []Step) {
-	for i, step := range steps {
+// Checklist gives each step a box, which is ticked if it is done.
+func (p *Page) Checklist(steps []Step) {
+	var items checklist
+	for _, step := range steps {
 		var item Page
 		item.Paragraph(step.Lead, step.Text)
 		item.Command(step.Command)
-		marker := fmt.Sprintf("%d. ", i+1)
-		indent := "\n" + strings.Repeat(" ", len(marker))
-		p.blocks = append(p.blocks, marker+strings.ReplaceAll(strings.Join(item.blocks, "\n"), "\n", indent))
+		item.Code("sql", step.SQL)
+		if used := p.firstUses(step.Lead + "\n" + step.Text); len(used) > 0 {
+			item.add(used)
+		}
+		items = append(items, checkItem{step.Done, item.blocks})
+	}
+	if len(items) > 0 {
+		p.add(items)
 	}
 }
 
-// Image shows a file that lies beside the document.
-func (p *Page) Image(description, file string) {
-	// A path segment may keep a colon or an ampersand, which here would make a scheme or an entity.
-	address := strings.ReplaceAll(url.QueryEscape(file), "+", "%20")
-	p.blocks = append(p.blocks, "!["+escape(description)+"]("+address+")")
+// Chart shows a table's chart with a remark, which may be empty, and reports whether there is one.
+// HTML holds it. Markdown links to the file that beside names, and has none if beside is nil.
+func (p *Page) Chart(t audit.Table, remark string, beside func(audit.Table) (file, description string)) bool {
+	var f figure
+	if !p.holdsCharts {
+		if beside != nil {
+			f.file, f.description = beside(t)
+		}
+	} else if drawn := chart.Of(t); drawn != nil {
+		svg, err := drawn.Inline()
+		f.svg, f.description, p.err = svg, drawn.Description(), errors.Join(p.err, err)
+	}
+	if f.file == "" && f.svg == "" {
+		return false
+	}
+	f.description = strings.TrimSpace(f.description + " " + remark)
+	p.add(f, f.description)
+	return true
 }
 
 // logCommand starts a line that a CI runner would obey, were the document printed to its log.
 var logCommand = regexp.MustCompile(`\n[\s\p{Z}]*::`)
 
-// Code fences text with more backticks than it holds in a row.
-func (p *Page) Code(language, text string) {
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
+func newCode(language, text string) code {
 	lines := mapCells(strings.Split(strings.TrimRight(text, "\n"), "\n"), words.Plain)
-	body := logCommand.ReplaceAllStringFunc(strings.Join(lines, "\n"), words.Plain)
-	p.blocks = append(p.blocks, fence+language+"\n"+body+"\n"+fence)
+	return code{language, logCommand.ReplaceAllStringFunc(strings.Join(lines, "\n"), words.Plain)}
+}
+
+// Code adds text whose lines and spaces matter, unless it is empty.
+func (p *Page) Code(language, text string) {
+	if text != "" {
+		p.add(newCode(language, text))
+	}
 }
 
 // Folded is code that stays closed until it is clicked.
 func (p *Page) Folded(summary, language, text string) {
-	p.blocks = append(p.blocks, "<details><summary>"+html.EscapeString(words.Plain(summary))+"</summary>")
-	p.Code(language, text)
-	p.blocks = append(p.blocks, "</details>")
+	if text != "" {
+		p.add(folded{summary, newCode(language, text)})
+	}
 }
 
 // Grid adds a table, unless it has no rows.
 func (p *Page) Grid(g Grid) {
-	if len(g.Rows) == 0 {
-		return
+	if len(g.Rows) > 0 {
+		p.add(g, slices.Concat(g.Header, slices.Concat(g.Rows...))...)
 	}
-	rule := slices.Repeat([]string{"---"}, len(g.Header))
-	for i, numeric := range g.Numeric {
-		if numeric {
-			rule[i] = "--:"
-		}
-	}
-	line := func(cells []string) string { return "| " + strings.Join(cells, " | ") + " |" }
-	lines := []string{line(mapCells(g.Header, escape)), line(rule)}
-	for _, row := range g.Rows {
-		lines = append(lines, line(mapCells(row, escape)))
-	}
-	p.blocks = append(p.blocks, strings.Join(lines, "\n"))
-}
-
-// escape disarms inline markup. An underscore inside a word is not markup, and is left alone.
-func escape(text string) string {
-	runes := []rune(words.Plain(text))
-	inWord := func(i int) bool {
-		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
-	}
-	var out strings.Builder
-	for i, r := range runes {
-		if strings.ContainsRune("\\`*[]>|#~&$", r) || (r == '_' && (!inWord(i-1) || !inWord(i+1))) {
-			out.WriteByte('\\')
-		}
-		out.WriteRune(r)
-	}
-	return bareAddress.ReplaceAllString(strings.ReplaceAll(out.String(), "<", "&lt;"), `$1$3\$2$4`)
-}
-
-// bareAddress finds what would become a link with no markup at all.
-var bareAddress = regexp.MustCompile(`(?i)(https?|ftp)(://)|(www)(\.)`)
-
-// escapeLine also disarms what would start a list, a rule, a code block or a CI runner's command at the start of a line.
-func escapeLine(text string) string {
-	text = escape(strings.TrimSpace(text))
-	rest := strings.TrimLeft(text, "0123456789")
-	number := text[:len(text)-len(rest)]
-	startsBlock := number == "" && strings.IndexAny(rest, "-+=:") == 0
-	startsNumberedList := number != "" && (strings.HasPrefix(rest+" ", ". ") || strings.HasPrefix(rest+" ", ") "))
-	if startsBlock || startsNumberedList {
-		return number + `\` + rest
-	}
-	return text
 }

@@ -1,4 +1,4 @@
-// Package layout builds text for a terminal or a markdown reader, in which whatever it is given stays text.
+// Package layout builds text for a terminal, or a page in markdown or HTML, in which whatever it is given stays text.
 package layout
 
 import (

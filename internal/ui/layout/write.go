@@ -3,7 +3,6 @@ package layout
 import (
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -17,7 +16,14 @@ func Write[Value any](w io.Writer, format string, style Style, value Value, onSc
 	case "markdown":
 		var p Page
 		onPage(&p)
-		text = strings.Join(p.blocks, "\n\n") + "\n"
+		text = markdownOf(p.blocks) + "\n"
+	case "html":
+		p := Page{holdsCharts: true}
+		onPage(&p)
+		if p.err != nil {
+			return p.err
+		}
+		text = htmlDocument(p.blocks)
 	case "table", "":
 		var s Screen
 		onScreen(&s)

@@ -1,0 +1,136 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/ui/layout"
+	"github.com/unreplay/unreplay/internal/ui/words"
+)
+
+// This file tells of what a repair cannot reach: whatever has already read the surplus rows.
+
+var dependentKinds = map[string]string{"model": "dbt model", "snapshot": "dbt snapshot", "exposure": "dbt exposure"}
+
+var dependentNeeds = map[string]string{
+	"none":    "Nothing: it is right once the table is",
+	"refresh": "A refresh",
+	"rebuild": "A rebuild",
+	"tell":    "Word to whoever looks after it",
+}
+
+// readers is the audit that saw the most of what reads the table, as only one may have been given dbt's graph.
+func (s *story) readers() audit.Table {
+	return slices.MaxFunc(s.audits(), func(a, b audit.Table) int {
+		return cmp.Or(cmp.Compare(len(a.Downstream), len(b.Downstream)), cmp.Compare(len(a.DownstreamUnseen), len(b.DownstreamUnseen)))
+	})
+}
+
+func (c chapter) downstream() {
+	seen := c.readers()
+	if len(seen.Downstream)+len(seen.DownstreamUnseen) == 0 {
+		return
+	}
+	c.section("What reads this table")
+	g := layout.TextGrid("Name", "Kind", "What it needs", "Why")
+	for _, d := range seen.Downstream {
+		g.Add(d.Name, cmp.Or(dependentKinds[d.Kind], words.Spaced(d.Kind)), cmp.Or(dependentNeeds[d.Action], d.Action), d.Reason)
+	}
+	c.Grid(withoutEmptyColumns(g))
+	if len(seen.DownstreamUnseen) > 0 {
+		c.Paragraph("What could not be seen:", "")
+		c.List(seen.DownstreamUnseen)
+	}
+}
+
+// downstreamSummary counts the known readers that the repair does not put right. It is empty if none is known.
+func (s *story) downstreamSummary() string {
+	all := s.readers().Downstream
+	if len(all) == 0 {
+		return ""
+	}
+	var names []string
+	for _, d := range all {
+		if d.Action != "none" {
+			names = append(names, d.Name)
+		}
+	}
+	known := words.Count(len(all), "known reader", "known readers")
+	if len(names) == 0 {
+		return known + ", with nothing to do once the table is right."
+	}
+	return fmt.Sprintf("%s, with work to do for %s.", known, words.List(names, 4))
+}
+
+func (c chapter) downstreamSteps() []layout.Step {
+	hadSurplus := c.isIncident() || len(c.applied()) > 0
+	if !hadSurplus && len(c.openFindings()) == 0 {
+		return nil
+	}
+	var steps []layout.Step
+	for _, plan := range c.applied() {
+		if plan.OnFiles() {
+			steps = append(steps, layout.Step{Lead: "Switch readers to the cleaned file.",
+				Text: "It is " + plan.CleanedFile + ". The source still holds every row."})
+		}
+	}
+	rebuilds := dependentSteps(c.readers().Downstream)
+	if hadSurplus {
+		rebuilds = append(rebuilds, c.rerunStep())
+	}
+	// A rebuild that runs too early only reads the wrong rows again.
+	if copies, _ := c.rowsLeft(); len(rebuilds) > 0 && (len(c.applied()) == 0 || copies > 0 || c.hasOpen("copies")) {
+		rebuilds[0].Text = strings.TrimSpace("Do this once the table is right. " + rebuilds[0].Text)
+	}
+	return append(steps, rebuilds...)
+}
+
+// dependentSteps keeps the audit's order, and gives each command once, for all that share it.
+func dependentSteps(all []audit.Dependent) (steps []layout.Step) {
+	for i, d := range all {
+		sharesCommand := func(other audit.Dependent) bool { return d.Command != "" && other.Command == d.Command }
+		if d.Action == "none" || slices.ContainsFunc(all[:i], func(e audit.Dependent) bool { return e.Action != "none" && sharesCommand(e) }) {
+			continue
+		}
+		names := []string{d.Name}
+		for _, later := range all[i+1:] {
+			if sharesCommand(later) {
+				names = append(names, later.Name)
+			}
+		}
+		step := layout.Step{Lead: "Rebuild " + words.List(names, 4) + ".", Command: d.Command}
+		switch d.Action {
+		case "refresh":
+			step = layout.Step{Lead: "Refresh " + words.List(names, 4) + ".", SQL: d.Command}
+		case "tell":
+			step.Lead = "Tell whoever looks after " + words.List(names, 4) + "."
+		}
+		if len(names) == 1 {
+			step.Text = d.Reason
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+// rerunStep is for the readers that no catalog lists.
+func (s *story) rerunStep() layout.Step {
+	dates := datesOf(s.copyDays())
+	for _, plan := range s.plans {
+		for _, day := range plan.Removal.Days {
+			dates = append(dates, day.Date)
+		}
+	}
+	slices.Sort(dates)
+	lead := "Rerun the downstream jobs"
+	if len(s.readers().Downstream) > 0 {
+		lead = "Rerun any other downstream jobs"
+	}
+	if len(dates) > 0 {
+		lead += " for " + dayRuns(slices.Compact(dates), 8)
+	}
+	return layout.Step{Lead: lead + ".", Text: "Whatever stored a result from the extra rows still counts them."}
+}
