@@ -174,6 +174,7 @@ func Analyze(in Input, options Options) Table {
 	if len(t.Findings) > 0 {
 		t.Status = StatusFindings
 	}
+	t.PreventCommand = words.Command(t.preventCommand(in)...)
 	for i, f := range t.Findings {
 		if t.Source == stdinSource && len(f.Args) > 0 {
 			// Standard input cannot be read again, so no command would work.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
@@ -23,7 +24,7 @@ const (
 // explainIncidents sets each incident beside the history.
 func (t *Table) explainIncidents(in Input, c calendar, options Options) {
 	e := explainer{history: in.History, episodes: in.History.episodes(), calendar: c, teller: teller{c.zone},
-		byArrival: slices.Contains(in.Rule.DeliveryColumns, in.Rule.TimeColumn)}
+		byArrival: slices.Contains(in.Rule.DeliveryColumns, in.Rule.TimeColumn), onPubSub: slices.Contains(in.HistoryFlags, "--subscription")}
 	for i, incident := range t.Incidents {
 		if incident.Cause.Kind == CauseChronic {
 			continue
@@ -38,7 +39,7 @@ func (t *Table) explainIncidents(in Input, c calendar, options Options) {
 		case len(in.HistoryProblems) > 0:
 			cause.Evidence = []string{"There is no backlog or worker history to compare with, as none could be read."}
 		default:
-			cause.Evidence = []string{"There is no backlog or worker history to compare with; give unreplay audit " + historyFlags + "."}
+			cause.Evidence = []string{"There is no backlog or worker history to compare with; give unreplay audit " + t.historyFlags() + "."}
 		}
 		if len(e.arrivals) > 0 {
 			cause.Evidence = slices.Insert(cause.Evidence, 1, e.landed(span{incident.FirstArrival, incident.LastArrival}))
@@ -51,7 +52,7 @@ func (t *Table) explainIncidents(in Input, c calendar, options Options) {
 	case len(in.History) == 0 && len(in.HistoryProblems) > 0:
 		t.skip(checkCause, "no history could be read")
 	case len(in.History) == 0:
-		t.skip(checkCause, "no history was given; add "+historyFlags)
+		t.skip(checkCause, "no history was given; add "+t.historyFlags())
 	case t.TimeColumn == "":
 		t.skip(checkCause, "without a time column, copies cannot be set beside the history")
 	default:
@@ -60,7 +61,9 @@ func (t *Table) explainIncidents(in Input, c calendar, options Options) {
 	}
 }
 
-const historyFlags = "--subscription and --job, --prometheus or --history FILE"
+func (t Table) historyFlags() string {
+	return convention.HistoryFlags(convention.StoreOf(t.Source, t.Table) == convention.BigQuery)
+}
 
 type explainer struct {
 	history  History
@@ -69,6 +72,7 @@ type explainer struct {
 	teller
 	// byArrival is set if the copies' times are when they landed, and not when their events happened.
 	byArrival bool
+	onPubSub  bool
 	// arrivals are when the copies of the incident in hand landed, in order, if a column says.
 	arrivals []Burst
 }
@@ -93,7 +97,7 @@ func (e explainer) explain(cause *Cause, incident Incident, bursts []Burst) {
 		if cause.Kind == CauseUnknown {
 			cause.Kind = c.kind
 			cause.Match = c.match(copies)
-			cause.Evidence = append(c.describe(e.teller), c.agreement(copies), secondWrite[c.kind])
+			cause.Evidence = append(c.describe(e.teller), c.agreement(copies), e.secondWrite(c.kind))
 		} else {
 			cause.Contributing = append(cause.Contributing, c.kind)
 			contributing = append(contributing, fmt.Sprintf("Contributing, %s: %s", c.kind, headline))
@@ -106,6 +110,13 @@ func (e explainer) explain(cause *Cause, incident Incident, bursts []Burst) {
 	if cause.Kind == CauseUnknown {
 		cause.Evidence = e.tellMissing(e.spanOfAll(bursts), near)
 	}
+}
+
+func (e explainer) secondWrite(kind CauseKind) string {
+	if kind == CauseSeek && e.onPubSub {
+		return secondWrite[kind] + whoSought
+	}
+	return secondWrite[kind]
 }
 
 func atMost[Item any](n int, list []Item) []Item { return list[:min(n, len(list))] }

@@ -104,6 +104,19 @@ func (t Table) planCommand(in Input) []string {
 	return t.command("dedupe plan", append(extra, "--plan-file", cmp.Or(in.PlanFile, convention.SuggestedPlanFile))...)
 }
 
+// preventCommand is nil unless the table is a database's, and has copies that may be removed.
+// Where they may be separate events, keeping them out would lose those.
+func (t Table) preventCommand(in Input) []string {
+	if t.Totals.Copies == 0 || in.KeyIsGuess || convention.StoreOf(t.Source, t.Table) == convention.OtherStore {
+		return nil
+	}
+	if _, next := t.adviseOnCopies(in); !slices.Equal(next, t.planCommand(in)) {
+		return nil
+	}
+	t.MeasureColumns, t.ByColumn = nil, ""
+	return t.command("prevent", in.HistoryFlags...)
+}
+
 // columnList spells names as the list flags read them: as one CSV record.
 func columnList(names []string) string {
 	var text strings.Builder

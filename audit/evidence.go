@@ -10,8 +10,7 @@ import (
 
 // secondWrite says, for each cause, how it puts a row in twice.
 var secondWrite = map[CauseKind]string{
-	CauseSeek: "A seek delivers acknowledged messages again, and no write method knows them from new ones. " +
-		"Pub/Sub's Data Access log, if it is on, says who asked for it.",
+	CauseSeek: "A seek delivers acknowledged messages again, and a sink that only appends cannot know them from new ones.",
 	CauseOverlap: "Each job drops only the repeats that it has seen itself, " +
 		"so what one was sent and the other is sent again is written by both.",
 	CauseRestart: "Work that was written but not yet committed is done again after a restart, " +
@@ -19,6 +18,9 @@ var secondWrite = map[CauseKind]string{
 	CauseStall: "A backlog alone writes nothing twice. " +
 		"Look for the second write: a seek, a backfill or republish during the stall, a second job, or retried writes.",
 }
+
+// whoSought is told of a seek only where the pipeline is known to be on Pub/Sub.
+const whoSought = " Pub/Sub's Data Access log, if it is on, says who asked for it."
 
 // teller puts episodes into sentences, the most telling first.
 type teller struct{ zone *time.Location }

@@ -161,7 +161,7 @@ func (t Table) noRowsFinding() Finding {
 func silentFinding(days []Day) Finding {
 	return newError("silent_day",
 		fmt.Sprintf("No rows on %s, where about %s were expected.", listDays(days), words.Number(sumExpected(days))),
-		"Check that the pipeline is running. Messages that wait longer than the subscription's retention are lost.")
+		"Check that the pipeline is running. If it reads from a queue, messages that wait longer than the queue keeps them are lost.")
 }
 
 var highDayAdvice = map[Explanation]string{
