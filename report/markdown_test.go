@@ -93,17 +93,17 @@ func TestEveryStateIsToldTruthfully(t *testing.T) {
 			[]string{"had no history", "no record of a repair", "Find the cause", "unreplay dedupe plan w.duckdb", "jobs for 2026-09-11.",
 				"Do this once the table is right", "**Time to detect:** 29 days, from the earliest repeated event",
 				"| 2026-10-11 00:00 | Detected | An audit finds 900 copies.", "not when the copy was written", "raised the count by 90%"},
-			[]string{"line up with a", "## Repair", "unreplay alerts"}},
+			[]string{"line up with a", "## Repair", "Alert on a stall", "Dataflow"}},
 		"nothing lines up": {[]auditRun{before(analyzed(map[int]int64{12: 900}, stalling))}, nil,
 			[]string{"Nothing in the pipeline's history", "**Also open:** The pipeline stalled"}, nil},
 		"stall": {[]auditRun{before(stall)}, nil, []string{"a weak match, not proof", "Stall ends | After 24 h",
-			"Find the second write", "unreplay alerts", "```text\nWorkers"}, nil},
+			"Find the second write", "Alert on a stall", "```text\nWorkers"}, nil},
 		"chronic": {[]auditRun{before(analyzed(trickle))}, nil, []string{"no single incident", "Stop the trickle"},
 			[]string{"Find the cause"}},
 		"ongoing": {[]auditRun{before(analyzed(map[int]int64{39: 900}))}, nil,
 			[]string{"Actions\n\n- [ ] **Make sure that the copies have stopped", "Last copy so far"}, nil},
 		"two causes": {[]auditRun{before(two)}, nil,
-			[]string{"2 incidents", "Find the second write", "Keep one job", "jobs for 2026-09-11 and 2026-09-21."}, nil},
+			[]string{"2 incidents", "Find the second write", "Run one loader", "jobs for 2026-09-11 and 2026-09-21."}, nil},
 		"conflicts only": {[]auditRun{before(conflicts)}, nil, []string{"# Audit of", "Decide what the conflicts are"},
 			[]string{"## Cause", "Rerun", "## Timeline", "more than once"}},
 		"volume only": {[]auditRun{before(analyzed(nil, busy))}, nil,
@@ -112,7 +112,7 @@ func TestEveryStateIsToldTruthfully(t *testing.T) {
 		"copies and traffic": {[]auditRun{before(analyzed(burst, busy))}, nil, []string{"is overstated by 900", "**Note:** High on 2026-10-01"},
 			[]string{"Also open", "Explain the high days"}},
 		"late data": {[]auditRun{before(analyzed(nil, stalling))}, nil, []string{"Stall begins", "| 2026-09-11 Fri |",
-			"Catch up on the late rows", "unreplay alerts"}, []string{"Incident report", "First copy"}},
+			"Catch up on the late rows", "Alert on a stall"}, []string{"Incident report", "First copy"}},
 		"accepted": {[]auditRun{before(accepted)}, nil, []string{"**Status:** Accepted.", "| copies | accepted |"},
 			[]string{"Error", "Actions", "Incident report"}},
 		"not applied": {[]auditRun{before(plain)}, planned(plain), []string{"**Status:** Open, repair planned.", "not yet applied", "Would be left",
@@ -169,7 +169,7 @@ func TestEveryStateIsToldTruthfully(t *testing.T) {
 	}
 }
 
-func TestFollowUpsNameTheAuditedPipeline(t *testing.T) {
+func TestActionsNameTheAuditedPipeline(t *testing.T) {
 	for _, c := range []struct{ source, flags, pipeline, alerts, daily string }{
 		{"bq://shop.d.t", `--key 'it'\''s --job' --all --subscription s --job j`,
 			"--subscription s --job j --project shop", "--subscription s --job j --project shop",
@@ -183,12 +183,13 @@ func TestFollowUpsNameTheAuditedPipeline(t *testing.T) {
 			"--subscription projects/p/subscriptions/s --last 30d"},
 	} {
 		start := "unreplay audit " + c.source + " "
-		table := upgradeFromText(audit.Table{Origin: audit.Origin{Source: c.source}, Rule: audit.Rule{TimeColumn: "at"},
-			Command: start + c.flags})
-		got := []string{pipelineCommand(table), alertsCommand(table), dailyCommand(table)}
-		want := []string{"unreplay audit pipeline " + c.pipeline, "unreplay alerts " + c.alerts, start + c.daily}
-		if !slices.Equal(got, want) {
-			t.Errorf("got  %q\nwant %q", got, want)
+		table := analyzed(twoDays, stalling)
+		table.Origin, table.Command = audit.Origin{Source: c.source}, start+c.flags
+		page := pageOf(t, Markdown, table)
+		for _, want := range []string{"unreplay audit pipeline " + c.pipeline, "unreplay alerts " + c.alerts, start + c.daily} {
+			if !strings.Contains(page, "\n  "+want+"\n") {
+				t.Errorf("%q is not in:\n%s", want, page)
+			}
 		}
 	}
 }
