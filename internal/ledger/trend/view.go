@@ -178,7 +178,16 @@ func (trend Trend) onPage(p *layout.Page, options report.Options) {
 }
 
 func (t Table) drawCopies(p *layout.Page, options report.Options) {
-	p.Chart(t.charted, "It shows the copies that were found, removed or not.", options.Chart)
-	p.Grid(t.copiesChart())
-	p.Paragraph("", barLegend)
+	g := t.copiesChart()
+	if !p.Chart(t.charted, "It shows the copies that were found, removed or not.", options.Chart) {
+		p.Grid(g)
+		p.Paragraph("", barLegend)
+		return
+	}
+	// The chart takes the place of the bars.
+	figures := layout.NumberGrid(g.Header[:3]...)
+	for _, row := range g.Rows {
+		figures.Add(row[:3]...)
+	}
+	p.Grid(figures)
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"html"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/unreplay/unreplay/internal/ui/words"
@@ -55,11 +54,11 @@ func htmlOf(blocks []block) string {
 
 func asText(text string) string { return html.EscapeString(words.Plain(text)) }
 
-var isoDate = regexp.MustCompile(`\b\d{4}-\d\d-\d\d\b`)
+var dateOrFlag = regexp.MustCompile(`\b\d{4}-\d\d-\d\d\b|--[a-z][a-z-]{1,24}`)
 
-// asProse is asText for the inside of an element, where it keeps a line from breaking within a date.
+// asProse is asText for the inside of an element, where it keeps a line from breaking at the hyphens of a date or a flag.
 func asProse(text string) string {
-	return isoDate.ReplaceAllString(asText(text), `<span class="date">$0</span>`)
+	return dateOrFlag.ReplaceAllString(asText(text), `<span class="whole">$0</span>`)
 }
 
 func (h heading) html() string { return fmt.Sprintf("<h%d>%s</h%[1]d>", h.level, asText(h.text)) }
@@ -123,14 +122,33 @@ func (f folded) html() string {
 	return "<details><summary>" + asText(f.summary) + "</summary>\n" + f.code.html() + "\n</details>"
 }
 
-// longCell is the bytes from which a cell is prose, and may wrap.
-const longCell = 28
+const (
+	// longCell is the bytes from which a cell is prose, and may wrap.
+	longCell = 28
+	// phoneWidth is about how many characters of a grid fit across a phone.
+	phoneWidth = 47
+)
+
+// fitsPhone is false for a grid that is better shown there as a card for each row.
+func (g Grid) fitsPhone() bool {
+	width, hasProse := 0, false
+	for column := range g.Header {
+		longestWord := 0
+		for _, row := range append([][]string{g.Header}, g.Rows...) {
+			hasProse = hasProse || len(row[column]) > longCell
+			for _, word := range strings.Fields(row[column]) {
+				longestWord = max(longestWord, len(word))
+			}
+		}
+		width += longestWord
+	}
+	return len(g.Header) <= 2 || (!hasProse && width <= phoneWidth)
+}
 
 func (g Grid) html() string {
 	var out strings.Builder
-	// On a narrow screen, a grid with prose in several columns becomes a card for each row.
 	class := "grid"
-	if len(g.Header) > 2 && slices.ContainsFunc(slices.Concat(g.Rows...), func(cell string) bool { return len(cell) > longCell }) {
+	if !g.fitsPhone() {
 		class = "grid cards"
 	}
 	fmt.Fprintf(&out, "<div class=\"scroll\"><table class=\"%s\">\n<thead><tr>", class)
