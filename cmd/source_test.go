@@ -65,7 +65,7 @@ func TestSecretSourceInAConfiguration(t *testing.T) {
 		if err := os.WriteFile(config, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		for _, format := range []string{"table", "json", "junit", "markdown", "csv"} {
+		for _, format := range []string{"table", "json", "junit", "markdown", "html", "csv"} {
 			clitest.Run(t, "audit", "--config", config, "--format", format, "--save", saved).Want(3, advice).Without("hunter2")
 		}
 		clitest.Run(t, "audit", "@secret", "--config", config).Want(2, advice).Without("hunter2")

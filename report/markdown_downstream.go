@@ -52,17 +52,12 @@ func (s *story) downstreamSummary() string {
 	if len(all) == 0 {
 		return ""
 	}
-	var names []string
-	for _, d := range all {
-		if d.Action != "none" {
-			names = append(names, d.Name)
-		}
-	}
+	needy := slices.DeleteFunc(slices.Clone(all), func(d audit.Dependent) bool { return d.Action == "none" })
 	known := words.Count(len(all), "known reader", "known readers")
-	if len(names) == 0 {
+	if len(needy) == 0 {
 		return known + ", with nothing to do once the table is right."
 	}
-	return fmt.Sprintf("%s, with work to do for %s.", known, words.List(names, 4))
+	return fmt.Sprintf("%s, with work to do for %s.", known, namesOf(needy, 4))
 }
 
 func (c chapter) downstreamSteps() []layout.Step {
@@ -95,25 +90,50 @@ func dependentSteps(all []audit.Dependent) (steps []layout.Step) {
 		if d.Action == "none" || slices.ContainsFunc(all[:i], func(e audit.Dependent) bool { return e.Action != "none" && sharesCommand(e) }) {
 			continue
 		}
-		names := []string{d.Name}
+		group := []audit.Dependent{d}
 		for _, later := range all[i+1:] {
 			if sharesCommand(later) {
-				names = append(names, later.Name)
+				group = append(group, later)
 			}
 		}
-		step := layout.Step{Lead: "Rebuild " + words.List(names, 4) + ".", Command: d.Command}
+		step := layout.Step{Text: reasonsFor(group)}
 		switch d.Action {
 		case "refresh":
-			step = layout.Step{Lead: "Refresh " + words.List(names, 4) + ".", SQL: d.Command}
+			step.Lead, step.SQL = "Refresh "+namesOf(group, 4)+".", d.Command
 		case "tell":
-			step.Lead = "Tell whoever looks after " + words.List(names, 4) + "."
-		}
-		if len(names) == 1 {
-			step.Text = d.Reason
+			step.Lead = "Tell whoever looks after " + d.Name + "."
+		default:
+			step.Lead, step.Command = "Rebuild "+namesOf(group, 4)+".", d.Command
+			if d.Kind == "model" && d.Command != "" {
+				step.Text = strings.TrimSpace(step.Text + " Run it in the dbt project's folder:")
+			}
 		}
 		steps = append(steps, step)
 	}
 	return steps
+}
+
+func namesOf(group []audit.Dependent, limit int) string {
+	names := make([]string, len(group))
+	for i, d := range group {
+		names[i] = d.Name
+	}
+	return words.List(names, limit)
+}
+
+// reasonsFor gives each reason once, with all whom it is about, as it may say when the command must not be run.
+func reasonsFor(group []audit.Dependent) string {
+	if len(group) == 1 {
+		return group[0].Reason
+	}
+	var sentences []string
+	for _, d := range group {
+		alike := slices.DeleteFunc(slices.Clone(group), func(other audit.Dependent) bool { return other.Reason != d.Reason })
+		if d.Reason != "" && alike[0] == d {
+			sentences = append(sentences, namesOf(alike, len(alike))+": "+d.Reason)
+		}
+	}
+	return strings.Join(sentences, " ")
 }
 
 // rerunStep is for the readers that no catalog lists.

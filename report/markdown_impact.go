@@ -91,9 +91,19 @@ func (c chapter) impact() {
 	share("Rows with no readable time", n.UndatedRows)
 	if len(g.Rows) > 1 {
 		c.section("Impact")
+		c.Paragraph("", c.copiesMessage())
 		c.Grid(g)
 	}
 	c.Grid(sampleGrid(c.Table))
+}
+
+// copiesMessage is an incident's finding in the audit's own words, which may add why it is no longer accepted.
+func (s *story) copiesMessage() string {
+	i := slices.IndexFunc(s.Findings, func(f audit.Finding) bool { return f.Code == "copies" })
+	if i < 0 || !s.isIncident() {
+		return ""
+	}
+	return "The audit found " + s.Findings[i].Message
 }
 
 // days sets the days that matter against the baseline, and reports whether it showed a chart.

@@ -106,15 +106,17 @@ func TestEachDownstreamCommandComesOnceAndInOrder(t *testing.T) {
 		{Name: "recent", Kind: "view", Action: "none"},
 		{Name: "a", Kind: "materialized_view", Action: "refresh", Command: first},
 		{Name: "daily", Kind: "model", Action: "rebuild", Command: build},
-		{Name: "weekly", Kind: "model", Action: "rebuild", Command: build},
-		{Name: "b", Kind: "materialized_view", Action: "refresh", Command: last},
+		{Name: "weekly", Kind: "model", Action: "rebuild", Command: build, Reason: "It may lose old rows."},
+		{Name: "b", Kind: "materialized_view", Action: "refresh", Command: "CREATE b;\n" + last},
 		{Name: "past", Kind: "snapshot", Action: "tell", Reason: "Never refresh it in full."},
 		{Name: "board", Kind: "exposure", Action: "tell"},
 	}
 	page := pageOf(t, Markdown, analyzed(twoDays), plan)
 	rest := page
 	for _, want := range []string{"**Owner:** Finance", "7 known readers", "[x] **Remove 1,000", "```sql\n  " + first,
-		"[ ] **Rebuild daily and weekly.**", "```sh\n  " + build, last, "after past.** Never refresh it in full.", "after board.",
+		"[ ] **Rebuild daily and weekly.** weekly: It may lose old rows.", "```sh\n  " + build,
+		"<details><summary>The SQL</summary>\n\n  ```sql\n  CREATE b;\n  " + last,
+		"after past.** Never refresh it in full.", "after board.",
 		"Rerun any other", "| recent | view | Nothing", "| past | dbt snapshot |", "- Other databases."} {
 		var isNext bool
 		if _, rest, isNext = strings.Cut(rest, want); !isNext || strings.Count(page, want) != 1 {

@@ -146,7 +146,11 @@ func (p *Page) Checklist(steps []Step) {
 		var item Page
 		item.Paragraph(step.Lead, step.Text)
 		item.Command(step.Command)
-		item.Code("sql", step.SQL)
+		if strings.Contains(strings.TrimSpace(step.SQL), "\n") {
+			item.Folded("The SQL", "sql", step.SQL)
+		} else {
+			item.Code("sql", step.SQL)
+		}
 		if used := p.firstUses(step.Lead + "\n" + step.Text); len(used) > 0 {
 			item.add(used)
 		}
