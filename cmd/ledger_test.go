@@ -85,7 +85,8 @@ func TestAFindingStaysUntilItIsRepaired(t *testing.T) {
 	if _, err := os.Stat(strings.TrimSuffix(trend, "md") + "svg"); err != nil {
 		t.Error(err)
 	}
-	clitest.Run(t, "report", f.ledger).Want(0, "| copies | copies removed | 2026-09-07 06:00 | 2026-09-11 06:00 |", "| 2026-08-18 | 32 | 0 | ░")
+	clitest.Run(t, "report", f.ledger).Want(0, "| copies | copies removed | 2026-09-07 06:00 | 2026-09-11 06:00 |",
+		"| 2026-08-18 | 32 | 0 | ░")
 	clitest.Run(t, "report", f.ledger, "--format", "table").Want(0, "RESOLVED copies, first seen 2026-09-07 06:00")
 	clitest.Run(t, "report", f.ledger, "--format", "junit").Want(2, "markdown, html, table or json")
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/xml"
+	"errors"
 	"flag"
 	"fmt"
 	"html"
@@ -81,7 +82,7 @@ func wantOnlyOurMarkup(t *testing.T, document string) {
 		"style viewBox font-family transform d x y")
 	decoder := xml.NewDecoder(strings.NewReader(document))
 	decoder.Strict, decoder.AutoClose = false, xml.HTMLAutoClose
-	for token, err := decoder.Token(); err != io.EOF; token, err = decoder.Token() {
+	for token, err := decoder.Token(); !errors.Is(err, io.EOF); token, err = decoder.Token() {
 		if start, ok := must(token, err).(xml.StartElement); ok {
 			isStrange := func(a xml.Attr) bool { return !slices.Contains(attributes, a.Name.Local) }
 			if !slices.Contains(elements, start.Name.Local) || slices.ContainsFunc(start.Attr, isStrange) {
