@@ -132,7 +132,9 @@ func (b *binder) chooseArrivalFormat(ctx context.Context) error {
 		rule.ArrivalFormat = rule.TimeFormat
 	}
 	// An apply is held to the plan's checksum, so where a pass is billed, it need not look for values that have come since.
-	if rule.ArrivalFormat != "" && (b.removesNothing || (b.isPlanned && isBilled(b.reader))) {
+	// That is not so in a change stream, where a new row that cannot be placed may belong between a copy and its original.
+	isHeldToPlan := b.isPlanned && isBilled(b.reader) && rule.DiffColumn == ""
+	if rule.ArrivalFormat != "" && (b.removesNothing || isHeldToPlan) {
 		return nil
 	}
 	// The time column's format is tried before any other, as it tells the day from the month.

@@ -130,3 +130,14 @@ func TestATimesFormatComesFromAFreeSample(t *testing.T) {
 		t.Errorf("%d rows were read", rows)
 	}
 }
+
+// A retraction between two additions makes the second no copy, and where this one belongs is not known.
+func TestApplyReadsAChangeStreamsArrivalsAgain(t *testing.T) {
+	u := newUser(t)
+	u.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id STRING, diff INT64, seq STRING)")
+	u.Direct(`INSERT INTO "p.d.events" (event_id, diff, seq) VALUES ('a', 1, '1'), ('a', 1, '3')`)
+	u.want(0, "Remove 1 copy", "dedupe", "plan", source, "--diff-column", "diff", "--arrival-column", "seq", "--plan-file", u.plan)
+	u.Direct(`INSERT INTO "p.d.events" (event_id, diff, seq) VALUES ('a', -1, '#2')`)
+	u.do(4, "cannot be read as an arrival", dedupe.ActionApply)
+	u.wantRows(events, "3")
+}
