@@ -102,7 +102,11 @@ type Database interface {
 }
 
 // Size is what a table holds. Bytes is 0 where the engine does not say.
-type Size struct{ Rows, Bytes int64 }
+type Size struct {
+	Rows, Bytes int64
+	// Owner is as in sqlgen.Table.
+	Owner string
+}
 
 // Writer is a database that can be changed.
 type Writer interface {

@@ -168,7 +168,7 @@ func (l *Listed) measureQuarantine(ctx context.Context, db engine.Database, name
 	case err != nil:
 		l.Quarantine.State = QuarantineUnreadable
 		l.note("Validate, undo and purge need to read the quarantine: %v.", err)
-	case !exists:
+	case !exists || isAnothers(size.Owner, l.PlanID):
 		l.Quarantine.State = QuarantineMissing
 	default:
 		l.Quarantine.State = QuarantineKept

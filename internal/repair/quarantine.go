@@ -32,13 +32,26 @@ func newQuarantine(ctx context.Context, db engine.Database, plan *dedupe.Plan, l
 		return sqlgen.Entry{}, err
 	}
 	// Where tables cannot be made inside a transaction, a failed apply leaves the quarantine, marked and empty.
-	isOurs := found.Owner == plan.ID || (log.ownsQuarantine() && log.lastChange().quarantine == name)
+	isLogged := log.ownsQuarantine() && log.lastChange().quarantine == name
+	isOurs := found.Owner == plan.ID || (isLogged && !isAnothers(found.Owner, plan.ID))
 	isAsGuarded := db.Table().Protection == "" || found.Protection == db.Table().Protection
 	isReusable := isOurs && isAsGuarded && columnChange(plan.Columns, found) == ""
 	if (exists && !isReusable) || sqlgen.IsReserved(name.Table) {
 		return sqlgen.Entry{}, fault.Refusedf("the name %s is taken; choose another for the quarantine with --quarantine-table", name)
 	}
 	return sqlgen.Entry{PlanID: plan.ID, Step: len(log) + 1, Actor: actor, Table: db.Name(), Quarantine: name, QuarantineExists: exists}, nil
+}
+
+// isAnothers reports a table that is marked as another plan's quarantine. That plan took the name after this one's had gone.
+func isAnothers(owner, planID string) bool { return owner != "" && owner != planID }
+
+// findQuarantine returns false if the plan's quarantine has gone, whether or not another plan's has its name now.
+func (t tableView) findQuarantine(ctx context.Context, name sqlgen.Name) (sqlgen.Table, bool, error) {
+	quarantine, exists, err := t.db.Lookup(ctx, name)
+	if isAnothers(quarantine.Owner, t.ID) {
+		return sqlgen.Table{}, false, err
+	}
+	return quarantine, exists, err
 }
 
 // isReplaced reports whether the plan was made for an earlier table of this name.

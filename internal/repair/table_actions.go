@@ -85,7 +85,7 @@ func (t tableRun) undo(ctx context.Context) (string, bool, error) {
 	if err != nil {
 		return "", false, err
 	}
-	quarantine, exists, err := t.db.Lookup(ctx, last.quarantine)
+	quarantine, exists, err := t.findQuarantine(ctx, last.quarantine)
 	if err != nil {
 		return "", false, err
 	}
@@ -114,7 +114,7 @@ func (t tableRun) purge(ctx context.Context) (string, bool, error) {
 		}
 		entry.Quarantine = planned
 	}
-	table, exists, err := t.db.Lookup(ctx, entry.Quarantine)
+	table, exists, err := t.findQuarantine(ctx, entry.Quarantine)
 	if err != nil {
 		return "", false, err
 	}

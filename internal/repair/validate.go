@@ -55,7 +55,7 @@ func (r Repairer) validateTable(ctx context.Context, file PlanFile) (dedupe.Outc
 // checkQuarantine adds whether the quarantine holds only what the rule removes, and whether the repair could still be undone.
 func (t tableView) checkQuarantine(ctx context.Context, repair sqlgen.Repair, outcome *dedupe.Outcome) error {
 	name := t.log.lastChange().quarantine
-	quarantine, _, err := t.db.Lookup(ctx, name)
+	quarantine, _, err := t.findQuarantine(ctx, name)
 	if err != nil {
 		return err
 	}

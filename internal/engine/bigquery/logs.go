@@ -39,5 +39,5 @@ func (t *table) SizeOf(ctx context.Context, name sqlgen.Name) (engine.Size, bool
 	case err != nil:
 		return engine.Size{}, false, explain(err)
 	}
-	return engine.Size{Rows: int64(resource.NumRows), Bytes: resource.NumBytes}, true, nil
+	return engine.Size{Rows: int64(resource.NumRows), Bytes: resource.NumBytes, Owner: resource.Labels[ownerLabel]}, true, nil
 }

@@ -91,3 +91,41 @@ func TestTheQuarantineIsGuardedAsTheTableIs(t *testing.T) {
 	table.ResourceTags["p/class"] = "secret"
 	u.do(4, "choose another for the quarantine", dedupe.ActionApply)
 }
+
+// A quarantine that expires frees its name, which a later plan may take, even for the very same rows.
+func TestAnotherPlansQuarantineIsLeftAlone(t *testing.T) {
+	for _, action := range []dedupe.Action{dedupe.ActionApply, dedupe.ActionUndo, dedupe.ActionPurge} {
+		t.Run(string(action), func(t *testing.T) {
+			u := withLoads(t)
+			u.planDay("--quarantine-expiry", "1d")
+			u.do(0, "", dedupe.ActionApply)
+			if action == dedupe.ActionApply {
+				u.do(0, "", dedupe.ActionUndo)
+			} else {
+				u.land("('a', '2026-09-07', '/', '2026-09-10')")
+			}
+			u.Server.Run("DROP TABLE `p`.`d`.`q`")
+			later := *u
+			later.plan += ".later"
+			later.planDay()
+			later.do(0, "", dedupe.ActionApply)
+
+			if said := u.want(0, "is gone, though it was not purged", "dedupe", "list", source); strings.Count(said, "Kept") != 1 {
+				t.Error(said)
+			}
+			switch action {
+			case dedupe.ActionApply:
+				u.do(4, "is taken", action)
+			case dedupe.ActionUndo:
+				u.do(0, "undo will refuse", dedupe.ActionValidate)
+				u.do(4, "has been dropped", action)
+			default:
+				u.do(0, "had already been dropped", action)
+			}
+			if q := u.Table("p.d.q"); q == nil || q.ExpirationTime != 0 {
+				t.Fatalf("the later plan's quarantine is now %+v", q)
+			}
+			later.do(0, "Put 1 row back", dedupe.ActionUndo)
+		})
+	}
+}
