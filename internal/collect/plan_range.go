@@ -1,6 +1,8 @@
 package collect
 
 import (
+	"slices"
+
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/sqlgen"
@@ -17,7 +19,8 @@ func (a *Audited) NarrowPlan(reader engine.Reader, options audit.Options) {
 		}
 	}
 	// No range holds the undated rows, and originals on other days may lie beyond the lookback of a narrower one.
-	if !isBilled(reader) || copies == 0 || copies < a.Table.Totals.Copies || a.Source.Rule.LookbackDays > 0 {
+	rule := a.Source.Rule
+	if !isBilled(reader) || copies == 0 || copies < a.Table.Totals.Copies || slices.Contains(rule.DeliveryColumns, rule.TimeColumn) {
 		return
 	}
 	from, to := days[0], days[len(days)-1]

@@ -141,3 +141,21 @@ func TestApplyReadsAChangeStreamsArrivalsAgain(t *testing.T) {
 	u.do(4, "cannot be read as an arrival", dedupe.ActionApply)
 	u.wantRows(events, "3")
 }
+
+// followPlan audits the table, and wants the plan that is suggested to remove so many copies.
+func (u *user) followPlan(removes string, flags ...string) (command string) {
+	u.Helper()
+	finding := u.audit(1, append([]string{"duplicates", source}, flags...)...).Findings[0]
+	if !strings.Contains(finding.Message, removes) {
+		u.Errorf("the audit says %q", finding.Message)
+	}
+	u.want(0, "Remove "+removes, append(strings.Fields(finding.Command)[1:], "--plan-file", u.plan)...)
+	return finding.Command
+}
+
+func TestTheSuggestedPlanKeepsOriginalsOnOtherDays(t *testing.T) {
+	u := withLoads(t)
+	u.land("('b', '2026-09-09', '/', '2026-09-09')")
+	u.Direct(`DELETE FROM "p.d.events" WHERE event_id = 'a'`)
+	u.followPlan("1 copy", "--all", "--delivery-columns", "event_timestamp", "--lookback", "0d")
+}
