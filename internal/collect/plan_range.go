@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
@@ -29,8 +30,13 @@ func (a *Audited) NarrowPlan(reader engine.Reader, options audit.Options) {
 			from = min(from, landed[0].From+sqlgen.EarlyDays)
 		}
 	}
-	if asked := a.Table.RequestedRange.From; asked != nil {
+	// A month's or a year's partition has the number of its first day, but is read for any of them.
+	if asked, p := a.Table.RequestedRange.From, a.Source.Partitioning; asked != nil && p != nil && !p.WithinDay {
 		from = max(from, *asked)
+	}
+	// A stray date can make it too long, and so can a buffered row, which leaves the earliest partition unknown.
+	if to-from > convention.LongestRange {
+		return
 	}
 	a.Input.PlanRange = audit.Range{From: &from, To: &to}
 	a.Table = audit.Analyze(a.Input, options)

@@ -20,6 +20,9 @@ const HotKeyRows = 1000
 // it they are separate eras, so that a stray date in 1970 does not add 20,000 days.
 const LongestGap = 366
 
+// LongestRange bounds the days of a range with two ends, all of which an audit lists.
+const LongestRange = 100 * 366
+
 // WholeRowKey makes the whole payload the key, if it is the only key column.
 const WholeRowKey = "*"
 

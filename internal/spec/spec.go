@@ -10,6 +10,7 @@ import (
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/config"
 	"github.com/unreplay/unreplay/internal/config/tolerance"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/google"
 	"github.com/unreplay/unreplay/internal/history"
@@ -170,7 +171,7 @@ func (s Spec) Days(today audit.Date) (audit.Range, error) {
 	case r.From == nil || r.To == nil:
 	case *r.From > *r.To:
 		return r, fault.Inputf("--from %s is after --to %s", r.From, r.To)
-	case *r.To-*r.From > longestRange:
+	case *r.To-*r.From > convention.LongestRange:
 		return r, fault.Inputf("%s is more than 100 years; for an open end, leave out --from or --to", r)
 	}
 	return r, nil

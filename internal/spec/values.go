@@ -12,12 +12,10 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
-
-// longestRange bounds the days that an audit lists.
-const longestRange = 100 * 366
 
 func parseDay(text string) (*audit.Date, error) {
 	day := new(audit.Date)
@@ -46,7 +44,7 @@ func parseDays(text string) (int, error) {
 		digits, unit = weeks, 7
 	}
 	n, err := strconv.Atoi(digits)
-	if err != nil || n < 0 || n > longestRange/unit {
+	if err != nil || n < 0 || n > convention.LongestRange/unit {
 		return 0, errors.New("write whole days or weeks, like 30d or 4w, up to 100 years")
 	}
 	return n * unit, nil

@@ -159,3 +159,16 @@ func TestTheSuggestedPlanKeepsOriginalsOnOtherDays(t *testing.T) {
 	u.Direct(`DELETE FROM "p.d.events" WHERE event_id = 'a'`)
 	u.followPlan("1 copy", "--all", "--delivery-columns", "event_timestamp", "--lookback", "0d")
 }
+
+func TestTheSuggestedPlanReachesRowsThatAreDatedAhead(t *testing.T) {
+	u := withLoads(t)
+	u.Direct(`DELETE FROM "p.d.events"`)
+	u.land("('f', '2026-11-20', '/', '2026-10-14'), ('f', '2026-11-20', '/', '2026-10-14')")
+	u.followPlan("1 copy", "--changed-since", "2026-10-14", "--from", "2026-11-01", "--to", "2026-11-30")
+}
+
+func TestTheSuggestedRangeIsOneThatAPlanTakes(t *testing.T) {
+	u := withLoads(t)
+	u.land("('y', '1900-01-01', '/', '2026-09-07'), ('y', '1900-01-01', '/', '2026-09-07')")
+	u.followPlan("2 copies", "--all")
+}
