@@ -30,7 +30,19 @@ func (s *Source) query(name string, scope Scope, carry ...Term) string {
 	return Render(s.Dialect, name, selection{Source: s, scope: scope, Carry: carry})
 }
 
-func (q selection) ReadFilter() string  { return q.filter(q.scope.Read) }
+// ReadFilter is true of the rows that are compared. Where a repeated key has a row in no partition,
+// its window starts before the first, and so is cut to the partitions in which repeats were sought.
+func (q selection) ReadFilter() string {
+	filter, partitions := q.filter(q.scope.Read), q.scope.Read.Partitions
+	if !q.HasPartitions() || !partitions.Contains(FirstDay) {
+		return filter
+	}
+	if sought := q.partitionsOf(q.Scope(q.scope.Range).Read.Days); len(sought) > 0 {
+		return q.Partitioning.Filter(sought) + " AND " + filter
+	}
+	return filter
+}
+
 func (q selection) RangeFilter() string { return q.OnDays(q.scope.Range) }
 
 // HasLookback reports whether rows outside the range are read.

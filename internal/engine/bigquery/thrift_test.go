@@ -172,3 +172,27 @@ func TestTheSuggestedRangeIsOneThatAPlanTakes(t *testing.T) {
 	u.land("('y', '1900-01-01', '/', '2026-09-07'), ('y', '1900-01-01', '/', '2026-09-07')")
 	u.followPlan("2 copies", "--all")
 }
+
+// Nothing says where the middle row of three lies, if one of them is in no partition yet.
+func TestACopyInTheBufferOpensNoOlderPartition(t *testing.T) {
+	u := withLoads(t)
+	u.Direct(`INSERT INTO "p.d.events" (event_id, event_timestamp, page, _PARTITIONTIME)
+		SELECT 'old' || n, '2026-01-01', '/', '2026-01-01' FROM range(100) AS rows(n)`)
+	u.Direct(`INSERT INTO "p.d.events" (event_id, event_timestamp, page, _PARTITIONTIME, _buffered)
+		VALUES ('a', '2026-09-07', '/new', NULL, true)`)
+	if command := u.followPlan("1 copy", "--all"); !strings.Contains(command, "--all") {
+		t.Errorf("the audit suggests %s", command)
+	}
+	u.newJobs()
+	u.planDay()
+	u.do(0, "Removed 1 row", dedupe.ActionApply)
+	u.do(0, "The repair holds", dedupe.ActionValidate)
+	u.do(0, "Put 1 row back", dedupe.ActionUndo)
+	for _, job := range u.newJobs() {
+		for _, scan := range job.Scans {
+			if scan.Rows > 100 {
+				t.Fatalf("%d rows were read by %.300s", scan.Rows, job.SQL)
+			}
+		}
+	}
+}
