@@ -20,7 +20,9 @@ const (
 // Sample implements engine.Sampler through tabledata.list. Whatever stops that leaves the caller to ask with a query.
 func (t *table) Sample(ctx context.Context, column sqlgen.Column) (sqlgen.Table, bool) {
 	at := slices.IndexFunc(fieldsOf(t.resource), func(field *bq.TableFieldSchema) bool { return field.Name == column.Name })
-	if at < 0 || t.resource.NumRows <= samplePlaces*rowsAtEachPlace {
+	// The values become part of a job's text, which people who may not read them can see.
+	isGuarded := t.policies.apply || t.guarded() != ""
+	if at < 0 || isGuarded || t.resource.NumRows <= samplePlaces*rowsAtEachPlace {
 		return sqlgen.Table{}, false
 	}
 	var values []string

@@ -6,7 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	bq "google.golang.org/api/bigquery/v2"
+
 	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/engine/bigquery/bqtest"
 )
 
 // These tests are of what lies outside the part of a table that a repair chooses to read.
@@ -193,6 +196,25 @@ func TestACopyInTheBufferOpensNoOlderPartition(t *testing.T) {
 			if scan.Rows > 100 {
 				t.Fatalf("%d rows were read by %.300s", scan.Rows, job.SQL)
 			}
+		}
+	}
+}
+
+// Others can read a job's text, and a sample is sent as part of that.
+func TestGuardedValuesAreNotSampled(t *testing.T) {
+	for _, guard := range []func(*user){
+		func(u *user) { u.AddRowAccessPolicy(events) },
+		func(u *user) {
+			u.Table(events).Schema.Fields[1].PolicyTags = &bq.TableFieldSchemaPolicyTags{Names: []string{"private"}}
+		},
+	} {
+		u := newUser(t)
+		u.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id INT64, born STRING)")
+		u.Direct(`INSERT INTO "p.d.events" (event_id, born) SELECT n, '1984-03-17' FROM range(600) AS rows(n)`)
+		guard(u)
+		u.audit(0, "duplicates", source, "--all", "--time-column", "born")
+		if slices.ContainsFunc(u.Jobs(), func(job *bqtest.Job) bool { return strings.Contains(job.SQL, "1984-03-17") }) {
+			t.Error("a job's text has the column's values")
 		}
 	}
 }
