@@ -149,10 +149,16 @@ func newAuditor(reader engine.Reader, source *sqlgen.Source, request Request) *a
 	if !a.isPlainTable() {
 		in.ViewSQL = source.View(a.viewName())
 	}
-	if source.HasPartitions() && source.Partitioning.ByLoadTime && in.Range.From != nil {
-		in.Notes = append(in.Notes, fmt.Sprintf("Partitions loaded more than %d days before the range were not read.", sqlgen.EarlyDays))
-	}
+	in.Notes = append(in.Notes, UnreadNotes(source, in.Range)...)
 	return a
+}
+
+// UnreadNotes say where rows of some days may lie without being found.
+func UnreadNotes(source *sqlgen.Source, days audit.Range) []string {
+	if source.HasPartitions() && source.Partitioning.ByLoadTime && days.From != nil {
+		return []string{fmt.Sprintf("Partitions loaded more than %d days before the range were not read.", sqlgen.EarlyDays)}
+	}
+	return nil
 }
 
 func (a *auditor) useDefaultRange() {

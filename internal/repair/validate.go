@@ -8,6 +8,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/words"
@@ -33,6 +34,12 @@ func (r Repairer) validateTable(ctx context.Context, file PlanFile) (dedupe.Outc
 	source, err := recount(ctx, reader, file.Plan, &outcome)
 	if err != nil {
 		return outcome, err
+	}
+	// A plan's record has no notes, and those in its file are from when it was made.
+	for _, note := range slices.Concat(db.Notes(), collect.UnreadNotes(source, file.Range)) {
+		if !slices.Contains(outcome.Notes, note) {
+			outcome.Notes = append(outcome.Notes, note)
+		}
 	}
 	left := fmt.Sprintf("Its range has %s.", words.Copies(outcome.Copies))
 	switch {

@@ -47,3 +47,16 @@ func TestListAndActByID(t *testing.T) {
 		t.Errorf("the last job was billed to %s", jobs[len(jobs)-1].Project)
 	}
 }
+
+func TestValidateSaysWhatItDidNotRead(t *testing.T) {
+	const early = "days before the range were not read"
+	u := withLoads(t)
+	u.planDay()
+	id := decode[dedupe.Outcome](u, u.do(0, "", dedupe.ActionApply, "--format", "json")).PlanID
+	u.want(0, early, "dedupe", "validate", source, id)
+	if said := u.do(0, "", dedupe.ActionValidate, "--format", "json"); strings.Count(said, early) != 1 {
+		t.Error(said)
+	}
+	u.AddRowAccessPolicy(events)
+	u.do(0, "only the rows that you may see were checked", dedupe.ActionValidate)
+}
