@@ -34,8 +34,11 @@ func newQuarantine(ctx context.Context, db engine.Database, plan *dedupe.Plan, l
 	// Where tables cannot be made inside a transaction, a failed apply leaves the quarantine, marked and empty.
 	isLogged := log.ownsQuarantine() && log.lastChange().quarantine == name
 	isOurs := found.Owner == plan.ID || (isLogged && !isAnothers(found.Owner, plan.ID))
-	isAsGuarded := db.Table().Protection == "" || found.Protection == db.Table().Protection
-	isReusable := isOurs && isAsGuarded && columnChange(plan.Columns, found) == ""
+	if protection := db.Table().Protection; exists && isOurs && protection != "" && found.Protection != protection {
+		return sqlgen.Entry{}, fault.Refusedf("%s, which an earlier apply left, does not have the table's encryption key and tags; "+
+			"drop it with dedupe purge, or choose another for the quarantine with --quarantine-table", name)
+	}
+	isReusable := isOurs && columnChange(plan.Columns, found) == ""
 	if (exists && !isReusable) || sqlgen.IsReserved(name.Table) {
 		return sqlgen.Entry{}, fault.Refusedf("the name %s is taken; choose another for the quarantine with --quarantine-table", name)
 	}

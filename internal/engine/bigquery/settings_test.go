@@ -89,7 +89,9 @@ func TestTheQuarantineIsGuardedAsTheTableIs(t *testing.T) {
 	applyAndCheck()
 
 	table.ResourceTags["p/class"] = "secret"
-	u.do(4, "choose another for the quarantine", dedupe.ActionApply)
+	u.do(4, "key and tags; drop it with dedupe purge, or choose another for the quarantine", dedupe.ActionApply)
+	u.do(0, "Dropped the quarantine", dedupe.ActionPurge)
+	applyAndCheck()
 }
 
 // A quarantine that expires frees its name, which a later plan may take, even for the very same rows.
