@@ -106,7 +106,7 @@ func TestAnotherPlansQuarantineIsLeftAlone(t *testing.T) {
 			} else {
 				u.land("('a', '2026-09-07', '/', '2026-09-10')")
 			}
-			u.Server.Run("DROP TABLE `p`.`d`.`q`")
+			u.Run("DROP TABLE `p`.`d`.`q`")
 			later := *u
 			later.plan += ".later"
 			later.planDay()

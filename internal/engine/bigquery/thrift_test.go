@@ -18,7 +18,7 @@ import (
 func withLoads(t *testing.T) *user {
 	t.Helper()
 	u := newUser(t)
-	u.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id STRING, event_timestamp TIMESTAMP, page STRING) PARTITION BY _PARTITIONDATE")
+	u.Run("CREATE TABLE `p`.`d`.`events` (event_id STRING, event_timestamp TIMESTAMP, page STRING) PARTITION BY _PARTITIONDATE")
 	u.land("('a', '2026-09-07', '/', '2026-09-07'), ('a', '2026-09-07', '/', '2026-09-10'), " +
 		"('b', '2026-09-07', '/', '2026-09-07'), ('z', '2026-10-01', '/', '2026-10-01')")
 	return u
@@ -110,7 +110,7 @@ func TestTheSuggestedPlanFindsEveryCopy(t *testing.T) {
 
 func TestATimesFormatComesFromAFreeSample(t *testing.T) {
 	u := newUser(t)
-	u.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id INT64, event_timestamp STRING) PARTITION BY _PARTITIONDATE")
+	u.Run("CREATE TABLE `p`.`d`.`events` (event_id INT64, event_timestamp STRING) PARTITION BY _PARTITIONDATE")
 	u.Direct(`INSERT INTO "p.d.events" (event_id, event_timestamp, _PARTITIONTIME)
 		SELECT n, epoch_ms(day), day FROM (SELECT n, TIMESTAMPTZ '2026-01-01' + to_days(n // 4) AS day FROM range(1000) AS rows(n))`)
 	mostRowsRead := func() (most int64) {
@@ -137,7 +137,7 @@ func TestATimesFormatComesFromAFreeSample(t *testing.T) {
 // A retraction between two additions makes the second no copy, and where this one belongs is not known.
 func TestApplyReadsAChangeStreamsArrivalsAgain(t *testing.T) {
 	u := newUser(t)
-	u.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id STRING, diff INT64, seq STRING)")
+	u.Run("CREATE TABLE `p`.`d`.`events` (event_id STRING, diff INT64, seq STRING)")
 	u.Direct(`INSERT INTO "p.d.events" (event_id, diff, seq) VALUES ('a', 1, '1'), ('a', 1, '3')`)
 	u.want(0, "Remove 1 copy", "dedupe", "plan", source, "--diff-column", "diff", "--arrival-column", "seq", "--plan-file", u.plan)
 	u.Direct(`INSERT INTO "p.d.events" (event_id, diff, seq) VALUES ('a', -1, '#2')`)
@@ -209,7 +209,7 @@ func TestGuardedValuesAreNotSampled(t *testing.T) {
 		},
 	} {
 		u := newUser(t)
-		u.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id INT64, born STRING)")
+		u.Run("CREATE TABLE `p`.`d`.`events` (event_id INT64, born STRING)")
 		u.Direct(`INSERT INTO "p.d.events" (event_id, born) SELECT n, '1984-03-17' FROM range(600) AS rows(n)`)
 		guard(u)
 		u.audit(0, "duplicates", source, "--all", "--time-column", "born")
