@@ -10,6 +10,7 @@ import (
 	bq "google.golang.org/api/bigquery/v2"
 
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
+	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
 // catalog stands for any view of the schema. Reading one is billed the minimum.
@@ -61,8 +62,13 @@ func (e *execution) meter(ctx context.Context, ns nodes) (Statement, error) {
 	if err != nil {
 		return statement, err
 	}
+	isOfData := func(scan Scan) bool { return !strings.HasSuffix(scan.Table, "."+sqlgen.LogTable) }
+	ofLog, err := m.bytesRead(ctx, slices.DeleteFunc(slices.Clone(statement.Scans), isOfData))
+	if err != nil {
+		return statement, err
+	}
 	rewritten, err := m.bytesRewritten(ctx, ns, statement.Scans)
-	statement.Processed = (read + rewritten) * max(1, e.Inflate)
+	statement.Processed = (read-ofLog+rewritten)*max(1, e.Inflate) + ofLog
 	statement.Billed = statement.Processed
 	if !e.NoMinimum {
 		const mib = 1 << 20

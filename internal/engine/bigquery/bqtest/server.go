@@ -27,6 +27,7 @@ const Location = "asia-northeast1"
 type Server struct {
 	URL string
 	// Inflate multiplies the bytes of every scan, so that a small table can cost as much as a large one.
+	// It spares the log of repairs, which does not grow with the table.
 	Inflate int64
 	// NoMinimum bills exactly the bytes processed: no 10 MiB for each table, and no rounding.
 	NoMinimum bool
