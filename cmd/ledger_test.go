@@ -257,3 +257,11 @@ func TestARunThatIsCutShortLeavesItsNewsToTheNext(t *testing.T) {
 	f.exec(f.flow(5))
 	wantNews(t, f.nightly(), 1, "copies 3 grown")
 }
+
+func TestDaysThatARangeLeftOutAreAuditedAsChanged(t *testing.T) {
+	t.Parallel()
+	f := duckFeed(t)
+	f.exec(f.replay(f.on(20)) + f.flow(3))
+	wantNews(t, f.run("audit", "--last", "2d", "--ledger", f.ledger, "--format", "json"), 0, "")
+	wantNews(t, f.nightly(), 1, "copies 288 new")
+}

@@ -55,9 +55,13 @@ func (a *auditor) selectWithMemory(ctx context.Context) error {
 	since := a.ChangedSince
 	switch {
 	case since.IsZero():
-	case isRuleNew && !isBilled(a.reader):
-		since = time.Time{}
-		a.Input.Notes = append(a.Input.Notes, "The ledger has no counts under this rule yet, so this run was not limited to the days that have changed.")
+	case a.keepsCounts() && !isBilled(a.reader):
+		// A day that no run has audited under this rule is as good as changed.
+		days = days.Without(a.known.Audited.Set())
+		if isRuleNew || days.Contains(sqlgen.Undated) {
+			since = time.Time{}
+			a.Input.Notes = append(a.Input.Notes, "The ledger does not cover every day under this rule yet, so this run was not limited to those that have changed.")
+		}
 	case isRuleNew:
 		a.Input.Skipped = append(a.Input.Skipped, audit.Skip{Check: "earlier_findings",
 			Reason: "the ledger has no counts under this rule yet, and older days would be billed; to cover them, run this once with --last 90d"})
