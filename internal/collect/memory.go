@@ -69,13 +69,7 @@ func (a *auditor) selectWithMemory(ctx context.Context) error {
 	default:
 		days = nil
 	}
-	if last := a.Memory.Counts; last != nil && a.keepsCounts() && (since.IsZero() || last.At.Before(since)) {
-		since = last.At
-	}
-	// Every earlier change has been audited, so only one that the catalog was slow to show is worth paying for again.
-	if isBilled(a.reader) && a.known.Counted != nil && !isRuleNew && a.known.At.Before(a.Options.Now) {
-		since = a.known.At.Add(-catalogLag)
-	}
+	since = a.reachBack(since, isRuleNew)
 	open := a.openDays()
 	if days.With(open).Contains(sqlgen.Undated) {
 		a.choose(sqlgen.AllDays())
@@ -98,6 +92,26 @@ func (a *auditor) selectWithMemory(ctx context.Context) error {
 		a.choose(days)
 	}
 	return err
+}
+
+// reachBack returns the time from which changes are sought, given the one that was asked for. Either may be zero.
+func (a *auditor) reachBack(since time.Time, isRuleNew bool) time.Time {
+	last := a.Memory.Counts
+	if isRuleNew {
+		a.known.Since = a.Options.Now.UTC()
+	}
+	switch {
+	case last == nil || !a.keepsCounts():
+	case isBilled(a.reader) && !isRuleNew && last.At.Before(a.Options.Now) && (since.IsZero() || !since.Before(last.Since)):
+		// The earlier changes have been audited, so only one that the catalog was slow to show is worth paying for again.
+		since = last.At.Add(-catalogLag)
+	case since.IsZero() || last.At.Before(since):
+		since = last.At
+	}
+	if !since.IsZero() && since.Before(a.known.Since) {
+		a.known.Since = since.UTC()
+	}
+	return since
 }
 
 func (a *auditor) describeSelection(since time.Time) string {
@@ -295,6 +309,9 @@ func (a *auditor) remember(ctx context.Context, r ledger.Reading) *ledger.Counts
 	counts := &ledger.Counts{At: a.Options.Now.UTC(), Checks: a.Options.Checks, Undated: in.Totals.UndatedRows + in.UndatedOutside,
 		Counted: ledger.Days(a.counted.With(a.known.Counted.Set()).Dated()), Audited: ledger.Days(r.Judged), Days: []ledger.Day{}}
 	counts.Clock, counts.Keys = a.digests()
+	if !a.days.Contains(sqlgen.Undated) {
+		counts.Since = a.known.Since
+	}
 	if a.source.Located.Days != nil {
 		counts.Places, counts.PlacedFrom = a.known.Places, a.known.PlacedFrom
 	}

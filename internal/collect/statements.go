@@ -91,9 +91,7 @@ func (a *auditor) assumeQuietNight(add func(purpose, sql string, certain bool)) 
 		days = sqlgen.DaysOf(a.Input.Range)
 	}
 	if a.asked = a.Input.Range; a.keepsCounts() && !days.Contains(sqlgen.Undated) {
-		if isRuleNew := a.recallCounts(); !isRuleNew {
-			since = a.known.At.Add(-catalogLag)
-		}
+		since = a.reachBack(since, a.recallCounts())
 		days = days.With(a.openDays())
 	}
 	if !since.IsZero() {

@@ -9,8 +9,9 @@ import (
 
 // Counts is a table's rows by day, as of one audit. They only save work: a run that cannot use them counts again.
 type Counts struct {
-	// At is when that audit began. Every change before it has been audited.
+	// At is when that audit began. Every change before it has been audited, back to Since unless that is zero.
 	At     time.Time    `json:"at"`
+	Since  time.Time    `json:"since,omitzero"`
 	Checks audit.Checks `json:"checks"`
 	// Clock is a digest of all that decides which day a row is on, and Keys of all else that decides what a copy is.
 	Clock string `json:"clock"`

@@ -220,3 +220,15 @@ func TestADryRunPricesEveryBilledTableOfAConfiguration(t *testing.T) {
 		t.Errorf("one table is priced at %d bytes, and all at %d, without %q", one.Bytes, all.Bytes, all.Unpriced)
 	}
 }
+
+func TestChangesFromBeforeTheLedgerAreAuditedWhenAskedFor(t *testing.T) {
+	t.Parallel()
+	n := newNight(t, byTime)
+	n.replay(20, false)
+	n.flow(3)
+	n.nightly(0)
+	n.flow(1)
+	if table := n.nightly(1, "--changed-since", "5d"); codesOf(table.Findings) != "copies 12" {
+		t.Errorf("got %+v", table.Findings)
+	}
+}
