@@ -265,3 +265,20 @@ func TestDaysThatARangeLeftOutAreAuditedAsChanged(t *testing.T) {
 	wantNews(t, f.run("audit", "--last", "2d", "--ledger", f.ledger, "--format", "json"), 0, "")
 	wantNews(t, f.nightly(), 1, "copies 288 new")
 }
+
+func TestARunWithFewerChecksLeavesNoGap(t *testing.T) {
+	t.Parallel()
+	f := duckFeed(t)
+	duplicates := func() clitest.Result {
+		return f.run("audit duplicates", "--changed-since", "36h", "--ledger", f.ledger, "--format", "json")
+	}
+	wantNews(t, f.nightly(), 0, "")
+	f.exec(f.flow(1) + f.replay(f.on(20)) + f.flow(3))
+	wantNews(t, duplicates(), 1, "copies 288 new")
+	f.exec(repairByHand("TRUE") + f.flow(9))
+	wantNews(t, duplicates(), 0, "copies 288 resolved")
+	f.exec(f.flow(1))
+	if days := duplicates().Want(0).Table().Days; len(days) != 3 {
+		t.Errorf("long after the last full audit, it read %v", days)
+	}
+}

@@ -35,14 +35,22 @@ func (a *auditor) digests() (clock, keys string) {
 	return clock, keys
 }
 
-// keepsCounts is false for an audit of the past, or one with fewer checks than the ledger's. Neither may pass for the nightly one.
+// abandoned is how old the counts of a full audit are before one with fewer checks is taken to have replaced it.
+const abandoned = 8 * 24 * time.Hour
+
+// usesCounts is false for an audit of the past, which says nothing of what has changed.
+func (a *auditor) usesCounts() bool {
+	isPast := a.asked.To != nil && *a.asked.To < audit.DateOf(a.Options.Now)-1
+	return a.Memory != nil && a.source.Rule.TimeColumn != "" && !isPast
+}
+
+// keepsCounts is also false for an audit with fewer checks than the ledger's, which may not pass for the nightly one.
 func (a *auditor) keepsCounts() bool {
-	if a.Memory == nil || a.source.Rule.TimeColumn == "" {
+	if !a.usesCounts() {
 		return false
 	}
-	isPast := a.asked.To != nil && *a.asked.To < audit.DateOf(a.Options.Now)-1
-	isNarrower := a.Memory.Counts != nil && a.Memory.Counts.Checks == audit.AllChecks && a.Options.Checks != audit.AllChecks
-	return !isPast && !isNarrower
+	last := a.Memory.Counts
+	return last == nil || last.Checks != audit.AllChecks || a.Options.Checks == audit.AllChecks || a.Options.Now.Sub(last.At) > abandoned
 }
 
 func (a *auditor) selectWithMemory(ctx context.Context) error {
@@ -55,7 +63,7 @@ func (a *auditor) selectWithMemory(ctx context.Context) error {
 	since := a.ChangedSince
 	switch {
 	case since.IsZero():
-	case a.keepsCounts() && !isBilled(a.reader):
+	case a.usesCounts() && !isBilled(a.reader):
 		// A day that no run has audited under this rule is as good as changed.
 		days = days.Without(a.known.Audited.Set())
 		if isRuleNew || days.Contains(sqlgen.Undated) {
@@ -80,7 +88,7 @@ func (a *auditor) selectWithMemory(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !a.keepsCounts() {
+		if !a.usesCounts() {
 			changed = changed.Intersect(sqlgen.DaysOf(a.asked))
 		}
 		days = days.With(changed)
@@ -101,7 +109,7 @@ func (a *auditor) reachBack(since time.Time, isRuleNew bool) time.Time {
 		a.known.Since = a.Options.Now.UTC()
 	}
 	switch {
-	case last == nil || !a.keepsCounts():
+	case last == nil || !a.usesCounts():
 	case isBilled(a.reader) && !isRuleNew && last.At.Before(a.Options.Now) && (since.IsZero() || !since.Before(last.Since)):
 		// The earlier changes have been audited, so only one that the catalog was slow to show is worth paying for again.
 		since = last.At.Add(-catalogLag)
@@ -125,10 +133,10 @@ func (a *auditor) describeSelection(since time.Time) string {
 func (a *auditor) recallCounts() (isRuleNew bool) {
 	last := a.Memory.Counts
 	clock, keys := a.digests()
-	if !a.keepsCounts() {
+	if !a.usesCounts() {
 		return false
 	}
-	if last == nil || last.Counted == nil || last.Clock != clock || last.Checks != a.Options.Checks {
+	if last == nil || last.Counted == nil || last.Clock != clock || (last.Checks != a.Options.Checks && last.Checks != audit.AllChecks) {
 		return true
 	}
 	a.known = *last
@@ -146,7 +154,7 @@ func (a *auditor) recallCounts() (isRuleNew bool) {
 // openDays returns the days of the open findings that cannot be judged from their counts.
 func (a *auditor) openDays() sqlgen.Days {
 	open := a.Memory.Open
-	if a.keepsCounts() {
+	if a.usesCounts() {
 		open = open.With(a.Memory.Flagged.Without(a.recallable()))
 	}
 	if clock, _ := a.digests(); len(open) == 0 || a.Memory.Counts == nil || a.Memory.Counts.Clock == clock {

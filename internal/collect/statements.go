@@ -90,7 +90,7 @@ func (a *auditor) assumeQuietNight(add func(purpose, sql string, certain bool)) 
 	if since.IsZero() {
 		days = sqlgen.DaysOf(a.Input.Range)
 	}
-	if a.asked = a.Input.Range; a.keepsCounts() && !days.Contains(sqlgen.Undated) {
+	if a.asked = a.Input.Range; a.usesCounts() && !days.Contains(sqlgen.Undated) {
 		since = a.reachBack(since, a.recallCounts())
 		days = days.With(a.openDays())
 	}
