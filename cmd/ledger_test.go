@@ -282,3 +282,15 @@ func TestARunWithFewerChecksLeavesNoGap(t *testing.T) {
 		t.Errorf("long after the last full audit, it read %v", days)
 	}
 }
+
+func TestATableThatRestsIsNotEmpty(t *testing.T) {
+	t.Parallel()
+	f := duckFeed(t)
+	f.exec("DELETE FROM events WHERE isodow(event_timestamp) > 5 OR hour(event_timestamp) < 9")
+	for range 2 {
+		wantNews(t, f.nightly(), 0, "")
+		if table := f.scan().Want(0).Table(); table.Status != audit.StatusClean {
+			t.Errorf("a scan on a Monday morning gave %s: %v", table.Status, table.Skipped)
+		}
+	}
+}

@@ -242,8 +242,12 @@ func (a *auditor) count(ctx context.Context) error {
 		return err
 	}
 	flagged := a.flaggedElsewhere()
-	if unread := flagged.Without(a.recallable()); len(unread) > 0 {
+	standIn := a.standInDay()
+	if unread := flagged.Without(a.recallable()).With(standIn); len(unread) > 0 {
 		a.Input = uncounted
+		if len(standIn) > 0 {
+			a.Input.Notes = append(a.Input.Notes, "Those days have no rows, so the newest day that has any was audited too.")
+		}
 		a.choose(a.days.With(unread).Coarsen(maxSpans))
 		if err := a.countDays(ctx); err != nil {
 			return err
@@ -258,6 +262,19 @@ func (a *auditor) count(ctx context.Context) error {
 		if recalled.Contains(day.Date) {
 			a.Input.Totals.Rows += day.Rows
 			a.Input.Totals.DistinctKeys += day.Rows * int64(min(1, len(a.source.Rule.Key)))
+		}
+	}
+	return nil
+}
+
+// standInDay is the newest day with rows, if the chosen days have none. A table that rests is not empty, and its verdict needs rows.
+func (a *auditor) standInDay() sqlgen.Days {
+	if a.Input.Totals.Rows > 0 || a.known.Counted == nil {
+		return nil
+	}
+	for _, day := range slices.Backward(a.Input.Days) {
+		if day.Rows > 0 && day.Date <= audit.DateOf(a.Options.Now) {
+			return sqlgen.DaysAt(day.Date)
 		}
 	}
 	return nil
