@@ -294,3 +294,19 @@ func TestATableThatRestsIsNotEmpty(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyNewRowsEndASilence(t *testing.T) {
+	t.Parallel()
+	f := duckFeed(t)
+	const entry = "- {name: t, table: events, arrival_column: loaded_at}\n"
+	stopped := f.now
+	f.now = f.now.AddDate(0, 0, 3)
+	f.configured(entry)
+	wantNews(t, f.configured(entry, "--last", "3d"), 1, "silent_day 2 new, stale 1 open")
+	wantNews(t, f.configured(entry, "--all"), 1, "silent_day 2 open, stale 1 open")
+	f.exec("CREATE TABLE expired AS FROM events; DELETE FROM events")
+	wantNews(t, f.configured(entry), 1, "silent_day 2 open, no_rows 0 new, stale 1 open")
+	f.now = stopped
+	f.exec("INSERT INTO events FROM expired;" + f.flow(3))
+	wantNews(t, f.configured(entry), 0, "no_rows 0 resolved, stale 1 resolved, silent_day 2 resolved")
+}

@@ -314,6 +314,9 @@ func (a *auditor) reading(ctx context.Context) (ledger.Reading, error) {
 	var keyless []audit.Date
 	undatedKeyless := in.Totals.KeylessRows
 	for _, day := range in.Days {
+		if day.Rows > 0 && day.Date <= audit.DateOf(a.Options.Now) {
+			r.Newest = day.Last.In(a.Options.Now.Location())
+		}
 		if day.Keyless > 0 && a.days.Contains(day.Date) {
 			keyless = append(keyless, day.Date)
 			undatedKeyless -= day.Keyless

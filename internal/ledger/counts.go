@@ -88,6 +88,8 @@ type Reading struct {
 	Read, Judged sqlgen.Days
 	// Repeats holds every row of every key that repeats in them, and Keyless the days with keyless rows.
 	Repeats, Keyless sqlgen.Days
+	// Newest is the time of the newest row that was counted or remembered, up to today. It is zero if there is none.
+	Newest time.Time
 	// Counts is nil if the ledger's are to stay as they are.
 	Counts *Counts
 }

@@ -73,6 +73,8 @@ type Finding struct {
 	Open Days `json:"open,omitempty"`
 	// Copies are a finding of copies by day, as it may grow on one day while it is repaired on another.
 	Copies map[audit.Date]int64 `json:"copies,omitempty"`
+	// Newest is the time of a stale table's newest row.
+	Newest time.Time `json:"newest,omitzero"`
 	// Untold is the news of it that has yet to be delivered.
 	Untold audit.State `json:"untold,omitempty"`
 }

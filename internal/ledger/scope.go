@@ -133,7 +133,13 @@ func (r Reading) unchecked(code string, days Days, t audit.Table) sqlgen.Days {
 	case !r.seeks(code, t):
 		return days.Set()
 	case basisOf(code) == onCounts:
-		return days.Set().Without(r.Judged)
+		// A whole audit ends at the newest row, and the empty days after it are no less empty for that.
+		return days.Set().Without(r.Judged.Intersect(sqlgen.Days{{From: sqlgen.FirstDay, To: audit.DateOf(r.Newest)}}))
 	}
 	return days.Set().Without(r.Read)
+}
+
+// isStillStale reports a table that has had no row since it was stale. Its rhythm may have been lost meanwhile, as its old days expired.
+func (r Reading) isStillStale(f Finding) bool {
+	return f.Code == "stale" && f.Severity == audit.SeverityWarning && r.Options.MaxAge == 0 && !r.Newest.After(f.Newest)
 }

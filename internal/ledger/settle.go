@@ -99,6 +99,9 @@ func (s settling) seen(f *audit.Finding, before *Finding) Finding {
 	if f.Code == "copies" {
 		kept.Copies = copiesByDay(s.audited)
 	}
+	if f.Code == "stale" {
+		kept.Newest = s.reading.Newest.UTC()
+	}
 	f.State, f.FirstSeen = audit.StateNew, s.now
 	if before != nil {
 		f.State, f.FirstSeen = audit.StateOpen, before.FirstSeen
@@ -156,7 +159,7 @@ func (s settling) waive(code string, days sqlgen.Days) {
 func (s settling) notSeen(f Finding, table *audit.Table) {
 	left := s.reading.unchecked(f.Code, f.Open, s.audited)
 	switch {
-	case len(left) > 0 || !s.reading.seeks(f.Code, s.audited):
+	case len(left) > 0 || !s.reading.seeks(f.Code, s.audited) || s.reading.isStillStale(f):
 		f.Open = Days(left)
 		shown := f.carried(s.allowed, s.reading.Options.Now)
 		table.Findings = append(table.Findings, shown)
