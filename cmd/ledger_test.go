@@ -310,3 +310,18 @@ func TestOnlyNewRowsEndASilence(t *testing.T) {
 	f.exec("INSERT INTO events FROM expired;" + f.flow(3))
 	wantNews(t, f.configured(entry), 0, "no_rows 0 resolved, stale 1 resolved, silent_day 2 resolved")
 }
+
+func TestFewerOnANewDayIsGrown(t *testing.T) {
+	t.Parallel()
+	f := duckFeed(t)
+	spoil := func(ago, every int) string {
+		return fmt.Sprintf(`INSERT INTO events SELECT unnest([event_id, NULL]), event_timestamp, 99, %s FROM events
+			WHERE event_id %% %d = 0 AND %s;`, f.justNow(), every, f.on(ago))
+	}
+	f.exec(spoil(20, 48))
+	wantNews(t, f.nightly(), 1, "conflicts 6 new, keyless_rows 6 new")
+	f.exec(f.flow(1) + "DELETE FROM events WHERE amount = 99;" + spoil(5, 96))
+	wantNews(t, f.nightly(), 1, "conflicts 3 grown, keyless_rows 3 grown")
+	f.exec(f.flow(1) + f.replay(f.on(9)))
+	wantNews(t, f.nightly(), 1, "copies 288 new, conflicts 3 open, keyless_rows 3 open")
+}

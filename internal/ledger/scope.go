@@ -55,6 +55,17 @@ func (r Reading) daysOf(f audit.Finding, t audit.Table) sqlgen.Days {
 	return sqlgen.DaysAt(f.Days...)
 }
 
+// surelyOn returns the days that are known to have conflicts or keyless rows, which are not counted by day.
+func (r Reading) surelyOn(code string, t audit.Table) sqlgen.Days {
+	switch {
+	case isSame(code, "keyless_rows"):
+		return r.Keyless
+	case code == "conflicts" && t.DiffColumn == "" && t.RevisionColumn == "":
+		return r.Repeats.Without(r.daysOfCopies(t))
+	}
+	return nil
+}
+
 func (r Reading) daysOfCopies(t audit.Table) sqlgen.Days {
 	// An original may then lie on another day, and further off than a range looks back.
 	if slices.Contains(t.DeliveryColumns, t.TimeColumn) {

@@ -106,10 +106,13 @@ func (s settling) seen(f *audit.Finding, before *Finding) Finding {
 	if before != nil {
 		f.State, f.FirstSeen = audit.StateOpen, before.FirstSeen
 		// Days that are cut in another way cannot be compared.
-		if now, then := s.reading.Counts, s.entry.Counts; now != nil && then != nil && now.Clock != then.Clock {
+		now, then := s.reading.Counts, s.entry.Counts
+		isRecut := now != nil && then != nil && now.Clock != then.Clock
+		if isRecut {
 			before.Copies = nil
 		}
-		if hasGrown(*f, kept.Copies, days, *before) {
+		hasSpread := !isRecut && !before.Accepted && len(s.reading.surelyOn(f.Code, s.audited).Without(before.Open.Set())) > 0
+		if hasSpread || hasGrown(*f, kept.Copies, days, *before) {
 			f.State = audit.StateGrown
 		} else if f.Code == "too_late" || f.Code == "unmatched_retractions" {
 			// Their days are only known to be among those that were read, and the new ones added nothing.
