@@ -175,8 +175,15 @@ func TestAcceptedCopiesAreNotReadAgainUnlessTheyMayFail(t *testing.T) {
 
 	withinRate := fmt.Sprintf(entry, ", max_copy_rate: 10%")
 	wantNews(t, f.configured(withinRate), 0, "copies 32 open")
-	wantNews(t, f.configured(withinRate), 0, "")
-	wantNews(t, f.configured(fmt.Sprintf(entry, "")), 1, "copies 32 new")
+	unread := f.configured(withinRate)
+	wantNews(t, unread, 0, "copies 32 open")
+	if copies := unread.Table().Totals.Copies; copies > 0 {
+		t.Errorf("it read %d accepted copies again", copies)
+	}
+	wantNews(t, f.configured(fmt.Sprintf(entry, "")), 1, "copies 32 grown")
+	wantNews(t, f.configured(withinRate), 0, "copies 32 open")
+	f.exec(repairByHand("TRUE"))
+	wantNews(t, f.configured(withinRate), 0, "copies 32 resolved")
 }
 
 func TestATablesOwnRangeWinsOverTheDefault(t *testing.T) {

@@ -161,8 +161,9 @@ func (s settling) waive(code string, days sqlgen.Days) {
 // notSeen resolves a finding that the audit did not give, if it looked wherever that was. Otherwise it stays.
 func (s settling) notSeen(f Finding, table *audit.Table) {
 	left := s.reading.unchecked(f.Code, f.Open, s.audited)
+	isWaived := f.Accepted && len(s.entry.Waived[f.Code]) > 0
 	switch {
-	case len(left) > 0 || !s.reading.seeks(f.Code, s.audited) || s.reading.isStillStale(f):
+	case len(left) > 0 || isWaived || !s.reading.seeks(f.Code, s.audited) || s.reading.isStillStale(f):
 		f.Open = Days(left)
 		shown := f.carried(s.allowed, s.reading.Options.Now)
 		table.Findings = append(table.Findings, shown)
@@ -171,8 +172,6 @@ func (s settling) notSeen(f Finding, table *audit.Table) {
 		}
 		f.Accepted = shown.Accepted
 		s.entry.Findings = append(s.entry.Findings, f)
-	case f.Accepted && len(s.entry.Waived[f.Code]) > 0:
-		// It is still there, on days that nobody wants to hear of.
 	default:
 		f.ResolvedAt, f.Untold = s.now, audit.StateResolved
 		table.Resolved = append(table.Resolved, f.resolved())
