@@ -182,6 +182,8 @@ func TestAcceptedCopiesAreNotReadAgainUnlessTheyMayFail(t *testing.T) {
 	}
 	wantNews(t, f.configured(fmt.Sprintf(entry, "")), 1, "copies 32 grown")
 	wantNews(t, f.configured(withinRate), 0, "copies 32 open")
+	wantNews(t, f.configured(fmt.Sprintf(entry, ", max_copy_rate: 0.1%")), 1, "copies 32 grown")
+	wantNews(t, f.configured(withinRate), 0, "copies 32 open")
 	f.exec(repairByHand("TRUE"))
 	wantNews(t, f.configured(withinRate), 0, "copies 32 resolved")
 }

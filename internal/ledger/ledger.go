@@ -51,6 +51,8 @@ type Table struct {
 	Resolved []Finding `json:"resolved"`
 	// Waived has, by code, the days of findings that were accepted with no limit. They are not read again while that holds.
 	Waived map[string]Days `json:"waived,omitempty"`
+	// WaivedRate is the share of the rows that could be copies when they were waived.
+	WaivedRate float64 `json:"waived_rate,omitempty"`
 	// CopiesFound is the most copies that each day has been seen to hold.
 	CopiesFound map[audit.Date]int64 `json:"copies_found,omitempty"`
 	// Inferred is the rule under which a scan found repeats. It stands until they are resolved.

@@ -41,11 +41,19 @@ func (t *Table) Recall(id Identity, allowed tolerance.Tolerance) *Memory {
 		add(f.Code, f.Open)
 	}
 	for code, days := range t.Waived {
-		if !allowed.Waives(code) {
+		if !allowed.Waives(code) || (code == "copies" && waivedRate(allowed) < t.WaivedRate) {
 			add(code, days)
 		}
 	}
 	return m
+}
+
+// waivedRate is the share of the rows that may be copies for good.
+func waivedRate(allowed tolerance.Tolerance) float64 {
+	if (tolerance.Tolerance{Accept: allowed.Accept}).Waives("copies") {
+		return 1
+	}
+	return allowed.MaxCopyRate
 }
 
 // settling is one audit being set beside a table's entry.
@@ -83,6 +91,7 @@ func (t *Table) Settle(id Identity, table *audit.Table, reading Reading, allowed
 	}
 	sortFindings(table)
 	maps.DeleteFunc(t.Waived, func(_ string, days Days) bool { return len(days) == 0 })
+	t.WaivedRate = waivedRate(allowed)
 	t.Resolved = t.Resolved[max(0, len(t.Resolved)-mostResolved):]
 	if !t.hasRowsOf(id) {
 		t.Counts = nil
