@@ -134,3 +134,14 @@ func TestUsersTextStaysTextInAChat(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAcceptedFindingComesAndGoesUntold(t *testing.T) {
+	t.Parallel()
+	f, hook := duckFeed(t), newChat(t)
+	const entry = "- {name: t, table: events, arrival_column: loaded_at, accept: [{code: stale, reason: loaded by hand}]}\n"
+	late := f.flow(1)
+	wantNews(t, f.configured(entry, "--notify", hook.url), 0, "stale 1 new")
+	f.exec(late)
+	wantNews(t, f.configured(entry, "--notify", hook.url), 0, "stale 1 resolved")
+	hook.wantPost(t)
+}

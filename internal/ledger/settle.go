@@ -183,6 +183,9 @@ func (s settling) notSeen(f Finding, table *audit.Table) {
 		s.entry.Findings = append(s.entry.Findings, f)
 	default:
 		f.ResolvedAt, f.Untold = s.now, audit.StateResolved
+		if f.Accepted {
+			f.Untold = ""
+		}
 		table.Resolved = append(table.Resolved, f.resolved())
 		s.entry.Resolved = append(s.entry.Resolved, f)
 	}
