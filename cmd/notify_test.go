@@ -82,7 +82,7 @@ func TestOnlyNewsIsPosted(t *testing.T) {
 	hook.wantPost(t, "1 table could not be audited", `no column "absent"`)
 	f.exec(repairByHand("TRUE"))
 	f.nightly(notify...).Want(0)
-	hook.wantPost(t, "1 resolved finding", "288 copies")
+	hook.wantPost(t, "1 resolved finding", "Resolved, copies. When last seen: 288 copies")
 	if ledger, _ := os.ReadFile(f.ledger); strings.Contains(string(ledger), hookSecret) {
 		t.Error("the ledger holds the webhook")
 	}

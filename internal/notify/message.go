@@ -97,7 +97,7 @@ func linesOf(t audit.Table) []string {
 		}
 	}
 	for _, f := range t.Resolved[:min(len(t.Resolved), mostFindings)] {
-		add("Resolved, "+asText(f.Code), "It was "+f.Message)
+		add("Resolved, "+asText(f.Code)+". When last seen", f.Message)
 	}
 	if more := max(0, len(news)-mostFindings) + max(0, len(t.Resolved)-mostFindings); more > 0 {
 		lines = append(lines, fmt.Sprintf("The run's output has %d more.", more))
