@@ -93,7 +93,11 @@ func (a *auditor) trackedDays(ctx context.Context, tracker engine.Tracker, since
 	}
 	changed = changed.With(buffered.Partitions).Coarsen(convention.MostPartitionSpans)
 	days, err := a.daysIn(ctx, changed, partitions)
-	return days.With(a.daysOnceIn(shrunk)), err
+	// A partition of many days may have lost all of one, and gained as many rows on another.
+	if !slices.ContainsFunc(partitions, func(p engine.Partition) bool { return len(p.Numbers.Intersect(changed)) == 0 }) {
+		return days.With(a.rememberedDays()), err
+	}
+	return days.With(a.daysOnceIn(changed.Dated().With(shrunk))).With(a.unplacedDaysIn(ctx, shrunk)), err
 }
 
 // partitionSizes is for the ledger. It is nil where there is no catalog to read.
@@ -145,16 +149,62 @@ func (a *auditor) daysOnceIn(partitions sqlgen.Days) sqlgen.Days {
 		switch p := a.source.Partitioning; {
 		case p == nil:
 			numbers = sqlgen.AllDays()
+		case a.source.HasPartitions() && p.OnTime && !a.isPlaced(day):
+			// The partitions that this run has read are paid for. unplacedDaysIn weighs the others.
+			numbers = numbersOf(a.known.Places[day.Date]).With(ownPartitions(day).Intersect(a.places.read))
 		case a.source.HasPartitions():
 			numbers = numbersOf(a.known.Places[day.Date])
 		case p.OnTime:
-			numbers = sqlgen.Days{{From: audit.DateOf(day.First.UTC()), To: audit.DateOf(day.Last.UTC())}}.With(sqlgen.DaysAt(day.Date))
+			numbers = ownPartitions(day)
 		}
 		if len(numbers.Intersect(partitions)) > 0 {
 			dates = append(dates, day.Date)
 		}
 	}
 	return sqlgen.DaysAt(dates...)
+}
+
+func (a *auditor) rememberedDays() sqlgen.Days {
+	var dates []audit.Date
+	for _, day := range a.known.Days {
+		dates = append(dates, day.Date)
+	}
+	return sqlgen.DaysAt(dates...)
+}
+
+func (a *auditor) isPlaced(day ledger.Day) bool {
+	return a.known.Places != nil && day.Date >= a.known.PlacedFrom
+}
+
+// ownPartitions numbers the partitions of a day's own times, with a zone or without.
+func ownPartitions(day ledger.Day) sqlgen.Days {
+	return sqlgen.Days{{From: audit.DateOf(day.First.UTC()), To: audit.DateOf(day.Last.UTC())}}.With(sqlgen.DaysAt(day.Date))
+}
+
+// unplacedDaysIn returns the remembered days whose partitions were never sought, as in a whole audit, and may be among some that
+// have shrunk. Most rows lie in the partition of their own time or the next.
+func (a *auditor) unplacedDaysIn(ctx context.Context, shrunk sqlgen.Days) sqlgen.Days {
+	if len(shrunk) == 0 || !a.source.HasPartitions() {
+		return nil
+	}
+	var dates []audit.Date
+	for _, day := range a.known.Days {
+		likely := ownPartitions(day).With(sqlgen.DaysAt(day.Date + 1))
+		if !a.isPlaced(day) && (!a.source.Partitioning.OnTime || len(likely.Intersect(shrunk)) > 0) {
+			dates = append(dates, day.Date)
+		}
+	}
+	days, metered := covering(dates), a.reader.(engine.Metered)
+	if len(days) == 0 {
+		return nil
+	}
+	price, err := metered.Estimate(ctx, a.source.Survey([]sqlgen.Part{{Days: days}}))
+	if err == nil && price <= min(convention.PettyBytes, metered.Allowance()/2) {
+		return days
+	}
+	a.Input.Skipped = append(a.Input.Skipped, audit.Skip{Check: "deleted_rows",
+		Reason: "older partitions have lost rows, and finding every day that those were on would cost too much; --all counts each day again"})
+	return nil
 }
 
 func numbersOf(stored []int) sqlgen.Days {

@@ -232,3 +232,35 @@ func TestChangesFromBeforeTheLedgerAreAuditedWhenAskedFor(t *testing.T) {
 		t.Errorf("got %+v", table.Findings)
 	}
 }
+
+func TestADayThatIsDeletedIsMissedInEveryLayout(t *testing.T) {
+	for _, partition := range []string{"TIMESTAMP_TRUNC(event_timestamp, MONTH)", "DATE_TRUNC(on_date, MONTH)", byLoad, byDate} {
+		t.Run(partition, func(t *testing.T) {
+			t.Parallel()
+			n := newNight(t, partition)
+			n.Inflate = 1
+			n.user.now = n.now.Format(time.RFC3339)
+			n.audit(0, source, "--all", "--ledger", n.ledger)
+			n.flow(1) // The month gains as many rows as it loses.
+			n.Direct(`DELETE FROM "p.d.events" WHERE on_date = DATE '2026-10-02'`)
+			if table := n.nightly(1); codesOf(table.Findings) != "silent_day 1" {
+				t.Errorf("got %+v", table.Findings)
+			}
+		})
+	}
+}
+
+func TestADayThatIsDeletedIsMissedWhereEveryPartitionIsWritten(t *testing.T) {
+	t.Parallel()
+	n := newNight(t, byDate)
+	n.Inflate = 1
+	const oneBucket = `UPDATE "p.d.events" SET on_date = DATE '2026-01-01';`
+	n.Direct(oneBucket)
+	n.user.now = n.now.Format(time.RFC3339)
+	n.audit(0, source, "--all", "--ledger", n.ledger)
+	n.flow(1)
+	n.Direct(`DELETE FROM "p.d.events" WHERE on_date = DATE '2026-01-01' AND event_timestamp::DATE = DATE '2026-10-02';` + oneBucket)
+	if table := n.nightly(1); codesOf(table.Findings) != "silent_day 1" {
+		t.Errorf("got %+v", table.Findings)
+	}
+}
