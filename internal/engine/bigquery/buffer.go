@@ -33,7 +33,13 @@ func (t *table) FindBuffered(ctx context.Context, read sqlgen.Days) (found engin
 	}
 	// What the catalog lists there may be buffered rows too, so values outside the partitioned range are always counted.
 	read = read.With(t.partitionNumbers(unpartitioned))
-	search := bufferSearch{table: t, partitions: partitions, isExact: t.table.Partitioning.Always == ""}
+	// Only a whole partition can be set beside the catalog's count.
+	for _, p := range partitions {
+		if len(p.Numbers.Intersect(read)) > 0 {
+			read = read.With(p.Numbers)
+		}
+	}
+	search := bufferSearch{table: t, partitions: joinHours(partitions), isExact: t.table.Partitioning.Always == ""}
 	if err := search.count(ctx, read); err != nil {
 		return found, err
 	}
@@ -54,6 +60,22 @@ func (t *table) FindBuffered(ctx context.Context, read sqlgen.Days) (found engin
 		found.Doubt = bufferDoubt
 	}
 	return found, nil
+}
+
+// joinHours adds up the rows of the partitions of one day, as a query counts them under one number.
+func joinHours(partitions []engine.Partition) (joined []engine.Partition) {
+	place := map[sqlgen.Span]int{}
+	for _, p := range partitions {
+		if len(p.Numbers) == 1 && p.Rows >= 0 {
+			if i, isKnown := place[p.Numbers[0]]; isKnown {
+				joined[i].Rows += p.Rows
+				continue
+			}
+			place[p.Numbers[0]] = len(joined)
+		}
+		joined = append(joined, p)
+	}
+	return joined
 }
 
 // writtenWithin is the partitions that were written in some time up to the latest.

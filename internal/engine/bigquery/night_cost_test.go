@@ -264,3 +264,18 @@ func TestADayThatIsDeletedIsMissedWhereEveryPartitionIsWritten(t *testing.T) {
 		t.Errorf("got %+v", table.Findings)
 	}
 }
+
+func TestBufferedRowsAreFoundInHoursAndMonths(t *testing.T) {
+	for _, unit := range []string{"HOUR", "MONTH"} {
+		t.Run(unit, func(t *testing.T) {
+			t.Parallel()
+			n := newNight(t, "TIMESTAMP_TRUNC(event_timestamp, "+unit+")")
+			n.Inflate = 1
+			n.Direct(`DELETE FROM "p.d.events" WHERE on_date < DATE '2026-09-01' OR event_timestamp > TIMESTAMPTZ '2026-10-08T12:00:00Z'`)
+			n.replay(map[string]int{"HOUR": 20, "MONTH": 7}[unit], true)
+			if table := n.nightly(1); !strings.HasPrefix(codesOf(table.Findings), "copies 12") {
+				t.Errorf("got %+v", table.Findings)
+			}
+		})
+	}
+}
