@@ -131,7 +131,7 @@ func (r rhythm) silentHours(c calendar) (silent []stretch) {
 		return nil
 	}
 	for _, hole := range r.holes {
-		if len(c.auditedIn(hole)) == 0 || r.surprise(hole) < leastSurprise {
+		if len(c.auditedIn(hole)) == 0 || r.surprise(hole) < leastSurprise || r.isShiftedRest(hole) {
 			continue
 		}
 		hole = r.trimmed(hole, c.zone)
@@ -140,6 +140,17 @@ func (r rhythm) silentHours(c calendar) (silent []stretch) {
 		}
 	}
 	return silent
+}
+
+// isShiftedRest reports a usual rest that begins or ends an hour off, as it does for weeks after the clocks change in another zone.
+func (r rhythm) isShiftedRest(hole stretch) bool {
+	const edgeShare = 0.8
+	for _, rest := range []stretch{{hole.from + 1, hole.until}, {hole.from, hole.until - 1}} {
+		if rest.length() > 0 && len(r.usual(rest)) > 0 && r.usualRows(rest) <= (1-edgeShare)*r.usualRows(hole) {
+			return true
+		}
+	}
+	return false
 }
 
 // level is how busy the rest of a hole's day was, as a share of what is usual and at most 1. A holiday's night is emptier than others.

@@ -252,3 +252,23 @@ func TestFrequentOutagesDoNotHideEachOther(t *testing.T) {
 		t.Errorf("of %d holes, it missed those on %v", len(holed), missed)
 	}
 }
+
+func TestAClockChangeElsewhereIsNoHole(t *testing.T) {
+	zone, _ := time.LoadLocation("America/New_York")
+	for name, rate := range map[string]func(time.Time) float64{
+		"office hours":     func(at time.Time) float64 { return healthyFeeds["office hours"](at.In(zone)) },
+		"every four hours": func(at time.Time) float64 { return when(at.In(zone).Hour()%4 == 0, 100) },
+	} {
+		// The clocks change on 1 November and 14 March.
+		for _, now := range []time.Time{afterStart(160, 6), afterStart(293, 6)} {
+			times := arrivals(rand.New(rand.NewPCG(5, 0)), now.AddDate(0, 0, -70), now, rate)
+			if f, isFound := findingOf(Analyze(inputOf(times, time.UTC), Options{Now: now}), "silent_hours"); isFound {
+				t.Errorf("%s: %s", name, f.Message)
+			}
+			times = without(times, now.Add(-89*time.Hour), now.Add(-84*time.Hour))
+			if _, isFound := findingOf(Analyze(inputOf(times, time.UTC), Options{Now: now}), "silent_hours"); !isFound {
+				t.Errorf("%s: five empty hours before %s were missed", name, now)
+			}
+		}
+	}
+}
