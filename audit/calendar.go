@@ -86,7 +86,7 @@ func newCalendar(in Input, now time.Time) calendar {
 	}
 	for _, date := range slices.Sorted(maps.Keys(known)) {
 		day := known[date]
-		day.partial = day.partial || date >= c.today
+		day.partial = day.partial || date >= c.today || in.awaits(date, now)
 		c.days = append(c.days, day)
 	}
 	return c

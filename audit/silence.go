@@ -108,6 +108,14 @@ func (r rhythm) isOverdue(now time.Time, delay *time.Duration) bool {
 	return false
 }
 
+// awaits reports a day after the newest row, whose first rows are known to take longer than this to arrive.
+func (in Input) awaits(date Date, now time.Time) bool {
+	if in.Delay == nil || now.Sub(date.Start(now.Location())) > *in.Delay+streamGrace {
+		return false
+	}
+	return !slices.ContainsFunc(in.Days, func(day DayCount) bool { return day.Date >= date && day.Date <= DateOf(now) })
+}
+
 // grace is how late the table's rows may be. Rows that end with their day may have been loaded as a whole day, at any time in the next.
 func (r rhythm) grace(zone *time.Location, delay *time.Duration) time.Duration {
 	restOfDay := stretch{r.life.until, firstHour(DateOf(r.newest) + 1)}

@@ -334,3 +334,26 @@ func TestFewerOnANewDayIsGrown(t *testing.T) {
 	f.exec(f.flow(1) + f.replay(f.on(9)))
 	wantNews(t, f.nightly(), 1, "copies 288 new, conflicts 3 open, keyless_rows 3 open")
 }
+
+func TestRowsThatAreLoadedLaterAreNotMissedUntilTheyAreDue(t *testing.T) {
+	t.Parallel()
+	const day = "date_trunc('day', event_timestamp)"
+	for name, loaded := range map[string]string{
+		"the next morning": day + " + INTERVAL 32 HOUR",
+		"on weekdays":      day + " + to_days([1, 1, 1, 1, 3, 2, 1][isodow(event_timestamp)])",
+		"on Mondays":       "date_trunc('week', event_timestamp) + INTERVAL 7 DAY",
+	} {
+		t.Run(name, func(t *testing.T) {
+			const entry = "- {name: t, table: events, arrival_column: loaded_at}\n"
+			f := duckFeed(t)
+			f.now = f.now.AddDate(0, 0, -1) // A Sunday.
+			f.exec("UPDATE events SET loaded_at = " + loaded + "; DELETE FROM events WHERE loaded_at > " + literal(f.now))
+			wantNews(t, f.configured(entry), 0, "")
+			wantNews(t, f.configured(entry, "--last", "7d"), 0, "")
+			f.now = f.now.AddDate(0, 0, 3)
+			if missed := f.configured(entry).Want(1).Table(); !hasCode(missed.Findings, "silent_day") || !hasCode(missed.Findings, "stale") {
+				t.Errorf("once a load is missed: got %s", news(missed))
+			}
+		})
+	}
+}
