@@ -145,3 +145,14 @@ func TestAnAcceptedFindingComesAndGoesUntold(t *testing.T) {
 	wantNews(t, f.configured(entry, "--notify", hook.url), 0, "stale 1 resolved")
 	hook.wantPost(t)
 }
+
+func TestAnErrorTakesNoRowsValueToAChat(t *testing.T) {
+	t.Parallel()
+	path, hook := clitest.Write(t, "events.csv", "event_id,at,who\n1,2026-09-07,\"ann \"\"secret\"\" lee\"\n"), newChat(t)
+	for _, flag := range []string{"--time-column", "--arrival-column", "--revision-column", "--measure"} {
+		clitest.Run(t, "audit", path, "--time-column", "at", "--from", "2026-09-01", flag, "who", "--notify", hook.url).Want(2, "secret")
+		if text := hook.wantPost(t, `column "who"`); strings.Contains(text, "secret") {
+			t.Errorf("%s: it posted %s", flag, text)
+		}
+	}
+}

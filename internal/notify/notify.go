@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"time"
 
@@ -53,10 +54,17 @@ func New(address string, format Format) (*Webhook, error) {
 	return &Webhook{address, format}, nil
 }
 
+// quotedValue is how an error shows a row's value that cannot be read, or advises on it. A chat has more readers than the table.
+var quotedValue = regexp.MustCompile(`(?s)(holds|such as) "(?:[^"\\]|\\.)*"|(give --null) .*`)
+
 // Post sends one message, unless the result has no news.
 func (w *Webhook) Post(ctx context.Context, result audit.Result) error {
 	if !slices.ContainsFunc(result.Tables, hasNews) {
 		return nil
+	}
+	result.Tables = slices.Clone(result.Tables)
+	for i, table := range result.Tables {
+		result.Tables[i].Error = quotedValue.ReplaceAllString(table.Error, `$1$2 "…"`)
 	}
 	var body bytes.Buffer
 	var err error
