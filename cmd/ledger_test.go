@@ -357,3 +357,16 @@ func TestRowsThatAreLoadedLaterAreNotMissedUntilTheyAreDue(t *testing.T) {
 		})
 	}
 }
+
+func TestTryingAnotherKeyLosesNothing(t *testing.T) {
+	t.Parallel()
+	f := duckFeed(t)
+	f.exec("INSERT INTO events SELECT event_id, event_timestamp, 99, loaded_at FROM events WHERE event_id % 96 = 0 AND " + f.on(20))
+	wantNews(t, f.nightly(), 1, "conflicts 3 new")
+	tryKey := func() clitest.Result {
+		return f.run("audit duplicates", "--key", "event_id,amount", "--ledger", f.ledger, "--format", "json")
+	}
+	wantNews(t, tryKey(), 1, "conflicts 3 open")
+	wantNews(t, f.nightly(), 1, "conflicts 3 open")
+	wantNews(t, f.nightly("--key", "event_id,amount"), 0, "conflicts 3 resolved")
+}

@@ -35,6 +35,14 @@ func (a *auditor) digests() (clock, keys string) {
 	return clock, keys
 }
 
+func (a *auditor) ruleDigest() string {
+	if a.Memory.AnyKey {
+		return ""
+	}
+	clock, keys := a.digests()
+	return clock + keys
+}
+
 // abandoned is how old the counts of a full audit are before one with fewer checks is taken to have replaced it.
 const abandoned = 8 * 24 * time.Hour
 
@@ -158,7 +166,7 @@ func (a *auditor) openDays() sqlgen.Days {
 		open = open.With(a.Memory.Flagged.Without(a.recallable()))
 	}
 	if clock, _ := a.digests(); len(open) == 0 || a.Memory.Counts == nil || a.Memory.Counts.Clock == clock {
-		return open
+		return open.With(a.Memory.SetAside[a.ruleDigest()].Set())
 	}
 	// The days are now cut in another way, so their rows may lie anywhere.
 	return sqlgen.AllDays()
@@ -300,6 +308,7 @@ func (a *auditor) addKnownDays() {
 // reading says what the audit covered, and what to remember of it.
 func (a *auditor) reading(ctx context.Context) (ledger.Reading, error) {
 	r := ledger.Reading{Options: a.Options, Read: a.days, Judged: a.days.With(a.known.Audited.Set()), Repeats: a.repeats.Days}
+	r.Rule = a.ruleDigest()
 	in := a.Input
 	// A row store's survey does not look for them.
 	needsRepeats := in.Totals.ConflictingKeys+in.Totals.HotKeys > 0 || in.KeyIsGuess || a.Memory.AnyKey ||

@@ -77,6 +77,8 @@ type Memory struct {
 	Counts *Counts
 	// Open is the days whose keys must be compared again. Flagged is those with a finding that rests on their counts alone.
 	Open, Flagged sqlgen.Days
+	// SetAside is as in a Table.
+	SetAside map[string]Days
 	// AnyKey keeps the counts whatever the key, for a scan, which tries several.
 	AnyKey bool
 }
@@ -84,6 +86,8 @@ type Memory struct {
 // Reading is what an audit covered.
 type Reading struct {
 	Options audit.Options
+	// Rule is a digest of the whole rule. It is empty for a scan, which holds to the rule of its findings.
+	Rule string
 	// Read is the days whose rows were read, and Judged adds those that were judged from their remembered counts.
 	Read, Judged sqlgen.Days
 	// Repeats holds every row of every key that repeats in them, and Keyless the days with keyless rows.

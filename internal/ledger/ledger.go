@@ -53,6 +53,8 @@ type Table struct {
 	Waived map[string]Days `json:"waived,omitempty"`
 	// WaivedRate is the share of the rows that could be copies when they were waived.
 	WaivedRate float64 `json:"waived_rate,omitempty"`
+	// SetAside has, by a rule's digest, the days that had findings under it when a run by another rule came. They are read if it returns.
+	SetAside map[string]Days `json:"set_aside,omitempty"`
 	// CopiesFound is the most copies that each day has been seen to hold.
 	CopiesFound map[audit.Date]int64 `json:"copies_found,omitempty"`
 	// Inferred is the rule under which a scan found repeats. It stands until they are resolved.
@@ -71,6 +73,8 @@ type Finding struct {
 	audit.Finding
 	LastSeen   time.Time `json:"last_seen"`
 	ResolvedAt time.Time `json:"resolved_at,omitzero"`
+	// Rule is the digest of the rule that it was found by.
+	Rule string `json:"rule,omitempty"`
 	// Open is the days that must be found clean to resolve it.
 	Open Days `json:"open,omitempty"`
 	// Copies are a finding of copies by day, as it may grow on one day while it is repaired on another.

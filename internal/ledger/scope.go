@@ -154,3 +154,6 @@ func (r Reading) unchecked(code string, days Days, t audit.Table) sqlgen.Days {
 func (r Reading) isStillStale(f Finding) bool {
 	return f.Code == "stale" && f.Severity == audit.SeverityWarning && r.Options.MaxAge == 0 && !r.Newest.After(f.Newest)
 }
+
+// isOtherRule reports a finding on rows that the audit's rule may not see.
+func (r Reading) isOtherRule(f Finding) bool { return basisOf(f.Code) == onRows && f.Rule != r.Rule }

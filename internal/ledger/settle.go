@@ -22,6 +22,7 @@ func (t *Table) Recall(id Identity, allowed tolerance.Tolerance) *Memory {
 	if t == nil {
 		return m
 	}
+	m.SetAside = t.SetAside
 	if t.Counts != nil {
 		m.Counts = new(*t.Counts)
 		if !t.hasRowsOf(id) {
@@ -75,6 +76,7 @@ func (t *Table) Settle(id Identity, table *audit.Table, reading Reading, allowed
 	for code, days := range t.Waived {
 		t.Waived[code] = Days(reading.unchecked(code, days, s.audited))
 	}
+	t.setAside(reading)
 	earlier := t.Findings
 	t.Findings = []Finding{}
 	for i := range table.Findings {
@@ -101,9 +103,25 @@ func (t *Table) Settle(id Identity, table *audit.Table, reading Reading, allowed
 	t.noteRepeats(s.audited)
 }
 
+// setAside keeps the days of the findings that another rule made, and lets go of those of this rule that have been read.
+func (t *Table) setAside(reading Reading) {
+	kept := map[string]Days{}
+	maps.Copy(kept, t.SetAside)
+	for _, f := range t.Findings {
+		if reading.isOtherRule(f) {
+			kept[f.Rule] = Days(kept[f.Rule].Set().With(f.Open.Set()))
+		}
+	}
+	if reading.Options.Checks != audit.VolumeOnly {
+		kept[reading.Rule] = Days(kept[reading.Rule].Set().Without(reading.Read))
+	}
+	maps.DeleteFunc(kept, func(_ string, days Days) bool { return len(days) == 0 })
+	t.SetAside = kept
+}
+
 // seen gives a finding of this audit its state, and returns what to remember of it.
 func (s settling) seen(f *audit.Finding, before *Finding) Finding {
-	kept := Finding{LastSeen: s.now}
+	kept := Finding{LastSeen: s.now, Rule: s.reading.Rule}
 	days := s.reading.daysOf(*f, s.audited)
 	if f.Code == "copies" {
 		kept.Copies = copiesByDay(s.audited)
@@ -170,6 +188,10 @@ func (s settling) waive(code string, days sqlgen.Days) {
 // notSeen resolves a finding that the audit did not give, if it looked wherever that was. Otherwise it stays.
 func (s settling) notSeen(f Finding, table *audit.Table) {
 	left := s.reading.unchecked(f.Code, f.Open, s.audited)
+	// A run that leaves the counts alone only tries its rule out.
+	if s.reading.isOtherRule(f) && s.reading.Counts == nil && s.entry.Counts != nil && s.audited.TimeColumn != "" {
+		left = f.Open.Set()
+	}
 	isWaived := f.Accepted && len(s.entry.Waived[f.Code]) > 0
 	switch {
 	case len(left) > 0 || isWaived || !s.reading.seeks(f.Code, s.audited) || s.reading.isStillStale(f):

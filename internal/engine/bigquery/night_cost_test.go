@@ -279,3 +279,18 @@ func TestBufferedRowsAreFoundInHoursAndMonths(t *testing.T) {
 		})
 	}
 }
+
+func TestARuleThatReturnsHasItsFindingsAgain(t *testing.T) {
+	t.Parallel()
+	n := newNight(t, byTime)
+	n.Inflate = 1
+	n.replay(20, false)
+	n.Direct(`UPDATE "p.d.events" SET body = 'other' WHERE _written > event_timestamp`)
+	n.nightly(1)
+	n.flow(3)
+	n.nightly(0, "--key", "event_id,body")
+	n.flow(3)
+	if table := n.nightly(1); codesOf(table.Findings) != "conflicts 12" {
+		t.Errorf("got %+v", table.Findings)
+	}
+}
