@@ -63,7 +63,8 @@ func (a *auditor) checkChangedSince() error {
 	}
 	a.ChangedSince = time.Time{}
 	a.useDefaultRange()
-	a.Input.Notes = append(a.Input.Notes, "changed_since cannot be used, as "+obstacle.Error()+". So it was audited for "+a.Input.Range.String()+".")
+	a.Input.Notes = append(a.Input.Notes,
+		"changed_since cannot be used, as "+obstacle.Error()+". So it was audited for "+a.Input.Range.String()+".")
 	return nil
 }
 
@@ -89,7 +90,7 @@ func (a *auditor) changedDays(ctx context.Context, since time.Time) (sqlgen.Days
 	since = since.In(now.Location())
 	recent := sqlgen.NewDays(sqlgen.Span{From: audit.DateOf(since), To: audit.DateOf(now)})
 	if a.whyChangesAreUnknown() != nil {
-		return recent, nil
+		return recent, nil //nolint:nilerr // A ledger then finds the older days by their counts.
 	}
 	progress.Step(ctx, changesPurpose)
 	if tracker, ok := a.tracker(); ok {

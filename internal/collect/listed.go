@@ -125,7 +125,8 @@ func (a *auditor) isAffordable(ctx context.Context, sql string, isNeeded bool) b
 	metered := a.reader.(engine.Metered)
 	price, err := metered.Estimate(ctx, sql)
 	own, ownErr := metered.Estimate(ctx, a.source.Survey([]sqlgen.Part{{Days: a.days}}))
-	return err == nil && ownErr == nil && price <= metered.Allowance()/2 && (isNeeded || price <= max(convention.PettyBytes, baselineShare*own))
+	return err == nil && ownErr == nil && price <= metered.Allowance()/2 &&
+		(isNeeded || price <= max(convention.PettyBytes, baselineShare*own))
 }
 
 // sparesCopies reports that the copies of some of the baseline's days would cost too much to count, and says so in a note.

@@ -76,7 +76,8 @@ func (a *auditor) selectWithMemory(ctx context.Context) error {
 		days = days.Without(a.known.Audited.Set())
 		if isRuleNew || days.Contains(sqlgen.Undated) {
 			since = time.Time{}
-			a.Input.Notes = append(a.Input.Notes, "The ledger does not cover every day under this rule yet, so this run was not limited to those that have changed.")
+			a.Input.Notes = append(a.Input.Notes,
+				"The ledger does not cover every day under this rule yet, so this run was not limited to those that have changed.")
 		}
 	case isRuleNew:
 		a.Input.Skipped = append(a.Input.Skipped, audit.Skip{Check: "earlier_findings",
