@@ -95,6 +95,9 @@ func latenessSummary(t audit.Table) string {
 	late := t.Lateness
 	text := fmt.Sprintf("Half of the rows first arrived within %s of their time, 99%% within %s, and the latest after %s.",
 		words.Seconds(late.MedianSeconds), words.Seconds(late.P99Seconds), words.Seconds(late.WorstSeconds))
+	if late.MedianSeconds == 0 && late.WorstSeconds == 0 {
+		text = "No row first arrived after its own time."
+	}
 	if late.MedianSeconds < -60 {
 		text = fmt.Sprintf("Most rows arrived %s or more before their own time. Check the zones of %s and %s.",
 			words.Seconds(-late.MedianSeconds), t.TimeColumn, t.ArrivalColumn)

@@ -169,7 +169,7 @@ func TestNamesAndRanges(t *testing.T) {
 		t.Errorf("with --all: got %+v, and the command %s", table.Totals, table.Findings[0].Command)
 	}
 
-	u.Server.Run("CREATE TABLE `p`.`d`.`timeless` (event_id INT64); INSERT INTO `p`.`d`.`timeless` (event_id) VALUES (1), (1)")
+	u.Run("CREATE TABLE `p`.`d`.`timeless` (event_id INT64); INSERT INTO `p`.`d`.`timeless` (event_id) VALUES (1), (1)")
 	u.newJobs()
 	u.want(1, "--billing-project payer", "audit", "bq://p.d.timeless", "--billing-project", "payer")
 	if job := u.newJobs()[0]; job.Project != "payer" {

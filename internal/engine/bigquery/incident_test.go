@@ -36,7 +36,7 @@ func TestReferenceIncident(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)
-			u.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id STRING, user_id STRING, " +
+			u.Run("CREATE TABLE `p`.`d`.`events` (event_id STRING, user_id STRING, " +
 				"session_id STRING, event_type STRING, event_timestamp TIMESTAMP, " +
 				"page_url STRING, referrer_url STRING) PARTITION BY " + layout.partition + " OPTIONS(require_partition_filter = true)")
 			u.Direct("ATTACH " + duckdb.Literal(filepath.Join(folder, "warehouse.duckdb")) + " AS demo (READ_ONLY)")
@@ -99,7 +99,7 @@ func TestReferenceIncidentWithLiveHistory(t *testing.T) {
 	folder, u := t.TempDir(), newUser(t)
 	copies := decode[audit.Result](u, u.want(0, "", "demo", folder, "--scale", *scale, "--format", "json")).Tables[0].Totals.Copies
 	const table = googletest.Project + ".events.user_interactions"
-	u.Server.Run("CREATE TABLE `" + googletest.Project +
+	u.Run("CREATE TABLE `" + googletest.Project +
 		"`.`events`.`user_interactions` (event_id STRING, event_timestamp TIMESTAMP) PARTITION BY DATE(event_timestamp)")
 	u.Direct("ATTACH " + duckdb.Literal(filepath.Join(folder, "warehouse.duckdb")) + " AS demo (READ_ONLY)")
 	u.Direct(`INSERT INTO "` + table + `" BY NAME SELECT event_id, event_timestamp FROM demo.user_interactions`)

@@ -38,7 +38,7 @@ func (s store) stream(t *testing.T, value string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer writer.Close()
+	defer writer.Close() //nolint:errcheck // Its rows have been acknowledged, or the test has failed.
 	name := fmt.Sprintf("projects/%s/datasets/%s/tables/%s/streams/_default", s.client.Project(), s.dataset, s.table)
 	stream, err := writer.AppendRows(callctx.SetHeaders(t.Context(), "x-goog-request-params", "write_stream="+url.QueryEscape(name)))
 	if err != nil {

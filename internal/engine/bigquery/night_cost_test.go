@@ -32,7 +32,7 @@ const (
 func newNight(t testing.TB, partition string) *night {
 	n := &night{user: newUser(t), partition: partition, ledger: filepath.Join(t.TempDir(), "ledger.json")}
 	n.Inflate = 10_000_000_000_000 / (360 * rowsADay * 208)
-	n.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id STRING, event_timestamp TIMESTAMP, on_date DATE, body STRING) " +
+	n.Run("CREATE TABLE `p`.`d`.`events` (event_id STRING, event_timestamp TIMESTAMP, on_date DATE, body STRING) " +
 		"PARTITION BY " + partition)
 	n.now = time.Date(2025, 10, 15, 6, 0, 0, 0, time.UTC)
 	n.flow(360)

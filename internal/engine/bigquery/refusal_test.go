@@ -93,7 +93,7 @@ func TestBufferedRowsOfAnIngestionTimeTable(t *testing.T) {
 
 func TestTooManyPartitions(t *testing.T) {
 	u := newUser(t)
-	u.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id INT64, " +
+	u.Run("CREATE TABLE `p`.`d`.`events` (event_id INT64, " +
 		"event_timestamp TIMESTAMP) PARTITION BY TIMESTAMP_TRUNC(event_timestamp, HOUR)")
 	u.Direct(`INSERT INTO "p.d.events" (event_id, event_timestamp) SELECT n, TIMESTAMPTZ '2026-01-01' + to_hours(n)
 		FROM range(4001) AS hours(n), range(2)`)
@@ -109,7 +109,7 @@ func TestTheScriptRunsByHand(t *testing.T) {
 	if strings.Count(script, "BEGIN TRANSACTION") != 1 || !strings.Contains(script, "ASSERT") {
 		t.Errorf("the script is not one transaction with its proofs:\n%s", script)
 	}
-	u.Server.Run(script)
+	u.Run(script)
 	u.do(0, "The repair holds", dedupe.ActionValidate)
 	u.do(0, "", dedupe.ActionUndo)
 	u.wantRows(events, "23")
@@ -153,7 +153,7 @@ func TestBufferedRowsLandToday(t *testing.T) {
 func TestUndoWithoutTheLog(t *testing.T) {
 	u := planned(t, "by its time")
 	u.do(0, "", dedupe.ActionApply)
-	u.Server.Run("DROP TABLE `p`.`d`.`unreplay_log`")
+	u.Run("DROP TABLE `p`.`d`.`unreplay_log`")
 	u.do(4, "If d.q is still there", dedupe.ActionUndo)
 	u.do(4, "does not hold what this plan put there", dedupe.ActionPurge)
 	u.wantRows("p.d.q", "1")

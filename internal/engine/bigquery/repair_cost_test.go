@@ -39,7 +39,7 @@ func (r replay) bills(t testing.TB) (bills repairBills) {
 	t.Helper()
 	u := newUser(t)
 	u.Inflate = 10_000_000_000_000 / (360 * 20 * 200)
-	u.Server.Run("CREATE TABLE `p`.`d`.`events` (event_id STRING, event_timestamp TIMESTAMP, loaded_at TIMESTAMP, body STRING) " +
+	u.Run("CREATE TABLE `p`.`d`.`events` (event_id STRING, event_timestamp TIMESTAMP, loaded_at TIMESTAMP, body STRING) " +
 		"PARTITION BY " + r.partition)
 	u.Direct(`INSERT INTO "p.d.events" (event_id, event_timestamp, loaded_at, body)
 		SELECT lpad(n::VARCHAR, 36, '0'), TIMESTAMPTZ '2025-10-20' + to_minutes(72 * n) AS moment, moment, repeat('x', 144)
@@ -63,7 +63,7 @@ func (r replay) bills(t testing.TB) (bills repairBills) {
 	noCap := []string{"--max-bytes-billed", "100TiB"}
 	suggested := u.audit(1, slices.Concat([]string{"duplicates", source}, r.flags, noCap)...).Findings[0].Command
 	u.newJobs()
-	args := append(strings.Fields(suggested)[1:], "--plan-file", u.plan, "--format", "json")
+	args := slices.Concat(strings.Fields(suggested)[1:], []string{"--plan-file", u.plan, "--format", "json"})
 	plan := decode[dedupe.Plan](u, u.want(0, "", args...))
 	if plan.Range.String() != "2026-09-07 to 2026-09-09" || plan.Removal.Rows != int64(60*r.percent/100) {
 		t.Fatalf("%s plans to remove %d rows in %s", suggested, plan.Removal.Rows, plan.Range)

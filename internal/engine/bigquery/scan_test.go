@@ -11,9 +11,9 @@ import (
 func withDatasets(t *testing.T) *user {
 	t.Helper()
 	u := newUser(t)
-	u.Server.Run("CREATE TABLE `p`.`d`.`big` (event_id STRING, event_timestamp TIMESTAMP)")
+	u.Run("CREATE TABLE `p`.`d`.`big` (event_id STRING, event_timestamp TIMESTAMP)")
 	u.Direct(`INSERT INTO "p.d.big" (event_id, event_timestamp) SELECT 'e' || n, '2026-10-01' FROM range(5000) AS numbers(n)`)
-	u.Server.Run("CREATE TABLE `p`.`raw`.`orders` (_airbyte_raw_id STRING, _airbyte_extracted_at TIMESTAMP, " +
+	u.Run("CREATE TABLE `p`.`raw`.`orders` (_airbyte_raw_id STRING, _airbyte_extracted_at TIMESTAMP, " +
 		"doc STRUCT<ref STRING, placed TIMESTAMP>)")
 	u.Direct(`INSERT INTO "p.raw.orders" (_airbyte_raw_id, _airbyte_extracted_at, doc)
 		SELECT md5('' || n), TIMESTAMP '2026-10-05' + n // 40 * INTERVAL 1 DAY,

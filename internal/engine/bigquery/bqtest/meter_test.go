@@ -90,11 +90,12 @@ func TestOtherLayoutsPruneOnlyByTheirOwnColumn(t *testing.T) {
 func TestDMLAlsoPaysForThePartitionsThatItChanges(t *testing.T) {
 	const merge = "MERGE INTO $E AS t USING (SELECT * FROM $E AS t WHERE " + lastDay + ") AS s ON FALSE "
 	const insert = "WHEN NOT MATCHED THEN INSERT (id) VALUES (s.id)"
+	rewrite := merge + "WHEN NOT MATCHED BY SOURCE AND " + lastDay + " THEN DELETE " + insert
 	for sql, want := range map[string][2]int64{ // For a dry run, and for the run.
-		"INSERT INTO $E (id) SELECT t.id FROM $E AS t":                                 {3 * idBytes, 3 * idBytes},
-		"DELETE FROM $E AS t WHERE t.n = 21":                                           {3 * (nBytes + partitionBytes), 3*nBytes + partitionBytes},
-		"UPDATE $E AS t SET n = 0 WHERE " + lastDay:                                    {tsBytes + nBytes + partitionBytes, tsBytes + nBytes + partitionBytes},
-		merge + "WHEN NOT MATCHED BY SOURCE AND " + lastDay + " THEN DELETE " + insert: {2 * partitionBytes, 2 * partitionBytes},
+		"INSERT INTO $E (id) SELECT t.id FROM $E AS t": {3 * idBytes, 3 * idBytes},
+		"DELETE FROM $E AS t WHERE t.n = 21":           {3 * (nBytes + partitionBytes), 3*nBytes + partitionBytes},
+		"UPDATE $E AS t SET n = 0 WHERE " + lastDay:    {tsBytes + nBytes + partitionBytes, tsBytes + nBytes + partitionBytes},
+		rewrite: {2 * partitionBytes, 2 * partitionBytes},
 	} {
 		s := withThreeDays(t, "PARTITION BY DATE(ts)")
 		if got := [2]int64{s.price(sql, true).Processed, s.price(sql, false).Billed}; got != want {
