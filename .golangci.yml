@@ -99,7 +99,7 @@ linters:
             - {pkg: github.com/unreplay/unreplay/report, desc: "an engine knows only its contract"}
         work:
           list-mode: lax
-          files: ["**/internal/collect/*.go", "**/internal/repair/*.go", "**/internal/downstream/*.go", "!$test"]
+          files: ["**/internal/collect/*.go", "**/internal/repair/*.go", "**/internal/downstream/*.go", "**/internal/prevent/*.go", "!$test"]
           deny:
             - {pkg: github.com/unreplay/unreplay/internal/run, desc: "a request goes down once"}
             - {pkg: github.com/unreplay/unreplay/internal/spec, desc: "a request goes down once"}

@@ -69,7 +69,7 @@ Exit codes:
 	root.SetErr(a.stderr)
 	a.addFlags(root, root.PersistentFlags(), a.spec.SettingsOf(spec.Global)...)
 	root.AddCommand(a.demoCommand(), a.scanCommand(), a.auditCommand(), a.dedupeCommand())
-	root.AddCommand(a.reportCommand(), a.initCommand(), a.alertsCommand())
+	root.AddCommand(a.preventCommand(), a.reportCommand(), a.initCommand(), a.alertsCommand())
 	return root
 }
 

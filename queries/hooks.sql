@@ -105,3 +105,10 @@ DROP TABLE unreplay_after
 {{step ""}}
 DROP TABLE unreplay_removed
 {{- end}}
+
+{{/* Adds the rows of a staging table that are no copies, of each other or of the table's. A person runs it. */}}
+{{define "load" -}}
+{{template "create_staging" . -}}
+INSERT INTO {{.Target.From}} ({{.Inserted ""}})
+{{template "new_rows" .}};
+{{end}}

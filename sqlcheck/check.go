@@ -34,7 +34,7 @@ func Check(sql string, tables []*bq.Table) error {
 			return err
 		}
 	}
-	sql = filler.ReplaceAllString(sql, "")
+	sql = withoutVariables(filler.ReplaceAllString(sql, ""))
 	for {
 		end, err := s.next(sql)
 		if err != nil {

@@ -34,13 +34,14 @@ const (
 	// Pipeline is alerts and audit pipeline.
 	Pipeline
 	Scan
+	Prevent
 	Global
 
 	audits      = Audit | Volume | Duplicates
-	readers     = audits | Plan | Init
-	withVolume  = readers &^ Duplicates
-	withKeys    = readers &^ Volume
-	withCause   = Audit | Plan | Init
+	readers     = audits | Plan | Init | Prevent
+	withVolume  = readers &^ (Duplicates | Prevent)
+	withKeys    = readers &^ (Volume | Prevent)
+	withCause   = Audit | Plan | Init | Prevent
 	withHistory = withCause | Pipeline
 )
 
@@ -74,7 +75,7 @@ func (s *Spec) planSettings() []Setting {
 		parsed("quarantine-expiry", &s.QuarantineDays, parseExpiry, "BigQuery: the quarantine expires this many `DAYS` after apply, such as 30d").
 			of(Plan).onlyFor("BigQuery"),
 		Choice("conflicts", &s.Conflicts, "for a key with several payloads", dedupe.KeepAll, dedupe.KeepFirst, dedupe.KeepLast).of(Plan),
-		Switch("plain-table", &s.PlainTable, "repair it as a plain table, though it looks like a change stream").of(Plan),
+		Switch("plain-table", &s.PlainTable, "repair it as a plain table, though it looks like a change stream").of(Plan | Prevent),
 	}
 }
 
@@ -91,7 +92,7 @@ func (s *Spec) ruleSettings() []Setting {
 		Text("arrival-column", &rule.ArrivalColumn, "a delivery `COLUMN` that says when a row landed").of(readers),
 		Text("where", &rule.Where, "audit only the rows that meet this `CONDITION`, in the engine's own SQL").of(readers),
 		Choice("confidence", &s.Confidence, "how sure the key is; if low, its repeats are a warning and cannot be repaired",
-			audit.ConfidenceHigh, audit.ConfidenceLow).of(audits | Plan),
+			audit.ConfidenceHigh, audit.ConfidenceLow).of(audits | Plan | Prevent),
 		Text("diff-column", &rule.DiffColumn, "a change stream's `COLUMN` of 1 (add) and -1 (retract); needs --arrival-column").of(readers),
 		Text("revision-column", &rule.RevisionColumn, "each row replaces those of its key that are lower in this `COLUMN`").of(readers),
 		Names("measure", &rule.MeasureColumns, "add up this `COLUMN`, as stored and as corrected (repeatable)").of(withKeys),
@@ -110,7 +111,7 @@ func (s *Spec) ruleSettings() []Setting {
 		parsed("baseline", &s.Baseline, parsePeriod, "take expected rows from the days `FROM..TO` only").of(withVolume),
 		Number("expected-daily-rows", &s.ExpectedDailyRows, "expect `N` rows a day, instead of a baseline").of(withVolume),
 		Text("count-column", &rule.CountColumn, "each row stands for as many as this `COLUMN` says").of(Volume),
-		Number("samples", &s.Samples, "show the `N` most repeated keys (default 10 on a terminal)").of(readers | Demo | Scan),
+		Number("samples", &s.Samples, "show the `N` most repeated keys (default 10 on a terminal)").of(readers&^Prevent | Demo | Scan),
 	}
 }
 

@@ -158,7 +158,7 @@ func (t *table) Sibling(ctx context.Context, text string) (sqlgen.Name, error) {
 	rows, err := t.Query(ctx, "SELECT 1 FROM pg_namespace WHERE nspname !~ '^pg_' "+
 		"AND CAST(nspname AS text) = "+dialect{}.Literal(name.Schema))
 	if err == nil && len(rows) == 0 {
-		err = fault.Inputf("there is no schema %q for the quarantine", name.Schema)
+		err = fault.Inputf("there is no schema %q", name.Schema)
 	}
 	return name, err
 }

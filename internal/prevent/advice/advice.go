@@ -41,6 +41,10 @@ func mayBeOnGoogle(t audit.Table) bool {
 	return storeOf(t) == convention.BigQuery || len(pipelineFlags(t)) > 0
 }
 
+// ForFiles is how to keep copies out of files.
+const ForFiles = "Files cannot refuse a row. Name each file after the batch that it holds, so that a second run replaces it, " +
+	"or drop the copies when the files are loaded into a table."
+
 func loadSteps(t audit.Table) []Step {
 	const lead = "Make the load safe to repeat."
 	switch {
@@ -51,8 +55,7 @@ func loadSteps(t audit.Table) []Step {
 		}
 		return []Step{{lead, "This says which fit the table, of " + choices + ". It changes nothing:", t.PreventCommand}}
 	case storeOf(t) == convention.OtherStore && t.Table == "":
-		return []Step{{Lead: lead, Text: "Files cannot refuse a row. Name each file after the batch that it holds, " +
-			"so that a second run replaces it, or drop the copies when the files are loaded into a table."}}
+		return []Step{{Lead: lead, Text: ForFiles}}
 	}
 	return nil
 }

@@ -49,6 +49,7 @@ type execution struct {
 	rowCount      int64
 	// temporary holds the job's temporary tables, by name.
 	temporary map[string]*bq.Table
+	variables map[string]variable
 }
 
 // execute runs a job's statements in turn, or for a dry run only prices and checks the first.
@@ -62,7 +63,7 @@ func (s *Server) execute(ctx context.Context, job *Job) error {
 		return err
 	}
 	defer func() { _ = conn.Close() }() // That rolls back an open transaction, as the end of a job does.
-	e := &execution{Server: s, job: job, conn: conn, temporary: map[string]*bq.Table{}}
+	e := &execution{Server: s, job: job, conn: conn, temporary: map[string]*bq.Table{}, variables: map[string]variable{}}
 	for _, statement := range ns.split(";") {
 		if err := e.run(ctx, statement); err != nil || job.DryRun {
 			return err
@@ -72,6 +73,11 @@ func (s *Server) execute(ctx context.Context, job *Job) error {
 }
 
 func (e *execution) run(ctx context.Context, ns nodes) error {
+	if ns.startsWith("DECLARE") {
+		e.declare(ns[1:])
+		return nil
+	}
+	ns = e.withValues(ns)
 	charge, err := e.meter(ctx, ns)
 	if err != nil {
 		return err
@@ -115,6 +121,8 @@ func (e *execution) dispatch(ctx context.Context, ns nodes) error {
 		setOptions(&altered, ns)
 		e.setTable(tableName, &altered)
 		return nil
+	case ns.startsWith("SET"):
+		return e.set(ctx, ns[1].text, ns[3:])
 	case ns.startsWith("ASSERT"):
 		var holds sql.NullBool
 		if err := e.conn.QueryRowContext(ctx, "SELECT "+e.translate(ns[1:2])).Scan(&holds); err != nil || holds.Bool {
