@@ -5,6 +5,8 @@ package prevent_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/unreplay/unreplay/internal/engine/bigquery/bqtest"
 )
 
 const partitioned = `CREATE TABLE events (event_id text, event_timestamp timestamptz, page text) PARTITION BY RANGE (event_timestamp);
@@ -56,6 +58,17 @@ func TestPostgreSQL(t *testing.T) {
 			in := incidents["a path"]
 			in.batch = strings.Replace(in.batch, `"a","try":?,"n"`, `"A","try":?,"n"`, 1)
 			in.indexStopsTheReplay(s)
+		},
+		"types with no equality, or a loose one": func(s *store) {
+			s.run(`CREATE TABLE events (event_id uuid, doc json, area box, n numeric, pause interval); CREATE TABLE batch (LIKE events);
+				INSERT INTO batch SELECT md5('a')::uuid, doc::json, area::box, n, pause::interval
+				FROM unnest('{"[1]", "[ 1]"}'::text[]) AS doc, unnest('{"0,0,1,2", "0,0,2,1"}'::text[]) AS area,
+				  unnest('{1.0, 1.00}'::numeric[]) AS n, unnest('{"1 mon", "30 days"}'::text[]) AS pause, generate_series(1, 2)`)
+			load := s.print("merge", "--staging-table", "batch")
+			s.run(load + load + s.print("view"))
+			s.wantCount("events", 16)
+			s.run("INSERT INTO events TABLE batch")
+			s.wantCount("events_deduped", 16)
 		},
 		"a session that rounds floats": func(s *store) {
 			const rounding, rows = "SET extra_float_digits = 0;\n", " VALUES ('a', 0.1::float8 + 0.2), ('a', 0.3)"
@@ -119,6 +132,20 @@ func TestDuckDBIndexesOnOtherTypes(t *testing.T) {
 		}
 		s.run("INSERT INTO events (n) VALUES (NULL), (NULL); DELETE FROM events WHERE n IS NULL; DROP INDEX once")
 	}
+}
+
+func TestEveryBigQueryType(t *testing.T) {
+	s, server := onBigQuery(t)
+	for _, table := range []string{"events", "batch"} {
+		server.Everything("p", "d", table, bqtest.Layouts()["by ingestion day"])
+	}
+	load := s.print("merge", "--staging-table", "batch")
+	s.run(s.print("view"))
+	s.wantCount("events_deduped", 22)
+	s.query(`DELETE FROM "p.d.events" WHERE event_id <> 'doc'`)
+	s.run(load)
+	s.run(load)
+	s.wantCount("events", 22)
 }
 
 func TestABigQueryMergeReadsOnlyTheBatchesPartitions(t *testing.T) {

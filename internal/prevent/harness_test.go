@@ -3,6 +3,7 @@
 package prevent_test
 
 import (
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -36,25 +37,24 @@ func onDuckDB(t *testing.T) *store {
 	path := filepath.Join(t.TempDir(), "w.duckdb")
 	s := &store{T: t, source: []string{path, "--table", "events"}, table: bare,
 		types: strings.NewReplacer("$TEXT", "VARCHAR", "$FOLDED", "VARCHAR COLLATE NOCASE", "$TIME", "TIMESTAMPTZ", "$INT", "BIGINT")}
-	within := func(use func(*duckdb.Session) error) error {
-		session, err := duckdb.Engine{}.Connect(t.Context())
-		if err != nil {
-			return err
-		}
-		defer session.Close()
+	session, err := duckdb.Engine{}.Connect(t.Context())
+	s.must(err, "")
+	t.Cleanup(func() { _ = session.Close() })
+	// The file is let go after each use, so that the program can open it.
+	within := func(use func() error) error {
 		if _, err := session.Attach(t.Context(), path, false); err != nil {
 			return err
 		}
-		return use(session)
+		return errors.Join(use(), session.Exec(t.Context(), "USE memory", "DETACH w"))
 	}
 	s.try = func(sql string) error {
-		return within(func(session *duckdb.Session) error { return session.Exec(t.Context(), sql) })
+		return within(func() error { return session.Exec(t.Context(), sql) })
 	}
 	s.query = func(sql string) (first string) {
-		s.must(within(func(session *duckdb.Session) error {
+		s.must(within(func() error {
 			rows, err := session.Query(t.Context(), sql)
 			if len(rows) > 0 {
-				first = fmt.Sprint(rows[0][0])
+				first = rows[0][0]
 			}
 			return err
 		}), sql)

@@ -30,7 +30,8 @@ var incidents = map[string]incident{
 		('conflict', ` + day + `, 'x', ?), ('conflict', ` + day + `, 'X', ?), ('conflict', '2026-09-08 10:00:00+00', 'x', ?),
 		('null', NULL, NULL, NULL), ('null', NULL, NULL, ?), ('null', NULL, '', ?),
 		(NULL, ` + day + `, 'x', ?), (NULL, ` + day + `, 'x', ?), ('', ` + day + `, 'x', ?), ('', ` + day + `, 'x', ?)`, 13, 2, 4},
-	"a composite key": {"shop $TEXT, line $INT, event_timestamp $TIME, seen $INT", []string{"--key", "shop,line", "--delivery-columns", "seen"},
+	"a composite key": {"shop $TEXT, line $INT, event_timestamp $TIME, seen $INT",
+		[]string{"--key", "shop,line", "--delivery-columns", "seen"},
 		`('a', 1, ` + day + `, ?), ('a', 2, ` + day + `, ?), ('a', NULL, ` + day + `, ?), ('a', NULL, ` + day + `, ?),
 		(NULL, 1, ` + day + `, ?), ('', 1, ` + day + `, ?), ('', NULL, ` + day + `, ?), ('', NULL, ` + day + `, ?)`, 8, 1, 2},
 	"a path": {"body $TEXT, event_timestamp $TIME", []string{"--key", "body.id", "--delivery-columns", "body.try"},
@@ -43,40 +44,29 @@ var incidents = map[string]incident{
 		`('a', '2026-09-0? 11:00:00+00'), ('a', '2026-09-0? 10:00:00+00'), ('b', '2026-09-0? 10:00:00+00')`, 3, 1, 0},
 }
 
-func (in incident) viewEqualsTheRepair(s *store) {
+// replay holds the merge, the view and the dbt test to what a repair does.
+func (in incident) replay(s *store) {
 	s.create("events", string(in.columns))
-	s.insert("events", in.columns, in.at("1"))
-	s.run(s.print("view", in.rule...))
-	test := s.print("dbt", in.rule...)
-	s.insert("events", in.columns, in.at("5"))
-	left := in.rows - in.copies + in.keyless
-	s.wantCount("events_deduped", left)
-	s.wantDBTFailures(test, 2*in.rows-left)
-	viewed := s.rows("events_deduped", in.columns)
-	s.repair(in.rule...)
-	if repaired := s.rows("events", in.columns); viewed != repaired {
-		s.Errorf("the view had\n%s\nand the repair left\n%s", viewed, repaired)
-	}
-	s.wantDBTFailures(test, 0)
-}
-
-func (in incident) mergeEqualsTheRepair(s *store) {
-	s.create("events", string(in.columns))
-	load := s.print("merge", in.rule...)
-	s.run(load) // That makes the staging table.
+	load, test := s.print("merge", in.rule...), s.print("dbt", in.rule...)
+	s.run(load + s.print("view", in.rule...)) // The load makes its staging table.
 	for _, arrival := range []string{"1", "5"} {
 		s.insert("events_staging", in.columns, in.at(arrival))
 		s.run(load)
 		s.query("DELETE FROM " + s.table("events_staging"))
 	}
-	s.wantCount("events", in.rows-in.copies+in.keyless)
+	left := in.rows - in.copies + in.keyless
+	s.wantCount("events", left)
 	loaded := s.rows("events", in.columns)
+
 	s.query("DELETE FROM " + s.table("events"))
-	s.insert("events", in.columns, in.at("1")+", "+in.at("5"))
+	s.insert("events", in.columns, in.at("5")+", "+in.at("1"))
+	viewed := s.rows("events_deduped", in.columns)
+	s.wantDBTFailures(test, 2*in.rows-left)
 	s.repair(in.rule...)
-	if repaired := s.rows("events", in.columns); loaded != repaired {
-		s.Errorf("the merge loaded\n%s\nand the repair left\n%s", loaded, repaired)
+	if repaired := s.rows("events", in.columns); viewed != repaired || loaded != repaired {
+		s.Errorf("the repair left\n%s\nthe view had\n%s\nand the merge loaded\n%s", repaired, viewed, loaded)
 	}
+	s.wantCount("failures", 0)
 }
 
 const (
@@ -147,10 +137,8 @@ func indexRejectsOnlyRepeatedKeys(s *store) {
 // indexStopsTheReplay needs an incident with no conflicts.
 func (in incident) indexStopsTheReplay(s *store) {
 	s.create("events", string(in.columns))
-	s.insert("events", in.columns, in.at("1"))
-	s.repair(in.rule...)
 	s.run(s.print("index", in.rule...))
-	for row := range strings.SplitSeq(strings.ReplaceAll(in.at("5"), "),", ")|"), "|") {
+	for row := range strings.SplitSeq(strings.ReplaceAll(in.at("1")+", "+in.at("5"), "),", ")|"), "|") {
 		_ = s.try(s.insertion("events", in.columns, row)) // The count says which went in.
 	}
 	s.wantCount("events", in.rows-in.copies+in.keyless)
@@ -159,8 +147,7 @@ func (in incident) indexStopsTheReplay(s *store) {
 func TestReplays(t *testing.T) {
 	all := cases{"a change stream": changeStream}
 	for name, in := range incidents {
-		all["view and dbt with "+name] = in.viewEqualsTheRepair
-		all["merge with "+name] = in.mergeEqualsTheRepair
+		all[name] = in.replay
 	}
 	everywhere(t, all, cases{
 		"index":                      indexRejectsOnlyRepeatedKeys,
