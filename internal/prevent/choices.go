@@ -62,17 +62,12 @@ func (t Table) Overview(ctx context.Context, request Request) (Overview, error) 
 		return overview, nil
 	}
 	overview.Warnings = t.doubts()
-	kinds := []Kind{Merge, Index, View, DBT}
-	cause := t.mainCause()
-	if cause == audit.CauseOverlap {
-		kinds = []Kind{Index, Merge, View, DBT} // Only an index holds against two writers at once.
-	}
-	for _, kind := range kinds {
+	for _, kind := range []Kind{Merge, Index, View, DBT} {
 		request.Kind = kind
 		_, err := t.Write(ctx, request)
 		switch {
 		case err == nil && kind == Merge:
-			overview.Fit = append(overview.Fit, Choice{kind, purposes[kind] + " " + mergeAgainst[cause], t.command(request)})
+			overview.Fit = append(overview.Fit, Choice{kind, purposes[kind] + " " + mergeAgainst[t.mainCause()], t.command(request)})
 		case err == nil:
 			overview.Fit = append(overview.Fit, Choice{kind, purposes[kind], t.command(request)})
 		case fault.KindOf(err) == fault.Input:

@@ -3,6 +3,7 @@
 package prevent_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -217,6 +218,19 @@ func printedCommands(text string) (commands [][]string) {
 		}
 	}
 	return commands
+}
+
+func TestTheOverviewFitsTheCause(t *testing.T) {
+	s := onDuckDB(t)
+	s.create("events", string(simple))
+	s.insert("events", simple, "('a', "+day+", '/'), ('a', "+day+", '/')")
+	history := "time,jobs\n"
+	for minute, jobs := range []int{1, 1, 2, 2, 2, 2, 2, 2, 2, 1, 1} {
+		history += fmt.Sprintf("2026-09-07T%02d:%02d:00Z,%d\n", 9+(35+5*minute)/60, (35+5*minute)%60, jobs)
+	}
+	s.unreplay("prevent", "--history", clitest.Write(t, "history.csv", history)).
+		Want(0, "Run one loader at a time", "only if their loads take turns").Without("Dataflow", "history.csv --as")
+	s.unreplay("prevent").Want(0, "Find the cause").Without("take turns", "--subscription")
 }
 
 func TestTheOverviewOffersWhatWorks(t *testing.T) {
