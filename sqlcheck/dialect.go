@@ -55,7 +55,7 @@ var features = []gsql.LanguageFeature{
 	gsql.LanguageFeatureFeatureOmitInsertColumnList,
 }
 
-// statements are the kinds whose effect on a script this package follows.
+// statements are the kinds whose effect on a script this package follows. A view is checked, but cannot then be read.
 var statements = []gsql.ResolvedNodeKind{
 	gsql.ResolvedNodeKindResolvedAlterTableStmt,
 	gsql.ResolvedNodeKindResolvedAssertStmt,
@@ -63,9 +63,11 @@ var statements = []gsql.ResolvedNodeKind{
 	gsql.ResolvedNodeKindResolvedCommitStmt,
 	gsql.ResolvedNodeKindResolvedCreateTableAsSelectStmt,
 	gsql.ResolvedNodeKindResolvedCreateTableStmt,
+	gsql.ResolvedNodeKindResolvedCreateViewStmt,
 	gsql.ResolvedNodeKindResolvedDeleteStmt,
 	gsql.ResolvedNodeKindResolvedDropStmt,
 	gsql.ResolvedNodeKindResolvedInsertStmt,
+	gsql.ResolvedNodeKindResolvedMergeStmt,
 	gsql.ResolvedNodeKindResolvedQueryStmt,
 }
 

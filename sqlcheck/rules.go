@@ -8,11 +8,14 @@ import (
 )
 
 // checkWindows allows only strings in PARTITION BY. The analyzer accepts arrays and structs there,
-// which BigQuery refuses; a string is safe whatever the column's type.
+// which BigQuery refuses; a string is safe whatever the column's type. Times, which BigQuery
+// can group by, may follow the strings, so that a filter on one can pass through the window.
 func checkWindows(node gsql.ResolvedNode) error {
 	if window, ok := node.(*gsql.ResolvedWindowPartitioning); ok {
-		for _, key := range must(window.PartitionByList()) {
-			if typ := must(key.Type()); !must(typ.IsString()) {
+		for i, key := range must(window.PartitionByList()) {
+			typ := must(key.Type())
+			isTime := must(typ.IsTimestamp()) || must(typ.IsDatetime()) || must(typ.IsDate())
+			if !must(typ.IsString()) && (i == 0 || !isTime) {
 				return fmt.Errorf("a window's PARTITION BY must be a STRING, not %s", must(typ.DebugString(false)))
 			}
 		}
