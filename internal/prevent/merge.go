@@ -10,6 +10,9 @@ import (
 )
 
 func (t Table) merge(ctx context.Context, request Request) (d draft, err error) {
+	if db, ok := t.DB.(engine.ViewTeller); ok && db.IsView() {
+		return d, fault.Inputf("%s is a view, which cannot be loaded; name the table behind it", t.Source.Label)
+	}
 	name, err := t.otherName(ctx, "--staging-table", request.Staging, "_staging")
 	if err != nil {
 		return d, err

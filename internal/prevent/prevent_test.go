@@ -175,7 +175,10 @@ func TestRefusals(t *testing.T) {
 	s.create("narrow", "event_id $TEXT, event_timestamp $TIME")
 	s.create("retyped", "event_id $TEXT, event_timestamp DATE, page $TEXT")
 	s.insert("events", simple, "('a', NULL, '/'), ('a', NULL, '/'), ('b', NULL, '/'), ('b', NULL, '/other')")
+	s.run("CREATE VIEW seen AS FROM events")
 	refusals := map[string]string{
+		"--as merge --table seen":             "is a view",
+		"--as index --table seen":             "is a view",
 		"--as index":                          "1 conflict",
 		"--as view --name EVENTS":             "the table itself",
 		"--as merge --staging-table events":   "the table itself",

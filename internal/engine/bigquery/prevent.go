@@ -23,3 +23,6 @@ func (t *table) NameOf(_ context.Context, text string) (sqlgen.Name, error) {
 	}
 	return name, nil
 }
+
+// IsView implements engine.ViewTeller.
+func (t *table) IsView() bool { return strings.HasSuffix(t.resource.Type, "VIEW") }

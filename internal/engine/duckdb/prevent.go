@@ -13,9 +13,14 @@ import (
 // PlainIdentity implements sqlgen.PlainIdentifier.
 func (d dialect) PlainIdentity(columns []sqlgen.Column) string { return d.Sortable(columns)[0] }
 
+// IsView implements engine.ViewTeller.
+func (db *database) IsView() bool {
+	return !slices.Contains(db.tables, listedTable{db.name.Schema, db.name.Table, baseTable})
+}
+
 // UniqueIndex implements engine.Indexer.
 func (db *database) UniqueIndex(_ context.Context, source *sqlgen.Source, name string) (engine.Index, error) {
-	if !slices.Contains(db.tables, listedTable{db.name.Schema, db.name.Table, baseTable}) {
+	if db.IsView() {
 		return engine.Index{}, fault.Inputf("%s is a view, which cannot have an index; name the table behind it", db.table.Label)
 	}
 	source = source.Unaliased(nil)

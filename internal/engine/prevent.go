@@ -32,3 +32,8 @@ type NameLimiter interface {
 	// LongestName is in bytes.
 	LongestName() int
 }
+
+// ViewTeller is a Database on which no view takes an INSERT.
+type ViewTeller interface {
+	IsView() bool
+}
