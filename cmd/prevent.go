@@ -42,6 +42,7 @@ With no --as, it says which of these fit the table and the cause of its copies.`
 		spec.Text("output", &a.spec.Output, "write the result to this `FILE`"))
 	a.define(command, spec.Prevent, func(ctx context.Context, args []string) error { return a.prevent(ctx, args[0], request) })
 	reword(command, "plain-table", "treat it as a plain table, though it looks like a change stream")
+	reword(command, "dbt", "for --as dbt: find the table's name in this `FILE`, dbt's manifest.json")
 	return command
 }
 

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/unreplay/unreplay/internal/discover/dbt"
 	"github.com/unreplay/unreplay/internal/fault"
 )
 
@@ -18,6 +19,17 @@ var (
 	jinjaOpening = regexp.MustCompile(`\{+[{%#]`)
 	notInFile    = regexp.MustCompile(`\W+`)
 )
+
+// NameIn is the table's name in a dbt project, or empty. A model that is stored under another name may be
+// an old version, which ref would not give.
+func (t Table) NameIn(manifest *dbt.Manifest) string {
+	name := t.DB.Name()
+	node := manifest.Locate("", name.Schema, name.Table)
+	if node == nil || !dbtName.MatchString(node.Name) || (node.Kind != "source" && !strings.EqualFold(node.Name, name.Table)) {
+		return ""
+	}
+	return node.Name
+}
 
 // dbtTest is a singular test. The generic test "unique" would also fail on conflicts and empty keys, and goes by the collation.
 func (t Table) dbtTest(_ context.Context, request Request) (d draft, err error) {
@@ -32,7 +44,7 @@ func (t Table) dbtTest(_ context.Context, request Request) (d draft, err error) 
 	if request.Name == "" {
 		d.sql = t.Source.Copies(t.Source.From)
 		d.notes = append(d.notes, "It names the table directly. For dbt build to skip what reads the table when it fails, "+
-			"print it again with --name MODEL or --name SOURCE.TABLE.")
+			"print it again with --dbt target/manifest.json, or --name MODEL or SOURCE.TABLE.")
 	} else {
 		d.sql = t.Source.Copies(relationMark)
 	}

@@ -201,6 +201,10 @@ func TestRefusals(t *testing.T) {
 	}
 	s.unreplay("prevent", "--as", "dbt", "--confidence", "low", "--name", "raw.events").
 		Want(0, "{{ config(severity='warn') }}", "FROM {{ source('raw', 'events') }} AS t")
+	manifest := clitest.Write(t, "manifest.json", `{"metadata": {"dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v12.json"},
+		"nodes": {}, "sources": {"source.p.app.clicks": {"unique_id": "source.p.app.clicks", "resource_type": "source",
+		"source_name": "app", "name": "clicks", "schema": "main", "identifier": "events"}}}`)
+	s.unreplay("prevent", "--as", "dbt", "--dbt", manifest).Want(0, "FROM {{ source('app', 'clicks') }} AS t")
 	s.unreplay("prevent", "--as", "merge", "--staging-table", "misspelt").Want(0, "no table main.misspelt").Without("CREATE TABLE")
 
 	file := clitest.Write(t, "events.csv", "event_id\na\na\n")

@@ -25,7 +25,14 @@ func (j *Job) Prevent(ctx context.Context, wanted prevent.Request) (text prevent
 	}
 	request.Options.Checks = audit.DuplicatesOnly
 	request.AddHistory = nil
+	manifest, err := j.finder.Manifest(j.Manifest)
+	if err != nil {
+		return text, err
+	}
 	err = j.withAuditedTable(ctx, request, func(ctx context.Context, table prevent.Table) (err error) {
+		if wanted.Kind == prevent.DBT && wanted.Name == "" {
+			wanted.Name = table.NameIn(manifest)
+		}
 		text, err = table.Write(ctx, wanted)
 		return err
 	})
