@@ -16,39 +16,6 @@ import (
 // mostResolved bounds a table's past findings.
 const mostResolved = 500
 
-// Recall returns what an audit of the table needs to know. The entry may be nil.
-func (t *Table) Recall(id Identity, allowed tolerance.Tolerance) *Memory {
-	m := &Memory{AnyKey: id.Scanned}
-	if t == nil {
-		return m
-	}
-	m.SetAside = t.SetAside
-	if t.Counts != nil {
-		m.Counts = new(*t.Counts)
-		if !t.hasRowsOf(id) {
-			m.Counts.Counted = nil // They may be another table's. Its rule still says what the open days mean.
-		}
-	}
-	add := func(code string, days Days) {
-		switch basisOf(code) {
-		case onRows:
-			m.Open = m.Open.With(days.Set())
-		case onCounts:
-			m.Flagged = m.Flagged.With(days.Set())
-		case onPresent, onHistory:
-		}
-	}
-	for _, f := range t.Findings {
-		add(f.Code, f.Open)
-	}
-	for code, days := range t.Waived {
-		if !allowed.Waives(code) || (code == "copies" && waivedRate(allowed) < t.WaivedRate) {
-			add(code, days)
-		}
-	}
-	return m
-}
-
 // waivedRate is the share of the rows that may be copies for good.
 func waivedRate(allowed tolerance.Tolerance) float64 {
 	if (tolerance.Tolerance{Accept: allowed.Accept}).Waives("copies") {
@@ -272,32 +239,5 @@ func (t *Table) noteRepeats(audited audit.Table) {
 		t.Inferred = nil
 	case audited.Inferred != nil:
 		t.Inferred = &Inferred{audited.Rule, audited.Inferred.Confidence}
-	}
-}
-
-// Untold returns the table with each finding in the state that has yet to be told, and the resolved ones that have.
-func (t *Table) Untold(table audit.Table) audit.Table {
-	table.Findings = slices.Clone(table.Findings)
-	for _, f := range t.Findings {
-		i := slices.IndexFunc(table.Findings, func(shown audit.Finding) bool { return shown.Code == f.Code })
-		if i >= 0 && f.Untold != "" {
-			table.Findings[i].State = f.Untold
-		}
-	}
-	table.Resolved = []audit.Finding{}
-	for _, f := range t.Resolved {
-		if f.Untold != "" {
-			table.Resolved = append(table.Resolved, f.resolved())
-		}
-	}
-	return table
-}
-
-// Told records that the table's news has been delivered, or that there is no one to tell.
-func (t *Table) Told() {
-	for _, findings := range [][]Finding{t.Findings, t.Resolved} {
-		for i := range findings {
-			findings[i].Untold = ""
-		}
 	}
 }
