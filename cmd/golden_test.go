@@ -4,6 +4,7 @@ package cmd_test
 
 import (
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -49,17 +50,24 @@ func TestGoldenSQL(t *testing.T) {
 		"bigquery": goldenBigQuery,
 	} {
 		t.Run(name, func(t *testing.T) {
-			path, err := filepath.Abs(filepath.Join(goldenFolder, name+".sql"))
+			golden, err := filepath.Abs(goldenFolder)
 			check(t, err)
 			folder := t.TempDir()
 			t.Chdir(folder)
-			got := strings.ReplaceAll(prepare(t).transcript(t), folder, "FOLDER")
-			if *update {
-				check(t, os.WriteFile(path, []byte(got), 0o644))
-			}
-			want, err := os.ReadFile(path)
+			sent := prepare(t).transcript(t)
+			var plan struct{ SQL string }
+			saved, err := os.ReadFile("plan.json")
 			check(t, err)
-			wantSameLines(t, got, string(want))
+			check(t, json.Unmarshal(saved, &plan))
+			for file, got := range map[string]string{name + ".sql": sent, "plans/" + name + ".sql": masked(t, plan.SQL)} {
+				path, got := filepath.Join(golden, file), strings.ReplaceAll(got, folder, "FOLDER")
+				if *update {
+					check(t, os.WriteFile(path, []byte(got), 0o644))
+				}
+				want, err := os.ReadFile(path)
+				check(t, err)
+				wantSameLines(t, got, string(want))
+			}
 		})
 	}
 }

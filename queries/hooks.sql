@@ -1,6 +1,7 @@
 {{/*
 The hooks are the only templates that an engine's folder may define again. What a copy, a conflict and a proof are is in
 common/, and is the same on every engine. An engine that only audits needs no folder. A folder may add templates of its own.
+Comments directly under a step's title are shown to a plan's reviewer, and are not part of its statement.
 */}}
 
 {{/* AN ENGINE THAT REPAIRS MUST DEFINE THESE. */}}
@@ -55,6 +56,7 @@ FROM {{.Compared}} AS t
 {{/* Creates unreplay_removal from "rows_to_remove". */}}
 {{define "list_removal" -}}
 {{step "Rank each key's rows and list the ones to remove"}}
+-- This only makes a list of row ids.
 CREATE TEMP TABLE unreplay_removal AS
 {{template "rows_to_remove" .}}
 {{- end}}
@@ -99,6 +101,7 @@ in measure_before or measure_after, which read the same rows, and only look the 
 {{/* Drops every table that measure_before and measure_after created. */}}
 {{define "drop_measures" -}}
 {{step "Tidy up"}}
+-- These are temporary tables that this script made.
 DROP TABLE unreplay_before
 {{step ""}}
 DROP TABLE unreplay_after

@@ -51,7 +51,7 @@ func (r Repairer) planFiles(ctx context.Context, plan *dedupe.Plan, request Requ
 	plan.Cost.RowsWritten = rows - plan.Removal.Rows
 	repair := rebuild(plan, source)
 	if !request.Runnable {
-		plan.SQL = repair.Choose().Text(scriptHeading(plan),
+		plan.SQL = repair.Choose().ForReview(scriptHeading(plan),
 			"This picks the rows. Apply then writes the others to the cleaned file, reads that back and proves it.")
 		return nil
 	}
@@ -59,7 +59,7 @@ func (r Repairer) planFiles(ctx context.Context, plan *dedupe.Plan, request Requ
 	if err != nil {
 		return err
 	}
-	plan.SQL = repair.CleanByHand(byHand).Text(scriptHeading(plan), "If any check fails, nothing is written.",
+	plan.SQL = repair.CleanByHand(byHand).ForReview(scriptHeading(plan), "If any check fails, nothing is written.",
 		"Unlike dedupe apply, it reads and writes by DuckDB's rules, which may change quoting, "+
 			"spaces beside quotes and line ends, and it overwrites the cleaned file.")
 	return nil

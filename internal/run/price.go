@@ -132,7 +132,7 @@ func (r *Repair) Price(ctx context.Context) (Estimate, error) {
 			return err
 		}
 		bytes, err := reader.(engine.Metered).EstimateScript(ctx, script)
-		estimate.add(PricedStatement{fmt.Sprintf("The %s, as one job", r.action), true, bytes, script.Text()})
+		estimate.add(PricedStatement{fmt.Sprintf("The %s, as one job", r.action), true, bytes, script.ForReview()})
 		return err
 	})
 }

@@ -20,6 +20,8 @@ type Script struct {
 	// Announce, if set, must succeed before the script is sent as a job that could outlive this process.
 	Announce func(dedupe.Job) error
 	dialect  Dialect
+	// rule is sentences for a reviewer.
+	rule []string
 }
 
 // Step is one statement.
@@ -34,14 +36,21 @@ type Step struct {
 	Condition string
 	// Confinement, if set, says the same as Condition.
 	Confinement *Confinement
+	// note is the comments that open the step in its template, each after a line end. Only a reviewer gets them.
+	note string
 }
 
 func newScript(dialect Dialect, name string, data scriptData) Script {
 	script := Script{dialect: dialect, Rows: data.Rows, Quarantine: data.Quarantine.From, Ranked: Render(dialect, "ranked_rows", data.Ranking)}
+	script.rule = describeRule(data.Ranking)
 	for _, text := range strings.Split(Render(dialect, name, data), stepMark)[1:] {
 		head, body, _ := strings.Cut(text, "\n")
 		kind, title, _ := strings.Cut(head, " ")
 		step := Step{Purpose: title, SQL: strings.TrimSpace(body), Setup: kind == markSetup}
+		for strings.HasPrefix(step.SQL, "--") {
+			line, rest, _ := strings.Cut(step.SQL, "\n")
+			step.note, step.SQL = step.note+"\n"+line, strings.TrimSpace(rest)
+		}
 		if kind == markCheck {
 			step.Check = new(checkNamed(title))
 			step.Setup = title == checkTableUnchanged
@@ -60,7 +69,7 @@ func newScript(dialect Dialect, name string, data scriptData) Script {
 	return script
 }
 
-// Text spells the script for a person to read or run, under some lines of comment.
+// Text spells the script as one job, under some lines of comment.
 func (s Script) Text(comments ...string) string {
 	plain := make([]string, len(comments))
 	for i, comment := range comments {

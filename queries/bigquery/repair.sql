@@ -14,11 +14,13 @@ have filled it. It is not partitioned, so that no partition expiration takes row
 */}}
 {{define "create_tables" -}}
 {{setup "Create the log of repairs, unless it is there"}}
+-- It has a row for each apply, undo and purge in this dataset.
 CREATE TABLE IF NOT EXISTS {{.Log}} (
   format_version INT64, plan_id STRING, step INT64, action STRING, done_at TIMESTAMP, actor STRING,
   table_name STRING, quarantine_schema STRING, quarantine_table STRING, rows_before INT64, rows_after INT64)
 
 {{setup "Create the quarantine, unless an earlier try did"}}
+-- An empty table with the same columns, labelled with the id of this plan.
 CREATE TABLE IF NOT EXISTS {{.Quarantine.From}} (
   {{- range $i, $c := .Columns}}{{if $i}},{{end}}
   {{$c.Stored}} {{$c.Type}}
@@ -50,6 +52,7 @@ Each column of unreplay_ranked is NULL, which costs nothing to read, in the rows
 {{define "measure_before" -}}
 {{if .Undoing}}{{template "only_measure_before" .}}{{else -}}
 {{step "Measure the rows before, rank each key's rows, and set aside those that the DELETE will take"}}
+-- This only fills temporary tables. It is one statement so that the table is billed once.
 CREATE TEMP TABLE unreplay_ranked AS
 SELECT IF(is_removed = 1, MD5(likeness), NULL) AS likeness_hash,
   IF(is_removed = 1, whole_row, NULL) AS removed, IF(is_removed = 0, whole_row, NULL) AS kept, NULL AS measures
@@ -78,6 +81,7 @@ CREATE TEMP TABLE unreplay_before AS SELECT measures.* FROM unreplay_ranked WHER
 
 {{define "move_to_quarantine" -}}
 {{step "Copy the rows to remove to the quarantine"}}
+-- Whole rows, with every column, which undo puts back.
 INSERT INTO {{.Quarantine.From}} ({{template "stored_names" .}})
 SELECT removed.* FROM unreplay_ranked WHERE removed IS NOT NULL
 
@@ -85,6 +89,7 @@ SELECT removed.* FROM unreplay_ranked WHERE removed IS NOT NULL
 @@row_count = {{.Rows}}
 
 {{step "Delete them, and the rows that it cannot tell from them, from the table"}}
+-- A row has no id, so a copy cannot be deleted without an original that looks like it.
 DELETE FROM {{.Table.From}} AS t
 WHERE {{.Ranking.ReadFilter}}
   AND MD5({{.Table.Likeness}}) IN (SELECT likeness_hash FROM unreplay_ranked WHERE likeness_hash IS NOT NULL)
@@ -93,6 +98,7 @@ WHERE {{.Ranking.ReadFilter}}
 @@row_count = (SELECT COUNT(*) - 1 FROM unreplay_ranked)
 
 {{step "Write back those that stay"}}
+-- These are the originals that the DELETE took, with their values unchanged.
 INSERT INTO {{.Table.From}} ({{template "names" .}})
 SELECT kept.* FROM unreplay_ranked WHERE kept IS NOT NULL
 {{step ""}}
@@ -102,6 +108,7 @@ DROP TABLE unreplay_ranked
 {{define "measure_after" -}}
 {{if .Undoing}}{{template "only_measure_after" .}}{{else -}}
 {{step "Measure the rows after"}}
+-- The same counts and sums again, for the table and the quarantine, which the proofs compare.
 CREATE TEMP TABLE unreplay_after AS
 SELECT m.*, quarantined,
 {{template "is_planned" .}} AS planned_rows,

@@ -85,12 +85,14 @@ NOT EXISTS (
 
 {{define "only_measure_before" -}}
 {{step "Measure the rows before"}}
+-- Count the rows and add up their hashes, for the proofs to compare. This changes nothing.
 CREATE TEMP TABLE unreplay_before AS
 {{template "measure" .Before}}
 {{- end}}
 
 {{define "only_measure_after" -}}
 {{step "Measure the rows after"}}
+-- The same counts and sums, over the rows as they now stand.
 CREATE TEMP TABLE unreplay_after AS
 {{template "measure" .After}}
 
@@ -99,6 +101,7 @@ CREATE TEMP TABLE unreplay_after AS
 
 {{define "measure_removed" -}}
 {{step "Measure the removed rows"}}
+-- Their count and sum must make up the difference between before and after.
 CREATE TEMP TABLE unreplay_removed AS
 {{template "measure" .Quarantine}}
 {{- end}}

@@ -6,6 +6,7 @@ so no user's column can be taken for one of ours.
 {{define "keyed"}}FROM {{.Compared}} AS t WHERE {{.ReadFilter}} AND NOT ({{.Keyless}}){{end}}
 
 {{define "candidates" -}}
+-- The rows to compare. key_id stands for the key, and payload_id for the payload.
 candidates AS (
   SELECT
     {{.KeyID}} AS key_id,
@@ -43,11 +44,13 @@ ranked AS (
     CASE WHEN change_sign = 1 AND LEAD(change_sign) {{template "in_order" .}} IS NULL THEN 1 ELSE 0 END AS is_live,
     CASE WHEN change_sign = -1 AND LAG(change_sign) {{template "in_order" .}} IS NULL THEN 1 ELSE 0 END AS is_unmatched,
     CASE WHEN change_sign <> LAG(change_sign) {{template "in_order" .}} AND arrival = LAG(arrival) {{template "in_order" .}} THEN 1 ELSE 0 END AS is_tied,
+    -- A row with the same sign as the one before it is a copy, and gets a 2.
     CASE WHEN change_sign = LAG(change_sign) {{template "in_order" .}} THEN 2 ELSE 1 END AS appearance
     {{- else}}
     {{- if .HasLookback}}
     SUM(in_range) OVER (PARTITION BY key_id, payload_id ORDER BY {{.Earliest}} ROWS UNBOUNDED PRECEDING) AS appearance_in_range,
     {{- end}}
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() {{template "in_order" .}} AS appearance
     {{- end}}
   FROM candidates AS c
@@ -63,13 +66,16 @@ their first appearance, so a replayed old state never wins. RANK leaves a tie fo
 {{define "removal" -}}
 WITH {{template "ranked" .}},
 {{- if .OneRowPerKey}}
+-- Of the payloads of a key, the one that the plan keeps is number 1.
 preferred AS (
   SELECT r.*,
     RANK() OVER (PARTITION BY key_id, CASE WHEN appearance = 1 THEN 'first' ELSE 'copy' END ORDER BY {{.Preferred}}) AS preference
   FROM ranked AS r
 ),
+-- A row goes if it is in the planned range, and is a copy or has a payload that is not kept.
 decided AS (SELECT p.*, CASE WHEN in_range = 1 AND (appearance > 1 OR preference > 1) THEN 1 ELSE 0 END AS is_removed FROM preferred AS p)
 {{- else}}
+-- A row goes if it is in the planned range and is a copy.
 decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
 {{- end}}
 {{- end}}

@@ -41,6 +41,7 @@ NOT EXISTS ({{template "referenced" .Referenced}})
 {{/* For an engine whose DDL is transactional, and which makes the quarantine anew for each apply. */}}
 {{define "create_log" -}}
 {{setup "Create the log of repairs, unless it is there"}}
+-- It has a row for each apply, undo and purge in this schema.
 CREATE TABLE IF NOT EXISTS {{.Log}} (
   format_version integer, plan_id text, step integer, action text, done_at timestamptz, actor text,
   table_name text, quarantine_schema text, quarantine_table text, rows_before bigint, rows_after bigint)
@@ -141,11 +142,13 @@ and under a plan_id of its own it is not counted among the plan's steps, by this
 */}}
 {{define "write_log" -}}
 {{step "Record it"}}
+-- In the same transaction, so that the log says what happened and nothing else.
 INSERT INTO {{.Log}} (format_version, plan_id, step, action, done_at, actor, table_name, quarantine_schema, quarantine_table, rows_before, rows_after)
 SELECT {{.LogVersion}}, {{.PlanID}}, {{.Step}}, {{.Action}}, CURRENT_TIMESTAMP, {{.Actor}}, {{.LoggedNames}},
   {{if .Measured}}b.rows_in_range, a.rows_in_range {{template "measures"}}{{else}}0, 0{{end}}
 {{- if .Record}}
 UNION ALL
+-- A second row holds the plan as JSON, so that undo works without the plan file.
 SELECT {{.LogVersion}}, {{.RecordID}}, {{.Step}}, 'record', CURRENT_TIMESTAMP,
   {{.Record}},
   {{.LoggedNames}}, 0, 0

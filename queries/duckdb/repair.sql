@@ -4,6 +4,7 @@ notes the transaction's id, and the last statement, which names no table, dooms 
 */}}
 {{define "script" -}}
 {{template "heading" .}}
+-- A check that passes sets a variable unreplay_passed_N, and the commit needs them all.
 
 -- Checksums are taken over times as they are written in UTC.
 SET TimeZone = 'UTC';
@@ -42,6 +43,7 @@ NOT EXISTS (
 {{/* All that is deleted or written needs this list, so it is not made where each statement would commit alone. */}}
 {{define "list_removal" -}}
 {{step "Rank each key's rows and list the ones to remove"}}
+-- This only makes a list of row ids, and fails if no transaction is open.
 SET VARIABLE unreplay_transaction = txid_current()
 {{step ""}}
 CREATE TEMP TABLE unreplay_removal AS SELECT row_id FROM (
@@ -59,11 +61,13 @@ be read until the commit, so the proofs would fail.
 {{template "list_removal" .}}
 
 {{setup "Copy them to the quarantine"}}
+-- Whole rows, with every column, which undo puts back.
 CREATE TABLE {{.Quarantine.From}} AS
 SELECT t.* FROM {{.Table.From}} AS t
 WHERE {{.Ranking.ReadFilter}} AND t.rowid IN (SELECT row_id FROM unreplay_removal)
 
 {{step "Delete them from the table"}}
+-- This is the only change to the table. It takes the listed rows and no others.
 DELETE FROM {{.Table.From}} AS t
 WHERE {{.Ranking.ReadFilter}} AND t.rowid IN (SELECT row_id FROM unreplay_removal)
 {{step ""}}
@@ -77,7 +81,9 @@ each payload, which DuckDB finds without sorting. The plan's checksum comes from
 {{define "rows_to_remove" -}}
 {{with .MostlyRepeated -}}
 WITH {{template "candidates" .}},
+-- The first row of each key and payload stays.
 earliest AS (SELECT row_id FROM candidates QUALIFY ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY row_id) = 1)
+-- Every other row that has a key is a copy of one of those.
 SELECT row_id FROM (SELECT {{.RowID}} AS row_id {{template "keyed" .}}) ANTI JOIN earliest USING (row_id)
 {{- else}}{{template "ranked_for_removal" .}}{{end}}
 {{- end}}
@@ -88,6 +94,7 @@ A file cannot be rolled back, so it is written after the commit, from a table th
 */}}
 {{define "clean_by_hand" -}}
 {{step "Read the files"}}
+-- Into a temporary table. The files themselves are not changed.
 CREATE TEMP TABLE unreplay_source AS {{.Load}}
 
 {{check "table_unchanged"}}
@@ -96,6 +103,7 @@ CREATE TEMP TABLE unreplay_source AS {{.Load}}
 {{template "choose" .}}
 
 {{step "Keep the other rows"}}
+-- Every row that is not in the list.
 CREATE TEMP TABLE unreplay_cleaned AS
 SELECT * FROM unreplay_source AS t WHERE {{.Table.Position}} NOT IN (SELECT row_id FROM unreplay_removal)
 
@@ -108,6 +116,7 @@ DROP TABLE unreplay_removal
 DROP TABLE unreplay_source
 
 {{setup "Write the cleaned file"}}
+-- If any check has failed, unreplay_cleaned was rolled back, and nothing is written.
 {{.Save}}
 {{setup ""}}
 DROP TABLE unreplay_cleaned

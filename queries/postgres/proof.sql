@@ -6,10 +6,12 @@ fingerprinted by where it lies: within one snapshot, a row that is changed in an
 
 {{define "measure_before" -}}
 {{step "List the keys that may repeat"}}
+-- By their hashes, which only narrow the search. Values are compared later.
 CREATE TEMP TABLE unreplay_suspects AS
 {{if .Undoing}}SELECT DISTINCT {{.Quarantine.KeyHash}} AS key_hash FROM {{.Quarantine.From}} AS t{{else}}{{template "repeated_hashes" .Table}}{{end}}
 
 {{step "Measure the rows before"}}
+-- Copy the rows of those keys to a temporary table. Then count and add up hashes, for the proofs.
 CREATE TEMP TABLE unreplay_rows_before AS {{template "copy_repeated_key_rows" .Table}}
 {{step ""}}
 CREATE TEMP TABLE unreplay_before AS
@@ -18,6 +20,7 @@ CREATE TEMP TABLE unreplay_before AS
 
 {{define "measure_after" -}}
 {{step "Measure the rows after"}}
+-- The same counts and sums, over the rows as they now stand.
 CREATE TEMP TABLE unreplay_rows_after AS {{template "copy_repeated_key_rows" .Table}}
 {{step ""}}
 CREATE TEMP TABLE unreplay_after AS
@@ -46,6 +49,7 @@ SELECT w.rows_in_range, m.row_count{{if .Sets}}, m.key_count, m.key_sum, m.paylo
 
 {{define "drop_measures" -}}
 {{step "Tidy up"}}
+-- These are temporary tables that this script made.
 DROP TABLE unreplay_suspects, unreplay_rows_before, unreplay_rows_after, unreplay_before, unreplay_after, unreplay_removed
 {{- end}}
 

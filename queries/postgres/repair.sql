@@ -39,6 +39,7 @@ It comes before the snapshot, so that what is checked next is what the rest will
 */}}
 {{define "guard" -}}
 {{step "Hold off changes to the table's definition"}}
+-- Other sessions can still read and write the table.
 LOCK TABLE {{.Table.From}} IN SHARE UPDATE EXCLUSIVE MODE
 {{step ""}}
 SET LOCAL idle_in_transaction_session_timeout = '1min'
@@ -80,6 +81,7 @@ to roles that cannot read the table. A publication of all tables would block und
 {{define "create_tables" -}}
 {{template "create_log" .}}
 {{setup "Create the quarantine, for its owner's eyes only"}}
+-- An empty table with the same columns, on which no other role keeps a privilege.
 CREATE TABLE {{.Quarantine.From}} AS SELECT t.* FROM {{.Table.From}} AS t WITH NO DATA
 {{setup ""}}
 ALTER TABLE {{.Quarantine.From}} REPLICA IDENTITY FULL
@@ -88,8 +90,10 @@ SELECT set_config('unreplay.source', {{.Table.Dialect.Literal .Table.From}}, TRU
 {{setup ""}}
 DO $$ DECLARE quarantine regclass := current_setting('unreplay.quarantine'); reader text;
 BEGIN
-  FOR reader IN SELECT DISTINCT CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END
-    FROM pg_class AS c, aclexplode(c.relacl) AS a WHERE c.oid = quarantine AND a.grantee <> c.relowner
+  FOR reader IN
+    SELECT DISTINCT CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END
+    FROM pg_class AS c, aclexplode(c.relacl) AS a
+    WHERE c.oid = quarantine AND a.grantee <> c.relowner
   LOOP EXECUTE format('REVOKE ALL ON %s FROM %s CASCADE', quarantine, reader); END LOOP;
   IF (SELECT relrowsecurity FROM pg_class WHERE oid = current_setting('unreplay.source')::regclass)
   THEN EXECUTE format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', quarantine); END IF;
@@ -103,6 +107,7 @@ The lock holds off new references too. One that came after the snapshot fails th
 */}}
 {{define "move_to_quarantine" -}}
 {{step "Rank each key's rows and list the ones to remove"}}
+-- This only lists where the rows lie, for each key that loses one.
 CREATE TEMP TABLE unreplay_removal AS
 {{template "removal" .Ranking}}
 SELECT row_home, row_id, is_removed
@@ -110,11 +115,13 @@ FROM (SELECT row_home, row_id, is_removed, MAX(is_removed) OVER (PARTITION BY ke
 WHERE is_touched = 1
 
 {{step "Lock them, and the rows that stay in their place"}}
+-- If another session is changing one of them, this fails at once and nothing changes.
 SELECT COUNT(*) FROM (
   SELECT 1 FROM {{.Table.From}} AS t WHERE {{template "listed" .}} FROM unreplay_removal)) FOR UPDATE OF t NOWAIT
 ) AS locked
 
 {{step "Move them to the quarantine"}}
+-- This is the only change to the table. Each row that it deletes goes whole into the quarantine.
 WITH moved AS (
   DELETE FROM {{.Table.From}} AS t WHERE {{template "listed" .}} FROM unreplay_removal WHERE is_removed = 1))
   RETURNING t.*)

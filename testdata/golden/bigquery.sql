@@ -33,7 +33,8 @@ FROM (
 ) AS dated
 GROUP BY event_day, event_hour
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
     TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1, t.`loaded_at` AS c2)) AS payload_id,
@@ -46,6 +47,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY event_time NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -198,7 +200,8 @@ FROM (
 ) AS dated
 GROUP BY event_day, event_hour
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
     TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
@@ -215,6 +218,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -321,7 +325,8 @@ SELECT SUM(one), SUM(differs_0), SUM(differs_1) FROM compared
 
 -- As in audit: SELECT 0 AS none_yet,
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
     TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
@@ -342,6 +347,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 )
@@ -353,7 +359,8 @@ SELECT 'excess', event_day, CAST(SUM(measure_0) AS STRING), CAST(SUM(CASE WHEN d
 WHERE in_range = 1 AND (appearance > 1)
 GROUP BY event_day
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
     TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
@@ -374,6 +381,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -416,7 +424,8 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
 -- As in audit: SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyles
 
 SELECT 0 AS query_number, first_query.*, NULL, NULL, NULL, NULL, NULL, NULL FROM (
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
     TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
@@ -433,6 +442,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -468,7 +478,8 @@ GROUP BY event_day, burst
 ) AS first_query
 UNION ALL
 SELECT 1, NULL, NULL, NULL, NULL, NULL, NULL, second_query.* FROM (
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
     TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
@@ -491,9 +502,11 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
+-- A row goes if it is in the planned range and is a copy.
 decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r),
 paired AS (
   SELECT d.*,
@@ -553,7 +566,8 @@ CREATE TEMP TABLE unreplay_ranked AS
 SELECT IF(is_removed = 1, MD5(likeness), NULL) AS likeness_hash,
   IF(is_removed = 1, whole_row, NULL) AS removed, IF(is_removed = 0, whole_row, NULL) AS kept, NULL AS measures
 FROM (
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
     TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
@@ -574,9 +588,11 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
+-- A row goes if it is in the planned range and is a copy.
 decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
 SELECT likeness, whole_row, is_removed, MAX(is_removed) OVER (PARTITION BY likeness) AS is_taken FROM decided
 ) AS marked
@@ -725,6 +741,7 @@ INSERT INTO `p`.`d`.`unreplay_log` (format_version, plan_id, step, action, done_
 SELECT 1, 'PLAN_ID', 1, 'apply', CURRENT_TIMESTAMP, 'ACTOR', 'events', 'd', 'unreplay_q_PLAN_ID',
   b.rows_in_range, a.rows_in_range FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q
 UNION ALL
+-- A second row holds the plan as JSON, so that undo works without the plan file.
 SELECT 1, 'record:PLAN_ID', 1, 'record', CURRENT_TIMESTAMP,
   '{"plan_version":1,"id":"PLAN_ID","table":"d.events","quarantine_table":"unreplay_q_PLAN_ID","rule":{"key":["event_id"],"time_column":"event_timestamp","delivery_columns":["loaded_at"],"arrival_column":"loaded_at","tz":"UTC"},"conflicts":"keep-all","range":{"from":"2026-06-14","to":"2026-09-12"},"removal":{"rows":1,"copies":1,"checksum":"-5158874458663943960","days":[],"undated_rows":0,"repeat_days":[{"from":"2026-09-07","to":"2026-09-08"}],"repeats_undated":false},"columns":[{"name":"event_id","type":"STRING"},{"name":"event_timestamp","type":"TIMESTAMP"},{"name":"amount","type":"INT64"},{"name":"loaded_at","type":"TIMESTAMP"}],"seal":"…"}',
   'events', 'd', 'unreplay_q_PLAN_ID', 0, 0;
@@ -765,7 +782,8 @@ FROM (
 ) AS repeats
 GROUP BY first_day, last_day, first_partition, last_partition
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
     TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
@@ -782,6 +800,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 ),

@@ -8,7 +8,8 @@ FROM (
 
 -- The survey takes the quick path.
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
@@ -123,7 +124,8 @@ FROM (
 
 -- The survey takes the quick path.
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
@@ -139,6 +141,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -214,7 +217,8 @@ FROM (
   ) AS numbered GROUP BY key_id
 ) AS ranges
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
@@ -234,6 +238,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
   FROM candidates AS c
 )
@@ -245,7 +250,8 @@ SELECT 'excess', event_day, (CAST(SUM(measure_0) AS VARCHAR) COLLATE "binary"), 
 WHERE in_range = 1 AND (appearance > 1)
 GROUP BY event_day
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
@@ -265,6 +271,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -318,7 +325,8 @@ FROM (
 
 -- The survey takes the quick path.
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
@@ -334,6 +342,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -407,7 +416,8 @@ FROM (
   ) AS numbered GROUP BY key_id
 ) AS ranges
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
@@ -427,6 +437,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -464,7 +475,8 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
   GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
 ) AS twins
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
@@ -485,16 +497,19 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
   FROM candidates AS c
 ),
+-- A row goes if it is in the planned range and is a copy.
 decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
 SELECT 'day' AS kind, event_day, COUNT(*), SUM(CASE WHEN appearance > 1 THEN 1 ELSE 0 END), SUM(digest), COUNT(DISTINCT partition_id)
 FROM decided WHERE is_removed = 1 GROUP BY event_day
 
 SELECT COUNT(*) FROM unreplay_staged AS t WHERE TRUE
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
@@ -516,9 +531,11 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
   FROM candidates AS c
 ),
+-- A row goes if it is in the planned range and is a copy.
 decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r),
 paired AS (
   SELECT d.*,
@@ -555,7 +572,8 @@ SELECT (SELECT COUNT(*) FROM unreplay_staged AS t WHERE TRUE) AS rows_in_range, 
 SET VARIABLE unreplay_transaction = txid_current()
 
 CREATE TEMP TABLE unreplay_removal AS SELECT row_id FROM (
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
@@ -574,9 +592,11 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
   FROM candidates AS c
 ),
+-- A row goes if it is in the planned range and is a copy.
 decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
 SELECT row_id FROM decided WHERE is_removed = 1)
 WHERE CASE WHEN getvariable('unreplay_transaction') = txid_current() THEN TRUE ELSE error('unreplay: no transaction is open') END

@@ -2,7 +2,8 @@
 
 -- The survey takes the quick path.
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST', t."loaded_at", 'ASC NULLS LAST') AS payload_id,
@@ -101,7 +102,8 @@ FROM (
 
 -- The survey takes the quick path.
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
@@ -117,6 +119,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -174,7 +177,8 @@ SELECT SUM(one), SUM(differs_0), SUM(differs_1) FROM compared
 
 -- As in audit: SELECT 0 AS none_yet,
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
@@ -194,6 +198,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST) AS appearance
   FROM candidates AS c
 )
@@ -205,7 +210,8 @@ SELECT 'excess', event_day, (CAST(SUM(measure_0) AS VARCHAR) COLLATE "binary"), 
 WHERE in_range = 1 AND (appearance > 1)
 GROUP BY event_day
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
@@ -225,6 +231,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -266,13 +273,14 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
 
 -- The survey takes the quick path.
 
--- As in ranged audit: WITH candidates AS (
+-- As in ranged audit: WITH -- The rows to compare. key_id stands for the key, and payload_id for the p
 
 -- As in ranged audit: WITH conflicting AS (
 
 -- As in audit: SELECT 0 AS none_yet,
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
@@ -292,6 +300,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -315,7 +324,8 @@ SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays 
 
 -- As in ranged audit: SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
@@ -337,9 +347,11 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
+-- A row goes if it is in the planned range and is a copy.
 decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r),
 paired AS (
   SELECT d.*,
@@ -412,7 +424,8 @@ THEN 'ok' ELSE error('unreplay check repeats_within_days failed: keys have begun
 SET VARIABLE unreplay_transaction = txid_current()
 
 CREATE TEMP TABLE unreplay_removal AS SELECT row_id FROM (
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
@@ -431,9 +444,11 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
+-- A row goes if it is in the planned range and is a copy.
 decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
 SELECT row_id FROM decided WHERE is_removed = 1)
 WHERE CASE WHEN getvariable('unreplay_transaction') = txid_current() THEN TRUE ELSE error('unreplay: no transaction is open') END
@@ -515,6 +530,7 @@ INSERT INTO "main"."unreplay_log" (format_version, plan_id, step, action, done_a
 SELECT 1, 'PLAN_ID', 1, 'apply', CURRENT_TIMESTAMP, 'ACTOR', 'events', 'main', 'unreplay_q_PLAN_ID',
   b.rows_in_range, a.rows_in_range FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q
 UNION ALL
+-- A second row holds the plan as JSON, so that undo works without the plan file.
 SELECT 1, 'record:PLAN_ID', 1, 'record', CURRENT_TIMESTAMP,
   '{"plan_version":1,"id":"PLAN_ID","table":"main.events","quarantine_table":"unreplay_q_PLAN_ID","rule":{"key":["event_id"],"time_column":"event_timestamp","delivery_columns":["loaded_at"],"arrival_column":"loaded_at","tz":"UTC"},"conflicts":"keep-all","range":{"from":null,"to":null},"removal":{"rows":1,"copies":1,"checksum":"18341163450643023297","days":[],"undated_rows":0,"repeat_days":[{"from":"2026-09-07","to":"2026-09-08"}],"repeats_undated":false},"columns":[{"name":"event_id","type":"VARCHAR"},{"name":"event_timestamp","type":"TIMESTAMP WITH TIME ZONE"},{"name":"amount","type":"BIGINT"},{"name":"loaded_at","type":"TIMESTAMP WITH TIME ZONE"}],"seal":"…"}',
   'events', 'main', 'unreplay_q_PLAN_ID', 0, 0
@@ -539,7 +555,8 @@ FROM "main"."unreplay_log" AS t WHERE t.plan_id IN ('PLAN_ID') ORDER BY t.step, 
 
 -- The survey takes the quick path.
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
@@ -555,6 +572,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST) AS appearance
   FROM candidates AS c
 ),

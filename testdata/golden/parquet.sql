@@ -2,7 +2,8 @@
 
 -- The survey takes the quick path.
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST', t."loaded_at", 'ASC NULLS LAST') AS payload_id,
@@ -102,7 +103,8 @@ FROM (
 
 -- The survey takes the quick path.
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
@@ -118,6 +120,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -175,7 +178,8 @@ SELECT SUM(one), SUM(differs_0), SUM(differs_1) FROM compared
 
 -- As in audit: SELECT 0 AS none_yet,
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
@@ -195,6 +199,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
   FROM candidates AS c
 )
@@ -206,7 +211,8 @@ SELECT 'excess', event_day, (CAST(SUM(measure_0) AS VARCHAR) COLLATE "binary"), 
 WHERE in_range = 1 AND (appearance > 1)
 GROUP BY event_day
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
@@ -226,6 +232,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -267,13 +274,14 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
 
 -- The survey takes the quick path.
 
--- As in ranged audit: WITH candidates AS (
+-- As in ranged audit: WITH -- The rows to compare. key_id stands for the key, and payload_id for the p
 
 -- As in ranged audit: WITH conflicting AS (
 
 -- As in audit: SELECT 0 AS none_yet,
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
@@ -293,6 +301,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -316,7 +325,8 @@ SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays 
 
 -- As in ranged audit: SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
@@ -337,16 +347,19 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
   FROM candidates AS c
 ),
+-- A row goes if it is in the planned range and is a copy.
 decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
 SELECT 'day' AS kind, event_day, COUNT(*), SUM(CASE WHEN appearance > 1 THEN 1 ELSE 0 END), SUM(digest), COUNT(DISTINCT partition_id)
 FROM decided WHERE is_removed = 1 GROUP BY event_day
 
 SELECT COUNT(*) FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t WHERE TRUE
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
@@ -368,9 +381,11 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
   FROM candidates AS c
 ),
+-- A row goes if it is in the planned range and is a copy.
 decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r),
 paired AS (
   SELECT d.*,
@@ -405,7 +420,8 @@ SELECT (SELECT COUNT(*) FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + fil
 SET VARIABLE unreplay_transaction = txid_current()
 
 CREATE TEMP TABLE unreplay_removal AS SELECT row_id FROM (
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
     create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
@@ -424,9 +440,11 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
   FROM candidates AS c
 ),
+-- A row goes if it is in the planned range and is a copy.
 decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
 SELECT row_id FROM decided WHERE is_removed = 1)
 WHERE CASE WHEN getvariable('unreplay_transaction') = txid_current() THEN TRUE ELSE error('unreplay: no transaction is open') END

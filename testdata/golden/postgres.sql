@@ -110,7 +110,8 @@ FROM (
 ) AS dated
 GROUP BY event_day, event_hour
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
     (CAST(ROW(t."event_timestamp", t."amount", t."loaded_at") AS text) COLLATE "C") AS payload_id,
@@ -141,6 +142,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY event_time NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -369,7 +371,8 @@ FROM (
 ) AS dated
 GROUP BY event_day, event_hour
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
     (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
@@ -404,6 +407,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -447,7 +451,8 @@ FROM (
 ) AS dated
 GROUP BY event_day, event_hour
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
     (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
@@ -482,6 +487,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -578,7 +584,8 @@ FROM (
   ) AS numbered GROUP BY key_id
 ) AS ranges
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
     (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
@@ -612,6 +619,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 )
@@ -623,7 +631,8 @@ SELECT 'excess', event_day, (CAST(SUM(measure_0) AS text) COLLATE "C"), (CAST(SU
 WHERE in_range = 1 AND (appearance > 1)
 GROUP BY event_day
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
     (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
@@ -657,6 +666,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -781,7 +791,8 @@ SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relna
 
 -- As in audit: SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyles
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
     (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
@@ -816,6 +827,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -886,7 +898,8 @@ SELECT SUM(one), SUM(differs_0), SUM(differs_1) FROM compared
 
 -- As in audit: SELECT 0 AS none_yet,
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
     (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
@@ -920,6 +933,7 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
@@ -970,7 +984,8 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
   GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
 ) AS twins
 
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
     (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
@@ -1006,9 +1021,11 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
+-- A row goes if it is in the planned range and is a copy.
 decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r),
 paired AS (
   SELECT d.*,
@@ -1193,8 +1210,10 @@ SELECT set_config('unreplay.source', '"public"."events"', TRUE), set_config('unr
 
 DO $$ DECLARE quarantine regclass := current_setting('unreplay.quarantine'); reader text;
 BEGIN
-  FOR reader IN SELECT DISTINCT CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END
-    FROM pg_class AS c, aclexplode(c.relacl) AS a WHERE c.oid = quarantine AND a.grantee <> c.relowner
+  FOR reader IN
+    SELECT DISTINCT CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END
+    FROM pg_class AS c, aclexplode(c.relacl) AS a
+    WHERE c.oid = quarantine AND a.grantee <> c.relowner
   LOOP EXECUTE format('REVOKE ALL ON %s FROM %s CASCADE', quarantine, reader); END LOOP;
   IF (SELECT relrowsecurity FROM pg_class WHERE oid = current_setting('unreplay.source')::regclass)
   THEN EXECUTE format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', quarantine); END IF;
@@ -1245,7 +1264,8 @@ FROM (
 ) AS hashed) AS m
 
 CREATE TEMP TABLE unreplay_removal AS
-WITH candidates AS (
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
   SELECT
     (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
     (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
@@ -1261,9 +1281,11 @@ WITH candidates AS (
 ),
 ranked AS (
   SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
     ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
   FROM candidates AS c
 ),
+-- A row goes if it is in the planned range and is a copy.
 decided AS (SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_removed FROM ranked AS r)
 SELECT row_home, row_id, is_removed
 FROM (SELECT row_home, row_id, is_removed, MAX(is_removed) OVER (PARTITION BY key_id) AS is_touched FROM decided) AS marked
@@ -1361,6 +1383,7 @@ INSERT INTO "public"."unreplay_log" (format_version, plan_id, step, action, done
 SELECT 1, 'PLAN_ID', 1, 'apply', CURRENT_TIMESTAMP, 'ACTOR', 'events', 'public', 'unreplay_q_PLAN_ID',
   b.rows_in_range, a.rows_in_range FROM unreplay_before AS b, unreplay_after AS a, unreplay_removed AS q
 UNION ALL
+-- A second row holds the plan as JSON, so that undo works without the plan file.
 SELECT 1, 'record:PLAN_ID', 1, 'record', CURRENT_TIMESTAMP,
   '{"plan_version":1,"id":"PLAN_ID","table":"public.events","table_id":"…","quarantine_table":"unreplay_q_PLAN_ID","rule":{"key":["event_id"],"time_column":"event_timestamp","delivery_columns":["loaded_at"],"arrival_column":"loaded_at","tz":"UTC"},"conflicts":"keep-all","range":{"from":null,"to":null},"removal":{"rows":1,"copies":1,"checksum":"-7854737324554983485","days":[],"undated_rows":0,"repeat_days":[{"from":"0001-01-01","to":"9999-12-31"}],"repeats_undated":true},"columns":[{"name":"event_id","type":"text"},{"name":"event_timestamp","type":"timestamp with time zone"},{"name":"amount","type":"bigint"},{"name":"loaded_at","type":"timestamp with time zone"}],"seal":"…"}',
   'events', 'public', 'unreplay_q_PLAN_ID', 0, 0
@@ -1429,7 +1452,7 @@ SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relna
 
 -- As in audit: SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyles
 
--- As in plan: WITH candidates AS (
+-- As in plan: WITH -- The rows to compare. key_id stands for the key, and payload_id for the p
 
 SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
 

@@ -81,6 +81,17 @@ func TestScriptOfATableInAShell(t *testing.T) {
 	}
 }
 
+func TestScriptWithNamesThatLookLikeSQL(t *testing.T) {
+	const name = "it's \"a\",  b\n-- FROM ( $$ \\"
+	table, column := duckdb.Quote(name), duckdb.Quote(name+strings.Repeat(" AND x,", 20))
+	path := filepath.Join(t.TempDir(), "w.duckdb")
+	shell(t, path, []string{createTwice, "ALTER TABLE events RENAME page TO " + column, "ALTER TABLE events RENAME TO " + table}, "SELECT 1")
+	script := printedScript(t, path, "--table", name)
+	if got := shell(t, path, script, "SELECT count(*) FROM "+table); got != "2" {
+		t.Errorf("it leaves %q rows", got)
+	}
+}
+
 func TestScriptOfFilesInAShell(t *testing.T) {
 	source := clitest.Write(t, "events.csv", "event_id,page\na,/a\na,/a\nb,/b\n")
 	cleaned := filepath.Join(t.TempDir(), "cleaned.csv")

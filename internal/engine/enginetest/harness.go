@@ -105,6 +105,7 @@ func Run(t *testing.T, h Harness) {
 		{"InterruptedAtEachStep", testInterrupted, h.repairs()},
 		{"NullsOrderNothing", testNullOrder, h.repairs()},
 		{"Review", testReview, h.repairs()},
+		{"LaidOut", testLaidOut, h.repairs()},
 		{"EachProofCanFail", testTableProofs, h.inPlace()},
 		{"EachUndoProofCanFail", testUndoProofs, h.inPlace()},
 		{"UndoAfterRedaction", testRedaction, h.inPlace()},

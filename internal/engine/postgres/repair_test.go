@@ -120,7 +120,8 @@ func (u *user) carelessPsql(script string) {
 
 func TestScriptInAClientThatGoesOn(t *testing.T) {
 	onServer(t, map[string]func(*user){"each statement fails in turn": func(u *user) {
-		u.Do(createEvents, `ALTER TABLE events ADD "$unreplay$" int, ADD found int`, fillEvents)
+		u.Do(createEvents, `ALTER TABLE events ADD "$unreplay$" int, ADD found int`,
+			"ALTER TABLE events ADD \"it's \"\"a\"\",  b\n-- FROM ( $$ \\\" int", fillEvents)
 		script := u.makePlan("--format", "sql").Want(0).Stdout
 		statements := strings.Split(script, ";\n")
 		for at, statement := range statements {
