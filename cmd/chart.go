@@ -26,7 +26,7 @@ func (a *app) emitReport(path string, result audit.Result, plans []*dedupe.Plan,
 // emitWithCharts gives markdown in a file its charts beside it, which are named by their tables if there are several.
 func (a *app) emitWithCharts(path string, several bool, options report.Options, write func(io.Writer, report.Options) error) error {
 	style := a.style(path)
-	options.Color, options.Fold = style.Color, style.Fold
+	options.Color, options.Fold, options.Columns = style.Color, style.Fold, style.Columns
 	charts := chartFiles{report: path, byTable: several}
 	if getsCharts(path, options.Format) {
 		options.Chart = charts.add

@@ -31,5 +31,5 @@ func (a *app) style(path string) layout.Style {
 		return layout.Style{}
 	}
 	terminal := term.IsTerminal(a.stdout)
-	return layout.Style{Color: term.Color(a.spec.Color).On(terminal), Fold: terminal}
+	return layout.Style{Color: term.Color(a.spec.Color).On(terminal), Fold: terminal, Columns: term.Columns(a.stdout)}
 }

@@ -60,7 +60,7 @@ func (a *app) plan(ctx context.Context, args []string) error {
 		return err
 	}
 	style := a.style(job.Output)
-	options := report.Options{Format: job.Format, PlanFile: job.PlanFile, Color: style.Color, Fold: style.Fold}
+	options := report.Options{Format: job.Format, PlanFile: job.PlanFile, Color: style.Color, Fold: style.Fold, Columns: style.Columns}
 	if job.Format == report.Markdown || job.Format == report.HTML {
 		result := audit.Result{SchemaVersion: audit.SchemaVersion, GeneratedAt: plan.CreatedAt, Tables: []audit.Table{plan.Audit}}
 		return a.emitReport(job.Output, result, []*dedupe.Plan{plan}, options)

@@ -10,11 +10,15 @@ import (
 	"strings"
 	_ "time/tzdata" // --tz must work on a machine with no zone files.
 
+	"github.com/spf13/cobra"
+
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/config/tolerance"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/run"
+	"github.com/unreplay/unreplay/internal/ui/layout"
+	"github.com/unreplay/unreplay/internal/ui/term"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
@@ -41,11 +45,25 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	message := run.WithoutSecrets(run.Explain(ctx, a.spec, err), args)
 	if !a.started {
 		oneLine := strings.Join(strings.Fields(message), " ")
-		fmt.Fprintf(stderr, "unreplay: %s\nSee: %s --help\n", words.Plain(oneLine), command.CommandPath())
+		printError(root, oneLine)
+		fmt.Fprintf(stderr, "See: %s --help\n", command.CommandPath())
 		return exitInput
 	}
-	fmt.Fprintln(stderr, "unreplay:", words.Plain(message))
+	printError(root, message)
 	return exitCodeOf(ctx, err)
+}
+
+// printError wraps a message at a terminal. Anywhere else it is one line, for a log or a script.
+func printError(root *cobra.Command, message string) {
+	text := "unreplay: " + words.Plain(message)
+	if columns := term.Columns(root.ErrOrStderr()); columns > 0 {
+		starts := []string{"gcloud", "dedupe"}
+		for _, command := range root.Commands() {
+			starts = append(starts, command.CommandPath())
+		}
+		text = layout.Wrap(text, columns, starts)
+	}
+	fmt.Fprintln(root.ErrOrStderr(), text)
 }
 
 // noteFindings makes the run exit with findings, if any reaches failOn.

@@ -32,6 +32,8 @@ type Options struct {
 	Format Format
 	// Color and Fold suit the Table format to a terminal. They colour its verdicts, and break its long commands over lines.
 	Color, Fold bool
+	// Columns, unless 0, is the terminal's width. The Table format shows a wider table in parts.
+	Columns int
 	// PlanFile is where the plan is saved, for the commands that a plan suggests.
 	PlanFile string
 	// AuditedAt says when each table was audited, for a result that joins several audits.
@@ -74,7 +76,9 @@ func WritePlan(w io.Writer, plan *dedupe.Plan, options Options) error {
 	return layout.Write(w, string(options.Format), options.style(), plan, onScreen, onPage)
 }
 
-func (o Options) style() layout.Style { return layout.Style{Color: o.Color, Fold: o.Fold} }
+func (o Options) style() layout.Style {
+	return layout.Style{Color: o.Color, Fold: o.Fold, Columns: o.Columns}
+}
 
 // screen adds the views of results to a layout.
 type screen struct{ *layout.Screen }

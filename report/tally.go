@@ -16,14 +16,30 @@ import (
 const mostNamed = 12
 
 // audits gives several tables a tally, a line for each that needs attention, and then what to do about those.
+// Only the worst table's step is called Next.
 func (s screen) audits(tables []audit.Table) {
 	if len(tables) == 1 {
-		s.SayEach("RESOLVED", resolvedSentences(tables[0]))
 		s.audit(tables[0])
 		return
 	}
 	tables = slices.SortedStableFunc(slices.Values(tables), worstFirst)
 	notes := setTrafficAside(tables)
+	lead := slices.IndexFunc(tables, func(t audit.Table) bool { return wasChecked(t) && len(t.Findings) > 0 })
+	s.keepInView(func(s screen, withNext bool) {
+		s.tally(tables, notes)
+		s.steps(tables, lead, leadIf(withNext))
+	}, func() {
+		s.Say("Summary", Tally(tables))
+		if lead != 0 && !wasChecked(tables[0]) {
+			s.headline(tables[0])
+		}
+		if lead >= 0 {
+			s.closing(tables[lead])
+		}
+	})
+}
+
+func (s screen) tally(tables []audit.Table, notes []string) {
 	s.Say("Summary", Tally(tables))
 	s.Grid(attentionGrid(tables))
 	s.Gap()
@@ -36,20 +52,32 @@ func (s screen) audits(tables []audit.Table) {
 	}
 	s.SayEach("Note", notes)
 	s.Bill(billedFor(tables))
+}
+
+// steps says what to do about each table. The step of the one at lead is given as ofLead says.
+func (s screen) steps(tables []audit.Table, lead int, ofLead firstStep) {
 	isScan := slices.ContainsFunc(tables, func(t audit.Table) bool { return t.Inferred != nil })
 	var stale []audit.Table
-	for _, t := range tables {
+	ofStale := asThen
+	for i, t := range tables {
+		how := asThen
+		if i == lead {
+			how = ofLead
+		}
 		switch {
 		case len(t.Findings) == 0:
 		case isScan && verdict(t) == "WARNING" && len(t.Findings) == 1 && hasFinding(t, "stale"):
+			if len(stale) == 0 {
+				ofStale = how
+			}
 			stale = append(stale, t)
 		case isScan && wasChecked(t):
-			s.firstStep(t)
+			s.gravestFinding(t, how)
 		default:
-			s.audit(t)
+			s.table(t, how)
 		}
 	}
-	s.staleTables(stale)
+	s.staleTables(stale, ofStale)
 	if isScan {
 		s.Gap()
 		s.Say("Note", "For one table's days and the evidence for its key, scan again with --tables NAME.")
@@ -203,18 +231,18 @@ func billedFor(tables []audit.Table) (total *int64) {
 	return total
 }
 
-// firstStep gives a table's gravest finding and what to do about it.
-func (s screen) firstStep(t audit.Table) {
+// gravestFinding gives a table's gravest finding and what to do about it.
+func (s screen) gravestFinding(t audit.Table, how firstStep) {
 	s.Gap()
 	s.headline(t)
 	if t.Owner != "" {
 		s.Say("Owner", t.Owner)
 	}
-	s.nextStep("Next", t.Findings[0])
+	s.step(t.Findings[0], how)
 }
 
 // staleTables gives the advice once, as a warehouse may have many tables that have ended.
-func (s screen) staleTables(tables []audit.Table) {
+func (s screen) staleTables(tables []audit.Table, how firstStep) {
 	if len(tables) == 0 {
 		return
 	}
@@ -222,5 +250,5 @@ func (s screen) staleTables(tables []audit.Table) {
 	for _, t := range tables {
 		s.headline(t)
 	}
-	s.nextStep("Next", tables[0].Findings[0])
+	s.step(tables[0].Findings[0], how)
 }

@@ -2,8 +2,10 @@ package report
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/ui/layout"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
@@ -11,13 +13,61 @@ import (
 const (
 	screenDays      = 12
 	screenIncidents = 3
-	screenHeight    = 24
 )
+
+// keepInView adds a view that says what to run next where it belongs, if all of that fits a small terminal.
+// If not, the view leaves that out, and the closing lines, which stay on the screen, say it.
+func (s screen) keepInView(view func(s screen, withNext bool), closing func()) {
+	whole := screen{new(layout.Screen)}
+	view(whole, true)
+	s.Gap()
+	if whole.Fits() {
+		s.Append(whole.Screen)
+		return
+	}
+	view(s, false)
+	s.Gap()
+	closing()
+}
 
 // audit answers first: is it bad, how many rows, which days, why, and what to run next.
 func (s screen) audit(t audit.Table) {
+	s.keepInView(func(s screen, withNext bool) {
+		s.SayEach("RESOLVED", resolvedSentences(t))
+		s.table(t, leadIf(withNext))
+	}, func() { s.closing(t) })
+}
+
+// firstStep says how a table's view gives the step that its gravest finding calls for.
+type firstStep int
+
+const (
+	// asNext is for the one step that a screen calls Next, and asThen for those of its other tables.
+	asNext firstStep = iota
+	asThen
+	inClosing
+)
+
+func leadIf(withNext bool) firstStep {
+	if withNext {
+		return asNext
+	}
+	return inClosing
+}
+
+func (s screen) step(f audit.Finding, how firstStep) {
+	switch how {
+	case asNext:
+		s.nextStep("Next", f)
+	case asThen:
+		s.nextStep("Then", f)
+	case inClosing:
+	}
+}
+
+// table is all that a terminal shows of one table.
+func (s screen) table(t audit.Table, how firstStep) {
 	s.Gap()
-	start := s.Height()
 	s.headline(t)
 	if !wasChecked(t) {
 		s.findings(t, t.Findings)
@@ -25,20 +75,17 @@ func (s screen) audit(t audit.Table) {
 		return
 	}
 	note, t := trafficNote(t), withoutTraffic(t)
-	incidents := largest(t.Incidents, screenIncidents)
-	if len(incidents) > 0 && len(incidents[0].Cause.Evidence) > 0 {
-		s.Say("Why", words.Capital(causeTitle(incidents[0].Cause))+". "+incidents[0].Cause.Evidence[0])
-	}
+	s.why(t)
 	s.SayEach("Sum", measureSentences(t))
 	if len(t.Findings) > 0 {
-		s.nextStep("Next", t.Findings[0])
+		s.step(t.Findings[0], how)
 		s.findings(t, t.Findings[1:])
 	}
 	if note != "" {
 		s.Say("Note", note)
 	}
 	s.days(t)
-	s.incidents(t, incidents)
+	s.incidents(t, largest(t.Incidents, screenIncidents))
 	if t.Totals.DuplicatedKeys > 0 {
 		s.Grid(totalsGrid(t))
 	}
@@ -46,9 +93,29 @@ func (s screen) audit(t audit.Table) {
 	s.insights(t)
 	s.downstream(t)
 	s.footnotes(t)
-	if s.Height()-start > screenHeight && len(t.Findings) > 0 && t.Findings[0].Command != "" {
-		s.Gap()
-		s.command("Next", t.Findings[0])
+}
+
+// closing is what stays on the screen: the verdict, the cause and one next step.
+func (s screen) closing(t audit.Table) {
+	s.headline(t)
+	t = withoutTraffic(t)
+	if !wasChecked(t) || len(t.Findings) == 0 {
+		return
+	}
+	s.why(t)
+	var others []string
+	for _, f := range t.Findings[1:] {
+		others = append(others, fmt.Sprintf("%s (%s)", f.Code, strings.ToLower(labelOf(f))))
+	}
+	if len(others) > 0 {
+		s.Say("Also", "See above for "+words.List(others, len(others))+".")
+	}
+	s.nextStep("Next", t.Findings[0])
+}
+
+func (s screen) why(t audit.Table) {
+	if incidents := largest(t.Incidents, 1); len(incidents) > 0 && len(incidents[0].Cause.Evidence) > 0 {
+		s.Say("Why", words.Capital(causeTitle(incidents[0].Cause))+". "+incidents[0].Cause.Evidence[0])
 	}
 }
 

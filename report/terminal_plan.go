@@ -10,20 +10,34 @@ import (
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
+// plan ends with the command that applies it. If the first lines have scrolled away by then, it says again what goes.
 func (s screen) plan(plan *dedupe.Plan, planFile string) {
-	s.Gap()
+	s.keepInView(func(s screen, withNext bool) {
+		s.planDetails(plan)
+		if withNext {
+			s.planStep(plan, planFile)
+		}
+	}, func() {
+		s.Say("PLAN", removalSummary(plan))
+		s.knownCause(plan.Audit)
+		if count := len(warningsOf(plan)) + len(plan.Warnings); count > 0 {
+			s.Say("WARNING", "See above for "+words.Count(count, "warning", "warnings")+".")
+		}
+		s.planStep(plan, planFile)
+	})
+}
+
+func (s screen) planDetails(plan *dedupe.Plan) {
 	s.Say("PLAN", removalSummary(plan))
+	s.knownCause(plan.Audit)
 	s.Say("Rule", ruleSummary(plan))
 	s.Say("Range", words.Capital(plan.Range.String())+".")
 	s.SayEach("Sum", measureSentences(plan.Audit))
 	s.Say("Safety", destination(plan))
 	s.SayEach("Note", plan.Audit.Notes)
-	for _, finding := range upgradeFromText(plan.Audit).Findings {
-		repeatsByDesign := finding.Code == "conflicts" && plan.Audit.LooksLike != audit.Resemblance{}
-		if strings.HasPrefix(finding.Code, "history_") || finding.Code == "hot_key" || repeatsByDesign {
-			s.Say("WARNING", finding.Message)
-			s.nextStep("", finding)
-		}
+	for _, finding := range warningsOf(plan) {
+		s.Say("WARNING", finding.Message)
+		s.nextStep("", finding)
 	}
 	s.SayEach("WARNING", plan.Warnings)
 	if cost := costSummary(plan); cost != "" {
@@ -32,12 +46,35 @@ func (s screen) plan(plan *dedupe.Plan, planFile string) {
 	s.Grid(removalGrid(plan, screenDays))
 	s.downstream(plan.Audit)
 	s.Gap()
+}
+
+// knownCause leaves it to the audit to say how a cause can be found.
+func (s screen) knownCause(t audit.Table) {
+	if incidents := largest(t.Incidents, 1); len(incidents) > 0 && incidents[0].Cause.Kind != audit.CauseUnknown {
+		s.why(t)
+	}
+}
+
+// warningsOf is the audit's findings that put the plan in doubt.
+func warningsOf(plan *dedupe.Plan) (warnings []audit.Finding) {
+	for _, finding := range upgradeFromText(plan.Audit).Findings {
+		repeatsByDesign := finding.Code == "conflicts" && plan.Audit.LooksLike != audit.Resemblance{}
+		if strings.HasPrefix(finding.Code, "history_") || finding.Code == "hot_key" || repeatsByDesign {
+			warnings = append(warnings, finding)
+		}
+	}
+	return warnings
+}
+
+// planStep says what has been done with the plan, or else what to run.
+func (s screen) planStep(plan *dedupe.Plan, planFile string) {
 	for _, r := range plan.Receipts {
 		s.Say("Receipt", fmt.Sprintf("%s at %s UTC by %s%s.", doneWords[r.Action], words.Minute(r.At.UTC()), r.By, receiptCounts(r)))
 	}
 	if len(plan.Receipts) == 0 && planFile != "" && (plan.Removal.Rows > 0 || plan.OnFiles()) {
-		s.Say("Next", "Nothing has been changed yet. To read the SQL, and then to run it:")
+		s.Say("Review", "The report has the SQL:")
 		s.Command("", []string{"unreplay", "report", words.PathArgument(planFile)})
+		s.Say("Next", "Nothing has been changed yet. To apply the plan:")
 		s.Command("", planfile.Args(dedupe.ActionApply, planFile))
 	}
 }

@@ -15,9 +15,11 @@ import (
 )
 
 const (
-	screenWidth = 80
-	labelWidth  = 9
-	cellWidth   = 44
+	screenWidth  = 80
+	screenHeight = 24
+	promptHeight = 2
+	labelWidth   = 9
+	cellWidth    = 44
 )
 
 // narrow measures text the same way in every locale.
@@ -29,6 +31,8 @@ type Style struct {
 	Color bool
 	// Fold breaks a command that is too wide between its arguments, so that it can still be pasted.
 	Fold bool
+	// Columns, unless 0, is the terminal's width. A table that is wider is shown in parts.
+	Columns int
 }
 
 // tone is the terminal's code for how a label looks.
@@ -43,13 +47,14 @@ var tones = map[string]tone{
 	"PLAN": bold, "Why": bold, "Next": bold,
 }
 
-// line is a label, which may be empty, and then either text that holds its own indent or a command.
+// line is a table, or else a label, which may be empty, and then either text that holds its own indent or a command.
 type line struct {
 	label, text string
 	args        []string
+	grid        *Grid
 }
 
-func (l line) isEmpty() bool { return l.label == "" && l.text == "" && l.args == nil }
+func (l line) isEmpty() bool { return l.label == "" && l.text == "" && l.args == nil && l.grid == nil }
 
 // Screen builds text for a terminal. Everything that it is given passes through words.Plain.
 type Screen struct{ lines []line }
@@ -68,6 +73,9 @@ func (s *Screen) Render(style Style) string {
 		text := l.text
 		if len(l.args) > 0 {
 			text = padding(l.label) + " " + spellCommand(l.args, style)
+		}
+		if l.grid != nil {
+			text = l.grid.within(style.Columns)
 		}
 		out.WriteString(label + text + "\n")
 	}
@@ -152,8 +160,20 @@ func (s *Screen) Bill(bytes *int64) {
 	}
 }
 
-// Height is the number of lines so far, before any command is folded.
+// Height is the number of lines so far, with a command or a table as one.
 func (s *Screen) Height() int { return len(s.lines) }
+
+// Fits reports whether all of it stays in view on a terminal of 80 by 24, above the next prompt.
+func (s *Screen) Fits() bool {
+	rows := 0
+	for text := range strings.Lines(s.Render(Style{Fold: true, Columns: screenWidth})) {
+		rows += 1 + max(0, narrow.StringWidth(text)-1)/screenWidth
+	}
+	return rows <= screenHeight-promptHeight
+}
+
+// Append adds what another screen holds.
+func (s *Screen) Append(other *Screen) { s.lines = append(s.lines, other.lines...) }
 
 // Grid is a table of text, for either format to lay out.
 type Grid struct {
@@ -176,9 +196,37 @@ func (g *Grid) Add(cells ...string) { g.Rows = append(g.Rows, cells) }
 
 // Grid adds a table, unless it has no rows.
 func (s *Screen) Grid(g Grid) {
-	if len(g.Rows) == 0 {
-		return
+	if len(g.Rows) > 0 {
+		s.Gap()
+		s.lines = append(s.lines, line{grid: &g})
 	}
+}
+
+// within moves the columns that do not fit to a table below, which repeats the first. A width of 0 fits any.
+func (g Grid) within(width int) string {
+	text, end := g.text(), len(g.Header)
+	isTooWide := func(row string) bool { return narrow.StringWidth(row) > width }
+	for width > 0 && end > 2 && slices.ContainsFunc(strings.Split(text, "\n"), isTooWide) {
+		end--
+		text = g.part(1, end).text()
+	}
+	if end == len(g.Header) {
+		return text
+	}
+	return text + "\n\n" + g.part(end, len(g.Header)).within(width)
+}
+
+// part is the first column, and those from one up to another.
+func (g Grid) part(from, to int) Grid {
+	part := Grid{Header: slices.Concat(g.Header[:1], g.Header[from:to]), Numeric: slices.Concat(g.Numeric[:1], g.Numeric[from:to])}
+	for _, row := range g.Rows {
+		row = slices.Concat(row, make([]string, len(g.Header))) // A row may be short.
+		part.Add(slices.Concat(row[:1], row[from:to])...)
+	}
+	return part
+}
+
+func (g Grid) text() string {
 	alignment := slices.Repeat(tw.Alignment{tw.AlignLeft}, len(g.Header))
 	for i, numeric := range g.Numeric {
 		if numeric {
@@ -199,10 +247,11 @@ func (s *Screen) Grid(g Grid) {
 		_ = table.Append(mapCells(row, shorten)) // Strings always append.
 	}
 	_ = table.Render() // A strings.Builder cannot fail.
-	s.Gap()
+	var rows []string
 	for row := range strings.Lines(text.String()) {
-		s.Line(strings.TrimRight(row, " \n"))
+		rows = append(rows, words.Plain(strings.TrimRight(row, " \n")))
 	}
+	return strings.Join(rows, "\n")
 }
 
 func shorten(cell string) string { return narrow.Truncate(words.Plain(cell), cellWidth, "…") }
