@@ -58,9 +58,9 @@ func (s screen) tally(tables []audit.Table, notes []string) {
 func (s screen) steps(tables []audit.Table, lead int, ofLead firstStep) {
 	isScan := slices.ContainsFunc(tables, func(t audit.Table) bool { return t.Inferred != nil })
 	var stale []audit.Table
-	ofStale := asThen
+	ofStale := asDo
 	for i, t := range tables {
-		how := asThen
+		how := asDo
 		if i == lead {
 			how = ofLead
 		}

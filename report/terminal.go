@@ -42,9 +42,9 @@ func (s screen) audit(t audit.Table) {
 type firstStep int
 
 const (
-	// asNext is for the one step that a screen calls Next, and asThen for those of its other tables.
+	// asNext is for the one step that a screen calls Next, and asDo for those of its other tables.
 	asNext firstStep = iota
-	asThen
+	asDo
 	inClosing
 )
 
@@ -59,8 +59,8 @@ func (s screen) step(f audit.Finding, how firstStep) {
 	switch how {
 	case asNext:
 		s.nextStep("Next", f)
-	case asThen:
-		s.nextStep("Then", f)
+	case asDo:
+		s.nextStep("Do", f)
 	case inClosing:
 	}
 }
