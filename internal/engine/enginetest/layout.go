@@ -27,7 +27,7 @@ var (
 func testLaidOut(t *testing.T, h Harness) {
 	f := h.fixture(t, replayed(), plainScenario())
 	f.mustPlan()
-	sql := f.plan.Plan.SQL
+	sql := f.plan.SQL
 	for _, line := range strings.Split(sql, "\n") {
 		if len(line) > 120 && !loneLiteral.MatchString(line) {
 			t.Errorf("a line has %d characters: %s", len(line), line)

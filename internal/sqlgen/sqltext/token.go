@@ -76,7 +76,7 @@ func (s Syntax) tokenLength(sql string) (end int) {
 	if sql != "" && strings.Contains(punctuation, sql[:1]) {
 		return 1
 	}
-	for end < len(sql) && !strings.Contains(whiteSpace+punctuation, sql[end:end+1]) && !s.startsComment(sql[end:]) {
+	for end < len(sql) && strings.IndexByte(whiteSpace+punctuation, sql[end]) < 0 && !s.startsComment(sql[end:]) {
 		end += s.pieceLength(sql[end:])
 	}
 	return end
