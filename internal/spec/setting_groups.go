@@ -14,7 +14,7 @@ type FlagGroup struct {
 // flagGroups is the order of every command's help. A flag that is not here is shown under "More flags", after the first group.
 var flagGroups = []FlagGroup{
 	{"Common flags", strings.Fields(`table tables exclude key time-column arrival-column delivery-columns last from to measure
-		history subscription job plan-file cleaned-file write-config yes format output dry-run help`)},
+		history subscription job dbt as name staging-table plan-file cleaned-file write-config yes format output dry-run help`)},
 	{"The repair", strings.Fields("conflicts quarantine-table quarantine-expiry plain-table")},
 	{"Which rows", strings.Fields("all changed-since where tz lookback")},
 	{"Keys that repeat by design, or may", strings.Fields("diff-column revision-column confidence")},
