@@ -128,9 +128,9 @@ func TestDocumentedConfiguration(t *testing.T) {
 			_ = os.WriteFile(filepath.Join(folder, "unreplay.yaml"), []byte(block[3]), 0o600)
 		}
 	}
-	// A dry run of many tables is refused only after every table's settings have been read.
+	// The first table is priced only after every table's settings have been read.
 	if output, _ := runShown(t, folder, "unreplay audit --dry-run", "--endpoint http://127.0.0.1:1", "PROJECT=p"); !strings.Contains(output,
-		"--dry-run prices one table") {
+		"clicks could not be priced") {
 		t.Error(output)
 	}
 }

@@ -25,7 +25,7 @@ func (a *auditor) digests() (clock, keys string) {
 		return hex.EncodeToString(sum[:8])
 	}
 	rule, origin := a.source.Rule, a.Input.Origin
-	if a.source.Column(rule.TimeColumn).Kind == sqlgen.KindTime {
+	if rule.TimeColumn != "" && a.source.Column(rule.TimeColumn).Kind == sqlgen.KindTime {
 		rule.TimeFormat = ""
 	}
 	clock = digest(rule.TimeColumn, rule.TimeFormat, rule.TZ, rule.CountColumn, fmt.Sprint(rule.Nulls),

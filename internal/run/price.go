@@ -84,6 +84,7 @@ func (j *Job) Price(ctx context.Context) (Estimate, error) {
 // Price estimates the audits of the tables that are billed.
 func (b *Batch) Price(ctx context.Context) (Estimate, error) {
 	var total Estimate
+	var failure error
 	for _, job := range b.Tables {
 		billing, isBilled := job.driver().(engine.Billing)
 		if !isBilled {
@@ -92,6 +93,7 @@ func (b *Batch) Price(ctx context.Context) (Estimate, error) {
 		job.watch = b.watch
 		estimate, err := job.Price(ctx)
 		if err != nil {
+			failure = fmt.Errorf("%s could not be priced: %w", job.Name, err)
 			total.Unpriced = append(total.Unpriced, job.Name+": "+Explain(ctx, job.Spec, err))
 		}
 		for _, statement := range estimate.Statements {
@@ -104,6 +106,9 @@ func (b *Batch) Price(ctx context.Context) (Estimate, error) {
 	}
 	if total.SchemaVersion == 0 {
 		return total, fault.Inputf("--dry-run prices BigQuery jobs, and no table of %s is on BigQuery; leave it out", b.ConfigPath)
+	}
+	if len(total.Statements) == 0 {
+		return total, failure
 	}
 	return total, ctx.Err()
 }

@@ -42,6 +42,6 @@ func (t *table) SizeOf(ctx context.Context, name sqlgen.Name) (engine.Size, bool
 		return engine.Size{}, false, err
 	}
 	query := fmt.Sprintf("SELECT COUNT(*), pg_total_relation_size(%s) FROM %s", t.dialect.Literal(found.From), found.From)
-	size, err := engine.SelectOne[engine.Size](ctx, t, query)
-	return size, true, err
+	size, err := engine.SelectOne[struct{ Rows, Bytes int64 }](ctx, t, query)
+	return engine.Size{Rows: size.Rows, Bytes: size.Bytes}, true, err
 }
