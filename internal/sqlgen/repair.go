@@ -205,7 +205,7 @@ func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 		d.Literal(entry.Quarantine.Schema), d.Literal(entry.Quarantine.Table)}, ", ")
 	data.QuarantineName, data.QuarantineDays = entry.Quarantine, r.QuarantineDays
 	if entry.Record != "" {
-		data.Record = d.Literal(entry.Record)
+		data.Record = inPieces(d, entry.Record)
 		data.RecordID = d.Literal(RecordPrefix + entry.PlanID)
 	}
 	data.Turn = TurnLock(d, entry.Table)

@@ -15,3 +15,21 @@ func SpellEach[Item any](items []Item, spell func(Item) string) []string {
 func SpellList[Item any](items []Item, spell func(Item) string) string {
 	return strings.Join(SpellEach(items, spell), ", ")
 }
+
+// inPieces spells a long text as short literals that are joined again, so that its lines can be broken. It cuts after commas.
+func inPieces(d Dialect, text string) string {
+	// PostgreSQL's functions take at most 100 arguments.
+	const width, mostPieces = 80, 100
+	pieces := []string{""}
+	for part := range strings.SplitAfterSeq(text, ",") {
+		if last := len(pieces) - 1; pieces[last] == "" || len(pieces[last])+len(part) <= width {
+			pieces[last] += part
+		} else {
+			pieces = append(pieces, part)
+		}
+	}
+	if len(pieces) == 1 || len(pieces) > mostPieces {
+		return d.Literal(text)
+	}
+	return "CONCAT(" + SpellList(pieces, d.Literal) + ")"
+}

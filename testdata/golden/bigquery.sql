@@ -743,7 +743,7 @@ SELECT 1, 'PLAN_ID', 1, 'apply', CURRENT_TIMESTAMP, 'ACTOR', 'events', 'd', 'unr
 UNION ALL
 -- A second row holds the plan as JSON, so that undo works without the plan file.
 SELECT 1, 'record:PLAN_ID', 1, 'record', CURRENT_TIMESTAMP,
-  '{"plan_version":1,"id":"PLAN_ID","table":"d.events","quarantine_table":"unreplay_q_PLAN_ID","rule":{"key":["event_id"],"time_column":"event_timestamp","delivery_columns":["loaded_at"],"arrival_column":"loaded_at","tz":"UTC"},"conflicts":"keep-all","range":{"from":"2026-06-14","to":"2026-09-12"},"removal":{"rows":1,"copies":1,"checksum":"-5158874458663943960","days":[],"undated_rows":0,"repeat_days":[{"from":"2026-09-07","to":"2026-09-08"}],"repeats_undated":false},"columns":[{"name":"event_id","type":"STRING"},{"name":"event_timestamp","type":"TIMESTAMP"},{"name":"amount","type":"INT64"},{"name":"loaded_at","type":"TIMESTAMP"}],"seal":"…"}',
+  CONCAT('{"plan_version":1,"id":"PLAN_ID","table":"d.events",', '"quarantine_table":"unreplay_q_PLAN_ID","rule":{"key":["event_id"],', '"time_column":"event_timestamp","delivery_columns":["loaded_at"],', '"arrival_column":"loaded_at","tz":"UTC"},"conflicts":"keep-all",', '"range":{"from":"2026-06-14","to":"2026-09-12"},"removal":{"rows":1,"copies":1,', '"checksum":"-5158874458663943960","days":[],"undated_rows":0,', '"repeat_days":[{"from":"2026-09-07","to":"2026-09-08"}],', '"repeats_undated":false},"columns":[{"name":"event_id","type":"STRING"},', '{"name":"event_timestamp","type":"TIMESTAMP"},{"name":"amount","type":"INT64"},', '{"name":"loaded_at","type":"TIMESTAMP"}],', '"seal":"…"}'),
   'events', 'd', 'unreplay_q_PLAN_ID', 0, 0;
 
 -- Tidy up

@@ -532,7 +532,7 @@ SELECT 1, 'PLAN_ID', 1, 'apply', CURRENT_TIMESTAMP, 'ACTOR', 'events', 'main', '
 UNION ALL
 -- A second row holds the plan as JSON, so that undo works without the plan file.
 SELECT 1, 'record:PLAN_ID', 1, 'record', CURRENT_TIMESTAMP,
-  '{"plan_version":1,"id":"PLAN_ID","table":"main.events","quarantine_table":"unreplay_q_PLAN_ID","rule":{"key":["event_id"],"time_column":"event_timestamp","delivery_columns":["loaded_at"],"arrival_column":"loaded_at","tz":"UTC"},"conflicts":"keep-all","range":{"from":null,"to":null},"removal":{"rows":1,"copies":1,"checksum":"18341163450643023297","days":[],"undated_rows":0,"repeat_days":[{"from":"2026-09-07","to":"2026-09-08"}],"repeats_undated":false},"columns":[{"name":"event_id","type":"VARCHAR"},{"name":"event_timestamp","type":"TIMESTAMP WITH TIME ZONE"},{"name":"amount","type":"BIGINT"},{"name":"loaded_at","type":"TIMESTAMP WITH TIME ZONE"}],"seal":"…"}',
+  CONCAT('{"plan_version":1,"id":"PLAN_ID","table":"main.events",', '"quarantine_table":"unreplay_q_PLAN_ID","rule":{"key":["event_id"],', '"time_column":"event_timestamp","delivery_columns":["loaded_at"],', '"arrival_column":"loaded_at","tz":"UTC"},"conflicts":"keep-all",', '"range":{"from":null,"to":null},"removal":{"rows":1,"copies":1,', '"checksum":"18341163450643023297","days":[],"undated_rows":0,', '"repeat_days":[{"from":"2026-09-07","to":"2026-09-08"}],', '"repeats_undated":false},"columns":[{"name":"event_id","type":"VARCHAR"},', '{"name":"event_timestamp","type":"TIMESTAMP WITH TIME ZONE"},{"name":"amount",', '"type":"BIGINT"},{"name":"loaded_at","type":"TIMESTAMP WITH TIME ZONE"}],', '"seal":"…"}'),
   'events', 'main', 'unreplay_q_PLAN_ID', 0, 0
 
 SELECT CASE WHEN
