@@ -111,12 +111,14 @@ type Burst struct {
 // Checks selects what an audit reports on.
 type Checks int
 
-// The three audits.
+// The kinds of audit.
 const (
 	AllChecks Checks = iota
 	// VolumeOnly still reports copies, as they are what explains a high day.
 	VolumeOnly
 	DuplicatesOnly
+	// MissingOnly lists the days and judges none, for a caller that adds what is missing.
+	MissingOnly
 )
 
 // Options say how to judge an Input.
@@ -160,6 +162,11 @@ func Analyze(in Input, options Options) Table {
 	cal := newCalendar(in, options.Now)
 	if in.Rule.TimeColumn != "" {
 		t.listDays(cal)
+	}
+	if options.Checks == MissingOnly {
+		t.Findings = []Finding{}
+		t.skip(checkDuplicates, "audit missing does not look for copies; unreplay audit does, and takes the same flags")
+		return t
 	}
 	t.judgeVolume(cal, options)
 	t.dropUnusedCounts()

@@ -87,7 +87,8 @@ func (t Table) auditCommand(in Input, options Options) []string {
 	if in.Retention > 0 {
 		extra = append(extra, "--retention", in.Retention.String())
 	}
-	verbs := map[Checks]string{AllChecks: "audit", VolumeOnly: "audit volume", DuplicatesOnly: "audit duplicates"}
+	verbs := map[Checks]string{AllChecks: "audit", VolumeOnly: "audit volume", DuplicatesOnly: "audit duplicates",
+		MissingOnly: "audit missing"}
 	return t.command(verbs[options.Checks], extra...)
 }
 

@@ -82,6 +82,8 @@ type Table struct {
 	ViewSQL   string      `json:"view_sql,omitempty"`
 	Breakdown *Breakdown  `json:"breakdown,omitempty"`
 	Lateness  *Lateness   `json:"lateness,omitempty"`
+	// Missing is set if missing rows were looked for.
+	Missing *Missing `json:"missing,omitempty"`
 	// Stalls are those in the range that no copies line up with.
 	Stalls []Episode `json:"stalls,omitempty"`
 	// History is the part of the history around the incidents and stalls, thinned to a few hundred points a metric.
@@ -178,6 +180,8 @@ type Day struct {
 	Rekeyed int64 `json:"rekeyed,omitempty"`
 	// ConflictRows is the payloads after each key's first, if they explain the day.
 	ConflictRows int64 `json:"conflict_rows,omitempty"`
+	// Missing is the keys or numbers that the day lacks, or nil if they were not looked for.
+	Missing *int64 `json:"missing,omitempty"`
 	// LateRows first arrived after the day was over.
 	LateRows int64              `json:"late_rows,omitempty"`
 	Measures map[string]Measure `json:"measures,omitempty"`

@@ -50,6 +50,18 @@ has a key, say whether repeated rows explain a high day.`,
 the keys with more than one payload (conflicts), with the columns that differ.`,
 		Example: `  unreplay audit duplicates events.jsonl --arrival-column loaded_at
   unreplay audit duplicates orders.csv --key order_id,line --samples 20`,
+	}), a.newAudit(spec.Missing, &cobra.Command{
+		Use:   "missing [SOURCE]",
+		Short: "Find the rows that never arrived",
+		Long: `Find the rows that a table lacks: by comparing its keys with another source's, on
+any engine, or by the holes in a column of offsets. A Kafka topic settles which
+of those holes are losses. It changes nothing, and never inserts a row.`,
+		Example: `  unreplay audit missing bq://project.dataset.orders --key order_id --time-column created_at \
+    --against postgres://me@db/shop --against-table public.orders --last 7d
+  unreplay audit missing today.csv --against yesterday.csv --missing-file missing.csv
+  unreplay audit missing warehouse.duckdb --table events --sequence-column offset --sequence-by partition
+  unreplay audit missing warehouse.duckdb --table events --sequence-column offset --sequence-by partition \
+    --against kafka://broker:9092/events`,
 	}))
 	all.AddCommand(a.pipelineCommand())
 	return all

@@ -41,6 +41,12 @@ type binder struct {
 	dateOrder string
 }
 
+// Bind fits a rule to a table.
+func Bind(ctx context.Context, reader engine.Reader, rule audit.Rule, needs Needs) (*sqlgen.Source, error) {
+	b := binder{Needs: needs, reader: reader, rule: rule}
+	return b.bind(ctx)
+}
+
 // BindPlan fits a plan's rule to the table as it is now, for an action.
 func BindPlan(ctx context.Context, reader engine.Reader, rule audit.Rule, action dedupe.Action) (*sqlgen.Source, error) {
 	b := binder{reader: reader, rule: rule, isPlanned: true, removesNothing: action != dedupe.ActionApply}

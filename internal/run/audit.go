@@ -21,7 +21,7 @@ func (j *Job) CheckAuditOutputs(ctx context.Context, jobs ...*Job) error {
 	outputs := []Output{{"--output", j.Output}, {"--save", j.Save}, {"--ledger", j.Ledger}}
 	for _, job := range jobs {
 		inputs = append(inputs, job.inputs()...)
-		outputs = append(outputs, job.historyOutput())
+		outputs = append(outputs, job.historyOutput(), Output{"--missing-file", job.MissingFile})
 	}
 	return j.CheckOutputs(ctx, inputs, outputs...)
 }
@@ -67,7 +67,14 @@ func (j *Job) Failed(ctx context.Context, in audit.Input, err error) audit.Table
 func (j *Job) collect(ctx context.Context, request collect.Request) (collect.Audited, error) {
 	ctx, done := j.Work(ctx)
 	defer done()
+	if j.Command == spec.Missing {
+		return j.auditMissing(ctx, request)
+	}
 	audited, err := j.openAndAudit(ctx, request)
+	if err == nil && j.SeeksMissing() {
+		j.addMissingFlags(&audited.Table)
+		return audited, j.addMissing(ctx, request, &audited)
+	}
 	if _, lacksKey := errors.AsType[collect.NoKeyColumn](err); lacksKey && !j.Has("key") && j.Origin.Source != fileset.Stdin {
 		request.Memory = nil
 		err = j.suggestKey(ctx, request, err)

@@ -16,6 +16,8 @@ var flagGroups = []FlagGroup{
 	{"Common flags", strings.Fields(`table tables exclude key time-column arrival-column delivery-columns last from to measure
 		history subscription job dbt as name staging-table plan-file cleaned-file write-config yes format output dry-run help`)},
 	{"The repair", strings.Fields("conflicts quarantine-table quarantine-expiry plain-table")},
+	{"Rows that never arrived", strings.Fields(`against against-table against-key against-time-column sequence-column sequence-by
+		grace missing-file`)},
 	{"Which rows", strings.Fields("all changed-since where tz lookback")},
 	{"Keys that repeat by design, or may", strings.Fields("diff-column revision-column confidence")},
 	{"Expected volume", strings.Fields("baseline expected-daily-rows count-column")},

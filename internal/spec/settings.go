@@ -35,10 +35,15 @@ const (
 	Pipeline
 	Scan
 	Prevent
+	Missing
 	Global
 
-	audits      = Audit | Volume | Duplicates
-	readers     = audits | Plan | Init | Prevent
+	audits  = Audit | Volume | Duplicates
+	readers = audits | Plan | Init | Prevent
+	// openers read a source, and watchers report on one.
+	openers  = readers | Missing
+	watchers = audits | Missing | Scan
+
 	withVolume  = readers &^ (Duplicates | Prevent)
 	withKeys    = readers &^ (Volume | Prevent)
 	withCause   = Audit | Plan | Init | Prevent
@@ -60,7 +65,8 @@ func New() Spec {
 // Settings is the one list of the flags and of the keys of unreplay.yaml. Each writes to its field of s.
 // In a usage, the word in backquotes names the value.
 func (s *Spec) Settings() []Setting {
-	all := slices.Concat(s.planSettings(), s.ruleSettings(), s.historySettings(), s.sourceSettings(), s.watchSettings(), s.runSettings())
+	all := slices.Concat(s.planSettings(), s.ruleSettings(), s.missingSettings(), s.historySettings(), s.sourceSettings(),
+		s.watchSettings(), s.runSettings())
 	for i := range all {
 		all[i].spec = s
 	}
@@ -85,12 +91,12 @@ const DefaultPlanFile = "unreplay-plan.json"
 func (s *Spec) ruleSettings() []Setting {
 	rule := &s.Rule
 	return []Setting{
-		Text("table", &s.Origin.Table, "the `TABLE` or SCHEMA.TABLE of a database").of(readers | Undo | Inspect).onlyFor("a database"),
-		Names("key", &rule.Key, "the `COLUMNS` that identify an event").of(readers).Or(convention.DefaultKey),
-		Text("time-column", &rule.TimeColumn, "the `COLUMN` with the event time").of(readers).Or(convention.DefaultTimeColumn),
+		Text("table", &s.Origin.Table, "the `TABLE` or SCHEMA.TABLE of a database").of(openers | Undo | Inspect).onlyFor("a database"),
+		Names("key", &rule.Key, "the `COLUMNS` that identify an event").of(openers).Or(convention.DefaultKey),
+		Text("time-column", &rule.TimeColumn, "the `COLUMN` with the event time").of(openers).Or(convention.DefaultTimeColumn),
 		Names("delivery-columns", &rule.DeliveryColumns, "`COLUMNS` that the loader writes, which differ between copies").of(readers),
 		Text("arrival-column", &rule.ArrivalColumn, "a delivery `COLUMN` that says when a row landed").of(readers),
-		Text("where", &rule.Where, "audit only the rows that meet this `CONDITION`, in the engine's own SQL").of(readers),
+		Text("where", &rule.Where, "audit only the rows that meet this `CONDITION`, in the engine's own SQL").of(openers),
 		Choice("confidence", &s.Confidence, "how sure the key is; if low, its repeats are a warning and cannot be repaired",
 			audit.ConfidenceHigh, audit.ConfidenceLow).of(audits | Plan | Prevent),
 		Text("diff-column", &rule.DiffColumn, "a change stream's `COLUMN` of 1 (add) and -1 (retract); needs --arrival-column").of(readers),
@@ -99,11 +105,11 @@ func (s *Spec) ruleSettings() []Setting {
 		Text("by", &rule.ByColumn, "break the rows and copies down by this `COLUMN`").of(withKeys),
 		parsed("allowed-lateness", &s.AllowedLateness, parseAllowance, "count the rows that arrived later than this `TIME`, such as 10m").
 			of(withKeys),
-		Text("tz", &rule.TZ, "the `ZONE` that days are cut in: UTC or Area/City").of(readers | Scan).Or("UTC"),
-		parsed("from", &s.Range.From, parseDay, "the first `DAY`, such as 2026-09-07").of(readers | Scan),
-		parsed("to", &s.Range.To, parseDay, "the last `DAY`").of(readers | Scan),
-		parsed("last", &s.Last, parseDays, "this many whole `DAYS` and today, such as 30d (default 90d on BigQuery)").of(readers | Scan),
-		Switch("all", &s.All, "the whole table, undated rows included (the default except on BigQuery)").of(readers | Scan),
+		Text("tz", &rule.TZ, "the `ZONE` that days are cut in: UTC or Area/City").of(openers | Scan).Or("UTC"),
+		parsed("from", &s.Range.From, parseDay, "the first `DAY`, such as 2026-09-07").of(openers | Scan),
+		parsed("to", &s.Range.To, parseDay, "the last `DAY`").of(openers | Scan),
+		parsed("last", &s.Last, parseDays, "this many whole `DAYS` and today, such as 30d (default 90d on BigQuery)").of(openers | Scan),
+		Switch("all", &s.All, "the whole table, undated rows included (the default except on BigQuery)").of(openers | Scan),
 		Text("changed-since", &s.ChangedSince,
 			"only the days that have received rows since this `TIME`, or in the last 36h or 2d").of(audits | Scan),
 		parsed("lookback", &rule.LookbackDays, parseDays, "how many `DAYS` around the range to seek originals, if the time is a delivery column").
@@ -136,44 +142,44 @@ func (s *Spec) sourceSettings() []Setting {
 	origin := &s.Origin
 	formats := strings.Join(parse.TimeFormats(), ", ")
 	return []Setting{
-		Text("time-format", &s.Rule.TimeFormat, "the `FORMAT` of times in text: "+formats+", or like %d.%m.%Y").of(readers | Pipeline),
-		Text("delimiter", &origin.Delimiter, "the `CHARACTER` between the cells of a CSV file, or tab").of(readers),
-		Text("encoding", &origin.Encoding, "the `ENCODING` of a text file: "+textfile.Encodings).of(readers),
-		Text("quote", &origin.Quote, "the `CHARACTER` around the cells of a CSV file, or none (default \")").of(readers).onlyFor("CSV files"),
-		Text("escape", &origin.Escape, "the `CHARACTER` before a quote inside a quoted cell, such as \\").of(readers).onlyFor("CSV files"),
+		Text("time-format", &s.Rule.TimeFormat, "the `FORMAT` of times in text: "+formats+", or like %d.%m.%Y").of(openers | Pipeline),
+		Text("delimiter", &origin.Delimiter, "the `CHARACTER` between the cells of a CSV file, or tab").of(openers),
+		Text("encoding", &origin.Encoding, "the `ENCODING` of a text file: "+textfile.Encodings).of(openers),
+		Text("quote", &origin.Quote, "the `CHARACTER` around the cells of a CSV file, or none (default \")").of(openers).onlyFor("CSV files"),
+		Text("escape", &origin.Escape, "the `CHARACTER` before a quote inside a quoted cell, such as \\").of(openers).onlyFor("CSV files"),
 		Repeated("null", &s.Rule.Nulls, "a `TEXT` that means NULL in a text file, as \\N, NULL and null do (repeatable)").
-			of(readers).onlyFor("CSV and JSON files"),
+			of(openers).onlyFor("CSV and JSON files"),
 		Switch("no-header", &origin.NoHeader, "the first line of a CSV file is a row, and the columns are c1, c2 and so on").
-			of(readers).onlyFor("CSV files"),
-		Text("records", &origin.Records, "the `MEMBER` of one JSON object that is the array of rows").of(readers).onlyFor("JSON files"),
+			of(openers).onlyFor("CSV files"),
+		Text("records", &origin.Records, "the `MEMBER` of one JSON object that is the array of rows").of(openers).onlyFor("JSON files"),
 		Text("billing-project", &origin.BillingProject, "BigQuery: the `PROJECT` that runs and pays for the jobs (default the table's)").
-			of(readers | Apply | Undo | Inspect | Scan).onlyFor("a bq:// source"),
+			of(openers | Apply | Undo | Inspect | Scan).onlyFor("a bq:// source"),
 		Text("dbt", &s.Manifest, "list the models that read the table, from this `FILE`, dbt's manifest.json").of(readers | Scan).path(),
 		Switch("dry-run", &s.DryRun,
-			"BigQuery: print the SQL, the bytes and the price, and run nothing").of(readers | Apply | Undo | Scan).wholeRun(),
+			"BigQuery: print the SQL, the bytes and the price, and run nothing").of(openers | Apply | Undo | Scan).wholeRun(),
 	}
 }
 
 func (s *Spec) watchSettings() []Setting {
 	return []Setting{
-		Text("ledger", &s.Ledger, "remember findings and day counts between runs in this `FILE`").of(audits | Scan).wholeRun().path(),
+		Text("ledger", &s.Ledger, "remember findings and day counts between runs in this `FILE`").of(watchers).wholeRun().path(),
 		Length("max-age", &s.MaxAge, "fail if the newest row is older than this `TIME`, such as 6h or 2d").of(audits | Scan),
-		Text("owner", &s.Owner, "the `NAME` of whoever answers for the table").of(audits | Scan),
+		Text("owner", &s.Owner, "the `NAME` of whoever answers for the table").of(watchers),
 		Text("notify", &s.Notify, "post to this webhook `URL` if a finding is new, grown or resolved, or a table failed").
-			of(audits | Scan).wholeRun(),
+			of(watchers).wholeRun(),
 		Choice("notify-format", &s.NotifyFormat, "what to post, a chat message or the audit", notify.Text, notify.JSON).
-			of(audits | Scan).wholeRun(),
+			of(watchers).wholeRun(),
 	}
 }
 
 func (s *Spec) runSettings() []Setting {
 	return []Setting{
 		Choice("format", &s.Format, "how to write the result", report.Table, report.JSON, report.Markdown, report.HTML,
-			report.JUnit, report.CSV).of(audits | Demo | Scan).wholeRun(),
-		Text("output", &s.Output, "write the result to this `FILE`").of(audits | Demo | Scan).wholeRun().path(),
-		Text("save", &s.Save, "also write the audit as JSON to this `FILE`, for unreplay report").of(audits | Demo | Scan).wholeRun().path(),
+			report.JUnit, report.CSV).of(watchers | Demo).wholeRun(),
+		Text("output", &s.Output, "write the result to this `FILE`").of(watchers | Demo).wholeRun().path(),
+		Text("save", &s.Save, "also write the audit as JSON to this `FILE`, for unreplay report").of(watchers | Demo).wholeRun().path(),
 		Choice("fail-on", &s.FailOn, "the least severity that exits 1", audit.SeverityError, audit.SeverityWarning,
-			audit.FailNever).of(audits | Scan),
+			audit.FailNever).of(watchers),
 		Switch("quiet", &s.Quiet, "show no progress").of(Global).wholeRun(),
 		parsed("timeout", &s.Timeout, time.ParseDuration, "give up after this `TIME`, such as 10m").of(Global),
 		Text("now", &s.Now, "act as if it were this `TIME`, such as 2026-09-08T06:00:00Z").of(Global),

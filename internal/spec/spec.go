@@ -2,6 +2,7 @@
 package spec
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -41,6 +42,7 @@ type Spec struct {
 	// AllowedLateness is 0 unless it was given.
 	AllowedLateness time.Duration
 	History         History
+	Completeness
 	// Manifest is the path of dbt's manifest.json.
 	Manifest string
 
@@ -118,6 +120,8 @@ func (s Spec) Checks() audit.Checks {
 		return audit.VolumeOnly
 	case Duplicates, Scan:
 		return audit.DuplicatesOnly
+	case Missing:
+		return audit.MissingOnly
 	}
 	return audit.AllChecks
 }
@@ -206,7 +210,7 @@ func (s Spec) Check() error {
 		return fault.Inputf("--time-format %q is not known; use %s, or a pattern like '%%d.%%m.%%Y %%H:%%M'",
 			rule.TimeFormat, strings.Join(parse.TimeFormats(), ", "))
 	}
-	return s.CheckRun()
+	return cmp.Or(s.checkMissing(), s.CheckRun())
 }
 
 // CheckRun checks the settings that every command has.

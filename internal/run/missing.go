@@ -1,0 +1,103 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/missing"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/ui/words"
+)
+
+// missingCheck is one table's check for missing rows.
+type missingCheck struct {
+	*Job
+	// request is the table's audit. Opening the table settles its range and its time column.
+	request collect.Request
+}
+
+// auditMissing is an audit of nothing but missing rows.
+func (j *Job) auditMissing(ctx context.Context, request collect.Request) (collect.Audited, error) {
+	check := &missingCheck{j, request}
+	found, err := check.run(ctx)
+	if err != nil {
+		return collect.Audited{}, err
+	}
+	table := check.analyze(found.Counted(check.request.Input))
+	found.AddTo(&table)
+	return collect.Audited{Table: table}, nil
+}
+
+// addMissing checks the days of a finished audit for missing rows.
+func (j *Job) addMissing(ctx context.Context, request collect.Request, audited *collect.Audited) error {
+	request.Input.Range, request.Input.Selected = audited.Input.Range, audited.Input.Selected
+	request.DefaultRange = audit.Range{}
+	found, err := (&missingCheck{j, request}).run(ctx)
+	if err == nil {
+		found.AddTo(&audited.Table)
+	}
+	return err
+}
+
+func (c *missingCheck) run(ctx context.Context) (missing.Found, error) {
+	if c.SequenceColumn != "" {
+		return c.followSequence(ctx)
+	}
+	return c.compareKeys(ctx)
+}
+
+// openTable opens the job's own table under a key. The caller must close its reader.
+func (c *missingCheck) openTable(ctx context.Context, key []string) (missing.Side, error) {
+	in := &c.request.Input
+	rule := audit.Rule{Key: key, TimeColumn: in.Rule.TimeColumn, TimeFormat: in.Rule.TimeFormat, TZ: in.Rule.TZ,
+		Where: in.Rule.Where, Nulls: in.Rule.Nulls}
+	reader, err := c.driver().Open(ctx, in.Origin, rule)
+	if err != nil {
+		return missing.Side{}, err
+	}
+	source, err := collect.Bind(ctx, reader, rule, c.request.Needs)
+	if err != nil {
+		reader.Close()
+		return missing.Side{}, err
+	}
+	in.Rule.TimeColumn, in.Rule.TimeFormat = source.Rule.TimeColumn, source.Rule.TimeFormat
+	if in.Range.IsWhole() && in.Rule.TimeColumn != "" {
+		in.Range = c.request.DefaultRange
+	}
+	in.Notes = slices.Concat(in.Notes, reader.Notes(), source.Notes)
+	return missing.Side{Name: in.Name, Reader: reader, Source: source}, nil
+}
+
+// scope says which rows of the open table to check.
+func (c *missingCheck) scope() missing.Request {
+	in := c.request.Input
+	days := sqlgen.DaysOf(in.Range)
+	if in.Selected != nil {
+		days = sqlgen.DaysOf(in.Selected...)
+	}
+	return missing.Request{Days: days, Now: c.request.Options.Now, Grace: c.Grace, ListPath: c.MissingFile, Command: c.analyze(in).Args}
+}
+
+// analyze gives the table as an audit of missing rows has it, before they are added.
+func (c *missingCheck) analyze(in audit.Input) audit.Table {
+	in.Rule = audit.Rule{Key: in.Rule.Key, TimeColumn: in.Rule.TimeColumn, TimeFormat: in.Rule.TimeFormat, TZ: cmp.Or(in.Rule.TZ, "UTC"),
+		Where: in.Rule.Where, Nulls: in.Rule.Nulls}
+	in.KeyIsGuess, in.HistoryFlags, in.Retention = false, nil, 0
+	table := audit.Analyze(in, audit.Options{Checks: audit.MissingOnly, Now: c.request.Options.Now})
+	c.addMissingFlags(&table)
+	return table
+}
+
+// addMissingFlags completes the command that runs an audit again.
+func (j *Job) addMissingFlags(table *audit.Table) {
+	var flags flagList
+	flags.add("--against", j.Against)
+	for _, name := range []string{"against-table", "against-key", "against-time-column", "sequence-column", "sequence-by", "grace"} {
+		flags.add("--"+name, j.Written(name)...)
+	}
+	table.Args = slices.Concat(table.Args, flags)
+	table.Command = words.Command(table.Args...)
+}

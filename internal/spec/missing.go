@@ -1,0 +1,67 @@
+package spec
+
+import (
+	"strings"
+	"time"
+
+	"github.com/unreplay/unreplay/internal/fault"
+)
+
+// Completeness says how to tell which rows a table lacks.
+type Completeness struct {
+	// Against is another source, and may hold a password. Its key and time column are the table's unless they are named.
+	Against, AgainstTable, AgainstTimeColumn string
+	AgainstKey                               []string
+	SequenceColumn                           string
+	SequenceBy                               []string
+	Grace                                    time.Duration
+	MissingFile                              string
+}
+
+// SeeksMissing reports whether there is anything to tell missing rows by.
+func (c Completeness) SeeksMissing() bool { return c.Against != "" || c.SequenceColumn != "" }
+
+// IsAgainstTopic reports whether the other source is a Kafka topic.
+func (c Completeness) IsAgainstTopic() bool {
+	return strings.HasPrefix(strings.ToLower(c.Against), "kafka://")
+}
+
+func (s *Spec) missingSettings() []Setting {
+	const checks = Audit | Missing
+	return []Setting{
+		Text("against", &s.Against, "find the rows that this other `SOURCE`, or kafka://BROKER/TOPIC, has and the table lacks").of(checks).path(),
+		Text("against-table", &s.AgainstTable, "the `TABLE` of the other source").of(checks),
+		Names("against-key", &s.AgainstKey, "the other source's key `COLUMNS` (default those of --key)").of(checks),
+		Text("against-time-column", &s.AgainstTimeColumn, "the other source's time `COLUMN` (default that of --time-column)").of(checks),
+		Text("sequence-column", &s.SequenceColumn, "find the holes in this `COLUMN` of offsets, or another counter").of(checks),
+		Names("sequence-by", &s.SequenceBy, "the `COLUMNS` within which it counts, such as the partition").of(checks),
+		parsed("grace", &s.Grace, parseGrace, "rows newer than this `TIME` are still on their way, and not missing").of(checks).Or("15m"),
+		Text("missing-file", &s.MissingFile, "write all that is missing to this CSV `FILE`").of(checks).path(),
+	}
+}
+
+func parseGrace(text string) (time.Duration, error) {
+	if length, err := time.ParseDuration(text); err == nil && length == 0 {
+		return 0, nil
+	}
+	return parseLength(text)
+}
+
+func (s Spec) checkMissing() error {
+	switch {
+	case s.Command == Missing && !s.SeeksMissing():
+		return fault.Inputf("a table alone cannot say what it lacks; give --against with a source that has every row, " +
+			"or --sequence-column with a column of offsets")
+	case s.Against == "" && s.Has("against-table", "against-key", "against-time-column"):
+		return fault.Inputf("--against-table, --against-key and --against-time-column need --against, the other source")
+	case s.SequenceColumn == "" && len(s.SequenceBy) > 0:
+		return fault.Inputf("--sequence-by needs --sequence-column, the column that counts")
+	case s.MissingFile != "" && !s.SeeksMissing():
+		return fault.Inputf("--missing-file needs --against or --sequence-column, to tell what is missing")
+	case s.IsAgainstTopic() && s.SequenceColumn == "":
+		return fault.Inputf("a topic is compared by its offsets; name their column with --sequence-column, and the partition's with --sequence-by")
+	case s.Against != "" && !s.IsAgainstTopic() && s.SequenceColumn != "":
+		return fault.Inputf("give --against to compare keys or --sequence-column to find holes; only a kafka:// topic takes both")
+	}
+	return nil
+}
