@@ -4,8 +4,11 @@ import "time"
 
 // Missing is what a table lacks, by another source's keys or by the holes in a counter. Its counts are exact.
 type Missing struct {
+	// Alone is set by audit missing, which counts no copies and judges no day.
+	Alone bool `json:"alone,omitempty"`
 	// Against is the other source, without any password, or is empty if there was none.
-	Against string `json:"against,omitempty"`
+	Against      string `json:"against,omitempty"`
+	AgainstTable string `json:"against_table,omitempty"`
 	// SequenceColumn is the counter, and SequenceBy the columns within whose values it counts.
 	SequenceColumn string   `json:"sequence_column,omitempty"`
 	SequenceBy     []string `json:"sequence_by,omitempty"`

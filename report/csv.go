@@ -24,6 +24,10 @@ func writeCSV(w io.Writer, result audit.Result) error {
 	for _, name := range measures {
 		lines[0] = append(lines[0], cell(name+"_stored"), cell(name+"_corrected"))
 	}
+	hasMissing := slices.ContainsFunc(result.Tables, func(t audit.Table) bool { return t.Missing != nil })
+	if hasMissing {
+		lines[0] = append(lines[0], "missing")
+	}
 	for _, t := range result.Tables {
 		var codes []string
 		for _, finding := range t.Findings {
@@ -40,25 +44,40 @@ func writeCSV(w io.Writer, result audit.Result) error {
 			return strconv.FormatInt(n, 10)
 		}
 		add := func(date string, day audit.Day, cause audit.CauseKind) {
-			line := []string{cell(t.Name), date, count(day.Rows, true), count(day.Copies, len(t.Key) > 0),
+			line := []string{cell(t.Name), date, count(day.Rows, true), count(day.Copies, countedCopies(t)),
 				count(expectedRows(day), day.Expected != nil), cell(string(day.Volume)), cell(string(cause)),
 				cell(string(t.Status)), cell(strings.Join(codes, " ")), cell(problem)}
 			for _, name := range measures {
 				line = append(line, day.Measures[name].Stored.String(), day.Measures[name].Corrected.String())
 			}
+			if hasMissing {
+				line = append(line, count(missingOn(day), day.Missing != nil))
+			}
 			lines = append(lines, line)
 		}
-		undated := audit.Day{Rows: t.Totals.Rows, Copies: t.Totals.Copies, Measures: undatedSums(t)}
 		for _, day := range t.Days {
-			undated.Rows -= day.Rows
-			undated.Copies -= day.Copies
 			add(day.Date.String(), day, causeOn(t, day))
 		}
-		if undated.Rows > 0 || len(t.Days) == 0 {
+		if undated := onNoDay(t); undated.Rows > 0 || missingOn(undated) > 0 || len(t.Days) == 0 {
 			add("", undated, "")
 		}
 	}
 	return csv.NewWriter(w).WriteAll(lines)
+}
+
+// onNoDay is what the days leave of the totals.
+func onNoDay(t audit.Table) audit.Day {
+	rest := audit.Day{Rows: t.Totals.Rows, Copies: t.Totals.Copies, Measures: undatedSums(t)}
+	var missing int64
+	for _, day := range t.Days {
+		rest.Rows -= day.Rows
+		rest.Copies -= day.Copies
+		missing += missingOn(day)
+	}
+	if t.Missing != nil {
+		rest.Missing = new(t.Missing.Rows - missing)
+	}
+	return rest
 }
 
 // undatedSums is what the days leave of each measure.

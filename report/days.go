@@ -12,8 +12,8 @@ import (
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
-// daysThatMatter picks at most limit days, in order: those of incidents and unusual ones, the gravest
-// first, with their neighbours while there is room. If there are none, it is the last week.
+// daysThatMatter picks at most limit days, in order: those of incidents, those that lack rows and unusual ones, the
+// gravest first, with their neighbours while there is room. If there are none, it is the last week.
 func daysThatMatter(t audit.Table, limit int) (shown []audit.Day, leftOut int) {
 	weights := make([]float64, len(t.Days))
 	for _, incident := range t.Incidents {
@@ -24,6 +24,9 @@ func daysThatMatter(t audit.Table, limit int) (shown []audit.Day, leftOut int) {
 	}
 	var picked []int
 	for i, day := range t.Days {
+		if missing := missingOn(day); missing > 0 {
+			weights[i] = max(weights[i], 3+float64(missing))
+		}
 		if weights[i] == 0 && day.Expected != nil && (day.Volume == audit.VolumeHigh || day.Volume == audit.VolumeLow) {
 			rows, expected := float64(day.Rows), float64(*day.Expected)
 			weights[i] = 2 - min(rows, expected)/max(rows, expected, 1)
@@ -54,15 +57,46 @@ func daysThatMatter(t audit.Table, limit int) (shown []audit.Day, leftOut int) {
 
 // dayGrid lays out days, with a column that sets each against its expected rows in the view's own way.
 func dayGrid(t audit.Table, days []audit.Day, comparison string, compare func(audit.Day) string) layout.Grid {
-	g := layout.TextGrid("Day", "Rows", "Copies", "Expected", comparison, "Volume")
-	g.Numeric = []bool{false, true, true, true, comparison != "", false}
+	g := layout.TextGrid("Day", "Rows", "Copies", "Missing", "Expected", comparison, "Volume")
+	g.Numeric = []bool{false, true, true, true, true, comparison != "", false}
 	for _, day := range days {
 		volume := string(day.Volume)
 		if day.ExplainedBy != "" {
 			volume += ": " + string(day.ExplainedBy)
 		}
-		g.Add(dayName(day.Date), words.Number(day.Rows), numberOrDash(day.Copies, len(t.Key) > 0),
+		g.Add(dayName(day.Date), words.Number(day.Rows), numberOrDash(day.Copies, len(t.Key) > 0), words.Number(missingOn(day)),
 			numberOrDash(expectedRows(day), day.Expected != nil), compare(day), volume)
+	}
+	switch {
+	case t.Missing == nil:
+		return withoutColumns(g, "Missing")
+	case isOnlyOfMissing(t):
+		return withoutColumns(g, "Copies", "Expected", comparison, "Volume")
+	}
+	return g
+}
+
+func withoutColumns(g layout.Grid, names ...string) layout.Grid {
+	return withoutColumnsWhere(g, func(i int) bool { return slices.Contains(names, g.Header[i]) })
+}
+
+func withoutEmptyColumns(g layout.Grid) layout.Grid {
+	return withoutColumnsWhere(g, func(i int) bool {
+		return !slices.ContainsFunc(g.Rows, func(row []string) bool { return row[i] != "" })
+	})
+}
+
+// withoutColumnsWhere goes from the right, so that a column keeps its number until it has been judged.
+func withoutColumnsWhere(g layout.Grid, isUnwanted func(column int) bool) layout.Grid {
+	for i := len(g.Header) - 1; i >= 0; i-- {
+		if !isUnwanted(i) {
+			continue
+		}
+		g.Header = slices.Delete(g.Header, i, i+1)
+		g.Numeric = slices.Delete(g.Numeric, i, i+1)
+		for r, row := range g.Rows {
+			g.Rows[r] = slices.Delete(row, i, i+1)
+		}
 	}
 	return g
 }

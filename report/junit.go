@@ -8,6 +8,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/config/tolerance"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/ui/layout"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -50,7 +51,10 @@ type (
 )
 
 // checkOf is the test case that a finding belongs to. Cases keep their names from run to run, so that CI can show their history.
-func checkOf(code string) string {
+func checkOf(t audit.Table, code string) string {
+	if convention.IsOfMissing(code) || (isOnlyOfMissing(t) && code != "copies" && code != "conflicts") {
+		return "missing"
+	}
 	switch code {
 	case "silent_day", "volume_high", "volume_low", "undated_rows", "no_rows", "not_checked", "rekeyed", "too_late",
 		"stale", "silent_hours":
@@ -61,24 +65,33 @@ func checkOf(code string) string {
 	return "duplicates"
 }
 
+// checksOf lists a table's test cases.
+func checksOf(t audit.Table) []string {
+	checks := []string{"duplicates", "volume", "cause"}
+	switch {
+	case t.Status == audit.StatusFailed:
+		return checks[:2]
+	case t.Status == audit.StatusUnchecked:
+		return checks[:1+min(1, len(t.Findings))]
+	case isOnlyOfMissing(t):
+		checks = []string{"missing"}
+	case t.Missing != nil || slices.ContainsFunc(t.Findings, func(f audit.Finding) bool { return convention.IsOfMissing(f.Code) }):
+		checks = append(checks, "missing")
+	}
+	for _, skip := range t.Skipped {
+		if !slices.Contains(checks, skip.Check) {
+			checks = append(checks, skip.Check)
+		}
+	}
+	return checks
+}
+
 func writeJUnit(w io.Writer, result audit.Result) error {
 	var all junitSuites
 	timestamp := result.GeneratedAt.UTC().Format("2006-01-02T15:04:05")
 	for i, t := range result.Tables {
 		suite := junitSuite{Name: words.Plain(t.Name), Package: "unreplay", ID: i, Hostname: "localhost", Timestamp: timestamp}
-		checks := []string{"duplicates", "volume", "cause"}
-		for _, skip := range t.Skipped {
-			if !slices.Contains(checks, skip.Check) {
-				checks = append(checks, skip.Check)
-			}
-		}
-		switch t.Status {
-		case audit.StatusFailed:
-			checks = checks[:2]
-		case audit.StatusUnchecked:
-			checks = checks[:1+min(1, len(t.Findings))]
-		}
-		for _, check := range checks {
+		for _, check := range checksOf(t) {
 			suite.add(junitCaseOf(t, check))
 		}
 		var s layout.Screen
@@ -117,8 +130,8 @@ func junitCaseOf(t audit.Table, check string) junitCase {
 	for _, f := range t.Findings {
 		outcome := &junitOutcome{Message: words.Plain(f.Message), Type: f.Code}
 		switch {
-		case checkOf(f.Code) != check:
-		case f.Code == "history_failed":
+		case checkOf(t, f.Code) != check:
+		case f.Code == "history_failed" || f.Code == "missing_failed":
 			return junitCase{Name: c.Name, Class: c.Class, Error: outcome}
 		case tolerance.Fails(f, t.FailOn):
 			if c.Failure == nil {

@@ -14,6 +14,7 @@ import (
 const (
 	pageDays      = 45
 	pageIncidents = 10
+	pageHoles     = 30
 )
 
 // writePage describes one table's story, or an overview and then each of several, for markdown and HTML alike.
@@ -47,7 +48,7 @@ func (c chapter) section(title string) { c.Heading(c.level+1, title) }
 
 func (c chapter) write() {
 	title := "Audit of "
-	if c.isIncident() {
+	if c.isIncident() || c.hasOpen("missing_rows") {
 		title = "Incident report: "
 	}
 	c.Heading(c.level, title+c.Name)
@@ -74,6 +75,7 @@ func (c chapter) write() {
 	default:
 		c.impact()
 		charted := c.days()
+		c.holes()
 		c.timeline()
 		c.actions()
 		c.downstream()

@@ -49,7 +49,7 @@ func (s *story) doneSteps() (steps []layout.Step) {
 		}
 		steps = append(steps, layout.Step{Done: true, Lead: lead, Text: "Done at " + s.clock(receipt.At) + ", by " + receipt.By + "."})
 	}
-	if later := s.recheck(); later != nil && len(later.Key) > 0 && later.Totals.Copies == 0 {
+	if later := s.recheck(); later != nil && countedCopies(later.Table) && later.Totals.Copies == 0 {
 		steps = append(steps, layout.Step{Done: true, Lead: "Audit again.",
 			Text: "At " + s.clock(later.at) + " an audit of " + later.RequestedRange.String() + " found no copies."})
 	}
@@ -77,6 +77,10 @@ var findingLeads = map[string]string{
 	"copies":                "Remove the copies.",
 	"conflicts":             "Decide what the conflicts are.",
 	"possible_copies":       "Decide whether the repeated rows are copies.",
+	"missing_rows":          "Load the missing rows.",
+	"extra_rows":            "Explain the rows that only this table has.",
+	"sequence_gaps":         "Learn whether the holes are losses.",
+	"missing_failed":        "Finish the check for missing rows.",
 	"stale":                 "Find why no new rows arrive.",
 	"silent_hours":          "Find the missing hours.",
 	"no_key":                "Name a key.",

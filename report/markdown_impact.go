@@ -81,6 +81,7 @@ func (c chapter) impact() {
 		g.Add("Keys with more than one payload", words.Number(n.ConflictingKeys))
 		share("Their extra payloads", n.SurplusRows-n.Copies)
 	}
+	c.addMissing(&g)
 	unusual := slices.DeleteFunc(slices.Clone(c.Days), func(day audit.Day) bool {
 		return day.Volume != audit.VolumeLow && (day.Volume != audit.VolumeHigh || day.ExplainedBy == audit.ByCopies)
 	})
@@ -122,10 +123,7 @@ func (c chapter) days() (charted bool) {
 		return fmt.Sprintf("%.0f%%", 100*float64(day.Rows)/float64(*day.Expected))
 	})
 	if c.Baseline == "" {
-		g.Header, g.Numeric = g.Header[:3], g.Numeric[:3]
-		for i, row := range g.Rows {
-			g.Rows[i] = row[:3]
-		}
+		g = withoutColumns(g, "Expected", "Of expected", "Volume")
 	}
 	c.Grid(g)
 	if leftOut > 0 {

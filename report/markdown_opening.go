@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
@@ -22,8 +23,21 @@ func (c chapter) opening() {
 		c.Opening(c.mood(), "This table was not checked, so it is not known whether anything is overstated.",
 			"It was looked at on "+c.dateOf(c.at).String()+".", "The reason is below.")
 	default:
-		c.Opening(c.mood(), c.whatIsOff(), c.when(), c.standing())
+		c.Opening(c.mood(), c.threeSentences()...)
 	}
+}
+
+// threeSentences lead with the rows that are there too often, or else with those that are not there.
+func (s *story) threeSentences() []string {
+	switch {
+	case !lacksRows(s.Table):
+		return []string{s.whatIsOff(), s.when(), s.standing()}
+	case s.Totals.SurplusRows > 0 || len(s.errorsOfSums("is")) > 0:
+		return []string{strings.TrimSuffix(s.whatIsOff(), ".") + "; besides, " + s.whatIsMissing() + ".", s.when(), s.standing()}
+	case s.hasOpen("missing_rows") || s.hasOpen("sequence_gaps"):
+		return []string{s.howIncomplete(), s.whenMissing(), s.standingOfMissing()}
+	}
+	return []string{s.howIncomplete(), s.whenMissing(), s.standing()}
 }
 
 func (s *story) mood() layout.Mood {
@@ -95,8 +109,12 @@ func (s *story) whatIsOff() string {
 			words.Count(n.ConflictingKeys, "id appeared", "ids appeared"))
 	case hasFinding(s.Table, "copies"):
 		return "An earlier audit found events that were stored more than once, and this one did not check them again."
+	case hasFinding(s.Table, "missing_rows"):
+		return "An earlier audit found that some events never arrived, and this one did not check them again."
 	case n.Rows == 0:
 		return "There were no rows to check."
+	case isOnlyOfMissing(s.Table):
+		return fmt.Sprintf("No event was found missing from the %s, and the audit did not check whether any was stored twice.", words.Rows(n.Rows))
 	case len(s.Key) == 0 || n.KeylessRows == n.Rows:
 		return fmt.Sprintf("The audit counted %s, and did not check whether any was stored twice.", words.Rows(n.Rows))
 	}

@@ -17,7 +17,7 @@ func overview(p *layout.Page, all []*story) {
 	for _, s := range all {
 		audited := wasChecked(s.Table)
 		rows := numberOrDash(s.Totals.Rows, audited)
-		copies := numberOrDash(s.Totals.Copies, audited && len(s.Key) > 0)
+		copies := numberOrDash(s.Totals.Copies, audited && countedCopies(s.Table))
 		found := headline(s.Table)
 		if len(s.errorsOfSums("is")) > 0 {
 			found = s.whatIsOff() + " " + found

@@ -70,7 +70,7 @@ func (s *story) add(plan *dedupe.Plan) {
 }
 
 func (r auditRun) isOf(t audit.Table) bool {
-	return r.Status != audit.StatusFailed && r.Origin == t.Origin && slices.Equal(r.Key, t.Key)
+	return r.Status != audit.StatusFailed && !isOnlyOfMissing(r.Table) && r.Origin == t.Origin && slices.Equal(r.Key, t.Key)
 }
 
 // countedRowsOf reports whether the story's audit counted the rows that a plan removes.

@@ -109,17 +109,20 @@ func headline(t audit.Table) string {
 		return t.Findings[0].Message
 	}
 	var passed []string
-	if len(t.Key) > 0 {
+	if countedCopies(t) {
 		passed = append(passed, "no copies")
 	}
 	if t.Baseline != "" && !slices.ContainsFunc(t.Days, func(day audit.Day) bool { return day.Volume == audit.VolumeHigh }) {
 		passed = append(passed, "no unusual day")
 	}
+	if t.Missing != nil {
+		passed = append(passed, nothingMissing(t.Missing))
+	}
 	rows := words.Rows(t.Totals.Rows)
 	if t.Where != "" {
 		rows += " where " + t.Where
 	}
-	return fmt.Sprintf("%s, with %s.", rows, words.List(passed, 2))
+	return fmt.Sprintf("%s, with %s.", rows, words.List(passed, len(passed)))
 }
 
 // zoneOf is the zone that the table's days are cut in. Every time in its report is given in it.
@@ -150,7 +153,7 @@ func scopeOf(t audit.Table) string {
 	if len(t.DeliveryColumns) > 0 {
 		text += ", with " + words.List(t.DeliveryColumns, 5) + " set aside"
 	}
-	return text + "."
+	return text + missingScope(t.Missing) + "."
 }
 
 func incidentDays(i audit.Incident) string { return audit.Range{From: &i.From, To: &i.To}.String() }

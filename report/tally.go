@@ -90,7 +90,7 @@ func gravity(t audit.Table) int {
 }
 
 func worstFirst(a, b audit.Table) int {
-	return cmp.Or(cmp.Compare(gravity(b), gravity(a)), cmp.Compare(b.Totals.Copies, a.Totals.Copies))
+	return cmp.Or(cmp.Compare(gravity(b), gravity(a)), cmp.Compare(b.Totals.Copies+missingOf(b), a.Totals.Copies+missingOf(a)))
 }
 
 func hasFinding(t audit.Table, code string) bool {
@@ -99,11 +99,11 @@ func hasFinding(t audit.Table, code string) bool {
 
 // Tally is a sentence or two that count each table once, under the gravest thing that is true of it.
 func Tally(tables []audit.Table) string {
-	kinds := []string{"with copies", "with possible copies", "with other findings", "failed", "unchecked", "clean"}
+	kinds := []string{"with copies", "with missing rows", "with possible copies", "with other findings", "failed", "unchecked", "clean"}
 	counts := make([]int, len(kinds))
 	var copies int64
 	for _, t := range tables {
-		isTrue := []bool{hasFinding(t, "copies"), hasFinding(t, "possible_copies"), len(t.Findings) > 0,
+		isTrue := []bool{hasFinding(t, "copies"), hasFinding(t, "missing_rows"), hasFinding(t, "possible_copies"), len(t.Findings) > 0,
 			t.Status == audit.StatusFailed, t.Status == audit.StatusUnchecked, true}
 		counts[slices.Index(isTrue, true)]++
 		if hasFinding(t, "copies") {
@@ -143,7 +143,11 @@ func attentionGrid(tables []audit.Table) layout.Grid {
 		if t.Inferred != nil {
 			confidence = string(t.Inferred.Confidence)
 		}
-		g.Add(t.Name, numberOrDash(copiesOf(t), len(t.Key) > 0), share, daysWithCopies(t), strings.Join(t.Key, "+"), confidence,
+		copies := numberOrDash(copiesOf(t), len(t.Key) > 0)
+		if isOnlyOfMissing(t) && copiesOf(t) == 0 {
+			copies = ""
+		}
+		g.Add(t.Name, copies, share, daysWithCopies(t), strings.Join(t.Key, "+"), confidence,
 			otherFindings(t))
 	}
 	return withoutEmptyColumns(g)
@@ -170,25 +174,13 @@ func otherFindings(t audit.Table) string {
 			codes = append(codes, f.Code+" (accepted)")
 		case f.Code == "conflicts":
 			codes = append(codes, words.Count(max(f.Count, t.Totals.ConflictingKeys), "conflict", "conflicts"))
+		case f.Code == "missing_rows":
+			codes = append(codes, words.Count(f.Count, "missing row", "missing rows"))
 		case f.Code != "copies":
 			codes = append(codes, f.Code)
 		}
 	}
 	return strings.Join(codes, ", ")
-}
-
-func withoutEmptyColumns(g layout.Grid) layout.Grid {
-	for i := len(g.Header) - 1; i >= 0; i-- {
-		if slices.ContainsFunc(g.Rows, func(row []string) bool { return row[i] != "" }) {
-			continue
-		}
-		g.Header = slices.Delete(g.Header, i, i+1)
-		g.Numeric = slices.Delete(g.Numeric, i, i+1)
-		for r, row := range g.Rows {
-			g.Rows[r] = slices.Delete(row, i, i+1)
-		}
-	}
-	return g
 }
 
 // cleanTables names the healthy tables together. Those of which only a part was checked are told apart.

@@ -13,6 +13,7 @@ import (
 const (
 	screenDays      = 12
 	screenIncidents = 3
+	screenHoles     = 8
 )
 
 // keepInView adds a view that says what to run next where it belongs, if all of that fits a small terminal.
@@ -85,6 +86,7 @@ func (s screen) table(t audit.Table, how firstStep) {
 		s.Say("Note", note)
 	}
 	s.days(t)
+	s.holes(t)
 	s.incidents(t, largest(t.Incidents, screenIncidents))
 	if t.Totals.DuplicatedKeys > 0 {
 		s.Grid(totalsGrid(t))
@@ -159,12 +161,17 @@ func (s screen) days(t audit.Table) {
 	}
 	s.Grid(dayGrid(t, days, "", func(day audit.Day) string { return bar(day, longest) }))
 	legend := barLegend
+	if isOnlyOfMissing(t) {
+		legend = ""
+	}
 	if leftOut > 0 {
 		legend += fmt.Sprintf("    (%s more in --format json)", words.Number(leftOut))
 	} else if quiet := len(t.Days) - len(days); quiet > 0 {
 		legend += fmt.Sprintf("    (%s not shown)", words.Count(quiet, "other day", "other days"))
 	}
-	s.Line(legend)
+	if legend != "" {
+		s.Line(strings.TrimSpace(legend))
+	}
 }
 
 // incidents gives the evidence that the first lines left out.

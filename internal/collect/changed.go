@@ -26,7 +26,7 @@ func (a *auditor) selectDays(ctx context.Context) error {
 		return nil
 	}
 	changed, err := a.changedDays(ctx, a.ChangedSince)
-	a.choose(changed.Intersect(sqlgen.DaysOf(a.Input.Range)))
+	a.Choose(changed.Intersect(sqlgen.DaysOf(a.Input.Range)))
 	a.Input.Notes = append(a.Input.Notes, "Only "+daysSince(a.ChangedSince)+" were audited.")
 	a.Input.Skipped = append(a.Input.Skipped, audit.Skip{Check: "earlier_findings",
 		Reason: "this run does not cover findings on days that have not changed; --ledger FILE keeps them until they are resolved"})
@@ -104,9 +104,9 @@ func (a *auditor) changedDays(ctx context.Context, since time.Time) (sqlgen.Days
 
 const changesPurpose = "Find the days that have changed"
 
-// choose makes the audit one of some days.
-func (a *auditor) choose(days sqlgen.Days) {
-	in := &a.Input
+// Choose makes the audit one of some days.
+func (r *Request) Choose(days sqlgen.Days) {
+	in := &r.Input
 	if days.Contains(sqlgen.Undated) {
 		in.Range, in.Selected = audit.Range{}, nil
 		return

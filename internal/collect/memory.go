@@ -43,9 +43,6 @@ func (a *auditor) ruleDigest() string {
 	return clock + keys
 }
 
-// abandoned is how old the counts of a full audit are before one with fewer checks is taken to have replaced it.
-const abandoned = 8 * 24 * time.Hour
-
 // usesCounts is false for an audit of the past, which says nothing of what has changed.
 func (a *auditor) usesCounts() bool {
 	isPast := a.asked.To != nil && *a.asked.To < audit.DateOf(a.Options.Now)-1
@@ -58,7 +55,7 @@ func (a *auditor) keepsCounts() bool {
 		return false
 	}
 	last := a.Memory.Counts
-	return last == nil || last.Checks != audit.AllChecks || a.Options.Checks == audit.AllChecks || a.Options.Now.Sub(last.At) > abandoned
+	return last == nil || last.Checks != audit.AllChecks || a.Options.Checks == audit.AllChecks || a.Options.Now.Sub(last.At) > ledger.Abandoned
 }
 
 func (a *auditor) selectWithMemory(ctx context.Context) error {
@@ -89,7 +86,7 @@ func (a *auditor) selectWithMemory(ctx context.Context) error {
 	since = a.reachBack(since, isRuleNew)
 	open := a.openDays()
 	if days.With(open).Contains(sqlgen.Undated) {
-		a.choose(sqlgen.AllDays())
+		a.Choose(sqlgen.AllDays())
 		return nil
 	}
 	if !since.IsZero() {
@@ -106,7 +103,7 @@ func (a *auditor) selectWithMemory(ctx context.Context) error {
 	days = days.With(open).Coarsen(maxSpans)
 	differing, err := a.differingDays(ctx, days)
 	if days = days.With(differing).Coarsen(maxSpans); !slices.Equal(days, sqlgen.DaysOf(a.asked)) {
-		a.choose(days)
+		a.Choose(days)
 	}
 	return err
 }

@@ -54,7 +54,7 @@ func (a *auditor) count(ctx context.Context) error {
 		if len(standIn) > 0 {
 			a.Input.Notes = append(a.Input.Notes, "Those days have no rows, so the newest day that has any was audited too.")
 		}
-		a.choose(a.days.With(unread).Coarsen(maxSpans))
+		a.Choose(a.days.With(unread).Coarsen(maxSpans))
 		if err := a.countDays(ctx); err != nil {
 			return err
 		}
@@ -63,7 +63,7 @@ func (a *auditor) count(ctx context.Context) error {
 	if len(recalled) == 0 {
 		return nil
 	}
-	a.choose(a.days.With(recalled))
+	a.Choose(a.days.With(recalled))
 	for _, day := range a.known.Days {
 		if recalled.Contains(day.Date) {
 			a.Input.Totals.Rows += day.Rows

@@ -96,7 +96,7 @@ func (a *auditor) assumeQuietNight(add func(purpose, sql string, certain bool)) 
 	}
 	if !since.IsZero() {
 		days = days.With(sqlgen.NewDays(sqlgen.Span{From: audit.DateOf(since.In(now.Location())), To: audit.DateOf(now)}))
-		a.choose(days)
+		a.Choose(days)
 	}
 	tracker, isTracked := a.tracker()
 	p := a.source.Partitioning

@@ -7,6 +7,9 @@ import (
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
+// Abandoned is how long an audit has not run before another, with fewer checks or another rule, is taken to have replaced it.
+const Abandoned = 8 * 24 * time.Hour
+
 // Counts is a table's rows by day, as of one audit. They only save work: a run that cannot use them counts again.
 type Counts struct {
 	// At is when that audit began. Every change before it has been audited, back to Since unless that is zero.
@@ -81,6 +84,10 @@ type Memory struct {
 	SetAside map[string]Days
 	// AnyKey keeps the counts whatever the key, for a scan, which tries several.
 	AnyKey bool
+
+	// lacking is the days with open findings of missing rows, and compared is as in a Table.
+	lacking  sqlgen.Days
+	compared map[string]time.Time
 }
 
 // Reading is what an audit covered.
@@ -96,4 +103,6 @@ type Reading struct {
 	Newest time.Time
 	// Counts is nil if the ledger's are to stay as they are.
 	Counts *Counts
+	// Comparison is nil unless missing rows were looked for, on the days that were read.
+	Comparison *Comparison
 }

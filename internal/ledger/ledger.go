@@ -57,6 +57,8 @@ type Table struct {
 	SetAside map[string]Days `json:"set_aside,omitempty"`
 	// CopiesFound is the most copies that each day has been seen to hold.
 	CopiesFound map[audit.Date]int64 `json:"copies_found,omitempty"`
+	// Compared has, by a comparison's digest, the time up to which missing rows have been looked for.
+	Compared map[string]time.Time `json:"compared,omitempty"`
 	// Inferred is the rule under which a scan found repeats. It stands until they are resolved.
 	Inferred *Inferred `json:"inferred,omitempty"`
 	Counts   *Counts   `json:"counts,omitempty"`
@@ -79,6 +81,8 @@ type Finding struct {
 	Open Days `json:"open,omitempty"`
 	// Copies are a finding of copies by day, as it may grow on one day while it is repaired on another.
 	Copies map[audit.Date]int64 `json:"copies,omitempty"`
+	// Missing is the same for a finding of missing keys or numbers.
+	Missing map[audit.Date]int64 `json:"missing,omitempty"`
 	// Newest is the time of a stale table's newest row.
 	Newest time.Time `json:"newest,omitzero"`
 	// Untold is the news of it that has yet to be delivered.

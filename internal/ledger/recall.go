@@ -10,7 +10,7 @@ func (t *Table) Recall(id Identity, allowed tolerance.Tolerance) *Memory {
 	if t == nil {
 		return m
 	}
-	m.SetAside = t.SetAside
+	m.SetAside, m.compared = t.SetAside, t.Compared
 	if t.Counts != nil {
 		m.Counts = new(*t.Counts)
 		if !t.hasRowsOf(id) {
@@ -23,6 +23,8 @@ func (t *Table) Recall(id Identity, allowed tolerance.Tolerance) *Memory {
 			m.Open = m.Open.With(days.Set())
 		case onCounts:
 			m.Flagged = m.Flagged.With(days.Set())
+		case onComparison:
+			m.lacking = m.lacking.With(days.Set())
 		case onPresent, onHistory:
 		}
 	}

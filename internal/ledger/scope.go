@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
@@ -18,6 +19,7 @@ const (
 	onRows
 	onCounts
 	onHistory
+	onComparison
 )
 
 func basisOf(code string) basis {
@@ -28,6 +30,9 @@ func basisOf(code string) basis {
 		return onCounts
 	case "possible_loss":
 		return onHistory
+	}
+	if convention.IsOfMissing(code) {
+		return onComparison
 	}
 	return onPresent
 }
@@ -51,6 +56,9 @@ func (r Reading) daysOf(f audit.Finding, t audit.Table) sqlgen.Days {
 		return r.Read
 	case "possible_loss":
 		return daysOfStalls(t)
+	}
+	if basisOf(f.Code) == onComparison && len(f.Days) == 0 {
+		return r.Read
 	}
 	return sqlgen.DaysAt(f.Days...)
 }
@@ -110,9 +118,12 @@ func daysOfStalls(t audit.Table) sqlgen.Days {
 // seeks reports whether the audit would have given a finding of that code, had it been true of what it covered.
 func (r Reading) seeks(code string, t audit.Table) bool {
 	checks := r.Options.Checks
+	if basisOf(code) == onComparison {
+		return r.Comparison != nil
+	}
 	switch code {
 	case "copies", "possible_copies":
-		return len(t.Key) > 0
+		return len(t.Key) > 0 && checks != audit.MissingOnly
 	case "conflicts", "hot_key", "unmatched_retractions", "keyless_rows", "no_key", "generated_key":
 		return len(t.Key) > 0 && checks != audit.VolumeOnly
 	case "too_late":

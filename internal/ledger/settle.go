@@ -9,6 +9,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/config/tolerance"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -40,10 +41,12 @@ func (t *Table) Settle(id Identity, table *audit.Table, reading Reading, allowed
 	s := settling{t, *table, reading, allowed, reading.Options.Now.UTC().Truncate(time.Second)}
 	s.audited.Findings = slices.Clone(table.Findings)
 	allowed.Apply(table, audit.DateOf(reading.Options.Now))
-	for code, days := range t.Waived {
-		t.Waived[code] = Days(reading.unchecked(code, days, s.audited))
+	if reading.Options.Checks != audit.MissingOnly {
+		for code, days := range t.Waived {
+			t.Waived[code] = Days(reading.unchecked(code, days, s.audited))
+		}
+		t.setAside(reading)
 	}
-	t.setAside(reading)
 	earlier := t.Findings
 	t.Findings = []Finding{}
 	for i := range table.Findings {
@@ -68,6 +71,7 @@ func (t *Table) Settle(id Identity, table *audit.Table, reading Reading, allowed
 	t.Identity, t.Owner, t.CheckedAt = id, table.Owner, s.now
 	t.Counts = cmp.Or(reading.Counts, t.Counts)
 	t.noteRepeats(s.audited)
+	t.noteComparison(reading.Comparison)
 }
 
 // setAside keeps the days of the findings that another rule made, and lets go of those of this rule that have been read.
@@ -88,10 +92,13 @@ func (t *Table) setAside(reading Reading) {
 
 // seen gives a finding of this audit its state, and returns what to remember of it.
 func (s settling) seen(f *audit.Finding, before *Finding) Finding {
-	kept := Finding{LastSeen: s.now, Rule: s.reading.Rule}
+	kept := Finding{LastSeen: s.now, Rule: s.reading.ruleOf(f.Code)}
 	days := s.reading.daysOf(*f, s.audited)
 	if f.Code == "copies" {
 		kept.Copies = copiesByDay(s.audited)
+	}
+	if convention.CountsMissing(f.Code) {
+		kept.Missing = missingByDay(s.audited)
 	}
 	if f.Code == "stale" {
 		kept.Newest = s.reading.Newest.UTC()
@@ -103,10 +110,11 @@ func (s settling) seen(f *audit.Finding, before *Finding) Finding {
 		now, then := s.reading.Counts, s.entry.Counts
 		isRecut := now != nil && then != nil && now.Clock != then.Clock
 		if isRecut {
-			before.Copies = nil
+			before.Copies, before.Missing = nil, nil
 		}
 		hasSpread := !isRecut && !before.Accepted && len(s.reading.surelyOn(f.Code, s.audited).Without(before.Open.Set())) > 0
-		if hasSpread || hasGrown(*f, kept.Copies, days, *before) {
+		if hasSpread || hasGrownOnADay(kept.Copies, before.Copies) || hasGrownOnADay(kept.Missing, before.Missing) ||
+			hasGrown(*f, days, *before) {
 			f.State = audit.StateGrown
 		} else if f.Code == "too_late" || f.Code == "unmatched_retractions" {
 			// Their days are only known to be among those that were read, and the new ones added nothing.
@@ -129,12 +137,17 @@ func (s settling) seen(f *audit.Finding, before *Finding) Finding {
 	return kept
 }
 
-func hasGrown(f audit.Finding, copies map[audit.Date]int64, days sqlgen.Days, before Finding) bool {
-	for date, count := range copies {
-		if before.Copies != nil && count > before.Copies[date] {
+// hasGrownOnADay is false if the earlier counts are not known.
+func hasGrownOnADay(now, before map[audit.Date]int64) bool {
+	for date, count := range now {
+		if before != nil && count > before[date] {
 			return true
 		}
 	}
+	return false
+}
+
+func hasGrown(f audit.Finding, days sqlgen.Days, before Finding) bool {
 	switch {
 	case before.Accepted && !f.Accepted, before.Severity == audit.SeverityWarning && f.Severity == audit.SeverityError:
 		return true
@@ -156,12 +169,13 @@ func (s settling) waive(code string, days sqlgen.Days) {
 func (s settling) notSeen(f Finding, table *audit.Table) {
 	left := s.reading.unchecked(f.Code, f.Open, s.audited)
 	// A run that leaves the counts alone only tries its rule out.
-	if s.reading.isOtherRule(f) && s.reading.Counts == nil && s.entry.Counts != nil && s.audited.TimeColumn != "" {
+	isTrial := s.reading.isOtherRule(f) && s.reading.Counts == nil && s.entry.Counts != nil && s.audited.TimeColumn != ""
+	if isTrial || !s.reading.speaksTo(f) {
 		left = f.Open.Set()
 	}
 	isWaived := f.Accepted && len(s.entry.Waived[f.Code]) > 0
 	switch {
-	case len(left) > 0 || isWaived || !s.reading.seeks(f.Code, s.audited) || s.reading.isStillStale(f):
+	case len(left) > 0 || isWaived || !s.reading.seeks(f.Code, s.audited) || !s.reading.speaksTo(f) || s.reading.isStillStale(f):
 		f.Open = Days(left)
 		shown := f.carried(s.allowed, s.reading.Options.Now)
 		table.Findings = append(table.Findings, shown)
@@ -199,6 +213,9 @@ func (f Finding) carried(allowed tolerance.Tolerance, now time.Time) audit.Findi
 	then := audit.Table{Range: f.Open.Span(), Findings: []audit.Finding{shown}}
 	for _, date := range slices.Sorted(maps.Keys(f.Copies)) {
 		then.Days = append(then.Days, audit.Day{Date: date, Copies: f.Copies[date]})
+	}
+	for _, date := range slices.Sorted(maps.Keys(f.Missing)) {
+		then.Days = append(then.Days, audit.Day{Date: date, Missing: new(f.Missing[date])})
 	}
 	// A rate needs the rows, so it stands as it was judged.
 	withinRate := f.Accepted && f.Code == "copies" && allowed.MaxCopyRate > 0

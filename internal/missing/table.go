@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/sqlgen"
@@ -49,6 +50,14 @@ func (f Found) AddTo(t *audit.Table) {
 			t.Notes = append(t.Notes, note)
 		}
 	}
+}
+
+// AddFailure says in a table's audit that the check did not finish, and why.
+func AddFailure(t *audit.Table, reason string) {
+	const advice = "The rest of this audit stands. Solve that, and run it again."
+	t.Findings = append(t.Findings, audit.Finding{Code: "missing_failed", Severity: audit.SeverityWarning,
+		Message: "It is not known whether rows are missing: " + strings.TrimSuffix(reason, ".") + ".", Advice: advice, NextStep: advice})
+	t.Status = audit.StatusFindings
 }
 
 // addDays also lists the days before the table's first row and after its last, if they lack rows.

@@ -10,6 +10,7 @@ import (
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/downstream"
 	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileio/fileset"
 	"github.com/unreplay/unreplay/internal/spec"
 	"github.com/unreplay/unreplay/internal/ui/words"
@@ -26,7 +27,8 @@ func (j *Job) CheckAuditOutputs(ctx context.Context, jobs ...*Job) error {
 	return j.CheckOutputs(ctx, inputs, outputs...)
 }
 
-// Audit audits the job's table. With an error it still returns an entry, which is failed unless only the history was lost.
+// Audit audits the job's table. With an error it still returns an entry, which is failed unless only the history or
+// the check for missing rows was lost.
 func (j *Job) Audit(ctx context.Context) (audit.Table, error) {
 	var audited collect.Audited
 	var subject *downstream.Subject
@@ -39,16 +41,16 @@ func (j *Job) Audit(ctx context.Context) (audit.Table, error) {
 		audited, err = j.collect(ctx, request)
 	}
 	table := audited.Table
-	if err != nil {
+	if table.Status == "" {
 		table = j.Failed(ctx, request.Input, err)
 	}
 	table.Owner = j.Owner
 	table.BytesBilled = j.wholeBill()
 	table.FailOn = j.FailOn
 	j.watch.settle(ctx, j, &table, audited.Reading)
-	if err == nil {
+	if table.Status != audit.StatusFailed {
 		j.addDownstream(ctx, &table, *subject)
-		err = past.evidence.Failure()
+		err = cmp.Or(err, past.evidence.Failure())
 	}
 	return table, err
 }
@@ -70,10 +72,14 @@ func (j *Job) collect(ctx context.Context, request collect.Request) (collect.Aud
 	if j.Command == spec.Missing {
 		return j.auditMissing(ctx, request)
 	}
+	if j.SeeksMissing() && request.Memory != nil {
+		request.Memory.Open = request.Memory.Open.With(j.uncomparedDays(request))
+	}
 	audited, err := j.openAndAudit(ctx, request)
 	if err == nil && j.SeeksMissing() {
 		j.addMissingFlags(&audited.Table)
-		return audited, j.addMissing(ctx, request, &audited)
+		err = j.addMissing(ctx, request, &audited)
+		return audited, err
 	}
 	if _, lacksKey := errors.AsType[collect.NoKeyColumn](err); lacksKey && !j.Has("key") && j.Origin.Source != fileset.Stdin {
 		request.Memory = nil
@@ -89,10 +95,11 @@ func (j *Job) openAndAudit(ctx context.Context, request collect.Request) (collec
 	}
 	defer reader.Close()
 	audited, err := collect.Audit(ctx, reader, request)
-	if err == nil {
-		audited.NarrowPlan(reader, request.Options)
+	if err != nil {
+		return collect.Audited{}, err
 	}
-	return audited, err
+	audited.NarrowPlan(reader, request.Options)
+	return audited, nil
 }
 
 // failedTable is the entry of a table that could not be audited. Analyze gives it empty lists where JSON would have null.
@@ -114,6 +121,8 @@ type Batch struct {
 	Tables []*Job
 	// ownCap marks the tables that have a max_bytes_billed of their own.
 	ownCap map[*Job]bool
+	// uncompared are the tables that audit missing has nothing to check by.
+	uncompared []*Job
 }
 
 // Batch reads every table's settings, so that a mistake in the file stops the run before any work.
@@ -138,6 +147,10 @@ func (r Runner) Batch(s spec.Spec) (*Batch, error) {
 		if err != nil {
 			return nil, err
 		}
+		if s.Command == spec.Missing && !job.SeeksMissing() {
+			b.uncompared = append(b.uncompared, job)
+			continue
+		}
 		if err := job.Check(); err != nil {
 			return nil, file.Errorf(table.Line, "%s: %w", name, err)
 		}
@@ -147,6 +160,9 @@ func (r Runner) Batch(s spec.Spec) (*Batch, error) {
 		job.unattended, job.finder = true, finder
 		b.Tables = append(b.Tables, job)
 		b.ownCap[job] = table.HasOwn("max_bytes_billed")
+	}
+	if len(b.Tables) == 0 && len(b.uncompared) > 0 {
+		return nil, fault.Inputf("no table of %s has against or sequence_column, by which to tell what it lacks; add one of them", file.Path)
 	}
 	defaults, _ := file.Defaults() // Each table has read them.
 	b.Job, err = r.configure(s, file, defaults)
@@ -172,6 +188,10 @@ func (b *Batch) Audit(ctx context.Context) ([]audit.Table, error) {
 			unfinished = append(unfinished, table.Name)
 		}
 		tables = append(tables, table)
+	}
+	for _, job := range b.uncompared {
+		unread := failedTable(audit.Input{Name: job.Name, Origin: audit.Origin{Source: job.shownSource(), Table: job.Origin.Table}}, "")
+		tables = append(tables, unchecked(unread, "it has no against or sequence_column, by which to tell what it lacks"))
 	}
 	return tables, unfinishedError(unfinished, len(tables))
 }

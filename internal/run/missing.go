@@ -7,6 +7,8 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/ledger"
 	"github.com/unreplay/unreplay/internal/missing"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/words"
@@ -27,26 +29,36 @@ func (j *Job) auditMissing(ctx context.Context, request collect.Request) (collec
 		return collect.Audited{}, err
 	}
 	table := check.analyze(found.Counted(check.request.Input))
+	found.Missing.Alone = true
 	found.AddTo(&table)
-	return collect.Audited{Table: table}, nil
+	days, comparison := check.scope().Days, j.comparison(request.Input.Range, request.Options.Now)
+	reading := ledger.Reading{Options: request.Options, Rule: comparison.Rule, Read: days, Keyless: days, Comparison: comparison}
+	return collect.Audited{Table: table, Reading: reading}, nil
 }
 
-// addMissing checks the days of a finished audit for missing rows.
+// addMissing checks the days of a finished audit for missing rows. If that fails, the audit stands and has a finding that says so.
 func (j *Job) addMissing(ctx context.Context, request collect.Request, audited *collect.Audited) error {
+	asked := request.Input.Range
 	request.Input.Range, request.Input.Selected = audited.Input.Range, audited.Input.Selected
-	request.DefaultRange = audit.Range{}
+	request.DefaultRange, request.Memory = audit.Range{}, nil
 	found, err := (&missingCheck{j, request}).run(ctx)
-	if err == nil {
-		found.AddTo(&audited.Table)
+	if err != nil {
+		missing.AddFailure(&audited.Table, Explain(ctx, j.Spec, err))
+		return err
 	}
-	return err
+	found.AddTo(&audited.Table)
+	audited.Reading.Comparison = j.comparison(asked, request.Options.Now)
+	return nil
 }
 
 func (c *missingCheck) run(ctx context.Context) (missing.Found, error) {
+	check := c.compareKeys
 	if c.SequenceColumn != "" {
-		return c.followSequence(ctx)
+		check = c.followSequence
 	}
-	return c.compareKeys(ctx)
+	found, err := check(ctx)
+	found.Missing.AgainstTable = cmp.Or(found.Missing.AgainstTable, c.AgainstTable)
+	return found, err
 }
 
 // openTable opens the job's own table under a key. The caller must close its reader.
@@ -67,6 +79,13 @@ func (c *missingCheck) openTable(ctx context.Context, key []string) (missing.Sid
 	if in.Range.IsWhole() && in.Rule.TimeColumn != "" {
 		in.Range = c.request.DefaultRange
 	}
+	asked := sqlgen.DaysOf(in.Range)
+	if days := asked.With(c.uncomparedDays(c.request)); !slices.Equal(days, asked) {
+		c.request.Choose(days)
+	}
+	if db, ok := reader.(engine.Database); ok && c.request.Located != nil {
+		c.request.Located(db.Name())
+	}
 	in.Notes = slices.Concat(in.Notes, reader.Notes(), source.Notes)
 	return missing.Side{Name: in.Name, Reader: reader, Source: source}, nil
 }
@@ -85,6 +104,9 @@ func (c *missingCheck) scope() missing.Request {
 func (c *missingCheck) analyze(in audit.Input) audit.Table {
 	in.Rule = audit.Rule{Key: in.Rule.Key, TimeColumn: in.Rule.TimeColumn, TimeFormat: in.Rule.TimeFormat, TZ: cmp.Or(in.Rule.TZ, "UTC"),
 		Where: in.Rule.Where, Nulls: in.Rule.Nulls}
+	if c.SequenceColumn != "" {
+		in.Rule.Key = nil
+	}
 	in.KeyIsGuess, in.HistoryFlags, in.Retention = false, nil, 0
 	table := audit.Analyze(in, audit.Options{Checks: audit.MissingOnly, Now: c.request.Options.Now})
 	c.addMissingFlags(&table)

@@ -65,17 +65,23 @@ func (w *Watch) Close() {
 	}
 }
 
-// identity spells a path from the ledger's folder, so that the two can move together and a job can run from anywhere.
 func (w *Watch) identity(j *Job) ledger.Identity {
-	id := ledger.Identity{Name: j.Name, Source: j.Origin.Source, Table: j.Origin.Table, Where: j.Rule.Where, Scanned: j.Command == spec.Scan}
+	id := ledger.Identity{Name: j.Name, Source: w.fromFolder(j.Origin.Source), Table: j.Origin.Table, Where: j.Rule.Where}
+	id.Scanned = j.Command == spec.Scan
 	id.Configured = j.Name != "" && !id.Scanned
-	if isPath(id.Source) {
-		if relative, err := filepath.Rel(w.folder, safefile.Real(id.Source)); err == nil {
-			id.Source = filepath.ToSlash(relative)
-		}
-	}
 	id.Name = cmp.Or(id.Name, id.Table, id.Source)
 	return id
+}
+
+// fromFolder spells a path from the ledger's folder, so that the two can move together and a job can run from anywhere.
+func (w *Watch) fromFolder(source string) string {
+	if !w.hasLedger() || source == "" || !isPath(source) {
+		return source
+	}
+	if relative, err := filepath.Rel(w.folder, safefile.Real(source)); err == nil {
+		return filepath.ToSlash(relative)
+	}
+	return source
 }
 
 func isPath(source string) bool { return source != fileset.Stdin && !strings.Contains(source, "://") }

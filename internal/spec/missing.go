@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileio/fileset"
 )
 
 // Completeness says how to tell which rows a table lacks.
@@ -58,6 +59,8 @@ func (s Spec) checkMissing() error {
 		return fault.Inputf("--sequence-by needs --sequence-column, the column that counts")
 	case s.MissingFile != "" && !s.SeeksMissing():
 		return fault.Inputf("--missing-file needs --against or --sequence-column, to tell what is missing")
+	case s.Command == Audit && s.SeeksMissing() && s.Origin.Source == fileset.Stdin:
+		return fault.Inputf("standard input cannot be read again to look for missing rows; save it to a file, or run audit missing alone")
 	case s.IsAgainstTopic() && s.SequenceColumn == "":
 		return fault.Inputf("a topic is compared by its offsets; name their column with --sequence-column, and the partition's with --sequence-by")
 	case s.Against != "" && !s.IsAgainstTopic() && s.SequenceColumn != "":

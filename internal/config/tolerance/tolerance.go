@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
@@ -32,7 +33,8 @@ type Acceptance struct {
 func Codes() []string {
 	return []string{"copies", "conflicts", "silent_day", "volume_high", "volume_low", "keyless_rows", "undated_rows",
 		"no_rows", "rekeyed", "hot_key", "unmatched_retractions", "too_late", "late_data", "possible_loss", "history_incomplete",
-		"generated_key", "unread_files", "possible_copies", "buffered_rows", "stale", "silent_hours"}
+		"generated_key", "unread_files", "possible_copies", "buffered_rows", "stale", "silent_hours",
+		"missing_rows", "extra_rows", "sequence_gaps"}
 }
 
 // So that a long range cannot dilute a real incident, no day may have burstFactor times the rate, unless it has at most fewCopies.
@@ -61,11 +63,16 @@ func (t Tolerance) Apply(table *audit.Table, today audit.Date) {
 func partsOf(f audit.Finding, table audit.Table) []part {
 	var parts []part
 	for _, day := range f.Days {
-		parts = append(parts, part{day: &day, count: 1})
+		if !convention.CountsMissing(f.Code) {
+			parts = append(parts, part{day: &day, count: 1})
+		}
 	}
 	for _, day := range table.Days {
 		if f.Code == "copies" && day.Copies > 0 {
 			parts = append(parts, part{&day.Date, day.Copies, day.Rows})
+		}
+		if convention.CountsMissing(f.Code) && day.Missing != nil && *day.Missing > 0 {
+			parts = append(parts, part{day: &day.Date, count: *day.Missing})
 		}
 	}
 	if undated := f.Count - sum(parts); undated > 0 || len(parts) == 0 {
@@ -121,14 +128,14 @@ func (t Tolerance) judge(f *audit.Finding, table audit.Table, today audit.Date) 
 	}
 }
 
-// covers takes a finding that is on no day, such as conflicts, to be on any of the audited ones. An undated copy is on none.
+// covers takes a finding that is on no day, such as conflicts, to be on any of the audited ones. An undated row is on none.
 func (a Acceptance) covers(code string, p part, audited audit.Range) bool {
 	switch {
 	case a.Code != code:
 		return false
 	case p.day != nil:
 		return a.Days.Contains(*p.day)
-	case code == "copies" || audited.From == nil || audited.To == nil:
+	case code == "copies" || convention.CountsMissing(code) || audited.From == nil || audited.To == nil:
 		return a.Days.IsWhole()
 	}
 	return (a.Days.From == nil || *a.Days.From <= *audited.To) && (a.Days.To == nil || *a.Days.To >= *audited.From)

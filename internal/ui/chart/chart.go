@@ -44,7 +44,8 @@ type bar struct {
 
 // Of returns the chart of a table, or nil if it has no days.
 func Of(t audit.Table) *Chart {
-	if len(t.Days) == 0 {
+	// An audit of missing rows alone has neither copies nor a baseline to draw.
+	if len(t.Days) == 0 || (t.Missing != nil && t.Missing.Alone) {
 		return nil
 	}
 	c := &Chart{size: wide, table: t, zone: time.UTC}

@@ -1,0 +1,9 @@
+package convention
+
+// CountsMissing reports a finding whose count is the sum of its days' missing keys or numbers.
+func CountsMissing(code string) bool { return code == "missing_rows" || code == "sequence_gaps" }
+
+// IsOfMissing reports a finding that only the check for missing rows gives.
+func IsOfMissing(code string) bool {
+	return CountsMissing(code) || code == "extra_rows" || code == "missing_failed"
+}

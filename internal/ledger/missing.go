@@ -1,0 +1,74 @@
+package ledger
+
+import (
+	"maps"
+	"time"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/convention"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+// This file keeps track of the checks for missing rows. A row that never came changes no day of the table, so those have a clock of their own.
+
+// Comparison is a check for missing rows that ran to its end.
+type Comparison struct {
+	// Rule is a digest of what the table was compared with, and by which columns.
+	Rule string
+	// SettlesGaps is set if a broker was asked, whose word on a hole is final.
+	SettlesGaps bool
+	// Through is the time from which rows were still on their way. It is zero for a check of the past.
+	Through time.Time
+}
+
+// Uncompared returns the days that a check under a rule must add to its own: those of the open findings, and those since the
+// last such check. It reports whether there has been one.
+func (m *Memory) Uncompared(rule string, now time.Time) (days sqlgen.Days, hasRun bool) {
+	through, hasRun := m.compared[rule]
+	if !hasRun || through.After(now) {
+		return m.lacking, hasRun
+	}
+	return m.lacking.With(sqlgen.Days{{From: audit.DateOf(through.In(now.Location())), To: audit.DateOf(now)}}), true
+}
+
+func (t *Table) noteComparison(c *Comparison) {
+	if c == nil || !c.Through.After(t.Compared[c.Rule]) {
+		return
+	}
+	compared := map[string]time.Time{}
+	maps.Copy(compared, t.Compared)
+	compared[c.Rule] = c.Through.UTC().Truncate(time.Second)
+	t.Compared = compared
+}
+
+// ruleOf is the digest of the rule behind a finding of this audit.
+func (r Reading) ruleOf(code string) string {
+	if r.Comparison != nil && convention.IsOfMissing(code) {
+		return r.Comparison.Rule
+	}
+	return r.Rule
+}
+
+// speaksTo reports whether the audit's word on an earlier finding counts. A table that lacks nothing by one source may
+// still lack rows by another, so that takes the same rule, or one that has replaced it.
+func (r Reading) speaksTo(f Finding) bool {
+	switch {
+	case !convention.IsOfMissing(f.Code):
+		return r.Options.Checks != audit.MissingOnly || f.Rule == r.Rule
+	case r.Comparison == nil:
+		return false
+	case f.Code == "missing_failed", f.Code == "sequence_gaps" && r.Comparison.SettlesGaps:
+		return true
+	}
+	return f.Rule == r.Comparison.Rule || r.Options.Now.Sub(f.LastSeen) > Abandoned
+}
+
+func missingByDay(t audit.Table) map[audit.Date]int64 {
+	missing := map[audit.Date]int64{}
+	for _, day := range t.Days {
+		if day.Missing != nil && *day.Missing > 0 {
+			missing[day.Date] = *day.Missing
+		}
+	}
+	return missing
+}

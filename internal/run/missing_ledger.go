@@ -1,0 +1,58 @@
+package run
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/ledger"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+// comparisonRule stands for what the table is compared with, and by which columns.
+func (j *Job) comparisonRule() string {
+	rule := []any{j.SequenceColumn, j.SequenceBy, j.Rule.TZ, j.watch.fromFolder(j.Against), j.AgainstTable, j.AgainstKey}
+	if j.SequenceColumn == "" {
+		rule = append(rule, j.Rule.Key)
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", rule))
+	return hex.EncodeToString(sum[:8])
+}
+
+// uncomparedDays returns the days that a ledger adds to a check for missing rows.
+func (j *Job) uncomparedDays(request collect.Request) sqlgen.Days {
+	if request.Memory == nil {
+		return nil
+	}
+	now, asked := request.Options.Now, request.Input.Range
+	if isPast(asked, now) {
+		return nil
+	}
+	days, hasRun := request.Memory.Uncompared(j.comparisonRule(), now)
+	// A day that was never compared is as good as changed, unless it would be billed.
+	if _, isBilled := j.driver().(engine.Billing); !hasRun && !isBilled && !request.ChangedSince.IsZero() {
+		return days.With(sqlgen.DaysOf(asked))
+	}
+	return days
+}
+
+func isPast(days audit.Range, now time.Time) bool {
+	return days.To != nil && *days.To < audit.DateOf(now)-1
+}
+
+// comparison tells a ledger of a check that ran to its end.
+func (j *Job) comparison(days audit.Range, now time.Time) *ledger.Comparison {
+	c := &ledger.Comparison{Rule: j.comparisonRule(), SettlesGaps: j.IsAgainstTopic()}
+	if isPast(days, now) {
+		return c
+	}
+	c.Through = now.Add(-j.Grace)
+	if days.To != nil && *days.To < audit.DateOf(c.Through) {
+		c.Through = (*days.To + 1).Start(now.Location())
+	}
+	return c
+}
