@@ -131,11 +131,15 @@ func TestScanTellsShapesApart(t *testing.T) {
 	tables := scan(t, newDatabase(t, statements...)).Tables
 	for _, shape := range shapes {
 		table := tables[slices.IndexFunc(tables, func(table audit.Table) bool { return table.Name == "main."+shape.name })]
+		// Each table ends when its rows run out, which says nothing of its shape.
+		findings := slices.DeleteFunc(table.Findings, func(f audit.Finding) bool { return f.Code == "stale" })
 		var got any = string(table.Status)
-		if len(table.Findings) > 0 {
-			got = table.Findings[0].Code
+		if len(findings) > 0 {
+			got = findings[0].Code
+		} else if table.Status == audit.StatusFindings {
+			got = clean
 		}
-		if got == "copies" && len(table.Findings) == 1 {
+		if got == "copies" && len(findings) == 1 {
 			got = int(table.Totals.Copies)
 		}
 		if got != shape.want {
