@@ -36,6 +36,8 @@ type Input struct {
 	Lateness         *Lateness
 	LooksLike        Resemblance
 	ViewSQL          string
+	// Patterns has those of the incidents that show one, by their first days.
+	Patterns map[Date]Pattern
 	// Clues are what the rows and the catalog say of the rule.
 	Clues Clues
 	// KeyIsGuess turns each finding that rests on the key into one warning, which leads to no repair.
@@ -173,6 +175,7 @@ func Analyze(in Input, options Options) Table {
 	if !in.KeyIsGuess {
 		t.listIncidents(in, cal)
 	}
+	t.addPatterns(in.Patterns)
 	t.explainIncidents(in, cal, options)
 	t.noteUncheckedKeys(options.Checks)
 	silence := t.silenceFindings(in, cal, options)

@@ -35,13 +35,16 @@ func (t teller) during(s span) string {
 
 func whole(value float64) string { return words.Number(int64(min(value, 1e18) + 0.5)) }
 
-// stall is given all the times with no workers, and names those that are part of it.
-func (t teller) stall(e Episode, idle []span) []string {
+// stall is given all the times with no workers, and names those that are part of it. partitions is the most that were stalled.
+func (t teller) stall(e Episode, idle []span, partitions Point) []string {
 	var parts []string
 	for _, part := range idle {
 		if part.overlaps(e.span()) {
 			parts = append(parts, t.during(part))
 		}
+	}
+	if len(parts) == 0 && isPositive(partitions) {
+		return t.stuck(e, *partitions.Value)
 	}
 	if len(parts) == 0 {
 		return t.withBacklog(e, fmt.Sprintf("The backlog's age climbed with the clock %s.", t.during(e.span())))
@@ -50,6 +53,9 @@ func (t teller) stall(e Episode, idle []span) []string {
 }
 
 func (t teller) seek(e Episode, signs seekSigns) []string {
+	if isUnknown(signs.after) && signs.rewound > 0 {
+		return t.rewind(e, signs.rewound)
+	}
 	if isUnknown(signs.after) {
 		return t.withBacklog(e, fmt.Sprintf("A seek was requested %s.", t.at(e.From)),
 			"No jump in the backlog's age shows how far back it went.")
@@ -110,7 +116,11 @@ func (e explainer) tellMissing(copies span, near []string) []string {
 			e.clock(copies.start), e.clock(copies.end), e.zone)}
 	}
 	var absent []string
-	for _, metric := range []Metric{Workers, BacklogAgeSeconds, Backlog, Jobs} {
+	wanted := []Metric{Workers, BacklogAgeSeconds, Backlog, Jobs}
+	if e.history.has(StalledPartitions) {
+		wanted = []Metric{Workers, StalledPartitions, Backlog}
+	}
+	for _, metric := range wanted {
 		if metric == Workers && !e.history.has(Workers) && e.history.has(VCPUs) {
 			metric = VCPUs
 		}
@@ -125,7 +135,7 @@ func (e explainer) tellMissing(copies span, near []string) []string {
 			near = append(near, fmt.Sprintf("It has no %s readings %s, so that time is unknown.", metric, e.during(gaps[i])))
 		}
 	}
-	if !e.history.has(Seeks) {
+	if !e.history.has(Seeks) && !e.history.has(RewoundOffsets) {
 		absent = append(absent, string(Seeks))
 	}
 	if len(absent) > 0 {

@@ -21,6 +21,11 @@ const (
 	Jobs Metric = "jobs"
 	// VCPUs stands in for Workers on a job that reports no count of them.
 	VCPUs Metric = "vcpus"
+	// StalledPartitions is how many of a Kafka consumer's partitions have a lag that climbs while the committed offset stands still.
+	StalledPartitions Metric = "stalled_partitions"
+	// RewoundOffsets is how far its committed offsets went back at a point, and RewoundSeconds the age of the oldest message there.
+	RewoundOffsets Metric = "rewound_offsets"
+	RewoundSeconds Metric = "rewound_seconds"
 )
 
 // History is what is known of a pipeline over time. Each series is in order, with one point for a time,

@@ -201,6 +201,8 @@ type Incident struct {
 	// Ongoing means the copies reach today, or reach yesterday and nothing has landed since.
 	Ongoing bool  `json:"ongoing"`
 	Cause   Cause `json:"cause"`
+	// Pattern is set if the rows show one.
+	Pattern *Pattern `json:"pattern,omitempty"`
 	// Timeline is kept for the largest incidents, if there is a history to set it beside.
 	Timeline *Timeline `json:"timeline,omitempty"`
 }

@@ -10,13 +10,16 @@ import (
 // idleSeekShare is the backlog, as a share of the copies, below which a seek was seen to bring none of them back.
 const idleSeekShare = 0.05
 
-// seekSigns is what shows one seek: a request, a jump of the backlog's age, or both.
+// seekSigns is what shows one seek: a request, a jump of the backlog's age, committed offsets that went back, or several.
 type seekSigns struct {
 	// time is that of the request, or else of the jump.
 	time      time.Time
 	requested bool
 	// before and after are the ages around the jump, which are unknown if there was none.
 	before, after Point
+	// rewound is how many offsets went back, and rewoundTo when the oldest of their messages was published, if that is known.
+	rewound   float64
+	rewoundTo time.Time
 }
 
 // findSeekSigns lists the jumps of the backlog's age and the seek requests, in order. A request that a jump follows is one seek.
@@ -42,7 +45,8 @@ func findSeekSigns(h History) []seekSigns {
 			requests = append(requests, seekSigns{time: last, requested: true})
 		}
 	}
-	return slices.SortedFunc(slices.Values(append(jumps, requests...)), func(a, b seekSigns) int { return a.time.Compare(b.time) })
+	signs := withRewinds(append(jumps, requests...), h)
+	return slices.SortedFunc(slices.Values(signs), func(a, b seekSigns) int { return a.time.Compare(b.time) })
 }
 
 func findSeeks(h History) []episode {
@@ -50,7 +54,7 @@ func findSeeks(h History) []episode {
 	seeks := make([]episode, len(signs))
 	for i, s := range signs {
 		// A seek is given some length until its backlog has been followed, as the replay may show only some minutes later.
-		seeks[i].Episode = Episode{Kind: CauseSeek, From: s.time, To: s.time.Add(convention.SeekSettles)}
+		seeks[i].Episode = Episode{Kind: CauseSeek, From: s.time, To: s.time.Add(convention.SeekSettles), ReachedBack: s.rewoundTo}
 		if !isUnknown(s.after) {
 			seeks[i].From = earlier(s.time, s.after.Time)
 			seeks[i].ReachedBack = publishTime(s.after)

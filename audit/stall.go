@@ -5,11 +5,12 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/unreplay/unreplay/internal/convention"
 )
 
 const (
-	// shortestStall keeps a restart's few idle minutes from counting as a stall.
-	shortestStall = 15 * time.Minute
+	shortestStall = convention.ShortestStall
 	// A backlog age climbs with the clock if it gains within clockSlack of the time that passed.
 	clockSlack = 0.25
 	// An age that levels off beyond plateauAge has met the retention limit, and the stall goes on.
@@ -26,16 +27,18 @@ func findStalls(h History) []episode {
 		}
 	}
 	ageing, ageingEnds := ageingSpans(h[BacklogAgeSeconds])
-	recoveries := slices.Concat(idleEnds, ageingEnds)
+	stuck, stuckEnds := stuckSpans(h[StalledPartitions])
+	recoveries := slices.Concat(idleEnds, ageingEnds, stuckEnds)
 	var stalls []episode
-	for _, s := range mergeSpans(slices.Concat(idle, ageing)) {
+	for _, s := range mergeSpans(slices.Concat(idle, ageing, stuck)) {
 		end := span{s.end.Add(-shortestStall), s.end}
 		recovered := slices.ContainsFunc(recoveries, func(t time.Time) bool { return end.overlaps(span{t, t}) })
 		stalls = append(stalls, episode{Episode: Episode{Kind: CauseStall, From: s.start, To: s.end, Open: !recovered}})
 	}
 	followBacklogs(stalls, h[Backlog])
 	for i, stall := range stalls {
-		stalls[i].tell = func(t teller) []string { return t.stall(stall.Episode, idle) }
+		partitions := highest(within(h[StalledPartitions], stall.span()))
+		stalls[i].tell = func(t teller) []string { return t.stall(stall.Episode, idle, partitions) }
 	}
 	return stalls
 }

@@ -18,7 +18,7 @@ func (c chapter) cause(charted bool) {
 	detailed := charted && (len(shown) < 2 || shown[1].Cause.Kind == audit.CauseChronic)
 	for _, incident := range shown {
 		c.Paragraph(words.Capital(causeTitle(incident.Cause))+".", words.Copies(incident.Copies)+" on "+incidentDays(incident)+".")
-		c.List(incident.Cause.Evidence)
+		c.List(slices.Concat(incident.Cause.Evidence, patternSentences(incident)))
 		if drawn := timeline(c.Table, incident); drawn != "" && !detailed {
 			c.Code("text", drawn)
 		}

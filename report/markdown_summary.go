@@ -95,13 +95,13 @@ func (s *story) why() string {
 	case cause.Kind == audit.CauseChronic:
 		return "There was no single incident. A few rows are written twice on most days, which is what retried writes look like."
 	case cause.Kind == audit.CauseUnknown && len(s.History) == 0:
-		return "The cause is not known, as the audit had no history of the pipeline for those days."
+		return withPattern("The cause is not known, as the audit had no history of the pipeline for those days.", incidents[0])
 	case cause.Kind == audit.CauseUnknown:
-		return "The cause is not known. Nothing in the pipeline's history lines up with the copies."
+		return withPattern("The cause is not known. Nothing in the pipeline's history lines up with the copies.", incidents[0])
 	default:
 		text := fmt.Sprintf("The copies line up with %s (a %s match, not proof).", plainCauses[cause.Kind], cause.Match)
 		if cause.Kind == audit.CauseStall {
-			text += " A stall only delays rows, so what wrote them twice is still to be found."
+			text += withPattern(" A stall only delays rows, so what wrote them twice is still to be found.", incidents[0])
 		}
 		return text
 	}

@@ -119,6 +119,13 @@ func (s screen) why(t audit.Table) {
 	if incidents := largest(t.Incidents, 1); len(incidents) > 0 && len(incidents[0].Cause.Evidence) > 0 {
 		s.Say("Why", words.Capital(causeTitle(incidents[0].Cause))+". "+incidents[0].Cause.Evidence[0])
 	}
+	s.pattern(t)
+}
+
+func (s screen) pattern(t audit.Table) {
+	if incidents := largest(t.Incidents, 1); len(incidents) > 0 && incidents[0].Pattern != nil {
+		s.Say("Pattern", incidents[0].Pattern.Sentence)
+	}
 }
 
 func (s screen) headline(t audit.Table) {
@@ -185,6 +192,11 @@ func (s screen) incidents(t audit.Table, shown []audit.Incident) {
 				s.Say("", sentence)
 			}
 			said[sentence] = true
+		}
+		for j, sentence := range patternSentences(incident) {
+			if i+j > 0 {
+				s.Say("", sentence)
+			}
 		}
 		if drawn := timeline(t, incident); drawn != "" {
 			s.Gap()

@@ -63,7 +63,7 @@ func labelled(label, text string) string { return fmt.Sprintf("%-9s%s", label, t
 
 func historyTracks(history audit.History, view *audit.Timeline) []track {
 	read := func(label string, metric audit.Metric, pick func(a, b float64) float64) track {
-		t := sample(history[metric], view, pick, metric != audit.Seeks)
+		t := sample(history[metric], view, pick, metric != audit.Seeks && metric != audit.RewoundOffsets)
 		t.label, t.scale = label, compact(t.most)
 		return t
 	}
@@ -78,6 +78,12 @@ func historyTracks(history audit.History, view *audit.Timeline) []track {
 	}
 	if seeks := read("Seeks", audit.Seeks, math.Max); seeks.most > 0 {
 		tracks = append(tracks, seeks)
+	}
+	if stalled := read("Stalled", audit.StalledPartitions, math.Max); stalled.most > 0 {
+		tracks = append(tracks, stalled)
+	}
+	if rewound := read("Rewound", audit.RewoundOffsets, math.Max); rewound.most > 0 {
+		tracks = append(tracks, rewound)
 	}
 	backlog := read("Backlog", audit.Backlog, math.Max)
 	if backlog.isUnknown() {

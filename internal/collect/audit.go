@@ -110,6 +110,7 @@ func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited,
 		a.countExtraPayloads,
 		a.findRekeyed,
 		a.explainConflicts,
+		a.findPatterns,
 	} {
 		if err := step(ctx); err != nil {
 			return Audited{}, err

@@ -70,6 +70,10 @@ func ListStatements(ctx context.Context, reader engine.Reader, request Request, 
 			add(rekeyedPurpose, source.Rekeyed(a.days, content, ids), false)
 		}
 	}
+	if how, isUseful := a.tracing(); hasKey && isUseful && conflicts == "" {
+		how.Loaded = source.Scope(a.days)
+		add(patternsPurpose, source.Traces(how.Loaded, how), false)
+	}
 	if conflicts != "" {
 		add("Checksum the rows to remove", source.Removal(source.Scope(a.days), conflicts, sqlgen.Review{}), false)
 	}

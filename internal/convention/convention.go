@@ -35,6 +35,9 @@ const UsualRetention = 7 * 24 * time.Hour
 // Outlasts reports whether a stall was long enough to lose messages. The age of the oldest stops just short of the retention.
 func Outlasts(stall, retention time.Duration) bool { return stall >= retention-retention/100 }
 
+// ShortestStall keeps a restart's few idle minutes from counting as a stall.
+const ShortestStall = 15 * time.Minute
+
 // SeekSettles is how long after a seek request its effect may first show.
 const SeekSettles = 10 * time.Minute
 

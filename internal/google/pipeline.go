@@ -16,6 +16,8 @@ type Pipeline struct {
 	// Jobs are Dataflow job names, which outlive the ids of restarts and updates.
 	Jobs   []string
 	Region string
+	// ConsumerGroup is Kafka's. It only picks among metrics, and Google Cloud is never asked about it.
+	ConsumerGroup string
 }
 
 // These are looser than Google's rules, but admit nothing that means anything in a filter, a path or a shell.

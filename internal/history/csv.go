@@ -141,13 +141,16 @@ func (l layout) series(columns [][]audit.Point) (all []timeSeries) {
 func (l layout) addRow(columns [][]audit.Point, at time.Time, cells [][]byte) error {
 	for i, cell := range cells {
 		text := strings.TrimSpace(string(cell))
-		if i == l.version && text != "" && text != strconv.Itoa(version) {
+		if i == l.version && text != "" && text != "1" && text != strconv.Itoa(version) {
 			return fmt.Errorf("%s %s needs a newer unreplay", versionName, text)
 		}
 		if l.metrics[i] == "" || (text == "" && l.version >= 0) {
 			continue
 		}
 		value, ok := parseValue(l.numbers[i].Plain(text))
+		if !ok && l.isKafkas(i) && negative.MatchString(text) {
+			value, ok = nil, true
+		}
 		if !ok && withUnit.MatchString(text) {
 			return fmt.Errorf("%s is %q, and must be a number with no unit; in Grafana's export, turn off Formatted data", l.metrics[i], cell)
 		} else if !ok {
@@ -158,7 +161,16 @@ func (l layout) addRow(columns [][]audit.Point, at time.Time, cells [][]byte) er
 	return nil
 }
 
-var withUnit = regexp.MustCompile(`^\d[\d.,]* ?[\pL%]+$`)
+var (
+	withUnit = regexp.MustCompile(`^\d[\d.,]* ?[\pL%]+$`)
+	negative = regexp.MustCompile(`^-\d+$`)
+)
+
+// isKafkas reports a column of a consumer's offsets or lag, which are negative where the exporter does not know them.
+func (l layout) isKafkas(column int) bool {
+	isLag := slices.Contains(l.metrics, committedOffset) || (l.labels != nil && l.labels[column]["partition"] != "")
+	return l.metrics[column] == committedOffset || (l.metrics[column] == audit.Backlog && isLag)
+}
 
 // unknownCells are what exports write for no reading. Grafana's has undefined where only another series has a point.
 var unknownCells = []string{"", unknownCell, "null", "undefined"}

@@ -64,7 +64,7 @@ var (
 // labelsOf returns the labels in a heading, or nil if it is not that of a series.
 func labelsOf(heading string) map[string]string {
 	parts := seriesHeading.FindStringSubmatch(strings.TrimSpace(heading))
-	if parts == nil || (parts[2] == "" && exportedType(parts[1]) == "") {
+	if parts == nil || (parts[2] == "" && exportedType(parts[1]) == "" && kafkaMeaning(parts[1]) == "") {
 		return nil
 	}
 	labels := map[string]string{model.MetricNameLabel: parts[1]}
@@ -88,13 +88,14 @@ func grafanaLayout(header []string, only audit.Metric) (l layout, fits bool) {
 		if l.labels[i] == nil {
 			return l, false
 		}
-		l.metrics[i] = cmp.Or(meaningOf(exportedType(l.labels[i][model.MetricNameLabel])), only)
+		name := l.labels[i][model.MetricNameLabel]
+		l.metrics[i] = cmp.Or(meaningOf(exportedType(name)), kafkaMeaning(name), only)
 		series = append(series, timeSeries{labels: l.labels[i]})
 	}
 	if l.time < 0 || len(series) == 0 {
 		return l, false
 	}
-	return l, areExported(series) || (only != "" && areAlike(series))
+	return l, areExported(series) || areKafkas(series) || (only != "" && areAlike(series))
 }
 
 // areAlike reports whether series have one name and the same labels, so that they are parts of one metric.

@@ -89,7 +89,7 @@ func readFile(argument string, pipeline google.Pipeline, now time.Time, timeForm
 		err = f.readCSV(text, only, pipeline, now, timeFormat)
 	}
 	maps.DeleteFunc(f.evidence.History, func(metric audit.Metric, _ []audit.Point) bool { return !isWanted(metric, only) })
-	if err == nil && f.failure == nil && len(f.evidence.History) == 0 && len(f.evidence.Problems) == 0 {
+	if err == nil && f.failure == nil && len(f.evidence.History) == 0 && !f.evidence.has(committedOffset) && len(f.evidence.Problems) == 0 {
 		f.evidence.addProblem(fmt.Sprintf("The history %s has no readings.", path),
 			"Check the name, the project and the dates that it was exported for.")
 	}

@@ -26,7 +26,8 @@ const (
 	prometheusTimeout = 2 * time.Minute
 )
 
-// Prometheus reads each metric with a query of its own. With no queries, it reads stackdriver_exporter's series of a pipeline.
+// Prometheus reads each metric with a query of its own. With no queries, it reads stackdriver_exporter's series of a pipeline
+// that is named, or else a Kafka consumer group's. A group that is named is read beside the rest.
 type Prometheus struct {
 	// address holds no user or password.
 	address  string
@@ -62,9 +63,6 @@ func NewPrometheus(address, token string, arguments []string, pipeline google.Pi
 	p.queries, err = Queries(arguments)
 	if err != nil {
 		return nil, err
-	} else if len(p.queries) == 0 && !pipeline.IsNamed() {
-		return nil, fault.Inputf("--prometheus needs a query for each metric, as in " +
-			"--prometheus-query 'backlog=sum(kafka_consumergroup_lag)', or --subscription and --job for stackdriver_exporter's metrics")
 	}
 	client, err := api.NewClient(api.Config{Address: p.address, Client: &http.Client{
 		Transport: login, Timeout: prometheusTimeout,
@@ -96,30 +94,55 @@ func (p *Prometheus) Address() string { return p.address }
 // Name says which server it is.
 func (p *Prometheus) Name() string { return "Prometheus at " + p.address }
 
-// Fetch runs each query over the period, a week at a time. A query that the server rejects does not stop the others.
-func (p *Prometheus) Fetch(ctx context.Context, period Period) (e Evidence, failure error) {
-	if len(p.queries) == 0 {
-		return p.fetchExported(ctx, period)
+// Fetch reads the period, a week at a time.
+func (p *Prometheus) Fetch(ctx context.Context, period Period) (e Evidence, err error) {
+	switch {
+	case len(p.queries) > 0:
+		e, err = p.fetchQueried(ctx, period)
+	case p.pipeline.IsNamed():
+		e, err = p.fetchExported(ctx, period)
+	default:
+		return p.fetchKafka(ctx, period)
 	}
+	if p.pipeline.ConsumerGroup == "" {
+		return e, err
+	}
+	ofGroup, groupErr := p.fetchKafka(ctx, period)
+	e.join(ofGroup)
+	return e, cmp.Or(err, groupErr)
+}
+
+// fetchQueried runs each query. One that the server rejects does not stop the others.
+func (p *Prometheus) fetchQueried(ctx context.Context, period Period) (e Evidence, failure error) {
 	for _, metric := range Metrics() {
 		query, asked := p.queries[metric]
 		if !asked {
 			continue
 		}
 		matrix, err := p.queryRange(ctx, query, period, &e)
-		e.set(metric, since(combineStreams(metric, joinStreams(matrix), prometheusStep), period.From))
+		if mixed := e.addQueried(metric, joinStreams(matrix), p.pipeline.ConsumerGroup, prometheusStep); mixed != nil {
+			failure = cmp.Or(failure, fmt.Errorf("its reply for %s %w", metric, mixed))
+			continue
+		}
+		e.keepSince(metric, period.From)
 		reply, answered := errors.AsType[*v1.Error](err)
 		switch {
 		case answered && (reply.Type == v1.ErrBadData || reply.Type == v1.ErrExec):
 			failure = cmp.Or(failure, fmt.Errorf("it rejected the query for %s (%s)", metric, reply.Msg))
 		case err != nil:
 			return e, explainReply(err)
-		case len(e.History[metric]) == 0:
+		case !e.has(metric):
 			e.noteNoReadings(metric, query, period)
 		}
 	}
 	e.undoLookback()
 	return e, failure
+}
+
+func (e *Evidence) keepSince(metric audit.Metric, from time.Time) {
+	points := since(e.History[metric], from)
+	delete(e.History, metric)
+	e.set(metric, points)
 }
 
 func explainReply(err error) error {

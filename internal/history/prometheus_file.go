@@ -49,9 +49,13 @@ func (f *File) readPrometheus(replies []prometheusReply, only audit.Metric, pipe
 // readStreams reads series that a query gave, and that were saved as its reply or through Grafana.
 func (f *File) readStreams(streams []timeSeries, only audit.Metric, pipeline google.Pipeline) (err error) {
 	var e Evidence
-	if areExported(streams) {
+	switch {
+	case areExported(streams):
 		e, err = f.readExported(streams, pipeline)
-	} else {
+	case areKafkas(streams) && (only == "" || !areAlike(streams)):
+		streams, err = pickGroup(streams, pipeline.ConsumerGroup)
+		e.addKafka(streams)
+	default:
 		e, err = f.readQueried(streams, cmp.Or(only, namedMetric(streams)), pipeline)
 	}
 	e.undoLookback()
@@ -78,7 +82,9 @@ func (f *File) readQueried(streams []timeSeries, metric audit.Metric, pipeline g
 		}
 	}
 	streams, err = f.pick(streams, pipeline)
-	e.set(metric, combineStreams(metric, streams, 0))
+	if err == nil {
+		err = e.addQueried(metric, streams, pipeline.ConsumerGroup, 0)
+	}
 	return e, err
 }
 

@@ -16,11 +16,19 @@ import (
 
 // A saved history is read back exactly, with no gap inferred. Its version marks it as one.
 const (
-	version     = 1
+	version     = 2
 	versionName = "history_version"
 	// unknownCell starts a gap. In a saved file an empty cell is just a time at which only other metrics have a point.
 	unknownCell = "NaN"
 )
+
+// versionOf is the oldest version that has all of a history's metrics, so that an earlier release reads what it can read rightly.
+func versionOf(history audit.History) int {
+	if slices.ContainsFunc(kafkaMetrics, func(metric audit.Metric) bool { return len(history[metric]) > 0 }) {
+		return version
+	}
+	return 1
+}
 
 type savedJSON struct {
 	Version int           `json:"history_version"`
@@ -33,7 +41,7 @@ func Save(path string, history audit.History) error {
 		return safefile.Write(path, asCSV(history))
 	}
 	var text bytes.Buffer
-	if err := words.WriteJSON(&text, savedJSON{version, history}); err != nil {
+	if err := words.WriteJSON(&text, savedJSON{versionOf(history), history}); err != nil {
 		return err
 	}
 	return safefile.Write(path, text.Bytes())
@@ -53,6 +61,7 @@ func asCSV(history audit.History) []byte {
 		}
 	}
 	text = fmt.Appendf(text, ",%s\n", versionName)
+	rowEnd := fmt.Sprintf(",%d\n", versionOf(history))
 	slices.SortFunc(times, time.Time.Compare)
 	for _, at := range slices.CompactFunc(times, time.Time.Equal) {
 		text = at.UTC().AppendFormat(text, time.RFC3339Nano)
@@ -68,7 +77,7 @@ func asCSV(history audit.History) []byte {
 				text = append(text, unknownCell...)
 			}
 		}
-		text = fmt.Appendf(text, ",%d\n", version)
+		text = append(text, rowEnd...)
 	}
 	return text
 }

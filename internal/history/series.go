@@ -11,7 +11,9 @@ import (
 
 // Metrics lists every metric, in the order of a saved file's columns.
 func Metrics() []audit.Metric {
-	return []audit.Metric{audit.Backlog, audit.BacklogAgeSeconds, audit.Workers, audit.Seeks, audit.Jobs, audit.Replacements, audit.VCPUs}
+	return append([]audit.Metric{
+		audit.Backlog, audit.BacklogAgeSeconds, audit.Workers, audit.Seeks, audit.Jobs, audit.Replacements, audit.VCPUs, committedOffset,
+	}, kafkaMetrics...)
 }
 
 func metricNames() []string {
@@ -22,10 +24,13 @@ func metricNames() []string {
 	return names
 }
 
-func metricList() string { return strings.Join(metricNames(), ", ") }
+// metricList leaves out those that are worked out from another.
+func metricList() string { return strings.Join(metricNames()[:len(Metrics())-len(kafkaMetrics)], ", ") }
 
 // isTally reports whether a metric counts what happened at a point, so that its readings do not hold until the next.
-func isTally(metric audit.Metric) bool { return metric == audit.Seeks || metric == audit.Replacements }
+func isTally(metric audit.Metric) bool {
+	return metric == audit.Seeks || metric == audit.Replacements || metric == audit.RewoundOffsets || metric == audit.RewoundSeconds
+}
 
 func isKnown(p audit.Point) bool { return p.Value != nil }
 
@@ -86,7 +91,7 @@ func longestStep(series [][]audit.Point, least time.Duration) time.Duration {
 
 // isChangeLog is true of a count that never repeats a reading, as samples would. Its silences are not gaps.
 func isChangeLog(metric audit.Metric, points []audit.Point) bool {
-	if metric == audit.Backlog || metric == audit.BacklogAgeSeconds {
+	if metric == audit.Backlog || metric == audit.BacklogAgeSeconds || metric == committedOffset {
 		return false
 	}
 	readings := known(points)

@@ -40,6 +40,9 @@ type Evidence struct {
 	Notes []string
 	// Expires, unless zero, is when a source will begin to delete its readings of an incident.
 	Expires time.Time
+
+	// partitions are Kafka's. Gather turns them into metrics.
+	partitions map[partitionID]partition
 }
 
 const (
@@ -103,6 +106,7 @@ func Gather(ctx context.Context, sources []Source, period Period) (Evidence, err
 		}
 		all.join(got)
 	}
+	all.judgeOffsets()
 	return all, nil
 }
 
@@ -110,6 +114,9 @@ func Gather(ctx context.Context, sources []Source, period Period) (Evidence, err
 func (e *Evidence) join(later Evidence) {
 	for metric, points := range later.History {
 		e.add(metric, points)
+	}
+	for id, p := range later.partitions {
+		e.addPartition(id, p)
 	}
 	e.Problems = append(e.Problems, later.Problems...)
 	e.Notes = append(e.Notes, later.Notes...)

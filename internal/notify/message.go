@@ -111,11 +111,15 @@ func linesOf(t audit.Table) []string {
 
 // causeOf tells of the latest incident, which is the likeliest to be the news.
 func causeOf(incidents []audit.Incident) string {
-	cause := incidents[len(incidents)-1].Cause
-	if cause.Kind == audit.CauseChronic && len(incidents) > 1 {
-		cause = incidents[len(incidents)-2].Cause
+	incident := incidents[len(incidents)-1]
+	if incident.Cause.Kind == audit.CauseChronic && len(incidents) > 1 {
+		incident = incidents[len(incidents)-2]
 	}
+	cause := incident.Cause
 	text := string(cause.Kind)
+	if cause.Match == audit.MatchNone && incident.Pattern != nil {
+		return text + ". " + incident.Pattern.Sentence
+	}
 	if cause.Match != audit.MatchNone {
 		text += fmt.Sprintf(" (%s match)", cause.Match)
 	}

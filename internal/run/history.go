@@ -44,6 +44,7 @@ func (l *flagList) addPipeline(p google.Pipeline) {
 	l.add("--job", p.Jobs...)
 	l.add("--region", p.Region)
 	l.add("--project", p.Project)
+	l.add("--consumer-group", p.ConsumerGroup)
 }
 
 // findHistory refuses bad settings and files before anything slow is begun. Google Cloud is asked only if a project is
@@ -107,6 +108,8 @@ func (h *historySources) checkUsed() error {
 		return fault.Inputf("--subscription and --job need --project, as the source does not name one")
 	case !h.pipeline.IsNamed() && (h.asked.Pipeline.Project != "" || h.asked.Pipeline.Region != ""):
 		return fault.Inputf("--project and --region say where to find a --subscription or a --job; give one of those too")
+	case h.pipeline.ConsumerGroup != "" && h.prometheus == "" && len(h.asked.Files) == 0:
+		return fault.Inputf("--consumer-group needs --prometheus URL, or a saved reply as --history FILE")
 	case h.asked.Save != "" && len(h.sources) == 0:
 		return fault.Inputf("--save-history has nothing to save; give --subscription and --job, or --prometheus")
 	}

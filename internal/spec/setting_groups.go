@@ -21,7 +21,7 @@ var flagGroups = []FlagGroup{
 	{"Which rows", strings.Fields("all changed-since where tz lookback")},
 	{"Keys that repeat by design, or may", strings.Fields("diff-column revision-column confidence")},
 	{"Expected volume", strings.Fields("baseline expected-daily-rows count-column")},
-	{"The pipeline and its history", strings.Fields("project region prometheus prometheus-query save-history retention")},
+	{"The pipeline and its history", strings.Fields("project region prometheus consumer-group prometheus-query save-history retention")},
 	{"More in the result", strings.Fields("by allowed-lateness samples save")},
 	{"Scheduled runs", strings.Fields("fail-on max-age ledger owner notify notify-format")},
 	{"Reading the source", strings.Fields("time-format delimiter encoding quote escape null no-header records billing-project")},

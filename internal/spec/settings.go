@@ -131,6 +131,8 @@ func (s *Spec) historySettings() []Setting {
 		Text("region", &h.Pipeline.Region, "the job's `REGION` (default any)").of(withHistory),
 		Text("project", &h.Pipeline.Project, "the `PROJECT` of the subscription and the job (default a BigQuery table's)").of(withHistory),
 		Text("prometheus", &h.Prometheus, "read history from the Prometheus server at this `URL`").of(withHistory),
+		Text("consumer-group", &h.Pipeline.ConsumerGroup, "the Kafka consumer `GROUP` whose lag and offsets to read (default the only one)").
+			of(withHistory),
 		Repeated("prometheus-query", &h.Queries, "a metric's PromQL, as `METRIC=QUERY` (repeatable)").of(withHistory),
 		Text("save-history", &h.Save, "keep the history in this `FILE`, for --history after it has expired").of(withHistory).path(),
 		Length("retention", &h.Retention, "the `TIME` that a message can wait before it is lost (default the subscription's, or 7d)").

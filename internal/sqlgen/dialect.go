@@ -157,6 +157,8 @@ type StagedText struct {
 	Key     []Column
 	Payload Column
 	Parts   []Column
+	// Traces are the columns that may say which record or load brought a row. Only Compared is sure to have them.
+	Traces []Column
 	// Digest stands for the whole record, as Dialect.Digest does. Only a repair needs it.
 	Digest Column
 	// KeyHash, if set, is a stored hash of the key, and 0 for a row with none.

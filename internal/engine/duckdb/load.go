@@ -88,6 +88,9 @@ func (b *rowBatch) Add(row *textfile.Row) bool {
 		for i, column := range b.keysAt {
 			b.buffer.addText(len(b.values)+i, row.Key(column))
 		}
+		for i, column := range b.tracesAt {
+			b.buffer.addText(len(b.values)+len(b.keys)+i, row.Value(column))
+		}
 		b.buffer.addText(len(b.buffer.texts)-1, b.packed)
 	}
 	return b.buffer.hasRoom()

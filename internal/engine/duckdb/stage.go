@@ -7,6 +7,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/convention"
+	"github.com/unreplay/unreplay/internal/discover/loader"
 	"github.com/unreplay/unreplay/internal/fileio/textfile"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
@@ -28,6 +29,9 @@ type staging struct {
 	// keys, values and delivery are the rule's names, and the *At slices their columns in text: -1 until seen.
 	keys, values, delivery       []string
 	keysAt, valuesAt, deliveryAt []int
+	// traces are the delivery columns that may show a pattern. They are staged beside the payload, which leaves them out.
+	traces, nulls []string
+	tracesAt      []int
 	// known is how many columns text had when they were looked up.
 	known int
 }
@@ -49,6 +53,8 @@ func newStaging(text *textfile.Table, rule audit.Rule, forRepair bool) staging {
 		text: text, forRepair: forRepair, seed: maphash.MakeSeed(), wholeRowKey: convention.IsWholeRow(rule.Key), inUTC: rule.TZ == "UTC",
 		keys: rule.Key, values: valueColumns(rule), delivery: sqlgen.SetAside(rule), known: -1,
 	}
+	s.traces = slices.DeleteFunc(slices.Clone(s.delivery), func(name string) bool { return !loader.IsTrace(name) })
+	s.nulls = textfile.Nulls(rule.Nulls)
 	if !forRepair {
 		s.times = len(valueColumns(audit.Rule{TimeColumn: rule.TimeColumn, ArrivalColumn: rule.ArrivalColumn}))
 	}
@@ -62,6 +68,7 @@ func (s *staging) locateColumns() {
 		s.keysAt = s.find(s.keys)
 		s.valuesAt = s.find(s.values)
 		s.deliveryAt = s.find(s.delivery)
+		s.tracesAt = s.find(s.traces)
 	}
 }
 
@@ -81,6 +88,7 @@ var (
 
 func timeCell(i int) sqlgen.Column  { return newColumn(fmt.Sprintf("time_%d", i), "BIGINT") }
 func valueCell(i int) sqlgen.Column { return newColumn(fmt.Sprintf("value_%d", i), "VARCHAR") }
+func traceCell(i int) sqlgen.Column { return newColumn(fmt.Sprintf("trace_%d", i), "VARCHAR") }
 func keyCell(i int) sqlgen.Column   { return newColumn(fmt.Sprintf("key_%d", i), "VARCHAR") }
 
 func cells(cell func(int) sqlgen.Column, n int) []sqlgen.Column {
@@ -101,7 +109,7 @@ func (s *staging) columns() []sqlgen.Column {
 	if s.hashesOnly {
 		return columns
 	}
-	return append(append(columns, cells(keyCell, len(s.keys))...), payloadColumn)
+	return append(slices.Concat(columns, cells(keyCell, len(s.keys)), cells(traceCell, len(s.traces))), payloadColumn)
 }
 
 // table describes the staged rows by the columns of the text.
@@ -123,6 +131,9 @@ func (s *staging) table(name string) sqlgen.Table {
 		if !slices.Contains(s.deliveryAt, at) {
 			packed.Parts = append(packed.Parts, column)
 		}
+		if loader.IsTrace(name) {
+			packed.Traces = append(packed.Traces, s.trace(column, at))
+		}
 		if i := slices.Index(s.valuesAt, at); i >= 0 {
 			column.SQL = valueCell(i).SQL
 			if i < s.times {
@@ -138,4 +149,14 @@ func (s *staging) table(name string) sqlgen.Table {
 	table.StagedText = packed
 	table.ExactNames = s.text.IsJSON()
 	return table
+}
+
+// trace reads a column from its own cell, or else from the payload, where a JSON string has its quotes and NULL is spelled out.
+func (s *staging) trace(part sqlgen.Column, at int) sqlgen.Column {
+	if i := slices.Index(s.tracesAt, at); i >= 0 {
+		part.SQL = traceCell(i).SQL
+		return part
+	}
+	part.SQL = fmt.Sprintf(`(CASE WHEN %s NOT IN (%s) THEN TRIM(%[1]s, '"') END)`, part.SQL, sqlgen.SpellList(s.nulls, Literal))
+	return part
 }

@@ -94,7 +94,8 @@ func (s *Set) Replay(readings audit.History, evidence history.Evidence, until ti
 		o.judge(replay.Episodes)
 		replay.Rules = append(replay.Rules, o)
 	}
-	if has(evidence.History, audit.Backlog) && !has(evidence.History, audit.BacklogAgeSeconds, audit.Workers, audit.VCPUs) {
+	showsStalls := has(evidence.History, audit.BacklogAgeSeconds, audit.Workers, audit.VCPUs, audit.StalledPartitions)
+	if has(evidence.History, audit.Backlog) && !showsStalls {
 		replay.Notes = append(replay.Notes, "A stall shows only in the backlog's age or the workers. "+
 			"This history has neither, so some of its false alarms may be real.")
 	}

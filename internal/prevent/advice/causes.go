@@ -1,7 +1,6 @@
 package advice
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/unreplay/unreplay/audit"
@@ -40,6 +39,13 @@ func Causes(t audit.Table) []Step {
 		if !known {
 			continue
 		}
+		if kind == audit.CauseUnknown {
+			byPattern, coverAll := patternSteps(t)
+			steps = append(steps, byPattern...)
+			if coverAll {
+				continue
+			}
+		}
 		step := Step{Lead: remedy.lead, Text: remedy.text}
 		isMain := slices.ContainsFunc(t.Incidents, func(i audit.Incident) bool { return i.Cause.Kind == kind })
 		switch {
@@ -63,8 +69,7 @@ func Causes(t audit.Table) []Step {
 }
 
 func causesOf(t audit.Table) (kinds []audit.CauseKind) {
-	byCopies := func(a, b audit.Incident) int { return cmp.Compare(b.Copies, a.Copies) }
-	for _, incident := range slices.SortedStableFunc(slices.Values(t.Incidents), byCopies) {
+	for _, incident := range largestFirst(t.Incidents) {
 		for _, kind := range append([]audit.CauseKind{incident.Cause.Kind}, incident.Cause.Contributing...) {
 			if !slices.Contains(kinds, kind) {
 				kinds = append(kinds, kind)

@@ -62,7 +62,7 @@ func pipelineCommand(t audit.Table) string {
 }
 
 func alertsCommand(t audit.Table) string {
-	flags := append(pipelineFlags(t), flagsOf(t, "--history", "--prometheus", "--prometheus-query", "--tz")...)
+	flags := append(pipelineFlags(t), flagsOf(t, "--history", "--prometheus", "--consumer-group", "--prometheus-query", "--tz")...)
 	if len(flags) == len(flagsOf(t, "--tz")) {
 		flags = append(flags, "--subscription", "SUBSCRIPTION", "--job", "JOB", "--project", "PROJECT")
 	}
@@ -76,6 +76,9 @@ func dailyCommand(t audit.Table) string {
 	if !namesProject(pipelineFlags(t)) && len(flagsOf(t, "--prometheus")) == 0 {
 		// With no project, the names only picked among what the files held.
 		_, args = splitFlags(args, "--subscription", "--job", "--region")
+	}
+	if len(flagsOf(t, "--prometheus")) == 0 {
+		_, args = splitFlags(args, "--consumer-group")
 	}
 	if t.TimeColumn != "" {
 		args = append(args, "--last", "30d")
