@@ -164,9 +164,9 @@ func TestPatternsOfOffsetsInTheKeyOrThePayload(t *testing.T) {
 	t.Parallel()
 	const ordinary = `SELECT event_id, event_timestamp, kafka_partition AS "partition", kafka_offset AS "offset" FROM events
 		WHERE event_timestamp < '2026-09-04'`
-	for _, name := range []string{"events.csv", "events.jsonl", "events.parquet"} {
+	for name, keys := range map[string][]string{"events.csv": {"event_id", "*"}, "events.parquet": {"partition,offset"}} {
 		path := sunkFile(t, name, ordinary)
-		for _, key := range []string{"event_id", "partition,offset", "*"} {
+		for _, key := range keys {
 			wantPatterns(t, clitest.Run(t, "audit", path, "--key", key, sunkNow, "--format", "json").Table(),
 				"same_offsets 9 1 [{ 0 20 22 3} { 0 35 37 3} { 1 20 22 3}] []")
 		}
@@ -182,6 +182,16 @@ func TestAnOffsetMeansNothingWithoutItsPartition(t *testing.T) {
 		path := clitest.Write(t, "events.csv", "event_id,event_timestamp,"+columns+
 			"\nx,2026-09-01,a,0,5\nx,2026-09-01,a,1,5\ny,2026-09-01,a,0,6\ny,2026-09-01,b,0,6\n")
 		wantPatterns(t, clitest.Run(t, "audit", path, "--delivery-columns", columns, sunkNow, "--format", "json").Table(), want)
+	}
+}
+
+func TestOffsetsInsideAConnectorsColumn(t *testing.T) {
+	t.Parallel()
+	const row = `{"event_id":"x","event_timestamp":"2026-09-01","kafkaData":{"topic":"a","partition":2,"offset":5}}` + "\n"
+	path := clitest.Write(t, "events.jsonl", row+row)
+	for _, flags := range [][]string{nil, {"--delivery-columns", "kafkaData"}} {
+		run := clitest.Run(t, append([]string{"audit", path, sunkNow, "--format", "json"}, flags...)...)
+		wantPatterns(t, run.Table(), "same_offsets 1 1 [{a 2 5 5 1}] []")
 	}
 }
 

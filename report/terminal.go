@@ -119,12 +119,12 @@ func (s screen) why(t audit.Table) {
 	if incidents := largest(t.Incidents, 1); len(incidents) > 0 && len(incidents[0].Cause.Evidence) > 0 {
 		s.Say("Why", words.Capital(causeTitle(incidents[0].Cause))+". "+incidents[0].Cause.Evidence[0])
 	}
-	s.pattern(t)
+	s.pattern("", t)
 }
 
-func (s screen) pattern(t audit.Table) {
+func (s screen) pattern(label string, t audit.Table) {
 	if incidents := largest(t.Incidents, 1); len(incidents) > 0 && incidents[0].Pattern != nil {
-		s.Say("Pattern", incidents[0].Pattern.Sentence)
+		s.Say(label, incidents[0].Pattern.Sentence)
 	}
 }
 

@@ -53,7 +53,7 @@ func (s screen) knownCause(t audit.Table) {
 	if incidents := largest(t.Incidents, 1); len(incidents) > 0 && incidents[0].Cause.Kind != audit.CauseUnknown {
 		s.why(t)
 	} else {
-		s.pattern(t)
+		s.pattern("Why", t)
 	}
 }
 

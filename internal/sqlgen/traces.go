@@ -23,7 +23,7 @@ type Tracing struct {
 func (s *Source) Trace(name string) (Column, bool) {
 	columns := s.Table
 	if s.StagedText != nil {
-		columns.Columns = s.StagedText.Traces
+		columns.Columns, columns.StagedText = s.StagedText.Traces, nil
 	}
 	path, found := columns.Find(name)
 	return path.Column, found
