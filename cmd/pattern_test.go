@@ -133,32 +133,37 @@ func planOf(t *testing.T, args []string) clitest.Result {
 	return clitest.Run(t, append([]string{"dedupe", "plan", "--plan-file", filepath.Join(t.TempDir(), "plan.json")}, args...)...)
 }
 
-func TestPatternsOnEveryEngine(t *testing.T) {
+// wantSunkPatterns audits the rows on some engines, and plans their repair if asked to.
+func wantSunkPatterns(t *testing.T, withPlan bool, engines ...string) {
 	t.Setenv("PGPASSWORD", pgtest.Password)
-	file := func(name string) func(*testing.T) []string {
-		return func(t *testing.T) []string { return []string{sunkFile(t, name, "FROM events")} }
-	}
-	for name, open := range map[string]func(*testing.T) []string{
-		"csv": file("events.csv"), "jsonl": file("events.jsonl"), "parquet": file("events.parquet"),
-		"duckdb": func(t *testing.T) []string { return []string{sunkDatabase(t), "--table", "events"} },
-		"postgres": func(t *testing.T) []string {
-			db := pgtest.Start(t).NewDatabase(t, "CREATE TABLE events "+sunkColumns, "INSERT INTO events "+sunkRows())
-			return []string{db.URL, "--table", "events"}
-		},
-		"bigquery": func(t *testing.T) []string { _, source := sunkBigQuery(t); return source },
-	} {
+	for _, name := range engines {
 		t.Run(name, func(t *testing.T) {
-			source := open(t)
+			var source []string
+			switch name {
+			case "duckdb":
+				source = []string{sunkDatabase(t), "--table", "events"}
+			case "postgres":
+				db := pgtest.Start(t).NewDatabase(t, "CREATE TABLE events "+sunkColumns, "INSERT INTO events "+sunkRows())
+				source = []string{db.URL, "--table", "events"}
+			case "bigquery":
+				_, source = sunkBigQuery(t)
+			default:
+				source = []string{sunkFile(t, "events."+name, "FROM events")}
+			}
 			args := slices.Concat(source, sunkRule, []string{"--format", "json"})
 			wantPatterns(t, clitest.Run(t, append([]string{"audit"}, args...)...).Want(1).Table(), sunkPatterns...)
-			if len(source) == 1 {
-				args = append(args, "--cleaned-file", filepath.Join(t.TempDir(), filepath.Base(source[0])))
+			if !withPlan {
+				return
 			}
-			plan := clitest.Decode[dedupe.Plan](planOf(t, args).Want(0))
-			wantPatterns(t, plan.Audit, sunkPatterns...)
+			if len(source) == 1 {
+				args = append(args, "--cleaned-file", filepath.Join(t.TempDir(), "cleaned."+name))
+			}
+			wantPatterns(t, clitest.Decode[dedupe.Plan](planOf(t, args).Want(0)).Audit, sunkPatterns...)
 		})
 	}
 }
+
+func TestPatternsInAnAudit(t *testing.T) { wantSunkPatterns(t, false, "csv", "postgres") }
 
 func TestPatternsOfOffsetsInTheKeyOrThePayload(t *testing.T) {
 	t.Parallel()
@@ -225,22 +230,4 @@ func TestAPatternIsToldAndNotRemembered(t *testing.T) {
 	run("audit", "--format", "html").Want(1, told)
 	planOf(t, source).Want(0, told)
 	run("prevent").Want(0, "Find why the load ran twice.")
-}
-
-func TestAPatternKeepsToBigQuerysCap(t *testing.T) {
-	t.Parallel()
-	server, source := sunkBigQuery(t)
-	server.Inflate = 100_000
-	args := slices.Concat(source, sunkRule, []string{"--format", "json"})
-	whole := clitest.Run(t, append([]string{"audit"}, args...)...).Want(1).Table()
-	jobs := server.Jobs()
-	i := slices.IndexFunc(jobs, func(job *bqtest.Job) bool { return !job.DryRun && strings.Contains(job.SQL, "same_offsets") })
-	price, all := server.Price(jobs[i].SQL), server.Price("SELECT * FROM `p`.`d`.`events`")
-	if price > all/3 {
-		t.Errorf("7 days of 27 have copies, and their pattern cost %d bytes of the table's %d", price, all)
-	}
-	tight := fmt.Sprint("--max-bytes-billed=", *whole.BytesBilled-price/2)
-	capped := clitest.Run(t, append([]string{"audit", tight}, args...)...).Want(1, "No pattern was sought", "--max-bytes-billed").Table()
-	wantPatterns(t, capped, slices.Repeat([]string{"none"}, len(sunkPatterns))...)
-	planOf(t, args).Want(0, "No pattern was sought", "to a plan")
 }

@@ -22,7 +22,8 @@ const patternsPurpose = "Look for a pattern in the copies"
 // tracing finds the columns that could show a pattern. It returns false if there are none, or the audit has no use for one.
 func (a *auditor) tracing() (sqlgen.Tracing, bool) {
 	rule := a.source.Rule
-	if a.Options.Checks == audit.VolumeOnly || rule.DiffColumn != "" || rule.CountColumn != "" || rule.TimeColumn == "" {
+	tellsOfCopies := a.Options.Checks == audit.AllChecks || a.Options.Checks == audit.DuplicatesOnly
+	if !tellsOfCopies || rule.DiffColumn != "" || rule.CountColumn != "" || rule.TimeColumn == "" {
 		return sqlgen.Tracing{}, false
 	}
 	names := a.source.Names()

@@ -717,6 +717,76 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
   GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
 ) AS twins
 
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
+  SELECT
+    (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
+    (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
+    t."loaded_at" AS arrival,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
+    t."loaded_at" AS delivery_0,
+    (CAST(ROW(t."loaded_at") AS text) COLLATE "C") AS delivery_1,
+    NULLIF(CONCAT('', ''), '') AS topic,
+    NULLIF(CONCAT('', ''), '') AS topic_partition,
+    NULLIF(CONCAT('', ''), '') AS offset_text,
+    CAST(NULL AS BIGINT) AS number,
+    NULLIF(CONCAT('', ''), '') AS batch,
+    CAST(EXTRACT(EPOCH FROM CASE WHEN t."loaded_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."loaded_at" END) * 1000000 AS bigint) AS landed,
+    COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day,
+    1 AS in_range
+  FROM (
+  WITH repeated AS MATERIALIZED (
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-08 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20703 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
+  UNION ALL
+  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
+    WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-08 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20703 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
+  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
+  sieve AS (
+    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
+    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
+      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
+      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
+  SELECT t.* FROM "public"."events" AS t
+  WHERE EXISTS (SELECT 1 FROM repeated) AND (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-08 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20703
+    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
+      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
+    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
+) AS t
+),
+ranked AS (
+  SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+followed AS (
+  SELECT key_id, event_day, in_range, appearance, topic, topic_partition, batch,
+    CASE WHEN topic_partition IS NOT NULL AND number BETWEEN 0 AND 9e18 THEN CAST(number AS BIGINT) END AS record_offset,
+    LAG(number) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS earlier_number,
+    LAG(batch) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS earlier_batch,
+    LEAD(appearance) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS next_appearance,
+    landed - LAG(landed) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS waited,
+    1 AS at_offset
+  FROM ranked
+),
+sorted AS (
+  SELECT f.*, CASE WHEN event_day = -719163 THEN '-1' WHEN event_day BETWEEN 20703 AND 20703 THEN '0' ELSE '-1' END AS incident,
+    0 AS in_batch
+  FROM followed AS f
+  WHERE in_range = 1 AND appearance > 1
+),
+copies AS (
+  SELECT incident, COALESCE(topic, '') AS topic, topic_partition, record_offset, batch, earlier_batch, in_batch, waited,
+    CASE WHEN record_offset IS NOT NULL AND at_offset > 1 THEN 'same_offsets'
+      WHEN record_offset IS NOT NULL AND earlier_number >= 0 THEN 'new_offsets'
+      WHEN in_batch = 1 THEN 'repeated_batch' ELSE 'other' END AS kind
+  FROM sorted
+)
+SELECT 'total' AS fact, incident, kind, '', '', COUNT(*), SUM(CASE WHEN waited > 0 AND waited < 60000000 THEN 1 ELSE 0 END),
+  SUM(CASE WHEN waited = 0 THEN 1 ELSE 0 END), MAX(CASE WHEN waited < 60000000 THEN waited END)
+FROM copies GROUP BY incident, kind
+
 SHOW server_version_num
 
 -- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
@@ -983,6 +1053,8 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
   ) AS compared
   GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
 ) AS twins
+
+-- As in ranged audit: WITH -- The rows to compare. key_id stands for the key, and payload_id for the p
 
 WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
 candidates AS (
