@@ -206,6 +206,19 @@ func TestOneStampForAWholeLoadShowsNoRetries(t *testing.T) {
 	wantPatterns(t, clitest.Run(t, "audit", path, "--arrival-column", "loaded_at", sunkNow, "--format", "json").Table(), "none")
 }
 
+func TestOneLoadOfAWholeTableIsNoRepeatedBatch(t *testing.T) {
+	t.Parallel()
+	text := "event_id,event_timestamp,load_id\n"
+	for n := range 40 {
+		row := fmt.Sprintf("e%d,2026-09-%02d,all\n", n, 1+n/4)
+		text += row
+		if n < 4 {
+			text += row
+		}
+	}
+	wantPatterns(t, clitest.Run(t, "audit", clitest.Write(t, "events.csv", text), sunkNow, "--format", "json").Table(), "none")
+}
+
 func TestAScanFindsPatterns(t *testing.T) {
 	t.Parallel()
 	wantPatterns(t, clitest.Run(t, "scan", sunkDatabase(t), sunkNow, "--format", "json").Table(), sunkPatterns...)

@@ -64,9 +64,9 @@ func (a *auditor) findPatterns(ctx context.Context) error {
 		how.Incidents = append(how.Incidents, sqlgen.Span{From: incident.From, To: incident.To})
 	}
 	scope := a.scopeOfCopies()
-	how.Loaded = a.source.Scope(a.days)
-	if isBilled(a.reader) {
-		how.Loaded = scope
+	how.Loaded = scope
+	if !isBilled(a.reader) {
+		how.Loaded = a.source.Scope(withSurroundings(scope.Range).Intersect(a.days))
 	}
 	sql := a.source.Traces(scope, how)
 	if a.sparesPatterns(ctx, sql) {
@@ -101,6 +101,17 @@ func (a *auditor) scopeOfCopies() sqlgen.Scope {
 		days = sqlgen.DaysAt(slices.Compact(dates)...).Coarsen(maxSpans).Intersect(a.days)
 	}
 	return a.source.Scope(days).Within(a.repeats)
+}
+
+// withSurroundings adds twice its length to each side of each run of days. That is enough to show that a batch which goes on
+// beyond them, such as one load of the whole table, was not repeated.
+func withSurroundings(days sqlgen.Days) sqlgen.Days {
+	var wide []sqlgen.Span
+	for _, span := range days.Dated() {
+		margin := 2 * (span.To - span.From + 1)
+		wide = append(wide, sqlgen.Span{From: max(sqlgen.FirstDay, span.From-margin), To: min(sqlgen.LastDay, span.To+margin)})
+	}
+	return days.With(wide)
 }
 
 // sparesPatterns reports that the query would cost too much, and says so in a note. Half of the cap is kept for what must follow.
