@@ -41,6 +41,10 @@ FROM {{.Compared}} AS t
 
 {{/* Tells the planner that there are far fewer days than rows. It must add no row. */}}
 {{define "day_count_hint"}}{{end}}
+{{define "key_day_count_hint"}}{{end}}
+
+{{/* Follows IN. It is given a list of whole numbers, of which there may be tens of thousands. */}}
+{{define "many_numbers"}}({{.}}){{end}}
 
 {{/* AN ENGINE THAT REPAIRS MAY REPLACE THESE. */}}
 

@@ -34,6 +34,10 @@ type Dialect interface {
 	Hash(identities ...string) string
 	// Digest is like Hash, but stable across versions and settings, so that a plan can store its sum.
 	Digest(columns []Column) string
+	// MD5 is the first 15 hex digits of the MD5 of a text's UTF-8, as a whole number. It is the same on every engine.
+	MD5(text string) string
+	// WideSum adds up whole numbers of 60 bits exactly, however many there are.
+	WideSum(number string) string
 	// Number reads a column as an exact number, in its NumberFormat: NULL where it cannot be read.
 	Number(column Column) string
 	// Clock reads a column as a time, with days cut in zone. The format is empty for a column of a time type.

@@ -49,3 +49,10 @@ FROM {{.From}} AS t
 {{define "day_count_hint"}}
   UNION ALL SELECT 0, {{.Moment}}, {{.Weight}}, 0 FROM {{.From}} AS t WHERE FALSE
 {{- end}}
+
+{{define "key_day_count_hint"}}
+  UNION ALL SELECT 0, {{.Moment}}, 0 FROM {{.From}} AS t WHERE FALSE
+{{- end}}
+
+{{/* Before version 14, a plain list is searched from its start for each row. */}}
+{{define "many_numbers"}}(SELECT unnest(CAST('{{"{"}}{{.}}{{"}"}}' AS bigint[]))){{end}}

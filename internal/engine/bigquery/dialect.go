@@ -142,6 +142,12 @@ func (dialect) Hash(identities ...string) string {
 // Digest can be the same as Hash, since FARM_FINGERPRINT is promised never to change.
 func (d dialect) Digest(columns []sqlgen.Column) string { return d.Hash(d.Identity(columns)) }
 
+func (dialect) MD5(text string) string {
+	return "CAST(CONCAT('0x', SUBSTR(TO_HEX(MD5(" + text + ")), 1, 15)) AS INT64)"
+}
+
+func (dialect) WideSum(number string) string { return "SUM(CAST(" + number + " AS BIGNUMERIC))" }
+
 func (d dialect) Number(column sqlgen.Column) string {
 	return "SAFE_CAST(" + column.Ungrouped(d).SQL + " AS BIGNUMERIC)"
 }

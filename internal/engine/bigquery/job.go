@@ -47,6 +47,16 @@ func (t *table) Query(ctx context.Context, sql string) ([]engine.Row, error) {
 }
 
 func (t *table) queryOnce(ctx context.Context, sql string) ([]engine.Row, error) {
+	job, err := t.runQuery(ctx, sql)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := call(ctx, func(ctx context.Context) ([]engine.Row, error) { return readRows(ctx, job) })
+	return rows, explain(err)
+}
+
+// runQuery sees a query to its end, if it can be afforded.
+func (t *table) runQuery(ctx context.Context, sql string) (*bigquery.Job, error) {
 	estimate, err := t.dryRun(ctx, sql)
 	if err != nil {
 		return nil, err
@@ -56,11 +66,7 @@ func (t *table) queryOnce(ctx context.Context, sql string) ([]engine.Row, error)
 		return nil, err
 	}
 	job, _, err := t.execute(ctx, t.newJob(), sql, allowance)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := call(ctx, func(ctx context.Context) ([]engine.Row, error) { return readRows(ctx, job) })
-	return rows, explain(err)
+	return job, err
 }
 
 func readRows(ctx context.Context, job *bigquery.Job) ([]engine.Row, error) {
@@ -72,20 +78,24 @@ func readRows(ctx context.Context, job *bigquery.Job) ([]engine.Row, error) {
 		if err != nil {
 			break
 		}
-		row := make(engine.Row, len(values))
-		for i, value := range values {
-			if number, ok := value.(*big.Rat); ok {
-				row[i] = number.RatString()
-			} else if value != nil {
-				row[i] = fmt.Sprint(value)
-			}
-		}
-		rows = append(rows, row)
+		rows = append(rows, asRow(values))
 	}
 	if errors.Is(err, iterator.Done) {
 		return rows, nil
 	}
 	return nil, err
+}
+
+func asRow(values []bigquery.Value) engine.Row {
+	row := make(engine.Row, len(values))
+	for i, value := range values {
+		if number, ok := value.(*big.Rat); ok {
+			row[i] = number.RatString()
+		} else if value != nil {
+			row[i] = fmt.Sprint(value)
+		}
+	}
+	return row
 }
 
 // Run implements engine.Runner. The whole script is one job, as a transaction must be.

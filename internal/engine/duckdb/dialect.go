@@ -140,6 +140,12 @@ func digestOf(columns []sqlgen.Column, text func(sqlgen.Column) string) string {
 	return "md5_number_lower(concat(" + terms + "))"
 }
 
+func (dialect) MD5(text string) string {
+	return "CAST('0x' || substr(md5(" + text + "), 1, 15) AS BIGINT)"
+}
+
+func (dialect) WideSum(number string) string { return "SUM(" + number + ")" }
+
 // Number keeps 9 decimals, 18 of a fine column, or all those of a finer DECIMAL.
 func (d dialect) Number(column sqlgen.Column) string {
 	_, scale, isDecimal := decimalDigits(column.Type)

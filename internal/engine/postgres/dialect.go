@@ -90,6 +90,16 @@ func (dialect) Digest(columns []sqlgen.Column) string {
 	return "CAST(CAST('x' || left(md5(" + dialect{}.Identity(columns) + "), 16) AS bit(64)) AS bigint)"
 }
 
+// MD5 hashes the database's own encoding. Where that is not UTF-8, keys beyond ASCII seem to differ until they are fetched.
+func (dialect) MD5(text string) string {
+	return "CAST(CAST('x' || left(md5(" + text + "), 15) AS bit(60)) AS bigint)"
+}
+
+// QuickHash implements sqlgen.QuickHasher.
+func (d dialect) QuickHash(text string) string { return "(" + d.Hash(text) + " & 1152921504606846975)" }
+
+func (dialect) WideSum(number string) string { return "SUM(" + number + ")" }
+
 // Number goes through text, as a real cast straight to numeric keeps only six digits.
 // A cast that fails is an error, so each value is tried first.
 func (d dialect) Number(column sqlgen.Column) string {

@@ -94,26 +94,37 @@ func (s *session) exec(ctx context.Context, sql string) ([]engine.Row, error) {
 	}
 	var rows []engine.Row
 	for _, values := range results[len(results)-1].Rows {
-		row := make(engine.Row, len(values))
-		for i, value := range values {
-			row[i] = string(value)
-		}
-		rows = append(rows, row)
+		rows = append(rows, asRow(values))
 	}
 	return rows, nil
+}
+
+func asRow(values [][]byte) engine.Row {
+	row := make(engine.Row, len(values))
+	for i, value := range values {
+		row[i] = string(value)
+	}
+	return row
 }
 
 const idle = 'I'
 
 // Query implements engine.Reader.
 func (s *session) Query(ctx context.Context, sql string) ([]engine.Row, error) {
-	if s.conn.TxStatus() == idle {
-		if _, err := s.exec(ctx, s.opening+s.encoding); err != nil {
-			return nil, err
-		}
+	if err := s.takeSnapshot(ctx); err != nil {
+		return nil, err
 	}
 	rows, err := s.exec(ctx, sql)
 	return rows, fault.As(fault.Unfinished, err) // Only a change can be refused.
+}
+
+// takeSnapshot keeps the one that the session has, if any.
+func (s *session) takeSnapshot(ctx context.Context) error {
+	if s.conn.TxStatus() != idle {
+		return nil
+	}
+	_, err := s.exec(ctx, s.opening+s.encoding)
+	return err
 }
 
 // rollBack ends any transaction. If it fails, the connection is lost, and the server rolls back.

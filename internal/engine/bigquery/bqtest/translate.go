@@ -30,6 +30,7 @@ var functions = map[string]string{
 	"TIMESTAMP_MICROS/1": "make_timestamptz(%s)",
 	"TIMESTAMP_TRUNC/2":  "date_trunc('%[2]s', %[1]s)",
 	"TIMESTAMP_TRUNC/3":  "date_trunc('%[2]s', timezone(%[3]s, %[1]s))",
+	"TO_HEX/1":           "lower(hex(%s))",
 	"TO_JSON_STRING/1":   `(COALESCE(CAST(to_json(%s) AS VARCHAR), 'null') COLLATE "binary")`,
 	"UNIX_DATE/1":        "(%s - DATE '1970-01-01')",
 	"UNIX_MICROS/1":      "epoch_us(%s)",
