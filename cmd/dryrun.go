@@ -29,7 +29,7 @@ func estimateText(r run.Estimate) string {
 	for _, statement := range r.Statements {
 		when := ""
 		if !statement.Certain {
-			when = ", only where keys repeat, so at most"
+			when = ", only where keys " + r.Trouble() + ", so at most"
 		}
 		fmt.Fprintf(&text, "-- %s%s: %s\n%s\n", words.Plain(statement.Purpose), when, words.Bill(statement.Bytes), statement.SQL)
 	}
@@ -38,7 +38,7 @@ func estimateText(r run.Estimate) string {
 	}
 	fmt.Fprintf(&text, "-- Dry run: nothing was run or billed.\n-- Estimate: %s.\n", words.Bill(r.Bytes))
 	if r.MostBytes > r.Bytes {
-		fmt.Fprintf(&text, "-- If keys repeat on every day: up to %s.\n", words.Bill(r.MostBytes))
+		fmt.Fprintf(&text, "-- If keys %s on every day: up to %s.\n", r.Trouble(), words.Bill(r.MostBytes))
 	}
 	if r.Assumes != "" {
 		fmt.Fprintf(&text, "-- %s\n", r.Assumes)

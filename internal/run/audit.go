@@ -9,7 +9,6 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/downstream"
-	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileio/fileset"
 	"github.com/unreplay/unreplay/internal/spec"
@@ -206,7 +205,7 @@ func unfinishedError(names []string, all int) error {
 
 // shareCap holds a table to what is left of the run's cap. Where the run has only the default, a table's own cap stands.
 func (b *Batch) shareCap(job *Job, billed int64) {
-	billing, ok := job.driver().(engine.Billing)
+	billing, ok := job.billing()
 	switch {
 	case !ok:
 	case !b.ownCap[job]:

@@ -37,6 +37,8 @@ type Job struct {
 	watch *Watch
 	// finder is shared by the tables of a run.
 	finder *downstream.Finder
+	// other is the source that --against names, once it has been found.
+	other *Job
 }
 
 // Job returns a job with the spec's own source, if it has one. Any password in that stays with its driver.
@@ -48,6 +50,9 @@ func (r Runner) Job(s spec.Spec) (*Job, error) {
 		if err != nil {
 			return nil, err
 		}
+	}
+	if err := j.admitOther(); err != nil {
+		return nil, err
 	}
 	return j, nil
 }
@@ -104,7 +109,7 @@ func (j *Job) driver() engine.Driver {
 
 // billed returns what the job has cost, or nil for a source that costs nothing.
 func (j *Job) billed() *int64 {
-	if billing, ok := j.driver().(engine.Billing); ok {
+	if billing, ok := j.billing(); ok {
 		return new(billing.Billed())
 	}
 	return nil
@@ -112,7 +117,7 @@ func (j *Job) billed() *int64 {
 
 // hiddenBills counts the jobs whose cost is not in billed.
 func (j *Job) hiddenBills() int64 {
-	if billing, ok := j.driver().(engine.Billing); ok {
+	if billing, ok := j.billing(); ok {
 		return billing.HiddenBills()
 	}
 	return 0
@@ -128,7 +133,11 @@ func (j *Job) wholeBill() *int64 {
 
 // inputs lists what an audit reads.
 func (j *Job) inputs() []string {
-	return append(j.History.Paths(), j.Origin.Source, cmp.Or(j.ConfigPath, j.Origin.Source), cmp.Or(j.Manifest, j.Origin.Source))
+	paths := append(j.History.Paths(), j.Origin.Source, cmp.Or(j.ConfigPath, j.Origin.Source), cmp.Or(j.Manifest, j.Origin.Source))
+	if other := j.knownOther(); other != nil {
+		paths = append(paths, other.Origin.Source, cmp.Or(other.ConfigPath, other.Origin.Source))
+	}
+	return paths
 }
 
 // Work starts the part of a command that can take long, under the timeout and with progress shown. The caller must call done.

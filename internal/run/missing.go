@@ -66,7 +66,7 @@ func (c *missingCheck) openTable(ctx context.Context, key []string) (missing.Sid
 	in := &c.request.Input
 	rule := audit.Rule{Key: key, TimeColumn: in.Rule.TimeColumn, TimeFormat: in.Rule.TimeFormat, TZ: in.Rule.TZ,
 		Where: in.Rule.Where, Nulls: in.Rule.Nulls}
-	reader, err := c.driver().Open(ctx, in.Origin, rule)
+	reader, err := c.driver().Open(ctx, in.Origin, missing.ToOpen(rule))
 	if err != nil {
 		return missing.Side{}, err
 	}
@@ -120,6 +120,6 @@ func (j *Job) addMissingFlags(table *audit.Table) {
 	for _, name := range []string{"against-table", "against-key", "against-time-column", "sequence-column", "sequence-by", "grace"} {
 		flags.add("--"+name, j.Written(name)...)
 	}
-	table.Args = slices.Concat(table.Args, flags)
+	table.Args = slices.Concat(table.Args, flags, j.otherFlags(table))
 	table.Command = words.Command(table.Args...)
 }

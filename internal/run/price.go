@@ -28,7 +28,12 @@ type Estimate struct {
 	Assumes string `json:"assumes,omitempty"`
 	// Unpriced says, for each table of a scan that could not be priced, why not.
 	Unpriced []string `json:"unpriced,omitempty"`
+
+	trouble string
 }
+
+// Trouble says what keys do where the statements that are not certain are run.
+func (e Estimate) Trouble() string { return cmp.Or(e.trouble, "repeat") }
 
 // PricedStatement is one statement of an Estimate.
 type PricedStatement struct {
@@ -72,6 +77,9 @@ func (j *Job) Price(ctx context.Context) (Estimate, error) {
 		return Estimate{}, err
 	}
 	request.Memory = j.watch.recall(j)
+	if j.comparesKeys() {
+		return (&missingCheck{j, request}).priceComparison(ctx)
+	}
 	var conflicts dedupe.Conflicts
 	if j.Command == spec.Plan {
 		conflicts = j.Conflicts
@@ -86,7 +94,7 @@ func (b *Batch) Price(ctx context.Context) (Estimate, error) {
 	var total Estimate
 	var failure error
 	for _, job := range b.Tables {
-		billing, isBilled := job.driver().(engine.Billing)
+		billing, isBilled := job.billing()
 		if !isBilled {
 			continue
 		}

@@ -7,7 +7,6 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/convention"
-	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fileio/safefile"
 	"github.com/unreplay/unreplay/internal/spec"
 )
@@ -52,7 +51,7 @@ func (j *Job) request() (request collect.Request, past *historySources, err erro
 	}
 	in.HistoryFlags = past.flags
 	in.Retention = j.History.Retention
-	in.Flags = j.runFlags(past.isLive() || location.Project != "")
+	in.Flags = j.runFlags(past.isLive() || location.Project != "" || j.otherIsBilled())
 	if len(past.sources) > 0 {
 		request.AddHistory = past.addTo
 	}
@@ -83,7 +82,7 @@ func (j *Job) needs(days audit.Range) collect.Needs {
 }
 
 func (j *Job) defaultRange(today audit.Date) audit.Range {
-	days := j.driver().About().DefaultDays
+	days := j.defaultDays()
 	if days == 0 || j.All {
 		return audit.Range{}
 	}
@@ -96,11 +95,11 @@ func (j *Job) runFlags(callsGoogle bool) []string {
 	if callsGoogle {
 		flags.add("--endpoint", j.Endpoint)
 	}
-	if j.All && j.driver().About().DefaultDays > 0 {
+	if j.All && j.defaultDays() > 0 {
 		flags = append(flags, "--all")
 	}
 	flags.add("--dbt", j.Manifest)
-	if _, billed := j.driver().(engine.Billing); billed {
+	if _, billed := j.billing(); billed {
 		flags.add("--max-bytes-billed", j.Written("max-bytes-billed")...)
 	}
 	return flags

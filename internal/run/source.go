@@ -38,7 +38,7 @@ func (j *Job) locate() (engine.Location, error) {
 func (j *Job) checkSettingsSuit() error {
 	for _, setting := range j.Settings() {
 		isGiven := j.Has(setting.Name) && j.Written(setting.Name)[0] != ""
-		if isGiven && setting.OnlyFor != "" && !j.driver().Takes(j.Origin.Source, setting.Name) {
+		if isGiven && setting.OnlyFor != "" && !j.driver().Takes(j.Origin.Source, setting.Name) && !j.otherTakes(setting.Name) {
 			return fault.Inputf("--%s is for %s, and does not apply to this source; leave it out", setting.Name, setting.OnlyFor)
 		}
 	}

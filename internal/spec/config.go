@@ -136,6 +136,7 @@ func (s Setting) withPaths(values []string, move func(path string) string) []str
 		case s.Name == "history":
 			metric, path := history.Split(value)
 			values[i] = strings.TrimPrefix(metric+"="+move(path), "=")
+		case s.Name == "against" && strings.HasPrefix(value, "@"):
 		case s.isPath:
 			values[i] = move(value)
 		}

@@ -1,6 +1,8 @@
 package sqlgen
 
 import (
+	"crypto/md5"
+	"encoding/binary"
 	"fmt"
 	"strconv"
 	"strings"
@@ -39,14 +41,14 @@ type Keys struct {
 	// ID is equal on both sides for one key. Stored is how this side writes it, and Hashed is the ID's hash.
 	ID, Stored, Hashed string
 
-	keyless string
-	days   Days
-	cutoff time.Time
+	days Days
+	// keyless and tooNew are conditions on a row.
+	keyless, tooNew string
 }
 
 // KeysAgainst prepares to compare the keys of some days with those of a source whose key has as many parts.
-// Rows after the cutoff, which is in the rule's zone, are too new to be due.
-func (s *Source) KeysAgainst(other *Source, days Days, cutoff time.Time) *Keys {
+// Rows that are newer than the grace are not yet due.
+func (s *Source) KeysAgainst(other *Source, days Days, now time.Time, grace time.Duration) *Keys {
 	plain := *s
 	plain.StagedText = nil // Its stored hash of the key is of no use here.
 	plain.key = nil
@@ -59,7 +61,8 @@ func (s *Source) KeysAgainst(other *Source, days Days, cutoff time.Time) *Keys {
 	}
 	// A text file has one spelling for NULL and the empty string.
 	tellsNull := s.StagedText == nil && other.StagedText == nil
-	k := &Keys{Source: s, ID: joinParts(compared, tellsNull), Stored: joinParts(stored, tellsNull), days: days, cutoff: cutoff}
+	k := &Keys{Source: s, ID: joinParts(compared, tellsNull), Stored: joinParts(stored, tellsNull), days: days}
+	k.tooNew = s.newerThan(now, grace)
 	k.Hashed = s.Dialect.MD5(k.ID)
 	if quick, ok := s.Dialect.(QuickHasher); ok && s.Dialect.Folder() == other.Dialect.Folder() {
 		k.Hashed = quick.QuickHash(k.ID)
@@ -68,20 +71,19 @@ func (s *Source) KeysAgainst(other *Source, days Days, cutoff time.Time) *Keys {
 	return k
 }
 
-// Keyless is true where every part of the key is NULL or empty.
-func (k *Keys) Keyless() string { return k.keyless }
-
-// tooNew asks the day first, which is much quicker to work out.
-func (k *Keys) tooNew() string {
-	day := audit.DateOf(k.cutoff)
-	if k.clock == nil {
+// newerThan asks the day first, which is much quicker to work out than the time.
+func (s *Source) newerThan(now time.Time, grace time.Duration) string {
+	if s.clock == nil {
 		return "FALSE"
 	}
+	cutoff := now.Add(-grace)
+	day := audit.DateOf(cutoff)
 	// A date stands for any time of its day.
-	if column := k.Column(k.Rule.TimeColumn); column.Kind == KindTime && strings.EqualFold(column.Type, "date") {
-		return fmt.Sprintf("%s >= %d", k.Day(), day)
+	if column := s.Column(s.Rule.TimeColumn); grace > 0 && column.Kind == KindTime && strings.EqualFold(column.Type, "date") {
+		return fmt.Sprintf("%s >= %d", s.Day(), day)
 	}
-	return fmt.Sprintf("%s >= %d AND %s > %d", k.Day(), day, k.Micros(k.Moment()), k.cutoff.UnixMicro())
+	// The zone of now may be two days ahead of the rule's.
+	return fmt.Sprintf("%s >= %d AND %s > %d", s.Day(), day-2, s.Micros(s.Moment()), cutoff.UnixMicro())
 }
 
 // keyQuery is what the templates are given.
@@ -93,8 +95,9 @@ type keyQuery struct {
 	Modulus int64
 }
 
-func (q keyQuery) Filter() string { return q.filter(Window{Days: q.read}) }
-func (keyQuery) Undated() int     { return int(Undated) }
+func (q keyQuery) Filter() string  { return q.filter(Window{Days: q.read}) }
+func (q keyQuery) Keyless() string { return q.keyless }
+func (keyQuery) Undated() int      { return int(Undated) }
 
 // UndatedFilter is empty if the undated rows are read anyway. It keeps to the partitions that are.
 func (q keyQuery) UndatedFilter() string {
@@ -110,11 +113,11 @@ func (q keyQuery) State() string {
 	if len(q.read.Without(q.days)) > 0 {
 		outside = fmt.Sprintf(" WHEN NOT (%s) THEN %d", q.days.holds(q.Day(), q.Day()), rowOutside)
 	}
-	return fmt.Sprintf("CASE WHEN %s THEN %d%s WHEN %s THEN %d ELSE %d END", q.keyless, RowKeyless, outside, q.tooNew(), RowTooNew, RowDue)
+	return fmt.Sprintf("CASE WHEN %s THEN %d%s WHEN %s THEN %d ELSE %d END", q.keyless, RowKeyless, outside, q.tooNew, RowTooNew, RowDue)
 }
 
 func (q keyQuery) InBuckets() string {
-	if q.buckets.Bits == 0 {
+	if q.buckets.Bits == 0 || len(q.buckets.Numbers) == 1<<q.buckets.Bits {
 		return "TRUE"
 	}
 	numbers := SpellEach(q.buckets.Numbers, func(number int64) string { return strconv.FormatInt(number, 10) })
@@ -137,7 +140,15 @@ func (k *Keys) List(read Days, within Buckets) string {
 	return Render(k.Dialect, "key_list", keyQuery{Keys: k, read: read, buckets: within})
 }
 
-// Search gives the same keys as List, and nothing about them.
+// Search is like List, but gives only the keys, and its buckets are those of HashOf.
 func (k *Keys) Search(read Days, within Buckets) string {
-	return Render(k.Dialect, "key_search", keyQuery{Keys: k, read: read, buckets: within})
+	portable := *k
+	portable.Hashed = k.Dialect.MD5(k.ID)
+	return Render(k.Dialect, "key_search", keyQuery{Keys: &portable, read: read, buckets: within})
+}
+
+// HashOf is what Dialect.MD5 gives.
+func HashOf(key string) int64 {
+	sum := md5.Sum([]byte(key))
+	return int64(binary.BigEndian.Uint64(sum[:]) >> 4)
 }

@@ -17,3 +17,6 @@ repeated AS (
 )
 {{- end}}
 {{- end}}
+
+{{/* Planning a long list of constants takes longer than the query. */}}
+{{define "many_numbers"}}(SELECT CAST(unnest(string_split('{{.}}', ',')) AS BIGINT)){{end}}

@@ -90,9 +90,10 @@ func (dialect) Digest(columns []sqlgen.Column) string {
 	return "CAST(CAST('x' || left(md5(" + dialect{}.Identity(columns) + "), 16) AS bit(64)) AS bigint)"
 }
 
-// MD5 hashes the database's own encoding. Where that is not UTF-8, keys beyond ASCII seem to differ until they are fetched.
+// MD5 leaves the bytes of a database with no encoding as they are, since they need not be UTF-8.
 func (dialect) MD5(text string) string {
-	return "CAST(CAST('x' || left(md5(" + text + "), 15) AS bit(60)) AS bigint)"
+	const encoding = "(SELECT CAST(CASE WHEN getdatabaseencoding() = 'SQL_ASCII' THEN 'SQL_ASCII' ELSE 'UTF8' END AS name))"
+	return "CAST(CAST('x' || left(md5(convert_to(" + text + ", " + encoding + ")), 15) AS bit(60)) AS bigint)"
 }
 
 // QuickHash implements sqlgen.QuickHasher.
