@@ -29,12 +29,9 @@ func (c *comparison) listedDays() sqlgen.Days { return widened(c.Days, 1) }
 
 // searchedDays is the rest of a side, or only the nearer days where each further one adds to the bill.
 func (c *comparison) searchedDays(side *keySide) sqlgen.Days {
-	source, days := side.Source, widened(c.Days, convention.DefaultLookbackDays)
-	switch {
-	case !side.isBilled() || source.Partitioning == nil || (source.HasPartitions() && !source.Partitioning.ByLoadTime):
-		days = sqlgen.AllDays()
-	case !source.HasPartitions():
-		days = days.With(sqlgen.UndatedDays())
+	source, days := side.Source, sqlgen.AllDays()
+	if side.isBilled() && source.Partitioning != nil && (!source.HasPartitions() || source.Partitioning.ByLoadTime) {
+		days = widened(c.Days, convention.DefaultLookbackDays).With(sqlgen.UndatedDays())
 	}
 	return days.Without(c.listedDays())
 }

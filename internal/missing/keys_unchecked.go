@@ -39,7 +39,7 @@ func (c *comparison) addUnchecked(found *Found) {
 		Advice: "Compare the whole of both:", Args: onEveryDay(c.Command)}, (*keySide).undatedRows)
 	add(audit.Finding{Code: "unread_files", Severity: audit.SeverityWarning,
 		Advice: "Convert them to the kind of the other files. To leave them out, name the others with a quoted pattern."}, (*keySide).unreadFiles)
-	if c.theirs.dueKeys == 0 && (c.theirs.keyless == 0 || c.theirs.tooNew > 0) {
+	if len(c.Days) > 0 && c.theirs.dueKeys == 0 && (c.theirs.keyless == 0 || c.theirs.tooNew > 0) {
 		found.Findings = append(found.Findings, c.noRowsFinding())
 	}
 }

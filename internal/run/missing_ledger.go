@@ -8,7 +8,6 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
-	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/ledger"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
@@ -34,7 +33,7 @@ func (j *Job) uncomparedDays(request collect.Request) sqlgen.Days {
 	}
 	days, hasRun := request.Memory.Uncompared(j.comparisonRule(), now)
 	// A day that was never compared is as good as changed, unless it would be billed.
-	if _, isBilled := j.driver().(engine.Billing); !hasRun && !isBilled && !request.ChangedSince.IsZero() {
+	if _, isBilled := j.billing(); !hasRun && !isBilled && !request.ChangedSince.IsZero() {
 		return days.With(sqlgen.DaysOf(asked))
 	}
 	return days

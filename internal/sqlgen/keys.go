@@ -95,9 +95,13 @@ type keyQuery struct {
 	Modulus int64
 }
 
-func (q keyQuery) Filter() string  { return q.filter(Window{Days: q.read}) }
 func (q keyQuery) Keyless() string { return q.keyless }
 func (keyQuery) Undated() int      { return int(Undated) }
+
+// Filter seeks undated rows only in the partitions that the days need, unless every day is read.
+func (q keyQuery) Filter() string {
+	return q.filter(Window{Days: q.read, Partitions: q.partitionsOf(q.read.Dated())})
+}
 
 // UndatedFilter is empty if the undated rows are read anyway. It keeps to the partitions that are.
 func (q keyQuery) UndatedFilter() string {

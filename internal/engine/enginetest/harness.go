@@ -95,6 +95,8 @@ func Run(t *testing.T, h Harness) {
 		{"RandomSumsAndLateness", testSumsAndLateness, true},
 		{"Rekeyed", testRekeyed, true},
 		{"Reloaded", testReloaded, true},
+		{"KeyDigests", testKeyDigests, true},
+		{"ComparesKeys", testComparesKeys, true},
 		{"ListsTables", testListsTables, true},
 		{"RefusesRepair", testRefusesRepair, !h.repairs()},
 		{"OriginalAfterTheRange", testOriginalAfterTheRange, h.repairs()},
