@@ -54,6 +54,7 @@ func TestGoldenSQL(t *testing.T) {
 			check(t, err)
 			folder := t.TempDir()
 			t.Chdir(folder)
+			check(t, os.WriteFile("other.csv", []byte("event_id,event_timestamp,amount\nlost,2026-09-07T10:00:00Z,1\n"), 0o600))
 			sent := prepare(t).transcript(t)
 			var plan struct{ SQL string }
 			saved, err := os.ReadFile("plan.json")
@@ -96,12 +97,16 @@ func (e goldenEngine) transcript(t *testing.T) string {
 	for _, step := range []struct{ name, command string }{
 		{"audit", "audit " + e.source},
 		{"ranged audit", "audit " + e.source + " --from 2026-09-07 --to 2026-09-08 --arrival-column loaded_at --measure amount"},
+		{"missing", "audit missing " + e.source + " --from 2026-09-07 --to 2026-09-07 --key event_id,amount --against other.csv"},
 		{"plan", "dedupe plan " + e.source + " --arrival-column loaded_at --plan-file plan.json " + e.planFlags},
 		{"apply", "dedupe apply plan.json --yes"},
 		{"validate", "dedupe validate plan.json"},
 		{"undo", "dedupe undo plan.json --yes"},
 		{"purge", "dedupe purge plan.json --yes"},
 	} {
+		if step.name == "missing" && e.sent == nil {
+			continue // Both sides would be DuckDB's, and their statements in no fixed order.
+		}
 		args := strings.Fields(step.command + " --quiet --now 2026-09-12T06:00:00Z " + e.runFlags)
 		statements, err := cmd.RunWatched(t.Context(), args)
 		check(t, err)

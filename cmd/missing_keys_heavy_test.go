@@ -25,5 +25,4 @@ func TestHeavyManyKeysDiffer(t *testing.T) {
 	if got := listedKeys(t, list); len(got) != keys+1 || got[1] != "1000000" || got[keys] != "999999" {
 		t.Errorf("listed %d keys, from %s", len(got)-1, got[1])
 	}
-	s.wantCounts(s.make("bigquery", timedKeys, numberedKeys(30_000, "TRUE")), s.make("csv", timedKeys, numberedKeys(9, "TRUE")), 0, 29_991)
 }

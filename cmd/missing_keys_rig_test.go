@@ -38,7 +38,9 @@ func newKeyStores(t *testing.T) *keyStores {
 	session, err := duckdb.Engine{}.Connect(t.Context())
 	check(t, err)
 	t.Cleanup(func() { _ = session.Close() })
-	return &keyStores{T: t, folder: t.TempDir(), session: session, bigQuery: bqtest.NewServer(t)}
+	bigQuery := bqtest.NewServer(t)
+	bigQuery.PageSize = 50
+	return &keyStores{T: t, folder: t.TempDir(), session: session, bigQuery: bigQuery}
 }
 
 var bigQueryTypes = strings.NewReplacer(" text", " STRING", " uuid", " STRING", " bigint", " INT64", " float8", " FLOAT64",

@@ -43,6 +43,9 @@ FROM {{.Compared}} AS t
 {{define "day_count_hint"}}{{end}}
 {{define "key_day_count_hint"}}{{end}}
 
+{{/* Selects each key_hash of "due_hashes" once. */}}
+{{define "distinct_due_hashes"}}SELECT DISTINCT key_hash FROM ({{template "due_hashes" .}}) AS hashed{{end}}
+
 {{/* Follows IN. It is given a list of whole numbers, of which there may be tens of thousands. */}}
 {{define "many_numbers"}}({{.}}){{end}}
 

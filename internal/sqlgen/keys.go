@@ -71,7 +71,7 @@ func (s *Source) KeysAgainst(other *Source, days Days, now time.Time, grace time
 	return k
 }
 
-// newerThan asks the day first, which is much quicker to work out than the time.
+// newerThan asks first what is quickest to work out: the stored time's bounds, then the day, and then the time.
 func (s *Source) newerThan(now time.Time, grace time.Duration) string {
 	if s.clock == nil {
 		return "FALSE"
@@ -83,7 +83,8 @@ func (s *Source) newerThan(now time.Time, grace time.Duration) string {
 		return fmt.Sprintf("%s >= %d", s.Day(), day)
 	}
 	// The zone of now may be two days ahead of the rule's.
-	return fmt.Sprintf("%s >= %d AND %s > %d", s.Day(), day-2, s.Micros(s.Moment()), cutoff.UnixMicro())
+	bounds := s.Bounds(Days{{day - 2, LastDay}})
+	return fmt.Sprintf("%s AND %s >= %d AND %s > %d", bounds, s.Day(), day-2, s.Micros(s.Moment()), cutoff.UnixMicro())
 }
 
 // keyQuery is what the templates are given.

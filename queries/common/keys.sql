@@ -29,12 +29,14 @@ UNION ALL
 SELECT 'bucket' AS kind, bucket, 0 AS row_state, COUNT(*) AS key_count, {{.Dialect.WideSum "key_hash"}} AS hash_sum, 0 AS unused
 FROM (
   SELECT key_hash, MOD(key_hash, {{.Modulus}}) AS bucket FROM (
-    SELECT DISTINCT key_hash FROM (
-      SELECT {{.Hashed}} AS key_hash FROM {{.From}} AS t WHERE {{.Filter}} AND {{.State}} = 0 AND {{.InBuckets}}
-    ) AS hashed
+    {{template "distinct_due_hashes" .}}
   ) AS each_once
 ) AS placed
 GROUP BY bucket
+{{- end}}
+
+{{define "due_hashes" -}}
+SELECT {{.Hashed}} AS key_hash FROM {{.From}} AS t WHERE {{.Filter}} AND {{.State}} = 0 AND {{.InBuckets}}
 {{- end}}
 
 {{/* Rows: (key, the key as it is stored if that differs, whether it is due, and the day and time of its first row that is). */}}

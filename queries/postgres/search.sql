@@ -54,5 +54,14 @@ FROM {{.From}} AS t
   UNION ALL SELECT 0, {{.Moment}}, 0 FROM {{.From}} AS t WHERE FALSE
 {{- end}}
 
+{{/*
+DISTINCT would put every hash through a hash table twice, in a worker and in the leader. The union adds no row. It tells the
+planner that there are many, which it would otherwise sort again by their buckets.
+*/}}
+{{define "distinct_due_hashes" -}}
+SELECT key_hash FROM ({{template "due_hashes" .}} ORDER BY 1) AS sorted GROUP BY 1
+    UNION ALL SELECT generate_series(1, 100000) WHERE (SELECT FALSE)
+{{- end}}
+
 {{/* Before version 14, a plain list is searched from its start for each row. */}}
 {{define "many_numbers"}}(SELECT unnest(CAST('{{"{"}}{{.}}{{"}"}}' AS bigint[]))){{end}}

@@ -72,7 +72,7 @@ func BenchmarkMissing(b *testing.B) {
 					b.Fatalf("%v: %.2000s", err, output)
 				}
 				output = run("reladiff", filepath.Join(folder, "bin", "reladiff"), wire.url(ours), "events", wire.url(theirs), "events",
-					"--key-columns", "event_id", "--threads", "2", "--assume-unique-key")
+					"--key-columns", "event_id", "--threads", "2", "--assume-unique-key", "--skip-sort-results")
 				if got := strings.Count(string(output), "\n"); got != trial.lacking {
 					b.Fatalf("reladiff listed %d keys: %.2000s", got, output)
 				}
