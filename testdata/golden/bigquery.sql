@@ -419,6 +419,38 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
   GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
 ) AS twins
 
+-- ======== missing ========
+
+SELECT 'day' AS kind, event_day, row_state, COUNT(*) AS row_count,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' AND t.`amount` IS NULL THEN 2 WHEN (t.`event_timestamp` >= TIMESTAMP '2026-09-10 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) >= 20706 AND UNIX_MICROS(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL)) > 1789191900000000 THEN 1 ELSE 0 END AS row_state
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-08 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20703
+) AS dated
+GROUP BY event_day, row_state
+UNION ALL
+SELECT 'undated', 0, 0, COUNT(*), 0, 0 FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` IS NULL OR t.`event_timestamp` < TIMESTAMP '0001-01-03 00:00:00+00' OR t.`event_timestamp` > TIMESTAMP '9999-12-30 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN -719163 AND -719163
+UNION ALL
+SELECT 'bucket' AS kind, bucket, 0 AS row_state, COUNT(*) AS key_count, SUM(CAST(key_hash AS BIGNUMERIC)) AS hash_sum, 0 AS unused
+FROM (
+  SELECT key_hash, MOD(key_hash, 4096) AS bucket FROM (
+    SELECT DISTINCT key_hash FROM (SELECT CAST(CONCAT('0x', SUBSTR(TO_HEX(MD5((COALESCE(REPLACE(COLLATE(t.`event_id`, ''), '|', '|+'), '') || '|,' || COALESCE(REPLACE(CAST(t.`amount` AS STRING), '|', '|+'), '')))), 1, 15)) AS INT64) AS key_hash FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-08 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20703 AND CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' AND t.`amount` IS NULL THEN 2 WHEN (t.`event_timestamp` >= TIMESTAMP '2026-09-10 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) >= 20706 AND UNIX_MICROS(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL)) > 1789191900000000 THEN 1 ELSE 0 END = 0 AND TRUE) AS hashed
+  ) AS each_once
+) AS placed
+GROUP BY bucket
+
+SELECT key_id, NULLIF(MIN(stored), key_id) AS stored_as, MAX(is_due) AS any_due,
+  MIN(CASE WHEN is_due = 1 THEN NULLIF(event_day, -719163) END) AS first_day,
+  UNIX_MICROS(MIN(CASE WHEN is_due = 1 THEN moment END)) AS first_time
+FROM (
+  SELECT (COALESCE(REPLACE(COLLATE(t.`event_id`, ''), '|', '|+'), '') || '|,' || COALESCE(REPLACE(CAST(t.`amount` AS STRING), '|', '|+'), '')) AS key_id, (COALESCE(REPLACE(COLLATE(t.`event_id`, ''), '|', '|+'), '') || '|,' || COALESCE(REPLACE(CAST(t.`amount` AS STRING), '|', '|+'), '')) AS stored, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment,
+    CASE WHEN CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' AND t.`amount` IS NULL THEN 2 WHEN NOT (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20703) THEN 3 WHEN (t.`event_timestamp` >= TIMESTAMP '2026-09-10 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) >= 20706 AND UNIX_MICROS(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL)) > 1789191900000000 THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END AS is_due
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-06 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20702 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '' AND t.`amount` IS NULL) AND MOD(CAST(CONCAT('0x', SUBSTR(TO_HEX(MD5((COALESCE(REPLACE(COLLATE(t.`event_id`, ''), '|', '|+'), '') || '|,' || COALESCE(REPLACE(CAST(t.`amount` AS STRING), '|', '|+'), '')))), 1, 15)) AS INT64), 4096) IN (SELECT CAST(listed AS INT64) FROM UNNEST(SPLIT('1146,3831', ',')) AS listed)
+) AS keyed
+GROUP BY key_id
+
+SELECT DISTINCT (COALESCE(REPLACE(COLLATE(t.`event_id`, ''), '|', '|+'), '') || '|,' || COALESCE(REPLACE(CAST(t.`amount` AS STRING), '|', '|+'), '')) AS key_id FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` IS NULL OR t.`event_timestamp` < TIMESTAMP '0001-01-03 00:00:00+00' OR t.`event_timestamp` > TIMESTAMP '9999-12-30 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-06 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-09-09 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-10-09 00:00:00+00')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN -719163 AND -719163 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20672 AND 20701 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20705 AND 20734) AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '' AND t.`amount` IS NULL) AND MOD(CAST(CONCAT('0x', SUBSTR(TO_HEX(MD5((COALESCE(REPLACE(COLLATE(t.`event_id`, ''), '|', '|+'), '') || '|,' || COALESCE(REPLACE(CAST(t.`amount` AS STRING), '|', '|+'), '')))), 1, 15)) AS INT64), 67108864) IN (SELECT CAST(listed AS INT64) FROM UNNEST(SPLIT('37129975', ',')) AS listed)
+
 -- ======== plan ========
 
 -- As in audit: SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyles

@@ -727,6 +727,66 @@ SELECT current_database()
 
 -- As in audit: SELECT DISTINCT vn.nspname, v.relname, v.relkind, v.relispopulated, tn.nspname, 
 
+-- ======== missing ========
+
+SHOW server_version_num
+
+-- As in audit: SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c
+
+-- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+
+-- As in audit: WITH RECURSIVE typed AS (
+
+-- As in audit: WITH RECURSIVE part (column_name, depth, opening, value, closing, type_id) AS (
+
+-- As in audit: SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, for
+
+-- As in audit: WITH tree AS (
+
+SELECT 'day' AS kind, event_day, row_state, COUNT(*) AS row_count,
+  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time
+FROM (
+  SELECT COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, CASE WHEN COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '' AND t."amount" IS NULL THEN 2 WHEN (t."event_timestamp" >= timestamp with time zone '2026-09-10 00:00Z' AND t."event_timestamp" < timestamp with time zone '9999-12-31 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) >= 20706 AND CAST(EXTRACT(EPOCH FROM CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END) * 1000000 AS bigint) > 1789191900000000 THEN 1 ELSE 0 END AS row_state
+  FROM "public"."events" AS t WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-08 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20703
+  UNION ALL SELECT 0, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END, 0 FROM "public"."events" AS t WHERE FALSE
+) AS dated
+GROUP BY event_day, row_state
+UNION ALL
+SELECT 'undated', 0, 0, COUNT(*), 0, 0 FROM "public"."events" AS t WHERE (t."event_timestamp" IS NULL OR t."event_timestamp" < '0001-01-03' OR t."event_timestamp" > '9999-12-30') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN -719163 AND -719163
+UNION ALL
+SELECT 'bucket' AS kind, bucket, 0 AS row_state, COUNT(*) AS key_count, SUM(key_hash) AS hash_sum, 0 AS unused
+FROM (
+  SELECT key_hash, MOD(key_hash, 4096) AS bucket FROM (
+    SELECT key_hash FROM (SELECT CAST(CAST('x' || left(md5(convert_to((COALESCE(REPLACE((CAST(t."event_id" AS text) COLLATE "C"), '|', '|+'), '') || '|,' || COALESCE(REPLACE((CAST(t."amount" AS text) COLLATE "C"), '|', '|+'), '')), (SELECT CAST(CASE WHEN getdatabaseencoding() = 'SQL_ASCII' THEN 'SQL_ASCII' ELSE 'UTF8' END AS name)))), 15) AS bit(60)) AS bigint) AS key_hash FROM "public"."events" AS t WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-07 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-08 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20703 AND CASE WHEN COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '' AND t."amount" IS NULL THEN 2 WHEN (t."event_timestamp" >= timestamp with time zone '2026-09-10 00:00Z' AND t."event_timestamp" < timestamp with time zone '9999-12-31 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) >= 20706 AND CAST(EXTRACT(EPOCH FROM CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END) * 1000000 AS bigint) > 1789191900000000 THEN 1 ELSE 0 END = 0 AND TRUE ORDER BY 1) AS sorted GROUP BY 1
+    UNION ALL SELECT generate_series(1, 100000) WHERE (SELECT FALSE)
+  ) AS each_once
+) AS placed
+GROUP BY bucket
+
+SELECT key_id, NULLIF(MIN(stored), key_id) AS stored_as, MAX(is_due) AS any_due,
+  MIN(CASE WHEN is_due = 1 THEN NULLIF(event_day, -719163) END) AS first_day,
+  CAST(EXTRACT(EPOCH FROM MIN(CASE WHEN is_due = 1 THEN moment END)) * 1000000 AS bigint) AS first_time
+FROM (
+  SELECT (COALESCE(REPLACE((CAST(t."event_id" AS text) COLLATE "C"), '|', '|+'), '') || '|,' || COALESCE(REPLACE((CAST(t."amount" AS text) COLLATE "C"), '|', '|+'), '')) AS key_id, (COALESCE(REPLACE((CAST(t."event_id" AS text) COLLATE "C"), '|', '|+'), '') || '|,' || COALESCE(REPLACE((CAST(t."amount" AS text) COLLATE "C"), '|', '|+'), '')) AS stored, COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment,
+    CASE WHEN CASE WHEN COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '' AND t."amount" IS NULL THEN 2 WHEN NOT (COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20703 AND 20703) THEN 3 WHEN (t."event_timestamp" >= timestamp with time zone '2026-09-10 00:00Z' AND t."event_timestamp" < timestamp with time zone '9999-12-31 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) >= 20706 AND CAST(EXTRACT(EPOCH FROM CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END) * 1000000 AS bigint) > 1789191900000000 THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END AS is_due
+  FROM "public"."events" AS t WHERE (t."event_timestamp" >= timestamp with time zone '2026-09-06 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-09 00:00Z') AND COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20702 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '' AND t."amount" IS NULL) AND MOD(CAST(CAST('x' || left(md5(convert_to((COALESCE(REPLACE((CAST(t."event_id" AS text) COLLATE "C"), '|', '|+'), '') || '|,' || COALESCE(REPLACE((CAST(t."amount" AS text) COLLATE "C"), '|', '|+'), '')), (SELECT CAST(CASE WHEN getdatabaseencoding() = 'SQL_ASCII' THEN 'SQL_ASCII' ELSE 'UTF8' END AS name)))), 15) AS bit(60)) AS bigint), 4096) IN (SELECT unnest(CAST('{1146,3831}' AS bigint[]))) OFFSET 0
+) AS keyed
+GROUP BY key_id
+
+SELECT DISTINCT (COALESCE(REPLACE((CAST(t."event_id" AS text) COLLATE "C"), '|', '|+'), '') || '|,' || COALESCE(REPLACE((CAST(t."amount" AS text) COLLATE "C"), '|', '|+'), '')) AS key_id FROM "public"."events" AS t WHERE ((t."event_timestamp" IS NULL OR t."event_timestamp" < '0001-01-03' OR t."event_timestamp" > '9999-12-30') OR (t."event_timestamp" >= timestamp with time zone '0001-01-01 00:00Z' AND t."event_timestamp" < timestamp with time zone '2026-09-06 00:00Z') OR (t."event_timestamp" >= timestamp with time zone '2026-09-09 00:00Z' AND t."event_timestamp" < timestamp with time zone '9999-12-31 00:00Z')) AND (COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN -719163 AND 20701 OR COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) BETWEEN 20705 AND 2932896) AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '' AND t."amount" IS NULL) AND MOD(CAST(CAST('x' || left(md5(convert_to((COALESCE(REPLACE((CAST(t."event_id" AS text) COLLATE "C"), '|', '|+'), '') || '|,' || COALESCE(REPLACE((CAST(t."amount" AS text) COLLATE "C"), '|', '|+'), '')), (SELECT CAST(CASE WHEN getdatabaseencoding() = 'SQL_ASCII' THEN 'SQL_ASCII' ELSE 'UTF8' END AS name)))), 15) AS bit(60)) AS bigint), 67108864) IN (SELECT unnest(CAST('{37129975}' AS bigint[])))
+
+SHOW server_version_num
+
+-- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+SELECT current_database()
+
+-- As in audit: SELECT cn.nspname, c.relname, pn.nspname, p.relname
+
+-- As in audit: SELECT DISTINCT vn.nspname, v.relname, v.relkind, v.relispopulated, tn.nspname, 
+
 -- ======== plan ========
 
 SHOW server_version_num
