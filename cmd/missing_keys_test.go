@@ -135,7 +135,7 @@ tables:
   - {name: raw, source: ../t2.csv, key: [id], time_column: made, against: "@lake"}
 `), 0o600))
 	tables := clitest.Run(t, "audit", "missing", "--config", config, "--format", "json").Want(1, `"extra_rows": 1`)
-	clitest.Run(t, strings.Fields(tables.Table().Findings[0].Command)[1:]...).Want(1, "lacks 1 of the 100 keys that raw has")
+	clitest.Run(t, strings.Fields(tables.Table().Findings[0].Command)[1:]...).Want(1, "1 key is missing, of the 100 that raw has")
 	clitest.Run(t, "audit", "missing", "@lake", "--config", config, "--missing-file", "t2.csv").Want(2, "would overwrite")
 }
 

@@ -21,10 +21,10 @@ func (c *comparison) found() Found {
 	if lacking.count > 0 {
 		found.Findings = append(found.Findings, c.missingFinding())
 	}
+	c.addUnchecked(&found)
 	if extra.count > 0 {
 		found.Findings = append(found.Findings, c.extraFinding())
 	}
-	c.addUnchecked(&found)
 	found.Notes = c.keyNotes()
 	return found
 }
@@ -39,12 +39,12 @@ func loneFinding(code string, severity audit.Severity, lone loneKeys) audit.Find
 }
 
 func (c *comparison) missingFinding() audit.Finding {
-	lone, ours, theirs := c.theirs.lone, c.ours.Name, c.theirs.Name
+	lone := c.theirs.lone
+	all := max(c.theirs.dueKeys, lone.count) // Keys may have been written since they were counted.
 	finding := loneFinding("missing_rows", audit.SeverityError, lone)
 	finding.Message = sentences(
-		fmt.Sprintf("%s lacks %s of the %s that %s has (%s)%s.", ours, words.Number(lone.count),
-			words.Count(max(c.theirs.dueKeys, lone.count), "key", "keys"), theirs,
-			words.Percent(lone.count, max(c.theirs.dueKeys, lone.count)), onDays(lone.byDay)),
+		fmt.Sprintf("%s missing, of the %s that %s has (%s)%s.", words.Count(lone.count, "key is", "keys are"), words.Number(all),
+			c.theirs.Name, words.Percent(lone.count, all), onDays(lone.byDay)),
 		c.spellingDoubt(c.theirs, c.ours), c.beyondEnds(c.theirs, c.ours), c.searchLimit(c.ours))
 
 	var caution string
@@ -55,8 +55,8 @@ func (c *comparison) missingFinding() audit.Finding {
 	case c.ours.allRows == 0:
 		caution = "There are no rows at all in " + c.within(c.ours) + ", so first check that it is the right table."
 	case c.sharesNoKey():
-		caution = fmt.Sprintf("The two have no key in common, so first check that they are the right tables, and that %s and %s hold the same ids.",
-			c.ours.keyName(), c.theirs.keyName())
+		caution = fmt.Sprintf("The two have no key in common, so first check that they are the right tables, "+
+			"and that %s and %s hold the same ids.", c.ours.keyName(), c.theirs.keyName())
 	}
 	finding.Args = c.Command
 	if c.ListPath != "" {
@@ -73,7 +73,7 @@ func (c *comparison) extraFinding() audit.Finding {
 	lone := c.ours.lone
 	finding := loneFinding("extra_rows", audit.SeverityWarning, lone)
 	finding.Message = sentences(
-		fmt.Sprintf("%s has %s that %s does not%s.", c.ours.Name, words.Count(lone.count, "key", "keys"), c.theirs.Name, onDays(lone.byDay)),
+		fmt.Sprintf("%s in the table and not in %s%s.", words.Count(lone.count, "key is", "keys are"), c.theirs.Name, onDays(lone.byDay)),
 		c.spellingDoubt(c.ours, c.theirs), c.beyondEnds(c.ours, c.theirs), c.searchLimit(c.theirs))
 	finding.Advice = fmt.Sprintf("Do not delete them for this alone: %s may have lost, deleted or expired them, or they came from elsewhere. "+
 		"To list them, swap the two sources and add --missing-file.", c.theirs.Name)

@@ -111,7 +111,7 @@ func (c *comparison) keyNotes() []string {
 			notes = append(notes, fmt.Sprintf("No time column was found in %s, so all its keys were compared, on no day and with no --grace. "+
 				"If it has one, name it with %s.", side.Name, c.timeFlag(side)))
 		case undated > 0:
-			notes = append(notes, fmt.Sprintf("%s an empty or unreadable %s in %s. Their keys were compared, on no day and with no --grace.",
+			notes = append(notes, fmt.Sprintf("%s an empty or unreadable %s in %s. Such rows are compared, on no day and with no --grace.",
 				words.Count(undated, "row has", "rows have"), side.Source.Rule.TimeColumn, side.Name))
 		}
 		if side.tooNew > 0 {
