@@ -83,6 +83,7 @@ func TestMissingKeysSayWhatWasNotCompared(t *testing.T) {
 	yesterday := s.make("csv", timedKeys, numberedKeys(2879, "TRUE"))
 	wantSaid(t, s.wantCounts(yesterday, whole, 2121, 0), "They all are later than the last row of t4.csv, at 2026-09-02 23:59")
 	s.wantCounts(yesterday, whole, 0, 0, "--to", "2026-09-02")
+	s.wantCounts(yesterday, whole, 21, 0, "--where", "CAST(event_id AS INTEGER) BETWEEN 2000 AND 2900")
 
 	holed := s.make("duckdb", timedKeys, "VALUES (1, '2026-09-01'), (NULL, '2026-09-01'), (9999, NULL)")
 	wantSaid(t, s.wantCounts(whole, holed, 0, 1438, "--to", "2026-09-01"),
@@ -109,6 +110,9 @@ func TestTheOtherSource(t *testing.T) {
 	down := keyStore{fmt.Sprintf("postgres://me:%s@127.0.0.1:%d/shop", pgtest.Password, testenv.FreePort(t)), "t"}
 	s.compare(ours, down, "--format", "json", "--missing-file", "never.csv").Want(3, "cannot connect").Without(pgtest.Password, "missing_rows")
 	s.compare(ours, keyStore{source: "mysql://me:" + pgtest.Password + "@127.0.0.1/shop"}).Want(2, "not supported").Without(pgtest.Password)
+	check(t, os.WriteFile("unknown.yaml", []byte("version: 1\ntables:\n  - {name: lake, source: w.duckdb, table: t1, "+
+		"against: 'mysql://me:"+pgtest.Password+"@127.0.0.1/shop'}\n"), 0o600))
+	clitest.Run(t, "audit", "--config", "unknown.yaml", "--format", "json").Want(3, "missing_failed").Without(pgtest.Password)
 	if _, err := os.Stat("never.csv"); err == nil {
 		t.Error("a comparison that failed wrote a list")
 	}

@@ -25,7 +25,7 @@ func (j *Job) admitOther() error {
 	}
 	other, err := j.findOther()
 	if err == nil {
-		j.Against = other.Origin.Source
+		j.Against = other.shownSource()
 	}
 	return err
 }

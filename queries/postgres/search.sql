@@ -55,11 +55,11 @@ FROM {{.From}} AS t
 {{- end}}
 
 {{/*
-DISTINCT would put every hash through a hash table twice, in a worker and in the leader. The union adds no row. It tells the
-planner that there are many, which it would otherwise sort again by their buckets.
+Passing every hash from a worker to the leader costs as much as all the rest, so pg_backend_pid keeps the scan from workers.
+The union adds no row. It tells the planner that there are many, which it would otherwise sort again by their buckets.
 */}}
 {{define "distinct_due_hashes" -}}
-SELECT key_hash FROM ({{template "due_hashes" .}} ORDER BY 1) AS sorted GROUP BY 1
+SELECT key_hash FROM ({{template "due_hashes" .}} AND pg_backend_pid() > 0 ORDER BY 1) AS sorted GROUP BY 1
     UNION ALL SELECT generate_series(1, 100000) WHERE (SELECT FALSE)
 {{- end}}
 

@@ -27,7 +27,8 @@ type node struct {
 
 type nodes []node
 
-var token = regexp.MustCompile(`^(?s:\s+|--[^\n]*|r'[^']*'|'(?:[^'\\\n]|\\.)*'|` + "`(?:[^`\\\\]|\\\\.)*`" + `|\d+\.\d+|@*\w+|<>|<=|>=|[|][|]|.)`)
+var token = regexp.MustCompile(`^(?s:\s+|--[^\n]*|r'[^']*'|'(?:[^'\\\n]|\\.)*'|` + "`(?:[^`\\\\]|\\\\.)*`" +
+	`|\d+\.\d+|@*\w+|<>|<=|>=|[|][|]|.)`)
 
 func parse(sql string) (nodes, error) {
 	stack := []nodes{nil}
