@@ -13,9 +13,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
@@ -29,7 +29,7 @@ const comparedTable = `CREATE TABLE events AS SELECT i::bigint AS event_id,
 	timestamptz '2026-06-12Z' + i * (interval '120 days' / %d) AS event_timestamp, 'https://example.com/p/' || i %% 5000 AS page_url
 	FROM generate_series(1, %[1]d) AS i`
 
-// BenchmarkMissing runs the real program and reladiff in turn on two databases, of a server with the default settings.
+// BenchmarkMissing runs the real program and reladiff in turn on two databases, of a server with the default settings but no autovacuum.
 // Both compare only the key, which is the primary one, as reladiff asks for an index.
 func BenchmarkMissing(b *testing.B) {
 	folder := os.Getenv("UNREPLAY_RELADIFF")
@@ -41,7 +41,7 @@ func BenchmarkMissing(b *testing.B) {
 		b.Fatalf("%v: %s", err, output)
 	}
 	b.Setenv("PGSSLMODE", "disable")
-	server := pgtest.Start(b)
+	server := pgtest.Start(b, "autovacuum=off")
 	create := []string{fmt.Sprintf(comparedTable, *comparedRows), "ALTER TABLE events ADD PRIMARY KEY (event_id)", "VACUUM ANALYZE events"}
 	ours, theirs := server.NewDatabase(b, create...), server.NewDatabase(b, create...)
 	wire := startCounter(b, server.Port)
@@ -53,13 +53,15 @@ func BenchmarkMissing(b *testing.B) {
 			ours.Do(fmt.Sprintf("DELETE FROM events WHERE event_id %% 1000 = 500 AND %d > 0", trial.lacking), "VACUUM ANALYZE events", "CHECKPOINT")
 			sums := map[string]float64{}
 			run := func(name string, args ...string) []byte {
+				before := serverSeconds(b, server)
 				command, start := exec.Command(args[0], args[1:]...), time.Now()
 				output, err := command.Output()
 				if err != nil {
 					b.Fatalf("%s: %v: %s", name, err, output)
 				}
 				sums[name+"-s"] += time.Since(start).Seconds()
-				sums[name+"-peak-MiB"] += float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+				own := command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+				sums[name+"-cpu-s"] += own.Seconds() + serverSeconds(b, server) - before
 				sums[name+"-rows-moved"] += float64(wire.rows.Swap(0))
 				sums[name+"-MiB-moved"] += float64(wire.bytes.Swap(0)) / (1 << 20)
 				return output
@@ -84,6 +86,25 @@ func BenchmarkMissing(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 		})
 	}
+}
+
+// serverSeconds is the processor time of the server's sessions and workers that have ended.
+func serverSeconds(b *testing.B, server *pgtest.Server) (seconds float64) {
+	time.Sleep(time.Second) // A session ends a moment after its client.
+	lock, err := os.ReadFile(filepath.Join(server.Folder, "data", "postmaster.pid"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	status, err := os.ReadFile("/proc/" + strings.Fields(string(lock))[0] + "/stat")
+	if err != nil {
+		b.Fatal(err)
+	}
+	// These are its children's time as a user and in the kernel, in hundredths of a second.
+	for _, field := range strings.Fields(string(status))[15:17] {
+		ticks, _ := strconv.ParseFloat(field, 64)
+		seconds += ticks / 100
+	}
+	return seconds
 }
 
 // counter passes connections on to a server, and counts what that sends.
