@@ -2,7 +2,6 @@ package audit
 
 import (
 	"cmp"
-	"encoding/csv"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -23,16 +22,16 @@ func (t Table) command(verb string, extra ...string) []string {
 		}
 	}
 	add("--table", t.Table, "")
-	add("--key", columnList(t.Key), convention.DefaultKey)
+	add("--key", words.CommaList(t.Key), convention.DefaultKey)
 	add("--time-column", t.TimeColumn, convention.DefaultTimeColumn)
 	others := slices.DeleteFunc(slices.Clone(t.DeliveryColumns), func(name string) bool { return name == t.ArrivalColumn })
-	add("--delivery-columns", columnList(others), "")
+	add("--delivery-columns", words.CommaList(others), "")
 	add("--arrival-column", t.ArrivalColumn, "")
 	add("--where", t.Where, "")
 	add("--diff-column", t.DiffColumn, "")
 	add("--revision-column", t.RevisionColumn, "")
 	if verb != "audit volume" {
-		add("--measure", columnList(t.MeasureColumns), "")
+		add("--measure", words.CommaList(t.MeasureColumns), "")
 		add("--by", t.ByColumn, "")
 	}
 	add("--tz", t.TZ, "UTC")
@@ -116,11 +115,4 @@ func (t Table) preventCommand(in Input) []string {
 	}
 	t.MeasureColumns, t.ByColumn = nil, ""
 	return t.command("prevent", in.HistoryFlags...)
-}
-
-// columnList spells names as the list flags read them: as one CSV record.
-func columnList(names []string) string {
-	var text strings.Builder
-	_ = csv.NewWriter(&text).WriteAll([][]string{names}) // A strings.Builder cannot fail.
-	return strings.TrimSuffix(text.String(), "\n")
 }

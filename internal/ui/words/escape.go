@@ -1,6 +1,7 @@
 package words
 
 import (
+	"encoding/csv"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -49,6 +50,13 @@ func Command(args ...string) string {
 		}
 	}
 	return strings.Join(quoted, " ")
+}
+
+// CommaList spells names as the list flags read them: as one CSV record.
+func CommaList(names []string) string {
+	var text strings.Builder
+	_ = csv.NewWriter(&text).WriteAll([][]string{names}) // A strings.Builder cannot fail.
+	return strings.TrimSuffix(text.String(), "\n")
 }
 
 // PathArgument keeps a path that starts with a dash from being read as a flag.

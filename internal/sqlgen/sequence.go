@@ -1,0 +1,114 @@
+package sqlgen
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// largestNumber keeps the distance between any two numbers of a counter within 64 bits.
+const largestNumber int64 = 4e18
+
+// Sequence is a column that counts, within the values of some others.
+type Sequence struct {
+	Source *Source
+	Column Column
+	By     []Column
+	// Days are those whose holes are wanted.
+	Days Days
+	// A hole next to a row that is newer than Grace, at Now, is recent.
+	Now   time.Time
+	Grace time.Duration
+}
+
+// sequenceQuery is what the templates of sequence.sql are given.
+type sequenceQuery struct {
+	*Source
+	sequence Sequence
+	read     Days
+	Siblings []Term
+	Limit  int
+}
+
+// query reads every row, since times are not in the order of the numbers, and a row of any day may fill a hole.
+func (s Sequence) query(limit int) sequenceQuery {
+	return sequenceQuery{Source: s.Source, sequence: s, read: AllDays(), Limit: limit}
+}
+
+// Survey counts the rows of some days and the counters with holes among them, and gives the bounds of some other columns.
+func (s Sequence) Survey(read Days, siblings []Column) string {
+	q := s.query(0)
+	q.read = read
+	for i, column := range siblings {
+		q.Siblings = append(q.Siblings, Term{fmt.Sprintf("sibling_%d", i), q.textOrNull(column)})
+	}
+	return Render(q.Dialect, "sequence_survey", q)
+}
+
+// Summary counts the holes by day, and gives the largest.
+func (s Sequence) Summary(largest int) string {
+	return Render(s.Source.Dialect, "sequence_summary", s.query(largest))
+}
+
+// Holes gives every hole, in order.
+func (s Sequence) Holes() string { return Render(s.Source.Dialect, "sequence_list", s.query(0)) }
+
+// Ends gives the first and last number of each counter, in order.
+func (s Sequence) Ends(limit int) string { return Render(s.Source.Dialect, "sequence_ends", s.query(limit)) }
+
+func (q sequenceQuery) textOrNull(column Column) string {
+	if column.Kind == KindNumber {
+		return q.Dialect.Text(column)
+	}
+	return "NULLIF(" + q.Dialect.Text(column) + ", '')"
+}
+
+// Counter is the values of By with LabelSeparator between them, or NULL if any is empty.
+func (q sequenceQuery) Counter() string {
+	if len(q.sequence.By) == 0 {
+		return q.identity(nil)
+	}
+	return strings.Join(SpellEach(q.sequence.By, q.textOrNull), " || "+q.Dialect.Literal(LabelSeparator)+" || ")
+}
+
+// IsInteger reports a column that needs no conversion, which is most of the cost of reading any other.
+func (q sequenceQuery) IsInteger() bool {
+	column := q.sequence.Column
+	return slices.Contains([]string{"integer", "bigint", "int64"}, strings.ToLower(cmp.Or(column.Base, column.Type)))
+}
+
+func (q sequenceQuery) Number() string {
+	if q.IsInteger() {
+		return q.sequence.Column.SQL
+	}
+	return q.Dialect.Number(q.sequence.Column)
+}
+
+// Time is NULL, where Moment would be 0, in a table with no time column.
+func (q sequenceQuery) Time() string {
+	if q.clock == nil {
+		return "CAST(NULL AS BIGINT)"
+	}
+	return q.Moment()
+}
+
+func (q sequenceQuery) NumberText() string        { return q.Dialect.Text(q.sequence.Column) }
+func (q sequenceQuery) Filter() string            { return q.OnDays(q.read) }
+func (q sequenceQuery) InRange(day string) string { return q.sequence.Days.holds(day, day) }
+func (q sequenceQuery) Largest() int64            { return largestNumber }
+func (q sequenceQuery) RecentFrom() int64         { return q.sequence.Now.Add(-q.sequence.Grace).UnixMicro() + 1 }
+func (q sequenceQuery) RecentTo() int64           { return q.sequence.Now.AddDate(0, 0, 1).UnixMicro() }
+
+// The days are plain numbers here, as an audit.Date would print as a date.
+func (q sequenceQuery) Undated() int64  { return int64(Undated) }
+func (q sequenceQuery) FirstDay() int64 { return int64(q.sequence.Days[0].From) }
+
+// Starts lists the first day of each run of days in range.
+func (q sequenceQuery) Starts() (starts []int64) {
+	for _, span := range q.sequence.Days {
+		starts = append(starts, int64(span.From))
+	}
+	return starts
+}
