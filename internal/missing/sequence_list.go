@@ -1,9 +1,9 @@
 package missing
 
 import (
+	"cmp"
 	"context"
 	"encoding/csv"
-	"io"
 	"slices"
 	"strconv"
 
@@ -40,29 +40,32 @@ func (c *sequenceCheck) writeList(ctx context.Context, moreColumns []string, wor
 	if c.ListPath == "" {
 		return work(func(hole, ...string) error { return nil })
 	}
-	return safefile.Stream(c.ListPath, func(file io.Writer) error {
-		out := csv.NewWriter(file)
-		_ = out.Write(slices.Concat(c.found.Missing.SequenceBy, []string{c.sql.Column.Name}, moreColumns)) // Error reports it.
-		var listed int64
-		err := work(func(h hole, cells ...string) error {
-			listed += h.size()
-			if listed > mostListed {
-				return fault.Inputf("more than %s numbers are missing, which is too many for --missing-file; "+
-					"run without it to see the largest holes, or narrow the range", words.Number(mostListed))
-			}
-			line := slices.Concat(c.valuesOf(h.Counter), []string{""}, cells)
-			for number := h.From; number <= h.To && ctx.Err() == nil; number++ {
-				line[len(c.sql.By)] = strconv.FormatInt(number, 10)
-				if err := out.Write(line); err != nil {
-					return fault.Writing(c.ListPath, err)
-				}
-			}
-			return ctx.Err()
-		})
-		out.Flush()
-		if err == nil && out.Error() != nil {
-			return fault.Writing(c.ListPath, out.Error())
-		}
+	file, err := safefile.NewStream(c.ListPath)
+	if err != nil {
 		return err
+	}
+	defer file.Discard()
+	out := csv.NewWriter(file)
+	_ = out.Write(slices.Concat(c.found.Missing.SequenceBy, []string{c.sql.Column.Name}, moreColumns)) // The writer keeps its error.
+	var listed int64
+	err = work(func(h hole, cells ...string) error {
+		listed += h.size()
+		if listed > mostListed {
+			return fault.Inputf("more than %s numbers are missing, which is too many for --missing-file; "+
+				"run without it to see the largest holes, or narrow the range", words.Number(mostListed))
+		}
+		line := slices.Concat(c.valuesOf(h.Counter), []string{""}, cells)
+		for number := h.From; number <= h.To && ctx.Err() == nil; number++ {
+			line[len(c.sql.By)] = strconv.FormatInt(number, 10)
+			if err := out.Write(line); err != nil {
+				return err
+			}
+		}
+		return ctx.Err()
 	})
+	out.Flush()
+	if err := cmp.Or(err, out.Error()); err != nil {
+		return err
+	}
+	return file.Publish()
 }

@@ -15,9 +15,6 @@ import (
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
-// ErrNotCounter marks a column that is named like an offset, and whose values are not those of one.
-var ErrNotCounter = errors.New("its values do not count records")
-
 // counterTotals are about all the rows that were read.
 type counterTotals struct {
 	// Broken counters have a hole, and Unanchored ones may go on before the rows that were read.
@@ -66,11 +63,18 @@ func (c *sequenceCheck) topicNamed() string {
 	return ""
 }
 
-// surveyCheaply spares a billed table its older days, if every counter runs unbroken from the day before the range.
+// cheapDays are a billed table's from the day before the range, or nil if there is nothing to be spared.
+func (c *sequenceCheck) cheapDays() sqlgen.Days {
+	if _, isBilled := c.table.Reader.(engine.Metered); !isBilled || len(c.Days) == 0 || c.Days[0].From <= sqlgen.FirstDay {
+		return nil
+	}
+	return sqlgen.Days{{From: c.Days[0].From - 1, To: sqlgen.LastDay}}
+}
+
+// surveyCheaply leaves the older days unread if every counter runs unbroken from before the range.
 func (c *sequenceCheck) surveyCheaply(ctx context.Context) error {
-	_, isBilled := c.table.Reader.(engine.Metered)
-	if isBilled && len(c.Days) > 0 && c.Days[0].From > sqlgen.FirstDay {
-		err := c.surveyDays(ctx, sqlgen.Days{{From: c.Days[0].From - 1, To: sqlgen.LastDay}})
+	if days := c.cheapDays(); days != nil {
+		err := c.surveyDays(ctx, days)
 		if err != nil || c.survey.Broken+c.survey.Unanchored == 0 {
 			return err
 		}
@@ -78,19 +82,48 @@ func (c *sequenceCheck) surveyCheaply(ctx context.Context) error {
 	return c.surveyDays(ctx, sqlgen.AllDays())
 }
 
+func (c *sequenceCheck) surveySQL(read sqlgen.Days) string {
+	var columns []sqlgen.Column
+	for _, s := range c.siblings {
+		columns = append(columns, s.Column)
+	}
+	return c.sql.Survey(read, columns)
+}
+
+// ListSequenceStatements lists the statements of FindHoles or AskTopic on a billed table, without running any.
+func ListSequenceStatements(table Side, sequence Sequence, asksTopic bool, request Request) (statements []Statement, err error) {
+	c, err := newSequenceCheck(table, sequence, request)
+	if err != nil {
+		return nil, err
+	}
+	add := func(purpose, sql string, isCertain bool) {
+		statements = append(statements, Statement{Purpose: purpose, SQL: sql, Meter: table.Reader.(engine.Metered), Certain: isCertain, Times: 1})
+	}
+	startsCheaply := !asksTopic && c.cheapDays() != nil
+	if startsCheaply {
+		add("Count the numbers of the range", c.surveySQL(c.cheapDays()), true)
+	}
+	add("Count the numbers of every day", c.surveySQL(sqlgen.AllDays()), !startsCheaply)
+	if asksTopic {
+		add("Find each partition's first and last row", c.sql.Ends(2*mostPartitions), true)
+	} else {
+		add("Count the holes", c.sql.Summary(mostRanges), false)
+	}
+	if asksTopic || c.ListPath != "" {
+		add("List the holes", c.sql.Holes(), false)
+	}
+	return statements, nil
+}
+
 func (c *sequenceCheck) surveyDays(ctx context.Context, read sqlgen.Days) error {
 	if len(c.Days) == 0 {
 		return nil
 	}
 	progress.Step(ctx, "Count the numbers in "+c.sql.Column.Name)
-	var columns []sqlgen.Column
-	for _, s := range c.siblings {
-		columns = append(columns, s.Column)
-	}
 	rows, err := engine.Select[struct {
 		Kind   string
 		Values engine.Row
-	}](ctx, c.table.Reader, c.sql.Survey(read, columns))
+	}](ctx, c.table.Reader, c.surveySQL(read))
 	c.survey = sequenceSurvey{}
 	clear(c.found.Rows)
 	for _, row := range rows {
@@ -140,17 +173,6 @@ func (c *sequenceCheck) addSurveyedDay(values engine.Row) error {
 	return nil
 }
 
-// repeatsLikeLabel reports values such as those of a UTC offset: negative ones, or a few that very many rows share.
-func (s sequenceSurvey) repeatsLikeLabel() bool {
-	return s.Numbers == 0 || s.Least < 0 || s.numbered > 10*s.Numbers
-}
-
-// stridesLikePages reports values such as those of a page's or a byte's offset, most of which are far from the next.
-func (c *sequenceCheck) stridesLikePages(holes int64) bool {
-	steps := min(c.survey.Numbers, c.survey.inRange) - c.survey.Counters
-	return holes > 0 && 3*holes > steps && c.found.Missing.Rows/holes >= 3
-}
-
 // checkSurvey refuses columns under which the answer would mean nothing.
 func (c *sequenceCheck) checkSurvey() error {
 	s, name := c.survey, c.sql.Column.Name
@@ -171,7 +193,8 @@ func (c *sequenceCheck) checkNotMixed() error {
 	by := c.found.Missing.SequenceBy
 	var mixed []string
 	for _, s := range c.siblings {
-		if len(s.values) > 1 && !slices.Contains(by, s.Name) {
+		isItsLike := func(other sibling) bool { return other.isTopic == s.isTopic && slices.Contains(by, other.Name) }
+		if len(s.values) > 1 && !slices.ContainsFunc(c.siblings, isItsLike) {
 			mixed = append(mixed, s.Name)
 		}
 	}
