@@ -77,8 +77,10 @@ func (t *Topic) advise(err error) string {
 		return "check the address, and that the broker is up"
 	case t.leaders != nil:
 		return "check the brokers' health, and run the command again"
+	case isNetwork && network.Op == "remote error":
+		return "the broker ended the TLS handshake, and may need a client's certificate from --kafka-cert"
 	case t.security.User != "":
-		return "the login failed, so check the user, the password, --kafka-sasl and --kafka-tls"
+		return "the login failed, so check the user, the password, --kafka-sasl, --kafka-tls and any --kafka-cert"
 	case t.security.TLS:
 		return "check that this port takes TLS, and whether it needs --kafka-cert or --kafka-user"
 	}
