@@ -1,4 +1,4 @@
-//go:build heavy
+//go:build heavy && unix
 
 package cmd_test
 

@@ -5,5 +5,9 @@ func CountsMissing(code string) bool { return code == "missing_rows" || code == 
 
 // IsOfMissing reports a finding that only the check for missing rows gives.
 func IsOfMissing(code string) bool {
-	return CountsMissing(code) || code == "extra_rows" || code == "missing_failed"
+	switch code {
+	case "extra_rows", "missing_failed", "unnumbered_rows", "unconsumed_rows", "expired_gaps":
+		return true
+	}
+	return CountsMissing(code)
 }

@@ -40,6 +40,8 @@ type Result struct {
 	Unchecked string
 	// Reading is what the audit covered, if it had a ledger and means something.
 	Reading ledger.Reading
+	// Columns are the table's, with the paths into them that are known.
+	Columns []string
 }
 
 // Infer tries the likely keys in turn. The first under which rows were surely written twice wins, and otherwise the first that fits.
@@ -110,7 +112,8 @@ func auditAsEarlier(ctx context.Context, request Request) (Result, error) {
 	table := audit.Analyze(audited.Input, asked.Options)
 	table.Inferred = &audit.Inferred{Confidence: earlier.Confidence,
 		Evidence: []string{"An earlier scan chose this rule. It stands until the repeats that it found are resolved."}}
-	return Result{Audit: table, Reading: audited.Reading}, nil
+	columns := distinct(reader.Table().Names(), table.Key, table.DeliveryColumns)
+	return Result{Audit: table, Reading: audited.Reading, Columns: columns}, nil
 }
 
 const noTimeColumn = "It has no time column, so all of it was checked."
@@ -214,5 +217,5 @@ func (s *search) result(t *trial, in audit.Input) Result {
 	in.KeyIsGuess = inferred.Confidence == audit.ConfidenceLow
 	table := audit.Analyze(in, s.Audit.Options)
 	table.Inferred = &inferred
-	return Result{Audit: table}
+	return Result{Audit: table, Columns: s.names}
 }

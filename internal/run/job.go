@@ -11,6 +11,7 @@ import (
 	"github.com/unreplay/unreplay/internal/config"
 	"github.com/unreplay/unreplay/internal/downstream"
 	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/kafka"
 	"github.com/unreplay/unreplay/internal/repair"
 	"github.com/unreplay/unreplay/internal/spec"
 	"github.com/unreplay/unreplay/internal/ui/progress"
@@ -39,6 +40,8 @@ type Job struct {
 	finder *downstream.Finder
 	// other is the source that --against names, once it has been found.
 	other *Job
+	// topic is the one that --against names, with any password.
+	topic kafka.Address
 }
 
 // Job returns a job with the spec's own source, if it has one. Any password in that stays with its driver.
@@ -51,7 +54,7 @@ func (r Runner) Job(s spec.Spec) (*Job, error) {
 			return nil, err
 		}
 	}
-	if err := j.admitOther(); err != nil {
+	if err := cmp.Or(j.admitOther(), j.admitTopic()); err != nil {
 		return nil, err
 	}
 	return j, nil

@@ -61,12 +61,14 @@ func (c *missingCheck) run(ctx context.Context) (missing.Found, error) {
 	return found, err
 }
 
-// openTable opens the job's own table under a key. The caller must close its reader.
-func (c *missingCheck) openTable(ctx context.Context, key []string) (missing.Side, error) {
+// openTable opens the job's own table under a key, with some other columns ready to be read. The caller must close its reader.
+func (c *missingCheck) openTable(ctx context.Context, key []string, others ...string) (missing.Side, error) {
 	in := &c.request.Input
 	rule := audit.Rule{Key: key, TimeColumn: in.Rule.TimeColumn, TimeFormat: in.Rule.TimeFormat, TZ: in.Rule.TZ,
 		Where: in.Rule.Where, Nulls: in.Rule.Nulls}
-	reader, err := c.driver().Open(ctx, in.Origin, missing.ToOpen(rule))
+	opened := missing.ToOpen(rule)
+	opened.MeasureColumns = append(opened.MeasureColumns, others...)
+	reader, err := c.driver().Open(ctx, in.Origin, opened)
 	if err != nil {
 		return missing.Side{}, err
 	}
@@ -117,8 +119,14 @@ func (c *missingCheck) analyze(in audit.Input) audit.Table {
 func (j *Job) addMissingFlags(table *audit.Table) {
 	var flags flagList
 	flags.add("--against", j.Against)
-	for _, name := range []string{"against-table", "against-key", "against-time-column", "sequence-column", "sequence-by", "grace"} {
+	flags.add("--sequence-column", j.SequenceColumn)
+	flags.add("--sequence-by", words.CommaList(j.SequenceBy))
+	for _, name := range []string{"against-table", "against-key", "against-time-column", "grace",
+		"kafka-ca", "kafka-cert", "kafka-key", "kafka-sasl", "kafka-user"} {
 		flags.add("--"+name, j.Written(name)...)
+	}
+	if j.Kafka.TLS {
+		flags = append(flags, "--kafka-tls")
 	}
 	table.Args = slices.Concat(table.Args, flags, j.otherFlags(table))
 	table.Command = words.Command(table.Args...)

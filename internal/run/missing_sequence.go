@@ -28,7 +28,7 @@ func (c *missingCheck) followSequence(ctx context.Context) (missing.Found, error
 		return c.findHoles(ctx, c.sequence())
 	}
 	// A broker that is down is found before the table is read, which may be slow or billed.
-	topic, err := kafka.Open(ctx, c.topic, kafka.Security(c.Kafka))
+	topic, err := kafka.Open(ctx, c.topic, c.Kafka)
 	if err != nil {
 		return missing.Found{}, err
 	}

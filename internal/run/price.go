@@ -85,7 +85,12 @@ func (j *Job) Price(ctx context.Context) (Estimate, error) {
 		conflicts = j.Conflicts
 	}
 	return j.estimate(ctx, func(ctx context.Context, reader engine.Reader, estimate *Estimate) error {
-		return estimate.addAudit(ctx, reader, request, conflicts, "")
+		if j.Command != spec.Missing {
+			if err := estimate.addAudit(ctx, reader, request, conflicts, ""); err != nil || j.SequenceColumn == "" {
+				return err
+			}
+		}
+		return estimate.addSequence(ctx, reader, missingCheck{j, request}, "")
 	})
 }
 

@@ -11,12 +11,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/discover"
 	"github.com/unreplay/unreplay/internal/discover/dbt"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileio/fileset"
 	"github.com/unreplay/unreplay/internal/fileio/safefile"
-	"github.com/unreplay/unreplay/internal/ledger"
 	"github.com/unreplay/unreplay/internal/ui/progress"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -142,23 +142,34 @@ func (s *Scan) Run(ctx context.Context) ([]audit.Table, error) {
 		defer release()
 		driver = scanning
 	}
-	results := make([]audit.Table, len(s.tables))
-	readings := make([]ledger.Reading, len(s.tables))
+	scanned := make([]discover.Result, len(s.tables))
 	var workers errgroup.Group
 	workers.SetLimit(max(1, driver.About().AtOnce))
-	for place, i := range s.cheapestFirst(shown) {
+	order := s.cheapestFirst(shown)
+	for place, i := range order {
 		workers.Go(func() error {
 			progress.Step(shown, fmt.Sprintf("%d of %d, %s", place+1, len(s.tables), nameOf(s.tables[i])))
-			results[i], readings[i] = s.scanTable(ctx, driver, s.tables[i])
+			scanned[i] = s.scanTable(ctx, driver, s.tables[i])
 			return nil
 		})
 	}
 	_ = workers.Wait() // A table's failure is in its entry.
+	// Offsets come second, so that they use up no cap that another table's copies need.
+	hasFailed := make([]bool, len(s.tables))
+	for _, i := range order {
+		workers.Go(func() error {
+			hasFailed[i] = !s.scanOffsets(ctx, s.jobFor(driver, s.tables[i]), &scanned[i])
+			return nil
+		})
+	}
+	_ = workers.Wait()
 	var unfinished []string
+	results := make([]audit.Table, len(s.tables))
 	for i := range results {
-		s.watch.settle(ctx, s.jobFor(driver, s.tables[i]), &results[i], readings[i])
+		results[i] = scanned[i].Audit
+		s.watch.settle(ctx, s.jobFor(driver, s.tables[i]), &results[i], scanned[i].Reading)
 		s.addDownstream(shown, driver, s.tables[i], &results[i])
-		if results[i].Status == audit.StatusFailed {
+		if results[i].Status == audit.StatusFailed || hasFailed[i] {
 			unfinished = append(unfinished, results[i].Name)
 		}
 	}

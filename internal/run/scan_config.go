@@ -44,6 +44,11 @@ func (s *Scan) Draft(tables []audit.Table) (config.Draft, error) {
 		if s.MaxAge > 0 && table.TimeColumn != "" {
 			entry.Settings = append(entry.Settings, config.Setting{Key: "max_age", Values: s.Written("max-age")})
 		}
+		// Under a condition, the rows that it leaves out would seem to be missing.
+		if m := table.Missing; m != nil && table.Where == "" {
+			entry.Settings = append(entry.Settings, config.Setting{Key: "sequence_column", Values: []string{m.SequenceColumn}},
+				config.Setting{Key: "sequence_by", Values: m.SequenceBy, Listed: true})
+		}
 		draft.Tables = append(draft.Tables, entry)
 	}
 	if checked == 0 {

@@ -51,7 +51,10 @@ func (s *Scan) priceTable(ctx context.Context, table engine.Listed, estimate *Es
 		return err
 	}
 	defer reader.Close()
-	return estimate.addAudit(ctx, reader, request, "", nameOf(table)+": ")
+	if err := estimate.addAudit(ctx, reader, request, "", nameOf(table)+": "); err != nil {
+		return err
+	}
+	return s.priceOffsets(ctx, s.jobFor(s.driver(), table), reader, likeliest, estimate)
 }
 
 // cheapestFirst orders the tables' places, so that one large table does not use up a cap that many small ones would fit in.

@@ -37,7 +37,6 @@ func (s *Scan) scanOffsets(ctx context.Context, job *Job, scanned *discover.Resu
 	check, err := s.sequenceCheck(job, sequence, *entry)
 	var found missing.Found
 	if err == nil {
-		check.request.DefaultRange = audit.Range{}
 		limited, cancel := s.withTimeout(ctx)
 		found, err = check.findHoles(limited, sequence)
 		cancel()

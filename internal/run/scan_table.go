@@ -15,7 +15,6 @@ import (
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileio/safefile"
-	"github.com/unreplay/unreplay/internal/ledger"
 )
 
 // jobFor returns one table's job. The tables share the scan's passwords and its bill.
@@ -59,7 +58,7 @@ func fileStem(name string) string {
 }
 
 // scanTable gives a table's entry, whatever becomes of it. ctx is the run's, and --timeout is for each table.
-func (s *Scan) scanTable(ctx context.Context, driver engine.Driver, table engine.Listed) (audit.Table, ledger.Reading) {
+func (s *Scan) scanTable(ctx context.Context, driver engine.Driver, table engine.Listed) discover.Result {
 	billedBefore, hiddenBefore := s.billed(), s.hiddenBills()
 	inference, err := s.inferenceFor(driver, table)
 	var result discover.Result
@@ -91,7 +90,8 @@ func (s *Scan) scanTable(ctx context.Context, driver engine.Driver, table engine
 	if billedBefore != nil && s.hiddenBills() == hiddenBefore {
 		entry.BytesBilled = new(*s.billed() - *billedBefore)
 	}
-	return entry, result.Reading
+	result.Audit = entry
+	return result
 }
 
 // unchecked keeps a table's number of rows and the evidence, and drops the counts that rest on a key.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileio/fileset"
+	"github.com/unreplay/unreplay/internal/kafka"
 )
 
 // Completeness says how to tell which rows a table lacks.
@@ -17,6 +18,7 @@ type Completeness struct {
 	SequenceBy                               []string
 	Grace                                    time.Duration
 	MissingFile                              string
+	Kafka                                    kafka.Security
 }
 
 // SeeksMissing reports whether there is anything to tell missing rows by.
@@ -38,6 +40,12 @@ func (s *Spec) missingSettings() []Setting {
 		Names("sequence-by", &s.SequenceBy, "the `COLUMNS` within which it counts, such as the partition").of(checks),
 		parsed("grace", &s.Grace, parseGrace, "rows newer than this `TIME` are still on their way, and not missing").of(checks).Or("15m"),
 		Text("missing-file", &s.MissingFile, "write all that is missing to this CSV `FILE`").of(checks).path(),
+		Switch("kafka-tls", &s.Kafka.TLS, "reach the brokers over TLS, which each of the files implies").of(checks),
+		Text("kafka-ca", &s.Kafka.CAFile, "trust the authorities in this PEM `FILE`, and not the system's").of(checks).path(),
+		Text("kafka-cert", &s.Kafka.CertFile, "the client's certificate, a PEM `FILE`").of(checks).path(),
+		Text("kafka-key", &s.Kafka.KeyFile, "its key, a PEM `FILE` (default that of --kafka-cert)").of(checks).path(),
+		Text("kafka-sasl", &s.Kafka.Mechanism, "log in by this `MECHANISM`: "+kafka.Mechanisms+" (default plain, over TLS)").of(checks),
+		Text("kafka-user", &s.Kafka.User, "log in as this `USER`, with the password in KAFKA_PASSWORD").of(checks),
 	}
 }
 

@@ -18,6 +18,7 @@ var flagGroups = []FlagGroup{
 	{"The repair", strings.Fields("conflicts quarantine-table quarantine-expiry plain-table")},
 	{"Rows that never arrived", strings.Fields(`against against-table against-key against-time-column sequence-column sequence-by
 		grace missing-file`)},
+	{"Kafka", strings.Fields("kafka-tls kafka-ca kafka-cert kafka-key kafka-sasl kafka-user")},
 	{"Which rows", strings.Fields("all changed-since where tz lookback")},
 	{"Keys that repeat by design, or may", strings.Fields("diff-column revision-column confidence")},
 	{"Expected volume", strings.Fields("baseline expected-daily-rows count-column")},

@@ -29,7 +29,7 @@ type sequenceQuery struct {
 	sequence Sequence
 	read     Days
 	Siblings []Term
-	Limit  int
+	Limit    int
 }
 
 // query reads every row, since times are not in the order of the numbers, and a row of any day may fill a hole.
@@ -56,7 +56,9 @@ func (s Sequence) Summary(largest int) string {
 func (s Sequence) Holes() string { return Render(s.Source.Dialect, "sequence_list", s.query(0)) }
 
 // Ends gives the first and last number of each counter, in order.
-func (s Sequence) Ends(limit int) string { return Render(s.Source.Dialect, "sequence_ends", s.query(limit)) }
+func (s Sequence) Ends(limit int) string {
+	return Render(s.Source.Dialect, "sequence_ends", s.query(limit))
+}
 
 func (q sequenceQuery) textOrNull(column Column) string {
 	if column.Kind == KindNumber {
@@ -98,8 +100,10 @@ func (q sequenceQuery) NumberText() string        { return q.Dialect.Text(q.sequ
 func (q sequenceQuery) Filter() string            { return q.OnDays(q.read) }
 func (q sequenceQuery) InRange(day string) string { return q.sequence.Days.holds(day, day) }
 func (q sequenceQuery) Largest() int64            { return largestNumber }
-func (q sequenceQuery) RecentFrom() int64         { return q.sequence.Now.Add(-q.sequence.Grace).UnixMicro() + 1 }
-func (q sequenceQuery) RecentTo() int64           { return q.sequence.Now.AddDate(0, 0, 1).UnixMicro() }
+func (q sequenceQuery) RecentFrom() int64 {
+	return q.sequence.Now.Add(-q.sequence.Grace).UnixMicro() + 1
+}
+func (q sequenceQuery) RecentTo() int64 { return q.sequence.Now.AddDate(0, 0, 1).UnixMicro() }
 
 // The days are plain numbers here, as an audit.Date would print as a date.
 func (q sequenceQuery) Undated() int64  { return int64(Undated) }

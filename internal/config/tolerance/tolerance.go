@@ -34,7 +34,7 @@ func Codes() []string {
 	return []string{"copies", "conflicts", "silent_day", "volume_high", "volume_low", "keyless_rows", "undated_rows",
 		"no_rows", "rekeyed", "hot_key", "unmatched_retractions", "too_late", "late_data", "possible_loss", "history_incomplete",
 		"generated_key", "unread_files", "possible_copies", "buffered_rows", "stale", "silent_hours",
-		"missing_rows", "extra_rows", "sequence_gaps"}
+		"missing_rows", "extra_rows", "sequence_gaps", "unnumbered_rows", "unconsumed_rows", "expired_gaps"}
 }
 
 // So that a long range cannot dilute a real incident, no day may have burstFactor times the rate, unless it has at most fewCopies.
