@@ -133,6 +133,12 @@ linters:
             - {pkg: github.com/unreplay/unreplay/internal/engine/enginetest, desc: "only tests use it"}
             - {pkg: github.com/unreplay/unreplay/internal/engine/bigquery/bqtest, desc: "only tests use it"}
             - {pkg: github.com/unreplay/unreplay/internal/engine/postgres/pgtest, desc: "only tests use it"}
+            - {pkg: github.com/unreplay/unreplay/internal/kafka/kafkatest, desc: "only tests use it"}
+        kafka:
+          list-mode: lax
+          files: ["!$test", "!**/internal/kafka/**"]
+          deny:
+            - {pkg: github.com/twmb, desc: "the client stays in internal/kafka"}
         pgx:
           list-mode: lax
           files: ["!$test", "!**/internal/engine/postgres/**"]

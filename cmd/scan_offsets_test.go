@@ -65,8 +65,8 @@ func TestOffsetsOnBigQueryCostLittle(t *testing.T) {
 	server := bqtest.NewServer(t)
 	server.Run("CREATE TABLE `p`.`d`.`events` (event_id STRING, event_timestamp TIMESTAMP, kafka_partition INT64, kafka_offset INT64) " +
 		"PARTITION BY DATE(event_timestamp)")
-	server.Direct(`INSERT INTO "p.d.events" SELECT 'e' || n, TIMESTAMPTZ '2026-08-01 00:00:00+00' + n * INTERVAL 1 HOUR, n % 2, n // 2
-		FROM range(970) AS numbers(n)`)
+	server.Direct(`INSERT INTO "p.d.events" (event_id, event_timestamp, kafka_partition, kafka_offset)
+		SELECT 'e' || n, TIMESTAMPTZ '2026-08-01 00:00:00+00' + n * INTERVAL 1 HOUR, n % 2, n // 2 FROM range(970) AS numbers(n)`)
 	flags := []string{"--endpoint", server.URL, "--last", "3d"}
 	source := append([]string{"bq://p.d.events", "--sequence-column", "kafka_offset", "--sequence-by", "kafka_partition"}, flags...)
 	findHoles(t, source, "--dry-run").Want(0, "Count the numbers of the range", "Count the holes")

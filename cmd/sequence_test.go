@@ -99,7 +99,7 @@ func TestHolesOnEveryEngine(t *testing.T) {
 			server := bqtest.NewServer(t)
 			server.Run("CREATE TABLE `p`.`d`.`events` (p INT64, n INT64, n_text STRING, n_decimal NUMERIC, meta STRING, " +
 				"event_timestamp TIMESTAMP) PARTITION BY DATE(event_timestamp) OPTIONS(require_partition_filter = true)")
-			server.Direct(`INSERT INTO "p.d.events"` + fillNumbered)
+			server.Direct(`INSERT INTO "p.d.events" (p, n, n_text, n_decimal, meta, event_timestamp)` + fillNumbered)
 			return []string{"bq://p.d.events", "--endpoint", server.URL}
 		},
 	} {

@@ -101,7 +101,8 @@ var topicCases = map[string]func(*testing.T, kafkatest.Broker){
 		wantHoles(t, askTopic(t, topic.URL, slices.Concat(a, b, c)).Want(0, "12 offsets past retention"), "0 expired_gaps")
 	},
 	"compaction": func(t *testing.T, broker kafkatest.Broker) {
-		topic := broker.NewTopic(t, "compacted", 1, "cleanup.policy", "compact", "segment.ms", "1", "min.cleanable.dirty.ratio", "0")
+		topic := broker.NewTopic(t, "compacted", 1, "cleanup.policy", "compact", "retention.ms", "-1",
+			"segment.ms", "1", "min.cleanable.dirty.ratio", "0")
 		first := &kgo.Record{Key: []byte("first"), Value: []byte("kept"), Timestamp: produced}
 		topic.Write(first)
 		written(topic, 0, 20, produced)

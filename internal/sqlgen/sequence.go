@@ -69,10 +69,17 @@ func (q sequenceQuery) textOrNull(column Column) string {
 
 // Counter is the values of By with LabelSeparator between them, or NULL if any is empty.
 func (q sequenceQuery) Counter() string {
-	if len(q.sequence.By) == 0 {
+	by := q.sequence.By
+	switch len(by) {
+	case 0:
 		return q.identity(nil)
+	case 1:
+		return q.textOrNull(by[0])
 	}
-	return strings.Join(SpellEach(q.sequence.By, q.textOrNull), " || "+q.Dialect.Literal(LabelSeparator)+" || ")
+	// Most engines' CONCAT takes NULL for no text.
+	hasValue := func(column Column) string { return "NOT (" + q.isEmpty(column) + ")" }
+	values := strings.Join(SpellEach(by, q.Dialect.Text), ", "+q.Dialect.Literal(LabelSeparator)+", ")
+	return When(ofEach(by, hasValue), "CONCAT("+values+")")
 }
 
 // IsInteger reports a column that needs no conversion, which is most of the cost of reading any other.

@@ -1,7 +1,7 @@
 {{/* A counter is the rows that share their values of --sequence-by. A hole is a run of numbers that it skips. */}}
 
 {{/* Each row that is read. Its number is NULL unless it is whole and belongs to a counter. */}}
-{{define "numbered_rows" -}}
+{{define "sequence_rows" -}}
 SELECT counter, event_day, moment, number_text{{range .Siblings}}, {{.Name}}{{end}},
     CASE WHEN counter IS NOT NULL AND stored_number BETWEEN -{{.Largest}} AND {{.Largest}}
       {{- if not .IsInteger}} AND stored_number = FLOOR(stored_number){{end}} THEN CAST(stored_number AS BIGINT) END AS counted
@@ -22,7 +22,7 @@ Rows: ('day', day, rows, rows with no number, 0, 0, 0, the text of one of those,
 SELECT 'day' AS kind, event_day, COUNT(*), COUNT(*) - COUNT(counted), 0, 0, 0,
   MAX(CASE WHEN counted IS NULL AND counter IS NOT NULL THEN number_text END){{range .Siblings}}, MIN({{.Name}}), MAX({{.Name}}){{end}}
 FROM (
-  {{template "numbered_rows" .}}
+  {{template "sequence_rows" .}}
 ) AS numbered GROUP BY event_day
 UNION ALL
 SELECT 'all', COUNT(*), SUM(numbers), SUM(CASE WHEN highest - lowest >= numbers THEN 1 ELSE 0 END),
@@ -32,7 +32,7 @@ FROM (
   SELECT COUNT(DISTINCT counted) AS numbers, MIN(counted) AS lowest, MAX(counted) AS highest,
     MIN(CASE WHEN event_day < {{.FirstDay}} THEN counted END) AS lowest_before
   FROM (
-  {{template "numbered_rows" .}}
+  {{template "sequence_rows" .}}
   ) AS numbered WHERE counted IS NOT NULL GROUP BY counter
 ) AS counters
 {{- end}}
@@ -45,7 +45,7 @@ One that touches no day in range is left out. A time far ahead of the clock is a
 WITH numbers AS (
   SELECT counter, counted, MIN(moment) AS moment, MIN(NULLIF(event_day, {{.Undated}})) AS event_day
   FROM (
-  {{template "numbered_rows" .}}
+  {{template "sequence_rows" .}}
   ) AS numbered WHERE counted IS NOT NULL GROUP BY counter, counted
 ),
 steps AS (
@@ -92,11 +92,11 @@ FROM holes ORDER BY counter, first_number
 {{define "sequence_ends" -}}
 SELECT numbered.counter, counted, {{.Micros "MIN(moment)"}} AS micros
 FROM (
-  {{template "numbered_rows" .}}
+  {{template "sequence_rows" .}}
 ) AS numbered
 JOIN (
   SELECT counter, MIN(counted) AS lowest, MAX(counted) AS highest FROM (
-  {{template "numbered_rows" .}}
+  {{template "sequence_rows" .}}
   ) AS numbered GROUP BY counter
 ) AS ends ON numbered.counter = ends.counter
 WHERE counted = lowest OR counted = highest

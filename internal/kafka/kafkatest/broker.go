@@ -91,10 +91,10 @@ func StartApache(t testing.TB) Broker {
 	return broker
 }
 
-// Await ends the test unless a condition comes true within a few minutes.
+// Await ends the test unless a condition comes true within two minutes.
 func Await(t testing.TB, what string, isTrue func(context.Context) bool) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	for !isTrue(ctx) {
 		if ctx.Err() != nil {
