@@ -100,6 +100,14 @@ var topicCases = map[string]func(*testing.T, kafkatest.Broker){
 		topic.Expire(0, 22)
 		wantHoles(t, askTopic(t, topic.URL, slices.Concat(a, b, c)).Want(0, "12 offsets past retention"), "0 expired_gaps")
 	},
+	"a topic with nothing left": func(t *testing.T, broker kafkatest.Broker) {
+		topic := broker.NewTopic(t, "emptied", 1)
+		records := kafkatest.Records(0, 10, produced)
+		topic.Begin(records...)(true)
+		topic.Expire(0, 11)
+		wantHoles(t, askTopic(t, topic.URL, records), "0 expired_gaps")
+		wantHoles(t, askTopic(t, topic.URL, records[:5]), "6 0:5-10 09-07=6 missing_rows")
+	},
 	"compaction": func(t *testing.T, broker kafkatest.Broker) {
 		topic := broker.NewTopic(t, "compacted", 1, "cleanup.policy", "compact", "retention.ms", "-1",
 			"segment.ms", "1", "min.cleanable.dirty.ratio", "0")

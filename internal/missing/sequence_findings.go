@@ -66,6 +66,9 @@ func (c *sequenceCheck) spellRanges(ranges []audit.MissingRange, all int64) stri
 	for _, r := range largest[:min(len(largest), namedRanges)] {
 		parts = append(parts, c.spellRange(r))
 	}
+	if all == 1 {
+		return parts[0] + c.spellTimes(largest[0])
+	}
 	if rest := all - int64(len(parts)); rest > 0 {
 		parts = append(parts, "and "+words.Number(rest)+" more")
 	}
@@ -81,19 +84,25 @@ func (c *sequenceCheck) spellRange(r audit.MissingRange) string {
 	}
 	var values []string
 	for _, name := range c.found.Missing.SequenceBy {
-		values = append(values, fmt.Sprintf("%s %.60s", name, r.By[name]))
+		if !loader.IsTopicName(name) || c.topicNamed() == "" {
+			values = append(values, fmt.Sprintf("%s %.60s", name[strings.LastIndex(name, ".")+1:], r.By[name]))
+		}
 	}
 	if len(values) > 0 {
 		text += " in " + strings.Join(values, ", ")
 	}
+	return text
+}
+
+func (c *sequenceCheck) spellTimes(r audit.MissingRange) string {
 	if r.TimeBefore.IsZero() || r.TimeAfter.IsZero() {
-		return text
+		return ""
 	}
 	before, after := words.Minute(r.TimeBefore.In(c.Now.Location())), words.Minute(r.TimeAfter.In(c.Now.Location()))
 	if before == after {
-		return text + " (at " + before + ")"
+		return " (at " + before + ")"
 	}
-	return text + " (between rows of " + before + " and " + after + ")"
+	return " (between rows of " + before + " and " + after + ")"
 }
 
 // noteUncheckedRows names what the verdict does not cover.

@@ -33,7 +33,7 @@ type topicCheck struct {
 	headless int64
 	// empty offsets hold no committed record.
 	empty, tombstones, waiting int64
-	// hasEmptyOffsets is set once the topic is seen to have any, even outside the table's holes.
+	// hasEmptyOffsets is set once the topic seems to have any, even outside the table's holes.
 	hasEmptyOffsets bool
 }
 
@@ -172,6 +172,8 @@ func (c *topicCheck) expire(ctx context.Context, p *partition, gone hole) error 
 	if gone.size() <= 0 {
 		return nil
 	}
+	// A partition with nothing left shows no marker, but a hole of one offset is just what a marker leaves.
+	c.hasEmptyOffsets = c.hasEmptyOffsets || (p.Start == p.Stable && gone.size() == 1)
 	if !c.hasEmptyOffsets && !p.isSampled {
 		p.isSampled = true
 		end := min(p.Stable, p.Start+sampledOffsets)

@@ -135,7 +135,7 @@ func (c *topicCheck) adviseOnEnds() (advice string) {
 
 func (c *topicCheck) expiredFinding() audit.Finding {
 	return audit.Finding{Code: "expired_gaps", Severity: audit.SeverityWarning, Count: c.expired.offsets,
-		Message: fmt.Sprintf("The table lacks %s past retention: %s. The topic has offsets that hold no record, "+
+		Message: fmt.Sprintf("The table lacks %s past retention: %s. Some offsets of the topic seem to hold no record, "+
 			"and the broker can no longer say whether these did.",
 			spellOffsets(c.expired.offsets), c.spellRanges(c.rangesOf(&c.expired, pastRetention), c.expired.runs)),
 		Advice: "A hole of one offset is usually a transaction's marker. " + reloadAdvice + " Use --last to keep within retention."}

@@ -50,7 +50,6 @@ func (s *Scan) scanOffsets(ctx context.Context, job *Job, scanned *discover.Resu
 	switch {
 	case err == nil:
 		found.AddTo(entry)
-		job.addMissingFlags(entry)
 		scanned.Reading.Comparison = job.comparison(entry.RequestedRange, check.request.Options.Now)
 	case errors.Is(err, missing.ErrNotCounter):
 		entry.Notes = append(entry.Notes, fmt.Sprintf("%s was not searched for holes, as %v. If they do, run audit missing with %s.",
