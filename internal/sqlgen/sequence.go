@@ -82,10 +82,19 @@ func (q sequenceQuery) Counter() string {
 	return When(ofEach(by, hasValue), "CONCAT("+values+")")
 }
 
+// CounterID is equal where Counter is, and is quicker to sort where it can be.
+func (q sequenceQuery) CounterID() string {
+	if by := q.sequence.By; len(by) == 1 && isPlainInteger(by[0]) {
+		return by[0].SQL
+	}
+	return q.Counter()
+}
+
 // IsInteger reports a column that needs no conversion, which is most of the cost of reading any other.
-func (q sequenceQuery) IsInteger() bool {
-	column := q.sequence.Column
-	return slices.Contains([]string{"integer", "bigint", "int64"}, strings.ToLower(cmp.Or(column.Base, column.Type)))
+func (q sequenceQuery) IsInteger() bool { return isPlainInteger(q.sequence.Column) }
+
+func isPlainInteger(column Column) bool {
+	return slices.Contains([]string{"smallint", "integer", "bigint", "int64"}, strings.ToLower(cmp.Or(column.Base, column.Type)))
 }
 
 func (q sequenceQuery) Number() string {

@@ -2,11 +2,11 @@
 
 {{/* Each row that is read. Its number is NULL unless it is whole and belongs to a counter. */}}
 {{define "sequence_rows" -}}
-SELECT counter, event_day, moment, number_text{{range .Siblings}}, {{.Name}}{{end}},
-    CASE WHEN counter IS NOT NULL AND stored_number BETWEEN -{{.Largest}} AND {{.Largest}}
+SELECT counter, counter_id, event_day, moment, number_text{{range .Siblings}}, {{.Name}}{{end}},
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -{{.Largest}} AND {{.Largest}}
       {{- if not .IsInteger}} AND stored_number = FLOOR(stored_number){{end}} THEN CAST(stored_number AS BIGINT) END AS counted
   FROM (
-    SELECT {{.Counter}} AS counter, {{.Number}} AS stored_number, {{.NumberText}} AS number_text,
+    SELECT {{.Counter}} AS counter, {{.CounterID}} AS counter_id, {{.Number}} AS stored_number, {{.NumberText}} AS number_text,
       {{.Day}} AS event_day, {{.Time}} AS moment{{range .Siblings}}, {{.SQL}} AS {{.Name}}{{end}}
     FROM {{.From}} AS t WHERE {{.Filter}}{{if not .IsInteger}}{{template "subquery_end"}}{{end}}
   ) AS stored_rows
@@ -20,7 +20,7 @@ Rows: ('day', day, rows, rows with no number, 0, 0, 0, the text of one of those,
 */}}
 {{define "sequence_survey" -}}
 SELECT 'day' AS kind, event_day, COUNT(*), COUNT(*) - COUNT(counted), 0, 0, 0,
-  MAX(CASE WHEN counted IS NULL AND counter IS NOT NULL THEN number_text END){{range .Siblings}}, MIN({{.Name}}), MAX({{.Name}}){{end}}
+  MAX(CASE WHEN counted IS NULL AND counter_id IS NOT NULL THEN number_text END){{range .Siblings}}, MIN({{.Name}}), MAX({{.Name}}){{end}}
 FROM (
   {{template "sequence_rows" .}}
 ) AS numbered GROUP BY event_day
@@ -33,7 +33,7 @@ FROM (
     MIN(CASE WHEN event_day < {{.FirstDay}} THEN counted END) AS lowest_before
   FROM (
   {{template "sequence_rows" .}}
-  ) AS numbered WHERE counted IS NOT NULL GROUP BY counter
+  ) AS numbered WHERE counted IS NOT NULL GROUP BY counter_id
 ) AS counters
 {{- end}}
 
@@ -42,18 +42,13 @@ Defines holes. Each is charged to the day of the row after it, or else before it
 One that touches no day in range is left out. A time far ahead of the clock is a wrong one, and does not make an old hole recent.
 */}}
 {{define "sequence_holes" -}}
-WITH numbers AS (
-  SELECT counter, counted, MIN(moment) AS moment, MIN(NULLIF(event_day, {{.Undated}})) AS event_day
+WITH steps AS (
+  SELECT counter, counted, moment, NULLIF(event_day, {{.Undated}}) AS day_after, LAG(counted) {{template "sequence_order"}} AS counted_before,
+    LAG(moment) {{template "sequence_order"}} AS moment_before,
+    NULLIF(LAG(event_day) {{template "sequence_order"}}, {{.Undated}}) AS day_before
   FROM (
   {{template "sequence_rows" .}}
-  ) AS numbered WHERE counted IS NOT NULL GROUP BY counter, counted
-),
-steps AS (
-  SELECT counter, counted, moment, event_day AS day_after,
-    LAG(counted) OVER (PARTITION BY counter ORDER BY counted) AS counted_before,
-    LAG(moment) OVER (PARTITION BY counter ORDER BY counted) AS moment_before,
-    LAG(event_day) OVER (PARTITION BY counter ORDER BY counted) AS day_before
-  FROM numbers
+  ) AS numbered WHERE counted IS NOT NULL
 ),
 skips AS (
   SELECT counter, counted_before + 1 AS first_number, counted - 1 AS last_number,
@@ -71,6 +66,9 @@ holes AS (
   FROM skips WHERE event_day IS NOT NULL
 )
 {{- end}}
+
+{{/* A copy follows its original at a distance of 0, which is no hole. */}}
+{{define "sequence_order"}}OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST){{end}}
 
 {{/* Rows: ('hole', a hole as "sequence_list" has it), and ('day', '', holes, numbers, NULL, NULL, day, whether they are recent). */}}
 {{define "sequence_summary" -}}
