@@ -98,6 +98,7 @@ func (e goldenEngine) transcript(t *testing.T) string {
 		{"audit", "audit " + e.source},
 		{"ranged audit", "audit " + e.source + " --from 2026-09-07 --to 2026-09-08 --arrival-column loaded_at --measure amount"},
 		{"missing", "audit missing " + e.source + " --from 2026-09-07 --to 2026-09-07 --key event_id,amount --against other.csv"},
+		{"holes", "audit missing " + e.source + " --from 2026-09-07 --sequence-column amount --where event_id<>'b' --missing-file holes.csv"},
 		{"plan", "dedupe plan " + e.source + " --arrival-column loaded_at --plan-file plan.json " + e.planFlags},
 		{"apply", "dedupe apply plan.json --yes"},
 		{"validate", "dedupe validate plan.json"},

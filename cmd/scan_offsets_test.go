@@ -5,6 +5,7 @@ package cmd_test
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/unreplay/unreplay/audit"
@@ -49,7 +50,8 @@ func TestScanRemembersHolesUntilTheyAreFilled(t *testing.T) {
 	database := newDatabase(t, withOffsets("events", `{'partition': 0, 'offset': n} AS kafka`))
 	ledger := filepath.Join(t.TempDir(), "ledger.json")
 	run := func(flags ...string) clitest.Result {
-		return clitest.Run(t, append([]string{"scan", database, "--ledger", ledger, "--now", "2026-09-05T04:00:00Z", "--format", "json"}, flags...)...)
+		args := []string{"scan", database, "--ledger", ledger, "--now", "2026-09-05T04:00:00Z", "--format", "json"}
+		return clitest.Run(t, append(args, flags...)...)
 	}
 	run().Want(0, `"state": "new"`, "100 to 119")
 	run("--last", "1d").Want(0, `"state": "open"`, "100 to 119")
@@ -85,7 +87,7 @@ func TestOffsetsOnBigQueryCostLittle(t *testing.T) {
 	// The hole starts long before the day that is read beyond the range.
 	server.Direct(`DELETE FROM "p.d.events" WHERE kafka_partition = 1 AND kafka_offset BETWEEN 100 AND 469`)
 	scanDataset := func(more ...string) clitest.Result {
-		return clitest.Run(t, append(append([]string{"scan", "bq://p.d", "--now", "2026-09-10T12:00:00Z", "--format", "json"}, flags...), more...)...)
+		return clitest.Run(t, slices.Concat([]string{"scan", "bq://p.d", "--now", "2026-09-10T12:00:00Z", "--format", "json"}, flags, more)...)
 	}
 	scanDataset("--dry-run").Want(0, "d.events: Count the holes")
 	whole := scanDataset()

@@ -16,7 +16,8 @@ import (
 // BenchmarkHoles sets the search for holes beside the search for copies, on a million rows.
 // The offsets have no hole, one, or one after each row.
 func BenchmarkHoles(b *testing.B) {
-	const table = `CREATE TABLE events AS SELECT md5(CAST(n AS text)) AS event_id, TIMESTAMP '2026-09-01' + n * INTERVAL '1 second' AS event_timestamp,
+	const table = `CREATE TABLE events AS SELECT md5(CAST(n AS text)) AS event_id,
+		TIMESTAMP '2026-09-01' + n * INTERVAL '1 second' AS event_timestamp,
 		n % 8 AS p, (n - n % 8) / 8 AS whole FROM generate_series(0, 999999) AS numbers(n);
 		CREATE TABLE offsets AS SELECT event_id, event_timestamp, p, CAST(whole AS bigint) AS no_hole,
 		CAST(whole + CASE WHEN whole > 99 AND p = 2 THEN 60 ELSE 0 END AS bigint) AS one_hole, CAST(2 * whole AS bigint) AS all_holes FROM events`

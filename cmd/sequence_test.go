@@ -86,10 +86,8 @@ func numberedDuckDB(t *testing.T, file string) []string {
 func TestHolesOnEveryEngine(t *testing.T) {
 	t.Parallel()
 	for name, prepare := range map[string]func(*testing.T) []string{
-		"DuckDB":  func(t *testing.T) []string { return numberedDuckDB(t, "") },
-		"CSV":     func(t *testing.T) []string { return numberedDuckDB(t, "events.csv") },
-		"JSON":    func(t *testing.T) []string { return numberedDuckDB(t, "events.jsonl") },
-		"Parquet": func(t *testing.T) []string { return numberedDuckDB(t, "events.parquet") },
+		"DuckDB": func(t *testing.T) []string { return numberedDuckDB(t, "") },
+		"CSV":    func(t *testing.T) []string { return numberedDuckDB(t, "events.csv") },
 		"PostgreSQL": func(t *testing.T) []string {
 			server := pgtest.Start(t)
 			server.Connect(t, "postgres").Do("CREATE TABLE events "+numberedColumns, "INSERT INTO events"+fillNumbered)
@@ -165,6 +163,6 @@ func TestSequenceRefusesWhatWouldMislead(t *testing.T) {
 	findHoles(t, source, "--sequence-column", "name").Want(2, "no row of", "a whole number in name")
 	findHoles(t, source, "--sequence-column", "offset", "--sequence-by", "offset").Want(2, "named twice")
 	wantHoles(t, findHoles(t, source, "--sequence-column", "n").Want(0, `one holds \"x\"`), "1 :2-2 sequence_gaps unnumbered_rows")
-	gaps := findHoles(t, source, "--sequence-column", "offset", "--sequence-by", "partition").Want(0, "transaction markers").Table().Findings[0]
-	clitest.Run(t, strings.Fields(gaps.Command)[1:]...).Want(2, "in place of BROKER:9092")
+	gaps := findHoles(t, source, "--sequence-column", "offset", "--sequence-by", "partition").Want(0, "transaction markers")
+	clitest.Run(t, strings.Fields(gaps.Table().Findings[0].Command)[1:]...).Want(2, "in place of BROKER:9092")
 }

@@ -79,7 +79,8 @@ func appendTo(path, text string) error {
 func consumeAndDie(t *testing.T, broker kafkatest.Broker, table, steps string) {
 	t.Helper()
 	consumer := exec.Command(os.Args[0])
-	consumer.Env = append(os.Environ(), consumerVariable+"="+strings.Join(append([]string{broker.Address, table}, strings.Fields(steps)...), "\n"))
+	orders := append([]string{broker.Address, table}, strings.Fields(steps)...)
+	consumer.Env = append(os.Environ(), consumerVariable+"="+strings.Join(orders, "\n"))
 	consumer.Stderr = os.Stderr
 	output, err := consumer.StdoutPipe()
 	check(t, err)

@@ -30,7 +30,8 @@ var (
 // IsTopicName reports a name that Kafka allows.
 func IsTopicName(name string) bool { return topicName.MatchString(name) }
 
-// ParseAddress reads kafka://[user[:password]@]host[:port][,host…]/topic. Its errors repeat nothing of the text, which may hold a password.
+// ParseAddress reads kafka://[user[:password]@]host[:port][,host…]/topic.
+// Its errors repeat nothing of the text, which may hold a password.
 func ParseAddress(text string) (Address, error) {
 	malformed := fault.Inputf("a topic is written kafka://host:9092/topic, with commas between several hosts and nothing after the topic; " +
 		"TLS and SASL are set by the --kafka flags, and a %% in a password is written %%25")

@@ -118,7 +118,8 @@ func TestTLS(t *testing.T) {
 	config, err := files.tlsConfig()
 	check(t, err)
 	config.ClientCAs, config.ClientAuth = config.RootCAs, tls.RequireAndVerifyClientCert
-	broker := kafkatest.StartFake(t, kfake.SeedTopics(2, "t"), kfake.TLS(config), kfake.EnableSASL(), kfake.Superuser("PLAIN", "me", "hunter2"))
+	broker := kafkatest.StartFake(t, kfake.SeedTopics(2, "t"), kfake.TLS(config),
+		kfake.EnableSASL(), kfake.Superuser("PLAIN", "me", "hunter2"))
 	url := "kafka://me:hunter2@" + broker.Address + "/t"
 
 	topic, err := open(t, url, files)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/fileio/fileset"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -38,6 +39,10 @@ func (f Found) AddTo(t *audit.Table) {
 	f.addDays(t)
 	for _, finding := range f.Findings {
 		if !slices.ContainsFunc(t.Findings, func(other audit.Finding) bool { return other.Code == finding.Code }) {
+			if t.Source == fileset.Stdin && len(finding.Args) > 0 {
+				finding.Advice += " save the input to a file, and audit that for the command."
+				finding.Args = nil
+			}
 			finding.NextStep, finding.Command = words.NextStep(finding.Advice, finding.Args)
 			t.Findings = append(t.Findings, finding)
 			t.Status = audit.StatusFindings

@@ -157,7 +157,8 @@ func (c *topicCheck) addEnd(end counterEnd, partitionText string) error {
 		return fault.Inputf("%s has the offset %d of partition %d, but %s has only reached %d there, %s",
 			label, end.Number, number, c.topic, p.End, doubt)
 	case p.hasRows && p.counter != end.Counter:
-		return fault.Inputf("%s spells partition %d in two ways, one of them %.40q; audit a view that spells it in one", label, number, partitionText)
+		return fault.Inputf("%s spells partition %d in two ways, one of them %.40q; audit a view that spells it in one",
+			label, number, partitionText)
 	case !p.hasRows:
 		p.hasRows, p.counter, p.first = true, end.Counter, end
 		c.byCounter[end.Counter] = p

@@ -63,7 +63,8 @@ func (e *Estimate) addSequence(ctx context.Context, reader engine.Reader, c miss
 		in.Range = c.request.DefaultRange
 	}
 	e.trouble = "repeat or are missing"
-	statements, err := missing.ListSequenceStatements(missing.Side{Reader: reader, Source: source}, c.sequence(), c.IsAgainstTopic(), c.scope())
+	table := missing.Side{Reader: reader, Source: source}
+	statements, err := missing.ListSequenceStatements(table, c.sequence(), c.IsAgainstTopic(), c.scope())
 	if err != nil {
 		return err
 	}

@@ -70,7 +70,8 @@ func (s Spec) checkMissing() error {
 	case s.Command == Audit && s.SeeksMissing() && s.Origin.Source == fileset.Stdin:
 		return fault.Inputf("standard input cannot be read again to look for missing rows; save it to a file, or run audit missing alone")
 	case s.IsAgainstTopic() && s.SequenceColumn == "":
-		return fault.Inputf("a topic is compared by its offsets; name their column with --sequence-column, and the partition's with --sequence-by")
+		return fault.Inputf("a topic is compared by its offsets; " +
+			"name their column with --sequence-column, and the partition's with --sequence-by")
 	case s.Against != "" && !s.IsAgainstTopic() && s.SequenceColumn != "":
 		return fault.Inputf("give --against to compare keys or --sequence-column to find holes; only a kafka:// topic takes both")
 	}

@@ -57,7 +57,7 @@ skips AS (
     {{- range .Starts}}
       WHEN {{if eq . $.Undated}}day_before IS NULL{{else}}{{.}} BETWEEN day_before AND day_after{{end}} THEN {{.}}
     {{- end}} END AS event_day
-  FROM steps WHERE counted - counted_before > 1
+  FROM steps WHERE counted - counted_before > 1{{template "subquery_end"}}
 ),
 holes AS (
   SELECT counter, first_number, last_number, time_before, time_after, event_day,

@@ -451,6 +451,135 @@ GROUP BY key_id
 
 SELECT DISTINCT (COALESCE(REPLACE(COLLATE(t.`event_id`, ''), '|', '|+'), '') || '|,' || COALESCE(REPLACE(CAST(t.`amount` AS STRING), '|', '|+'), '')) AS key_id FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` IS NULL OR t.`event_timestamp` < TIMESTAMP '0001-01-03 00:00:00+00' OR t.`event_timestamp` > TIMESTAMP '9999-12-30 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-06 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-09-09 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-10-09 00:00:00+00')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN -719163 AND -719163 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20672 AND 20701 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20705 AND 20734) AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '' AND t.`amount` IS NULL) AND MOD(CAST(CONCAT('0x', SUBSTR(TO_HEX(MD5((COALESCE(REPLACE(COLLATE(t.`event_id`, ''), '|', '|+'), '') || '|,' || COALESCE(REPLACE(CAST(t.`amount` AS STRING), '|', '|+'), '')))), 1, 15)) AS INT64), 67108864) IN (SELECT CAST(listed AS INT64) FROM UNNEST(SPLIT('37129975', ',')) AS listed)
 
+-- ======== holes ========
+
+SELECT 'day' AS kind, event_day, COUNT(*), COUNT(*) - COUNT(counted), 0, 0, 0,
+  MAX(CASE WHEN counted IS NULL AND counter_id IS NOT NULL THEN number_text END)
+FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, t.`amount` AS stored_number, CAST(t.`amount` AS STRING) AS number_text,
+      COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-06 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20702 AND 2932896 AND TRUE AND (event_id<>'b'
+)
+  ) AS stored_rows
+) AS numbered GROUP BY event_day
+UNION ALL
+SELECT 'all', COUNT(*), SUM(numbers), SUM(CASE WHEN highest - lowest >= numbers THEN 1 ELSE 0 END),
+  SUM(CASE WHEN lowest = 0 OR lowest = lowest_before THEN 0 ELSE 1 END), MIN(lowest), MAX(highest - lowest),
+  ''
+FROM (
+  SELECT COUNT(DISTINCT counted) AS numbers, MIN(counted) AS lowest, MAX(counted) AS highest,
+    MIN(CASE WHEN event_day < 20703 THEN counted END) AS lowest_before
+  FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, t.`amount` AS stored_number, CAST(t.`amount` AS STRING) AS number_text,
+      COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-06 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20702 AND 2932896 AND TRUE AND (event_id<>'b'
+)
+  ) AS stored_rows
+  ) AS numbered WHERE counted IS NOT NULL GROUP BY counter_id
+) AS counters
+
+SELECT 'day' AS kind, event_day, COUNT(*), COUNT(*) - COUNT(counted), 0, 0, 0,
+  MAX(CASE WHEN counted IS NULL AND counter_id IS NOT NULL THEN number_text END)
+FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, t.`amount` AS stored_number, CAST(t.`amount` AS STRING) AS number_text,
+      COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment
+    FROM `p`.`d`.`events` AS t WHERE TRUE AND (event_id<>'b'
+)
+  ) AS stored_rows
+) AS numbered GROUP BY event_day
+UNION ALL
+SELECT 'all', COUNT(*), SUM(numbers), SUM(CASE WHEN highest - lowest >= numbers THEN 1 ELSE 0 END),
+  SUM(CASE WHEN lowest = 0 OR lowest = lowest_before THEN 0 ELSE 1 END), MIN(lowest), MAX(highest - lowest),
+  ''
+FROM (
+  SELECT COUNT(DISTINCT counted) AS numbers, MIN(counted) AS lowest, MAX(counted) AS highest,
+    MIN(CASE WHEN event_day < 20703 THEN counted END) AS lowest_before
+  FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, t.`amount` AS stored_number, CAST(t.`amount` AS STRING) AS number_text,
+      COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment
+    FROM `p`.`d`.`events` AS t WHERE TRUE AND (event_id<>'b'
+)
+  ) AS stored_rows
+  ) AS numbered WHERE counted IS NOT NULL GROUP BY counter_id
+) AS counters
+
+WITH steps AS (
+  SELECT counter, counted, moment, NULLIF(event_day, -719163) AS day_after, LAG(counted) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST) AS counted_before,
+    LAG(moment) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST) AS moment_before,
+    NULLIF(LAG(event_day) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST), -719163) AS day_before
+  FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, t.`amount` AS stored_number, CAST(t.`amount` AS STRING) AS number_text,
+      COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment
+    FROM `p`.`d`.`events` AS t WHERE TRUE AND (event_id<>'b'
+)
+  ) AS stored_rows
+  ) AS numbered WHERE counted IS NOT NULL
+),
+skips AS (
+  SELECT counter, counted_before + 1 AS first_number, counted - 1 AS last_number,
+    UNIX_MICROS(moment_before) AS time_before, UNIX_MICROS(moment) AS time_after,
+    CASE WHEN day_after BETWEEN 20703 AND 2932896 THEN day_after WHEN day_before BETWEEN 20703 AND 2932896 THEN day_before
+      WHEN 20703 BETWEEN day_before AND day_after THEN 20703 END AS event_day
+  FROM steps WHERE counted - counted_before > 1
+),
+holes AS (
+  SELECT counter, first_number, last_number, time_before, time_after, event_day,
+    CASE WHEN time_before BETWEEN 1789191900000001 AND 1789279200000000 OR time_after BETWEEN 1789191900000001 AND 1789279200000000
+      OR (time_before >= 1789191900000001 AND time_after >= 1789191900000001) THEN 1 ELSE 0 END AS is_recent
+  FROM skips WHERE event_day IS NOT NULL
+)
+SELECT 'hole' AS kind, counter, first_number, last_number, time_before, time_after, event_day, is_recent FROM (
+  SELECT * FROM holes WHERE is_recent = 0 ORDER BY last_number - first_number DESC, counter, first_number LIMIT 1000
+) AS largest
+UNION ALL
+SELECT 'day', '', COUNT(*), SUM(last_number - first_number + 1), NULL, NULL, event_day, is_recent FROM holes GROUP BY event_day, is_recent
+
+WITH steps AS (
+  SELECT counter, counted, moment, NULLIF(event_day, -719163) AS day_after, LAG(counted) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST) AS counted_before,
+    LAG(moment) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST) AS moment_before,
+    NULLIF(LAG(event_day) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST), -719163) AS day_before
+  FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, t.`amount` AS stored_number, CAST(t.`amount` AS STRING) AS number_text,
+      COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment
+    FROM `p`.`d`.`events` AS t WHERE TRUE AND (event_id<>'b'
+)
+  ) AS stored_rows
+  ) AS numbered WHERE counted IS NOT NULL
+),
+skips AS (
+  SELECT counter, counted_before + 1 AS first_number, counted - 1 AS last_number,
+    UNIX_MICROS(moment_before) AS time_before, UNIX_MICROS(moment) AS time_after,
+    CASE WHEN day_after BETWEEN 20703 AND 2932896 THEN day_after WHEN day_before BETWEEN 20703 AND 2932896 THEN day_before
+      WHEN 20703 BETWEEN day_before AND day_after THEN 20703 END AS event_day
+  FROM steps WHERE counted - counted_before > 1
+),
+holes AS (
+  SELECT counter, first_number, last_number, time_before, time_after, event_day,
+    CASE WHEN time_before BETWEEN 1789191900000001 AND 1789279200000000 OR time_after BETWEEN 1789191900000001 AND 1789279200000000
+      OR (time_before >= 1789191900000001 AND time_after >= 1789191900000001) THEN 1 ELSE 0 END AS is_recent
+  FROM skips WHERE event_day IS NOT NULL
+)
+SELECT counter, first_number, last_number, time_before, time_after, event_day, is_recent
+FROM holes ORDER BY counter, first_number
+
 -- ======== plan ========
 
 -- As in audit: SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyles

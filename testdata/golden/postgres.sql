@@ -787,6 +787,135 @@ SELECT current_database()
 
 -- As in audit: SELECT DISTINCT vn.nspname, v.relname, v.relkind, v.relispopulated, tn.nspname, 
 
+-- ======== holes ========
+
+SHOW server_version_num
+
+-- As in audit: SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind, c
+
+-- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'events'
+
+-- As in audit: WITH RECURSIVE typed AS (
+
+-- As in audit: WITH RECURSIVE part (column_name, depth, opening, value, closing, type_id) AS (
+
+-- As in audit: SELECT (SELECT attrelid || ' ' || md5(string_agg(format('%I %s %s', attname, for
+
+-- As in audit: WITH tree AS (
+
+SELECT 1 FROM "public"."events" AS t WHERE TRUE LIMIT 0
+
+SELECT 1 FROM "public"."events" AS t WHERE TRUE AND (event_id<>'b'
+) LIMIT 0
+
+SELECT 'day' AS kind, event_day, COUNT(*), COUNT(*) - COUNT(counted), 0, 0, 0,
+  MAX(CASE WHEN counted IS NULL AND counter_id IS NOT NULL THEN number_text END)
+FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, t."amount" AS stored_number, (CAST(t."amount" AS text) COLLATE "C") AS number_text,
+      COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment
+    FROM "public"."events" AS t WHERE TRUE AND (event_id<>'b'
+)
+  ) AS stored_rows
+) AS numbered GROUP BY event_day
+UNION ALL
+SELECT 'all', COUNT(*), SUM(numbers), SUM(CASE WHEN highest - lowest >= numbers THEN 1 ELSE 0 END),
+  SUM(CASE WHEN lowest = 0 OR lowest = lowest_before THEN 0 ELSE 1 END), MIN(lowest), MAX(highest - lowest),
+  ''
+FROM (
+  SELECT COUNT(DISTINCT counted) AS numbers, MIN(counted) AS lowest, MAX(counted) AS highest,
+    MIN(CASE WHEN event_day < 20703 THEN counted END) AS lowest_before
+  FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, t."amount" AS stored_number, (CAST(t."amount" AS text) COLLATE "C") AS number_text,
+      COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment
+    FROM "public"."events" AS t WHERE TRUE AND (event_id<>'b'
+)
+  ) AS stored_rows
+  ) AS numbered WHERE counted IS NOT NULL GROUP BY counter_id
+) AS counters
+
+WITH steps AS (
+  SELECT counter, counted, moment, NULLIF(event_day, -719163) AS day_after, LAG(counted) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST) AS counted_before,
+    LAG(moment) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST) AS moment_before,
+    NULLIF(LAG(event_day) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST), -719163) AS day_before
+  FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, t."amount" AS stored_number, (CAST(t."amount" AS text) COLLATE "C") AS number_text,
+      COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment
+    FROM "public"."events" AS t WHERE TRUE AND (event_id<>'b'
+)
+  ) AS stored_rows
+  ) AS numbered WHERE counted IS NOT NULL
+),
+skips AS (
+  SELECT counter, counted_before + 1 AS first_number, counted - 1 AS last_number,
+    CAST(EXTRACT(EPOCH FROM moment_before) * 1000000 AS bigint) AS time_before, CAST(EXTRACT(EPOCH FROM moment) * 1000000 AS bigint) AS time_after,
+    CASE WHEN day_after BETWEEN 20703 AND 2932896 THEN day_after WHEN day_before BETWEEN 20703 AND 2932896 THEN day_before
+      WHEN 20703 BETWEEN day_before AND day_after THEN 20703 END AS event_day
+  FROM steps WHERE counted - counted_before > 1 OFFSET 0
+),
+holes AS (
+  SELECT counter, first_number, last_number, time_before, time_after, event_day,
+    CASE WHEN time_before BETWEEN 1789191900000001 AND 1789279200000000 OR time_after BETWEEN 1789191900000001 AND 1789279200000000
+      OR (time_before >= 1789191900000001 AND time_after >= 1789191900000001) THEN 1 ELSE 0 END AS is_recent
+  FROM skips WHERE event_day IS NOT NULL
+)
+SELECT 'hole' AS kind, counter, first_number, last_number, time_before, time_after, event_day, is_recent FROM (
+  SELECT * FROM holes WHERE is_recent = 0 ORDER BY last_number - first_number DESC, counter, first_number LIMIT 1000
+) AS largest
+UNION ALL
+SELECT 'day', '', COUNT(*), SUM(last_number - first_number + 1), NULL, NULL, event_day, is_recent FROM holes GROUP BY event_day, is_recent
+
+WITH steps AS (
+  SELECT counter, counted, moment, NULLIF(event_day, -719163) AS day_after, LAG(counted) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST) AS counted_before,
+    LAG(moment) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST) AS moment_before,
+    NULLIF(LAG(event_day) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST), -719163) AS day_before
+  FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, t."amount" AS stored_number, (CAST(t."amount" AS text) COLLATE "C") AS number_text,
+      COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment
+    FROM "public"."events" AS t WHERE TRUE AND (event_id<>'b'
+)
+  ) AS stored_rows
+  ) AS numbered WHERE counted IS NOT NULL
+),
+skips AS (
+  SELECT counter, counted_before + 1 AS first_number, counted - 1 AS last_number,
+    CAST(EXTRACT(EPOCH FROM moment_before) * 1000000 AS bigint) AS time_before, CAST(EXTRACT(EPOCH FROM moment) * 1000000 AS bigint) AS time_after,
+    CASE WHEN day_after BETWEEN 20703 AND 2932896 THEN day_after WHEN day_before BETWEEN 20703 AND 2932896 THEN day_before
+      WHEN 20703 BETWEEN day_before AND day_after THEN 20703 END AS event_day
+  FROM steps WHERE counted - counted_before > 1 OFFSET 0
+),
+holes AS (
+  SELECT counter, first_number, last_number, time_before, time_after, event_day,
+    CASE WHEN time_before BETWEEN 1789191900000001 AND 1789279200000000 OR time_after BETWEEN 1789191900000001 AND 1789279200000000
+      OR (time_before >= 1789191900000001 AND time_after >= 1789191900000001) THEN 1 ELSE 0 END AS is_recent
+  FROM skips WHERE event_day IS NOT NULL
+)
+SELECT counter, first_number, last_number, time_before, time_after, event_day, is_recent
+FROM holes ORDER BY counter, first_number
+
+SHOW server_version_num
+
+-- As in audit: BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+SELECT current_database()
+
+-- As in audit: SELECT cn.nspname, c.relname, pn.nspname, p.relname
+
+-- As in audit: SELECT DISTINCT vn.nspname, v.relname, v.relkind, v.relispopulated, tn.nspname, 
+
 -- ======== plan ========
 
 SHOW server_version_num

@@ -24,10 +24,10 @@ var batchNames = []*regexp.Regexp{
 // recordPart matches a topic, a partition or an offset, after a prefix that the three share.
 var recordPart = regexp.MustCompile(`^(.*?)(topic|partition|offset)(_?(id|name|no|number))?$`)
 
-// IsTrace reports a name that FindTraces may choose, whatever else the table has.
+// IsTrace reports a name that FindTraces may choose, whatever else the table has, or that holds such members.
 func IsTrace(name string) bool {
 	isBatch := func(batch *regexp.Regexp) bool { return batch.MatchString(fold(name)) }
-	return recordPart.MatchString(fold(name)) || slices.ContainsFunc(batchNames, isBatch)
+	return recordPart.MatchString(fold(name)) || slices.ContainsFunc(batchNames, isBatch) || len(TracePaths([]string{name})) > 0
 }
 
 // TracePaths lists the members in which loaders keep their traces, where a table has their holders.
