@@ -131,8 +131,8 @@ func TestScanTellsShapesApart(t *testing.T) {
 	tables := scan(t, newDatabase(t, statements...)).Tables
 	for _, shape := range shapes {
 		table := tables[slices.IndexFunc(tables, func(table audit.Table) bool { return table.Name == "main."+shape.name })]
-		// Each table ends when its rows run out, which says nothing of its shape.
-		findings := slices.DeleteFunc(table.Findings, func(f audit.Finding) bool { return f.Code == "stale" })
+		// Each table ends when its rows run out and may skip offsets, neither of which says anything of its shape.
+		findings := slices.DeleteFunc(table.Findings, func(f audit.Finding) bool { return f.Code == "stale" || f.Code == "sequence_gaps" })
 		var got any = string(table.Status)
 		if len(findings) > 0 {
 			got = findings[0].Code
