@@ -49,3 +49,19 @@ FROM {{.From}} AS t
 {{define "day_count_hint"}}
   UNION ALL SELECT 0, {{.Moment}}, {{.Weight}}, 0 FROM {{.From}} AS t WHERE FALSE
 {{- end}}
+
+{{define "key_day_count_hint"}}
+  UNION ALL SELECT 0, {{.Moment}}, 0 FROM {{.From}} AS t WHERE FALSE
+{{- end}}
+
+{{/*
+Passing every hash from a worker to the leader costs as much as all the rest, so pg_backend_pid keeps the scan from workers.
+The union adds no row. It tells the planner that there are many, which it would otherwise sort again by their buckets.
+*/}}
+{{define "distinct_due_hashes" -}}
+SELECT key_hash FROM ({{template "due_hashes" .}} AND pg_backend_pid() > 0 ORDER BY 1) AS sorted GROUP BY 1
+    UNION ALL SELECT generate_series(1, 100000) WHERE (SELECT FALSE)
+{{- end}}
+
+{{/* Before version 14, a plain list is searched from its start for each row. */}}
+{{define "many_numbers"}}(SELECT unnest(CAST('{{"{"}}{{.}}{{"}"}}' AS bigint[]))){{end}}

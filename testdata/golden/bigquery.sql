@@ -419,62 +419,166 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
   GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
 ) AS twins
 
-WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
-candidates AS (
-  SELECT
-    TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
-    TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
-    t.`loaded_at` AS arrival,
-    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS event_time,
-    t.`loaded_at` AS delivery_0,
-    TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_1,
-    NULLIF(CONCAT('', ''), '') AS topic,
-    NULLIF(CONCAT('', ''), '') AS topic_partition,
-    NULLIF(CONCAT('', ''), '') AS offset_text,
-    CAST(NULL AS BIGINT) AS number,
-    NULLIF(CONCAT('', ''), '') AS batch,
-    UNIX_MICROS(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`loaded_at`, NULL)) AS landed,
-    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
-    1 AS in_range
-  FROM `p`.`d`.`events` AS t
-  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-08 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20703 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
-    AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
-      SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
-      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-08 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20703 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
-      GROUP BY 1 HAVING COUNT(*) > 1)
-),
-ranked AS (
-  SELECT c.*,
-    -- The earliest row of a key and payload is number 1. Any later one is a copy.
-    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
-  FROM candidates AS c
-),
-followed AS (
-  SELECT key_id, event_day, in_range, appearance, topic, topic_partition, batch,
-    CASE WHEN topic_partition IS NOT NULL AND number BETWEEN 0 AND 9e18 THEN CAST(number AS BIGINT) END AS record_offset,
-    LAG(number) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS earlier_number,
-    LAG(batch) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS earlier_batch,
-    LEAD(appearance) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS next_appearance,
-    landed - LAG(landed) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS waited,
-    1 AS at_offset
-  FROM ranked
-),
-sorted AS (
-  SELECT f.*, CASE WHEN event_day = -719163 THEN '-1' WHEN event_day BETWEEN 20703 AND 20703 THEN '0' ELSE '-1' END AS incident,
-    0 AS in_batch
-  FROM followed AS f
-  WHERE in_range = 1 AND appearance > 1
-),
-copies AS (
-  SELECT incident, COALESCE(topic, '') AS topic, topic_partition, record_offset, batch, earlier_batch, in_batch, waited,
-    CASE WHEN record_offset IS NOT NULL AND at_offset > 1 THEN 'same_offsets'
-      WHEN record_offset IS NOT NULL AND earlier_number >= 0 THEN 'new_offsets'
-      WHEN in_batch = 1 THEN 'repeated_batch' ELSE 'other' END AS kind
-  FROM sorted
+-- ======== missing ========
+
+SELECT 'day' AS kind, event_day, row_state, COUNT(*) AS row_count,
+  UNIX_MICROS(MIN(moment)) AS first_time, UNIX_MICROS(MAX(moment)) AS last_time
+FROM (
+  SELECT COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment, CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' AND t.`amount` IS NULL THEN 2 WHEN (t.`event_timestamp` >= TIMESTAMP '2026-09-10 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) >= 20706 AND UNIX_MICROS(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL)) > 1789191900000000 THEN 1 ELSE 0 END AS row_state
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-08 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20703
+) AS dated
+GROUP BY event_day, row_state
+UNION ALL
+SELECT 'undated', 0, 0, COUNT(*), 0, 0 FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` IS NULL OR t.`event_timestamp` < TIMESTAMP '0001-01-03 00:00:00+00' OR t.`event_timestamp` > TIMESTAMP '9999-12-30 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN -719163 AND -719163
+UNION ALL
+SELECT 'bucket' AS kind, bucket, 0 AS row_state, COUNT(*) AS key_count, SUM(CAST(key_hash AS BIGNUMERIC)) AS hash_sum, 0 AS unused
+FROM (
+  SELECT key_hash, MOD(key_hash, 4096) AS bucket FROM (
+    SELECT DISTINCT key_hash FROM (SELECT CAST(CONCAT('0x', SUBSTR(TO_HEX(MD5((COALESCE(REPLACE(COLLATE(t.`event_id`, ''), '|', '|+'), '') || '|,' || COALESCE(REPLACE(CAST(t.`amount` AS STRING), '|', '|+'), '')))), 1, 15)) AS INT64) AS key_hash FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-08 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20703 AND CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' AND t.`amount` IS NULL THEN 2 WHEN (t.`event_timestamp` >= TIMESTAMP '2026-09-10 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) >= 20706 AND UNIX_MICROS(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL)) > 1789191900000000 THEN 1 ELSE 0 END = 0 AND TRUE) AS hashed
+  ) AS each_once
+) AS placed
+GROUP BY bucket
+
+SELECT key_id, NULLIF(MIN(stored), key_id) AS stored_as, MAX(is_due) AS any_due,
+  MIN(CASE WHEN is_due = 1 THEN NULLIF(event_day, -719163) END) AS first_day,
+  UNIX_MICROS(MIN(CASE WHEN is_due = 1 THEN moment END)) AS first_time
+FROM (
+  SELECT (COALESCE(REPLACE(COLLATE(t.`event_id`, ''), '|', '|+'), '') || '|,' || COALESCE(REPLACE(CAST(t.`amount` AS STRING), '|', '|+'), '')) AS key_id, (COALESCE(REPLACE(COLLATE(t.`event_id`, ''), '|', '|+'), '') || '|,' || COALESCE(REPLACE(CAST(t.`amount` AS STRING), '|', '|+'), '')) AS stored, COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment,
+    CASE WHEN CASE WHEN COALESCE(COLLATE(t.`event_id`, ''), '') = '' AND t.`amount` IS NULL THEN 2 WHEN NOT (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20703) THEN 3 WHEN (t.`event_timestamp` >= TIMESTAMP '2026-09-10 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) >= 20706 AND UNIX_MICROS(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL)) > 1789191900000000 THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END AS is_due
+  FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-06 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-09 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20702 AND 20704 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '' AND t.`amount` IS NULL) AND MOD(CAST(CONCAT('0x', SUBSTR(TO_HEX(MD5((COALESCE(REPLACE(COLLATE(t.`event_id`, ''), '|', '|+'), '') || '|,' || COALESCE(REPLACE(CAST(t.`amount` AS STRING), '|', '|+'), '')))), 1, 15)) AS INT64), 4096) IN (SELECT CAST(listed AS INT64) FROM UNNEST(SPLIT('1146,3831', ',')) AS listed)
+) AS keyed
+GROUP BY key_id
+
+SELECT DISTINCT (COALESCE(REPLACE(COLLATE(t.`event_id`, ''), '|', '|+'), '') || '|,' || COALESCE(REPLACE(CAST(t.`amount` AS STRING), '|', '|+'), '')) AS key_id FROM `p`.`d`.`events` AS t WHERE ((t.`event_timestamp` IS NULL OR t.`event_timestamp` < TIMESTAMP '0001-01-03 00:00:00+00' OR t.`event_timestamp` > TIMESTAMP '9999-12-30 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-08-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-06 00:00:00+00') OR (t.`event_timestamp` >= TIMESTAMP '2026-09-09 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-10-09 00:00:00+00')) AND (COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN -719163 AND -719163 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20672 AND 20701 OR COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20705 AND 20734) AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '' AND t.`amount` IS NULL) AND MOD(CAST(CONCAT('0x', SUBSTR(TO_HEX(MD5((COALESCE(REPLACE(COLLATE(t.`event_id`, ''), '|', '|+'), '') || '|,' || COALESCE(REPLACE(CAST(t.`amount` AS STRING), '|', '|+'), '')))), 1, 15)) AS INT64), 67108864) IN (SELECT CAST(listed AS INT64) FROM UNNEST(SPLIT('37129975', ',')) AS listed)
+
+-- ======== holes ========
+
+SELECT 'day' AS kind, event_day, COUNT(*), COUNT(*) - COUNT(counted), 0, 0, 0,
+  MAX(CASE WHEN counted IS NULL AND counter_id IS NOT NULL THEN number_text END)
+FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, t.`amount` AS stored_number, CAST(t.`amount` AS STRING) AS number_text,
+      COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-06 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20702 AND 2932896 AND TRUE AND (event_id<>'b'
 )
-SELECT 'total' AS fact, incident, kind, '', '', COUNT(*), SUM(CASE WHEN waited > 0 AND waited < 60000000 THEN 1 ELSE 0 END),
-  SUM(CASE WHEN waited = 0 THEN 1 ELSE 0 END), MAX(CASE WHEN waited < 60000000 THEN waited END)
-FROM copies GROUP BY incident, kind
+  ) AS stored_rows
+) AS numbered GROUP BY event_day
+UNION ALL
+SELECT 'all', COUNT(*), SUM(numbers), SUM(CASE WHEN highest - lowest >= numbers THEN 1 ELSE 0 END),
+  SUM(CASE WHEN lowest = 0 OR lowest = lowest_before THEN 0 ELSE 1 END), MIN(lowest), MAX(highest - lowest),
+  ''
+FROM (
+  SELECT COUNT(DISTINCT counted) AS numbers, MIN(counted) AS lowest, MAX(counted) AS highest,
+    MIN(CASE WHEN event_day < 20703 THEN counted END) AS lowest_before
+  FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, t.`amount` AS stored_number, CAST(t.`amount` AS STRING) AS number_text,
+      COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment
+    FROM `p`.`d`.`events` AS t WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-06 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20702 AND 2932896 AND TRUE AND (event_id<>'b'
+)
+  ) AS stored_rows
+  ) AS numbered WHERE counted IS NOT NULL GROUP BY counter_id
+) AS counters
+
+SELECT 'day' AS kind, event_day, COUNT(*), COUNT(*) - COUNT(counted), 0, 0, 0,
+  MAX(CASE WHEN counted IS NULL AND counter_id IS NOT NULL THEN number_text END)
+FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, t.`amount` AS stored_number, CAST(t.`amount` AS STRING) AS number_text,
+      COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment
+    FROM `p`.`d`.`events` AS t WHERE TRUE AND (event_id<>'b'
+)
+  ) AS stored_rows
+) AS numbered GROUP BY event_day
+UNION ALL
+SELECT 'all', COUNT(*), SUM(numbers), SUM(CASE WHEN highest - lowest >= numbers THEN 1 ELSE 0 END),
+  SUM(CASE WHEN lowest = 0 OR lowest = lowest_before THEN 0 ELSE 1 END), MIN(lowest), MAX(highest - lowest),
+  ''
+FROM (
+  SELECT COUNT(DISTINCT counted) AS numbers, MIN(counted) AS lowest, MAX(counted) AS highest,
+    MIN(CASE WHEN event_day < 20703 THEN counted END) AS lowest_before
+  FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, t.`amount` AS stored_number, CAST(t.`amount` AS STRING) AS number_text,
+      COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment
+    FROM `p`.`d`.`events` AS t WHERE TRUE AND (event_id<>'b'
+)
+  ) AS stored_rows
+  ) AS numbered WHERE counted IS NOT NULL GROUP BY counter_id
+) AS counters
+
+WITH steps AS (
+  SELECT counter, counted, moment, NULLIF(event_day, -719163) AS day_after, LAG(counted) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST) AS counted_before,
+    LAG(moment) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST) AS moment_before,
+    NULLIF(LAG(event_day) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST), -719163) AS day_before
+  FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, t.`amount` AS stored_number, CAST(t.`amount` AS STRING) AS number_text,
+      COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment
+    FROM `p`.`d`.`events` AS t WHERE TRUE AND (event_id<>'b'
+)
+  ) AS stored_rows
+  ) AS numbered WHERE counted IS NOT NULL
+),
+skips AS (
+  SELECT counter, counted_before + 1 AS first_number, counted - 1 AS last_number,
+    UNIX_MICROS(moment_before) AS time_before, UNIX_MICROS(moment) AS time_after,
+    CASE WHEN day_after BETWEEN 20703 AND 2932896 THEN day_after WHEN day_before BETWEEN 20703 AND 2932896 THEN day_before
+      WHEN 20703 BETWEEN day_before AND day_after THEN 20703 END AS event_day
+  FROM steps WHERE counted - counted_before > 1
+),
+holes AS (
+  SELECT counter, first_number, last_number, time_before, time_after, event_day,
+    CASE WHEN time_before BETWEEN 1789191900000001 AND 1789279200000000 OR time_after BETWEEN 1789191900000001 AND 1789279200000000
+      OR (time_before >= 1789191900000001 AND time_after >= 1789191900000001) THEN 1 ELSE 0 END AS is_recent
+  FROM skips WHERE event_day IS NOT NULL
+)
+SELECT 'hole' AS kind, counter, first_number, last_number, time_before, time_after, event_day, is_recent FROM (
+  SELECT * FROM holes WHERE is_recent = 0 ORDER BY last_number - first_number DESC, counter, first_number LIMIT 1000
+) AS largest
+UNION ALL
+SELECT 'day', '', COUNT(*), SUM(last_number - first_number + 1), NULL, NULL, event_day, is_recent FROM holes GROUP BY event_day, is_recent
+
+WITH steps AS (
+  SELECT counter, counted, moment, NULLIF(event_day, -719163) AS day_after, LAG(counted) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST) AS counted_before,
+    LAG(moment) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST) AS moment_before,
+    NULLIF(LAG(event_day) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST), -719163) AS day_before
+  FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, t.`amount` AS stored_number, CAST(t.`amount` AS STRING) AS number_text,
+      COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day, IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS moment
+    FROM `p`.`d`.`events` AS t WHERE TRUE AND (event_id<>'b'
+)
+  ) AS stored_rows
+  ) AS numbered WHERE counted IS NOT NULL
+),
+skips AS (
+  SELECT counter, counted_before + 1 AS first_number, counted - 1 AS last_number,
+    UNIX_MICROS(moment_before) AS time_before, UNIX_MICROS(moment) AS time_after,
+    CASE WHEN day_after BETWEEN 20703 AND 2932896 THEN day_after WHEN day_before BETWEEN 20703 AND 2932896 THEN day_before
+      WHEN 20703 BETWEEN day_before AND day_after THEN 20703 END AS event_day
+  FROM steps WHERE counted - counted_before > 1
+),
+holes AS (
+  SELECT counter, first_number, last_number, time_before, time_after, event_day,
+    CASE WHEN time_before BETWEEN 1789191900000001 AND 1789279200000000 OR time_after BETWEEN 1789191900000001 AND 1789279200000000
+      OR (time_before >= 1789191900000001 AND time_after >= 1789191900000001) THEN 1 ELSE 0 END AS is_recent
+  FROM skips WHERE event_day IS NOT NULL
+)
+SELECT counter, first_number, last_number, time_before, time_after, event_day, is_recent
+FROM holes ORDER BY counter, first_number
 
 -- ======== plan ========
 
@@ -586,8 +690,6 @@ GROUP BY place
 -- As in audit: SELECT 0 AS none_yet,
 
 -- As in ranged audit: SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
-
--- As in ranged audit: WITH -- The rows to compare. key_id stands for the key, and payload_id for the p
 
 -- ======== apply ========
 

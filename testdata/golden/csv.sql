@@ -309,61 +309,114 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
   GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
 ) AS twins
 
-WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
-candidates AS (
-  SELECT
-    CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
-    CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
-    CAST(epoch_us(CASE WHEN t."time_1" <> 0 THEN make_timestamptz(t."time_1") ELSE CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_1" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS arrival,
-    CAST(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS event_time,
-    t."position" AS file_position,
-    NULLIF(CONCAT('', ''), '') AS topic,
-    NULLIF(CONCAT('', ''), '') AS topic_partition,
-    NULLIF(CONCAT('', ''), '') AS offset_text,
-    CAST(NULL AS BIGINT) AS number,
-    NULLIF(CONCAT('', ''), '') AS batch,
-    epoch_us(CASE WHEN t."time_1" <> 0 THEN make_timestamptz(t."time_1") ELSE CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END END) AS landed,
-    COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day,
-    1 AS in_range
-  FROM unreplay_compared AS t
-  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20703 AND NOT (t."key_hash" = 0)
-    AND t."key_hash" IN (
-      SELECT t."key_hash" FROM unreplay_compared AS t
-      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20703 AND NOT (t."key_hash" = 0)
-      GROUP BY 1 HAVING COUNT(*) > 1)
+-- ======== holes ========
+
+SELECT 1 FROM unreplay_staged AS t WHERE TRUE LIMIT 0
+
+SELECT 1 FROM unreplay_staged AS t WHERE t."position" IN (SELECT unreplay_position FROM (SELECT t."position" AS unreplay_position, NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[1], '') AS "event_id", NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[2], '') AS "event_timestamp", NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[3], '') AS "amount", NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[4], '') AS "loaded_at" FROM unreplay_staged AS t) AS t WHERE (event_id<>'b'
+)) LIMIT 0
+
+SELECT COUNT(*), COUNT(reading_0), MIN(CASE WHEN reading_0 IS NULL THEN text_value END)
+FROM (
+  SELECT (CAST(t."value_0" AS VARCHAR) COLLATE "binary") AS text_value, CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END END AS reading_0
+  FROM unreplay_staged AS t WHERE TRUE AND NOT (COALESCE((CAST(t."value_0" AS VARCHAR) COLLATE "binary"), '') = '')
+) AS probed
+
+SELECT 'day' AS kind, event_day, COUNT(*), COUNT(*) - COUNT(counted), 0, 0, 0,
+  MAX(CASE WHEN counted IS NULL AND counter_id IS NOT NULL THEN number_text END)
+FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 AND stored_number = FLOOR(stored_number) THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, TRY_CAST(t."value_1" AS DECIMAL(38, 9)) AS stored_number, (CAST(t."value_1" AS VARCHAR) COLLATE "binary") AS number_text,
+      COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day, CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END END AS moment
+    FROM unreplay_staged AS t WHERE t."position" IN (SELECT unreplay_position FROM (SELECT t."position" AS unreplay_position, NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[1], '') AS "event_id", NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[2], '') AS "event_timestamp", NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[3], '') AS "amount", NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[4], '') AS "loaded_at" FROM unreplay_staged AS t) AS t WHERE (event_id<>'b'
+))
+  ) AS stored_rows
+) AS numbered GROUP BY event_day
+UNION ALL
+SELECT 'all', COUNT(*), SUM(numbers), SUM(CASE WHEN highest - lowest >= numbers THEN 1 ELSE 0 END),
+  SUM(CASE WHEN lowest = 0 OR lowest = lowest_before THEN 0 ELSE 1 END), MIN(lowest), MAX(highest - lowest),
+  ''
+FROM (
+  SELECT COUNT(DISTINCT counted) AS numbers, MIN(counted) AS lowest, MAX(counted) AS highest,
+    MIN(CASE WHEN event_day < 20703 THEN counted END) AS lowest_before
+  FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 AND stored_number = FLOOR(stored_number) THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, TRY_CAST(t."value_1" AS DECIMAL(38, 9)) AS stored_number, (CAST(t."value_1" AS VARCHAR) COLLATE "binary") AS number_text,
+      COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day, CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END END AS moment
+    FROM unreplay_staged AS t WHERE t."position" IN (SELECT unreplay_position FROM (SELECT t."position" AS unreplay_position, NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[1], '') AS "event_id", NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[2], '') AS "event_timestamp", NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[3], '') AS "amount", NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[4], '') AS "loaded_at" FROM unreplay_staged AS t) AS t WHERE (event_id<>'b'
+))
+  ) AS stored_rows
+  ) AS numbered WHERE counted IS NOT NULL GROUP BY counter_id
+) AS counters
+
+WITH steps AS (
+  SELECT counter, counted, moment, NULLIF(event_day, -719163) AS day_after, LAG(counted) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST) AS counted_before,
+    LAG(moment) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST) AS moment_before,
+    NULLIF(LAG(event_day) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST), -719163) AS day_before
+  FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 AND stored_number = FLOOR(stored_number) THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, TRY_CAST(t."value_1" AS DECIMAL(38, 9)) AS stored_number, (CAST(t."value_1" AS VARCHAR) COLLATE "binary") AS number_text,
+      COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day, CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END END AS moment
+    FROM unreplay_staged AS t WHERE t."position" IN (SELECT unreplay_position FROM (SELECT t."position" AS unreplay_position, NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[1], '') AS "event_id", NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[2], '') AS "event_timestamp", NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[3], '') AS "amount", NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[4], '') AS "loaded_at" FROM unreplay_staged AS t) AS t WHERE (event_id<>'b'
+))
+  ) AS stored_rows
+  ) AS numbered WHERE counted IS NOT NULL
 ),
-ranked AS (
-  SELECT c.*,
-    -- The earliest row of a key and payload is number 1. Any later one is a copy.
-    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
-  FROM candidates AS c
+skips AS (
+  SELECT counter, counted_before + 1 AS first_number, counted - 1 AS last_number,
+    epoch_us(moment_before) AS time_before, epoch_us(moment) AS time_after,
+    CASE WHEN day_after BETWEEN 20703 AND 2932896 THEN day_after WHEN day_before BETWEEN 20703 AND 2932896 THEN day_before
+      WHEN 20703 BETWEEN day_before AND day_after THEN 20703 END AS event_day
+  FROM steps WHERE counted - counted_before > 1
 ),
-followed AS (
-  SELECT key_id, event_day, in_range, appearance, topic, topic_partition, batch,
-    CASE WHEN topic_partition IS NOT NULL AND number BETWEEN 0 AND 9e18 THEN CAST(number AS BIGINT) END AS record_offset,
-    LAG(number) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS earlier_number,
-    LAG(batch) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS earlier_batch,
-    LEAD(appearance) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS next_appearance,
-    landed - LAG(landed) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS waited,
-    1 AS at_offset
-  FROM ranked
-),
-sorted AS (
-  SELECT f.*, CASE WHEN event_day = -719163 THEN '-1' WHEN event_day BETWEEN 20703 AND 20703 THEN '0' ELSE '-1' END AS incident,
-    0 AS in_batch
-  FROM followed AS f
-  WHERE in_range = 1 AND appearance > 1
-),
-copies AS (
-  SELECT incident, COALESCE(topic, '') AS topic, topic_partition, record_offset, batch, earlier_batch, in_batch, waited,
-    CASE WHEN record_offset IS NOT NULL AND at_offset > 1 THEN 'same_offsets'
-      WHEN record_offset IS NOT NULL AND earlier_number >= 0 THEN 'new_offsets'
-      WHEN in_batch = 1 THEN 'repeated_batch' ELSE 'other' END AS kind
-  FROM sorted
+holes AS (
+  SELECT counter, first_number, last_number, time_before, time_after, event_day,
+    CASE WHEN time_before BETWEEN 1789191900000001 AND 1789279200000000 OR time_after BETWEEN 1789191900000001 AND 1789279200000000
+      OR (time_before >= 1789191900000001 AND time_after >= 1789191900000001) THEN 1 ELSE 0 END AS is_recent
+  FROM skips WHERE event_day IS NOT NULL
 )
-SELECT 'total' AS fact, incident, kind, '', '', COUNT(*), SUM(CASE WHEN waited > 0 AND waited < 60000000 THEN 1 ELSE 0 END),
-  SUM(CASE WHEN waited = 0 THEN 1 ELSE 0 END), MAX(CASE WHEN waited < 60000000 THEN waited END)
-FROM copies GROUP BY incident, kind
+SELECT 'hole' AS kind, counter, first_number, last_number, time_before, time_after, event_day, is_recent FROM (
+  SELECT * FROM holes WHERE is_recent = 0 ORDER BY last_number - first_number DESC, counter, first_number LIMIT 1000
+) AS largest
+UNION ALL
+SELECT 'day', '', COUNT(*), SUM(last_number - first_number + 1), NULL, NULL, event_day, is_recent FROM holes GROUP BY event_day, is_recent
+
+WITH steps AS (
+  SELECT counter, counted, moment, NULLIF(event_day, -719163) AS day_after, LAG(counted) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST) AS counted_before,
+    LAG(moment) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST) AS moment_before,
+    NULLIF(LAG(event_day) OVER (PARTITION BY counter_id ORDER BY counted, moment NULLS LAST), -719163) AS day_before
+  FROM (
+  SELECT counter, counter_id, event_day, moment, number_text,
+    CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -4000000000000000000 AND 4000000000000000000 AND stored_number = FLOOR(stored_number) THEN CAST(stored_number AS BIGINT) END AS counted
+  FROM (
+    SELECT CONCAT('', '') AS counter, CONCAT('', '') AS counter_id, TRY_CAST(t."value_1" AS DECIMAL(38, 9)) AS stored_number, (CAST(t."value_1" AS VARCHAR) COLLATE "binary") AS number_text,
+      COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day, CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END END AS moment
+    FROM unreplay_staged AS t WHERE t."position" IN (SELECT unreplay_position FROM (SELECT t."position" AS unreplay_position, NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[1], '') AS "event_id", NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[2], '') AS "event_timestamp", NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[3], '') AS "amount", NULLIF(string_split(t.payload || repeat(chr(31), 4), chr(31))[4], '') AS "loaded_at" FROM unreplay_staged AS t) AS t WHERE (event_id<>'b'
+))
+  ) AS stored_rows
+  ) AS numbered WHERE counted IS NOT NULL
+),
+skips AS (
+  SELECT counter, counted_before + 1 AS first_number, counted - 1 AS last_number,
+    epoch_us(moment_before) AS time_before, epoch_us(moment) AS time_after,
+    CASE WHEN day_after BETWEEN 20703 AND 2932896 THEN day_after WHEN day_before BETWEEN 20703 AND 2932896 THEN day_before
+      WHEN 20703 BETWEEN day_before AND day_after THEN 20703 END AS event_day
+  FROM steps WHERE counted - counted_before > 1
+),
+holes AS (
+  SELECT counter, first_number, last_number, time_before, time_after, event_day,
+    CASE WHEN time_before BETWEEN 1789191900000001 AND 1789279200000000 OR time_after BETWEEN 1789191900000001 AND 1789279200000000
+      OR (time_before >= 1789191900000001 AND time_after >= 1789191900000001) THEN 1 ELSE 0 END AS is_recent
+  FROM skips WHERE event_day IS NOT NULL
+)
+SELECT counter, first_number, last_number, time_before, time_after, event_day, is_recent
+FROM holes ORDER BY counter, first_number
 
 -- ======== plan ========
 
@@ -530,62 +583,6 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
   ) AS compared
   GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
 ) AS twins
-
-WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
-candidates AS (
-  SELECT
-    CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
-    CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
-    CAST(epoch_us(CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_1" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS arrival,
-    CAST(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_0" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS event_time,
-    t."position" AS file_position,
-    NULLIF(CONCAT('', ''), '') AS topic,
-    NULLIF(CONCAT('', ''), '') AS topic_partition,
-    NULLIF(CONCAT('', ''), '') AS offset_text,
-    CAST(NULL AS BIGINT) AS number,
-    NULLIF(CONCAT('', ''), '') AS batch,
-    epoch_us(CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END) AS landed,
-    COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day,
-    1 AS in_range
-  FROM unreplay_staged AS t
-  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20703 AND NOT (COALESCE((CAST(t."key_0" AS VARCHAR) COLLATE "binary"), '') = '')
-    AND hash(t."key_0") IN (
-      SELECT hash(t."key_0") FROM unreplay_staged AS t
-      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20703 AND NOT (COALESCE((CAST(t."key_0" AS VARCHAR) COLLATE "binary"), '') = '')
-      GROUP BY 1 HAVING COUNT(*) > 1)
-),
-ranked AS (
-  SELECT c.*,
-    -- The earliest row of a key and payload is number 1. Any later one is a copy.
-    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
-  FROM candidates AS c
-),
-followed AS (
-  SELECT key_id, event_day, in_range, appearance, topic, topic_partition, batch,
-    CASE WHEN topic_partition IS NOT NULL AND number BETWEEN 0 AND 9e18 THEN CAST(number AS BIGINT) END AS record_offset,
-    LAG(number) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS earlier_number,
-    LAG(batch) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS earlier_batch,
-    LEAD(appearance) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS next_appearance,
-    landed - LAG(landed) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS waited,
-    1 AS at_offset
-  FROM ranked
-),
-sorted AS (
-  SELECT f.*, CASE WHEN event_day = -719163 THEN '-1' WHEN event_day BETWEEN 20703 AND 20703 THEN '0' ELSE '-1' END AS incident,
-    0 AS in_batch
-  FROM followed AS f
-  WHERE in_range = 1 AND appearance > 1
-),
-copies AS (
-  SELECT incident, COALESCE(topic, '') AS topic, topic_partition, record_offset, batch, earlier_batch, in_batch, waited,
-    CASE WHEN record_offset IS NOT NULL AND at_offset > 1 THEN 'same_offsets'
-      WHEN record_offset IS NOT NULL AND earlier_number >= 0 THEN 'new_offsets'
-      WHEN in_batch = 1 THEN 'repeated_batch' ELSE 'other' END AS kind
-  FROM sorted
-)
-SELECT 'total' AS fact, incident, kind, '', '', COUNT(*), SUM(CASE WHEN waited > 0 AND waited < 60000000 THEN 1 ELSE 0 END),
-  SUM(CASE WHEN waited = 0 THEN 1 ELSE 0 END), MAX(CASE WHEN waited < 60000000 THEN waited END)
-FROM copies GROUP BY incident, kind
 
 WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
 candidates AS (
