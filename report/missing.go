@@ -83,7 +83,7 @@ func holeGrid(t audit.Table, limit int) (g layout.Grid, more string) {
 		return g, ""
 	}
 	m := t.Missing
-	g = layout.TextGrid(strings.Join(m.SequenceBy, ", "), "From", "To", "Count", "Row before", "Row after")
+	g = layout.TextGrid(strings.Join(m.SequenceBy, ", "), "From", "To", "Count", "Row before", "Row after", "State")
 	g.Numeric[1], g.Numeric[2], g.Numeric[3] = true, true, true
 	minute := func(at time.Time) string {
 		if at.IsZero() {
@@ -97,7 +97,7 @@ func holeGrid(t audit.Table, limit int) (g layout.Grid, more string) {
 			by = append(by, hole.By[column])
 		}
 		g.Add(strings.Join(by, ", "), strconv.FormatInt(hole.From, 10), strconv.FormatInt(hole.To, 10), words.Number(hole.To-hole.From+1),
-			minute(hole.TimeBefore), minute(hole.TimeAfter))
+			minute(hole.TimeBefore), minute(hole.TimeAfter), words.Spaced(hole.State))
 	}
 	if leftOut := len(m.Ranges) - limit; leftOut > 0 {
 		more = fmt.Sprintf("%s in --format json, and --missing-file lists them all.", words.Count(leftOut, "more range is", "more ranges are"))
