@@ -419,6 +419,63 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
   GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
 ) AS twins
 
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
+  SELECT
+    TO_JSON_STRING(STRUCT(t.`event_id` AS c0)) AS key_id,
+    TO_JSON_STRING(STRUCT(t.`event_timestamp` AS c0, t.`amount` AS c1)) AS payload_id,
+    t.`loaded_at` AS arrival,
+    IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL) AS event_time,
+    t.`loaded_at` AS delivery_0,
+    TO_JSON_STRING(STRUCT(t.`loaded_at` AS c0)) AS delivery_1,
+    NULLIF(CONCAT('', ''), '') AS topic,
+    NULLIF(CONCAT('', ''), '') AS topic_partition,
+    NULLIF(CONCAT('', ''), '') AS offset_text,
+    CAST(NULL AS BIGINT) AS number,
+    NULLIF(CONCAT('', ''), '') AS batch,
+    UNIX_MICROS(IF(t.`loaded_at` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`loaded_at`, NULL)) AS landed,
+    COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) AS event_day,
+    1 AS in_range
+  FROM `p`.`d`.`events` AS t
+  WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-08 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20703 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+    AND FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) IN (
+      SELECT FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(t.`event_id` AS c0))) FROM `p`.`d`.`events` AS t
+      WHERE (t.`event_timestamp` >= TIMESTAMP '2026-09-07 00:00:00+00' AND t.`event_timestamp` < TIMESTAMP '2026-09-08 00:00:00+00') AND COALESCE(UNIX_DATE(DATE(IF(t.`event_timestamp` BETWEEN TIMESTAMP '0001-01-03 00:00:00+00' AND TIMESTAMP '9999-12-30 00:00:00+00', t.`event_timestamp`, NULL), 'UTC')), -719163) BETWEEN 20703 AND 20703 AND NOT (COALESCE(COLLATE(t.`event_id`, ''), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+),
+ranked AS (
+  SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+followed AS (
+  SELECT key_id, event_day, in_range, appearance, topic, topic_partition, batch,
+    CASE WHEN topic_partition IS NOT NULL AND number BETWEEN 0 AND 9e18 THEN CAST(number AS BIGINT) END AS record_offset,
+    LAG(number) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS earlier_number,
+    LAG(batch) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS earlier_batch,
+    LEAD(appearance) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS next_appearance,
+    landed - LAG(landed) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS waited,
+    1 AS at_offset
+  FROM ranked
+),
+sorted AS (
+  SELECT f.*, CASE WHEN event_day = -719163 THEN '-1' WHEN event_day BETWEEN 20703 AND 20703 THEN '0' ELSE '-1' END AS incident,
+    0 AS in_batch
+  FROM followed AS f
+  WHERE in_range = 1 AND appearance > 1
+),
+copies AS (
+  SELECT incident, COALESCE(topic, '') AS topic, topic_partition, record_offset, batch, earlier_batch, in_batch, waited,
+    CASE WHEN record_offset IS NOT NULL AND at_offset > 1 THEN 'same_offsets'
+      WHEN record_offset IS NOT NULL AND earlier_number >= 0 THEN 'new_offsets'
+      WHEN in_batch = 1 THEN 'repeated_batch' ELSE 'other' END AS kind
+  FROM sorted
+)
+SELECT 'total' AS fact, incident, kind, '', '', COUNT(*), SUM(CASE WHEN waited > 0 AND waited < 60000000 THEN 1 ELSE 0 END),
+  SUM(CASE WHEN waited = 0 THEN 1 ELSE 0 END), MAX(CASE WHEN waited < 60000000 THEN waited END)
+FROM copies GROUP BY incident, kind
+
 -- ======== missing ========
 
 SELECT 'day' AS kind, event_day, row_state, COUNT(*) AS row_count,
@@ -690,6 +747,8 @@ GROUP BY place
 -- As in audit: SELECT 0 AS none_yet,
 
 -- As in ranged audit: SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
+
+-- As in ranged audit: WITH -- The rows to compare. key_id stands for the key, and payload_id for the p
 
 -- ======== apply ========
 

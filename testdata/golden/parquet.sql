@@ -270,6 +270,62 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
   GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
 ) AS twins
 
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
+  SELECT
+    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
+    create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
+    t."loaded_at" AS arrival,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
+    t."unreplay_position" AS file_position,
+    NULLIF(CONCAT('', ''), '') AS topic,
+    NULLIF(CONCAT('', ''), '') AS topic_partition,
+    NULLIF(CONCAT('', ''), '') AS offset_text,
+    CAST(NULL AS BIGINT) AS number,
+    NULLIF(CONCAT('', ''), '') AS batch,
+    epoch_us(CASE WHEN t."loaded_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."loaded_at" END) AS landed,
+    COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day,
+    1 AS in_range
+  FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t
+  WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-08') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20703 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
+    AND hash(t."event_id") IN (
+      SELECT hash(t."event_id") FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t
+      WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-08') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20703 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
+      GROUP BY 1 HAVING COUNT(*) > 1)
+),
+ranked AS (
+  SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, file_position NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+followed AS (
+  SELECT key_id, event_day, in_range, appearance, topic, topic_partition, batch,
+    CASE WHEN topic_partition IS NOT NULL AND number BETWEEN 0 AND 9e18 THEN CAST(number AS BIGINT) END AS record_offset,
+    LAG(number) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS earlier_number,
+    LAG(batch) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS earlier_batch,
+    LEAD(appearance) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS next_appearance,
+    landed - LAG(landed) OVER (PARTITION BY key_id, payload_id ORDER BY appearance) AS waited,
+    1 AS at_offset
+  FROM ranked
+),
+sorted AS (
+  SELECT f.*, CASE WHEN event_day = -719163 THEN '-1' WHEN event_day BETWEEN 20703 AND 20703 THEN '0' ELSE '-1' END AS incident,
+    0 AS in_batch
+  FROM followed AS f
+  WHERE in_range = 1 AND appearance > 1
+),
+copies AS (
+  SELECT incident, COALESCE(topic, '') AS topic, topic_partition, record_offset, batch, earlier_batch, in_batch, waited,
+    CASE WHEN record_offset IS NOT NULL AND at_offset > 1 THEN 'same_offsets'
+      WHEN record_offset IS NOT NULL AND earlier_number >= 0 THEN 'new_offsets'
+      WHEN in_batch = 1 THEN 'repeated_batch' ELSE 'other' END AS kind
+  FROM sorted
+)
+SELECT 'total' AS fact, incident, kind, '', '', COUNT(*), SUM(CASE WHEN waited > 0 AND waited < 60000000 THEN 1 ELSE 0 END),
+  SUM(CASE WHEN waited = 0 THEN 1 ELSE 0 END), MAX(CASE WHEN waited < 60000000 THEN waited END)
+FROM copies GROUP BY incident, kind
+
 -- ======== holes ========
 
 SELECT 1 FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t WHERE TRUE LIMIT 0
@@ -427,6 +483,8 @@ UNION ALL
 SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
 
 -- As in ranged audit: SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
+
+-- As in ranged audit: WITH -- The rows to compare. key_id stands for the key, and payload_id for the p
 
 WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
 candidates AS (
