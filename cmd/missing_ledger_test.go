@@ -94,8 +94,9 @@ func TestEveryViewTellsOfMissingRows(t *testing.T) {
 	f.exec(f.lose(20))
 	saved := filepath.Join(t.TempDir(), "audit.json")
 	f.missing(append(f.againstArchive(), "--save", saved)...).Want(1)
-	clitest.Run(t, "report", saved).Want(0, "Counts and totals are too low, because 32 events", "They belong to 2026-08-18 (UTC)",
-		"| 2026-08-18 Tue | 256 | 32 |", "Load the missing rows.", "The duplicates check was skipped")
+	clitest.Run(t, "report", saved).Want(0, "Counts and totals look too low, because 32 events", "They belong to 2026-08-18 (UTC)",
+		"| 2026-08-18 Tue | 256 | 32 |", "Load the missing rows.", "Rerun the downstream jobs for 2026-08-18.",
+		"The duplicates check was skipped")
 	clitest.Run(t, "report", saved, "--format", "csv").Want(0, ",error,missing", "events,2026-08-18,256,,,unknown,,findings,missing_rows,,32")
 	clitest.Run(t, "report", saved, "--format", "junit").Want(0, `tests="2" failures="1" errors="0" skipped="1"`)
 	f.missing("--sequence-column", "event_id", "--format", "markdown").Want(0, "up to 32 events may never have arrived", "Holes in event_id")

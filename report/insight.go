@@ -51,6 +51,9 @@ func measureSentences(t audit.Table) []string {
 	if len(sentences) > 0 && t.Totals.ConflictingKeys > 0 {
 		sentences = append(sentences, "Each payload of a conflicting key counts, so the true sum may be less.")
 	}
+	if len(sentences) > 0 && lacksRows(t) {
+		sentences = append(sentences, "No sum has the rows that never arrived.")
+	}
 	return sentences
 }
 

@@ -76,6 +76,9 @@ func (c chapter) downstreamSteps() []layout.Step {
 	if hadSurplus {
 		rebuilds = append(rebuilds, c.rerunStep())
 	}
+	if c.hasOpen("missing_rows") {
+		rebuilds = append(rebuilds, c.rerunAfterLoading())
+	}
 	// A rebuild that runs too early only reads the wrong rows again.
 	if copies, _ := c.rowsLeft(); len(rebuilds) > 0 && (len(c.applied()) == 0 || copies > 0 || c.hasOpen("copies")) {
 		rebuilds[0].Text = strings.TrimSpace("Do this once the table is right. " + rebuilds[0].Text)

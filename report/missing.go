@@ -136,7 +136,7 @@ func (s *story) whatIsMissing() string {
 // howIncomplete is the first sentence for a table that lacks rows and has none too many.
 func (s *story) howIncomplete() string {
 	if hasFinding(s.Table, "missing_rows") {
-		return fmt.Sprintf("Counts and totals are too low, because %s that %s has never arrived.",
+		return fmt.Sprintf("Counts and totals look too low, because %s in %s could not be found in this table.",
 			words.Count(s.Missing.Rows, "event", "events"), otherSource(s.Missing))
 	}
 	return fmt.Sprintf("Counts and totals may be too low, because the numbering of the rows has holes, so %s.", s.whatIsMissing())
@@ -161,9 +161,18 @@ func (s *story) whenMissing() string {
 
 func (s *story) standingOfMissing() string {
 	if s.hasOpen("missing_rows") {
-		return fmt.Sprintf("They were still missing on %s, and have to be loaded again.", s.dateOf(s.at))
+		return fmt.Sprintf("They were still missing on %s, and the actions below say what to do about that.", s.dateOf(s.at))
 	}
 	return "Such holes can be harmless, so the source has to say whether anything was lost."
+}
+
+// rerunAfterLoading is for what was built while the rows were missing.
+func (s *story) rerunAfterLoading() layout.Step {
+	lead := "Rerun the downstream jobs."
+	if days := missingDays(s.Table); len(days) > 0 {
+		lead = "Rerun the downstream jobs for " + dayRuns(datesOf(days), 4) + "."
+	}
+	return layout.Step{Lead: lead, Text: "Whatever stored a result without the missing rows may not pick them up by itself."}
 }
 
 // addMissing adds to a report's impact.
