@@ -5,6 +5,7 @@ package bigquery_test
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -30,6 +31,7 @@ var (
 	temporary   = regexp.MustCompile(`\b(unreplay_(ranked|before|after|removed)|counted_\d+)\b`)
 	createTable = regexp.MustCompile("(?s)CREATE TABLE (?:IF NOT EXISTS )?`([^`]*)`.`([^`]*)`.`([^`]*)`([^;]*)")
 	ownerOption = regexp.MustCompile(`labels = \[\('(\w+)', '(\w+)'\)\]`)
+	quarantine  = regexp.MustCompile(`/projects/([^/]+)/datasets/([^/]+)/tables/(\w+_removed)$`)
 	byTimeOf    = regexp.MustCompile(`PARTITION BY \w+\((\w+)(?:, (HOUR))?\)`)
 )
 
@@ -65,6 +67,20 @@ func settingsIn(ddl string) *bq.Table {
 	return &table
 }
 
+// withRowCount describes a table with its number of rows, which the emulator does not keep up to date after a script.
+func withRowCount(ctx context.Context, service *bq.Service, project, dataset, name string) (*bq.Table, error) {
+	table, err := service.Tables.Get(project, dataset, name).Context(ctx).Do()
+	if err != nil {
+		return nil, err
+	}
+	rows, err := service.Tabledata.List(project, dataset, name).Context(ctx).Do()
+	if err != nil {
+		return nil, err
+	}
+	table.NumRows = uint64(rows.TotalRows)
+	return table, nil
+}
+
 // fillGaps stands before the emulator. It respells each job, and sets through the API what the job's DDL should have.
 func fillGaps(t *testing.T, emulator string) string {
 	t.Helper()
@@ -75,6 +91,12 @@ func fillGaps(t *testing.T, emulator string) string {
 		t.Fatal(err)
 	}
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if name := quarantine.FindStringSubmatch(r.URL.Path); name != nil && r.Method == http.MethodGet {
+			if table, err := withRowCount(r.Context(), service, name[1], name[2], name[3]); err == nil {
+				_ = json.NewEncoder(w).Encode(table) // The client may have gone.
+				return
+			}
+		}
 		var job bq.Job
 		if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, "/jobs") || json.NewDecoder(r.Body).Decode(&job) != nil {
 			proxy.ServeHTTP(w, r)
