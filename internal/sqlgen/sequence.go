@@ -82,9 +82,9 @@ func (q sequenceQuery) Counter() string {
 	return When(ofEach(by, hasValue), "CONCAT("+values+")")
 }
 
-// CounterID is equal where Counter is, and is quicker to sort where it can be.
+// CounterID is equal where Counter is, and spares a row store, which sorts text slowly, where it can.
 func (q sequenceQuery) CounterID() string {
-	if by := q.sequence.By; len(by) == 1 && isPlainInteger(by[0]) {
+	if by := q.sequence.By; q.RowStore && len(by) == 1 && isPlainInteger(by[0]) {
 		return by[0].SQL
 	}
 	return q.Counter()
