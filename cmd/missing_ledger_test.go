@@ -110,3 +110,43 @@ func TestEveryViewTellsOfMissingRows(t *testing.T) {
 		"- {name: a, table: events, against: '@b'}\n- {name: b, table: archive}\n", f.source))
 	clitest.Run(t, "audit", "missing", "--config", config).Want(1, "1 with missing rows and 1 unchecked", "32 missing rows")
 }
+
+func TestAnEmptySourceOrALongGraceResolvesNothing(t *testing.T) {
+	t.Parallel()
+	f := duckFeed(t)
+	f.exec(f.lose(20))
+	flags := append(f.againstArchive(), "--ledger", f.ledger)
+	wantNews(t, f.missing(flags...), 1, "missing_rows 32 new")
+	wantNews(t, f.missing(append(flags, "--grace", "25d")...), 1, "missing_rows 32 open")
+	f.exec("CREATE TABLE spare AS FROM archive; DELETE FROM archive")
+	if emptied := f.missing(flags...).Want(1).Table(); hasCode(emptied.Resolved, "missing_rows") {
+		t.Fatalf("an empty source resolved %v", emptied.Resolved)
+	}
+	f.exec("INSERT INTO archive FROM spare;" + backfill)
+	if loaded := f.missing(flags...).Want(0).Table(); !hasCode(loaded.Resolved, "missing_rows") {
+		t.Errorf("the backfill left %v", loaded.Findings)
+	}
+}
+
+func TestAnEmptiedTableFillsNoHole(t *testing.T) {
+	t.Parallel()
+	f := duckFeed(t)
+	f.exec(f.lose(20))
+	flags := []string{"--sequence-column", "event_id", "--ledger", f.ledger}
+	wantNews(t, f.missing(flags...), 0, "sequence_gaps 32 new")
+	f.exec("DELETE FROM events")
+	wantNews(t, f.missing(flags...), 0, "no_rows 0 new, sequence_gaps 32 open")
+}
+
+func TestAnotherSourcesFindingHidesNoLoss(t *testing.T) {
+	t.Parallel()
+	f := duckFeed(t)
+	f.exec(f.lose(20))
+	wantNews(t, f.nightly(f.againstArchive()...), 1, "missing_rows 32 new")
+	byExport := []string{"--ledger", f.ledger, "--against", f.source, "--against-table", "export"}
+	f.exec("CREATE TABLE export AS FROM events; DELETE FROM events WHERE event_id % 96 = 0 AND " + f.on(1))
+	f.missing(byExport...).Want(1)
+	f.exec("INSERT INTO events FROM export EXCEPT FROM events")
+	f.missing(byExport...).Want(0)
+	wantNews(t, f.nightly(f.againstArchive()...), 1, "missing_rows 32 new")
+}

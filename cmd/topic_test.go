@@ -69,7 +69,8 @@ var topicCases = map[string]func(*testing.T, kafkatest.Broker){
 		list := filepath.Join(t.TempDir(), "list.csv")
 		stored := slices.Concat(a[:10], a[20:], b[:43], c[:100], c[160:])
 		result := askTopic(t, topic.URL, stored, "--missing-file", list).
-			Want(1, "still in the topic (65): 100 to 159 in partition 2", "Past retention (7)", "partition 1 from offset 45", "write copies")
+			Want(1, "still in the topic (65): 100 to 159 in partition 2", "Past retention (7)", "partition 1 from offset 45", "write copies",
+				"Skip each record whose key the table has")
 		wantOffsets(t, result, audit.TopicOffsets{InTopic: 65, PastRetention: 7, NotConsumed: 5},
 			"72 0:10-14 0:15-19 1:43-44 2:100-159 09-07=72 missing_rows unconsumed_rows")
 		lines := readLines(t, list)
@@ -99,6 +100,17 @@ var topicCases = map[string]func(*testing.T, kafkatest.Broker){
 		// A marker that is past retention cannot be told from a record, so it is no error.
 		topic.Expire(0, 22)
 		wantHoles(t, askTopic(t, topic.URL, slices.Concat(a, b, c)).Want(0, "12 offsets past retention"), "0 expired_gaps")
+	},
+	"a loss that expires is not resolved": func(t *testing.T, broker kafkatest.Broker) {
+		topic := broker.NewTopic(t, "expiring", 1)
+		records := kafkatest.Records(0, 10, produced)
+		topic.Begin(records...)(true)
+		table := clitest.Write(t, "sink.csv", sinkHeader+sinkLines(slices.Concat(records[:3], records[6:])...))
+		source := []string{table, "--sequence-column", "offset", "--against", topic.URL, "--ledger", filepath.Join(t.TempDir(), "ledger.json")}
+		wantNews(t, findHoles(t, source), 1, "missing_rows 3 new")
+		findHoles(t, source, "--where", "topic = 'expiring'").Want(1, "in rows that --where leaves out")
+		topic.Expire(0, 8)
+		wantNews(t, findHoles(t, source), 1, "missing_rows 3 open, expired_gaps 3 new")
 	},
 	"a topic with nothing left": func(t *testing.T, broker kafkatest.Broker) {
 		topic := broker.NewTopic(t, "emptied", 1)

@@ -149,6 +149,8 @@ func (s *story) whenMissing() string {
 		undated -= missingOn(day)
 	}
 	switch {
+	case s.TimeColumn == "":
+		return "No time column was named, so it is not known which days they affect."
 	case len(days) == 0:
 		return "They have no time, so it is not known which days they affect."
 	case undated > 0:

@@ -110,7 +110,7 @@ func (a *auditor) explainConflicts(ctx context.Context) error {
 	}
 	columns.IgnoreTime = slices.Contains(slices.Concat(loaderColumns, rule.DeliveryColumns), rule.TimeColumn)
 	// One event's id is twice in a table however soon it was sent again. An order's id is also on its equal lines, a moment apart.
-	keyNamesEvent := a.loaders.IdentifiesMessage(rule.Key) || (len(rule.Key) == 1 && a.loaders.NamesEvent(rule.Key[0]))
+	keyNamesEvent := a.loaders.IdentifiesMessage(rule.Key) || a.isKeyedByEvent()
 	if !keyNamesEvent {
 		columns.Arrivals = a.arrivals()
 	}
@@ -150,6 +150,18 @@ func (a *auditor) hasOwnTime(loaderColumns []string) bool {
 	})
 }
 
+func (a *auditor) isKeyedByEvent() bool {
+	key := a.source.Rule.Key
+	return len(key) == 1 && a.loaders.NamesEvent(key[0])
+}
+
+// placesRecord reports a partition or an offset that no known loader names so. Under any key but an event's own id,
+// such a pair may place the parts of a file or a page, which are no copies however alike they are.
+func (a *auditor) placesRecord(name string) bool {
+	traces := loader.FindTraces(a.source.Names())
+	return a.isKeyedByEvent() && (name == traces.Partition || name == traces.Offset)
+}
+
 // roleInConflicts also knows a serial number by its values: it differs in every conflict, and counts the rows.
 func (a *auditor) roleInConflicts(ctx context.Context, name string) (loader.Role, error) {
 	in, role := &a.Input, a.role(name)
@@ -159,6 +171,9 @@ func (a *auditor) roleInConflicts(ctx context.Context, name string) (loader.Role
 	// A key that the table enforces and does not generate was given by the system that wrote the event.
 	if a.isDeclared(name) {
 		return role, nil
+	}
+	if role == loader.Unknown && a.placesRecord(name) {
+		return loader.Delivery, nil
 	}
 	mayBeSerial := role == loader.Unknown && !partName.MatchString(name) && name != in.Rule.TimeColumn && mayHoldNumbers(a.source.Column(name))
 	alwaysDiffers := in.DifferingColumns[name] == in.Totals.ConflictingKeys

@@ -29,7 +29,7 @@ func (a *auditor) patternColumns() []string {
 		switch {
 		case !mayHoldNumbers(column) || (billed && column.Kind == sqlgen.KindText):
 		case slices.Contains(in.Rule.Key, name) || slices.Contains(in.Rule.DeliveryColumns, name):
-		case role.MayDiffer() || role == loader.Position || numbersLines:
+		case role.MayDiffer() || role == loader.Position || numbersLines || a.placesRecord(name):
 		case diffName.MatchString(name):
 			signs = append(signs, name)
 		case keys > 0 && (!billed || 2*keys >= in.Totals.ConflictingKeys):

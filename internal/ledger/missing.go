@@ -19,6 +19,10 @@ type Comparison struct {
 	SettlesGaps bool
 	// Through is the time from which rows were still on their way. It is zero for a check of the past.
 	Through time.Time
+	// Cutoff is the time from which rows were too new to be asked about, whatever the range.
+	Cutoff time.Time
+	// Unsettled are the days on which a loss could not have been seen, as when the other source had no rows.
+	Unsettled sqlgen.Days
 }
 
 // Uncompared returns the days that a check under a rule must add to its own: those of the open findings, and those since the
@@ -29,6 +33,40 @@ func (m *Memory) Uncompared(rule string, now time.Time) (days sqlgen.Days, hasRu
 		return m.lacking, hasRun
 	}
 	return m.lacking.With(sqlgen.Days{{From: audit.DateOf(through.In(now.Location())), To: audit.DateOf(now)}}), true
+}
+
+// unsettled returns those of a finding's days that were read by a comparison, and of which that proves nothing.
+func (s settling) unsettled(f Finding) sqlgen.Days {
+	c := s.reading.Comparison
+	if c == nil || !convention.IsOfMissing(f.Code) {
+		return nil
+	}
+	// The day of the cutoff is settled unless a longer grace now spares rows that were asked about before.
+	tooNew := sqlgen.Span{From: audit.DateOf(c.Cutoff) + 1, To: sqlgen.LastDay}
+	if c.Cutoff.Before(s.entry.Compared[c.Rule]) {
+		tooNew.From--
+	}
+	days := sqlgen.DaysAt(f.Days...).Intersect(sqlgen.Days{tooNew})
+	if f.Code == "missing_rows" || (f.Code == "sequence_gaps" && !c.SettlesGaps) {
+		days = days.With(c.Unsettled)
+	}
+	return days.Intersect(f.Open.Set())
+}
+
+// reopen sets back the clock of a finding's rule, when another rule's finding takes its place. The next check under that
+// rule then reads its days again.
+func (t *Table) reopen(f Finding) {
+	through, hasRun := t.Compared[f.Rule]
+	days := f.Open.Set()
+	if !hasRun || len(days) == 0 {
+		return
+	}
+	t.Compared = maps.Clone(t.Compared)
+	if days[0].From <= sqlgen.FirstDay {
+		delete(t.Compared, f.Rule)
+	} else if start := (days[0].From - 1).Start(time.UTC); start.Before(through) { // The day before allows for any zone.
+		t.Compared[f.Rule] = start
+	}
 }
 
 func (t *Table) noteComparison(c *Comparison) {

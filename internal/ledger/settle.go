@@ -120,8 +120,11 @@ func (s settling) seen(f *audit.Finding, before *Finding) Finding {
 			// Their days are only known to be among those that were read, and the new ones added nothing.
 			days = days.Intersect(before.Open.Set())
 		}
-		days = days.With(s.reading.unchecked(f.Code, before.Open, s.audited))
+		days = days.With(s.reading.unchecked(f.Code, before.Open, s.audited)).With(s.unsettled(*before))
 		kept.Untold = before.Untold
+		if convention.CountsMissing(f.Code) && before.Rule != kept.Rule {
+			s.entry.reopen(*before)
+		}
 	}
 	if f.State != audit.StateOpen && !f.Accepted {
 		kept.Untold = cmp.Or(kept.Untold, f.State)
@@ -167,7 +170,7 @@ func (s settling) waive(code string, days sqlgen.Days) {
 
 // notSeen resolves a finding that the audit did not give, if it looked wherever that was. Otherwise it stays.
 func (s settling) notSeen(f Finding, table *audit.Table) {
-	left := s.reading.unchecked(f.Code, f.Open, s.audited)
+	left := s.reading.unchecked(f.Code, f.Open, s.audited).With(s.unsettled(f))
 	// A run that leaves the counts alone only tries its rule out.
 	isTrial := s.reading.isOtherRule(f) && s.reading.Counts == nil && s.entry.Counts != nil && s.audited.TimeColumn != ""
 	if isTrial || !s.reading.speaksTo(f) {

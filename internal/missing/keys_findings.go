@@ -31,11 +31,7 @@ func (c *comparison) found() Found {
 
 // loneFinding counts a side's lone keys, and lists their days if they all have one.
 func loneFinding(code string, severity audit.Severity, lone loneKeys) audit.Finding {
-	finding := audit.Finding{Code: code, Severity: severity, Count: lone.count}
-	if lone.byDay[sqlgen.Undated] == 0 {
-		finding.Days = slices.Sorted(maps.Keys(lone.byDay))
-	}
-	return finding
+	return audit.Finding{Code: code, Severity: severity, Count: lone.count, Days: datedDays(lone.byDay)}
 }
 
 func (c *comparison) missingFinding() audit.Finding {
@@ -58,6 +54,7 @@ func (c *comparison) missingFinding() audit.Finding {
 		caution = fmt.Sprintf("The two have no key in common, so first check that they are the right tables, "+
 			"and that %s and %s hold the same ids.", c.ours.keyName(), c.theirs.keyName())
 	}
+	caution = sentences(caution, c.ours.mayHaveThem(c.ours.keyless, "key"), c.mayYetArrive())
 	finding.Args = c.Command
 	if c.ListPath != "" {
 		finding.Advice = sentences(caution, fmt.Sprintf("The keys are in %s. Load only the lost rows again, "+
@@ -67,6 +64,18 @@ func (c *comparison) missingFinding() audit.Finding {
 	finding.Advice = sentences(caution, "Load only the lost rows again, as a replay of their whole days would write copies. List their keys:")
 	finding.Args = slices.Concat(c.Command, []string{"--missing-file", safefile.FreeName("missing-keys.csv")})
 	return finding
+}
+
+// mayYetArrive is empty unless the pipeline may still bring some of the missing keys.
+func (c *comparison) mayYetArrive() string {
+	const wait = "compare again before you load any, as a row that is loaded by hand and then arrives is a copy."
+	switch {
+	case c.theirs.lone.later > 0:
+		return "If the pipeline is only behind, let it catch up and " + wait
+	case c.theirs.lone.byDay[sqlgen.Undated] > 0:
+		return "Keys with no time get no --grace, so if the pipeline is running, " + wait
+	}
+	return ""
 }
 
 func (c *comparison) extraFinding() audit.Finding {

@@ -25,7 +25,8 @@ func (c *comparison) loose(key string) string {
 
 var numberForm = regexp.MustCompile(`^[+-]?[0-9]*[.]?[0-9]+([eE][+-]?[0-9]+)?$`)
 
-// loosePart drops spaces, quotes and braces around a part, its letter case, hyphens and leading zeros, and the form of a number or a time.
+// loosePart drops spaces, quotes and braces around a part, its letter case, hyphens and leading zeros,
+// and the form of a number, a time or a truth value.
 func loosePart(part string) string {
 	part = strings.TrimFunc(part, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"'{}`, r) })
 	if micros, isTime := parse.PlainISO([]byte(part), true); isTime {
@@ -35,6 +36,10 @@ func loosePart(part string) string {
 		if number, err := strconv.ParseFloat(part, 64); err == nil {
 			part = strconv.FormatFloat(number, 'f', -1, 64)
 		}
+	}
+	// PostgreSQL exports these as t and f.
+	if strings.EqualFold(part, "true") || strings.EqualFold(part, "false") {
+		part = part[:1]
 	}
 	if strings.HasPrefix(part, "-") {
 		return "-" + strings.TrimLeft(strings.ToLower(part[1:]), "0")

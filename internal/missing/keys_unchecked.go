@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -37,8 +36,10 @@ func (c *comparison) addUnchecked(found *Found) {
 		Advice: "Find the writer that leaves the key empty."}, (*keySide).someKeyless)
 	add(audit.Finding{Code: "undated_rows", Severity: audit.SeverityWarning,
 		Advice: "Compare the whole of both:", Args: onEveryDay(c.Command)}, (*keySide).undatedRows)
-	add(audit.Finding{Code: "unread_files", Severity: audit.SeverityWarning,
-		Advice: "Convert them to the kind of the other files. To leave them out, name the others with a quoted pattern."}, (*keySide).unreadFiles)
+	add(unreadFinding(), (*keySide).unreadFiles)
+	if c.theirs.dueKeys == 0 || len(c.theirs.unread()) > 0 {
+		found.Unsettled = c.Days
+	}
 	if len(c.Days) > 0 && c.theirs.dueKeys == 0 && (c.theirs.keyless == 0 || c.theirs.tooNew > 0) {
 		found.Findings = append(found.Findings, c.noRowsFinding())
 	}
@@ -59,18 +60,8 @@ func (s *keySide) someKeyless() (int64, string) {
 }
 
 func (s *keySide) undatedRows() (int64, string) {
-	return s.undatedOutside, fmt.Sprintf("%s an empty or unreadable %s in %s. They may belong in the range, and were not checked.",
+	return s.undatedOutside, fmt.Sprintf("%s an empty or unreadable %s in %s. Such a row may belong in the range, and was not checked.",
 		words.Count(s.undatedOutside, "row has", "rows have"), s.Source.Rule.TimeColumn, s.Name)
-}
-
-func (s *keySide) unreadFiles() (int64, string) {
-	files, ok := s.Reader.(engine.Incomplete)
-	if !ok {
-		return 0, ""
-	}
-	paths := files.Unread()
-	return int64(len(paths)), fmt.Sprintf("In %s, %s not read, so any keys there were not compared: %s.",
-		s.Name, words.Count(len(paths), "file was", "files were"), words.List(paths, 3))
 }
 
 // noRowsFinding keeps a comparison with nothing from passing for a clean one.
@@ -108,14 +99,13 @@ func (c *comparison) keyNotes() []string {
 		undated := side.rows[sqlgen.Undated]
 		switch {
 		case side.Source.Rule.TimeColumn == "":
-			notes = append(notes, fmt.Sprintf("No time column was found in %s, so all its keys were compared, on no day and with no --grace. "+
-				"If it has one, name it with %s.", side.Name, c.timeFlag(side)))
+			notes = append(notes, side.noteNoTime(c.timeFlag(side)))
 		case undated > 0:
 			notes = append(notes, fmt.Sprintf("%s an empty or unreadable %s in %s. Such rows are compared, on no day and with no --grace.",
 				words.Count(undated, "row has", "rows have"), side.Source.Rule.TimeColumn, side.Name))
 		}
 		if side.tooNew > 0 {
-			notes = append(notes, fmt.Sprintf("%s of %s may be later than %s, and so still on the way (--grace). They were not looked for.",
+			notes = append(notes, fmt.Sprintf("%s of %s may be later than %s, and so still on the way (--grace). Such rows are not looked for.",
 				words.Rows(side.tooNew), side.Name, words.Minute(c.Now.Add(-c.Grace))))
 		}
 	}

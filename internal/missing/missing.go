@@ -39,6 +39,8 @@ type Found struct {
 	// Findings have a Count, their Advice and any Args. One that counts keys or numbers lists their Days, and
 	// leaves those out if any of them is on no day.
 	Findings []audit.Finding
+	// Unsettled are the days on which a loss could not have been seen, so that one found earlier may still stand.
+	Unsettled sqlgen.Days
 	// Skipped names the rows that were out of reach.
 	Skipped []audit.Skip
 	Notes   []string

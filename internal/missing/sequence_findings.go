@@ -30,7 +30,7 @@ func (c *sequenceCheck) gapsFinding(holes int64) audit.Finding {
 		if !kafka.IsTopicName(topic) {
 			topic = kafka.AnyTopic
 		}
-		finding.Message += "Kafka's transaction markers, aborted records and compaction leave holes too."
+		finding.Message += "Kafka's transaction markers, aborted records and compaction leave holes too, as do rows that were removed as copies."
 		finding.Advice = "Replay nothing yet. Ask the broker which of these offsets hold a record, with its address filled in:"
 		finding.Args = slices.Concat(c.Command, []string{"--against", kafka.Address{Brokers: []string{kafka.AnyBroker}, Topic: topic}.String()})
 		return finding
@@ -118,11 +118,21 @@ func (c *sequenceCheck) noteUncheckedRows() {
 				words.Count(s.unnumbered, "row lacks", "rows lack"), c.whatNumbersRow(), c.suchAsUnreadable()),
 			Advice: "Find out what writes these rows before you replay anything, as a replay would write them again."})
 	}
+	if files, sentence := c.table.unreadFiles(); files > 0 {
+		finding := unreadFinding()
+		finding.Count, finding.Message = files, sentence
+		add(finding)
+	}
+	if rule.TimeColumn == "" {
+		c.found.Notes = append(c.found.Notes, c.table.noteNoTime("--time-column"))
+	}
 	if s.inRange == 0 && len(c.Days) > 0 {
+		c.found.Unsettled = c.Days
 		add(audit.Finding{Code: "no_rows", Message: "There are no rows to check.", Advice: "Check the source and the range."})
 	}
 	if s.undated > 0 && !c.Days.Contains(sqlgen.Undated) {
-		reason := fmt.Sprintf("a hole between two of the %s with no time is in no range; --all includes it", words.Rows(s.undated))
+		reason := fmt.Sprintf("%s no time, and a hole between two such rows is in no range; --all includes it",
+			words.Count(s.undated, "row has", "rows have"))
 		c.found.Skipped = append(c.found.Skipped, audit.Skip{Check: "missing", Reason: reason})
 	}
 	if rule.Where != "" && c.found.Missing.Rows > 0 {

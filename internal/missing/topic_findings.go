@@ -3,11 +3,13 @@ package missing
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
@@ -78,6 +80,7 @@ func (c *topicCheck) conclude() {
 	}
 	if c.hasEmptyOffsets && c.expired.offsets > 0 {
 		c.found.Findings = append(c.found.Findings, c.expiredFinding())
+		c.found.Unsettled = sqlgen.DaysAt(slices.Collect(maps.Keys(c.expired.byDay))...)
 	}
 	if finding, isBehind := c.backlogFinding(); isBehind {
 		c.found.Findings = append(c.found.Findings, finding)
@@ -94,6 +97,10 @@ func (c *topicCheck) conclude() {
 
 func spellOffsets(n int64) string { return words.Count(n, "offset", "offsets") }
 
+const replayAdvice = "Load just those offsets before retention removes them, with a one-off consumer that joins no group. " +
+	"Skip each record whose key the table has, as one that was removed as a copy or overwritten by a later one looks lost too, " +
+	"and any that the consumer drops on purpose. Do not rewind the live group: it would write copies of all that follows."
+
 const reloadAdvice = "What is past retention can come only from the producer or an archive; audit missing --against can compare one by key."
 
 func (c *topicCheck) lossFinding() audit.Finding {
@@ -103,8 +110,7 @@ func (c *topicCheck) lossFinding() audit.Finding {
 	if c.lost.offsets > 0 {
 		f.Message += fmt.Sprintf(" Lost, and still in the topic (%s): %s.",
 			words.Number(c.lost.offsets), c.spellRanges(c.rangesOf(&c.lost, inTopic), c.lost.runs))
-		f.Advice = c.adviseOnEnds() + "Unless the consumer drops these records on purpose, load just those offsets before retention " +
-			"removes them, with a one-off consumer that joins no group. Do not rewind the live group: it would write copies of all that follows."
+		f.Advice = sentences(c.table.mayHaveThem(c.survey.unnumbered, "offset"), c.adviseOnEnds()+replayAdvice)
 	}
 	if rows > c.lost.offsets {
 		f.Message += fmt.Sprintf(" Past retention (%s): %s. They count as lost because the topic shows no sign of transactions or compaction.",

@@ -80,6 +80,9 @@ func (j *Job) collect(ctx context.Context, request collect.Request) (collect.Aud
 		err = j.addMissing(ctx, request, &audited)
 		return audited, err
 	}
+	if err == nil && j.Command == spec.Audit {
+		noteOffsets(&audited)
+	}
 	if _, lacksKey := errors.AsType[collect.NoKeyColumn](err); lacksKey && !j.Has("key") && j.Origin.Source != fileset.Stdin {
 		request.Memory = nil
 		err = j.suggestKey(ctx, request, err)

@@ -31,7 +31,7 @@ func (j *Job) auditMissing(ctx context.Context, request collect.Request) (collec
 	table := check.analyze(found.Counted(check.request.Input))
 	found.Missing.Alone = true
 	found.AddTo(&table)
-	days, comparison := check.scope().Days, j.comparison(request.Input.Range, request.Options.Now)
+	days, comparison := check.scope().Days, j.comparison(found, request.Input.Range, request.Options.Now)
 	reading := ledger.Reading{Options: request.Options, Rule: comparison.Rule, Read: days, Keyless: days, Comparison: comparison}
 	return collect.Audited{Table: table, Reading: reading}, nil
 }
@@ -47,7 +47,7 @@ func (j *Job) addMissing(ctx context.Context, request collect.Request, audited *
 		return err
 	}
 	found.AddTo(&audited.Table)
-	audited.Reading.Comparison = j.comparison(asked, request.Options.Now)
+	audited.Reading.Comparison = j.comparison(found, asked, request.Options.Now)
 	return nil
 }
 
@@ -64,8 +64,8 @@ func (c *missingCheck) run(ctx context.Context) (missing.Found, error) {
 // openTable opens the job's own table under a key, with some other columns ready to be read. The caller must close its reader.
 func (c *missingCheck) openTable(ctx context.Context, key []string, others ...string) (missing.Side, error) {
 	in := &c.request.Input
-	rule := audit.Rule{Key: key, TimeColumn: in.Rule.TimeColumn, TimeFormat: in.Rule.TimeFormat, TZ: in.Rule.TZ,
-		Where: in.Rule.Where, Nulls: in.Rule.Nulls}
+	rule := comparedRule(in.Rule)
+	rule.Key = key
 	opened := missing.ToOpen(rule)
 	opened.MeasureColumns = append(opened.MeasureColumns, others...)
 	reader, err := c.driver().Open(ctx, in.Origin, opened)
@@ -78,9 +78,7 @@ func (c *missingCheck) openTable(ctx context.Context, key []string, others ...st
 		return missing.Side{}, err
 	}
 	in.Rule.TimeColumn, in.Rule.TimeFormat = source.Rule.TimeColumn, source.Rule.TimeFormat
-	if in.Range.IsWhole() && in.Rule.TimeColumn != "" {
-		in.Range = c.request.DefaultRange
-	}
+	c.useDefaultRange(source)
 	asked := sqlgen.DaysOf(in.Range)
 	if days := asked.With(c.uncomparedDays(c.request)); !slices.Equal(days, asked) {
 		c.request.Choose(days)
@@ -90,6 +88,13 @@ func (c *missingCheck) openTable(ctx context.Context, key []string, others ...st
 	}
 	in.Notes = slices.Concat(in.Notes, reader.Notes(), source.Notes)
 	return missing.Side{Name: in.Name, Reader: reader, Source: source}, nil
+}
+
+// useDefaultRange settles the range of a table that has been bound, if none was asked for.
+func (c *missingCheck) useDefaultRange(table *sqlgen.Source) {
+	if in := &c.request.Input; in.Range.IsWhole() && table.Rule.TimeColumn != "" {
+		in.Range = c.request.DefaultRange
+	}
 }
 
 // scope says which rows of the open table to check.
@@ -104,8 +109,7 @@ func (c *missingCheck) scope() missing.Request {
 
 // analyze gives the table as an audit of missing rows has it, before they are added.
 func (c *missingCheck) analyze(in audit.Input) audit.Table {
-	in.Rule = audit.Rule{Key: in.Rule.Key, TimeColumn: in.Rule.TimeColumn, TimeFormat: in.Rule.TimeFormat, TZ: cmp.Or(in.Rule.TZ, "UTC"),
-		Where: in.Rule.Where, Nulls: in.Rule.Nulls}
+	in.Rule = comparedRule(in.Rule)
 	if c.SequenceColumn != "" {
 		in.Rule.Key = nil
 	}

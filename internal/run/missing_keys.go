@@ -147,23 +147,19 @@ func (c *missingCheck) priceComparison(ctx context.Context) (Estimate, error) {
 		estimate.trouble = "repeat or differ"
 		err = estimate.addAudit(ctx, ours.Reader, audited, "", "")
 	}
-	if in.Range.IsWhole() && ours.Source.Rule.TimeColumn != "" {
-		in.Range = c.request.DefaultRange
-	}
-	return estimate, errors.Join(err, estimate.addComparison(ctx, ours, theirs, c.scope()))
+	c.useDefaultRange(ours.Source)
+	statements, listErr := missing.ListKeyStatements(ours, theirs, c.scope())
+	return estimate, errors.Join(err, listErr, estimate.addMissing(ctx, statements, ""))
 }
 
-func (e *Estimate) addComparison(ctx context.Context, ours, theirs missing.Side, request missing.Request) error {
-	statements, err := missing.ListKeyStatements(ours, theirs, request)
-	if err != nil {
-		return err
-	}
+// addMissing prices the statements of a check for missing rows, with a label before the purpose of each.
+func (e *Estimate) addMissing(ctx context.Context, statements []missing.Statement, label string) error {
 	for _, statement := range statements {
 		bytes, err := statement.Meter.Estimate(ctx, statement.SQL)
 		if err != nil {
 			return err
 		}
-		e.add(PricedStatement{statement.Purpose, statement.Certain, bytes * statement.Times, statement.SQL + ";\n"})
+		e.add(PricedStatement{label + statement.Purpose, statement.Certain, bytes * statement.Times, statement.SQL + ";\n"})
 	}
 	return nil
 }

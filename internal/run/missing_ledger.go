@@ -9,6 +9,7 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/ledger"
+	"github.com/unreplay/unreplay/internal/missing"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
@@ -44,12 +45,13 @@ func isPast(days audit.Range, now time.Time) bool {
 }
 
 // comparison tells a ledger of a check that ran to its end.
-func (j *Job) comparison(days audit.Range, now time.Time) *ledger.Comparison {
-	c := &ledger.Comparison{Rule: j.comparisonRule(), SettlesGaps: j.IsAgainstTopic()}
-	if isPast(days, now) {
+func (j *Job) comparison(found missing.Found, days audit.Range, now time.Time) *ledger.Comparison {
+	c := &ledger.Comparison{Rule: j.comparisonRule(), SettlesGaps: j.IsAgainstTopic(), Cutoff: now.Add(-j.Grace), Unsettled: found.Unsettled}
+	// The days that another source could not speak to are compared again. What a topic has dropped never comes back.
+	if isPast(days, now) || (j.comparesKeys() && len(found.Unsettled) > 0) {
 		return c
 	}
-	c.Through = now.Add(-j.Grace)
+	c.Through = c.Cutoff
 	if days.To != nil && *days.To < audit.DateOf(c.Through) {
 		c.Through = (*days.To + 1).Start(now.Location())
 	}

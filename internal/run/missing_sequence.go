@@ -2,11 +2,13 @@ package run
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/kafka"
 	"github.com/unreplay/unreplay/internal/missing"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // admitTopic keeps the password of a topic in its address, so that nothing can show or save it.
@@ -20,6 +22,18 @@ func (j *Job) admitTopic() (err error) {
 
 func (c *missingCheck) sequence() missing.Sequence {
 	return missing.Sequence{Column: c.SequenceColumn, By: c.SequenceBy}
+}
+
+func sequenceFlags(sequence missing.Sequence) string {
+	return words.Command("--sequence-column", sequence.Column, "--sequence-by", words.CommaList(sequence.By))
+}
+
+// noteOffsets tells an audit that sought no missing rows how it could, if the table has a partition and an offset.
+func noteOffsets(audited *collect.Audited) {
+	if sequence, hasOffsets := missing.GuessSequence(audited.Source.Names()); hasOffsets {
+		audited.Table.Notes = append(audited.Table.Notes, fmt.Sprintf("Missing rows were not looked for. "+
+			"If %s holds Kafka's offsets, audit missing finds its holes with %s.", sequence.Column, sequenceFlags(sequence)))
+	}
 }
 
 // followSequence finds the holes in the table's counter, and asks the topic about them if there is one.
@@ -52,28 +66,18 @@ func (c *missingCheck) findHoles(ctx context.Context, sequence missing.Sequence)
 
 // addSequence prices the search for holes, with a label before the purpose of each statement.
 func (e *Estimate) addSequence(ctx context.Context, reader engine.Reader, c missingCheck, label string) error {
-	in := &c.request.Input
-	rule := comparedRule(in.Rule)
+	rule := comparedRule(c.request.Input.Rule)
 	rule.Key = nil
 	source, err := collect.BindWithoutQueries(reader, rule, c.request.Needs)
 	if err != nil {
 		return err
 	}
-	if in.Range.IsWhole() && source.Rule.TimeColumn != "" {
-		in.Range = c.request.DefaultRange
-	}
+	c.useDefaultRange(source)
 	e.trouble = "repeat or are missing"
 	table := missing.Side{Reader: reader, Source: source}
 	statements, err := missing.ListSequenceStatements(table, c.sequence(), c.IsAgainstTopic(), c.scope())
 	if err != nil {
 		return err
 	}
-	for _, statement := range statements {
-		bytes, err := statement.Meter.Estimate(ctx, statement.SQL)
-		if err != nil {
-			return err
-		}
-		e.add(PricedStatement{label + statement.Purpose, statement.Certain, bytes, statement.SQL + ";\n"})
-	}
-	return nil
+	return e.addMissing(ctx, statements, label)
 }

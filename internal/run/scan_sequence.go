@@ -50,10 +50,10 @@ func (s *Scan) scanOffsets(ctx context.Context, job *Job, scanned *discover.Resu
 	switch {
 	case err == nil:
 		found.AddTo(entry)
-		scanned.Reading.Comparison = job.comparison(entry.RequestedRange, check.request.Options.Now)
+		scanned.Reading.Comparison = job.comparison(found, entry.RequestedRange, check.request.Options.Now)
 	case errors.Is(err, missing.ErrNotCounter):
 		entry.Notes = append(entry.Notes, fmt.Sprintf("%s was not searched for holes, as %v. If they do, run audit missing with %s.",
-			sequence.Column, err, words.Command("--sequence-column", sequence.Column, "--sequence-by", words.CommaList(sequence.By))))
+			sequence.Column, err, sequenceFlags(sequence)))
 	case errors.Is(err, engine.ErrOverCap):
 		skip(fmt.Sprintf("the search for holes in %s does not fit in what is left of --max-bytes-billed", sequence.Column))
 	case fault.KindOf(err) == fault.Input:
