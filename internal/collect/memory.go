@@ -55,7 +55,8 @@ func (a *auditor) keepsCounts() bool {
 		return false
 	}
 	last := a.Memory.Counts
-	return last == nil || last.Checks != audit.AllChecks || a.Options.Checks == audit.AllChecks || a.Options.Now.Sub(last.At) > ledger.Abandoned
+	return last == nil || last.Checks != audit.AllChecks || a.Options.Checks == audit.AllChecks ||
+		a.Options.Now.Sub(last.At) > ledger.Abandoned
 }
 
 func (a *auditor) selectWithMemory(ctx context.Context) error {

@@ -9,7 +9,8 @@ import (
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
-// This file keeps track of the checks for missing rows. A row that never came changes no day of the table, so those have a clock of their own.
+// This file keeps track of the checks for missing rows. A row that never came changes no day of the table,
+// so those have a clock of their own.
 
 // Comparison is a check for missing rows that ran to its end.
 type Comparison struct {
