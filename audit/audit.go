@@ -32,6 +32,7 @@ type Input struct {
 	DifferingColumns map[string]int64
 	Samples          []Sample
 	Measures         map[string]Measure
+	Files            []FileCopies
 	Breakdown        []Share
 	Lateness         *Lateness
 	LooksLike        Resemblance
@@ -60,6 +61,8 @@ type Input struct {
 	// HistoryFlags, CleanedFile and PlanFile complete the suggested plan command. CleanedFile is empty for a database.
 	HistoryFlags          []string
 	CleanedFile, PlanFile string
+	// InPlace has that command rewrite the files, and name no cleaned one.
+	InPlace bool
 	// PlanRange, unless it is whole, takes the place of Range in that command.
 	PlanRange Range
 	// Flags are added to every suggested command.
@@ -142,7 +145,7 @@ func Analyze(in Input, options Options) Table {
 	t := Table{
 		Name: in.Name, Origin: in.Origin, Status: StatusClean, Rule: in.Rule,
 		Range: in.Range, RequestedRange: in.Range, Totals: in.Totals,
-		Skipped: append([]Skip{}, in.Skipped...), Samples: in.Samples, Notes: in.Notes,
+		Skipped: append([]Skip{}, in.Skipped...), Samples: in.Samples, Files: in.Files, Notes: in.Notes,
 		LooksLike: in.LooksLike, ViewSQL: in.ViewSQL, Lateness: in.Lateness,
 		DifferingColumns: map[string]int64{}, Measures: map[string]Measure{},
 		Days: []Day{}, Incidents: []Incident{}, flags: in.Flags,

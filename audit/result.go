@@ -66,6 +66,8 @@ type Table struct {
 	Measures  map[string]Measure `json:"measures"`
 	Samples   []Sample           `json:"samples,omitempty"`
 	Findings  []Finding          `json:"findings"`
+	// Files lists those that hold copies, in a source of several.
+	Files []FileCopies `json:"files,omitempty"`
 	// Resolved lists, once, the ledger's findings whose days have been checked again and found clean.
 	Resolved []Finding `json:"resolved,omitzero"`
 	// Downstream is what reads a table with findings, in an order in which their commands can be run.
@@ -97,6 +99,16 @@ type Table struct {
 
 	// flags are added to each suggested command.
 	flags []string
+}
+
+// FileCopies is a file that holds copies.
+type FileCopies struct {
+	Path string `json:"path"`
+	// Rows counts the whole file, and Copies only the audited days.
+	Rows   int64 `json:"rows"`
+	Copies int64 `json:"copies"`
+	// Repeats is the path of another file, if this one holds the same events and nothing else.
+	Repeats string `json:"repeats,omitempty"`
 }
 
 // Dependent is something that reads a table, directly or through others.

@@ -40,7 +40,8 @@ func (a *app) dedupeCommand() *cobra.Command {
 		a.actionCommand(dedupe.ActionApply, "Remove the planned rows, and prove the result",
 			`In one transaction, move the planned rows to a quarantine table and prove that
 nothing else was lost. If the rows are no longer the planned ones, or a proof
-fails, nothing changes. For files, write the cleaned file instead.`),
+fails, nothing changes. For files, write the cleaned file instead, or with
+--in-place rewrite those that hold copies; run it again if it was cut off.`),
 		a.actionCommand(dedupe.ActionValidate, "Check the table again, and say where the plan stands",
 			`Say whether the plan is applied (exit 0), or is not_applied, undone, unsound,
 or applied with new_copies since (exit 1). It changes nothing, and is the thing
@@ -49,9 +50,10 @@ to run if an apply was cut off.`),
 			`Move the quarantined rows back into the table, keeping whatever was written
 since. It refuses if a row that stayed has been changed or deleted, as its copy
 would bring the old values back. For files, remove the cleaned file if the
-source is still whole.`),
+source is still whole, or put back the originals of those rewritten in place.`),
 		a.actionCommand(dedupe.ActionPurge, "Drop the quarantine",
-			`Drop the plan's quarantine table. After that the repair cannot be undone.`),
+			`Drop the plan's quarantine table or folder. After that the repair cannot be
+undone.`),
 		a.listCommand())
 	return command
 }

@@ -28,6 +28,7 @@ By default only copies go. A key with different payloads keeps them all, unless
 --conflicts says which one to keep.`,
 		Example: `  unreplay dedupe plan warehouse.duckdb --table events --plan-file plan.json
   unreplay dedupe plan events.csv --cleaned-file clean.csv --plan-file plan.json
+  unreplay dedupe plan lake/events --in-place --plan-file plan.json
   unreplay dedupe plan warehouse.duckdb --table events --format sql > repair.sql`,
 		Args: needs("a SOURCE"),
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/unreplay/unreplay/audit"
 )
 
-// PlanVersion is the version of the plan file.
+// PlanVersion is the version of the plan file, unless the plan is InPlace. That has version 2, so that an older release refuses it.
 const PlanVersion = 1
 
 // Conflicts says what a repair does with a key that has more than one payload.
@@ -44,6 +44,8 @@ type Plan struct {
 	// Inputs and CleanedFile are set for files.
 	Inputs      []File `json:"inputs,omitempty"`
 	CleanedFile string `json:"cleaned_file,omitempty"`
+	// InPlace is set instead for files that are rewritten where they lie.
+	InPlace *InPlace `json:"in_place,omitempty"`
 
 	// SQL is for a reviewer to read. It is never run: apply builds the SQL again from the rule.
 	SQL      string      `json:"sql"`
@@ -92,7 +94,7 @@ type DayRemoval struct {
 type Cost struct {
 	// BytesBilled is an upper estimate. It is 0 on an engine that does not bill.
 	BytesBilled int64 `json:"bytes_billed"`
-	// RowsWritten go to the quarantine, or to the cleaned file.
+	// RowsWritten go to the quarantine, to the cleaned file, or to the rewritten files.
 	RowsWritten int64 `json:"rows_written"`
 }
 
@@ -126,6 +128,7 @@ type Receipt struct {
 	At     time.Time `json:"at"`
 	By     string    `json:"by"`
 	// RowsBefore and RowsAfter count the planned range of a table, or the whole of files. A purge counts nothing.
+	// For files repaired in place they count the range as it was planned, without what has arrived since.
 	RowsBefore int64   `json:"rows_before"`
 	RowsAfter  int64   `json:"rows_after"`
 	Proofs     []Proof `json:"proofs"`
@@ -171,11 +174,13 @@ type Outcome struct {
 	CleanedFile string   `json:"cleaned_file,omitempty"`
 	Proofs      []Proof  `json:"proofs"`
 	Notes       []string `json:"notes,omitempty"`
+	// QuarantineDir is set while it holds the originals of files that were repaired in place.
+	QuarantineDir string `json:"quarantine_dir,omitempty"`
 	// BytesBilled is what the run cost, on an engine that bills.
 	BytesBilled *int64 `json:"bytes_billed,omitempty"`
 }
 
-// OnFiles reports whether the plan writes a cleaned file, rather than changing a table.
+// OnFiles reports whether the plan writes a cleaned file, rather than changing a table or files in place.
 func (p *Plan) OnFiles() bool { return p.CleanedFile != "" }
 
 // LastChange returns the latest receipt of an apply or an undo, or nil.

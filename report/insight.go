@@ -158,6 +158,7 @@ func (s screen) insights(t audit.Table) {
 
 func (c chapter) insights() {
 	t := c.Table
+	c.files()
 	if len(t.Measures) > 0 {
 		c.section("Sums")
 		c.List(measureSentences(t))

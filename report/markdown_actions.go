@@ -33,7 +33,7 @@ func (c chapter) steps() []layout.Step {
 	for _, plan := range c.applied() {
 		if !plan.OnFiles() && !isPurged(plan) {
 			add("Drop the quarantine when nobody needs the undo.",
-				"Until then "+plan.Quarantine+" holds the removed rows. This checks that the repair still holds, and only then drops it:",
+				"Until then "+quarantineOf(plan)+" holds the removed rows. This checks that the repair still holds, and only then drops it:",
 				planfile.Command(dedupe.ActionValidate, c.options.PlanFile)+" && "+planfile.Command(dedupe.ActionPurge, c.options.PlanFile))
 		}
 	}

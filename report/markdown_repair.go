@@ -31,6 +31,7 @@ func (c chapter) plan(plan *dedupe.Plan) {
 		days.Header = []string{"Day", "Rows", "To remove", "Would be left"}
 	}
 	c.Grid(days)
+	c.Grid(rewriteGrid(plan, pageDays))
 
 	if last == nil {
 		c.Paragraph("Not applied.", "The plan has no record of being applied. Applying it changes nothing unless every proof holds.")
@@ -60,6 +61,9 @@ func (c chapter) undoOrApply(plan *dedupe.Plan) {
 		showCommand(dedupe.ActionValidate)
 	case plan.OnFiles():
 		c.Paragraph("To undo it,", "which removes the cleaned file:")
+		showCommand(dedupe.ActionUndo)
+	case plan.InPlace != nil:
+		c.Paragraph("To undo it,", "which puts the original files back and leaves new ones alone:")
 		showCommand(dedupe.ActionUndo)
 	default:
 		c.Paragraph("To undo it,", "which puts the rows back and keeps whatever was written since:")

@@ -136,7 +136,11 @@ func (s *story) planSoFar(plan *dedupe.Plan) string {
 	case plan.OnFiles():
 		return fmt.Sprintf("A cleaned file with %s fewer was written at %s. The source is unchanged.", rows, s.clock(last.At))
 	}
-	text := fmt.Sprintf("At %s one transaction removed %s, and proved that nothing else was lost.", s.clock(last.At), rows)
+	means := "one transaction"
+	if plan.InPlace != nil {
+		means = "a rewrite of the files"
+	}
+	text := fmt.Sprintf("At %s %s removed %s, and proved that nothing else was lost.", s.clock(last.At), means, rows)
 	if isPurged(plan) {
 		return text + " It can no longer be undone."
 	}

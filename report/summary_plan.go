@@ -57,6 +57,9 @@ func ruleSummary(plan *dedupe.Plan) string {
 }
 
 func destination(plan *dedupe.Plan) string {
+	if plan.InPlace != nil {
+		return rewriteSummary(plan.InPlace)
+	}
 	if plan.OnFiles() {
 		return fmt.Sprintf("The other rows go to %s. The source is not changed.", plan.CleanedFile)
 	}

@@ -92,6 +92,7 @@ func (s screen) table(t audit.Table, how firstStep) {
 		s.Grid(totalsGrid(t))
 	}
 	s.Grid(sampleGrid(t))
+	s.files(t)
 	s.insights(t)
 	s.downstream(t)
 	s.footnotes(t)

@@ -44,6 +44,7 @@ func (s screen) planDetails(plan *dedupe.Plan) {
 		s.Say("Cost", cost)
 	}
 	s.Grid(removalGrid(plan, screenDays))
+	s.Grid(rewriteGrid(plan, screenFiles))
 	s.downstream(plan.Audit)
 	s.Gap()
 }

@@ -111,6 +111,7 @@ func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited,
 		a.findRekeyed,
 		a.explainConflicts,
 		a.findPatterns,
+		a.findFilesWithCopies,
 	} {
 		if err := step(ctx); err != nil {
 			return Audited{}, err

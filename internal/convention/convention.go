@@ -50,3 +50,7 @@ const (
 
 // SuggestedPlanFile is where a suggested command saves its plan, unless that name is taken.
 const SuggestedPlanFile = "plan.json"
+
+// QuarantineFolderPrefix and a plan's id name the folder that holds the originals of files repaired in place.
+// The dot hides it from Spark, Hive, Trino and pyarrow, and from our own scan.
+const QuarantineFolderPrefix = ".quarantine-unreplay-"

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/fileio/fileset"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
@@ -68,6 +69,8 @@ type Location struct {
 	Project string
 	// CleanedFile is a name to suggest for the repair of files.
 	CleanedFile string
+	// InPlace is set for files that are better rewritten where they lie.
+	InPlace bool
 }
 
 // ErrUnknownSource marks a source that was not understood. It must not be shown, as there is no telling where in it a password is.
@@ -87,11 +90,13 @@ type DatabaseDriver interface {
 	OriginOf(other audit.Origin, table sqlgen.Name) audit.Origin
 }
 
-// FilesDriver repairs by writing a cleaned file.
+// FilesDriver repairs by writing a cleaned file, or by writing files again.
 type FilesDriver interface {
 	Driver
 	// OpenToRepair reads every row whole, so that it can be checksummed.
 	OpenToRepair(ctx context.Context, origin audit.Origin, rule audit.Rule) (Files, error)
+	// OpenSet is OpenToRepair for the files given, whatever the origin's source now holds.
+	OpenSet(ctx context.Context, origin audit.Origin, rule audit.Rule, set fileset.Set) (Files, error)
 }
 
 // Scanner is a Driver that opens tables in another way for a scan, such as all on one connection.

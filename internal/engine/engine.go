@@ -9,9 +9,11 @@ package engine
 import (
 	"context"
 	"errors"
+	"os"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/fileio/fileset"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
@@ -114,11 +116,18 @@ type Writer interface {
 	Runner
 }
 
+// Filed is a Reader whose rows lie in files.
+type Filed interface {
+	Paths() []string
+	// Extents has an entry for each of the Paths.
+	Extents(ctx context.Context) ([]sqlgen.Extent, error)
+}
+
 // Files is a set of files read as one table. Scripts that it runs touch only scratch tables.
 type Files interface {
 	Repairable
 	Runner
-	Paths() []string
+	Filed
 	// WriteSurvivors writes to path, in order, the rows that are not in sqlgen.RemovalTable.
 	WriteSurvivors(ctx context.Context, path string) error
 	// Reread reads a cleaned file so that its rows can be compared with the source's.
@@ -126,6 +135,13 @@ type Files interface {
 	Reread(ctx context.Context, path string) (table sqlgen.Table, notes []string, err error)
 	// ByHand says how a script could read the files and write cleanedPath.
 	ByHand(ctx context.Context, cleanedPath string) (sqlgen.ByHand, error)
+
+	// CheckRewrite takes the place of CheckRepair where some of the files are to be written again, each on its own.
+	CheckRewrite(ctx context.Context, paths []string) error
+	// Rewrite writes one file to out in its own form, less its rows that are in sqlgen.RemovalTable.
+	Rewrite(ctx context.Context, file sqlgen.Extent, out *os.File) error
+	// RereadAll reads other files in the place of these, so that their rows can be compared.
+	RereadAll(ctx context.Context, files []fileset.File) (sqlgen.Table, error)
 }
 
 // ErrCommitUnknown marks an error that came while committing.

@@ -17,7 +17,7 @@ import (
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
-// Files are never changed, so they are their own quarantine: apply writes a cleaned file, and undo removes it.
+// Here the source is not changed, so it is its own quarantine: apply writes a cleaned file, and undo removes it.
 
 // filesRun is one action on files.
 type filesRun struct {

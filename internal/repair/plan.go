@@ -27,8 +27,11 @@ type Repairer struct {
 type Request struct {
 	Audit     collect.Request
 	Conflicts dedupe.Conflicts
-	// Quarantine is optional, and for a table. CleanedFile is required for files.
+	// Quarantine is optional, and for a table. Files need either CleanedFile or InPlace.
 	Quarantine, CleanedFile string
+	// InPlace rewrites files where they lie. QuarantineDir, which is optional, is where their originals go.
+	InPlace       bool
+	QuarantineDir string
 	// QuarantineDays, unless 0, makes the quarantine expire.
 	QuarantineDays int
 	// Plain says that the table is no change stream, however much it looks like one.
@@ -56,14 +59,20 @@ func (r Repairer) Plan(ctx context.Context, request Request) (*dedupe.Plan, erro
 		PlanVersion: dedupe.PlanVersion, ID: hex.EncodeToString(id), CreatedAt: request.Audit.Options.Now.UTC().Truncate(time.Second),
 		Origin: in.Origin, Conflicts: request.Conflicts, Range: in.Range, Receipts: []dedupe.Receipt{},
 	}
-	if request.CleanedFile != "" {
-		if err := r.planFiles(ctx, plan, request); err != nil {
-			return plan, err
-		}
-		return plan, r.reviewFiles(ctx, plan, request)
+	if !request.onFiles() {
+		return plan, r.planTable(ctx, plan, request)
 	}
-	return plan, r.planTable(ctx, plan, request)
+	planFiles := r.planFiles
+	if request.InPlace {
+		planFiles = r.planLake
+	}
+	if err := planFiles(ctx, plan, request); err != nil {
+		return plan, err
+	}
+	return plan, r.reviewFiles(ctx, plan, request)
 }
+
+func (r Request) onFiles() bool { return r.CleanedFile != "" || r.InPlace }
 
 func scriptHeading(plan *dedupe.Plan) string {
 	return fmt.Sprintf("unreplay plan %s: remove %s from %s.", plan.ID, words.Rows(plan.Removal.Rows), plan.Audit.Name)

@@ -80,8 +80,9 @@ func (r Repairer) CheckReplaceable(ctx context.Context, flag, path string) error
 		return nil
 	}
 	needed := len(old.Receipts) > 0 && old.Receipts[len(old.Receipts)-1].Action == dedupe.ActionApply
-	db, err := r.openTable(ctx, old.Origin)
-	if err == nil {
+	if old.InPlace != nil {
+		needed = safefile.Exists(lakeDisk{old.InPlace.QuarantineDir}.journalPath())
+	} else if db, err := r.openTable(ctx, old.Origin); err == nil {
 		defer db.Close()
 		log, err := awaitLog(ctx, db, old.Plan)
 		if err != nil {

@@ -79,7 +79,7 @@ func chooseRows(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, re
 	}
 	progress.Step(ctx, "Checksum the rows to remove")
 	var review sqlgen.Review
-	if request.CleanedFile == "" {
+	if !request.onFiles() {
 		review = reviewOf(plan, source.Table, request.Pairs)
 	}
 	found, err := selectRemoval(ctx, reader, source, plan, review)

@@ -25,6 +25,8 @@ func (r Repairer) Run(ctx context.Context, action dedupe.Action, file PlanFile) 
 	run := r.runOnTable
 	if file.OnFiles() {
 		run = r.runOnFiles
+	} else if file.InPlace != nil {
+		run = r.runOnLake
 	}
 	outcome, err := run(ctx, action, file)
 	switch {

@@ -35,6 +35,8 @@ func (j *Job) Plan(ctx context.Context, request repair.Request) (_ *dedupe.Plan,
 	request.Conflicts = j.Conflicts
 	request.Quarantine = j.Quarantine
 	request.CleanedFile = j.CleanedFile
+	request.InPlace = j.InPlace
+	request.QuarantineDir = j.QuarantineDir
 	request.QuarantineDays = j.QuarantineDays
 	request.Plain = j.PlainTable
 	request.Audit, _, err = j.request()
@@ -70,13 +72,19 @@ func (j *Job) checkPlanOutputs(ctx context.Context, suggestedFile string) error 
 	switch {
 	case j.Origin.Source == fileset.Stdin:
 		return fault.Inputf("a plan is applied later, and standard input cannot be read again; save it to a file and plan for that")
-	case onFiles && j.CleanedFile == "":
-		return fault.Inputf("files are never changed, so name the new one, as in: --cleaned-file %s", suggestedFile)
+	case !onFiles && (j.InPlace || j.QuarantineDir != ""):
+		return fault.Inputf("--in-place and --quarantine-dir are for files; a table is always repaired in place, so leave them out")
+	case j.InPlace && j.CleanedFile != "":
+		return fault.Inputf("--in-place rewrites the files and --cleaned-file writes a new one; give one of the two")
+	case !j.InPlace && j.QuarantineDir != "":
+		return fault.Inputf("--quarantine-dir goes with --in-place; add that, or leave it out")
+	case onFiles && j.CleanedFile == "" && !j.InPlace:
+		return fault.Inputf("give --in-place to rewrite the files that hold copies, or name a new one, as in: --cleaned-file %s", suggestedFile)
 	case onFiles && j.Quarantine != "":
-		return fault.Inputf("--quarantine-table is for a database; files are never changed, so they need none")
+		return fault.Inputf("--quarantine-table is for a database; with --in-place, files take --quarantine-dir")
 	case !onFiles && j.CleanedFile != "":
 		return fault.Inputf("--cleaned-file is for files; a table is repaired in place, with a quarantine")
-	case onFiles && (safefile.Same(j.CleanedFile, j.PlanFile) || safefile.Same(j.CleanedFile, j.Output)):
+	case j.CleanedFile != "" && (safefile.Same(j.CleanedFile, j.PlanFile) || safefile.Same(j.CleanedFile, j.Output)):
 		return fault.Inputf("%s cannot be the cleaned file as well; choose another name", j.CleanedFile)
 	}
 	err := j.CheckOutputs(ctx, j.inputs(), Output{"--plan-file", j.PlanFile}, Output{"--output", j.Output}, j.historyOutput())
@@ -102,7 +110,7 @@ func (r Runner) Repair(ctx context.Context, s spec.Spec, action dedupe.Action, p
 	if s.Origin.Table != "" {
 		return nil, fault.Inputf("--table goes with a SOURCE and an id, and %s names its own table; leave it out", path)
 	}
-	if s.Quarantine != "" && file.OnFiles() {
+	if s.Quarantine != "" && (file.OnFiles() || file.InPlace != nil) {
 		return nil, fault.Inputf("--quarantine-table is for a database, and %s is a plan for files", path)
 	}
 	file.Quarantine = cmp.Or(s.Quarantine, file.Quarantine)
@@ -130,6 +138,13 @@ func (r *Repair) Question() string {
 		return map[dedupe.Action]string{
 			dedupe.ActionApply: fmt.Sprintf("Write %s, leaving out %s?", r.file.CleanedFile, rows),
 			dedupe.ActionUndo:  fmt.Sprintf("Remove %s?", r.file.CleanedFile),
+		}[r.action]
+	}
+	if lake := r.file.InPlace; lake != nil {
+		return map[dedupe.Action]string{
+			dedupe.ActionApply: fmt.Sprintf("Rewrite files of %s without %s, and keep the originals in %s?", r.file.Source, rows, lake.QuarantineDir),
+			dedupe.ActionUndo:  fmt.Sprintf("Put the original files of %s back?", r.file.Source),
+			dedupe.ActionPurge: fmt.Sprintf("Delete the originals in %s for good? There is no undo after that.", lake.QuarantineDir),
 		}[r.action]
 	}
 	table := r.file.Source

@@ -14,8 +14,8 @@ type FlagGroup struct {
 // flagGroups is the order of every command's help. A flag that is not here is shown under "More flags", after the first group.
 var flagGroups = []FlagGroup{
 	{"Common flags", strings.Fields(`table tables exclude key time-column arrival-column delivery-columns last from to measure
-		history subscription job dbt as name staging-table plan-file cleaned-file write-config yes format output dry-run help`)},
-	{"The repair", strings.Fields("conflicts quarantine-table quarantine-expiry plain-table")},
+		history subscription job dbt as name staging-table plan-file cleaned-file in-place write-config yes format output dry-run help`)},
+	{"The repair", strings.Fields("conflicts quarantine-dir quarantine-table quarantine-expiry plain-table")},
 	{"Rows that never arrived", strings.Fields(`against against-table against-key against-time-column sequence-column sequence-by
 		grace missing-file`)},
 	{"Kafka", strings.Fields("kafka-tls kafka-ca kafka-cert kafka-key kafka-sasl kafka-user")},

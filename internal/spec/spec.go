@@ -48,6 +48,8 @@ type Spec struct {
 
 	PlanFile, CleanedFile, Quarantine string
 	QuarantineDays                    int
+	InPlace                           bool
+	QuarantineDir                     string
 	Conflicts                         dedupe.Conflicts
 	PlainTable                        bool
 

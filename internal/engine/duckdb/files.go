@@ -40,8 +40,19 @@ func (d Files) OpenToRepair(ctx context.Context, origin audit.Origin, rule audit
 	return d.OpenFiles(ctx, origin, rule, true)
 }
 
+// OpenSet implements engine.FilesDriver.
+func (d Files) OpenSet(ctx context.Context, origin audit.Origin, rule audit.Rule, set fileset.Set) (engine.Files, error) {
+	return d.openSet(ctx, origin, rule, true, set)
+}
+
 // OpenFiles opens files for an audit or a repair.
-func (e Engine) OpenFiles(ctx context.Context, origin audit.Origin, rule audit.Rule, forRepair bool) (_ engine.Files, err error) {
+func (e Engine) OpenFiles(ctx context.Context, origin audit.Origin, rule audit.Rule, forRepair bool) (engine.Files, error) {
+	return e.openSet(ctx, origin, rule, forRepair, fileset.Set{})
+}
+
+// openSet lists the origin's files itself if the set has none.
+func (e Engine) openSet(ctx context.Context, origin audit.Origin, rule audit.Rule, forRepair bool, set fileset.Set,
+) (_ engine.Files, err error) {
 	session, err := e.Connect(ctx)
 	if err != nil {
 		return nil, err
@@ -51,12 +62,12 @@ func (e Engine) OpenFiles(ctx context.Context, origin audit.Origin, rule audit.R
 			err = errors.Join(err, session.Close())
 		}
 	}()
-	f := files{Session: session, label: origin.Source}
+	f := files{Session: session, label: origin.Source, set: set}
 	if origin.Source == fileset.Stdin && e.Stdin != nil {
 		f.label = fileset.StdinName
 		progress.Step(ctx, "Wait for the end of "+f.label)
 		f.set, err = fileset.Spool(ctx, e.Stdin, f.scratch)
-	} else {
+	} else if len(set.Files) == 0 {
 		f.set, err = fileset.Expand(origin.Source)
 	}
 	if err != nil {

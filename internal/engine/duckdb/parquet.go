@@ -93,8 +93,8 @@ func (f *parquetFiles) readParquet(ctx context.Context, label string, set []file
 		selected = append(selected, fmt.Sprintf("[%s][CAST(file_index AS BIGINT) + 1] AS %s", values, Quote(column.Name)))
 	}
 	position := unusedName("unreplay_position", columns)
-	from := fmt.Sprintf("(SELECT %s, (CAST(file_index AS BIGINT) << 40) + file_row_number AS %s FROM %s)",
-		strings.Join(selected, ", "), position, reader)
+	from := fmt.Sprintf("(SELECT %s, (CAST(file_index AS BIGINT) << %d) + file_row_number AS %s FROM %s)",
+		strings.Join(selected, ", "), rowBits, position, reader)
 	table := positioned(label, from, columns, position)
 	table.Readable = "read_parquet(" + fileList(fileset.Set{Files: set}.Paths()...) + ", union_by_name = true)"
 	return table, nil

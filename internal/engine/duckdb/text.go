@@ -139,13 +139,6 @@ func (f *textFiles) WriteSurvivors(ctx context.Context, path string) error {
 }
 
 func (f *textFiles) Reread(ctx context.Context, path string) (sqlgen.Table, []string, error) {
-	f.rereads++
-	cleaned, err := f.text.Over(ctx, fileset.Set{Kind: f.set.Kind, Files: []fileset.File{{Path: path, Label: "the cleaned file"}}})
-	if err != nil {
-		return sqlgen.Table{}, nil, err
-	}
-	name := fmt.Sprintf("unreplay_reread_%d", f.rereads)
-	layout := newStaging(cleaned, f.rule, true)
-	err = f.load(ctx, name, layout, nil)
-	return layout.table(name), nil, err
+	table, err := f.RereadAll(ctx, []fileset.File{{Path: path, Label: "the cleaned file"}})
+	return table, nil, err
 }

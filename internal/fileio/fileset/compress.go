@@ -122,6 +122,22 @@ func Compress(w io.Writer, path string) (io.WriteCloser, error) {
 	return zstd.NewWriter(w, zstd.WithEncoderConcurrency(1))
 }
 
+// CompressAlike compresses what is written to w as the file's own bytes are, whatever its name. Closing it leaves w open.
+func (f File) CompressAlike(w io.Writer) (io.WriteCloser, error) {
+	content, err := f.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	switch content.input.(type) {
+	case *gzip.Reader:
+		return Compress(w, ".gz")
+	case *zstd.Decoder:
+		return Compress(w, ".zst")
+	}
+	return unpacked{w}, nil
+}
+
 type unpacked struct{ io.Writer }
 
 func (unpacked) Close() error { return nil }

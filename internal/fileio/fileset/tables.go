@@ -4,8 +4,10 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/fault"
 )
 
@@ -30,7 +32,7 @@ func Tables(source string) ([]string, error) {
 	pieces := 0
 	for _, entry := range entries {
 		name := entry.Name()
-		if strings.HasPrefix(name, ".") || (!entry.IsDir() && holdsNoRows(name)) {
+		if strings.HasPrefix(name, ".") || (!entry.IsDir() && holdsNoRows(name)) || holdsOnlyQuarantines(filepath.Join(source, name)) {
 			continue
 		}
 		tables = append(tables, filepath.Join(source, name))
@@ -42,4 +44,13 @@ func Tables(source string) ([]string, error) {
 		return []string{source}, nil
 	}
 	return tables, nil
+}
+
+// holdsOnlyQuarantines reports a folder that --quarantine-dir named.
+func holdsOnlyQuarantines(folder string) bool {
+	entries, _ := os.ReadDir(folder) // A file has none.
+	isOther := func(entry os.DirEntry) bool {
+		return !strings.HasPrefix(entry.Name(), convention.QuarantineFolderPrefix)
+	}
+	return len(entries) > 0 && !slices.ContainsFunc(entries, isOther)
 }

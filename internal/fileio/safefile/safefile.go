@@ -24,12 +24,19 @@ type Draft struct {
 	target string
 }
 
+const draftPrefix = ".unreplay-"
+
+// IsDraftFolder reports a folder that NewDraft made, which a killed run leaves behind.
+func IsDraftFolder(entry fs.DirEntry) bool {
+	return entry.IsDir() && strings.HasPrefix(entry.Name(), draftPrefix)
+}
+
 // NewDraft prepares to write target. The caller must call Discard.
 func NewDraft(target string) (*Draft, error) {
 	if info, err := os.Stat(target); err == nil && info.IsDir() {
 		return nil, fault.Writing(target, syscall.EISDIR)
 	}
-	folder := filepath.Join(filepath.Dir(target), ".unreplay-"+rand.Text()[:8])
+	folder := filepath.Join(filepath.Dir(target), draftPrefix+rand.Text()[:8])
 	if err := os.Mkdir(folder, 0o700); err != nil {
 		return nil, fault.Writing(target, err)
 	}
@@ -64,9 +71,12 @@ func (d *Draft) publish(move func(draft, target string) error) error {
 	if err := move(d.Path, d.target); err != nil {
 		return fault.Writing(d.target, err)
 	}
-	_ = flush(filepath.Dir(d.target), os.O_RDONLY) // Not every system can sync a folder.
+	SyncFolder(filepath.Dir(d.target))
 	return nil
 }
+
+// SyncFolder makes a folder's names outlast a power cut, on a system that can.
+func SyncFolder(path string) { _ = flush(path, os.O_RDONLY) }
 
 func flush(path string, mode int) error {
 	file, err := os.OpenFile(path, mode, 0)

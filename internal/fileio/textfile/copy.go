@@ -13,7 +13,7 @@ func (t *Table) Copy(ctx context.Context, w io.Writer, drop func(position int64)
 	if err != nil {
 		return err
 	}
-	c := copier{out: w, drop: drop, separator: []byte(",\n"), lineEnd: []byte("\n")}
+	c := newCopier(w, drop)
 	for i, file := range files {
 		err := t.read(ctx, file, func(r *Reader) error { return c.copyFile(r, i == 0, i == len(files)-1) })
 		if err != nil {
@@ -33,6 +33,10 @@ type copier struct {
 	wroteRecord        bool
 	// owed is what the output needs in order to end in a line end.
 	owed []byte
+}
+
+func newCopier(w io.Writer, drop func(position int64) (bool, error)) *copier {
+	return &copier{out: w, drop: drop, separator: []byte(",\n"), lineEnd: []byte("\n")}
 }
 
 func (c *copier) copyFile(r *Reader, isFirst, isLast bool) error {

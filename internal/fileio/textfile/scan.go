@@ -47,6 +47,7 @@ func (t *Table) Scan(ctx context.Context, batches ...Batch) error {
 				running.Go(func() { s.work(&workers[i]) })
 			}
 			running.Wait()
+			file.records = s.position - position
 			position = s.position
 			offset += r.offset
 			file.assumptions = r.assumptions()

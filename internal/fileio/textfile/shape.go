@@ -66,7 +66,7 @@ func (t *Table) copyable(ctx context.Context) (files []*tableFile, shared *shape
 	for _, file := range t.files {
 		if len(file.Folders) > 0 {
 			return nil, nil, fault.Refusedf("the rows of %s take %q from their folder's name, which one cleaned file would lose; "+
-				"clean each folder on its own", file.Path, file.Folders[0].Name)
+				"repair them with --in-place, or clean each folder on its own", file.Path, file.Folders[0].Name)
 		}
 		s, err := t.shapeOf(ctx, file)
 		if err != nil {

@@ -48,6 +48,8 @@ type tableFile struct {
 	// start is the Offset at which its text starts, and found how it stood before it was read.
 	start int64
 	found fs.FileInfo
+	// records is how many the last scan found.
+	records int64
 }
 
 // passHeader reads a delimited file's header again.

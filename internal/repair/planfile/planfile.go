@@ -10,11 +10,16 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/fileio/canonjson"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
+
+// InPlaceVersion is the version of a plan that rewrites files. A release that knows only version 1 would take it for a table's.
+const InPlaceVersion = 2
 
 // ErrEdited is the error for a plan that no longer matches its seal.
 var ErrEdited = errors.New("it was edited or damaged after it was made")
@@ -43,7 +48,7 @@ func Decode(data []byte) (*dedupe.Plan, error) {
 		return nil, fmt.Errorf("it is damaged, or is not a plan (%w)", err)
 	case head.Version < 1:
 		return nil, errors.New("it is not a plan, as it has no plan_version")
-	case head.Version > dedupe.PlanVersion:
+	case head.Version > InPlaceVersion:
 		return nil, fmt.Errorf("it has plan_version %d, which needs a newer unreplay", head.Version)
 	case canonjson.Measure(bytes.TrimSpace(data)).Depth > canonjson.MaxDepth || head.Seal != seal(data):
 		return nil, ErrEdited
@@ -95,6 +100,13 @@ func isWellFormed(p *dedupe.Plan) bool {
 	knownChoice := p.Conflicts == dedupe.KeepAll || (keepsOne && rule.DiffColumn == "" && rule.RevisionColumn == "")
 	wholeRule := len(rule.Key) > 0 && rule.LookbackDays >= 0 && (rule.DiffColumn == "" || rule.ArrivalColumn != "")
 	holdsNoSQL := rule.Where == ""
-	return knownChoice && wholeRule && holdsNoSQL && p.OnFiles() == (p.Quarantine == "") &&
-		IsID(p.ID) && wellFormedChecksum.MatchString(p.Removal.Checksum)
+	return knownChoice && wholeRule && holdsNoSQL && hasOneDestination(p) && IsID(p.ID) && wellFormedChecksum.MatchString(p.Removal.Checksum)
+}
+
+func hasOneDestination(p *dedupe.Plan) bool {
+	if p.InPlace == nil {
+		return p.PlanVersion == dedupe.PlanVersion && p.OnFiles() == (p.Quarantine == "")
+	}
+	return p.PlanVersion == InPlaceVersion && !p.OnFiles() && p.Quarantine == "" &&
+		strings.HasSuffix(p.InPlace.QuarantineDir, convention.QuarantineFolderPrefix+p.ID)
 }

@@ -37,7 +37,7 @@ func screen(s *layout.Screen, o dedupe.Outcome, planFile string) {
 		s.Command("Check", planfile.Args(dedupe.ActionValidate, planFile))
 		s.Command("Report", []string{"unreplay", "report", words.PathArgument(planFile), "--output", "incident.md"})
 		s.Command("Undo", planfile.Args(dedupe.ActionUndo, planFile))
-		if o.Quarantine != "" {
+		if o.Quarantine != "" || o.QuarantineDir != "" {
 			s.Command("Purge", planfile.Args(dedupe.ActionPurge, planFile))
 		}
 	}

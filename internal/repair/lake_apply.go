@@ -1,0 +1,244 @@
+package repair
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/ui/progress"
+	"github.com/unreplay/unreplay/internal/ui/words"
+)
+
+func (l *lakeRun) apply(ctx context.Context) (dedupe.Outcome, error) {
+	outcome := l.outcome(dedupe.ActionApply, dedupe.StateApplied, "There is nothing to remove, so no file was changed.")
+	state, err := l.state(ctx)
+	if err != nil || l.Removal.Rows == 0 {
+		return outcome, err
+	}
+	if state == dedupe.StateApplied {
+		outcome.Message = already("applied", *l.LastChange())
+		return outcome, nil
+	}
+	if l.journal.Phase == "" {
+		err = l.prepare(ctx)
+	} else {
+		err = l.enter(applying)
+	}
+	if err != nil {
+		return outcome, err
+	}
+	if err := l.replaceAll(ctx); err != nil {
+		return outcome, err
+	}
+	outcome.Changed = true
+	outcome.Proofs = sqlgen.Proofs(dedupe.ActionApply, l.Plan)
+	outcome.Notes = append(leftAlone(l.Plan, l.Audit.Totals), "Whatever was written since the plan was left alone. Validate checks that too.")
+	outcome.Message = fmt.Sprintf("Removed %s from %s of %s. The originals are in %s.", words.Rows(l.Removal.Rows),
+		words.Count(len(l.journal.Rewrites), "file", "files"), l.Source, l.disk.folder)
+	rows := l.Audit.Totals.Rows
+	receipt := dedupe.Receipt{
+		Action: dedupe.ActionApply, At: now(), By: l.actor, Proofs: outcome.Proofs, RowsBefore: rows, RowsAfter: rows - l.Removal.Rows,
+	}
+	if err := l.enter(applied, receipt); err != nil {
+		return outcome, fault.As(fault.Unfinished, fmt.Errorf("the apply took effect, but %w; run it again to record that", err))
+	}
+	return outcome, l.copyReceipts()
+}
+
+// prepare writes and proves every new file, in the quarantine. It leaves nothing there if it fails.
+func (l *lakeRun) prepare(ctx context.Context) error {
+	files, err := l.survey(ctx)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if file.held.exists() {
+			return fault.Refusedf("%s is left from an earlier run, and may hold rows; move it away, or run dedupe plan again", file.held.Path)
+		}
+	}
+	if err := l.checkAsPlanned(ctx, files); err != nil {
+		return err
+	}
+	if err := checkRewritable(l.InPlace); err != nil {
+		return err
+	}
+	if err := l.checkStreamUnchanged(ctx); err != nil {
+		return err
+	}
+	if err := l.disk.create(); err != nil {
+		return err
+	}
+	err = l.enter(drafting)
+	if err == nil {
+		err = l.draftAll(ctx)
+	}
+	if err == nil {
+		err = l.enter(applying)
+	}
+	if err != nil {
+		return fault.Both(err, l.clear(context.WithoutCancel(ctx)))
+	}
+	return nil
+}
+
+// checkAsPlanned refuses unless each file is the planned one or its rewrite. Only one that is not to be replaced may have grown.
+func (l *lakeRun) checkAsPlanned(ctx context.Context, files []standing) error {
+	const planAgain = "run dedupe plan again"
+	for _, file := range files {
+		keeps, err := file.keepsItsRows(ctx)
+		switch {
+		case err != nil:
+			return err
+		case !keeps && !losesRows(file):
+			return fault.Refusedf("%s since the plan was made, and it held rows that were to stay; %s", describeChange(file.live), planAgain)
+		case !losesRows(file):
+		case !keeps || (!file.isReplaced() && !file.live.is(file.File)):
+			return fault.Refusedf("%s since the plan was made; %s", describeChange(file.live), planAgain)
+		case l.journal.Phase == "":
+		case file.isReplaced() && !file.held.is(file.File), !file.isReplaced() && !file.held.is(file.rewritten):
+			return fault.Refusedf("%s, which the quarantine kept for %s; %s", describeChange(file.held), file.Path, planAgain)
+		}
+	}
+	return nil
+}
+
+// checkStreamUnchanged reads the whole of a change stream. There a retraction that lands late, in any file, makes a copy no copy.
+func (l *lakeRun) checkStreamUnchanged(ctx context.Context) error {
+	if l.Rule.DiffColumn == "" {
+		return nil
+	}
+	files, err := l.driver.OpenToRepair(ctx, l.Origin, l.Rule)
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	repair, err := bind(ctx, files, l.Plan, dedupe.ActionApply)
+	if err != nil {
+		return err
+	}
+	_, involved, err := removalByFile(ctx, files, repair.Source, repair.Source.Scope(repair.Range), l.Conflicts)
+	if err != nil {
+		return err
+	}
+	removed := map[string]int64{}
+	for _, file := range involved {
+		removed[file.Path] = file.Removed
+	}
+	for _, file := range l.InPlace.Files {
+		if file.Removed > 0 && removed[file.Path] != file.Removed {
+			return fault.Refusedf("changes that have landed since the plan alter which rows of %s are copies; run dedupe plan again", file.Path)
+		}
+	}
+	return nil
+}
+
+// draftAll picks the planned rows, fills each slot, and proves the files as they will stand.
+func (l *lakeRun) draftAll(ctx context.Context) error {
+	set := plannedSet(l.InPlace)
+	files, err := l.driver.OpenSet(ctx, l.Origin, l.Rule, set)
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	repair, err := bind(ctx, files, l.Plan, dedupe.ActionApply)
+	if err != nil {
+		return err
+	}
+	if err := files.Run(ctx, repair.Choose()); err != nil {
+		return err
+	}
+	extents, err := files.Extents(ctx)
+	if err != nil {
+		return err
+	}
+	after := slices.Clone(set.Files)
+	for number, file := range l.InPlace.Files {
+		if file.Removed == 0 {
+			continue
+		}
+		if err := l.draft(ctx, files, extents[number], file.Path); err != nil {
+			return err
+		}
+		after[number].Path, after[number].Label = l.disk.slot(number), "the rewrite of "+file.Path
+	}
+	progress.Step(ctx, "Read the new files back")
+	table, err := files.RereadAll(ctx, after)
+	if fault.KindOf(err) == fault.Input {
+		err = fault.Refusedf("a rewritten file would not read back as its original does (%w)", err)
+	}
+	if err != nil {
+		return err
+	}
+	return files.Run(ctx, repair.ProveCleaned(table))
+}
+
+func (l *lakeRun) draft(ctx context.Context, files engine.Files, extent sqlgen.Extent, path string) error {
+	progress.Step(ctx, "Rewrite "+path)
+	if err := l.disk.draft(extent.File, path, func(out *os.File) error { return files.Rewrite(ctx, extent, out) }); err != nil {
+		return err
+	}
+	written, err := describeFile(ctx, l.disk.slot(extent.File), math.MaxInt64)
+	entry := rewrite{File: written, Held: written.Path}
+	entry.Path = path
+	l.journal.Rewrites = append(l.journal.Rewrites, entry)
+	return err
+}
+
+// replaceAll publishes each new file that is still waiting. Like a commit it is not cut short, and if it fails it is rolled back.
+func (l *lakeRun) replaceAll(ctx context.Context) error {
+	ctx = context.WithoutCancel(ctx)
+	files, err := l.survey(ctx)
+	if err != nil {
+		return err
+	}
+	resumed := slices.ContainsFunc(files, standing.isReplaced)
+	failure := l.replace(ctx, files)
+	if failure == nil {
+		return nil
+	}
+	if _, err := l.restoreAll(ctx); err != nil {
+		l.touched = true
+		return fault.As(fault.Unfinished, fault.Both(failure, err))
+	}
+	l.touched = resumed
+	if resumed {
+		failure = fmt.Errorf("%w. The files that an earlier run had replaced were put back", failure)
+	}
+	var receipts []dedupe.Receipt
+	if last := l.LastChange(); last != nil && last.Action == dedupe.ActionApply {
+		receipts = append(receipts, l.undoReceipt(l.Removal.Rows)) // An undo was cut off, and this has finished it.
+	}
+	return fault.Both(failure, l.close(ctx, restored, receipts...))
+}
+
+// replace checks the files before and after, as a row may go only while the one that stays in its place is still there.
+func (l *lakeRun) replace(ctx context.Context, files []standing) error {
+	if err := l.checkAsPlanned(ctx, files); err != nil {
+		return err
+	}
+	if err := checkRewritable(l.InPlace); err != nil {
+		return err
+	}
+	for _, file := range those(files, losesRows) {
+		if file.isReplaced() {
+			continue
+		}
+		if err := l.disk.keepChecksum(file.number, file.Path); err != nil {
+			return err
+		}
+		if err := l.disk.exchange(ctx, file.number, file.live); err != nil {
+			return err
+		}
+	}
+	files, err := l.survey(ctx)
+	if err != nil {
+		return err
+	}
+	return l.checkAsPlanned(ctx, files)
+}

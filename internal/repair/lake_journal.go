@@ -1,0 +1,89 @@
+package repair
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileio/safefile"
+	"github.com/unreplay/unreplay/internal/fileio/textfile"
+)
+
+const journalVersion = 1
+
+// journal is what a quarantine says of itself. It records what a run is about to do. How far that got is read from the files.
+type journal struct {
+	Version int    `json:"journal_version"`
+	PlanID  string `json:"plan_id"`
+	Phase   phase  `json:"phase"`
+	// Rewrites has an entry for each file that is rewritten, once all are proved.
+	Rewrites []rewrite `json:"rewrites"`
+	// Receipts outrank the plan's, which a killed run may not have saved.
+	Receipts []dedupe.Receipt `json:"receipts"`
+}
+
+// rewrite is the new content of the file at Path. Held names its slot, for a person who needs the original.
+type rewrite struct {
+	dedupe.File
+	Held string `json:"held"`
+}
+
+// phase is where a repair in place stands. It is empty while there is no quarantine.
+type phase string
+
+const (
+	// drafting has not touched the lake, and its slots hold nothing of value.
+	drafting phase = "drafting"
+	applying phase = "applying"
+	applied  phase = "applied"
+	undoing  phase = "undoing"
+	// restored and purging have only to clear the quarantine away.
+	restored phase = "restored"
+	purging  phase = "purging"
+)
+
+// holdsOriginals reports whether the quarantine may hold originals that undo can put back.
+func (p phase) holdsOriginals() bool { return p == applying || p == applied || p == undoing }
+
+// readJournal returns a journal with no phase if there is none.
+func readJournal(path, planID string) (found journal, err error) {
+	if !safefile.Exists(path) {
+		return found, nil
+	}
+	data, err := textfile.ReadSmall(path, MaxSavedSize)
+	if err != nil {
+		return found, err
+	}
+	if err := json.Unmarshal(data, &found); err != nil || found.Version != journalVersion || found.PlanID != planID {
+		return found, fault.Refusedf("%s is damaged, or is from a newer unreplay; keep its folder, which may hold the original files", path)
+	}
+	return found, nil
+}
+
+// enter records a phase, with the receipts of any actions that it completes.
+func (l *lakeRun) enter(next phase, receipts ...dedupe.Receipt) error {
+	entry := journal{Version: journalVersion, PlanID: l.ID, Phase: next, Rewrites: l.journal.Rewrites}
+	entry.Receipts = append(slices.Clone(l.Receipts), receipts...)
+	data, err := json.MarshalIndent(entry, "", "  ")
+	if err == nil {
+		err = safefile.Write(l.disk.journalPath(), data)
+	}
+	if err != nil {
+		return err
+	}
+	l.journal, l.Receipts = entry, entry.Receipts
+	return nil
+}
+
+// copyReceipts brings the plan's file up to date with the journal.
+func (l *lakeRun) copyReceipts() error {
+	if len(l.Receipts) == l.savedReceipts || len(l.Receipts) == 0 {
+		return nil
+	}
+	if err := l.saveReceipts(l.Receipts[len(l.Receipts)-1].Action); err != nil {
+		return err
+	}
+	l.savedReceipts = len(l.Receipts)
+	return nil
+}

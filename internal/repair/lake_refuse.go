@@ -1,0 +1,137 @@
+package repair
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"unicode/utf8"
+
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/convention"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileio/fileset"
+	"github.com/unreplay/unreplay/internal/fileio/safefile"
+	"github.com/unreplay/unreplay/internal/ui/words"
+)
+
+// This file says where on a disk a repair in place can keep its promises.
+
+const orCleanedFile = "use --cleaned-file in place of --in-place"
+
+// chooseQuarantine returns a plan's own folder. By default that is beside the table's folder, or beside a single file.
+func chooseQuarantine(plan *dedupe.Plan, given string) (string, error) {
+	root, descends := fileset.Root(plan.Source)
+	root = safefile.Real(root)
+	table := fileset.AbovePartitions(root)
+	parent := filepath.Dir(table)
+	if info, err := os.Stat(plan.Source); err == nil && !info.IsDir() && table == root {
+		parent = root
+	}
+	parent = safefile.Real(cmp.Or(given, parent))
+	if name, err := filepath.Rel(table, parent); err == nil && filepath.IsLocal(name) && (descends || table != root) {
+		return "", fault.Refusedf("a quarantine in %s would lie inside %s, where a reader could pick it up; "+
+			"choose a --quarantine-dir outside it, on the same disk", parent, table)
+	}
+	if info, err := os.Stat(parent); err == nil && !info.IsDir() {
+		return "", fault.Inputf("--quarantine-dir %s is a file, and a folder is needed", given)
+	}
+	return filepath.Join(parent, convention.QuarantineFolderPrefix+plan.ID), nil
+}
+
+// checkRewritable refuses a plan with a file that cannot be replaced unnoticed by all but those who count its rows.
+func checkRewritable(lake *dedupe.InPlace) error {
+	if err := plannedSet(lake).CheckPlain(); err != nil {
+		return fault.As(fault.Refused, err)
+	}
+	for _, file := range lake.Files {
+		if !utf8.ValidString(file.Path) {
+			return fault.Refusedf("the name %q is not UTF-8, so a plan cannot hold it; rename the file", file.Path)
+		}
+		if file.Removed == 0 {
+			continue
+		}
+		if err := cmp.Or(checkOwnFile(file.Path, lake.QuarantineDir), checkNoSummary(lake, file.Path)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkOwnFile(path, quarantine string) error {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return fault.As(fault.Refused, fault.Reading(path, err))
+	}
+	device, names, err := safefile.Storage(info)
+	switch {
+	case err != nil:
+		return cannotExchange(path)
+	case !info.Mode().IsRegular():
+		return fault.Refusedf("%s is a link to %s, which others may read too; repair the folder that holds that, "+
+			"or give a pattern that leaves the link out", path, safefile.Real(path))
+	case names > 1:
+		return fault.Refusedf("%s has a hard link, which a rewrite would leave with the old rows; remove the other name, or %s",
+			path, orCleanedFile)
+	case device != deviceOf(quarantine):
+		return fault.Refusedf("%s and the quarantine %s are on different disks, so the file could not be replaced in one step; "+
+			"choose a --quarantine-dir on its disk", path, quarantine)
+	case safefile.IsOpenToWrite(path):
+		return fault.Refusedf("%s is open for writing, and rows written after its rewrite would miss it; "+
+			"wait until its writer has closed it, or give a pattern or a range that leaves it out", path)
+	}
+	return nil
+}
+
+// deviceOf returns the device that a folder is on, or will be on once it is made.
+func deviceOf(folder string) uint64 {
+	info, err := os.Stat(folder)
+	for err != nil && folder != filepath.Dir(folder) {
+		folder = filepath.Dir(folder)
+		info, err = os.Stat(folder)
+	}
+	if err != nil {
+		return 0
+	}
+	device, _, _ := safefile.Storage(info) // It has already worked on this system.
+	return device
+}
+
+func cannotExchange(path string) error {
+	return fault.Refusedf("the disk of %s cannot exchange it with the quarantine's file in one step, so a writer's rows could be lost; %s",
+		path, orCleanedFile)
+}
+
+// checkNoSummary refuses a Parquet file below a _metadata file, from which Dask and pyarrow take the place of each row group.
+func checkNoSummary(lake *dedupe.InPlace, path string) error {
+	if fileset.Kind(lake.Format) != fileset.Parquet {
+		return nil
+	}
+	table := fileset.AbovePartitions(lake.Root)
+	for folder := filepath.Dir(path); ; folder = filepath.Dir(folder) {
+		summary := filepath.Join(folder, "_metadata")
+		if info, err := os.Stat(summary); err == nil && !info.IsDir() {
+			return fault.Refusedf("%s records where the rows of each file lie, and its readers would misread a rewritten one; "+
+				"move it away, and have its writer make it again after the repair", summary)
+		}
+		if folder == table || folder == filepath.Dir(folder) {
+			return nil
+		}
+	}
+}
+
+// lakeWarnings says what a rewrite may upset outside the files' rows.
+func lakeWarnings(lake *dedupe.InPlace) []string {
+	warnings := []string{"A loader that watches this folder for changed files may load the rewritten ones again."}
+	var outdated []string
+	for _, file := range lake.Files {
+		for _, extension := range []string{".md5", ".sha1", ".sha256", ".sha512", ".crc", ".sig", ".asc"} {
+			if file.Removed > 0 && safefile.Exists(file.Path+extension) {
+				outdated = append(outdated, file.Path+extension)
+			}
+		}
+	}
+	if len(outdated) > 0 {
+		warnings = append(warnings, words.List(outdated, 3)+" will no longer match. Make each again after the repair.")
+	}
+	return warnings
+}

@@ -1,0 +1,207 @@
+package repair
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileio/safefile"
+	"github.com/unreplay/unreplay/internal/ui/progress"
+	"github.com/unreplay/unreplay/internal/ui/words"
+)
+
+var filesRestored = dedupe.Proof{Name: "files_restored", Claim: "each file that was rewritten has its original bytes again", Passed: true}
+
+func (l *lakeRun) undo(ctx context.Context) (dedupe.Outcome, error) {
+	state, err := l.state(ctx)
+	outcome := l.outcome(dedupe.ActionUndo, state, "No file has been rewritten, so there is nothing to undo. Nothing was changed.")
+	switch {
+	case err != nil || l.Removal.Rows == 0:
+		return outcome, err
+	case l.journal.Phase.holdsOriginals():
+	case state == dedupe.StateApplied:
+		return outcome, fault.Refusedf("the quarantine %s was purged or moved, so the repair cannot be undone", l.disk.folder)
+	case state == dedupe.StateUndone:
+		outcome.Message = already("undone", *l.LastChange())
+		return outcome, nil
+	default:
+		return outcome, nil
+	}
+	if err := l.checkUndo(ctx); err != nil {
+		return outcome, err
+	}
+	if err := l.enter(undoing); err != nil {
+		return outcome, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	files, err := l.restoreAll(ctx)
+	if err != nil {
+		return outcome, fault.As(fault.Unfinished, fmt.Errorf("the undo is not complete: %w", err))
+	}
+	var rows int64
+	for _, file := range files {
+		rows += file.Removed
+	}
+	receipt := l.undoReceipt(rows)
+	outcome.State, outcome.Changed, outcome.Proofs = dedupe.StateUndone, true, receipt.Proofs
+	outcome.Message = fmt.Sprintf("Put %s back into %s of %s. Other files are untouched.",
+		words.Rows(rows), words.Count(len(files), "file", "files"), l.Source)
+	err = l.close(ctx, restored, receipt)
+	outcome.Notes = l.leftovers()
+	return outcome, err
+}
+
+func (l *lakeRun) undoReceipt(rowsPutBack int64) dedupe.Receipt {
+	rows := l.Audit.Totals.Rows
+	return dedupe.Receipt{
+		Action: dedupe.ActionUndo, At: now(), By: l.actor, Proofs: []dedupe.Proof{filesRestored}, RowsBefore: rows - rowsPutBack, RowsAfter: rows,
+	}
+}
+
+// checkUndo refuses to begin an undo that could not be finished. Where the files are already mixed, all that can go back should.
+func (l *lakeRun) checkUndo(ctx context.Context) error {
+	if err := plannedSet(l.InPlace).CheckPlain(); err != nil {
+		return fault.As(fault.Refused, err)
+	}
+	if l.journal.Phase != applied {
+		return nil
+	}
+	files, err := l.survey(ctx)
+	if err != nil {
+		return err
+	}
+	for _, file := range those(files, standing.isReplaced) {
+		if err := l.checkRestorable(ctx, file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkRestorable refuses unless the original can replace the file at no cost. It may have grown, if a writer still had it open.
+func (l *lakeRun) checkRestorable(ctx context.Context, file standing) error {
+	whole, err := file.held.begins(ctx, file.File)
+	switch {
+	case err != nil:
+		return err
+	case !whole:
+		return fault.Refusedf("%s, so the quarantine no longer has the original of %s", describeChange(file.held), file.Path)
+	case !file.live.is(file.rewritten):
+		return fault.Refusedf("%s since it was rewritten, and putting its original back could lose rows or repeat them; "+
+			"if you need the original, copy it from %s", describeChange(file.live), file.held.Path)
+	case !file.live.isAt(file.Path):
+		return fault.Refusedf("%s is open for writing, or has become a link; try again when it is an ordinary, closed file", file.Path)
+	}
+	return checkNoSummary(l.InPlace, file.Path)
+}
+
+// restoreAll puts back each original that can go back, and returns those. Its error is that of the first that cannot.
+func (l *lakeRun) restoreAll(ctx context.Context) (back []standing, failure error) {
+	files, err := l.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := plannedSet(l.InPlace).CheckPlain(); err != nil && slices.ContainsFunc(files, standing.isReplaced) {
+		return nil, err
+	}
+	for _, file := range those(files, standing.isReplaced) {
+		err := l.checkRestorable(ctx, file)
+		if err == nil {
+			err = l.disk.exchange(ctx, file.number, file.live)
+		}
+		if err == nil {
+			back, l.touched = append(back, file), true
+		} else if failure == nil {
+			failure = err
+		}
+	}
+	return back, failure
+}
+
+func (l *lakeRun) purge(ctx context.Context) (dedupe.Outcome, error) {
+	state, err := l.state(ctx)
+	outcome := l.outcome(dedupe.ActionPurge, state, "The plan has no quarantine, so there is nothing to purge. Nothing was changed.")
+	if err != nil || !l.journal.Phase.holdsOriginals() {
+		return outcome, err
+	}
+	files, err := l.survey(ctx)
+	if err != nil {
+		return outcome, err
+	}
+	if i := slices.IndexFunc(files, standing.hasStrangeSlot); i >= 0 {
+		return outcome, fault.Refusedf("%s is no longer what the repair took from %s, and may hold rows that are nowhere else; "+
+			"look at it and move it away, and purge again", files[i].held.Path, files[i].Path)
+	}
+	orphans, err := l.countOrphans(ctx, files)
+	if err == nil && orphans > 0 {
+		err = fault.Refusedf("%s now only in the quarantine, as files have been deleted or changed since the repair",
+			words.Count(orphans, "event is", "events are"))
+	}
+	if err != nil && ctx.Err() == nil {
+		err = fmt.Errorf("%w; dedupe undo can put the originals back, and if nobody needs them, delete %s yourself", err, l.disk.folder)
+	}
+	if err != nil {
+		return outcome, err
+	}
+	receipt := dedupe.Receipt{Action: dedupe.ActionPurge, At: now(), By: l.actor, Proofs: []dedupe.Proof{}}
+	err = l.close(context.WithoutCancel(ctx), purging, receipt)
+	outcome.Changed = !l.journal.Phase.holdsOriginals()
+	outcome.Message = fmt.Sprintf("Deleted the originals in %s. The repair can no longer be undone.", l.disk.folder)
+	outcome.Notes = l.leftovers()
+	return outcome, err
+}
+
+// close records that the quarantine has served its purpose, and clears it away.
+func (l *lakeRun) close(ctx context.Context, last phase, receipts ...dedupe.Receipt) error {
+	if err := l.enter(last, receipts...); err != nil {
+		return err
+	}
+	return l.clear(ctx)
+}
+
+// clear removes a quarantine that undo does not need. The journal goes last, once the plan has its receipts.
+func (l *lakeRun) clear(ctx context.Context) error {
+	if l.journal.Phase != "" {
+		if err := l.emptySlots(ctx); err != nil {
+			return err
+		}
+	}
+	if err := l.copyReceipts(); err != nil {
+		return err
+	}
+	l.journal = journal{}
+	progress.Step(ctx, "Remove the quarantine")
+	return l.disk.dismantle()
+}
+
+// emptySlots deletes only what it knows by its digest, or what has never been in the lake.
+func (l *lakeRun) emptySlots(ctx context.Context) error {
+	files, err := l.survey(ctx)
+	if err != nil {
+		return err
+	}
+	for _, file := range those(files, losesRows) {
+		progress.Step(ctx, "Clear away what was kept for "+file.Path)
+		isOriginal := file.live.is(file.File)
+		if err := l.disk.settleChecksum(file.number, file.Path, isOriginal); err != nil {
+			return err
+		}
+		isSpare := file.held.is(file.rewritten) || (file.held.is(file.File) && (isOriginal || l.journal.Phase == purging))
+		if l.journal.Phase != drafting && (!isSpare || !file.held.isAt(file.held.Path)) {
+			continue
+		}
+		if err := l.disk.discard(file.number); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *lakeRun) leftovers() []string {
+	if !safefile.Exists(l.disk.folder) {
+		return nil
+	}
+	return []string{l.disk.folder + " was left, as it holds files that the repair did not put there, or that were written to since."}
+}
