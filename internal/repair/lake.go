@@ -73,7 +73,7 @@ func (l *lakeRun) recall() (err error) {
 // finishLastRun does whatever a run that was cut off left undone, short of replacing files.
 func (l *lakeRun) finishLastRun(ctx context.Context) error {
 	if l.journal.Phase.holdsOriginals() {
-		return l.copyReceipts()
+		return l.copyReceipts(ctx)
 	}
 	return l.clear(ctx)
 }

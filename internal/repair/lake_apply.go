@@ -28,7 +28,7 @@ func (l *lakeRun) apply(ctx context.Context) (dedupe.Outcome, error) {
 	if l.journal.Phase == "" {
 		err = l.prepare(ctx)
 	} else {
-		err = l.enter(applying)
+		err = l.enter(ctx, applying)
 	}
 	if err != nil {
 		return outcome, err
@@ -45,10 +45,10 @@ func (l *lakeRun) apply(ctx context.Context) (dedupe.Outcome, error) {
 	receipt := dedupe.Receipt{
 		Action: dedupe.ActionApply, At: now(), By: l.actor, Proofs: outcome.Proofs, RowsBefore: rows, RowsAfter: rows - l.Removal.Rows,
 	}
-	if err := l.enter(applied, receipt); err != nil {
+	if err := l.enter(ctx, applied, receipt); err != nil {
 		return outcome, fault.As(fault.Unfinished, fmt.Errorf("the apply took effect, but %w; run it again to record that", err))
 	}
-	return outcome, l.copyReceipts()
+	return outcome, l.copyReceipts(ctx)
 }
 
 // prepare writes and proves every new file, in the quarantine. It leaves nothing there if it fails.
@@ -74,12 +74,12 @@ func (l *lakeRun) prepare(ctx context.Context) error {
 	if err := l.disk.create(); err != nil {
 		return err
 	}
-	err = l.enter(drafting)
+	err = l.enter(ctx, drafting)
 	if err == nil {
 		err = l.draftAll(ctx)
 	}
 	if err == nil {
-		err = l.enter(applying)
+		err = l.enter(ctx, applying)
 	}
 	if err != nil {
 		return fault.Both(err, l.clear(context.WithoutCancel(ctx)))
@@ -212,7 +212,7 @@ func (l *lakeRun) replaceAll(ctx context.Context) error {
 	}
 	var receipts []dedupe.Receipt
 	if last := l.LastChange(); last != nil && last.Action == dedupe.ActionApply {
-		receipts = append(receipts, l.undoReceipt(l.Removal.Rows)) // An undo was cut off, and this has finished it.
+		receipts = append(receipts, l.undoReceipt(nil)) // An undo was cut off, and this has finished it.
 	}
 	return fault.Both(failure, l.close(ctx, restored, receipts...))
 }

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileio/safefile"
 	"github.com/unreplay/unreplay/internal/fileio/textfile"
+	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
 const journalVersion = 1
@@ -62,7 +64,8 @@ func readJournal(path, planID string) (found journal, err error) {
 }
 
 // enter records a phase, with the receipts of any actions that it completes.
-func (l *lakeRun) enter(next phase, receipts ...dedupe.Receipt) error {
+func (l *lakeRun) enter(ctx context.Context, next phase, receipts ...dedupe.Receipt) error {
+	progress.Step(ctx, "Write the journal")
 	entry := journal{Version: journalVersion, PlanID: l.ID, Phase: next, Rewrites: l.journal.Rewrites}
 	entry.Receipts = append(slices.Clone(l.Receipts), receipts...)
 	data, err := json.MarshalIndent(entry, "", "  ")
@@ -77,10 +80,11 @@ func (l *lakeRun) enter(next phase, receipts ...dedupe.Receipt) error {
 }
 
 // copyReceipts brings the plan's file up to date with the journal.
-func (l *lakeRun) copyReceipts() error {
+func (l *lakeRun) copyReceipts(ctx context.Context) error {
 	if len(l.Receipts) == l.savedReceipts || len(l.Receipts) == 0 {
 		return nil
 	}
+	progress.Step(ctx, "Add the receipt to the plan")
 	if err := l.saveReceipts(l.Receipts[len(l.Receipts)-1].Action); err != nil {
 		return err
 	}

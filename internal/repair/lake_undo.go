@@ -32,7 +32,7 @@ func (l *lakeRun) undo(ctx context.Context) (dedupe.Outcome, error) {
 	if err := l.checkUndo(ctx); err != nil {
 		return outcome, err
 	}
-	if err := l.enter(undoing); err != nil {
+	if err := l.enter(ctx, undoing); err != nil {
 		return outcome, err
 	}
 	ctx = context.WithoutCancel(ctx)
@@ -40,24 +40,28 @@ func (l *lakeRun) undo(ctx context.Context) (dedupe.Outcome, error) {
 	if err != nil {
 		return outcome, fault.As(fault.Unfinished, fmt.Errorf("the undo is not complete: %w", err))
 	}
-	var rows int64
-	for _, file := range files {
-		rows += file.Removed
-	}
-	receipt := l.undoReceipt(rows)
+	receipt := l.undoReceipt(files)
 	outcome.State, outcome.Changed, outcome.Proofs = dedupe.StateUndone, true, receipt.Proofs
-	outcome.Message = fmt.Sprintf("Put %s back into %s of %s. Other files are untouched.",
-		words.Rows(rows), words.Count(len(files), "file", "files"), l.Source)
+	outcome.Message = fmt.Sprintf("The original files of %s are back, with the %s that had been removed. Other files are untouched.",
+		l.Source, words.Rows(receipt.RowsAfter-receipt.RowsBefore))
 	err = l.close(ctx, restored, receipt)
 	outcome.Notes = l.leftovers()
 	return outcome, err
 }
 
-func (l *lakeRun) undoReceipt(rowsPutBack int64) dedupe.Receipt {
+// undoReceipt reverses the last apply, or counts the files given if that apply never finished.
+func (l *lakeRun) undoReceipt(back []standing) dedupe.Receipt {
 	rows := l.Audit.Totals.Rows
-	return dedupe.Receipt{
-		Action: dedupe.ActionUndo, At: now(), By: l.actor, Proofs: []dedupe.Proof{filesRestored}, RowsBefore: rows - rowsPutBack, RowsAfter: rows,
+	receipt := dedupe.Receipt{
+		Action: dedupe.ActionUndo, At: now(), By: l.actor, Proofs: []dedupe.Proof{filesRestored}, RowsBefore: rows, RowsAfter: rows,
 	}
+	for _, file := range back {
+		receipt.RowsBefore -= file.Removed
+	}
+	if last := l.LastChange(); last != nil && last.Action == dedupe.ActionApply {
+		receipt.RowsBefore = last.RowsAfter
+	}
+	return receipt
 }
 
 // checkUndo refuses to begin an undo that could not be finished. Where the files are already mixed, all that can go back should.
@@ -87,7 +91,8 @@ func (l *lakeRun) checkRestorable(ctx context.Context, file standing) error {
 	case err != nil:
 		return err
 	case !whole:
-		return fault.Refusedf("%s, so the quarantine no longer has the original of %s", describeChange(file.held), file.Path)
+		return fault.Refusedf("%s, so it cannot be put back as the original of %s; see what the quarantine holds before you delete it",
+			describeChange(file.held), file.Path)
 	case !file.live.is(file.rewritten):
 		return fault.Refusedf("%s since it was rewritten, and putting its original back could lose rows or repeat them; "+
 			"if you need the original, copy it from %s", describeChange(file.live), file.held.Path)
@@ -155,7 +160,7 @@ func (l *lakeRun) purge(ctx context.Context) (dedupe.Outcome, error) {
 
 // close records that the quarantine has served its purpose, and clears it away.
 func (l *lakeRun) close(ctx context.Context, last phase, receipts ...dedupe.Receipt) error {
-	if err := l.enter(last, receipts...); err != nil {
+	if err := l.enter(ctx, last, receipts...); err != nil {
 		return err
 	}
 	return l.clear(ctx)
@@ -168,7 +173,7 @@ func (l *lakeRun) clear(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := l.copyReceipts(); err != nil {
+	if err := l.copyReceipts(ctx); err != nil {
 		return err
 	}
 	l.journal = journal{}

@@ -120,7 +120,8 @@ func columnProperties(path string, chunk *metadata.ColumnChunkMetaData) []parque
 	for _, encoding := range []parquet.Encoding{
 		known.DeltaBinaryPacked, known.DeltaLengthByteArray, known.DeltaByteArray, known.ByteStreamSplit,
 	} {
-		if uses(encoding) {
+		// The library lacks some of these for values of a fixed length, which are then written plainly.
+		if uses(encoding) && chunk.Type() != parquet.Types.FixedLenByteArray {
 			properties = append(properties, parquet.WithEncodingFor(path, encoding))
 		}
 	}

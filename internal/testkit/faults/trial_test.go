@@ -33,10 +33,13 @@ const (
 	duckDB   engine = "duckdb"
 	csv      engine = "csv"
 	parquet  engine = "parquet"
+
+	csvLake     engine = "folder of csv"
+	parquetLake engine = "folder of parquet"
 )
 
 var stores = map[engine]func(*trial, []row) store{postgres: newPostgres, duckDB: newDuckDB, csv: csvFormat.newStore,
-	parquet: parquetFormat.newStore}
+	parquet: parquetFormat.newStore, csvLake: csvFormat.newLake, parquetLake: parquetFormat.newLake}
 
 func (e engine) isFile() bool { return e == csv || e == parquet }
 
