@@ -43,7 +43,13 @@ func checkRewritable(lake *dedupe.InPlace) error {
 	if err := plannedSet(lake).CheckPlain(); err != nil {
 		return fault.As(fault.Refused, err)
 	}
+	names := map[string]string{}
 	for _, file := range lake.Files {
+		target := safefile.Real(file.Path)
+		if other := names[target]; other != "" {
+			return fault.Refusedf("%s and %s are now one file, whose rows are no copies of themselves; run dedupe plan again", other, file.Path)
+		}
+		names[target] = file.Path
 		if !utf8.ValidString(file.Path) {
 			return fault.Refusedf("the name %q is not UTF-8, so a plan cannot hold it; rename the file", file.Path)
 		}

@@ -150,6 +150,10 @@ func TestLakeRefusals(t *testing.T) {
 	l.write("day=1/c.csv", before["day=1/c.csv"])
 
 	l.plan().Want(0)
+	l.must(os.Remove(l.path("day=1/a.csv")))
+	l.must(os.Symlink("b.csv", l.path("day=1/a.csv")))
+	l.do(apply).Want(4, "now one file")
+	l.write("day=1/a.csv", before["day=1/a.csv"])
 	l.must(os.Mkdir(l.path("_delta_log"), 0o755))
 	l.do(apply).Want(4, "Delta Lake")
 	l.wantFiles(before)

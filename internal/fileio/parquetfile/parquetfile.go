@@ -104,6 +104,9 @@ func propertiesOf(footer *metadata.FileMetaData) (*parquet.WriterProperties, err
 		if _, err := compress.GetCodec(chunk.Compression()); err != nil {
 			return nil, fmt.Errorf("it is compressed with %s", chunk.Compression())
 		}
+		if chunk.Type() == parquet.Types.FixedLenByteArray && slices.Contains(chunk.Encodings(), parquet.Encodings.DeltaByteArray) {
+			return nil, fmt.Errorf("%s has values of a fixed length in the encoding DELTA_BYTE_ARRAY", chunk.PathInSchema())
+		}
 		properties = append(properties, columnProperties(footer.Schema.Column(i).Path(), chunk)...)
 	}
 	return parquet.NewWriterProperties(properties...), nil
@@ -120,10 +123,12 @@ func columnProperties(path string, chunk *metadata.ColumnChunkMetaData) []parque
 	for _, encoding := range []parquet.Encoding{
 		known.DeltaBinaryPacked, known.DeltaLengthByteArray, known.DeltaByteArray, known.ByteStreamSplit,
 	} {
-		// The library lacks some of these for values of a fixed length, which are then written plainly.
-		if uses(encoding) && chunk.Type() != parquet.Types.FixedLenByteArray {
+		if uses(encoding) {
 			properties = append(properties, parquet.WithEncodingFor(path, encoding))
 		}
+	}
+	if chunk.GetOffsetIndexLocation() != nil {
+		properties = append(properties, parquet.WithPageIndexEnabled(true)) // Without the default, no column gets one.
 	}
 	if chunk.BloomFilterOffset() > 0 {
 		properties = append(properties, parquet.WithBloomFilterEnabledFor(path, true), parquet.WithBloomFilterNDVFor(path, chunk.NumValues()))
