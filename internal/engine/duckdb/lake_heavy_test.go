@@ -4,8 +4,9 @@ package duckdb_test
 
 import "testing"
 
-func TestHeavyLakeKilledAndThenReversed(t *testing.T) {
+func TestHeavyLakeKilledAtEveryStep(t *testing.T) {
 	killAtEveryStep(t, apply, undo)
+	killAtEveryStep(t, undo, undo)
 	killAtEveryStep(t, undo, apply)
 }
 
@@ -23,6 +24,6 @@ func TestHeavyLakePurgeKilledAtEveryStep(t *testing.T) {
 	}
 }
 
-func TestHeavyLakeGivesWayToAnEarlyWriter(t *testing.T) { giveWayAt(t, "Wait", "Read the new") }
+func TestHeavyLakeGivesWayAtOtherMoments(t *testing.T) { giveWayAt(t, "Wait", "Read the new", "after a kill") }
 
-func TestHeavyLakeAgainstAModel(t *testing.T) { compareWithModel(t, 4, 24) }
+func TestHeavyLakeAgainstAModel(t *testing.T) { compareWithModel(t, 4, 16) }

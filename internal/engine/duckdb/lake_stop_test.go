@@ -38,10 +38,7 @@ func (l *lake) killAt(action dedupe.Action, number int) bool {
 	return wasKilled
 }
 
-func TestLakeKilledAtEveryStep(t *testing.T) {
-	killAtEveryStep(t, apply, apply)
-	killAtEveryStep(t, undo, undo)
-}
+func TestLakeKilledAtEveryStep(t *testing.T) { killAtEveryStep(t, apply, apply) }
 
 // killAtEveryStep follows each kill of the first action with the second, and then with an undo.
 func killAtEveryStep(t *testing.T, first, second dedupe.Action) {
@@ -78,7 +75,7 @@ func killAtEveryStep(t *testing.T, first, second dedupe.Action) {
 	}
 }
 
-func TestLakeGivesWayToAWriter(t *testing.T) { giveWayAt(t, "Replace", "after a kill") }
+func TestLakeGivesWayToAWriter(t *testing.T) { giveWayAt(t, "Replace") }
 
 // giveWayAt has a writer strike at some moments of an apply. The lake must end as the writer alone would have left it.
 func giveWayAt(t *testing.T, moments ...string) {
