@@ -91,7 +91,7 @@ func rewriteSummary(lake *dedupe.InPlace) string {
 		"Files are replaced one at a time, so a reader may see some copies gone and others not, but never misses an event.",
 		words.Count(len(files), "file", "files"), lake.QuarantineDir)
 	if emptied := slices.DeleteFunc(files, func(file audit.FileCopies) bool { return file.Copies < file.Rows }); len(emptied) > 0 {
-		text += " " + words.Count(len(emptied), "file loses every row, and stays as an empty one.", "files lose every row, and stay as empty ones.")
+		text += " " + words.Count(len(emptied), "file loses every row, and stays empty.", "files lose every row, and stay empty.")
 	}
 	return text
 }

@@ -142,7 +142,7 @@ func (r *Repair) Question() string {
 	}
 	if lake := r.file.InPlace; lake != nil {
 		return map[dedupe.Action]string{
-			dedupe.ActionApply: fmt.Sprintf("Rewrite files of %s without %s, and keep the originals in %s?", r.file.Source, rows, lake.QuarantineDir),
+			dedupe.ActionApply: fmt.Sprintf("Rewrite %s without %s, keeping the originals in %s?", r.file.Source, rows, lake.QuarantineDir),
 			dedupe.ActionUndo:  fmt.Sprintf("Put the original files of %s back?", r.file.Source),
 			dedupe.ActionPurge: fmt.Sprintf("Delete the originals in %s for good? There is no undo after that.", lake.QuarantineDir),
 		}[r.action]

@@ -78,7 +78,7 @@ func (s *Spec) planSettings() []Setting {
 		Text("plan-file", &s.PlanFile, "save the plan to this `FILE` (default "+DefaultPlanFile+", or none with --format sql)").of(Plan).path(),
 		Text("cleaned-file", &s.CleanedFile, "for files: the new `FILE` that apply writes").of(Plan).path(),
 		Switch("in-place", &s.InPlace, "for files: rewrite those that hold copies, under their own names").of(Plan),
-		Text("quarantine-dir", &s.QuarantineDir, "with --in-place: keep the originals in this `DIR` (default: beside the source)").of(Plan).path(),
+		Text("quarantine-dir", &s.QuarantineDir, "with --in-place: the `DIR` for the originals (default: beside the source)").of(Plan).path(),
 		Text("quarantine-table", &s.Quarantine, "for a table: the new `TABLE` for the removed rows").of(Plan | Apply),
 		parsed("quarantine-expiry", &s.QuarantineDays, parseExpiry, "BigQuery: the quarantine expires this many `DAYS` after apply, such as 30d").
 			of(Plan).onlyFor("BigQuery"),

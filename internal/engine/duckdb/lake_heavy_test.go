@@ -24,6 +24,8 @@ func TestHeavyLakePurgeKilledAtEveryStep(t *testing.T) {
 	}
 }
 
-func TestHeavyLakeGivesWayAtOtherMoments(t *testing.T) { giveWayAt(t, "Wait", "Read the new", "after a kill") }
+func TestHeavyLakeGivesWayAtOtherMoments(t *testing.T) {
+	giveWayAt(t, "Wait", "Read the new", "after a kill")
+}
 
 func TestHeavyLakeAgainstAModel(t *testing.T) { compareWithModel(t, 4, 16) }

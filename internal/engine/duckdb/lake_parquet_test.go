@@ -91,9 +91,10 @@ func (l *lake) footerOf(content string) (kept []any, rows []int64) {
 func TestLakeOfParquetKeepsItsForm(t *testing.T) {
 	l := newLake(t, nil)
 	first := arrowFile(l, numbers(0, 100))
+	mixed := slices.Concat(numbers(100, 3000), numbers(50, 150), numbers(3000, 6000))
 	before := tree{
 		"day=1/a.parquet": first, "day=1/b.parquet": first, "day=2/a.parquet": first,
-		"day=1/c.parquet": arrowFile(l, slices.Concat(numbers(100, 3000), numbers(50, 150), numbers(3000, 6000)), numbers(0, 9), numbers(5999, 6002)),
+		"day=1/c.parquet": arrowFile(l, mixed, numbers(0, 9), numbers(5999, 6002)),
 	}
 	for name, content := range before {
 		l.write(name, content)
