@@ -56,7 +56,7 @@ func TestEditedPlans(t *testing.T) {
 }
 
 func TestFilesThatAreNotThisVersionsPlans(t *testing.T) {
-	for file, want := range map[string]string{"": "damaged", "[]": "damaged", "null": "not a plan", `{"plan_version": 2}`: "newer unreplay"} {
+	for file, want := range map[string]string{"": "damaged", "[]": "damaged", "null": "not a plan", `{"plan_version": 3}`: "newer unreplay"} {
 		if _, err := Decode([]byte(file)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got error %v, want %q", file, err, want)
 		}
