@@ -61,8 +61,6 @@ type Input struct {
 	// HistoryFlags, CleanedFile and PlanFile complete the suggested plan command. CleanedFile is empty for a database.
 	HistoryFlags          []string
 	CleanedFile, PlanFile string
-	// InPlace has that command rewrite the files, and name no cleaned one.
-	InPlace bool
 	// PlanRange, unless it is whole, takes the place of Range in that command.
 	PlanRange Range
 	// Flags are added to every suggested command.

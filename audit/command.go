@@ -98,9 +98,7 @@ func (t Table) planCommand(in Input) []string {
 		t.RequestedRange = in.PlanRange
 		t.flags = slices.DeleteFunc(slices.Clone(t.flags), func(flag string) bool { return flag == "--all" })
 	}
-	if in.InPlace {
-		extra = append(extra, "--in-place")
-	} else if in.CleanedFile != "" {
+	if in.CleanedFile != "" {
 		extra = append(extra, "--cleaned-file", filepath.Clean(in.CleanedFile))
 	}
 	return t.command("dedupe plan", append(extra, "--plan-file", cmp.Or(in.PlanFile, convention.SuggestedPlanFile))...)

@@ -33,6 +33,9 @@ func (t Table) adviseOnCopies(in Input) (advice string, args []string) {
 		return "Different events share this key, so equal rows may be separate events too. Do not repair it yet. " + advice, args
 	case t.Totals.HotKeys > 0:
 		return "A key with that many rows may be a placeholder, whose equal rows are separate events. Look before you repair:", t.showKeys("5")
+	case len(t.Files) > 0:
+		return "Plan their removal, which changes nothing yet. With --in-place instead of --cleaned-file, " +
+			"the repair rewrites only the files with copies:", t.planCommand(in)
 	}
 	return "Plan their removal, which changes nothing yet:", t.planCommand(in)
 }

@@ -69,8 +69,6 @@ type Location struct {
 	Project string
 	// CleanedFile is a name to suggest for the repair of files.
 	CleanedFile string
-	// InPlace is set for files that are better rewritten where they lie.
-	InPlace bool
 }
 
 // ErrUnknownSource marks a source that was not understood. It must not be shown, as there is no telling where in it a password is.

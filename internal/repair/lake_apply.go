@@ -28,7 +28,7 @@ func (l *lakeRun) apply(ctx context.Context) (dedupe.Outcome, error) {
 	if l.journal.Phase == "" {
 		err = l.prepare(ctx)
 	} else {
-		err = l.enter(ctx, applying)
+		err = l.resume(ctx)
 	}
 	if err != nil {
 		return outcome, err
@@ -68,9 +68,6 @@ func (l *lakeRun) prepare(ctx context.Context) error {
 	if err := checkRewritable(l.InPlace); err != nil {
 		return err
 	}
-	if err := l.checkStreamUnchanged(ctx); err != nil {
-		return err
-	}
 	if err := l.disk.create(); err != nil {
 		return err
 	}
@@ -79,12 +76,27 @@ func (l *lakeRun) prepare(ctx context.Context) error {
 		err = l.draftAll(ctx)
 	}
 	if err == nil {
+		err = l.checkStillCopies(ctx)
+	}
+	if err == nil {
 		err = l.enter(ctx, applying)
 	}
 	if err != nil {
 		return fault.Both(err, l.clear(context.WithoutCancel(ctx)))
 	}
 	return nil
+}
+
+// resume takes up a run that was cut off, unless what has been written since makes its proofs void.
+func (l *lakeRun) resume(ctx context.Context) error {
+	err := l.checkStillCopies(ctx)
+	if err == nil {
+		return l.enter(ctx, applying)
+	}
+	if fault.KindOf(err) != fault.Refused {
+		return err
+	}
+	return l.rollBack(context.WithoutCancel(ctx), err, true)
 }
 
 // checkAsPlanned refuses unless each file is the planned one or its rewrite. Only one that is not to be replaced may have grown.
@@ -103,36 +115,6 @@ func (l *lakeRun) checkAsPlanned(ctx context.Context, files []standing) error {
 		case l.journal.Phase == "":
 		case file.isReplaced() && !file.held.is(file.File), !file.isReplaced() && !file.held.is(file.rewritten):
 			return fault.Refusedf("%s, which the quarantine kept for %s; %s", describeChange(file.held), file.Path, planAgain)
-		}
-	}
-	return nil
-}
-
-// checkStreamUnchanged reads the whole of a change stream. There a retraction that lands late, in any file, makes a copy no copy.
-func (l *lakeRun) checkStreamUnchanged(ctx context.Context) error {
-	if l.Rule.DiffColumn == "" {
-		return nil
-	}
-	files, err := l.driver.OpenToRepair(ctx, l.Origin, l.Rule)
-	if err != nil {
-		return err
-	}
-	defer files.Close()
-	repair, err := bind(ctx, files, l.Plan, dedupe.ActionApply)
-	if err != nil {
-		return err
-	}
-	_, involved, err := removalByFile(ctx, files, repair.Source, repair.Source.Scope(repair.Range), l.Conflicts)
-	if err != nil {
-		return err
-	}
-	removed := map[string]int64{}
-	for _, file := range involved {
-		removed[file.Path] = file.Removed
-	}
-	for _, file := range l.InPlace.Files {
-		if file.Removed > 0 && removed[file.Path] != file.Removed {
-			return fault.Refusedf("changes that have landed since the plan alter which rows of %s are copies; run dedupe plan again", file.Path)
 		}
 	}
 	return nil
@@ -198,16 +180,21 @@ func (l *lakeRun) replaceAll(ctx context.Context) error {
 		return err
 	}
 	resumed := slices.ContainsFunc(files, standing.isReplaced)
-	failure := l.replace(ctx, files)
-	if failure == nil {
-		return nil
+	if err := l.replace(ctx, files); err != nil {
+		return l.rollBack(ctx, err, resumed)
 	}
-	if _, err := l.restoreAll(ctx); err != nil {
+	return nil
+}
+
+// rollBack puts the originals back after a failure, and returns that. resumed says that an earlier run may have replaced some.
+func (l *lakeRun) rollBack(ctx context.Context, failure error, resumed bool) error {
+	back, err := l.restoreAll(ctx)
+	if err != nil {
 		l.touched = true
 		return fault.As(fault.Unfinished, fault.Both(failure, err))
 	}
-	l.touched = resumed
-	if resumed {
+	l.touched = resumed && len(back) > 0
+	if l.touched {
 		failure = fmt.Errorf("%w. The files that an earlier run had replaced were put back", failure)
 	}
 	var receipts []dedupe.Receipt

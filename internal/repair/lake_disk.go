@@ -47,6 +47,11 @@ func readVersion(ctx context.Context, path string) (version, error) {
 	return version{file, info}, err
 }
 
+func isLargerNow(file dedupe.File) bool {
+	info, err := os.Stat(file.Path)
+	return err == nil && info.Size() > file.Size
+}
+
 func (v version) exists() bool { return v.info != nil }
 
 // is compares content alone.

@@ -48,6 +48,12 @@ const (
 // holdsOriginals reports whether the quarantine may hold originals that undo can put back.
 func (p phase) holdsOriginals() bool { return p == applying || p == applied || p == undoing }
 
+func (j journal) isWellFormed() bool {
+	isKnown := slices.Contains([]phase{drafting, applying, applied, undoing, restored, purging}, j.Phase)
+	last := (&dedupe.Plan{Receipts: j.Receipts}).LastChange()
+	return j.Version == journalVersion && isKnown && (j.Phase != applied || last != nil)
+}
+
 // readJournal returns a journal with no phase if there is none.
 func readJournal(path, planID string) (found journal, err error) {
 	if !safefile.Exists(path) {
@@ -57,7 +63,7 @@ func readJournal(path, planID string) (found journal, err error) {
 	if err != nil {
 		return found, err
 	}
-	if err := json.Unmarshal(data, &found); err != nil || found.Version != journalVersion || found.PlanID != planID {
+	if err := json.Unmarshal(data, &found); err != nil || found.PlanID != planID || !found.isWellFormed() {
 		return found, fault.Refusedf("%s is damaged, or is from a newer unreplay; keep its folder, which may hold the original files", path)
 	}
 	return found, nil

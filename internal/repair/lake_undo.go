@@ -16,7 +16,8 @@ var filesRestored = dedupe.Proof{Name: "files_restored", Claim: "each file that 
 
 func (l *lakeRun) undo(ctx context.Context) (dedupe.Outcome, error) {
 	state, err := l.state(ctx)
-	outcome := l.outcome(dedupe.ActionUndo, state, "No file has been rewritten, so there is nothing to undo. Nothing was changed.")
+	outcome := l.outcome(dedupe.ActionUndo, state,
+		"The plan has no quarantine and no record of rewriting a file, so there is nothing to undo. Nothing was changed.")
 	switch {
 	case err != nil || l.Removal.Rows == 0:
 		return outcome, err
@@ -76,6 +77,10 @@ func (l *lakeRun) checkUndo(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return l.checkAllRestorable(ctx, files)
+}
+
+func (l *lakeRun) checkAllRestorable(ctx context.Context, files []standing) error {
 	for _, file := range those(files, standing.isReplaced) {
 		if err := l.checkRestorable(ctx, file); err != nil {
 			return err
@@ -95,7 +100,7 @@ func (l *lakeRun) checkRestorable(ctx context.Context, file standing) error {
 			describeChange(file.held), file.Path)
 	case !file.live.is(file.rewritten):
 		return fault.Refusedf("%s since it was rewritten, and putting its original back could lose rows or repeat them; "+
-			"if you need the original, copy it from %s", describeChange(file.live), file.held.Path)
+			"if a later plan rewrote it, undo that one first. The original is kept as %s", describeChange(file.live), file.held.Path)
 	case !file.live.isAt(file.Path):
 		return fault.Refusedf("%s is open for writing, or has become a link; try again when it is an ordinary, closed file", file.Path)
 	}
@@ -123,39 +128,6 @@ func (l *lakeRun) restoreAll(ctx context.Context) (back []standing, failure erro
 		}
 	}
 	return back, failure
-}
-
-func (l *lakeRun) purge(ctx context.Context) (dedupe.Outcome, error) {
-	state, err := l.state(ctx)
-	outcome := l.outcome(dedupe.ActionPurge, state, "The plan has no quarantine, so there is nothing to purge. Nothing was changed.")
-	if err != nil || !l.journal.Phase.holdsOriginals() {
-		return outcome, err
-	}
-	files, err := l.survey(ctx)
-	if err != nil {
-		return outcome, err
-	}
-	if i := slices.IndexFunc(files, standing.hasStrangeSlot); i >= 0 {
-		return outcome, fault.Refusedf("%s is no longer what the repair took from %s, and may hold rows that are nowhere else; "+
-			"look at it and move it away, and purge again", files[i].held.Path, files[i].Path)
-	}
-	orphans, err := l.countOrphans(ctx, files)
-	if err == nil && orphans > 0 {
-		err = fault.Refusedf("%s now only in the quarantine, as files have been deleted or changed since the repair",
-			words.Count(orphans, "event is", "events are"))
-	}
-	if err != nil && ctx.Err() == nil {
-		err = fmt.Errorf("%w; dedupe undo can put the originals back, and if nobody needs them, delete %s yourself", err, l.disk.folder)
-	}
-	if err != nil {
-		return outcome, err
-	}
-	receipt := dedupe.Receipt{Action: dedupe.ActionPurge, At: now(), By: l.actor, Proofs: []dedupe.Proof{}}
-	err = l.close(context.WithoutCancel(ctx), purging, receipt)
-	outcome.Changed = !l.journal.Phase.holdsOriginals()
-	outcome.Message = fmt.Sprintf("Deleted the originals in %s. The repair can no longer be undone.", l.disk.folder)
-	outcome.Notes = l.leftovers()
-	return outcome, err
 }
 
 // close records that the quarantine has served its purpose, and clears it away.
@@ -189,12 +161,10 @@ func (l *lakeRun) emptySlots(ctx context.Context) error {
 	}
 	for _, file := range those(files, losesRows) {
 		progress.Step(ctx, "Clear away what was kept for "+file.Path)
-		isOriginal := file.live.is(file.File)
-		if err := l.disk.settleChecksum(file.number, file.Path, isOriginal); err != nil {
+		if err := l.disk.settleChecksum(file.number, file.Path, file.live.is(file.File)); err != nil {
 			return err
 		}
-		isSpare := file.held.is(file.rewritten) || (file.held.is(file.File) && (isOriginal || l.journal.Phase == purging))
-		if l.journal.Phase != drafting && (!isSpare || !file.held.isAt(file.held.Path)) {
+		if !l.isSpare(file) {
 			continue
 		}
 		if err := l.disk.discard(file.number); err != nil {
@@ -204,9 +174,20 @@ func (l *lakeRun) emptySlots(ctx context.Context) error {
 	return nil
 }
 
+// isSpare reports whether a slot may be deleted. One that the file's own name leads to, by a link, never is.
+func (l *lakeRun) isSpare(file standing) bool {
+	switch {
+	case !file.held.exists() || !file.held.isAt(file.held.Path) || safefile.Real(file.Path) == safefile.Real(file.held.Path):
+		return false
+	case file.held.is(file.File):
+		return file.live.is(file.File) || l.journal.Phase == purging
+	}
+	return file.held.is(file.rewritten) || l.journal.Phase == drafting
+}
+
 func (l *lakeRun) leftovers() []string {
 	if !safefile.Exists(l.disk.folder) {
 		return nil
 	}
-	return []string{l.disk.folder + " was left, as it holds files that the repair did not put there, or that were written to since."}
+	return []string{l.disk.folder + " was left, as it holds files that the repair did not put there, or that have been in use since."}
 }

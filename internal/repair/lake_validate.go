@@ -84,20 +84,25 @@ func (l *lakeRun) judgeQuarantine(ctx context.Context, outcome *dedupe.Outcome) 
 	if orphans > 0 {
 		outcome.Notes = append(outcome.Notes, fmt.Sprintf("Files have been deleted or changed since the repair, and %s now only in "+
 			"the quarantine, so purge will refuse.", words.Count(orphans, "event is", "events are")))
+		return nil
 	}
-	return nil
+	needed, err := l.countNeededByStream(ctx, files)
+	if needed > 0 && err == nil {
+		outcome.State = dedupe.StateUnsound
+		outcome.Proofs = append(outcome.Proofs, sqlgen.Judged(sqlgen.CheckOnlyCopiesRemoved, false))
+		outcome.Message = fmt.Sprintf("The repair does not hold. Changes have landed since, and the stream now needs %s that it removes. "+
+			"Run dedupe undo, and make a new plan.", words.Rows(needed))
+	}
+	return err
 }
 
-// countOrphans counts the events that the quarantine has and the source has not. It reads rows only if a file has lost some of its own.
+// countOrphans counts the events that the quarantine has and the source has not. It reads rows only if a file has changed.
+// One that has only grown counts too, as its last line may have been written on.
 func (l *lakeRun) countOrphans(ctx context.Context, files []standing) (int64, error) {
 	var originals []fileset.File
 	allKept := true
 	for _, file := range files {
-		keeps, err := file.keepsItsRows(ctx)
-		if err != nil {
-			return 0, err
-		}
-		allKept = allKept && keeps
+		allKept = allKept && (file.live.is(file.File) || file.live.is(file.rewritten))
 		if file.held.is(file.File) {
 			original := fileset.Below(l.InPlace.Root, file.Path)
 			original.Path = file.held.Path

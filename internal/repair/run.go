@@ -56,10 +56,7 @@ func recount(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, outco
 	if err != nil {
 		return nil, err
 	}
-	outcome.Copies = counts.Totals.Copies
-	if plan.Conflicts != dedupe.KeepAll {
-		outcome.Copies = counts.Totals.SurplusRows
-	}
+	outcome.Copies = removable(plan, counts.Totals)
 	outcome.Proofs = append(outcome.Proofs, sqlgen.Judged(sqlgen.CheckNoCopyLeft, outcome.Copies == 0))
 	outcome.Notes = append(outcome.Notes, leftAlone(plan, counts.Totals)...)
 	if outcome.State == dedupe.StateApplied && outcome.Copies > 0 {
@@ -68,6 +65,14 @@ func recount(ctx context.Context, reader engine.Reader, plan *dedupe.Plan, outco
 			"Whatever wrote them may still be running; stop it, then make a new plan.", words.Copies(outcome.Copies))
 	}
 	return source, nil
+}
+
+// removable is how many of the rows counted the plan's rule would remove.
+func removable(plan *dedupe.Plan, totals audit.Totals) int64 {
+	if plan.Conflicts != dedupe.KeepAll {
+		return totals.SurplusRows
+	}
+	return totals.Copies
 }
 
 // leftAlone says what the repair does not touch, given the totals of its range.

@@ -32,7 +32,6 @@ func (j *Job) request() (request collect.Request, past *historySources, err erro
 	}
 	in.Name = cmp.Or(j.Name, location.Name)
 	in.CleanedFile = location.CleanedFile
-	in.InPlace = location.InPlace
 	in.PlanFile = safefile.FreeName(convention.SuggestedPlanFile)
 	in.Origin = j.Origin
 	in.Origin.HasHeader = j.Has("no-header") && !j.Origin.NoHeader

@@ -95,9 +95,6 @@ func (Files) Locate(origin audit.Origin) (engine.Location, error) {
 	}
 	first := set.Files[0].Path
 	location := engine.Location{Name: filepath.Clean(source), CleanedFile: "cleaned" + fileset.Ext(first)}
-	// One cleaned file is no stand-in for a folder, or for its partitions.
-	_, descends := fileset.Root(source)
-	location.InPlace = descends && len(set.Files) > 1
 	if first == source {
 		location.Name = filepath.Base(source)
 		location.CleanedFile = strings.TrimSuffix(location.Name, fileset.Ext(first)) + "." + location.CleanedFile

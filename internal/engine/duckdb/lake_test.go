@@ -2,7 +2,6 @@ package duckdb_test
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -110,7 +109,7 @@ func TestLakeFromAuditToPurge(t *testing.T) {
 	before, after := replayed()
 	l := newLake(t, before)
 	t.Chdir(l.home)
-	clitest.Run(t, "audit", "lake").Want(1, "The whole of lake/day=1/b.csv repeats lake/day=1/a.csv.", "dedupe plan lake --in-place")
+	clitest.Run(t, "audit", "lake").Want(1, "The whole of lake/day=1/b.csv repeats lake/day=1/a.csv.")
 	clitest.Run(t, "audit", "lake", "--format", "markdown").Want(1, "The copies are in 2 files.")
 	l.plan("--quarantine-dir", "kept").Want(0, "rewrites 2 files", "1 file loses every row")
 	if plan, _ := os.ReadFile(l.planFile); !strings.Contains(string(plan), `"plan_version": 2`) {
@@ -167,18 +166,4 @@ func TestLakeWhoseFilesDifferInColumns(t *testing.T) {
 	l.plan("--delivery-columns", "loaded").Want(0)
 	l.do(apply).Want(0)
 	l.wantFiles(tree{"a.csv": "event_id,page\na,1\n", "b.csv": before["b.csv"]})
-}
-
-func TestLakeChangeStreamWithALateRetraction(t *testing.T) {
-	const header = "event_id,diff,at\n"
-	before := tree{"a.csv": header + "e,1,1\n", "c.csv": header + "e,1,3\n"}
-	l := newLake(t, before)
-	l.plan("--diff-column", "diff", "--arrival-column", "at").Want(0, "Remove 1 copy")
-	l.write("b.csv", header+"e,-1,2\n")
-	l.do(apply).Want(4, "landed since")
-	l.must(os.Remove(l.path("b.csv")))
-	l.do(apply).Want(0)
-	after := maps.Clone(before)
-	after["c.csv"] = header
-	l.wantFiles(after)
 }

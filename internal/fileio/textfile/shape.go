@@ -85,7 +85,7 @@ func (t *Table) copyable(ctx context.Context) (files []*tableFile, shared *shape
 		}
 		if what := shared.differs(s); what != "" {
 			return nil, nil, fault.Refusedf("%s and %s differ in %s, so their records cannot share one cleaned file; "+
-				"clean each shape on its own", model.Path, file.Path, what)
+				"repair them with --in-place, or clean each shape on its own", model.Path, file.Path, what)
 		}
 		shared.plain = shared.plain && s.plain && len(file.assumptions) == 0
 		if shared.encoding.ascii && !s.encoding.ascii {
