@@ -2,6 +2,7 @@ package repair
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/unreplay/unreplay/dedupe"
@@ -84,6 +85,9 @@ func (l *lakeRun) countKept(ctx context.Context, set fileset.Set) (int64, error)
 		return 0, err
 	}
 	counts, err := collect.Count(ctx, files, source, sqlgen.DaysOf(l.Range))
+	if errors.Is(err, collect.ErrUnordered) {
+		err = fault.As(fault.Refused, err)
+	}
 	if err != nil {
 		return 0, err
 	}

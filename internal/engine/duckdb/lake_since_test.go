@@ -40,6 +40,8 @@ func TestLakeChangeStreamWhoseCopyIsNoLongerOne(t *testing.T) {
 		l.must(os.Remove(l.path("b.csv")))
 	}
 
+	l.write("b.csv", header+"e,-1,5\n")
+	l.do(apply).Want(4, "cannot be ordered")
 	l.write("b.csv", late)
 	l.do(apply).Want(4, "now needs 1 row")
 	wantUnharmed()
