@@ -25,7 +25,7 @@ func (s screen) files(t audit.Table) {
 }
 
 func (c chapter) files() {
-	if files := c.Table.Files; len(files) > 0 {
+	if files := c.Files; len(files) > 0 {
 		c.section("Files")
 		c.Paragraph("", filesSummary(files))
 		c.Grid(filesGrid("Copies", files, pageDays))

@@ -50,7 +50,8 @@ func arrowFile(l *lake, groups ...[]int) string {
 				defined, repeated = append(defined, 1), append(repeated, int16(min(i, 1)))
 			}
 		}
-		group := writer.AppendRowGroup()
+		group, err := writer.AppendRowGroupChecked()
+		l.must(err)
 		next := func() file.ColumnChunkWriter {
 			column, err := group.NextColumn()
 			l.must(err)
