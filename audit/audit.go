@@ -32,6 +32,7 @@ type Input struct {
 	DifferingColumns map[string]int64
 	Samples          []Sample
 	Measures         map[string]Measure
+	Files            []FileCopies
 	Breakdown        []Share
 	Lateness         *Lateness
 	LooksLike        Resemblance
@@ -142,7 +143,7 @@ func Analyze(in Input, options Options) Table {
 	t := Table{
 		Name: in.Name, Origin: in.Origin, Status: StatusClean, Rule: in.Rule,
 		Range: in.Range, RequestedRange: in.Range, Totals: in.Totals,
-		Skipped: append([]Skip{}, in.Skipped...), Samples: in.Samples, Notes: in.Notes,
+		Skipped: append([]Skip{}, in.Skipped...), Samples: in.Samples, Files: in.Files, Notes: in.Notes,
 		LooksLike: in.LooksLike, ViewSQL: in.ViewSQL, Lateness: in.Lateness,
 		DifferingColumns: map[string]int64{}, Measures: map[string]Measure{},
 		Days: []Day{}, Incidents: []Incident{}, flags: in.Flags,
