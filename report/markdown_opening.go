@@ -114,7 +114,8 @@ func (s *story) whatIsOff() string {
 	case n.Rows == 0:
 		return "There were no rows to check."
 	case isOnlyOfMissing(s.Table):
-		return fmt.Sprintf("No event was found missing from the %s, and the audit did not check whether any was stored twice.", words.Rows(n.Rows))
+		return fmt.Sprintf("No event was found missing from the %s, and the audit did not check whether any was stored twice.",
+			words.Rows(n.Rows))
 	case len(s.Key) == 0 || n.KeylessRows == n.Rows:
 		return fmt.Sprintf("The audit counted %s, and did not check whether any was stored twice.", words.Rows(n.Rows))
 	}

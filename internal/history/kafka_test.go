@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -170,7 +171,7 @@ func TestWhatCommittedOffsetsShow(t *testing.T) {
 		"a seek and new labels": {[]exported{sink(1, hidden(300, kafkaMinutes, keepingUp)), sink(1, hidden(0, 300, rewound), other)},
 			"seek 300-300 back to 110"},
 	} {
-		partitions := append(test.second, sink(0, keepingUp))
+		partitions := append(slices.Clone(test.second), sink(0, keepingUp))
 		read := gather(t, savedReply(t, "", partitions...))
 		apart := gather(t, "backlog="+savedReply(t, "lag", partitions...), "committed_offset="+savedReply(t, "offset", partitions...))
 		forms := map[string]audit.History{"one reply": read, "two replies": apart}

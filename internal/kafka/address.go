@@ -12,7 +12,8 @@ import (
 const (
 	scheme = "kafka://"
 	// AnyBroker and AnyTopic stand in a suggested command for what only its reader knows.
-	AnyBroker, AnyTopic = "BROKER:9092", "TOPIC"
+	AnyBroker = "BROKER:9092"
+	AnyTopic  = "TOPIC"
 )
 
 // Address is a topic and the way to it. It prints without its password.
