@@ -3,6 +3,7 @@ package cmd_test
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -73,6 +74,18 @@ func TestNightsWithoutTheOtherSourceLeaveNoGap(t *testing.T) {
 	// An audit of missing rows says nothing of copies.
 	f.exec(repairByHand(f.on(1)))
 	wantNews(t, f.missing(append(f.againstArchive(), "--ledger", f.ledger)...), 1, "missing_rows 32 open, copies 3 open")
+}
+
+func TestALedgerHoldsNoNumberOfACounter(t *testing.T) {
+	t.Parallel()
+	ledger := filepath.Join(t.TempDir(), "ledger.json")
+	source := clitest.Write(t, "invoices.csv", "customer,number\nacme,70001\nacme,70005\n")
+	clitest.Run(t, "audit", "missing", source, "--sequence-column", "number", "--sequence-by", "customer", "--ledger", ledger).
+		Want(0, "70002 to 70004", "acme")
+	kept := strings.Join(readLines(t, ledger), "")
+	if strings.Contains(kept, "70002") || strings.Contains(kept, "acme") || !strings.Contains(kept, "found 3 skipped numbers") {
+		t.Errorf("the ledger holds %s", kept)
+	}
 }
 
 func TestMissingRowsAreAcceptedByDayAndNumber(t *testing.T) {

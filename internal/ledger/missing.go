@@ -1,12 +1,14 @@
 package ledger
 
 import (
+	"fmt"
 	"maps"
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/sqlgen"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // This file keeps track of the checks for missing rows. A row that never came changes no day of the table,
@@ -100,6 +102,24 @@ func (r Reading) speaksTo(f Finding) bool {
 		return true
 	}
 	return f.Rule == r.Comparison.Rule || r.Options.Now.Sub(f.LastSeen) > Abandoned
+}
+
+// counted says, in the singular and the plural, what each finding on a counter counts.
+var counted = map[string][2]string{
+	"missing_rows":    {"lost record", "lost records"},
+	"sequence_gaps":   {"skipped number, which may be no loss", "skipped numbers, which may be no loss"},
+	"expired_gaps":    {"skipped offset that is past retention", "skipped offsets that are past retention"},
+	"unconsumed_rows": {"offset that was not consumed yet", "offsets that were not consumed yet"},
+	"unnumbered_rows": {"row with no number", "rows with no number"},
+}
+
+// messageToKeep is a finding's message, unless that names a counter's numbers, which are values of the rows.
+func messageToKeep(f audit.Finding, t audit.Table) string {
+	what, isListed := counted[f.Code]
+	if !isListed || t.Missing == nil || t.Missing.SequenceColumn == "" {
+		return f.Message
+	}
+	return fmt.Sprintf("The check of %s found %s.", t.Missing.SequenceColumn, words.Count(f.Count, what[0], what[1]))
 }
 
 func missingByDay(t audit.Table) map[audit.Date]int64 {

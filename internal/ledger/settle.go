@@ -136,7 +136,8 @@ func (s settling) seen(f *audit.Finding, before *Finding) Finding {
 	}
 	kept.Finding, kept.Open = *f, Days(days)
 	kept.State = ""
-	kept.Message = s.audited.Findings[slices.IndexFunc(s.audited.Findings, func(raw audit.Finding) bool { return raw.Code == f.Code })].Message
+	unjudged := s.audited.Findings[slices.IndexFunc(s.audited.Findings, func(raw audit.Finding) bool { return raw.Code == f.Code })]
+	kept.Message = messageToKeep(unjudged, s.audited)
 	return kept
 }
 
