@@ -41,7 +41,8 @@ func TestARepairOfAGuardedTable(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	for _, part := range []string{"AS sampled", "AS query_number", "SELECT DISTINCT COALESCE", "kms_key_name", "ALTER TABLE", "SELECT * FROM"} {
+	parts := []string{"AS sampled", "AS query_number", "SELECT DISTINCT COALESCE", "kms_key_name", "ALTER TABLE", "SELECT * FROM"}
+	for _, part := range parts {
 		if !slices.ContainsFunc(jobs, func(job *bqtest.Job) bool { return strings.Contains(job.SQL, part) }) {
 			t.Errorf("no job had %s", part)
 		}

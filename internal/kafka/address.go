@@ -9,9 +9,10 @@ import (
 	"github.com/unreplay/unreplay/internal/fault"
 )
 
+const scheme = "kafka://"
+
+// These stand in a suggested command for what only its reader knows.
 const (
-	scheme = "kafka://"
-	// AnyBroker and AnyTopic stand in a suggested command for what only its reader knows.
 	AnyBroker = "BROKER:9092"
 	AnyTopic  = "TOPIC"
 )
