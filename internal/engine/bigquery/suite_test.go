@@ -36,6 +36,7 @@ func TestSuite(t *testing.T) {
 
 func standInWarehouse(t *testing.T) warehouse {
 	server := bqtest.NewServer(t)
+	server.Unmetered = true
 	c, err := client.NewClient(t.Context(), "example.com:proj",
 		option.WithEndpoint(server.URL+"/bigquery/v2/"), option.WithoutAuthentication())
 	if err != nil {

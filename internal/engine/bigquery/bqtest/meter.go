@@ -58,6 +58,9 @@ func (e *execution) meter(ctx context.Context, ns nodes) (Statement, error) {
 		}
 		tables[r.table] = true
 	}
+	if e.Unmetered {
+		return statement, nil
+	}
 	read, err := m.bytesRead(ctx, statement.Scans)
 	if err != nil {
 		return statement, err
@@ -97,6 +100,9 @@ func (m measurer) scan(ctx context.Context, r reference, table *bq.Table) (Scan,
 		if r.reads(field.Name) {
 			scan.Columns = append(scan.Columns, field.Name)
 		}
+	}
+	if m.Unmetered {
+		return scan, nil
 	}
 	rows := fmt.Sprintf("(SELECT %s AS _id FROM %s)", partitionID(table), duckdb.Quote(r.table))
 	if pruning != nil {

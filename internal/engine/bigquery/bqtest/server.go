@@ -31,6 +31,8 @@ type Server struct {
 	Inflate int64
 	// NoMinimum bills exactly the bytes processed: no 10 MiB for each table, and no rounding.
 	NoMinimum bool
+	// Unmetered bills nothing, which halves the time of a test that reads no bill.
+	Unmetered bool
 	// Dataset is the settings of every dataset.
 	Dataset bq.Dataset
 	// PageSize, if set, cuts results into pages after an empty first one.
