@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
@@ -51,7 +52,7 @@ func (t *Table) silenceFindings(in Input, c calendar, options Options) (found []
 
 func (t *Table) staleFinding(in Input, r rhythm, options Options, witness witness) (Finding, bool) {
 	now := options.Now
-	if in.Range.To != nil && *in.Range.To < DateOf(now)-1 {
+	if convention.IsPast(in.Range.To, DateOf(now)) {
 		if options.MaxAge > 0 {
 			t.skip(checkAge, "the range ends before yesterday, so the newest row may lie outside it")
 		}

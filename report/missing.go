@@ -122,12 +122,9 @@ func (c chapter) holes() {
 	}
 }
 
-// whatIsMissing is a report's first sentence, or the end of it, and is empty if nothing is.
+// whatIsMissing ends the first sentence of a report on a table that lacks rows.
 func (s *story) whatIsMissing() string {
-	switch {
-	case !lacksRows(s.Table):
-		return ""
-	case hasFinding(s.Table, "missing_rows"):
+	if hasFinding(s.Table, "missing_rows") {
 		return fmt.Sprintf("%s never arrived", words.Count(s.Missing.Rows, "event", "events"))
 	}
 	return fmt.Sprintf("up to %s may never have arrived", words.Count(s.Missing.Rows, "event", "events"))

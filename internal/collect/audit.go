@@ -146,7 +146,7 @@ func newAuditor(reader engine.Reader, source *sqlgen.Source, request Request) *a
 		in.UnreadFiles = files.Unread()
 	}
 	if a.ChangedSince.IsZero() {
-		a.useDefaultRange()
+		a.UseDefaultRange(a.source)
 	}
 	if !a.isPlainTable() {
 		in.ViewSQL = source.View(a.viewName())
@@ -163,9 +163,10 @@ func UnreadNotes(source *sqlgen.Source, days audit.Range) []string {
 	return nil
 }
 
-func (a *auditor) useDefaultRange() {
-	if a.Input.Range.IsWhole() && a.source.Rule.TimeColumn != "" {
-		a.Input.Range = a.DefaultRange
+// UseDefaultRange settles the range of a table that has been bound, if none was asked for.
+func (r *Request) UseDefaultRange(table *sqlgen.Source) {
+	if r.Input.Range.IsWhole() && table.Rule.TimeColumn != "" {
+		r.Input.Range = r.DefaultRange
 	}
 }
 

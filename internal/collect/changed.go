@@ -62,7 +62,7 @@ func (a *auditor) checkChangedSince() error {
 		return fault.Inputf("--changed-since cannot be used, as %w; use --last", obstacle)
 	}
 	a.ChangedSince = time.Time{}
-	a.useDefaultRange()
+	a.UseDefaultRange(a.source)
 	a.Input.Notes = append(a.Input.Notes,
 		"changed_since cannot be used, as "+obstacle.Error()+". So it was audited for "+a.Input.Range.String()+".")
 	return nil

@@ -18,7 +18,7 @@ const maxDays = 100_000
 
 // chooseDays sets the audited days. It returns them as the first part to count, followed by those that the baseline needs.
 func (a *auditor) chooseDays() []sqlgen.Part {
-	a.days = sqlgen.DaysOf(a.chosenRanges()...)
+	a.days = sqlgen.DaysOf(a.ChosenRanges()...)
 	around, compared := a.referenceDays()
 	// Only a ledger with every day can tell by the table's size that no other has changed.
 	if a.keepsCounts() && !isBilled(a.reader) {
@@ -38,16 +38,17 @@ func (a *auditor) chooseDays() []sqlgen.Part {
 	return parts
 }
 
-func (a *auditor) chosenRanges() []audit.Range {
-	if a.Input.Selected == nil {
-		return []audit.Range{a.Input.Range}
+// ChosenRanges are the days to audit.
+func (r Request) ChosenRanges() []audit.Range {
+	if r.Input.Selected == nil {
+		return []audit.Range{r.Input.Range}
 	}
-	return a.Input.Selected
+	return r.Input.Selected
 }
 
 // referenceDays returns the days whose rows the audited ones are judged by, and those that are likely to need their copies counted too.
 func (a *auditor) referenceDays() (rows, copies sqlgen.Days) {
-	for _, r := range a.chosenRanges() {
+	for _, r := range a.ChosenRanges() {
 		counted, compared := a.Options.ReferenceRanges(r)
 		rows = rows.With(sqlgen.DaysOf(counted...))
 		copies = copies.With(sqlgen.DaysOf(compared...))

@@ -27,7 +27,7 @@ func (a *auditor) earlyDays() audit.Date {
 // locate narrows the audit of a table that is not partitioned by its time to the partitions that hold the chosen days. A row is
 // written after its own time, give or take a bad clock, so none lies in a partition that was last written well before.
 func (a *auditor) locate(ctx context.Context) error {
-	days := a.source.Scope(sqlgen.DaysOf(a.chosenRanges()...)).Read.Days
+	days := a.source.Scope(sqlgen.DaysOf(a.ChosenRanges()...)).Read.Days
 	if !a.source.HasPartitions() || !a.Thrifty || len(days) == 0 || a.Input.Range.IsWhole() {
 		return nil
 	}
@@ -123,7 +123,7 @@ func (a *auditor) askBeforeReadingAll(ctx context.Context) error {
 	if p.Always == "" || p.ByLoadTime || a.CostAgreed || a.source.Rule.Where != "" {
 		return nil
 	}
-	price, err := a.reader.(engine.Metered).Estimate(ctx, a.source.Survey([]sqlgen.Part{{Days: sqlgen.DaysOf(a.chosenRanges()...)}}))
+	price, err := a.reader.(engine.Metered).Estimate(ctx, a.source.Survey([]sqlgen.Part{{Days: sqlgen.DaysOf(a.ChosenRanges()...)}}))
 	if err != nil || price <= convention.PettyBytes {
 		return nil //nolint:nilerr // With no price there is nothing to ask, and the query itself reports any other fault.
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/ledger"
 	"github.com/unreplay/unreplay/internal/sqlgen"
@@ -45,7 +46,7 @@ func (a *auditor) ruleDigest() string {
 
 // usesCounts is false for an audit of the past, which says nothing of what has changed.
 func (a *auditor) usesCounts() bool {
-	isPast := a.asked.To != nil && *a.asked.To < audit.DateOf(a.Options.Now)-1
+	isPast := convention.IsPast(a.asked.To, audit.DateOf(a.Options.Now))
 	return a.Memory != nil && a.source.Rule.TimeColumn != "" && !isPast
 }
 

@@ -54,3 +54,8 @@ const SuggestedPlanFile = "plan.json"
 // QuarantineFolderPrefix and a plan's id name the folder that holds the originals of files repaired in place.
 // The dot hides it from Spark, Hive, Trino and pyarrow, and from our own scan.
 const QuarantineFolderPrefix = ".quarantine-unreplay-"
+
+// IsPast reports a range that ends before yesterday, and so says nothing of how a table is now. A nil last day is an open end.
+func IsPast[Day ~int](last *Day, today Day) bool {
+	return last != nil && *last < today-1
+}

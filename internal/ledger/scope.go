@@ -133,7 +133,7 @@ func (r Reading) seeks(code string, t audit.Table) bool {
 	case "silent_day", "volume_high", "volume_low", "rekeyed":
 		return t.TimeColumn != "" && checks != audit.DuplicatesOnly
 	case "stale":
-		isCurrent := t.RequestedRange.To == nil || *t.RequestedRange.To >= audit.DateOf(r.Options.Now)-1
+		isCurrent := !convention.IsPast(t.RequestedRange.To, audit.DateOf(r.Options.Now))
 		return t.TimeColumn != "" && isCurrent && (r.Options.Watched || r.Options.MaxAge > 0)
 	case "late_data":
 		return sawHistory(t)

@@ -78,7 +78,7 @@ func (c *missingCheck) openTable(ctx context.Context, key []string, others ...st
 		return missing.Side{}, err
 	}
 	in.Rule.TimeColumn, in.Rule.TimeFormat = source.Rule.TimeColumn, source.Rule.TimeFormat
-	c.useDefaultRange(source)
+	c.request.UseDefaultRange(source)
 	asked := sqlgen.DaysOf(in.Range)
 	if days := asked.With(c.uncomparedDays(c.request)); !slices.Equal(days, asked) {
 		c.request.Choose(days)
@@ -90,21 +90,10 @@ func (c *missingCheck) openTable(ctx context.Context, key []string, others ...st
 	return missing.Side{Name: in.Name, Reader: reader, Source: source}, nil
 }
 
-// useDefaultRange settles the range of a table that has been bound, if none was asked for.
-func (c *missingCheck) useDefaultRange(table *sqlgen.Source) {
-	if in := &c.request.Input; in.Range.IsWhole() && table.Rule.TimeColumn != "" {
-		in.Range = c.request.DefaultRange
-	}
-}
-
 // scope says which rows of the open table to check.
 func (c *missingCheck) scope() missing.Request {
-	in := c.request.Input
-	days := sqlgen.DaysOf(in.Range)
-	if in.Selected != nil {
-		days = sqlgen.DaysOf(in.Selected...)
-	}
-	return missing.Request{Days: days, Now: c.request.Options.Now, Grace: c.Grace, ListPath: c.MissingFile, Command: c.analyze(in).Args}
+	return missing.Request{Days: sqlgen.DaysOf(c.request.ChosenRanges()...), Now: c.request.Options.Now, Grace: c.Grace,
+		ListPath: c.MissingFile, Command: c.analyze(c.request.Input).Args}
 }
 
 // analyze gives the table as an audit of missing rows has it, before they are added.

@@ -147,7 +147,7 @@ func (c *missingCheck) priceComparison(ctx context.Context) (Estimate, error) {
 		estimate.trouble = "repeat or differ"
 		err = estimate.addAudit(ctx, ours.Reader, audited, "", "")
 	}
-	c.useDefaultRange(ours.Source)
+	c.request.UseDefaultRange(ours.Source)
 	statements, listErr := missing.ListKeyStatements(ours, theirs, c.scope())
 	return estimate, errors.Join(err, listErr, estimate.addMissing(ctx, statements, ""))
 }

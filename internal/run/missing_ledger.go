@@ -8,6 +8,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/ledger"
 	"github.com/unreplay/unreplay/internal/missing"
 	"github.com/unreplay/unreplay/internal/sqlgen"
@@ -29,7 +30,7 @@ func (j *Job) uncomparedDays(request collect.Request) sqlgen.Days {
 		return nil
 	}
 	now, asked := request.Options.Now, request.Input.Range
-	if isPast(asked, now) {
+	if convention.IsPast(asked.To, audit.DateOf(now)) {
 		return nil
 	}
 	days, hasRun := request.Memory.Uncompared(j.comparisonRule(), now)
@@ -40,15 +41,11 @@ func (j *Job) uncomparedDays(request collect.Request) sqlgen.Days {
 	return days
 }
 
-func isPast(days audit.Range, now time.Time) bool {
-	return days.To != nil && *days.To < audit.DateOf(now)-1
-}
-
 // comparison tells a ledger of a check that ran to its end.
 func (j *Job) comparison(found missing.Found, days audit.Range, now time.Time) *ledger.Comparison {
 	c := &ledger.Comparison{Rule: j.comparisonRule(), SettlesGaps: j.IsAgainstTopic(), Cutoff: now.Add(-j.Grace), Unsettled: found.Unsettled}
 	// The days that another source could not speak to are compared again. What a topic has dropped never comes back.
-	if isPast(days, now) || (j.comparesKeys() && len(found.Unsettled) > 0) {
+	if convention.IsPast(days.To, audit.DateOf(now)) || (j.comparesKeys() && len(found.Unsettled) > 0) {
 		return c
 	}
 	c.Through = c.Cutoff

@@ -72,7 +72,7 @@ func (e *Estimate) addSequence(ctx context.Context, reader engine.Reader, c miss
 	if err != nil {
 		return err
 	}
-	c.useDefaultRange(source)
+	c.request.UseDefaultRange(source)
 	e.trouble = "repeat or are missing"
 	table := missing.Side{Reader: reader, Source: source}
 	statements, err := missing.ListSequenceStatements(table, c.sequence(), c.IsAgainstTopic(), c.scope())
