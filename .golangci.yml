@@ -134,6 +134,7 @@ linters:
             - {pkg: github.com/unreplay/unreplay/internal/engine/bigquery/bqtest, desc: "only tests use it"}
             - {pkg: github.com/unreplay/unreplay/internal/engine/postgres/pgtest, desc: "only tests use it"}
             - {pkg: github.com/unreplay/unreplay/internal/kafka/kafkatest, desc: "only tests use it"}
+            - {pkg: github.com/unreplay/unreplay/internal/objects/objectstest, desc: "only tests use it"}
         kafka:
           list-mode: lax
           files: ["!$test", "!**/internal/kafka/**"]
@@ -151,9 +152,10 @@ linters:
             - {pkg: github.com/duckdb, desc: "cgo stays in the driver, behind its build constraint"}
         cloud:
           list-mode: lax
-          files: ["!$test", "!**/internal/engine/bigquery/**", "!**/internal/google/**"]
+          files: ["!$test", "!**/internal/engine/bigquery/**", "!**/internal/google/**", "!**/internal/objects/**"]
           deny:
-            - {pkg: cloud.google.com, desc: "the cloud clients stay in the BigQuery engine and internal/google"}
+            - {pkg: cloud.google.com, desc: "the cloud clients stay in the BigQuery engine, internal/google and internal/objects"}
+            - {pkg: gocloud.dev, desc: "the clients of object stores stay in internal/objects"}
         command-line:
           list-mode: lax
           files: ["!**/cmd/*.go", "!**/internal/ui/term/*.go"]
