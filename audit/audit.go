@@ -37,6 +37,8 @@ type Input struct {
 	Lateness         *Lateness
 	LooksLike        Resemblance
 	ViewSQL          string
+	// Commits has each that brought copies, the one with the most first.
+	Commits []Commit
 	// Patterns has those of the incidents that show one, by their first days.
 	Patterns map[Date]Pattern
 	// Clues are what the rows and the catalog say of the rule.
@@ -178,6 +180,7 @@ func Analyze(in Input, options Options) Table {
 	}
 	t.addPatterns(in.Patterns)
 	t.explainIncidents(in, cal, options)
+	t.addCommits(in.Commits)
 	t.noteUncheckedKeys(options.Checks)
 	silence := t.silenceFindings(in, cal, options)
 	t.Findings = append(t.findings(in, options.Checks, silence), t.historyFindings(in, cal.zone)...)

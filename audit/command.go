@@ -107,7 +107,8 @@ func (t Table) planCommand(in Input) []string {
 // preventCommand is nil unless the table is a database's, and has copies that may be removed.
 // Where they may be separate events, keeping them out would lose those.
 func (t Table) preventCommand(in Input) []string {
-	if t.Totals.Copies == 0 || in.KeyIsGuess || convention.StoreOf(t.Source, t.Table) == convention.OtherStore {
+	store := convention.StoreOf(t.Source, t.Table)
+	if t.Totals.Copies == 0 || in.KeyIsGuess || store == convention.OtherStore || store == convention.Iceberg {
 		return nil
 	}
 	if _, next := t.adviseOnCopies(in); !slices.Equal(next, t.planCommand(in)) {

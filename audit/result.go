@@ -68,6 +68,8 @@ type Table struct {
 	Findings  []Finding          `json:"findings"`
 	// Files lists those that hold copies, in a source of several.
 	Files []FileCopies `json:"files,omitempty"`
+	// Commits lists those that brought the most copies, in a table that keeps its commits.
+	Commits []Commit `json:"commits,omitempty"`
 	// Resolved lists, once, the ledger's findings whose days have been checked again and found clean.
 	Resolved []Finding `json:"resolved,omitzero"`
 	// Downstream is what reads a table with findings, in an order in which their commands can be run.

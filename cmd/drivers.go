@@ -6,6 +6,7 @@ import (
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
 	"github.com/unreplay/unreplay/internal/engine/postgres"
 	"github.com/unreplay/unreplay/internal/google"
+	"github.com/unreplay/unreplay/internal/objects"
 	"github.com/unreplay/unreplay/internal/spec"
 )
 
@@ -14,6 +15,7 @@ func (a *app) drivers(s spec.Spec) engine.Drivers {
 	return engine.Drivers{
 		&bigquery.Engine{Access: google.Access{Endpoint: s.Endpoint}, MaxBytesBilled: s.MaxBytesBilled},
 		&postgres.Engine{},
+		duckdb.Iceberg{Engine: a.embedded(s), Access: objects.Access{Google: google.Access{Endpoint: s.Endpoint}}},
 		duckdb.Databases{Engine: a.embedded(s)},
 		duckdb.Files{Engine: a.embedded(s)},
 	}

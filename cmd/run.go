@@ -57,7 +57,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 func printError(root *cobra.Command, message string) {
 	text := "unreplay: " + words.Plain(message)
 	if columns := term.Columns(root.ErrOrStderr()); columns > 0 {
-		starts := []string{"gcloud", "dedupe"}
+		starts := []string{"gcloud", "dedupe", "MERGE"}
 		for _, command := range root.Commands() {
 			starts = append(starts, command.CommandPath())
 		}

@@ -162,6 +162,7 @@ func (s screen) insights(t audit.Table) {
 func (c chapter) insights() {
 	t := c.Table
 	c.files()
+	c.commits()
 	if len(t.Measures) > 0 {
 		c.section("Sums")
 		c.List(measureSentences(t))

@@ -56,6 +56,9 @@ var openQuestions = map[audit.CauseKind]string{
 	audit.CauseRestart: "Why the job or its workers restarted.",
 	audit.CauseChronic: "Which step retries: the publisher, the job or the write.",
 	audit.CauseUnknown: "What wrote the copies that nothing in the history accounts for.",
+
+	audit.CauseCommit:          "Why the writer sent those rows again.",
+	audit.CauseRegisteredTwice: "Why the files were registered again.",
 }
 
 func (s *story) unknowns() []string {

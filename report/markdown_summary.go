@@ -98,6 +98,8 @@ func (s *story) why() string {
 		return withPattern("The cause is not known, as the audit had no history of the pipeline for those days.", incidents[0])
 	case cause.Kind == audit.CauseUnknown:
 		return withPattern("The cause is not known. Nothing in the pipeline's history lines up with the copies.", incidents[0])
+	case cause.Kind == audit.CauseCommit || cause.Kind == audit.CauseRegisteredTwice:
+		return strings.Join(cause.Evidence[:min(1, len(cause.Evidence))], "")
 	default:
 		text := fmt.Sprintf("The copies line up with %s (a %s match, not proof).", plainCauses[cause.Kind], cause.Match)
 		if cause.Kind == audit.CauseStall {

@@ -173,7 +173,7 @@ func causeTitle(c audit.Cause) string {
 	case c.Match == audit.MatchNone:
 		return string(c.Kind)
 	}
-	return fmt.Sprintf("%s (%s match)", c.Kind, c.Match)
+	return fmt.Sprintf("%s (%s match)", words.Spaced(c.Kind), c.Match)
 }
 
 // largest returns up to limit incidents, those with the most copies first. A trickle comes after the others.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/ui/layout"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -62,6 +63,10 @@ func destination(plan *dedupe.Plan) string {
 	}
 	if plan.OnFiles() {
 		return fmt.Sprintf("The other rows go to %s. The source is not changed.", plan.CleanedFile)
+	}
+	if convention.StoreOf(plan.Source, plan.Table) == convention.Iceberg {
+		return fmt.Sprintf("The files with copies are written again, in one snapshot. "+
+			"The same commit keeps the removed rows under the table's tag %s, and undo appends them again.", plan.Quarantine)
 	}
 	return fmt.Sprintf("Removed rows go to the quarantine table %s in the same transaction, and undo puts them back.", plan.Quarantine)
 }

@@ -93,6 +93,7 @@ func (s screen) table(t audit.Table, how firstStep) {
 	}
 	s.Grid(sampleGrid(t))
 	s.files(t)
+	s.commits(t)
 	s.insights(t)
 	s.downstream(t)
 	s.footnotes(t)

@@ -112,6 +112,7 @@ func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited,
 		a.explainConflicts,
 		a.findPatterns,
 		a.findFilesWithCopies,
+		a.findCommits,
 	} {
 		if err := step(ctx); err != nil {
 			return Audited{}, err

@@ -10,6 +10,7 @@ const (
 	BigQuery   Store = "BigQuery"
 	PostgreSQL Store = "PostgreSQL"
 	DuckDB     Store = "DuckDB"
+	Iceberg    Store = "Iceberg"
 	OtherStore Store = ""
 )
 
@@ -17,6 +18,8 @@ const (
 func StoreOf(source, table string) Store {
 	scheme, _, isURL := strings.Cut(source, "://")
 	switch {
+	case strings.HasPrefix(source, IcebergScheme) || IsIcebergMetadata(source):
+		return Iceberg
 	case !isURL && table != "":
 		return DuckDB
 	case isURL && scheme == "bq":

@@ -57,6 +57,8 @@ type About struct {
 	DefaultDays int
 	// AtOnce is how many of its tables a scan may read at the same time, if that is more than one.
 	AtOnce int
+	// HasOwnEngines is set if its users query it with other engines than the one that we read it with.
+	HasOwnEngines bool
 	// Unavailable says why this build cannot use the driver.
 	Unavailable error
 }

@@ -51,7 +51,7 @@ var mergeAgainst = map[audit.CauseKind]string{
 
 // ForOtherSource is the overview of a source that runs no SQL of the user's.
 func ForOtherSource(t audit.Table) Overview {
-	return Overview{Audit: t, Causes: advice.Causes(t), Instead: Choice{Text: advice.ForFiles}}
+	return Overview{Audit: t, Causes: advice.Causes(t), Instead: Choice{Text: advice.WithoutSQL(t)}}
 }
 
 // Overview tries each kind, so that it offers only those that can be printed.

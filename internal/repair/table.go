@@ -30,9 +30,13 @@ func (r Repairer) runOnTable(ctx context.Context, action dedupe.Action, file Pla
 	if action == dedupe.ActionValidate {
 		return r.validateTable(ctx, file)
 	}
-	for {
-		outcome, err := r.changeTableWithRetries(ctx, action, file)
-		if !errors.Is(err, errOvertaken) {
+	for proofs := 1; ; {
+		switch outcome, err := r.changeTableWithRetries(ctx, action, file); {
+		case errors.Is(err, engine.ErrMoved) && proofs == mostProofs:
+			return outcome, errAlwaysMoving
+		case errors.Is(err, engine.ErrMoved):
+			proofs++
+		case !errors.Is(err, errOvertaken):
 			return outcome, err
 		}
 	}
@@ -75,6 +79,9 @@ func (r Repairer) changeTable(ctx context.Context, action dedupe.Action, file Pl
 		dedupe.ActionApply: run.apply, dedupe.ActionUndo: run.undo, dedupe.ActionPurge: run.purge,
 	}
 	message, changed, err := actions[action](ctx)
+	if action == dedupe.ActionApply {
+		err = plannedDelegation(file.Plan).explain(db, err)
+	}
 
 	// The change may be committed, so Ctrl-C must not keep it from being recorded.
 	ctx = context.WithoutCancel(ctx)

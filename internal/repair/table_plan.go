@@ -22,7 +22,7 @@ func (r Repairer) planTable(ctx context.Context, plan *dedupe.Plan, request Requ
 	plan.Quarantine = cmp.Or(request.Quarantine, sqlgen.QuarantinePrefix+plan.ID)
 	plan.QuarantineDays = request.QuarantineDays
 	if err := db.CheckRepair(ctx); err != nil {
-		return err
+		return delegationOf(request).explain(db, err)
 	}
 	if _, err := readLog(ctx, db, plan.ID); err != nil {
 		return err
@@ -44,6 +44,11 @@ func (r Repairer) planTable(ctx context.Context, plan *dedupe.Plan, request Requ
 	}
 	script := rebuild(plan, source).Apply(entry)
 	plan.SQL = script.ForReview(scriptHeading(plan), "It is one transaction. If any check fails, nothing changes.")
+	if delegator, ok := db.(engine.Delegator); ok {
+		if plan.SQL, err = delegatedSQL(delegator, plan, source, script, request.Runnable); err != nil {
+			return err
+		}
+	}
 	plan.Warnings = append(plan.Warnings, db.Warnings(ctx)...)
 	if plan.QuarantineDays > 0 {
 		plan.Warnings = append(plan.Warnings, fmt.Sprintf("The quarantine expires %s after the apply. There is no undo after that.",

@@ -16,7 +16,7 @@ func (j *Job) Prevent(ctx context.Context, wanted prevent.Request) (text prevent
 	if err != nil {
 		return text, err
 	}
-	if _, isDatabase := j.driver().(engine.DatabaseDriver); !isDatabase {
+	if !j.takesOurSQL() {
 		return text, fault.Inputf("--as writes SQL for a table in DuckDB, PostgreSQL or BigQuery, and %s is not one; "+
 			"name the table that it is loaded into, or leave out --as for advice", j.shownSource())
 	}
@@ -45,7 +45,7 @@ func (j *Job) WaysToPrevent(ctx context.Context, wanted prevent.Request) (overvi
 	if err != nil {
 		return overview, err
 	}
-	if _, isDatabase := j.driver().(engine.DatabaseDriver); !isDatabase {
+	if !j.takesOurSQL() {
 		audited, err := j.collect(ctx, request)
 		return prevent.ForOtherSource(audited.Table), err
 	}
@@ -59,6 +59,12 @@ func (j *Job) WaysToPrevent(ctx context.Context, wanted prevent.Request) (overvi
 	})
 	overview.Audit.BytesBilled = j.wholeBill()
 	return overview, err
+}
+
+// takesOurSQL reports a database whose users can run the SQL that we write for it.
+func (j *Job) takesOurSQL() bool {
+	driver, isDatabase := j.driver().(engine.DatabaseDriver)
+	return isDatabase && !driver.About().HasOwnEngines
 }
 
 func (j *Job) preventRequest(ctx context.Context, wanted prevent.Request) (collect.Request, error) {

@@ -126,6 +126,8 @@ type Table struct {
 	StagedText *StagedText
 	// Partitioning is set where the SQL must help the engine to skip partitions.
 	Partitioning *Partitioning
+	// Commits is set where rows lie in files that each came with a commit.
+	Commits *Commits
 	// Owner is the id of the plan that a quarantine was made for, where the engine can mark that.
 	Owner string
 	// Protection, if set, spells the settings that guard the table's rows, and that its quarantine must have too.

@@ -67,6 +67,14 @@ func (s *Source) LoadedSince(days Days) Days {
 
 // Bounds is a condition that lets the engine skip data. It is true of the rows of the days, and may be of others.
 func (s *Source) Bounds(days Days) string {
+	bounds := s.timeBounds(days)
+	if s.Commits == nil || bounds == "TRUE" {
+		return bounds
+	}
+	return "(" + bounds + " AND " + s.Commits.FilesOn(s.Rule.TimeColumn, days) + ")"
+}
+
+func (s *Source) timeBounds(days Days) string {
 	if s.clock == nil || s.clock.Around == nil || len(days) == 0 || days.isAll() {
 		return "TRUE"
 	}

@@ -76,19 +76,19 @@ func (q selection) OneRowPerKey() bool {
 }
 
 // Earliest orders the rows of one payload.
-func (q selection) Earliest() string { return q.orderBy(" NULLS LAST") }
+func (q selection) Earliest() string { return orderBy(q.Order(), " NULLS LAST") }
 
 // Preferred orders the payloads of one key, the one to keep first.
 func (q selection) Preferred() string {
 	if q.conflicts == dedupe.KeepLast {
-		return q.orderBy(" DESC NULLS FIRST")
+		return orderBy(q.Source.Order(), " DESC NULLS FIRST")
 	}
-	return q.Earliest()
+	return orderBy(q.Source.Order(), " NULLS LAST")
 }
 
-func (q selection) orderBy(direction string) string {
+func orderBy(order []Term, direction string) string {
 	var terms []string
-	for _, term := range q.Order() {
+	for _, term := range order {
 		terms = append(terms, term.Name+direction)
 	}
 	if len(terms) == 0 {

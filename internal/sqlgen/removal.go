@@ -76,7 +76,7 @@ func (q selection) PreferredWithNulls(place string) string {
 		direction = " DESC" + direction
 	}
 	var terms []string
-	for _, term := range append(q.Order(), q.tieBreakers()...) {
+	for _, term := range append(q.Source.Order(), q.tieBreakers()...) {
 		if !strings.HasPrefix(term.Name, "delivery_") {
 			terms = append(terms, term.Name+direction)
 		}

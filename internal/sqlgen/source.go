@@ -99,7 +99,7 @@ func (t Table) StoredColumns() int {
 func (s *Source) At(from string) *Source {
 	table := s.Table
 	table.From = from
-	table.Partitioning = nil
+	table.Partitioning, table.Commits = nil, nil
 	table.Columns = slices.Clone(table.Columns)
 	for i, column := range table.Columns {
 		if column.StoredAs != "" {

@@ -59,10 +59,14 @@ func (f *parquetFiles) CheckRewrite(ctx context.Context, paths []string) error {
 }
 
 // removedFrom lists a file's rows that are in sqlgen.RemovalTable, in order and counting from 0.
-func (f *files) removedFrom(ctx context.Context, file sqlgen.Extent) (numbers []int64, err error) {
+func (f *files) removedFrom(ctx context.Context, file sqlgen.Extent) ([]int64, error) {
+	return f.listedWithin(ctx, sqlgen.RemovalTable, file)
+}
+
+func (s *Session) listedWithin(ctx context.Context, table string, file sqlgen.Extent) (numbers []int64, err error) {
 	query := fmt.Sprintf("SELECT row_id - %d FROM %s WHERE row_id >= %[1]d AND row_id < %[3]d ORDER BY row_id",
-		file.First, sqlgen.RemovalTable, file.First+file.Rows)
-	rows, err := f.conn.QueryContext(ctx, query)
+		file.First, table, file.First+file.Rows)
+	rows, err := s.conn.QueryContext(ctx, query)
 	if err != nil {
 		return nil, explain(ctx, err)
 	}

@@ -38,7 +38,9 @@ func (p plainFolders) check(path string) error {
 	}
 	for _, folder := range []string{spelled, safefile.Real(path)} {
 		for ; !p[folder]; folder = filepath.Dir(folder) {
-			if owner, log := managerOf(folder); owner != "" {
+			if owner, log := managerOf(folder); log == icebergLog {
+				return refuseIceberg(path, folder)
+			} else if owner != "" {
 				return fault.Inputf("%s cannot be read as plain files: %s is %s, and only its log, %s, says which files and rows are live. "+
 					"Export the table to another folder with an engine that reads the log, such as Spark, and audit the export; "+
 					"to audit files beside the table, give a folder or pattern that leaves it out", path, folder, owner, log)
@@ -59,7 +61,7 @@ func managerOf(folder string) (owner, log string) {
 	entries, _ := os.ReadDir(filepath.Join(folder, "metadata")) // Most folders have none.
 	for _, entry := range entries {
 		if isIcebergMetadata(filepath.Join(folder, "metadata", entry.Name())) {
-			return "an Iceberg table", "metadata"
+			return "an Iceberg table", icebergLog
 		}
 	}
 	return "", ""

@@ -54,6 +54,8 @@ func loadSteps(t audit.Table) []Step {
 			choices = "a MERGE that skips the rows that the table already has, a view with no copies and a dbt test"
 		}
 		return []Step{{lead, "This says which fit the table, of " + choices + ". It changes nothing:", t.PreventCommand}}
+	case storeOf(t) == convention.Iceberg:
+		return []Step{{Lead: lead, Text: forIceberg}}
 	case storeOf(t) == convention.OtherStore && t.Table == "":
 		return []Step{{Lead: lead, Text: ForFiles}}
 	}
