@@ -6,6 +6,7 @@ import (
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
 	"github.com/unreplay/unreplay/internal/engine/postgres"
 	"github.com/unreplay/unreplay/internal/google"
+	"github.com/unreplay/unreplay/internal/objects"
 	"github.com/unreplay/unreplay/internal/spec"
 )
 
@@ -20,5 +21,6 @@ func (a *app) drivers(s spec.Spec) engine.Drivers {
 }
 
 func (a *app) embedded(s spec.Spec) duckdb.Engine {
-	return duckdb.Engine{MemoryLimit: uint64(s.MemoryLimit), Stdin: a.stdin}
+	stores := objects.New(objects.Access{Google: google.Access{Endpoint: s.Endpoint}})
+	return duckdb.Engine{MemoryLimit: uint64(s.MemoryLimit), Stdin: a.stdin, Objects: stores}
 }

@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -144,6 +145,9 @@ func newAuditor(reader engine.Reader, source *sqlgen.Source, request Request) *a
 	in.Notes = slices.Concat(in.Notes, reader.Notes(), source.Notes)
 	if files, ok := reader.(engine.Incomplete); ok {
 		in.UnreadFiles = files.Unread()
+	}
+	if files, ok := reader.(engine.Suggester); ok {
+		in.CleanedFile = cmp.Or(files.CleanedFile(), in.CleanedFile)
 	}
 	if a.ChangedSince.IsZero() {
 		a.UseDefaultRange(a.source)

@@ -53,6 +53,12 @@ type Incomplete interface {
 	Unread() []string
 }
 
+// Suggester is a Reader that learns only once it is open what Location.CleanedFile should be.
+type Suggester interface {
+	// CleanedFile is empty if the location's will do.
+	CleanedFile() string
+}
+
 // Previewer is a Reader that can give its first rows for nothing, where a query would be billed.
 type Previewer interface {
 	// Preview gives at most limit rows, with times in ISO form and nested values as JSON.

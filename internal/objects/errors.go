@@ -13,6 +13,9 @@ import (
 // ErrChanged is in the chain of an error if an object was not the version that a read or a write was meant for.
 var ErrChanged = errors.New("the object changed")
 
+// ErrSuperseded is the ErrChanged of a write that the store accepted, but whose bytes were no longer there when they were read back.
+var ErrSuperseded = fmt.Errorf("%w after it was written", ErrChanged)
+
 // ErrUnsupported is in the chain of an error if the store does not implement a request, or one of its conditions.
 var ErrUnsupported = errors.ErrUnsupported
 

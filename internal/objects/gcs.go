@@ -137,8 +137,11 @@ func (b gcsBucket) beforeWrite(key, version string, size int64, kept Properties,
 	writer.KMSKeyName, _, _ = strings.Cut(from.KMSKeyName, "/cryptoKeyVersions/")
 }
 
-func (b gcsBucket) remove(ctx context.Context, key string) error {
-	return b.handle.Object(key).Delete(ctx)
+func (b gcsBucket) remove(ctx context.Context, key, version string) error {
+	if version == "" {
+		return b.handle.Object(key).Delete(ctx)
+	}
+	return b.at(key, version).Delete(ctx)
 }
 
 func (b gcsBucket) answer(err error) answer {

@@ -6,8 +6,10 @@ import (
 	"context"
 	"encoding/binary"
 	"slices"
+	"time"
 
 	"github.com/apache/arrow-go/v18/parquet/metadata"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 )
 
 // Chunk is the values of one column in one row group of a Parquet object. A nested column has one for each leaf.
@@ -18,6 +20,15 @@ type Chunk struct {
 	FieldID int
 	// Group counts the object's row groups from 0.
 	Group int
+	// Times are the statistics of the row group's columns of dates and times, where it has them.
+	Times []Times
+}
+
+// Times are the least and the greatest value of a column in a row group. A local time is given as if it were UTC.
+type Times struct {
+	Column      string
+	First, Last time.Time
+	HasNulls    bool
 }
 
 const (
@@ -80,9 +91,10 @@ func chunkExtents(url string, footer []byte, footerStart int64) (extents []exten
 		return nil, false
 	}
 	for g, group := range parsed.RowGroups {
+		times := timesOf(parsed, g)
 		for i, column := range group.Columns {
 			root, stated := parsed.Schema.ColumnRoot(i), column.MetaData
-			chunk := &Chunk{URL: url, Column: root.Name(), FieldID: int(root.FieldID()), Group: g}
+			chunk := &Chunk{URL: url, Column: root.Name(), FieldID: int(root.FieldID()), Group: g, Times: times}
 			start := stated.DataPageOffset
 			if dictionary := stated.GetDictionaryPageOffset(); dictionary > 0 && (dictionary < start || start == 0) {
 				start = dictionary
@@ -106,4 +118,40 @@ func chunkExtents(url string, footer []byte, footerStart int64) (extents []exten
 		extents[i].end, next = next, extents[i].start
 	}
 	return extents, next == int64(len(parquetMagic))
+}
+
+func timesOf(footer *metadata.FileMetaData, group int) (found []Times) {
+	for i, column := range footer.RowGroups[group].Columns {
+		declared, stated := footer.Schema.Column(i), column.MetaData.Statistics
+		if stated == nil || len(declared.ColumnPath()) > 1 {
+			continue
+		}
+		least, most := stated.MinValue, stated.MaxValue
+		if least == nil {
+			least, most = stated.Min, stated.Max
+		}
+		first, isTime := decodeTime(declared.LogicalType(), least)
+		if last, hasLast := decodeTime(declared.LogicalType(), most); isTime && hasLast {
+			found = append(found, Times{declared.Name(), first, last, stated.NullCount == nil || *stated.NullCount > 0})
+		}
+	}
+	return found
+}
+
+func decodeTime(declared schema.LogicalType, value []byte) (time.Time, bool) {
+	if _, isDate := declared.(schema.DateLogicalType); isDate && len(value) == 4 {
+		return time.Unix(0, 0).UTC().AddDate(0, 0, int(int32(binary.LittleEndian.Uint32(value)))), true
+	}
+	stamp, isStamp := declared.(schema.TimestampLogicalType)
+	if !isStamp || len(value) != 8 {
+		return time.Time{}, false
+	}
+	number := int64(binary.LittleEndian.Uint64(value))
+	switch stamp.TimeUnit() {
+	case schema.TimeUnitMillis:
+		return time.UnixMilli(number), true
+	case schema.TimeUnitMicros:
+		return time.UnixMicro(number), true
+	}
+	return time.Unix(0, number), true
 }

@@ -84,7 +84,8 @@ type service interface {
 	versionRead(reader *blob.Reader) string
 	// beforeWrite makes the write conditional on a version, or on there being none.
 	beforeWrite(key, version string, size int64, kept Properties, as func(any) bool)
-	remove(ctx context.Context, key string) error
+	// remove takes any version if it is given none.
+	remove(ctx context.Context, key, version string) error
 	properties(ctx context.Context, key string) (Properties, error)
 	// answer is the store's reply within an error. Its status is 0 if there was none.
 	answer(err error) answer
@@ -157,16 +158,20 @@ func (s *Store) ListFolder(ctx context.Context, prefix string) ([]Object, error)
 	return s.list(ctx, prefix, "/")
 }
 
+func listOptions(bucket service, prefix, delimiter string) *blob.ListOptions {
+	return &blob.ListOptions{Delimiter: delimiter, BeforeList: func(as func(any) bool) error {
+		bucket.beforeList(prefix, as)
+		return nil
+	}}
+}
+
 func (s *Store) list(ctx context.Context, prefix, delimiter string) ([]Object, error) {
 	bucket, key, err := s.locate(ctx, prefix)
 	if err != nil {
 		return nil, err
 	}
 	bucketURL, _ := Split(prefix)
-	pages := bucket.portable().List(&blob.ListOptions{Delimiter: delimiter, BeforeList: func(as func(any) bool) error {
-		bucket.beforeList(key, as)
-		return nil
-	}})
+	pages := bucket.portable().List(listOptions(bucket, key, delimiter))
 	var found []Object
 	for {
 		item, err := pages.Next(ctx)

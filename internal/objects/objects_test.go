@@ -3,10 +3,12 @@ package objects_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/unreplay/unreplay/internal/fault"
@@ -23,13 +25,16 @@ func must(t testing.TB, err error) {
 
 func TestGCS(t *testing.T) { testStore(t, objectstest.StartGCS(t)) }
 
-func TestS3(t *testing.T) { testStore(t, objectstest.StartS3(t)) }
-
 func testStore(t *testing.T, server objectstest.Server) {
 	for name, test := range map[string]func(*testing.T, objectstest.Server){
-		"conditions": testConditions, "keys": testKeys, "absent": testAbsent,
+		"conditions": testConditions, "keys": testKeys, "absent": testAbsent, "pages": testPages, "retries": testRetries,
+		"folders": testSameRulesAsFolders, "bytes": testBytesFetched, "holes": testHolesAreLoud, "commands": testCommands,
+		"lifecycle": testLifecycle, "writers": testWritersInTheWay, "takeover": testTakeover, "refusals": testRefusals,
 	} {
-		t.Run(name, func(t *testing.T) { test(t, server) })
+		t.Run(name, func(t *testing.T) {
+			server.Setenv(t)
+			test(t, server)
+		})
 	}
 }
 
@@ -99,5 +104,40 @@ func testAbsent(t *testing.T, server objectstest.Server) {
 	_, err = server.Store.List(t.Context(), server.Scheme+"://none/events/")
 	if err == nil || !strings.Contains(err.Error(), "://none does not exist") || fault.KindOf(err) != fault.Input {
 		t.Errorf("no bucket gives %v", err)
+	}
+}
+
+func testPages(t *testing.T, server objectstest.Server) {
+	bucket := server.NewBucket(t)
+	for i := range 1003 {
+		server.Put(t, fmt.Sprintf("%s/%04d", bucket, i), nil)
+	}
+	list, err := server.Store.List(t.Context(), bucket+"/")
+	if err != nil || len(list) != 1003 || list[1002].URL != bucket+"/1002" {
+		t.Errorf("listed %d objects, and %v", len(list), err)
+	}
+}
+
+// Each kind of fault meets the first request of each kind.
+func testRetries(t *testing.T, server objectstest.Server) {
+	for name, strike := range map[string]func(objectstest.Call){
+		"503": func(c objectstest.Call) { c.Refuse(503) }, "429": func(c objectstest.Call) { c.Refuse(429) },
+		"dropped": objectstest.Call.Drop, "lost reply": objectstest.Call.LoseReply, "cut reply": objectstest.Call.CutReply,
+	} {
+		var struck sync.Map
+		faulty := server.Behind(t, func(c objectstest.Call) {
+			kind := fmt.Sprint(c.Method, c.Request.Header.Get("Range") != "", c.Names("/a"))
+			if _, again := struck.LoadOrStore(kind, true); again {
+				c.Pass()
+			} else {
+				strike(c)
+			}
+		})
+		bucket := server.NewBucket(t)
+		_, err := faulty.Store.Create(t.Context(), bucket+"/a", strings.NewReader("content"), objects.Properties{})
+		list, listErr := faulty.Store.List(t.Context(), bucket+"/")
+		if err := errors.Join(err, listErr); err != nil || len(list) != 1 || string(server.Get(t, bucket+"/a")) != "content" {
+			t.Errorf("%s: listed %v, and %v", name, list, err)
+		}
 	}
 }

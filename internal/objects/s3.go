@@ -159,8 +159,12 @@ func (b s3Bucket) versionRead(reader *blob.Reader) string {
 	return etagVersion(reply.ETag)
 }
 
-func (b s3Bucket) remove(ctx context.Context, key string) error {
-	_, err := b.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: b.name, Key: &key})
+func (b s3Bucket) remove(ctx context.Context, key, version string) error {
+	request := &s3.DeleteObjectInput{Bucket: b.name, Key: &key}
+	if version != "" {
+		request.IfMatch = quotedETag(version)
+	}
+	_, err := b.client.DeleteObject(ctx, request)
 	return err
 }
 

@@ -20,6 +20,12 @@ type s3Properties struct {
 	tags string
 }
 
+func (p s3Properties) protection() *s3Properties {
+	return &s3Properties{tags: p.tags, head: s3.HeadObjectOutput{
+		ServerSideEncryption: p.head.ServerSideEncryption, SSEKMSKeyId: p.head.SSEKMSKeyId, BucketKeyEnabled: p.head.BucketKeyEnabled,
+	}}
+}
+
 func (b s3Bucket) properties(ctx context.Context, key string) (Properties, error) {
 	head, err := b.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: b.name, Key: &key})
 	if err != nil {

@@ -11,6 +11,9 @@ import (
 	"gocloud.dev/blob"
 )
 
+// InParts is a size at which both clouds are sent an object in several requests.
+const InParts = 17 << 20
+
 // Content is what an object is to hold. A *bytes.Reader is one, and so is an *io.SectionReader of a file.
 type Content interface {
 	io.ReaderAt
@@ -24,6 +27,17 @@ type Properties struct {
 	gcs *gcsProperties
 	// Unkept names what a write could not give to another object. It is empty if there is nothing.
 	Unkept string
+}
+
+// Protection is only those properties that may decide who can read an object: its encryption, access list and tags.
+func (p Properties) Protection() (kept Properties) {
+	if p.s3 != nil {
+		kept.s3 = p.s3.protection()
+	}
+	if p.gcs != nil {
+		kept.gcs = &gcsProperties{ACL: p.gcs.ACL, KMSKeyName: p.gcs.KMSKeyName}
+	}
+	return kept
 }
 
 // Properties reads those of the current version of an object.
@@ -69,7 +83,11 @@ func (s *Store) write(ctx context.Context, old Object, content Content, kept Pro
 	if err != nil && !errors.Is(err, ErrChanged) {
 		return Object{}, err
 	}
-	return s.holding(ctx, old.URL, content)
+	written, readBack := s.holding(ctx, old.URL, content)
+	if err == nil && errors.Is(readBack, ErrChanged) {
+		return written, explained{readBack.Error(), ErrSuperseded}
+	}
+	return written, readBack
 }
 
 // holding returns the current version if it holds the content, and otherwise ErrChanged. Reading it back settles whether a
@@ -97,11 +115,19 @@ func (s *Store) holding(ctx context.Context, url string, content Content) (Objec
 
 // Delete removes an object, whatever its version. It is no error if there is none.
 func (s *Store) Delete(ctx context.Context, url string) error {
-	bucket, key, err := s.locate(ctx, url)
+	return s.DeleteVersion(ctx, Object{URL: url})
+}
+
+// DeleteVersion is Delete, but returns ErrChanged for another version, where the store can tell.
+func (s *Store) DeleteVersion(ctx context.Context, object Object) error {
+	bucket, key, err := s.locate(ctx, object.URL)
 	if err != nil {
 		return err
 	}
-	err = explain(ctx, bucket, "delete", url, bucket.remove(ctx, key))
+	err = explain(ctx, bucket, "delete", object.URL, bucket.remove(ctx, key, object.Version))
+	if errors.Is(err, ErrUnsupported) && object.Version != "" {
+		return s.Delete(ctx, object.URL)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

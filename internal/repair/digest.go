@@ -7,28 +7,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"math"
 	"os"
-	"path/filepath"
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
 )
-
-func describeFiles(ctx context.Context, paths []string) ([]dedupe.File, error) {
-	files := make([]dedupe.File, len(paths))
-	for i, path := range paths {
-		absolute, err := filepath.Abs(path)
-		if err != nil {
-			return nil, err
-		}
-		files[i], err = describeFile(ctx, absolute, math.MaxInt64)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
-}
 
 // describeFile digests at most limit bytes of a file.
 func describeFile(ctx context.Context, path string, limit int64) (dedupe.File, error) {

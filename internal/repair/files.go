@@ -24,6 +24,7 @@ type filesRun struct {
 	PlanFile
 	driver engine.FilesDriver
 	actor  string
+	reach  reach
 }
 
 func (r Repairer) runOnFiles(ctx context.Context, action dedupe.Action, file PlanFile) (dedupe.Outcome, error) {
@@ -41,7 +42,7 @@ func (r Repairer) runOnFiles(ctx context.Context, action dedupe.Action, file Pla
 	if saved, ok := loadIfPlan(file.Path); ok && saved.ID == file.ID {
 		file.Receipts = saved.Receipts
 	}
-	run := filesRun{file, driver, r.Actor}
+	run := filesRun{file, driver, r.Actor, reachOf(driver, file.Source)}
 	if err := run.finishUndo(ctx, action != dedupe.ActionValidate); err != nil {
 		return dedupe.Outcome{}, err
 	}
@@ -121,7 +122,7 @@ func (f filesRun) apply(ctx context.Context, found cleanedStatus) (dedupe.Outcom
 	case found.state == dedupe.StateApplied:
 		return outcome, nil
 	}
-	if err := checkCleanedPath(f.Source, f.CleanedFile); err != nil {
+	if err := checkCleanedPath(f.reach.look(ctx), f.Source, f.CleanedFile); err != nil {
 		return outcome, err
 	}
 	draft, err := safefile.NewDraft(f.CleanedFile)

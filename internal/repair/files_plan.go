@@ -14,7 +14,9 @@ import (
 )
 
 func (r Repairer) planFiles(ctx context.Context, plan *dedupe.Plan, request Request) error {
-	if err := checkCleanedPath(plan.Source, request.CleanedFile); err != nil {
+	driver, _ := r.Drivers.For(plan.Source) // Opening the files reports that there is none.
+	from := reachOf(driver, plan.Source)
+	if err := checkCleanedPath(from.look(ctx), plan.Source, request.CleanedFile); err != nil {
 		return err
 	}
 	if safefile.Exists(request.CleanedFile) {
@@ -32,7 +34,7 @@ func (r Repairer) planFiles(ctx context.Context, plan *dedupe.Plan, request Requ
 	if err != nil {
 		return err
 	}
-	plan.Source, err = filepath.Abs(plan.Source)
+	plan.Source, err = fileset.Abs(plan.Source)
 	if err != nil {
 		return err
 	}
@@ -40,7 +42,7 @@ func (r Repairer) planFiles(ctx context.Context, plan *dedupe.Plan, request Requ
 	if err != nil {
 		return err
 	}
-	plan.Inputs, err = describeFiles(ctx, files.Paths())
+	plan.Inputs, err = from.describeAll(ctx, files.Paths())
 	if err != nil {
 		return err
 	}
@@ -65,8 +67,11 @@ func (r Repairer) planFiles(ctx context.Context, plan *dedupe.Plan, request Requ
 	return nil
 }
 
-func checkCleanedPath(source, cleaned string) error {
-	set, err := fileset.Expand(source)
+func checkCleanedPath(place fileset.Place, source, cleaned string) error {
+	if fileset.IsURL(cleaned) {
+		return fault.Inputf("--cleaned-file names a file on this machine; upload it afterwards, or use --in-place")
+	}
+	set, err := place.Expand(source)
 	switch {
 	case err != nil:
 		return err

@@ -26,7 +26,7 @@ func (f filesRun) prove(ctx context.Context, path string, write bool) (receipt d
 	if err != nil {
 		return receipt, nil, err
 	}
-	inputs, err := describeFiles(ctx, files.Paths())
+	inputs, err := f.reach.describeAll(ctx, files.Paths())
 	if err != nil {
 		return receipt, nil, err
 	}
@@ -82,6 +82,9 @@ func (f filesRun) write(ctx context.Context, files engine.Files, path string) er
 			return fault.Writing(f.CleanedFile, err)
 		}
 		return err
+	}
+	if f.reach.store != nil {
+		return os.Chmod(path, 0o600) // Who may read an object says nothing of this machine's users.
 	}
 	mode := fs.FileMode(0o666)
 	for _, file := range append(files.Paths(), path) {

@@ -24,7 +24,7 @@ func (f filesRun) undo(ctx context.Context, found cleanedStatus) (dedupe.Outcome
 	case found.state != dedupe.StateApplied:
 		return outcome, nil
 	}
-	if err := checkSourceIntact(ctx, found.receipt.Inputs, f.CleanedFile); err != nil {
+	if err := f.checkSourceIntact(ctx, found.receipt.Inputs, f.CleanedFile); err != nil {
 		return outcome, err
 	}
 	if err := os.Rename(f.CleanedFile, f.undoMark()); err != nil {
@@ -67,7 +67,7 @@ func (f filesRun) finishUndo(ctx context.Context, write bool) error {
 			inputs = receipt.Inputs
 		}
 	}
-	if err := checkSourceIntact(ctx, inputs, f.undoMark()); err != nil && write {
+	if err := f.checkSourceIntact(ctx, inputs, f.undoMark()); err != nil && write {
 		return err
 	}
 	if last := f.LastChange(); last == nil || last.Action == dedupe.ActionApply {
@@ -91,9 +91,9 @@ func (f filesRun) recordUndo() error {
 }
 
 // checkSourceIntact refuses to let a file go unless the source still holds all that the repair read.
-func checkSourceIntact(ctx context.Context, inputs []dedupe.File, toRemove string) error {
+func (f filesRun) checkSourceIntact(ctx context.Context, inputs []dedupe.File, toRemove string) error {
 	for _, input := range inputs {
-		begins, _, err := stillBegins(ctx, input)
+		begins, err := f.reach.stillBegins(ctx, input)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/fileio/fileset"
 	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
@@ -16,9 +17,12 @@ import (
 // lakeRun is one action on files that are repaired in place.
 type lakeRun struct {
 	PlanFile
-	driver  engine.FilesDriver
-	actor   string
-	disk    lakeDisk
+	driver engine.FilesDriver
+	actor  string
+	reach  reach
+	keeper keeper
+	// seen is the latest look at the source's folders.
+	seen    fileset.Place
 	journal journal
 	// savedReceipts is how many the plan's file has.
 	savedReceipts int
@@ -31,14 +35,14 @@ func (r Repairer) runOnLake(ctx context.Context, action dedupe.Action, file Plan
 	if err != nil {
 		return dedupe.Outcome{}, err
 	}
-	progress.Step(ctx, "Wait for any other repair of these files")
-	unlock, err := lockFolders(ctx, file.InPlace.Root, plannedSet(file.InPlace).Paths())
+	l := &lakeRun{PlanFile: file, driver: driver, actor: r.Actor, reach: reachOf(driver, file.Source)}
+	l.keeper, l.seen = keeperOf(l.reach, file.InPlace), l.reach.look(ctx)
+	unlock, err := l.keeper.lock(ctx, file.InPlace)
 	if err != nil {
 		return dedupe.Outcome{}, err
 	}
 	defer unlock()
-	l := &lakeRun{PlanFile: file, driver: driver, actor: r.Actor, disk: lakeDisk{file.InPlace.QuarantineDir}}
-	if err := l.recall(); err != nil {
+	if err := l.recall(ctx); err != nil {
 		return dedupe.Outcome{}, err
 	}
 	act := map[dedupe.Action]func(context.Context) (dedupe.Outcome, error){
@@ -52,18 +56,18 @@ func (r Repairer) runOnLake(ctx context.Context, action dedupe.Action, file Plan
 	outcome, err := act(ctx)
 	outcome.Changed = outcome.Changed || l.touched
 	if l.journal.Phase.holdsOriginals() {
-		outcome.QuarantineDir = l.disk.folder
+		outcome.QuarantineDir = l.InPlace.QuarantineDir
 	}
 	return outcome, err
 }
 
 // recall reads what earlier runs left, one of which may have ended while this one waited.
-func (l *lakeRun) recall() (err error) {
+func (l *lakeRun) recall(ctx context.Context) (err error) {
 	if saved, ok := loadIfPlan(l.Path); ok && saved.ID == l.ID {
 		l.Receipts = saved.Receipts
 	}
 	l.savedReceipts = len(l.Receipts)
-	l.journal, err = readJournal(l.disk.journalPath(), l.ID)
+	l.journal, err = l.keeper.readJournal(ctx, l.ID)
 	if l.journal.Phase != "" {
 		l.Receipts = l.journal.Receipts
 	}
@@ -112,18 +116,27 @@ func (l *lakeRun) survey(ctx context.Context) (files []standing, err error) {
 	for _, file := range l.journal.Rewrites {
 		rewritten[file.Path] = file.File
 	}
-	for number, planned := range l.InPlace.Files {
+	files = make([]standing, len(l.InPlace.Files))
+	err = l.reach.each(ctx, len(files), func(ctx context.Context, number int) (err error) {
+		planned := l.InPlace.Files[number]
 		file := standing{PlannedFile: planned, number: number, rewritten: rewritten[planned.Path]}
-		file.live, err = readVersion(ctx, planned.Path)
+		file.live, err = l.reach.read(ctx, planned.Path)
 		if err == nil && planned.Removed > 0 {
-			file.held, err = readVersion(ctx, l.disk.slot(number))
+			file.held, err = l.keeper.readSlot(ctx, file)
 		}
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, file)
+		files[number] = file
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	return files, nil
+}
+
+// lookAgain renews what is known of the source's folders.
+func (l *lakeRun) lookAgain(ctx context.Context) fileset.Place {
+	l.seen = l.reach.look(ctx)
+	return l.seen
 }
 
 func those(files []standing, test func(standing) bool) []standing {

@@ -2,13 +2,12 @@ package repair
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"math"
 	"os"
 	"slices"
 
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/progress"
@@ -40,7 +39,7 @@ func (l *lakeRun) apply(ctx context.Context) (dedupe.Outcome, error) {
 	outcome.Proofs = sqlgen.Proofs(dedupe.ActionApply, l.Plan)
 	outcome.Notes = append(leftAlone(l.Plan, l.Audit.Totals), "Whatever was written since the plan was left alone. Validate checks that too.")
 	outcome.Message = fmt.Sprintf("Removed %s from %s of %s. The originals are in %s.", words.Rows(l.Removal.Rows),
-		words.Count(len(l.journal.Rewrites), "file", "files"), l.Source, l.disk.folder)
+		words.Count(len(l.journal.Rewrites), "file", "files"), l.Source, l.InPlace.QuarantineDir)
 	rows := l.Audit.Totals.Rows
 	receipt := dedupe.Receipt{
 		Action: dedupe.ActionApply, At: now(), By: l.actor, Proofs: outcome.Proofs, RowsBefore: rows, RowsAfter: rows - l.Removal.Rows,
@@ -65,13 +64,16 @@ func (l *lakeRun) prepare(ctx context.Context) error {
 	if err := l.checkAsPlanned(ctx, files); err != nil {
 		return err
 	}
-	if err := checkRewritable(l.InPlace); err != nil {
+	if err := checkRewritable(l.lookAgain(ctx), l.Plan); err != nil {
 		return err
 	}
-	if err := l.disk.create(); err != nil {
+	if err := l.keeper.create(); err != nil {
 		return err
 	}
 	err = l.enter(ctx, drafting)
+	if err == nil {
+		err = l.keeper.probe(ctx, l.InPlace)
+	}
 	if err == nil {
 		err = l.draftAll(ctx)
 	}
@@ -81,10 +83,10 @@ func (l *lakeRun) prepare(ctx context.Context) error {
 	if err == nil {
 		err = l.enter(ctx, applying)
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, errCutOff) {
 		return fault.Both(err, l.clear(context.WithoutCancel(ctx)))
 	}
-	return nil
+	return err
 }
 
 // resume takes up a run that was cut off, unless what has been written since makes its proofs void.
@@ -144,10 +146,13 @@ func (l *lakeRun) draftAll(ctx context.Context) error {
 		if file.Removed == 0 {
 			continue
 		}
-		if err := l.draft(ctx, files, extents[number], file.Path); err != nil {
+		progress.Step(ctx, "Rewrite "+file.Path)
+		path, entry, err := l.keeper.draft(ctx, number, file.File, func(out *os.File) error { return files.Rewrite(ctx, extents[number], out) })
+		if err != nil {
 			return err
 		}
-		after[number].Path, after[number].Label = l.disk.slot(number), "the rewrite of "+file.Path
+		l.journal.Rewrites = append(l.journal.Rewrites, entry)
+		after[number].Path, after[number].Label = path, "the rewrite of "+file.Path
 	}
 	progress.Step(ctx, "Read the new files back")
 	table, err := files.RereadAll(ctx, after)
@@ -158,18 +163,6 @@ func (l *lakeRun) draftAll(ctx context.Context) error {
 		return err
 	}
 	return files.Run(ctx, repair.ProveCleaned(table))
-}
-
-func (l *lakeRun) draft(ctx context.Context, files engine.Files, extent sqlgen.Extent, path string) error {
-	progress.Step(ctx, "Rewrite "+path)
-	if err := l.disk.draft(extent.File, path, func(out *os.File) error { return files.Rewrite(ctx, extent, out) }); err != nil {
-		return err
-	}
-	written, err := describeFile(ctx, l.disk.slot(extent.File), math.MaxInt64)
-	entry := rewrite{File: written, Held: written.Path}
-	entry.Path = path
-	l.journal.Rewrites = append(l.journal.Rewrites, entry)
-	return err
 }
 
 // replaceAll publishes each new file that is still waiting. Like a commit it is not cut short, and if it fails it is rolled back.
@@ -188,6 +181,10 @@ func (l *lakeRun) replaceAll(ctx context.Context) error {
 
 // rollBack puts the originals back after a failure, and returns that. resumed says that an earlier run may have replaced some.
 func (l *lakeRun) rollBack(ctx context.Context, failure error, resumed bool) error {
+	if errors.Is(failure, errCutOff) {
+		l.touched = true
+		return failure
+	}
 	back, err := l.restoreAll(ctx)
 	if err != nil {
 		l.touched = true
@@ -209,17 +206,14 @@ func (l *lakeRun) replace(ctx context.Context, files []standing) error {
 	if err := l.checkAsPlanned(ctx, files); err != nil {
 		return err
 	}
-	if err := checkRewritable(l.InPlace); err != nil {
+	if err := checkRewritable(l.lookAgain(ctx), l.Plan); err != nil {
 		return err
 	}
 	for _, file := range those(files, losesRows) {
 		if file.isReplaced() {
 			continue
 		}
-		if err := l.disk.keepChecksum(file.number, file.Path); err != nil {
-			return err
-		}
-		if err := l.disk.exchange(ctx, file.number, file.live); err != nil {
+		if err := l.keeper.publish(ctx, file); err != nil {
 			return err
 		}
 	}

@@ -12,14 +12,16 @@ import (
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileio/fileset"
 	"github.com/unreplay/unreplay/internal/fileio/safefile"
+	"github.com/unreplay/unreplay/internal/fileio/textfile"
 	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
 // This file has every operation by which a repair in place changes a disk.
 //
-// Each file to rewrite has one slot in the quarantine. The slot first holds the new file, and one exchange of names both
-// publishes that and keeps the original. Undo is the same exchange. So nothing in the lake is ever overwritten or deleted.
+// One exchange of names both publishes a new file and keeps the original. Undo is the same exchange.
+// So nothing in the lake is ever overwritten or deleted.
 
 // lakeDisk is a plan's quarantine folder. No name in it ends as a data file's does.
 type lakeDisk struct{ folder string }
@@ -27,12 +29,6 @@ type lakeDisk struct{ folder string }
 func (d lakeDisk) journalPath() string { return filepath.Join(d.folder, "journal") }
 func (d lakeDisk) slot(number int) string {
 	return filepath.Join(d.folder, fmt.Sprintf("%06d.held", number))
-}
-
-// version is a file as it was when it was read. If it was missing, it has only a path.
-type version struct {
-	dedupe.File
-	info fs.FileInfo
 }
 
 func readVersion(ctx context.Context, path string) (version, error) {
@@ -44,27 +40,7 @@ func readVersion(ctx context.Context, path string) (version, error) {
 		return version{}, fault.Reading(path, err)
 	}
 	file, err := describeFile(ctx, path, math.MaxInt64)
-	return version{file, info}, err
-}
-
-func isLargerNow(file dedupe.File) bool {
-	info, err := os.Stat(file.Path)
-	return err == nil && info.Size() > file.Size
-}
-
-func (v version) exists() bool { return v.info != nil }
-
-// is compares content alone.
-func (v version) is(file dedupe.File) bool { return v.exists() && v.SHA256 == file.SHA256 }
-
-// begins reports whether the file has that content, whatever has been appended to it.
-func (v version) begins(ctx context.Context, file dedupe.File) (bool, error) {
-	if v.Size <= file.Size {
-		return v.is(file), nil
-	}
-	file.Path = v.Path
-	begins, _, err := stillBegins(ctx, file)
-	return begins, err
+	return version{File: file, info: info}, err
 }
 
 // isAt reports whether path has this very file, untouched, and with no writer that could still add to it.
@@ -76,11 +52,37 @@ func (v version) isAt(path string) bool {
 	return err == nil && os.SameFile(v.info, now) && now.Size() == v.info.Size() && now.ModTime().Equal(v.info.ModTime())
 }
 
-// lockFolders holds the folders of some files. Plans with a file in common so take turns, however their sources are spelled.
-func lockFolders(ctx context.Context, root string, paths []string) (unlock func(), err error) {
-	folders := []string{safefile.Real(root)}
-	for _, path := range paths {
-		folders = append(folders, filepath.Dir(safefile.Real(path)))
+func (lakeDisk) isAtRest(found version) bool { return found.isAt(found.Path) }
+
+func (d lakeDisk) readSlot(ctx context.Context, file standing) (version, error) {
+	return readVersion(ctx, d.slot(file.number))
+}
+
+func (d lakeDisk) readJournal(_ context.Context, planID string) (journal, error) {
+	if !safefile.Exists(d.journalPath()) {
+		return journal{}, nil
+	}
+	data, err := textfile.ReadSmall(d.journalPath(), MaxSavedSize)
+	if err != nil {
+		return journal{}, err
+	}
+	return decodeJournal(data, d.journalPath(), planID)
+}
+
+func (d lakeDisk) writeJournal(_ context.Context, entry journal) error {
+	data, err := entry.encode()
+	if err != nil {
+		return err
+	}
+	return safefile.Write(d.journalPath(), data)
+}
+
+// lock holds the folders of the plan's files. Plans with a file in common so take turns, however their sources are spelled.
+func (lakeDisk) lock(ctx context.Context, lake *dedupe.InPlace) (unlock func(), err error) {
+	progress.Step(ctx, "Wait for any other repair of these files")
+	folders := []string{safefile.Real(lake.Root)}
+	for _, file := range lake.Files {
+		folders = append(folders, filepath.Dir(safefile.Real(file.Path)))
 	}
 	slices.Sort(folders) // In one order, no two runs can wait for each other.
 	var held []func()
@@ -116,9 +118,21 @@ func (d lakeDisk) create() error {
 	return nil
 }
 
-// draft fills an empty slot with the file that is to replace the one at path, and gives it that one's owner and permissions.
-func (d lakeDisk) draft(number int, path string, write func(*os.File) error) error {
+// probe has nothing to try. A disk that cannot exchange two files says so.
+func (lakeDisk) probe(context.Context, *dedupe.InPlace) error { return nil }
+
+func (d lakeDisk) draft(ctx context.Context, number int, original dedupe.File, write func(*os.File) error) (string, rewrite, error) {
 	slot := d.slot(number)
+	if err := fillSlot(slot, original.Path, write); err != nil {
+		return slot, rewrite{}, err
+	}
+	written, err := describeFile(ctx, slot, math.MaxInt64)
+	written.Path = original.Path
+	return slot, rewrite{File: written, Held: slot}, err
+}
+
+// fillSlot writes the file that is to replace the one at path, and gives it that one's owner and permissions.
+func fillSlot(slot, path string, write func(*os.File) error) error {
 	out, err := os.OpenFile(slot, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return fault.Writing(slot, err)
@@ -135,6 +149,17 @@ func (d lakeDisk) draft(number int, path string, write func(*os.File) error) err
 		return fault.Writing(slot, err)
 	}
 	return err
+}
+
+func (d lakeDisk) publish(ctx context.Context, file standing) error {
+	if err := d.keepChecksum(file.number, file.Path); err != nil {
+		return err
+	}
+	return d.exchange(ctx, file.number, file.live)
+}
+
+func (d lakeDisk) restore(ctx context.Context, file standing) error {
+	return d.exchange(ctx, file.number, file.live)
 }
 
 // exchange trades a file for what its slot holds, unless the file is no longer the version given.
@@ -168,7 +193,7 @@ func (d lakeDisk) exchange(ctx context.Context, number int, live version) error 
 
 // checksumOf is where Hadoop keeps a file's checksum. It refuses to read a file that no longer matches, and reads one that has none.
 func checksumOf(path string) string {
-	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".crc")
+	return fileset.Join(fileset.Dir(path), "."+filepath.Base(path)+".crc")
 }
 
 // keepChecksum moves a file's checksum, if it has one, to the quarantine.
@@ -191,10 +216,17 @@ func (d lakeDisk) settleChecksum(number int, path string, matches bool) error {
 	return nil
 }
 
-func (d lakeDisk) discard(number int) error { return remove(d.slot(number)) }
+func (d lakeDisk) clearSlot(_ context.Context, file standing, isSpare bool) error {
+	if err := d.settleChecksum(file.number, file.Path, file.live.is(file.File)); err != nil || !isSpare {
+		return err
+	}
+	return remove(d.slot(file.number))
+}
+
+func (d lakeDisk) isLeft(context.Context) bool { return safefile.Exists(d.folder) }
 
 // dismantle removes the journal, with any draft of it that a killed run left, and then the folder unless it holds something else.
-func (d lakeDisk) dismantle() error {
+func (d lakeDisk) dismantle(context.Context) error {
 	entries, _ := os.ReadDir(d.folder) // It may be gone.
 	for _, entry := range entries {
 		if safefile.IsDraftFolder(entry) {

@@ -7,8 +7,6 @@ import (
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/fileio/safefile"
-	"github.com/unreplay/unreplay/internal/fileio/textfile"
 	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
@@ -19,6 +17,9 @@ type journal struct {
 	Version int    `json:"journal_version"`
 	PlanID  string `json:"plan_id"`
 	Phase   phase  `json:"phase"`
+	// In a store, Run is the last run that wrote the journal, and Attempt the first, which names the folder of the slots.
+	Run     string `json:"run,omitempty"`
+	Attempt string `json:"attempt,omitempty"`
 	// Rewrites has an entry for each file that is rewritten, once all are proved.
 	Rewrites []rewrite `json:"rewrites"`
 	// Receipts outrank the plan's, which a killed run may not have saved.
@@ -54,15 +55,9 @@ func (j journal) isWellFormed() bool {
 	return j.Version == journalVersion && isKnown && (j.Phase != applied || last != nil)
 }
 
-// readJournal returns a journal with no phase if there is none.
-func readJournal(path, planID string) (found journal, err error) {
-	if !safefile.Exists(path) {
-		return found, nil
-	}
-	data, err := textfile.ReadSmall(path, MaxSavedSize)
-	if err != nil {
-		return found, err
-	}
+func (j journal) encode() ([]byte, error) { return json.MarshalIndent(j, "", "  ") }
+
+func decodeJournal(data []byte, path, planID string) (found journal, err error) {
 	if err := json.Unmarshal(data, &found); err != nil || found.PlanID != planID || !found.isWellFormed() {
 		return found, fault.Refusedf("%s is damaged, or is from a newer unreplay; keep its folder, which may hold the original files", path)
 	}
@@ -74,11 +69,7 @@ func (l *lakeRun) enter(ctx context.Context, next phase, receipts ...dedupe.Rece
 	progress.Step(ctx, "Write the journal")
 	entry := journal{Version: journalVersion, PlanID: l.ID, Phase: next, Rewrites: l.journal.Rewrites}
 	entry.Receipts = append(slices.Clone(l.Receipts), receipts...)
-	data, err := json.MarshalIndent(entry, "", "  ")
-	if err == nil {
-		err = safefile.Write(l.disk.journalPath(), data)
-	}
-	if err != nil {
+	if err := l.keeper.writeJournal(ctx, entry); err != nil {
 		return err
 	}
 	l.journal, l.Receipts = entry, entry.Receipts

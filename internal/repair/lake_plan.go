@@ -2,8 +2,6 @@ package repair
 
 import (
 	"context"
-	"math"
-	"path/filepath"
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
@@ -22,19 +20,21 @@ func (r Repairer) planLake(ctx context.Context, plan *dedupe.Plan, request Reque
 	if err != nil {
 		return err
 	}
-	quarantine, err := chooseQuarantine(plan, request.QuarantineDir)
+	from := reachOf(driver, plan.Source)
+	place := from.look(ctx)
+	quarantine, err := chooseQuarantine(place, plan, request.QuarantineDir)
 	if err != nil {
 		return err
 	}
-	set, err := fileset.Expand(plan.Source)
+	set, err := place.Expand(plan.Source)
 	if err != nil {
 		return err
 	}
-	plan.Source, err = filepath.Abs(plan.Source)
+	plan.Source, err = fileset.Abs(plan.Source)
 	if err != nil {
 		return err
 	}
-	root, _ := fileset.Root(plan.Source)
+	root, _ := place.Root(plan.Source)
 	plan.PlanVersion = planfile.InPlaceVersion
 	plan.InPlace = &dedupe.InPlace{Root: root, Format: string(set.Kind), QuarantineDir: quarantine, Files: []dedupe.PlannedFile{}}
 	all, err := chooseFiles(ctx, driver, plan, request, set)
@@ -44,18 +44,19 @@ func (r Repairer) planLake(ctx context.Context, plan *dedupe.Plan, request Reque
 	if err := narrow(ctx, driver, plan, all); err != nil {
 		return err
 	}
-	if err := checkRewritable(plan.InPlace); err != nil {
+	if err := checkRewritable(place, plan); err != nil {
 		return err
 	}
-	plan.Warnings = append(plan.Warnings, lakeWarnings(plan.InPlace)...)
-	progress.Step(ctx, "Checksum the files")
-	for i, file := range plan.InPlace.Files {
-		plan.InPlace.Files[i].File, err = describeFile(ctx, file.Path, math.MaxInt64)
-		if err != nil {
-			return err
-		}
+	if err := from.checkProperties(ctx, plan.InPlace); err != nil {
+		return err
 	}
-	return nil
+	plan.Warnings = append(plan.Warnings, lakeWarnings(place, plan.InPlace)...)
+	progress.Step(ctx, "Checksum the files")
+	digests, err := from.describeAll(ctx, plannedSet(plan.InPlace).Paths())
+	for i, file := range digests {
+		plan.InPlace.Files[i].File = file
+	}
+	return err
 }
 
 // chooseFiles audits the whole source, and gives the plan its rows and the files that they involve. It returns all the files.
@@ -99,7 +100,7 @@ func removalByFile(ctx context.Context, files engine.Files, source *sqlgen.Sourc
 		return nil, nil, err
 	}
 	for i, path := range files.Paths() {
-		absolute, err := filepath.Abs(path)
+		absolute, err := fileset.Abs(path)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -13,7 +13,7 @@ import (
 func (l *lakeRun) purge(ctx context.Context) (dedupe.Outcome, error) {
 	state, err := l.state(ctx)
 	outcome := l.outcome(dedupe.ActionPurge, state,
-		fmt.Sprintf("There is no quarantine at %s, so there is nothing to purge. Nothing was changed.", l.disk.folder))
+		fmt.Sprintf("There is no quarantine at %s, so there is nothing to purge. Nothing was changed.", l.InPlace.QuarantineDir))
 	if err != nil || !l.journal.Phase.holdsOriginals() {
 		return outcome, err
 	}
@@ -23,8 +23,8 @@ func (l *lakeRun) purge(ctx context.Context) (dedupe.Outcome, error) {
 	receipt := dedupe.Receipt{Action: dedupe.ActionPurge, At: now(), By: l.actor, Proofs: []dedupe.Proof{}}
 	err = l.close(context.WithoutCancel(ctx), purging, receipt)
 	outcome.Changed = !l.journal.Phase.holdsOriginals()
-	outcome.Message = fmt.Sprintf("Deleted the originals in %s. The repair can no longer be undone.", l.disk.folder)
-	outcome.Notes = l.leftovers()
+	outcome.Message = fmt.Sprintf("Deleted the originals in %s. The repair can no longer be undone.", l.InPlace.QuarantineDir)
+	outcome.Notes = l.leftovers(ctx)
 	return outcome, err
 }
 
@@ -43,7 +43,7 @@ func (l *lakeRun) checkPurge(ctx context.Context) error {
 	}
 	err = l.checkNothingStranded(ctx, files)
 	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("%w; try dedupe undo to put the originals back, or if nobody needs them, delete %s yourself", err, l.disk.folder)
+		return fmt.Errorf("%w; try dedupe undo to put the originals back, or if nobody needs them, delete %s yourself", err, l.InPlace.QuarantineDir)
 	}
 	return err
 }

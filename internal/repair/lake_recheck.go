@@ -9,7 +9,6 @@ import (
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileio/fileset"
-	"github.com/unreplay/unreplay/internal/fileio/safefile"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/progress"
 	"github.com/unreplay/unreplay/internal/ui/words"
@@ -20,8 +19,7 @@ import (
 
 // checkStillCopies refuses to replace files if that would now take away a row that the rule keeps.
 func (l *lakeRun) checkStillCopies(ctx context.Context) error {
-	hasGrown := func(file dedupe.PlannedFile) bool { return file.Removed == 0 && isLargerNow(file.File) }
-	if l.Rule.DiffColumn == "" && !slices.ContainsFunc(l.InPlace.Files, hasGrown) {
+	if l.Rule.DiffColumn == "" && !l.mayHaveGrown(ctx) {
 		return nil
 	}
 	files, err := l.survey(ctx)
@@ -36,6 +34,18 @@ func (l *lakeRun) checkStillCopies(ctx context.Context) error {
 		words.Rows(needed))
 }
 
+// mayHaveGrown asks about the files that lose no rows.
+func (l *lakeRun) mayHaveGrown(ctx context.Context) bool {
+	place := l.reach.look(ctx)
+	return slices.ContainsFunc(l.InPlace.Files, func(file dedupe.PlannedFile) bool {
+		if file.Removed > 0 {
+			return false
+		}
+		info, err := place.Stat(file.Path)
+		return (err == nil && info.Size() > file.Size) || place.Err() != nil
+	})
+}
+
 // countNeededByStream is countNeeded for a change stream, where an event can be in the source and still lack a row.
 func (l *lakeRun) countNeededByStream(ctx context.Context, files []standing) (int64, error) {
 	if l.Rule.DiffColumn == "" {
@@ -48,17 +58,17 @@ func (l *lakeRun) countNeededByStream(ctx context.Context, files []standing) (in
 // Taking rows away never adds to those kept, so a loss under one key cannot hide behind a gain under another.
 func (l *lakeRun) countNeeded(ctx context.Context, files []standing) (int64, error) {
 	progress.Step(ctx, "Check that the removed rows are still copies")
-	set, err := fileset.Expand(l.Source)
+	set, err := l.reach.look(ctx).Expand(l.Source)
 	if err != nil {
 		return 0, err
 	}
 	byTarget := map[string]standing{}
 	for _, file := range those(files, losesRows) {
-		byTarget[safefile.Real(file.Path)] = file
+		byTarget[fileset.Real(file.Path)] = file
 	}
 	originals, rewrites := slices.Clone(set.Files), slices.Clone(set.Files)
 	for i, listed := range set.Files {
-		switch file := byTarget[safefile.Real(listed.Path)]; {
+		switch file := byTarget[fileset.Real(listed.Path)]; {
 		case file.live.is(file.File) && file.held.is(file.rewritten):
 			rewrites[i].Path = file.held.Path
 		case file.live.is(file.rewritten) && file.held.is(file.File):

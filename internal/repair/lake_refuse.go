@@ -2,8 +2,10 @@ package repair
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/unreplay/unreplay/dedupe"
@@ -14,38 +16,60 @@ import (
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
-// This file says where on a disk a repair in place can keep its promises.
+// This file says where a repair in place can keep its promises.
 
 const orCleanedFile = "use --cleaned-file in place of --in-place"
 
 // chooseQuarantine returns a plan's own folder. By default that is beside the table's folder, or beside a single file.
-func chooseQuarantine(plan *dedupe.Plan, given string) (string, error) {
-	root, descends := fileset.Root(plan.Source)
-	root = safefile.Real(root)
+func chooseQuarantine(place fileset.Place, plan *dedupe.Plan, given string) (string, error) {
+	root, descends := place.Root(plan.Source)
+	root = fileset.Real(root)
 	table := fileset.AbovePartitions(root)
-	parent := filepath.Dir(table)
-	if info, err := os.Stat(plan.Source); err == nil && !info.IsDir() && table == root {
+	parent := fileset.Dir(table)
+	if info, err := place.Stat(plan.Source); err == nil && !info.IsDir() && table == root {
 		parent = root
 	}
-	parent = safefile.Real(cmp.Or(given, parent))
-	if name, err := filepath.Rel(table, parent); err == nil && filepath.IsLocal(name) && (descends || table != root) {
-		return "", fault.Refusedf("a quarantine in %s would lie inside %s, where a reader could pick it up; "+
-			"choose a --quarantine-dir outside it, on the same disk", parent, table)
+	parent = fileset.Real(cmp.Or(given, parent))
+	where := "on the same disk"
+	if scheme := schemeOf(table); scheme != "" {
+		where = "such as " + scheme + "OTHER-BUCKET/quarantines"
 	}
-	if info, err := os.Stat(parent); err == nil && !info.IsDir() {
+	if schemeOf(parent) != schemeOf(table) {
+		return "", fault.Inputf("--quarantine-dir must lie in the same kind of place as the source, %s", where)
+	}
+	if _, inside := fileset.Within(table, parent); inside && (descends || table != root) {
+		return "", fault.Refusedf("a quarantine in %s would lie inside %s, where a reader could pick it up; "+
+			"choose a --quarantine-dir outside it, %s", parent, table, where)
+	}
+	if info, err := place.Stat(parent); err == nil && !info.IsDir() {
 		return "", fault.Inputf("--quarantine-dir %s is a file, and a folder is needed", given)
 	}
-	return filepath.Join(parent, convention.QuarantineFolderPrefix+plan.ID), nil
+	return fileset.Join(parent, convention.QuarantineFolderPrefix+plan.ID), place.Err()
+}
+
+// schemeOf is empty for a path on a disk.
+func schemeOf(path string) string {
+	if !fileset.IsURL(path) {
+		return ""
+	}
+	return path[:strings.Index(path, "://")+len("://")]
+}
+
+// checkPlain refuses files that a table format manages.
+func checkPlain(place fileset.Place, plan *dedupe.Plan) error {
+	err := place.CheckPlain(plan.Source, plannedSet(plan.InPlace))
+	return cmp.Or(place.Err(), fault.As(fault.Refused, err))
 }
 
 // checkRewritable refuses a plan with a file that cannot be replaced unnoticed by all but those who count its rows.
-func checkRewritable(lake *dedupe.InPlace) error {
-	if err := plannedSet(lake).CheckPlain(); err != nil {
-		return fault.As(fault.Refused, err)
+func checkRewritable(place fileset.Place, plan *dedupe.Plan) error {
+	if err := checkPlain(place, plan); err != nil {
+		return err
 	}
+	lake := plan.InPlace
 	names := map[string]string{}
 	for _, file := range lake.Files {
-		target := safefile.Real(file.Path)
+		target := fileset.Real(file.Path)
 		if other := names[target]; other != "" {
 			return fault.Refusedf("%s and %s are now one file, whose rows are no copies of themselves; run dedupe plan again", other, file.Path)
 		}
@@ -56,14 +80,27 @@ func checkRewritable(lake *dedupe.InPlace) error {
 		if file.Removed == 0 {
 			continue
 		}
-		if err := cmp.Or(checkOwnFile(file.Path, lake.QuarantineDir), checkNoSummary(lake, file.Path)); err != nil {
+		if err := cmp.Or(checkOwnFile(file.Path, lake.QuarantineDir), checkNoSummary(place, lake, file.Path)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// checkProperties refuses a plan with an object whose properties could not be kept.
+func (r reach) checkProperties(ctx context.Context, lake *dedupe.InPlace) error {
+	return r.each(ctx, len(lake.Files), func(ctx context.Context, i int) (err error) {
+		if file := lake.Files[i]; r.store != nil && file.Removed > 0 {
+			_, err = r.propertiesToKeep(ctx, file.Path)
+		}
+		return err
+	})
+}
+
 func checkOwnFile(path, quarantine string) error {
+	if fileset.IsURL(path) {
+		return nil
+	}
 	info, err := os.Lstat(path)
 	if err != nil {
 		return fault.As(fault.Refused, fault.Reading(path, err))
@@ -108,31 +145,47 @@ func cannotExchange(path string) error {
 }
 
 // checkNoSummary refuses a Parquet file below a _metadata file, from which Dask and pyarrow take the place of each row group.
-func checkNoSummary(lake *dedupe.InPlace, path string) error {
+func checkNoSummary(place fileset.Place, lake *dedupe.InPlace, path string) error {
 	if fileset.Kind(lake.Format) != fileset.Parquet {
 		return nil
 	}
 	table := fileset.AbovePartitions(lake.Root)
-	for folder := filepath.Dir(path); ; folder = filepath.Dir(folder) {
-		summary := filepath.Join(folder, "_metadata")
-		if info, err := os.Stat(summary); err == nil && !info.IsDir() {
+	for folder := fileset.Dir(path); ; folder = fileset.Dir(folder) {
+		summary := fileset.Join(folder, "_metadata")
+		if info, err := place.Stat(summary); err == nil && !info.IsDir() {
 			return fault.Refusedf("%s records where the rows of each file lie, and its readers would misread a rewritten one; "+
 				"move it away, and have its writer make it again after the repair", summary)
 		}
-		if folder == table || folder == filepath.Dir(folder) {
-			return nil
+		if folder == table || folder == fileset.Dir(folder) {
+			return place.Err()
 		}
 	}
 }
 
 // lakeWarnings says what a rewrite may upset outside the files' rows.
-func lakeWarnings(lake *dedupe.InPlace) []string {
+func lakeWarnings(place fileset.Place, lake *dedupe.InPlace) []string {
 	warnings := []string{"A loader that watches this folder for changed files may load the rewritten ones again."}
+	inStore := fileset.IsURL(lake.Root)
+	if inStore {
+		warnings = append(warnings, "Policies and lifecycle rules that go by prefix cannot be seen from here. "+
+			"Make sure that none opens "+lake.QuarantineDir+" to more readers than the source has, or deletes it too soon.")
+	}
 	var outdated []string
 	for _, file := range lake.Files {
+		if file.Removed == 0 {
+			continue
+		}
+		var sums []string
 		for _, extension := range []string{".md5", ".sha1", ".sha256", ".sha512", ".crc", ".sig", ".asc"} {
-			if file.Removed > 0 && safefile.Exists(file.Path+extension) {
-				outdated = append(outdated, file.Path+extension)
+			sums = append(sums, file.Path+extension)
+		}
+		// On a disk, Hadoop's goes to the quarantine. Its clients for stores do not read one.
+		if inStore {
+			sums = append(sums, checksumOf(file.Path))
+		}
+		for _, sum := range sums {
+			if _, err := place.Stat(sum); err == nil {
+				outdated = append(outdated, sum)
 			}
 		}
 	}

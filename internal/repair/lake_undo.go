@@ -2,12 +2,13 @@ package repair
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/fileio/safefile"
+	"github.com/unreplay/unreplay/internal/fileio/fileset"
 	"github.com/unreplay/unreplay/internal/ui/progress"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -23,7 +24,7 @@ func (l *lakeRun) undo(ctx context.Context) (dedupe.Outcome, error) {
 		return outcome, err
 	case l.journal.Phase.holdsOriginals():
 	case state == dedupe.StateApplied:
-		return outcome, fault.Refusedf("the quarantine %s was purged or moved, so the repair cannot be undone", l.disk.folder)
+		return outcome, fault.Refusedf("the quarantine %s was purged or moved, so the repair cannot be undone", l.InPlace.QuarantineDir)
 	case state == dedupe.StateUndone:
 		outcome.Message = already("undone", *l.LastChange())
 		return outcome, nil
@@ -46,7 +47,7 @@ func (l *lakeRun) undo(ctx context.Context) (dedupe.Outcome, error) {
 	outcome.Message = fmt.Sprintf("The original files of %s are back, with the %s that had been removed. Other files are untouched.",
 		l.Source, words.Rows(receipt.RowsAfter-receipt.RowsBefore))
 	err = l.close(ctx, restored, receipt)
-	outcome.Notes = l.leftovers()
+	outcome.Notes = l.leftovers(ctx)
 	return outcome, err
 }
 
@@ -67,8 +68,8 @@ func (l *lakeRun) undoReceipt(back []standing) dedupe.Receipt {
 
 // checkUndo refuses to begin an undo that could not be finished. Where the files are already mixed, all that can go back should.
 func (l *lakeRun) checkUndo(ctx context.Context) error {
-	if err := plannedSet(l.InPlace).CheckPlain(); err != nil {
-		return fault.As(fault.Refused, err)
+	if err := checkPlain(l.lookAgain(ctx), l.Plan); err != nil {
+		return err
 	}
 	if l.journal.Phase != applied {
 		return nil
@@ -101,10 +102,10 @@ func (l *lakeRun) checkRestorable(ctx context.Context, file standing) error {
 	case !file.live.is(file.rewritten):
 		return fault.Refusedf("%s since it was rewritten, and putting its original back could lose rows or repeat them; "+
 			"if a later plan rewrote it, undo that one first. The original is kept as %s", describeChange(file.live), file.held.Path)
-	case !file.live.isAt(file.Path):
+	case !l.keeper.isAtRest(file.live):
 		return fault.Refusedf("%s is open for writing, or has become a link; try again when it is an ordinary, closed file", file.Path)
 	}
-	return checkNoSummary(l.InPlace, file.Path)
+	return checkNoSummary(l.seen, l.InPlace, file.Path)
 }
 
 // restoreAll puts back each original that can go back, and returns those. Its error is that of the first that cannot.
@@ -113,13 +114,17 @@ func (l *lakeRun) restoreAll(ctx context.Context) (back []standing, failure erro
 	if err != nil {
 		return nil, err
 	}
-	if err := plannedSet(l.InPlace).CheckPlain(); err != nil && slices.ContainsFunc(files, standing.isReplaced) {
+	if err := checkPlain(l.lookAgain(ctx), l.Plan); err != nil && slices.ContainsFunc(files, standing.isReplaced) {
 		return nil, err
 	}
 	for _, file := range those(files, standing.isReplaced) {
 		err := l.checkRestorable(ctx, file)
 		if err == nil {
-			err = l.disk.exchange(ctx, file.number, file.live)
+			err = l.keeper.restore(ctx, file)
+		}
+		if errors.Is(err, errCutOff) {
+			l.touched = true
+			return back, err
 		}
 		if err == nil {
 			back, l.touched = append(back, file), true
@@ -150,7 +155,7 @@ func (l *lakeRun) clear(ctx context.Context) error {
 	}
 	l.journal = journal{}
 	progress.Step(ctx, "Remove the quarantine")
-	return l.disk.dismantle()
+	return l.keeper.dismantle(ctx)
 }
 
 // emptySlots deletes only what it knows by its digest, or what has never been in the lake.
@@ -161,13 +166,7 @@ func (l *lakeRun) emptySlots(ctx context.Context) error {
 	}
 	for _, file := range those(files, losesRows) {
 		progress.Step(ctx, "Clear away what was kept for "+file.Path)
-		if err := l.disk.settleChecksum(file.number, file.Path, file.live.is(file.File)); err != nil {
-			return err
-		}
-		if !l.isSpare(file) {
-			continue
-		}
-		if err := l.disk.discard(file.number); err != nil {
+		if err := l.keeper.clearSlot(ctx, file, l.isSpare(file)); err != nil {
 			return err
 		}
 	}
@@ -177,7 +176,7 @@ func (l *lakeRun) emptySlots(ctx context.Context) error {
 // isSpare reports whether a slot may be deleted. One that the file's own name leads to, by a link, never is.
 func (l *lakeRun) isSpare(file standing) bool {
 	switch {
-	case !file.held.exists() || !file.held.isAt(file.held.Path) || safefile.Real(file.Path) == safefile.Real(file.held.Path):
+	case !file.held.exists() || !l.keeper.isAtRest(file.held) || fileset.Real(file.Path) == fileset.Real(file.held.Path):
 		return false
 	case file.held.is(file.File):
 		return file.live.is(file.File) || l.journal.Phase == purging
@@ -185,9 +184,9 @@ func (l *lakeRun) isSpare(file standing) bool {
 	return file.held.is(file.rewritten) || l.journal.Phase == drafting
 }
 
-func (l *lakeRun) leftovers() []string {
-	if !safefile.Exists(l.disk.folder) {
+func (l *lakeRun) leftovers(ctx context.Context) []string {
+	if !l.keeper.isLeft(ctx) {
 		return nil
 	}
-	return []string{l.disk.folder + " was left, as it holds files that the repair did not put there, or that have been in use since."}
+	return []string{l.InPlace.QuarantineDir + " was left, as it holds files that the repair did not put there, or that have been in use since."}
 }

@@ -113,7 +113,7 @@ func (l *lakeRun) countOrphans(ctx context.Context, files []standing) (int64, er
 		return 0, nil
 	}
 	progress.Step(ctx, "Look for the quarantine's events in the source")
-	set, err := fileset.Expand(l.Source)
+	set, err := l.reach.look(ctx).Expand(l.Source)
 	if err != nil {
 		return 0, err
 	}

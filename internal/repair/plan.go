@@ -53,10 +53,8 @@ func (r Repairer) Plan(ctx context.Context, request Request) (*dedupe.Plan, erro
 		return nil, fault.Inputf("--conflicts %s would leave one row a key, which would destroy a change stream or its revisions; "+
 			"leave it out, and read the table through the view that unreplay audit prints", request.Conflicts)
 	}
-	id := make([]byte, 6)
-	_, _ = rand.Read(id) // It never fails.
 	plan := &dedupe.Plan{
-		PlanVersion: dedupe.PlanVersion, ID: hex.EncodeToString(id), CreatedAt: request.Audit.Options.Now.UTC().Truncate(time.Second),
+		PlanVersion: dedupe.PlanVersion, ID: randomID(), CreatedAt: request.Audit.Options.Now.UTC().Truncate(time.Second),
 		Origin: in.Origin, Conflicts: request.Conflicts, Range: in.Range, Receipts: []dedupe.Receipt{},
 	}
 	if !request.onFiles() {
@@ -70,6 +68,12 @@ func (r Repairer) Plan(ctx context.Context, request Request) (*dedupe.Plan, erro
 		return plan, err
 	}
 	return plan, r.reviewFiles(ctx, plan, request)
+}
+
+func randomID() string {
+	id := make([]byte, 6)
+	_, _ = rand.Read(id) // It never fails.
+	return hex.EncodeToString(id)
 }
 
 func (r Request) onFiles() bool { return r.CleanedFile != "" || r.InPlace }

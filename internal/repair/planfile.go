@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 
 	"github.com/unreplay/unreplay/audit"
@@ -81,7 +82,13 @@ func (r Repairer) CheckReplaceable(ctx context.Context, flag, path string) error
 	}
 	needed := len(old.Receipts) > 0 && old.Receipts[len(old.Receipts)-1].Action == dedupe.ActionApply
 	if old.InPlace != nil {
-		needed = safefile.Exists(lakeDisk{old.InPlace.QuarantineDir}.journalPath())
+		driver, _ := r.Drivers.For(old.Source) // With none, only a disk is looked at.
+		from := reachOf(driver, old.Source)
+		_, err := from.look(ctx).Stat(keeperOf(from, old.InPlace).journalPath())
+		if err != nil && from.store != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("cannot tell whether the plan in %s is still needed (%w); %s", path, err, offerName(flag, path))
+		}
+		needed = err == nil
 	} else if db, err := r.openTable(ctx, old.Origin); err == nil {
 		defer db.Close()
 		log, err := awaitLog(ctx, db, old.Plan)

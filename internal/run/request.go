@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
@@ -92,7 +93,7 @@ func (j *Job) defaultRange(today audit.Date) audit.Range {
 // runFlags are what a suggested command needs in order to run as this one did.
 func (j *Job) runFlags(callsGoogle bool) []string {
 	var flags flagList
-	if callsGoogle {
+	if callsGoogle || strings.HasPrefix(j.Origin.Source, "gs://") || strings.HasPrefix(j.Against, "gs://") {
 		flags.add("--endpoint", j.Endpoint)
 	}
 	if j.All && j.defaultDays() > 0 {

@@ -58,11 +58,12 @@ func (d Databases) Open(ctx context.Context, origin audit.Origin, _ audit.Rule) 
 
 // About implements engine.Driver.
 func (Files) About() engine.About {
-	return engine.About{Name: "files", Form: "CSV, JSON or Parquet files", Unavailable: CheckLinked()}
+	const form = "CSV, JSON or Parquet files, on a disk or at s3://BUCKET/PREFIX or gs://BUCKET/PREFIX"
+	return engine.About{Name: "files", Form: form, Unavailable: CheckLinked()}
 }
 
 // Recognizes implements engine.Driver.
-func (Files) Recognizes(source string) bool { return !fileset.IsURL(source) }
+func (d Files) Recognizes(source string) bool { return !fileset.IsURL(source) || d.isStored(source) }
 
 // kindsOfSetting gives the kinds of file that each setting describes.
 var kindsOfSetting = map[string][]fileset.Kind{
@@ -74,18 +75,24 @@ var kindsOfSetting = map[string][]fileset.Kind{
 }
 
 // Takes implements engine.Driver. Files whose kind is not yet known take any setting of a file.
-func (Files) Takes(source, setting string) bool {
+func (d Files) Takes(source, setting string) bool {
 	kinds := kindsOfSetting[setting]
 	if kinds == nil {
 		return false
+	}
+	if d.isStored(source) {
+		return fileset.KindOf(source) == "" || slices.Contains(kinds, fileset.KindOf(source))
 	}
 	set, err := fileset.Expand(source)
 	return err != nil || slices.Contains(kinds, set.Kind)
 }
 
 // Locate implements engine.Driver.
-func (Files) Locate(origin audit.Origin) (engine.Location, error) {
+func (d Files) Locate(origin audit.Origin) (engine.Location, error) {
 	source := origin.Source
+	if d.isStored(source) {
+		return locateStored(source), CheckLinked()
+	}
 	if err := checkPath(source); err != nil || source == fileset.Stdin {
 		return engine.Location{Name: fileset.StdinName}, err
 	}
@@ -107,11 +114,11 @@ func (Files) Locate(origin audit.Origin) (engine.Location, error) {
 }
 
 // Tables implements engine.Driver.
-func (Files) Tables(_ context.Context, origin audit.Origin) ([]engine.Listed, error) {
-	if err := checkPath(origin.Source); err != nil {
+func (d Files) Tables(ctx context.Context, origin audit.Origin) ([]engine.Listed, error) {
+	if err := checkPath(origin.Source); err != nil && !d.isStored(origin.Source) {
 		return nil, err
 	}
-	paths, err := fileset.Tables(origin.Source)
+	paths, err := d.placeOf(ctx, origin.Source).Tables(origin.Source)
 	tables := make([]engine.Listed, len(paths))
 	for i, path := range paths {
 		origin.Source = path

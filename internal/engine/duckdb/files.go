@@ -3,7 +3,6 @@ package duckdb
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
@@ -16,7 +15,9 @@ import (
 // files is what text and Parquet sources share.
 type files struct {
 	*Session
-	set fileset.Set
+	// set has local paths, and shown has each file's own, which may be a URL.
+	set   fileset.Set
+	shown []string
 	// label is what messages call the source.
 	label string
 	table sqlgen.Table
@@ -25,7 +26,7 @@ type files struct {
 
 func (f *files) Table() sqlgen.Table { return f.table }
 func (f *files) Notes() []string     { return f.notes }
-func (f *files) Paths() []string     { return f.set.Paths() }
+func (f *files) Paths() []string     { return f.shown }
 
 // Unread lists the files in the source that may hold rows and were not read.
 func (f *files) Unread() []string { return f.set.Unread }
@@ -68,8 +69,16 @@ func (e Engine) openSet(ctx context.Context, origin audit.Origin, rule audit.Rul
 		progress.Step(ctx, "Wait for the end of "+f.label)
 		f.set, err = fileset.Spool(ctx, e.Stdin, f.scratch)
 	} else if len(set.Files) == 0 {
-		f.set, err = fileset.Expand(origin.Source)
+		f.set, err = e.placeOf(ctx, origin.Source).Expand(origin.Source)
 	}
+	if err == nil && e.isStored(origin.Source) {
+		err = session.startMirror(ctx, e.Objects)
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.shown = f.set.Paths()
+	f.set.Files, err = session.localize(ctx, f.set.Files, f.set.Kind == fileset.Parquet)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +96,7 @@ func fileList(paths ...string) string {
 }
 
 func absolute(path string) string {
-	if full, err := filepath.Abs(path); err == nil {
+	if full, err := fileset.Abs(path); err == nil {
 		return full
 	}
 	return path

@@ -3,6 +3,7 @@ package duckdb
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -54,23 +55,42 @@ func openParquet(ctx context.Context, common files) (engine.Files, error) {
 	return f, nil
 }
 
-func (f *parquetFiles) schema() string { return "parquet_schema(" + fileList(f.Paths()...) + ")" }
+func (f *parquetFiles) schema() string { return "parquet_schema(" + fileList(f.set.Paths()...) + ")" }
 
 // reader turns DuckDB's own reading of folder names off, as it would overwrite a column of the same name.
-func (f *parquetFiles) reader(paths ...string) string {
+func (f *parquetFiles) reader(paths ...string) string { return f.readerOf(fileList(paths...)) }
+
+func (f *parquetFiles) readerOf(list string) string {
 	options := "union_by_name = true, hive_partitioning = false"
 	if f.int96InNanos {
 		options += ", int96_as = 'timestamp_ns'"
 	}
-	return "read_parquet(" + fileList(paths...) + ", " + options + ")"
+	return "read_parquet(" + list + ", " + options + ")"
 }
+
+// listOf spells the files for a reader. Copies of objects go in a variable, as SQL may be shown, and their paths mean nothing to a user.
+func (f *parquetFiles) listOf(ctx context.Context, set []fileset.File) (string, error) {
+	list := fileList(fileset.Set{Files: set}.Paths()...)
+	if f.mirror == nil {
+		return list, nil
+	}
+	f.mirror.lists++
+	name := fmt.Sprintf("unreplay_objects_%d", f.mirror.lists)
+	return "getvariable(" + Literal(name) + ")", f.Exec(ctx, "SET VARIABLE "+name+" = "+list)
+}
+
+var listVariable = regexp.MustCompile(`getvariable\('unreplay_objects_\d+'\)`)
 
 func (f *parquetFiles) readParquet(ctx context.Context, label string, set []fileset.File) (sqlgen.Table, error) {
 	types, err := f.columnTypes(ctx, set)
 	if err != nil {
 		return sqlgen.Table{}, err
 	}
-	reader := f.reader(fileset.Set{Files: set}.Paths()...)
+	list, err := f.listOf(ctx, set)
+	if err != nil {
+		return sqlgen.Table{}, err
+	}
+	reader := f.readerOf(list)
 	columns, err := f.describe(ctx, reader)
 	if err != nil {
 		return sqlgen.Table{}, err
@@ -96,7 +116,7 @@ func (f *parquetFiles) readParquet(ctx context.Context, label string, set []file
 	from := fmt.Sprintf("(SELECT %s, (CAST(file_index AS BIGINT) << %d) + file_row_number AS %s FROM %s)",
 		strings.Join(selected, ", "), rowBits, position, reader)
 	table := positioned(label, from, columns, position)
-	table.Readable = "read_parquet(" + fileList(fileset.Set{Files: set}.Paths()...) + ", union_by_name = true)"
+	table.Readable = "read_parquet(" + fileList(f.Paths()...) + ", union_by_name = true)"
 	return table, nil
 }
 
@@ -119,7 +139,7 @@ func (f *parquetFiles) columnTypes(ctx context.Context, set []fileset.File) (map
 			known := slices.ContainsFunc(types[name], func(s typeInFile) bool { return s.typeName == column.Type })
 			// A column that holds only NULL has no type to disagree by.
 			if !known && column.Type != `"NULL"` {
-				types[name] = append(types[name], typeInFile{column.Type, file.Path})
+				types[name] = append(types[name], typeInFile{column.Type, file.Name()})
 			}
 		}
 	}
@@ -221,7 +241,7 @@ func (f *parquetFiles) compareForms(ctx context.Context, path string) ([]string,
 			"The cleaned file has the same values, but declares %s differently (name, storage type, nullability or field id)."},
 		{"SELECT CAST(key AS VARCHAR) AS name FROM parquet_kv_metadata(%s)", "The cleaned file lacks the source's metadata %s."},
 	} {
-		lost := fmt.Sprintf(form.query+" EXCEPT "+form.query, fileList(f.Paths()...), fileList(path))
+		lost := fmt.Sprintf(form.query+" EXCEPT "+form.query, fileList(f.set.Paths()...), fileList(path))
 		names, err := engine.Select[string](ctx, f, "SELECT DISTINCT name FROM ("+lost+") ORDER BY name")
 		if err != nil {
 			return nil, err
@@ -237,7 +257,7 @@ func (f *parquetFiles) ByHand(_ context.Context, cleanedPath string) (sqlgen.ByH
 	table := f.table
 	table.From = "unreplay_source"
 	return sqlgen.ByHand{
-		Load: "SELECT * FROM " + f.table.From, Table: table,
+		Load: "SELECT * FROM " + listVariable.ReplaceAllLiteralString(f.table.From, fileList(f.Paths()...)), Table: table,
 		Save: saveStatement(table, "unreplay_cleaned", cleanedPath, "FORMAT parquet"),
 	}, nil
 }

@@ -38,7 +38,7 @@ func (f *parquetFiles) Extents(ctx context.Context) ([]sqlgen.Extent, error) {
 	for i := range extents {
 		extents[i] = sqlgen.Extent{File: i, First: int64(i) << rowBits}
 	}
-	query := "SELECT file_index, COUNT(*) FROM " + f.reader(f.Paths()...) + " GROUP BY file_index"
+	query := "SELECT file_index, COUNT(*) FROM " + f.reader(f.set.Paths()...) + " GROUP BY file_index"
 	counts, err := engine.Select[struct{ File, Rows int64 }](ctx, f, query)
 	for _, count := range counts {
 		extents[count.File].Rows = count.Rows
@@ -51,8 +51,11 @@ func (f *textFiles) CheckRewrite(context.Context, []string) error { return nil }
 
 func (f *parquetFiles) CheckRewrite(ctx context.Context, paths []string) error {
 	for _, path := range paths {
+		if f.mirror != nil {
+			path = f.mirror.Path(path)
+		}
 		if err := parquetfile.Check(path); err != nil {
-			return err
+			return f.withURLs(err)
 		}
 	}
 	return f.CheckRepair(ctx)
@@ -94,10 +97,17 @@ func (f *parquetFiles) Rewrite(ctx context.Context, file sqlgen.Extent, out *os.
 	if err != nil {
 		return err
 	}
-	return parquetfile.Copy(ctx, f.set.Files[file.File].Path, out, removed)
+	if err := f.fetchAll(ctx); err != nil {
+		return err
+	}
+	return f.withURLs(parquetfile.Copy(ctx, f.set.Files[file.File].Path, out, removed))
 }
 
 func (f *textFiles) RereadAll(ctx context.Context, files []fileset.File) (sqlgen.Table, error) {
+	files, err := f.localize(ctx, files, false)
+	if err != nil {
+		return sqlgen.Table{}, err
+	}
 	f.rereads++
 	text, err := f.text.Over(ctx, fileset.Set{Kind: f.set.Kind, Files: files})
 	if err != nil {
@@ -110,5 +120,9 @@ func (f *textFiles) RereadAll(ctx context.Context, files []fileset.File) (sqlgen
 }
 
 func (f *parquetFiles) RereadAll(ctx context.Context, files []fileset.File) (sqlgen.Table, error) {
+	files, err := f.localize(ctx, files, false)
+	if err != nil {
+		return sqlgen.Table{}, err
+	}
 	return f.readParquet(ctx, f.label, files)
 }

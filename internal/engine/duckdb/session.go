@@ -16,6 +16,7 @@ import (
 
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/objects"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/progress"
 )
@@ -33,6 +34,8 @@ type Engine struct {
 	MemoryLimit uint64
 	// Stdin, if set, is read for the source fileset.Stdin.
 	Stdin io.Reader
+	// Objects, if set, is where the files of s3:// and gs:// sources are found.
+	Objects *objects.Store
 }
 
 // Session is one connection to a private in-memory instance.
@@ -49,6 +52,8 @@ type Session struct {
 	macroCall *regexp.Regexp
 	// counter is where countFunction sends its rows.
 	counter atomic.Pointer[rowCounter]
+	// mirror is nil unless the source lies in an object store.
+	mirror *mirror
 }
 
 // Connect starts an instance that downloads nothing and writes times in UTC, whatever the machine's settings.
@@ -100,8 +105,12 @@ func (s *Session) Close() error {
 // Exec runs statements in turn.
 func (s *Session) Exec(ctx context.Context, statements ...string) error {
 	for _, statement := range statements {
-		if _, err := s.conn.ExecContext(ctx, statement); err != nil {
+		err := s.reading(ctx, statement, func() error {
+			_, err := s.conn.ExecContext(ctx, statement)
 			return explain(ctx, err)
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -128,7 +137,15 @@ func (s *Session) reduceMemoryAfter(ctx context.Context, err error) bool {
 	return s.Exec(ctx, setThreads(1), "SET disabled_optimizers = 'build_side_probe_side'") == nil
 }
 
-func (s *Session) query(ctx context.Context, query string) ([]engine.Row, error) {
+func (s *Session) query(ctx context.Context, query string) (rows []engine.Row, err error) {
+	err = s.reading(ctx, query, func() (err error) {
+		rows, err = s.queryOnce(ctx, query)
+		return err
+	})
+	return rows, err
+}
+
+func (s *Session) queryOnce(ctx context.Context, query string) ([]engine.Row, error) {
 	rows, err := s.conn.QueryContext(ctx, query)
 	if err != nil {
 		return nil, explain(ctx, err)
@@ -165,6 +182,9 @@ func (s *Session) Run(ctx context.Context, script sqlgen.Script) error {
 		if err := s.checkMacros(fault.Refused, step.SQL); err != nil {
 			return err
 		}
+	}
+	if err := s.fetchAll(ctx); err != nil {
+		return err
 	}
 	err := s.transact(ctx, script)
 	if !errors.Is(err, engine.ErrCommitUnknown) && s.reduceMemoryAfter(ctx, err) {

@@ -1,7 +1,6 @@
 package fileset
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -23,8 +22,8 @@ func holdsNoRows(path string) bool {
 	return namesWithoutRows.MatchString(filepath.Base(path)) || slices.Contains(extsWithoutRows, innerExt(path))
 }
 
-func isEmpty(path string) bool {
-	info, err := os.Stat(path)
+func (p Place) isEmpty(path string) bool {
+	info, err := p.Stat(path)
 	return err == nil && info.Size() == 0
 }
 
@@ -33,7 +32,7 @@ func hiddenMayHoldRows(name string) bool {
 	if holdsNoRows(name) || isInTableLog(name) {
 		return false
 	}
-	return kindOf(name) != "" || unreadableByName(name) != "" || !strings.Contains("/"+name, "/.")
+	return KindOf(name) != "" || unreadableByName(name) != "" || !strings.Contains("/"+name, "/.")
 }
 
 // candidate is a file that a pattern matched. Its kind is empty if it is of none that can be read.
@@ -65,7 +64,7 @@ func choose(files []File, pattern string) (Set, error) {
 			set.Unread = append(set.Unread, c.Path)
 		case c.kind != set.Kind:
 			return Set{}, fault.Inputf("%s is %s and %s is %s; choose one kind with a quoted pattern such as '%s'",
-				candidates[model].Path, set.Kind, c.Path, c.kind, filepath.Join(filepath.Dir(c.Path), "*"+Ext(c.Path)))
+				candidates[model].Path, set.Kind, c.Path, c.kind, Join(Dir(c.Path), "*"+Ext(c.Path)))
 		default:
 			set.Files = append(set.Files, c.File)
 		}
@@ -75,15 +74,15 @@ func choose(files []File, pattern string) (Set, error) {
 
 // identify finds each file's kind. Beside files of a known kind a .txt is as likely to be notes, so it must be asked for.
 func identify(files []File, pattern string) ([]candidate, error) {
-	anyKnown := slices.ContainsFunc(files, func(file File) bool { return kindOf(file.Path) != "" })
+	anyKnown := slices.ContainsFunc(files, func(file File) bool { return KindOf(file.Path) != "" })
 	asked := asksForGenericExt(pattern)
 	var candidates []candidate
 	for _, file := range files {
 		if err := checkCompression(file.Path); err != nil {
 			return nil, err
 		}
-		c := candidate{File: file, kind: kindOf(file.Path)}
-		if holdsNoRows(file.Path) || (c.kind == "" && isEmpty(file.Path)) {
+		c := candidate{File: file, kind: KindOf(file.Path)}
+		if holdsNoRows(file.Path) || (c.kind == "" && file.place.isEmpty(file.Path)) {
 			continue
 		}
 		bare := innerExt(file.Path) == ""

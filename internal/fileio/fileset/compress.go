@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,7 +31,8 @@ type Content struct {
 	Compressed bool
 
 	name          string
-	file          *os.File
+	place         Place
+	file          io.ReadSeekCloser
 	buffered      *bufio.Reader
 	input         io.Reader
 	release       func()
@@ -41,13 +41,13 @@ type Content struct {
 
 // Open goes by a file's first bytes, as a download may be unpacked or packed without being renamed.
 func (f File) Open() (*Content, error) {
-	file, err := os.Open(f.Path)
+	file, err := f.place.open(f.Path)
 	if err != nil {
-		return nil, Missing(f.Path, err)
+		return nil, f.place.missing(f.Path, err)
 	}
 	buffered := bufio.NewReader(file)
-	c := &Content{name: f.Name(), file: file, buffered: buffered, input: buffered, release: func() {}, allowed: freeSize}
-	if info, err := file.Stat(); err == nil {
+	c := &Content{name: f.Name(), place: f.place, file: file, buffered: buffered, input: buffered, release: func() {}, allowed: freeSize}
+	if info, err := f.place.Stat(f.Path); err == nil {
 		c.allowed = max(freeSize, maxGrowth*info.Size())
 	}
 	start, _ := buffered.Peek(4) // A short file gives less, and a failed read fails again.
@@ -96,6 +96,9 @@ func (c *Content) Skip(bytes int64) error {
 }
 
 func (c *Content) explain(err error) error {
+	if c.place.tree != nil && errors.Is(err, fs.ErrPermission) {
+		return err
+	}
 	if _, ofFile := errors.AsType[*fs.PathError](err); ofFile {
 		return fault.Reading(c.name, err)
 	}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,6 +28,7 @@ type File struct {
 	// Folders are the name=value folders between the source's root and the file. They are part
 	// of each row: equal records under region=eu and region=us are different rows.
 	Folders []Folder
+	place   Place
 }
 
 // Name is what messages call the file.
@@ -54,31 +54,39 @@ func (s Set) Paths() []string {
 	return paths
 }
 
+// Expand lists the files of a source on a disk.
+func Expand(source string) (Set, error) { return Place{}.Expand(source) }
+
 // Expand lists the files of source. A path that exists is never read as a pattern.
-func Expand(source string) (Set, error) {
-	root, pattern := split(source)
+func (p Place) Expand(source string) (Set, error) {
+	set, err := p.expand(source)
+	return set, cmp.Or(p.Err(), err)
+}
+
+func (p Place) expand(source string) (Set, error) {
+	root, pattern := p.split(source)
 	if pattern == "" {
-		return single(source)
+		return p.single(source)
 	}
-	plain := plainFolders{}
+	plain := p.plainFolders()
 	if err := plain.check(root); err != nil {
 		return Set{}, err
 	}
-	names, err := doublestar.Glob(os.DirFS(root), pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
+	names, err := p.glob(root, pattern)
 	if err != nil {
 		if !doublestar.ValidatePattern(pattern) {
 			return Set{}, noMatch(source)
 		}
-		return Set{}, Missing(source, err)
+		return Set{}, p.missing(source, err)
 	}
 	slices.Sort(names)
 	var files []File
 	var hidden []string
 	seen := map[string]bool{}
 	for _, name := range names {
-		path := filepath.Join(root, filepath.FromSlash(name))
+		path := Join(root, name)
 		if isHidden(name, pattern) {
-			if hiddenMayHoldRows(name) && !isEmpty(path) {
+			if hiddenMayHoldRows(name) && !p.isEmpty(path) {
 				hidden = append(hidden, path)
 			}
 			continue
@@ -87,28 +95,29 @@ func Expand(source string) (Set, error) {
 			return Set{}, err
 		}
 		// A file that is also reached through a link would have every row repeated.
-		target := safefile.Real(path)
+		target := Real(path)
 		if !seen[target] {
-			files = append(files, File{Path: path, Folders: folders(name)})
+			files = append(files, File{Path: path, Folders: folders(name), place: p})
 		}
 		seen[target] = true
 	}
+	p.readAhead(files)
 	set, err := choose(files, pattern)
 	if err != nil {
 		return Set{}, err
 	}
 	if len(set.Files) == 0 {
-		return Set{}, nothingToRead(source, set.Unread)
+		return Set{}, p.nothingToRead(source, set.Unread)
 	}
-	set.Unread = append(set.Unread, slices.DeleteFunc(hidden, func(path string) bool { return seen[safefile.Real(path)] })...)
+	set.Unread = append(set.Unread, slices.DeleteFunc(hidden, func(path string) bool { return seen[Real(path)] })...)
 	slices.Sort(set.Unread)
 	return set, set.checkListedOnce()
 }
 
 // nothingToRead says what a source holds instead of files that can be read.
-func nothingToRead(source string, unread []string) error {
+func (p Place) nothingToRead(source string, unread []string) error {
 	for _, path := range unread {
-		if err := (File{Path: path}).refuseAvroAndORC(); err != nil {
+		if err := (File{Path: path, place: p}).refuseAvroAndORC(); err != nil {
 			return err
 		}
 	}
@@ -125,7 +134,7 @@ func (s Set) checkListedOnce() error {
 		name := unpackedName(file.Path)
 		if twin, ok := seen[name]; ok {
 			return fault.Inputf("%s and %s look like one file, packed and unpacked; move one away, or choose with a quoted pattern such as '%s'",
-				twin, file.Path, filepath.Join(filepath.Dir(twin), "*"+Ext(twin)))
+				twin, file.Path, Join(Dir(twin), "*"+Ext(twin)))
 		}
 		seen[name] = file.Path
 	}
@@ -139,7 +148,10 @@ func asksForGenericExt(pattern string) bool {
 
 // Covers reports whether writing path would change what source reads.
 func Covers(source, path string) bool {
-	root, pattern := split(source)
+	if IsURL(source) {
+		return false
+	}
+	root, pattern := Place{}.split(source)
 	if pattern == "" {
 		return safefile.Same(source, path)
 	}
@@ -147,7 +159,7 @@ func Covers(source, path string) bool {
 	if name, err := filepath.Rel(safefile.Real(root), safefile.Real(path)); err == nil && filepath.IsLocal(name) {
 		name = filepath.ToSlash(name)
 		takesGeneric := innerExt(name) == "" || asksForGenericExt(pattern) || slices.ContainsFunc(set.Paths(), hasGenericExt)
-		isData := kindOf(name) != "" || (hasGenericExt(name) && takesGeneric)
+		isData := KindOf(name) != "" || (hasGenericExt(name) && takesGeneric)
 		if matched, _ := doublestar.Match(pattern, name); matched && isData && !isHidden(name, pattern) {
 			return true
 		}
@@ -156,38 +168,41 @@ func Covers(source, path string) bool {
 }
 
 // split divides source into the folder that exists and a pattern below it, which is empty for a plain file.
-func split(source string) (root, pattern string) {
-	info, err := os.Stat(source)
+func (p Place) split(source string) (root, pattern string) {
+	if p.tree != nil {
+		source = Clean(source)
+	}
+	info, err := p.Stat(source)
 	if err == nil && info.IsDir() {
 		return source, "**"
 	}
 	if err == nil || !strings.ContainsAny(source, "*?[{") {
 		return "", ""
 	}
-	root, pattern = filepath.Dir(source), filepath.Base(source)
+	root, pattern = Dir(source), filepath.Base(source)
 	for {
-		if _, err := os.Stat(root); err == nil || root == filepath.Dir(root) {
+		if _, err := p.Stat(root); err == nil || root == Dir(root) {
 			return root, pattern
 		}
-		root, pattern = filepath.Dir(root), filepath.Base(root)+"/"+pattern
+		root, pattern = Dir(root), filepath.Base(root)+"/"+pattern
 	}
 }
 
-func single(path string) (Set, error) {
-	info, err := os.Stat(path)
+func (p Place) single(path string) (Set, error) {
+	info, err := p.Stat(path)
 	switch {
 	case err != nil:
-		return Set{}, Missing(path, err)
+		return Set{}, p.missing(path, err)
 	case !info.Mode().IsRegular():
 		return Set{}, fault.Inputf("%s is not a regular file; save the data to a file first", path)
 	}
-	if err := (plainFolders{}).check(path); err != nil {
+	if err := p.plainFolders().check(path); err != nil {
 		return Set{}, err
 	}
 	if err := checkCompression(path); err != nil {
 		return Set{}, err
 	}
-	file := File{Path: path}
+	file := File{Path: path, place: p}
 	kind, err := file.kind()
 	if err != nil {
 		return Set{}, err
@@ -207,7 +222,7 @@ func isHidden(name, pattern string) bool {
 			continue
 		}
 		for part := range strings.SplitSeq(name, "/") {
-			isData := mark == "/_" && (strings.Contains(part, "=") || kindOf(part) != "")
+			isData := mark == "/_" && (strings.Contains(part, "=") || KindOf(part) != "")
 			if strings.HasPrefix("/"+part, mark) && !isData {
 				return true
 			}
@@ -232,18 +247,23 @@ func noMatch(source string) error {
 }
 
 // Missing explains why path could not be found, with the near name if there is one.
-func Missing(path string, cause error) error {
+func Missing(path string, cause error) error { return Place{}.missing(path, cause) }
+
+func (p Place) missing(path string, cause error) error {
+	if p.isStoreFailure(cause) {
+		return cause
+	}
 	if errors.Is(cause, syscall.EINVAL) || errors.Is(cause, fs.ErrInvalid) || errors.Is(cause, syscall.ENAMETOOLONG) {
 		return fault.Inputf("%q cannot be the name of a file", path)
 	}
-	entries, _ := os.ReadDir(filepath.Dir(path))
+	entries, _ := p.readDir(Dir(path))
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = entry.Name()
 	}
 	err := fault.Reading(path, cause)
 	if near, ok := words.Nearest(filepath.Base(path), names); ok && errors.Is(cause, fs.ErrNotExist) {
-		return fmt.Errorf("%w. Did you mean %s?", err, filepath.Join(filepath.Dir(path), near))
+		return fmt.Errorf("%w. Did you mean %s?", err, Join(Dir(path), near))
 	}
 	return err
 }

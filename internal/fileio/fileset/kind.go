@@ -53,8 +53,8 @@ var kindsByExt = map[string]Kind{
 	".parquet": Parquet, ".pq": Parquet,
 }
 
-// kindOf tells a file's kind from its extension. It returns "" for any other file.
-func kindOf(path string) Kind { return kindsByExt[innerExt(path)] }
+// KindOf tells a file's kind from its extension. It returns "" for any other file.
+func KindOf(path string) Kind { return kindsByExt[innerExt(path)] }
 
 // hasGenericExt reports a name that data of any kind may have, and so may a README.
 func hasGenericExt(path string) bool {
@@ -66,7 +66,7 @@ func (k Kind) Suits(path string) bool {
 	if k == Parquet && IsCompressedName(path) {
 		return false
 	}
-	return kindOf(path) == k || hasGenericExt(path)
+	return KindOf(path) == k || hasGenericExt(path)
 }
 
 // jsonStart asks for more than a bracket, as a header may be [id],[name].
@@ -79,7 +79,7 @@ func (f File) kind() (Kind, error) {
 		return "", err
 	}
 	if !hasGenericExt(f.Path) {
-		return kindOf(f.Path), nil
+		return KindOf(f.Path), nil
 	}
 	start, err := f.start()
 	return cmp.Or(kindByContent(start), Delimited), err

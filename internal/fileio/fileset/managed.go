@@ -2,14 +2,12 @@ package fileset
 
 import (
 	"bytes"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/fileio/safefile"
 )
 
 // tableLog is a name by which a table format marks a folder as its own.
@@ -28,37 +26,42 @@ var (
 )
 
 // plainFolders holds the folders that are known to be outside any managed table.
-type plainFolders map[string]bool
+type plainFolders struct {
+	Place
+	known map[string]bool
+}
+
+func (p Place) plainFolders() plainFolders { return plainFolders{p, map[string]bool{}} }
 
 // check refuses a path that is in a managed table, either as it is spelled or where its links lead.
 func (p plainFolders) check(path string) error {
-	spelled, err := filepath.Abs(path)
+	spelled, err := Abs(path)
 	if err != nil {
 		return Missing(path, err)
 	}
-	for _, folder := range []string{spelled, safefile.Real(path)} {
-		for ; !p[folder]; folder = filepath.Dir(folder) {
-			if owner, log := managerOf(folder); owner != "" {
+	for _, folder := range []string{spelled, Real(path)} {
+		for ; !p.known[folder]; folder = Dir(folder) {
+			if owner, log := p.managerOf(folder); owner != "" {
 				return fault.Inputf("%s cannot be read as plain files: %s is %s, and only its log, %s, says which files and rows are live. "+
 					"Export the table to another folder with an engine that reads the log, such as Spark, and audit the export; "+
 					"to audit files beside the table, give a folder or pattern that leaves it out", path, folder, owner, log)
 			}
-			p[folder] = true
+			p.known[folder] = true
 		}
 	}
 	return nil
 }
 
 // managerOf says what manages a folder and where its log is. Both are empty for an ordinary folder.
-func managerOf(folder string) (owner, log string) {
+func (p Place) managerOf(folder string) (owner, log string) {
 	for _, log := range tableLogs {
-		if _, err := os.Stat(filepath.Join(folder, log.name)); err == nil {
+		if _, err := p.Stat(Join(folder, log.name)); err == nil {
 			return log.owner, log.name
 		}
 	}
-	entries, _ := os.ReadDir(filepath.Join(folder, "metadata")) // Most folders have none.
+	entries, _ := p.readDir(Join(folder, "metadata")) // Most folders have none.
 	for _, entry := range entries {
-		if isIcebergMetadata(filepath.Join(folder, "metadata", entry.Name())) {
+		if p.isIcebergMetadata(Join(folder, "metadata/"+entry.Name())) {
 			return "an Iceberg table", "metadata"
 		}
 	}
@@ -66,14 +69,14 @@ func managerOf(folder string) (owner, log string) {
 }
 
 // isIcebergMetadata looks inside a file with no version in its name, as other tools write NAME.metadata.json too.
-func isIcebergMetadata(path string) bool {
+func (p Place) isIcebergMetadata(path string) bool {
 	if icebergVersion.MatchString(filepath.Base(path)) {
 		return true
 	}
 	if !icebergMetadata.MatchString(path) {
 		return false
 	}
-	start, err := File{Path: path}.start()
+	start, err := File{Path: path, place: p}.start()
 	return err != nil || bytes.Contains(start, []byte(`"format-version"`)) || bytes.Contains(start, []byte(`"table-uuid"`))
 }
 

@@ -2,7 +2,6 @@ package fileset
 
 import (
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,15 +15,21 @@ var piece = regexp.MustCompile(`^[^=]+=|^(part|data)[-_.]\d`)
 
 // Tables lists the tables in a folder: each file and each subfolder, unless they are the pieces of one table.
 // Any other source is one table.
-func Tables(source string) ([]string, error) {
-	if info, err := os.Stat(source); err != nil || !info.IsDir() {
-		_, err := Expand(source)
+func (p Place) Tables(source string) ([]string, error) {
+	if p.tree != nil {
+		source = Clean(source)
+	}
+	if info, err := p.Stat(source); err != nil || !info.IsDir() {
+		_, err := p.Expand(source)
 		return []string{source}, err
 	}
-	if err := (plainFolders{}).check(source); err != nil {
+	if err := p.plainFolders().check(source); err != nil {
 		return nil, err
 	}
-	entries, err := os.ReadDir(source)
+	entries, err := p.readDir(source)
+	if err != nil && p.isStoreFailure(err) {
+		return nil, err
+	}
 	if err != nil {
 		return nil, fault.Reading(source, err)
 	}
@@ -32,23 +37,24 @@ func Tables(source string) ([]string, error) {
 	pieces := 0
 	for _, entry := range entries {
 		name := entry.Name()
-		if strings.HasPrefix(name, ".") || (!entry.IsDir() && holdsNoRows(name)) || holdsOnlyQuarantines(filepath.Join(source, name)) {
+		isMark := strings.HasPrefix(name, ".") || (!entry.IsDir() && holdsNoRows(name))
+		if isMark || (entry.IsDir() && p.holdsOnlyQuarantines(Join(source, name))) {
 			continue
 		}
-		tables = append(tables, filepath.Join(source, name))
+		tables = append(tables, Join(source, name))
 		if piece.MatchString(name) {
 			pieces++
 		}
 	}
 	if pieces > 0 && pieces == len(tables) {
-		return []string{source}, nil
+		return []string{source}, p.Err()
 	}
-	return tables, nil
+	return tables, p.Err()
 }
 
 // holdsOnlyQuarantines reports a folder that --quarantine-dir named.
-func holdsOnlyQuarantines(folder string) bool {
-	entries, _ := os.ReadDir(folder) // A file has none.
+func (p Place) holdsOnlyQuarantines(folder string) bool {
+	entries, _ := p.readDir(folder) // One that cannot be read fails when it is scanned.
 	isOther := func(entry os.DirEntry) bool {
 		return !strings.HasPrefix(entry.Name(), convention.QuarantineFolderPrefix)
 	}

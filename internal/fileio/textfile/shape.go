@@ -66,7 +66,7 @@ func (t *Table) copyable(ctx context.Context) (files []*tableFile, shared *shape
 	for _, file := range t.files {
 		if len(file.Folders) > 0 {
 			return nil, nil, fault.Refusedf("the rows of %s take %q from their folder's name, which one cleaned file would lose; "+
-				"repair them with --in-place, or clean each folder on its own", file.Path, file.Folders[0].Name)
+				"repair them with --in-place, or clean each folder on its own", file.Name(), file.Folders[0].Name)
 		}
 		s, err := t.shapeOf(ctx, file)
 		if err != nil {
@@ -81,11 +81,11 @@ func (t *Table) copyable(ctx context.Context) (files []*tableFile, shared *shape
 		}
 		if s.rowLikeTitle && len(files) > 1 {
 			return nil, nil, fault.Refusedf("the lines above the header of %s could be rows, and one cleaned file would drop them; "+
-				"clean that file on its own", file.Path)
+				"clean that file on its own", file.Name())
 		}
 		if what := shared.differs(s); what != "" {
 			return nil, nil, fault.Refusedf("%s and %s differ in %s, so their records cannot share one cleaned file; "+
-				"repair them with --in-place, or clean each shape on its own", model.Path, file.Path, what)
+				"repair them with --in-place, or clean each shape on its own", model.Name(), file.Name(), what)
 		}
 		shared.plain = shared.plain && s.plain && len(file.assumptions) == 0
 		if shared.encoding.ascii && !s.encoding.ascii {

@@ -1,0 +1,68 @@
+//go:build heavy
+
+package objects_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"github.com/unreplay/unreplay/internal/objects/objectstest"
+)
+
+func TestHeavyS3(t *testing.T) {
+	server := objectstest.StartS3(t)
+	testStore(t, server)
+	server.Setenv(t)
+	t.Run("properties", func(t *testing.T) { testS3Properties(t, server) })
+	t.Run("credentials", func(t *testing.T) {
+		bucket := server.NewBucket(t)
+		t.Setenv("AWS_SECRET_ACCESS_KEY", "hunter2")
+		run(t, server, "audit", bucket+"/events").Want(3, "credentials were not accepted").Without("hunter2")
+		t.Setenv("AWS_ACCESS_KEY_ID", "")
+		t.Setenv("AWS_SECRET_ACCESS_KEY", "")
+		for _, other := range []string{"CONTAINER_CREDENTIALS_RELATIVE_URI", "CONTAINER_CREDENTIALS_FULL_URI", "WEB_IDENTITY_TOKEN_FILE"} {
+			t.Setenv("AWS_"+other, "")
+		}
+		run(t, server, "audit", bucket+"/events").Want(3, "no AWS credentials", "AWS_PROFILE")
+	})
+	t.Run("archived", func(t *testing.T) {
+		l := newLake(t, server, replayed)
+		archive := server.Behind(t, func(c objectstest.Call) {
+			if c.Method != http.MethodGet || !c.Names("b.csv") {
+				c.Pass()
+				return
+			}
+			c.Refuse(http.StatusForbidden)
+			_, _ = c.ResponseWriter.Write([]byte("<Error><Code>InvalidObjectState</Code></Error>"))
+		})
+		run(t, archive, "audit", l.root).Want(3, l.root+"/day=1/b.csv", "is archived")
+	})
+}
+
+func testS3Properties(t *testing.T, server objectstest.Server) {
+	l := newLake(t, server, replayed)
+	client, bucket, key := server.S3Client(), aws.String(strings.TrimPrefix(l.bucket, "s3://")), aws.String("events/day=1/b.csv")
+	_, err := client.PutObject(t.Context(), &s3.PutObjectInput{
+		Bucket: bucket, Key: key, Body: strings.NewReader(replayed["day=1/b.csv"]), ContentType: aws.String("text/csv"),
+		CacheControl: aws.String("no-store"), Metadata: map[string]string{"owner": "a b%20c"}, Tagging: aws.String("team=data%20eng"),
+		StorageClass: types.StorageClassStandardIa,
+	})
+	must(t, err)
+	l.plan().Want(0)
+	for _, action := range []string{"apply", "undo"} {
+		l.do(action).Want(0)
+		head, err := client.HeadObject(t.Context(), &s3.HeadObjectInput{Bucket: bucket, Key: key})
+		must(t, err)
+		tags, err := client.GetObjectTagging(t.Context(), &s3.GetObjectTaggingInput{Bucket: bucket, Key: key})
+		must(t, err)
+		if aws.ToString(head.ContentType) != "text/csv" || aws.ToString(head.CacheControl) != "no-store" || head.Metadata["owner"] != "a b%20c" ||
+			head.StorageClass != types.StorageClassStandardIa || len(tags.TagSet) != 1 || *tags.TagSet[0].Value != "data eng" {
+			t.Errorf("after %s it has %+v and %v", action, head, tags.TagSet)
+		}
+	}
+}
