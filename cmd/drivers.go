@@ -22,5 +22,6 @@ func (a *app) drivers(s spec.Spec) engine.Drivers {
 }
 
 func (a *app) embedded(s spec.Spec) duckdb.Engine {
-	return duckdb.Engine{MemoryLimit: uint64(s.MemoryLimit), Stdin: a.stdin}
+	stores := objects.New(objects.Access{Google: google.Access{Endpoint: s.Endpoint}})
+	return duckdb.Engine{MemoryLimit: uint64(s.MemoryLimit), Stdin: a.stdin, Objects: stores}
 }

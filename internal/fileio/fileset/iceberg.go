@@ -1,8 +1,6 @@
 package fileset
 
 import (
-	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 
@@ -14,13 +12,13 @@ import (
 const icebergLog = "metadata"
 
 // IsIcebergMetadata reports whether a file is an Iceberg table's metadata, and not another tool's with a name like that.
-func IsIcebergMetadata(path string) bool { return isIcebergMetadata(path) }
+func IsIcebergMetadata(path string) bool { return Place{}.isIcebergMetadata(path) }
 
 var versionNumber = regexp.MustCompile(`^v?(\d*)`)
 
 // refuseIceberg is the error for a path in the table that lies in folder.
-func refuseIceberg(path, folder string) error {
-	entries, _ := os.ReadDir(filepath.Join(folder, icebergLog)) // It has just been read.
+func (p Place) refuseIceberg(path, folder string) error {
+	entries, _ := p.readDir(Join(folder, icebergLog)) // It has just been read.
 	newest, most := "NAME.metadata.json", -1
 	for _, entry := range entries {
 		version, _ := strconv.Atoi(versionNumber.FindStringSubmatch(entry.Name())[1]) // A name with no number counts as the first.
@@ -31,5 +29,5 @@ func refuseIceberg(path, folder string) error {
 	return fault.Inputf("%s cannot be read as plain files: %s is an Iceberg table, and only its log, %s, says which files and rows are live. "+
 		"To audit files beside the table, give a folder or pattern that leaves it out. To audit the table, give its REST catalog as "+
 		"iceberg+https://CATALOG --table NAMESPACE.TABLE, or its newest metadata file: %s",
-		path, folder, icebergLog, words.Command("unreplay", "audit", filepath.Join(folder, icebergLog, newest)))
+		path, folder, icebergLog, words.Command("unreplay", "audit", Join(folder, icebergLog+"/"+newest)))
 }
