@@ -104,9 +104,10 @@ func TestFilesOutsideTheRangeAreNotRead(t *testing.T) {
 	l := newLake(t)
 	// Its bounds claim other days than its rows have, so any count of it would show.
 	far := l.file("a 20 eu")
-	far.Describe = l.file("a 1 eu").Describe
+	far.Describe = l.file("a 30 eu").Describe
 	l.add(l.file("a 20 eu", "b 21 eu"), far)
-	same(t, "the rows", l.audit("--from", "2026-09-20", "--to", "2026-09-21", "--tz", "Asia/Tokyo").Totals.Rows, 2)
+	table := l.run("audit duplicates", "--from", "2026-09-20", "--to", "2026-09-21", "--tz", "Asia/Tokyo", "--format", "json").Want(0).Table()
+	same(t, "the rows", table.Totals.Rows, 2)
 }
 
 func TestCommitsAreTheCause(t *testing.T) {
@@ -175,7 +176,7 @@ func TestOtherCommands(t *testing.T) {
 		table := clitest.Run(t, "audit", "--config", config, "--ledger", filepath.Join(folder, "ledger.json"), "--format", "json").Want(1).Table()
 		same(t, "the finding's state", table.Findings[0].State, state)
 	}
-	l.run("audit missing", "--against", clitest.Write(t, "sent.csv", "event_id,event_timestamp\na,2026-09-01\nb,2026-09-02\nc,2026-09-02\n")).Want(1, "lacks 1")
+	l.run("audit missing", "--against", clitest.Write(t, "sent.csv", "event_id,event_timestamp\na,2026-09-01\nb,2026-09-02\nc,2026-09-02\n")).Want(1, "1 key is missing")
 	l.run("prevent").Want(0, "MERGE INTO")
 	l.run("prevent", "--as", "view").Want(2, "leave out --as")
 }

@@ -195,9 +195,13 @@ func (c *icebergChange) byPartition(ctx context.Context, rows *liveRows, file *i
 		}
 		selected = append(selected, "'=' || "+toText(value, path[len(path)-1].Type))
 	}
-	query := fmt.Sprintf("SELECT %s FROM %s AS t WHERE t.%s = %d ORDER BY 1", strings.Join(selected, ", "), rows.from, c.hidden.file, rows.numbers[file])
+	found, err := c.Session.Query(ctx, fmt.Sprintf("SELECT %s FROM %s AS t WHERE t.%s = %d ORDER BY 1",
+		strings.Join(selected, ", "), rows.from, c.hidden.file, rows.numbers[file]))
+	if err != nil {
+		return nil, err
+	}
 	partitionOf, places := c.contents.Partitioner(), map[string]int{}
-	err = c.Session.Stream(ctx, query, func(row engine.Row) error {
+	err = engine.EachRow(found, func(row engine.Row) error {
 		texts := make([]*string, len(ids))
 		for i, marked := range row[1:] {
 			if marked != "" {
