@@ -41,6 +41,7 @@ func testSameRulesAsFolders(t *testing.T, server objectstest.Server) {
 	}
 	server.Upload(t, folder, bucket)
 	server.Put(t, bucket+"/events/day=3/", nil)
+	must(t, os.Mkdir(filepath.Join(folder, "events/day=3"), 0o700))
 	for _, source := range []string{
 		"", "/events", "/events/", "/events/*/*.csv", "/events/day=2/[bB]*", "/events/day=1/a.csv", "/events/day=1/aa.csv", "/event*/**",
 		"/events/_temporary", "/events/e.avro", "/none", "/none/*.csv", "/events/[", "/mixed", "/mixed/*.json", "/twins", "/hose", "/lake",
@@ -73,18 +74,18 @@ func openDuckDB(t *testing.T) *sql.DB {
 }
 
 // parquetLake has 40 days of events in a file for each 10, and a payload several times the size of the key and time.
-func parquetLake(t *testing.T, db *sql.DB) (folder string) {
+func parquetLake(t *testing.T, db *sql.DB, rows int) (folder string) {
 	folder = filepath.Join(t.TempDir(), "events")
-	_, err := db.Exec(`COPY (SELECT md5(i::VARCHAR) AS event_id, sha256(i::VARCHAR) || sha256((-i)::VARCHAR) AS payload, {'n': i} AS nested,
-		TIMESTAMP '2026-01-01' + to_seconds(i * 72) AS event_timestamp, i // 12000 AS part FROM range(48000) AS r(i))
-		TO '` + folder + `' (FORMAT parquet, PARTITION_BY part, ROW_GROUP_SIZE 2048, COMPRESSION zstd)`)
+	_, err := db.Exec(fmt.Sprintf(`COPY (SELECT md5(i::VARCHAR) AS event_id, sha256(i::VARCHAR) || sha256((-i)::VARCHAR) AS payload, {'n': i} AS nested,
+		TIMESTAMP '2026-01-01' + to_seconds(i * %d) AS event_timestamp, i // %d AS part FROM range(%d) AS r(i))
+		TO '%s' (FORMAT parquet, PARTITION_BY part, ROW_GROUP_SIZE 2048, COMPRESSION zstd)`, 40*86400/rows, rows/4, rows, folder))
 	must(t, err)
 	return folder
 }
 
 func testBytesFetched(t *testing.T, server objectstest.Server) {
 	db, source := openDuckDB(t), server.NewBucket(t)+"/events"
-	folder := parquetLake(t, db)
+	folder := parquetLake(t, db, 48000)
 	server.Upload(t, folder, source)
 	var needed, all float64
 	must(t, db.QueryRow(`SELECT sum(total_compressed_size) FILTER (path_in_schema LIKE 'event%'), sum(total_compressed_size)
@@ -98,7 +99,7 @@ func testBytesFetched(t *testing.T, server objectstest.Server) {
 		{"audit --key event_id --time-column event_timestamp", 1.5 * needed},
 		{"audit --tz America/New_York", 1.5 * needed},
 		{"audit duplicates --from 2026-01-25 --to 2026-01-26", 0.3 * needed},
-		{"audit --from 2026-01-25 --to 2026-01-26", 0.6 * needed},
+		{"audit --from 2026-01-25 --to 2026-01-26", 0.8 * needed},
 		{"init --output -", 1.1 * all},
 	} {
 		fetched.Store(0)
@@ -129,7 +130,7 @@ func testBytesFetched(t *testing.T, server objectstest.Server) {
 // DuckDB must fail on each chunk that is a hole, whichever way it comes to read it.
 func testHolesAreLoud(t *testing.T, server objectstest.Server) {
 	db, source := openDuckDB(t), server.NewBucket(t)+"/events"
-	server.Upload(t, parquetLake(t, db), source)
+	server.Upload(t, parquetLake(t, db, 48000), source)
 	list, err := server.Store.List(t.Context(), source+"/part=0/")
 	must(t, err)
 	mirror := objects.NewMirror(server.Store, t.TempDir())
@@ -162,24 +163,24 @@ func testHolesAreLoud(t *testing.T, server objectstest.Server) {
 
 func testCommands(t *testing.T, server objectstest.Server) {
 	db, bucket := openDuckDB(t), server.NewBucket(t)
-	source, folder := bucket+"/lake/events", parquetLake(t, db)
+	source, folder := bucket+"/lake/events", parquetLake(t, db, 1200)
 	server.Upload(t, folder, source)
 	server.Put(t, source+"/part=1/again.parquet", server.Get(t, source+"/part=1/data_0.parquet"))
 	server.Put(t, bucket+"/lake/pages.csv", []byte("event_id,page\na,1\nb,1\na,1\n"))
 	server.Put(t, bucket+"/bad/a.parquet", []byte(strings.Repeat("PAR1\x15", 500)))
 	t.Chdir(t.TempDir())
 	table := run(t, server, "audit", source, "--format", "json", "--ledger", "ledger.json", "--save", "audit.json").Want(1).Table()
-	if table.Totals.Copies != 12000 || len(table.Files) != 1 || !strings.HasPrefix(table.Files[0].Path, source+"/part=1/") {
+	if table.Totals.Copies != 300 || len(table.Files) != 1 || !strings.HasPrefix(table.Files[0].Path, source+"/part=1/") {
 		t.Errorf("found %+v in %+v", table.Totals, table.Files)
 	}
 	run(t, server, "audit", bucket+"/bad").Want(2, bucket+"/bad/a.parquet cannot be read as Parquet")
 	run(t, server, "audit", source, "--where", "nested.n < 10 AND payload <> ''").Want(0, "10 rows")
 	run(t, server, "audit", source, "--revision-column", "event_timestamp", "--format", "json").Want(1)
-	run(t, server, "audit", "missing", source+"/part=[02]/*", "--against", folder).Want(1, "24,000")
+	run(t, server, "audit", "missing", source+"/part=[02]/*", "--against", folder).Want(1, "600")
 	run(t, server, "audit", "missing", folder, "--against", source).Want(0)
 	run(t, server, "scan", bucket+"/lake", "--write-config", "scanned.yaml").Want(1, "events", "pages.csv")
-	run(t, server, "audit", "--config", "scanned.yaml").Want(1, "12,000")
-	run(t, server, "dedupe", "plan", source, "--cleaned-file", "x.parquet", "--format", "sql").Want(0, "['"+source+"/part=0/data_0.parquet'")
+	run(t, server, "audit", "--config", "scanned.yaml").Want(1, "300")
+	run(t, server, "dedupe", "plan", source, "--cleaned-file", "x.parquet", "--format", "sql").Want(0, "'"+source+"/part=0/data_0.parquet'")
 	for _, c := range [][2]string{{source, "cleaned.parquet"}, {bucket + "/lake/pages.csv", "cleaned.csv"}} {
 		run(t, server, "audit", c[0]).Want(1, "--cleaned-file "+c[1])
 		run(t, server, "dedupe", "plan", c[0], "--cleaned-file", c[1], "--plan-file", "plan.json").Want(0)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"regexp"
 
 	"github.com/unreplay/unreplay/internal/fault"
 )
@@ -75,10 +76,12 @@ func explain(ctx context.Context, bucket service, action, url string, err error)
 	return fmt.Errorf("%sthe store did not answer properly (%s); check the network and the endpoint, and try again", cannot, innermost(err))
 }
 
+var portablePrefix = regexp.MustCompile(`^blob .*?\(code=\w+\): (.*HostID: [^,]*, )?`)
+
 // innermost drops the layers of the clients, which repeat the address and say nothing of the cause.
 func innermost(err error) string {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
 	}
-	return err.Error()
+	return portablePrefix.ReplaceAllString(err.Error(), "")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"os"
 	"strconv"
 	"strings"
 
@@ -24,6 +25,13 @@ type gcsBucket struct {
 type gcsProperties = storage.ObjectAttrs
 
 func openGCS(ctx context.Context, access google.Access, name string) (service, error) {
+	// Google's client would follow this variable unchecked, and send the credentials there in the clear.
+	if emulator := os.Getenv("STORAGE_EMULATOR_HOST"); emulator != "" && access.Endpoint == "" {
+		access.Endpoint = emulator
+		if !strings.Contains(emulator, "://") {
+			access.Endpoint = "http://" + emulator
+		}
+	}
 	options, err := access.Options("/storage/v1/")
 	if err != nil {
 		return nil, err

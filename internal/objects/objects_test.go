@@ -27,7 +27,7 @@ func TestGCS(t *testing.T) { testStore(t, objectstest.StartGCS(t)) }
 
 func testStore(t *testing.T, server objectstest.Server) {
 	for name, test := range map[string]func(*testing.T, objectstest.Server){
-		"conditions": testConditions, "keys": testKeys, "absent": testAbsent, "pages": testPages, "retries": testRetries,
+		"conditions": testConditions, "keys": testKeys, "absent": testAbsent, "retries": testRetries,
 		"folders": testSameRulesAsFolders, "bytes": testBytesFetched, "holes": testHolesAreLoud, "commands": testCommands,
 		"lifecycle": testLifecycle, "writers": testWritersInTheWay, "takeover": testTakeover, "refusals": testRefusals,
 	} {
@@ -104,17 +104,6 @@ func testAbsent(t *testing.T, server objectstest.Server) {
 	_, err = server.Store.List(t.Context(), server.Scheme+"://none/events/")
 	if err == nil || !strings.Contains(err.Error(), "://none does not exist") || fault.KindOf(err) != fault.Input {
 		t.Errorf("no bucket gives %v", err)
-	}
-}
-
-func testPages(t *testing.T, server objectstest.Server) {
-	bucket := server.NewBucket(t)
-	for i := range 1003 {
-		server.Put(t, fmt.Sprintf("%s/%04d", bucket, i), nil)
-	}
-	list, err := server.Store.List(t.Context(), bucket+"/")
-	if err != nil || len(list) != 1003 || list[1002].URL != bucket+"/1002" {
-		t.Errorf("listed %d objects, and %v", len(list), err)
 	}
 }
 

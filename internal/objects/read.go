@@ -53,36 +53,44 @@ func (s *Store) ReadRange(ctx context.Context, object Object, offset, length int
 	return nil
 }
 
-// readPiece asks again for a reply that broke off. The clients themselves retry only until a reply begins.
+// readPiece asks for the rest of a reply that broke off. The clients themselves retry only until a reply begins.
 func readPiece(ctx context.Context, bucket service, key, version string, offset int64, piece []byte) error {
-	for attempt := 1; ; attempt++ {
-		brokeOff, err := readOnce(ctx, bucket, key, version, offset, piece)
-		if !brokeOff || attempt == maxAttempts || ctx.Err() != nil {
+	for failures := 0; ; failures++ {
+		read, err := readOnce(ctx, bucket, key, version, offset, piece)
+		if _, broke := errors.AsType[brokenReply](err); !broke || failures == maxAttempts-1 || ctx.Err() != nil {
 			return err
 		}
-		google.Sleep(ctx, firstPause<<(attempt-1))
+		// With no version to pin it, the rest could be that of another object.
+		if read > 0 && version != "" {
+			offset, piece, failures = offset+int64(read), piece[read:], 0
+		}
+		google.Sleep(ctx, firstPause<<failures)
 	}
 }
 
-func readOnce(ctx context.Context, bucket service, key, version string, offset int64, piece []byte) (brokeOff bool, err error) {
+type brokenReply struct{ error }
+
+func (e brokenReply) Unwrap() error { return e.error }
+
+func readOnce(ctx context.Context, bucket service, key, version string, offset int64, piece []byte) (read int, err error) {
 	options := &blob.ReaderOptions{BeforeRead: func(as func(any) bool) error {
 		bucket.beforeRead(key, version, as)
 		return nil
 	}}
 	reader, err := bucket.portable().NewRangeReader(ctx, key, offset, int64(len(piece)), options)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	defer func() { _ = reader.Close() }() // It was only read.
 	// Some stores ignore the condition of a read, but all say which version they send.
 	if version != "" && bucket.versionRead(reader) != version {
-		return false, ErrChanged
+		return 0, ErrChanged
 	}
-	if _, err := io.ReadFull(reader, piece); err != nil {
-		return true, err
+	if read, err = io.ReadFull(reader, piece); err != nil {
+		return read, brokenReply{err}
 	}
 	if extra, _ := io.CopyN(io.Discard, reader, 1); extra > 0 {
-		return false, fmt.Errorf("the store sent other bytes than the %d that were asked for", len(piece))
+		return 0, fmt.Errorf("the store sent other bytes than the %d that were asked for", len(piece))
 	}
-	return false, nil
+	return read, nil
 }

@@ -63,7 +63,7 @@ func openS3(ctx context.Context, settings S3Settings, name string) (service, err
 
 func loadAWS(ctx context.Context, settings S3Settings) (aws.Config, error) {
 	options := []func(*config.LoadOptions) error{
-		config.WithRegion(settings.Region), config.WithLogger(logging.Nop{}), config.WithRetryer(newRetryer),
+		config.WithRegion(settings.Region), config.WithLogger(logging.Nop{}),
 		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(requestTimeout).WithTransportOptions(func(t *http.Transport) {
 			t.MaxIdleConnsPerHost = Concurrency
 		})),
@@ -76,7 +76,7 @@ func loadAWS(ctx context.Context, settings S3Settings) (aws.Config, error) {
 	if err != nil {
 		return loaded, fault.Inputf("your AWS settings cannot be used (%w); check AWS_PROFILE and the AWS config file", err)
 	}
-	loaded.Region = cmp.Or(loaded.Region, "us-east-1")
+	loaded.Region, loaded.Retryer = cmp.Or(loaded.Region, "us-east-1"), newRetryer
 	if _, err := loaded.Credentials.Retrieve(ctx); err != nil {
 		return loaded, cmp.Or(ctx.Err(), fmt.Errorf("no AWS credentials could be used; %s (%s)", s3Login, innermost(err)))
 	}
@@ -89,10 +89,17 @@ func newRetryer() aws.Retryer {
 	return retry.NewStandard(func(options *retry.StandardOptions) {
 		options.MaxAttempts = maxAttempts
 		options.RateLimiter = ratelimit.None
-		options.Retryables = append(options.Retryables,
+		options.Retryables = append(options.Retryables, retry.IsErrorRetryableFunc(brokeOff),
 			retry.RetryableHTTPStatusCode{Codes: map[int]struct{}{http.StatusTooManyRequests: {}}},
 			retry.RetryableErrorCode{Codes: map[string]struct{}{"ConditionalRequestConflict": {}}})
 	})
+}
+
+func brokeOff(err error) aws.Ternary {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return aws.TrueTernary
+	}
+	return aws.UnknownTernary
 }
 
 // regionOf returns the bucket's region if the store turns the client away and names one.

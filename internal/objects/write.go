@@ -2,6 +2,7 @@ package objects
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -80,10 +81,13 @@ func (s *Store) write(ctx context.Context, old Object, content Content, kept Pro
 	if errors.Is(err, fs.ErrNotExist) {
 		err = changed(old.URL)
 	}
-	if err != nil && !errors.Is(err, ErrChanged) {
-		return Object{}, err
+	if errors.Is(err, fs.ErrPermission) || ctx.Err() != nil {
+		return Object{}, cmp.Or(err, ctx.Err())
 	}
 	written, readBack := s.holding(ctx, old.URL, content)
+	if err != nil && readBack != nil && !errors.Is(err, ErrChanged) {
+		return Object{}, err
+	}
 	if err == nil && errors.Is(readBack, ErrChanged) {
 		return written, explained{readBack.Error(), ErrSuperseded}
 	}

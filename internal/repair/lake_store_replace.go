@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,7 +34,7 @@ func (s *lakeStore) publish(ctx context.Context, file standing) error {
 		case errors.Is(lost, errTakenOver):
 			return fault.Both(lost, s.standDown(ctx, mark, written, content))
 		case lost != nil:
-			return lost
+			return fault.Both(err, lost)
 		case fault.KindOf(err) == fault.Refused:
 			return fault.Both(err, s.store.Delete(ctx, mark))
 		}
@@ -62,10 +63,11 @@ func (s *lakeStore) standDown(ctx context.Context, mark string, written objects.
 
 func (s *lakeStore) restore(ctx context.Context, file standing) error {
 	_, err := s.replace(ctx, file)
-	if lost := s.own(ctx); lost != nil {
+	lost := s.own(ctx)
+	if errors.Is(lost, errTakenOver) {
 		return lost
 	}
-	if err != nil {
+	if err := cmp.Or(err, lost); err != nil {
 		return err
 	}
 	return s.store.Delete(ctx, s.part(file.number, markPart))

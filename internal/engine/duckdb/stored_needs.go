@@ -3,8 +3,6 @@ package duckdb
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,9 +36,6 @@ func (s *Session) reading(ctx context.Context, statement string, run func() erro
 			return err
 		}
 		err = run()
-		if os.Getenv("DBG") != "" {
-			fmt.Fprintln(os.Stderr, "DBG ran", err)
-		}
 		if err == nil || ctx.Err() != nil || isOutOfMemory(err) || !s.mirror.HasHoles() {
 			break
 		}
@@ -77,9 +72,6 @@ func (s *Session) scansOf(ctx context.Context, statement string) ([]parquetScan,
 	}
 	var nodes []planNode
 	for _, row := range rows {
-		if os.Getenv("DBG") == "2" {
-			fmt.Fprintln(os.Stderr, row)
-		}
 		_ = json.Unmarshal([]byte(row[len(row)-1]), &nodes) // With no scans, the statement fails until it has everything.
 	}
 	var scans []parquetScan
@@ -88,9 +80,6 @@ func (s *Session) scansOf(ctx context.Context, statement string) ([]parquetScan,
 		nodes = append(nodes[1:], node.Children...)
 		if strings.EqualFold(node.Details.Function, "read_parquet") {
 			scans = append(scans, newScan(node.Details.Projections, node.Details.Filters))
-			if os.Getenv("DBG") != "" {
-				fmt.Fprintf(os.Stderr, "DBG %q %q\n", node.Details.Projections, node.Details.Filters)
-			}
 		}
 	}
 	return scans, nil
@@ -108,16 +97,35 @@ type parquetScan struct {
 // timeRange leaves out its end.
 type timeRange struct{ first, end time.Time }
 
-// daysFilter matches what Clock.Around spells, as a plan shows it.
-var daysFilter = regexp.MustCompile(`("(?:[^"]|"")+"|[\pL\pN_]+) ?>= ?'(\d{4}-\d\d-\d\d[ \d:]*)[^']*'[\w: ]*\)? AND \(?` +
-	`(?:"(?:[^"]|"")+"|[\pL\pN_]+) ?< ?'(\d{4}-\d\d-\d\d[ \d:]*)`)
+// timeBound matches a column's comparison with a time, as a plan shows it, and an AND that follows.
+var timeBound = regexp.MustCompile(`("(?:[^"]|"")+"|[\pL\pN_]+) (>=?|<=?|=) '(\d{4}-\d\d-\d\d[ \d:]*)[^']*'::[A-Z_ ]+(\) AND \()?`)
 
+// newScan reads the filters that Source.Bounds spells: ranges joined by OR, of which the optimizer may have dropped an end.
 func newScan(projections, filters []string) parquetScan {
 	scan := parquetScan{named: map[string]bool{}, ranges: map[string][]timeRange{}}
 	scan.text = strings.ToLower(strings.Join(slices.Concat(projections, filters), "\n"))
-	for _, filter := range daysFilter.FindAllStringSubmatch(strings.Join(filters, "\n"), -1) {
-		column := strings.ToLower(strings.ReplaceAll(strings.Trim(filter[1], `"`), `""`, `"`))
-		scan.ranges[column] = append(scan.ranges[column], timeRange{planTime(filter[2]), planTime(filter[3])})
+	awaitsEnd := ""
+	for _, bound := range timeBound.FindAllStringSubmatch(strings.Join(filters, "\n"), -1) {
+		column := strings.ToLower(strings.ReplaceAll(strings.Trim(bound[1], `"`), `""`, `"`))
+		operator, at, ranges := bound[2], planTime(bound[3]), scan.ranges[column]
+		found := timeRange{time.Unix(-1<<50, 0), time.Unix(1<<50, 0)}
+		if operator[0] != '<' {
+			found.first = at
+		}
+		if operator == "<" {
+			found.end = at
+		} else if operator[0] != '>' {
+			found.end = at.Add(time.Second)
+		}
+		if awaitsEnd == column && operator[0] == '<' {
+			ranges[len(ranges)-1].end = found.end
+		} else {
+			scan.ranges[column] = append(ranges, found)
+		}
+		awaitsEnd = ""
+		if operator[0] == '>' && bound[4] != "" {
+			awaitsEnd = column
+		}
 	}
 	return scan
 }
@@ -143,7 +151,8 @@ func (s parquetScan) reaches(chunk objects.Chunk) bool {
 	for _, times := range chunk.Times {
 		ranges := s.ranges[strings.ToLower(times.Column)]
 		overlaps := func(r timeRange) bool { return times.First.Before(r.end) && !times.Last.Before(r.first) }
-		if len(ranges) > 0 && !slices.ContainsFunc(ranges, overlaps) && !(times.HasNulls && strings.Contains(s.text, "is null")) {
+		wantsNulls := times.HasNulls && strings.Contains(s.text, "is null")
+		if len(ranges) > 0 && !slices.ContainsFunc(ranges, overlaps) && !wantsNulls {
 			return false
 		}
 	}

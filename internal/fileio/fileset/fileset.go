@@ -210,8 +210,11 @@ func (p Place) single(path string) (Set, error) {
 	if kind != "" {
 		return Set{Kind: kind, Files: []File{file}}, nil
 	}
-	return Set{}, fault.Inputf("cannot tell what kind of file %s is: "+
-		"its name must end in .csv, .tsv, .txt, .jsonl, .ndjson, .json, .parquet or .duckdb", path)
+	last := ", .parquet or .duckdb"
+	if p.tree != nil {
+		last = " or .parquet, and a database must be downloaded first"
+	}
+	return Set{}, fault.Inputf("cannot tell what kind of file %s is: its name must end in .csv, .tsv, .txt, .jsonl, .ndjson, .json%s", path, last)
 }
 
 // isHidden reports the files that writers leave beside data, such as _SUCCESS and

@@ -4,6 +4,7 @@ package faults
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -68,7 +69,8 @@ func (r result) String() string {
 // start runs an action on the trial's plan, under a wrapper such as a shell if one is given.
 func (t *trial) start(action action, wrapper ...string) *process {
 	t.Helper()
-	args := slices.Concat(wrapper, []string{program(), "dedupe", string(action), "--format", "json", "--quiet", "--endpoint", endpoint})
+	args := slices.Concat(wrapper, []string{program(), "dedupe", string(action), "--format", "json", "--quiet"})
+	args = append(args, "--endpoint", cmp.Or(t.endpoint, endpoint))
 	switch action {
 	case plan:
 		args = slices.Concat(args, t.store.source(t.quarantine()), []string{"--arrival-column", "loaded_at", "--plan-file", t.planFile()})
@@ -82,6 +84,7 @@ func (t *trial) start(action action, wrapper ...string) *process {
 	var stdout, stderr bytes.Buffer
 	p.command.Stdout, p.command.Stderr, p.command.Dir = &stdout, &stderr, t.folder
 	p.command.Env = []string{"PGPASSWORD=" + pgtest.Password, "HOME=" + t.folder, "TMPDIR=" + t.folder, "PATH=" + os.Getenv("PATH")}
+	p.command.Env = append(p.command.Env, t.env...)
 	p.command.SysProcAttr = &syscall.SysProcAttr{Credential: t.user}
 	began := time.Now()
 	err := p.command.Start()

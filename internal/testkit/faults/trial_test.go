@@ -75,6 +75,9 @@ type trial struct {
 	// user is who runs the program, or nil for whoever runs the tests.
 	user  *syscall.Credential
 	stage stage
+	// endpoint and env, if set, lead the program to an object store.
+	endpoint string
+	env      []string
 
 	ledger ledger
 	// written counts the writer's new notes, and plans the plans made.

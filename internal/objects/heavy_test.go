@@ -3,6 +3,7 @@
 package objects_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -12,23 +13,25 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/unreplay/unreplay/internal/objects/objectstest"
+	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
 func TestHeavyS3(t *testing.T) {
 	server := objectstest.StartS3(t)
 	testStore(t, server)
 	server.Setenv(t)
+	t.Run("pages", func(t *testing.T) { testPages(t, server) })
 	t.Run("properties", func(t *testing.T) { testS3Properties(t, server) })
 	t.Run("credentials", func(t *testing.T) {
 		bucket := server.NewBucket(t)
 		t.Setenv("AWS_SECRET_ACCESS_KEY", "hunter2")
-		run(t, server, "audit", bucket+"/events").Want(3, "credentials were not accepted").Without("hunter2")
+		clitest.Run(t, "audit", bucket+"/events").Want(3, "credentials were not accepted").Without("hunter2")
 		t.Setenv("AWS_ACCESS_KEY_ID", "")
 		t.Setenv("AWS_SECRET_ACCESS_KEY", "")
 		for _, other := range []string{"CONTAINER_CREDENTIALS_RELATIVE_URI", "CONTAINER_CREDENTIALS_FULL_URI", "WEB_IDENTITY_TOKEN_FILE"} {
 			t.Setenv("AWS_"+other, "")
 		}
-		run(t, server, "audit", bucket+"/events").Want(3, "no AWS credentials", "AWS_PROFILE")
+		clitest.Run(t, "audit", bucket+"/events").Want(3, "no AWS credentials", "AWS_PROFILE")
 	})
 	t.Run("archived", func(t *testing.T) {
 		l := newLake(t, server, replayed)
@@ -64,5 +67,18 @@ func testS3Properties(t *testing.T, server objectstest.Server) {
 			head.StorageClass != types.StorageClassStandardIa || len(tags.TagSet) != 1 || *tags.TagSet[0].Value != "data eng" {
 			t.Errorf("after %s it has %+v and %v", action, head, tags.TagSet)
 		}
+	}
+}
+
+func TestHeavyGCSPages(t *testing.T) { testPages(t, objectstest.StartGCS(t)) }
+
+func testPages(t *testing.T, server objectstest.Server) {
+	bucket := server.NewBucket(t)
+	for i := range 1003 {
+		server.Put(t, fmt.Sprintf("%s/%04d", bucket, i), nil)
+	}
+	list, err := server.Store.List(t.Context(), bucket+"/")
+	if err != nil || len(list) != 1003 || list[1002].URL != bucket+"/1002" {
+		t.Errorf("listed %d objects, and %v", len(list), err)
 	}
 }

@@ -1,0 +1,65 @@
+//go:build heavy
+
+package duckdb_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/engine/duckdb"
+	"github.com/unreplay/unreplay/internal/engine/enginetest"
+	"github.com/unreplay/unreplay/internal/objects/objectstest"
+)
+
+func TestHeavyS3Suite(t *testing.T) {
+	runObjectSuite(t, objectstest.StartS3(t), ".parquet", parquetCodec{})
+}
+
+func TestHeavyGCSSuite(t *testing.T) { runObjectSuite(t, objectstest.StartGCS(t), ".csv", csvCodec{}) }
+
+func runObjectSuite(suite *testing.T, server objectstest.Server, extension string, codec codec) {
+	bucket := server.NewBucket(suite)
+	var tables atomic.Int64
+	enginetest.Run(suite, enginetest.Harness{
+		Driver: duckdb.Files{Engine: duckdb.Engine{Objects: server.Store}}, EmptyIsNull: extension == ".csv", Trials: 5,
+		Create: func(t tester, folder string, events []event) enginetest.Store {
+			store := objectStore{fileStore: fileStore{filepath.Join(folder, "events"+extension), codec}}
+			store.url = fmt.Sprintf("%s/%d/events%s", bucket, tables.Add(1), extension)
+			store.put = func(content []byte) { server.Put(suite, store.url, content) }
+			store.get = func() []byte { return server.Get(suite, store.url) }
+			codec.write(t, store.path, events)
+			store.upload(t)
+			return store
+		},
+	})
+}
+
+// objectStore is one object. Its file is only the way there and back.
+type objectStore struct {
+	fileStore
+	url string
+	put func([]byte)
+	get func() []byte
+}
+
+func (s objectStore) Origin() audit.Origin { return audit.Origin{Source: s.url} }
+
+func (s objectStore) upload(t tester) {
+	content, err := os.ReadFile(s.path)
+	check(t, err)
+	s.put(content)
+}
+
+func (s objectStore) Append(t tester, events []event) {
+	s.fileStore.Append(t, events)
+	s.upload(t)
+}
+
+func (s objectStore) Read(t tester, path string) ([]event, bool) {
+	check(t, os.WriteFile(s.path, s.get(), 0o600))
+	return s.fileStore.Read(t, path)
+}
