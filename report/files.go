@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
@@ -20,8 +21,24 @@ func (s screen) files(t audit.Table) {
 	if len(t.Files) > 0 {
 		s.Gap()
 		s.Say("Files", filesSummary(t.Files))
-		s.Grid(filesGrid("Copies", t.Files, screenFiles))
+		s.Grid(filesGrid("Copies", belowPrefix(t.Source, t.Files), screenFiles))
 	}
+}
+
+// belowPrefix names the objects of a store from the source's prefix, as a narrow screen would cut the end off a whole URL.
+func belowPrefix(source string, files []audit.FileCopies) []audit.FileCopies {
+	if !strings.Contains(source, "://") {
+		return files
+	}
+	prefix := strings.TrimSuffix(source, "/") + "/"
+	if pattern := strings.IndexAny(prefix, "*?[{"); pattern >= 0 {
+		prefix = prefix[:strings.LastIndex(prefix[:pattern], "/")+1]
+	}
+	files = slices.Clone(files)
+	for i := range files {
+		files[i].Path = strings.TrimPrefix(files[i].Path, prefix)
+	}
+	return files
 }
 
 func (c chapter) files() {

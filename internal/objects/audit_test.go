@@ -76,8 +76,8 @@ func openDuckDB(t *testing.T) *sql.DB {
 // parquetLake has 40 days of events in a file for each 10, and a payload several times the size of the key and time.
 func parquetLake(t *testing.T, db *sql.DB, rows int) (folder string) {
 	folder = filepath.Join(t.TempDir(), "events")
-	_, err := db.Exec(fmt.Sprintf(`COPY (SELECT md5(i::VARCHAR) AS event_id, sha256(i::VARCHAR) || sha256((-i)::VARCHAR) AS payload, {'n': i} AS nested,
-		TIMESTAMP '2026-01-01' + to_seconds(i * %d) AS event_timestamp, i // %d AS part FROM range(%d) AS r(i))
+	_, err := db.Exec(fmt.Sprintf(`COPY (SELECT md5(i::VARCHAR) AS event_id, sha256(i::VARCHAR) || sha256((-i)::VARCHAR) AS payload,
+		{'n': i} AS nested, TIMESTAMP '2026-01-01' + to_seconds(i * %d) AS event_timestamp, i // %d AS part FROM range(%d) AS r(i))
 		TO '%s' (FORMAT parquet, PARTITION_BY part, ROW_GROUP_SIZE 2048, COMPRESSION zstd)`, 40*86400/rows, rows/4, rows, folder))
 	must(t, err)
 	return folder
@@ -111,7 +111,8 @@ func testBytesFetched(t *testing.T, server objectstest.Server) {
 		}
 		if args[0] == "audit" {
 			args = append(args, "--format", "json")
-			if got, want := run(t, server, append(args, source)...).Table(), run(t, server, append(args, folder)...).Table(); got.Totals != want.Totals {
+			got, want := run(t, server, append(args, source)...).Table(), run(t, server, append(args, folder)...).Table()
+			if got.Totals != want.Totals {
 				t.Errorf("%s counts %+v, and on a disk %+v\n%s", c.command, got.Totals, want.Totals, stored.Stdout)
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
@@ -129,4 +131,18 @@ func testRetries(t *testing.T, server objectstest.Server) {
 			t.Errorf("%s: listed %v, and %v", name, list, err)
 		}
 	}
+}
+
+func TestS3FollowsTheBucketsRegion(t *testing.T) {
+	mock := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Amz-Bucket-Region", "eu-west-2")
+		if !strings.Contains(r.Header.Get("Authorization"), "/eu-west-2/") {
+			w.WriteHeader(http.StatusMovedPermanently)
+		}
+	}))
+	defer mock.Close()
+	server := objectstest.Server{Endpoint: mock.URL}
+	server.Setenv(t)
+	_, err := objects.New(server.Access()).Stat(t.Context(), "s3://bucket/a")
+	must(t, err)
 }

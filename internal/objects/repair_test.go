@@ -1,12 +1,16 @@
 package objects_test
 
 import (
+	"compress/gzip"
 	"context"
+	"errors"
 	"maps"
 	"net/http"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"cloud.google.com/go/storage"
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
@@ -107,6 +111,7 @@ func (l lake) wantError(err error, text string) {
 
 func testLifecycle(t *testing.T, server objectstest.Server) {
 	l := newLake(t, server, replayed)
+	run(t, server, "audit", l.root+"/day=*/*").Want(1, "The whole of "+l.root+"/day=1/b.csv", " day=1/c.csv 3 2")
 	l.plan().Want(0, "day=1/b.csv", l.bucket+"/.quarantine-unreplay-")
 	l.do("apply").Want(0, "Removed 4 rows from 2 files")
 	l.want(repaired, true)
@@ -200,4 +205,32 @@ func testRefusals(t *testing.T, server objectstest.Server) {
 	})
 	careless.do("apply").Want(4, "does not keep to the conditions")
 	l.want(replayed, false)
+}
+
+// Google unpacks an object whose encoding is gzip unless it is asked not to.
+func TestGCSKeepsProperties(t *testing.T) {
+	l := newLake(t, objectstest.StartGCS(t), nil)
+	options, err := l.server.Access().Google.Options("/storage/v1/")
+	must(t, err)
+	client, err := storage.NewClient(t.Context(), options...)
+	must(t, err)
+	object := client.Bucket(strings.TrimPrefix(l.bucket, "gs://")).Object("events/c.csv")
+	writer := object.NewWriter(t.Context())
+	writer.ContentType, writer.ContentEncoding, writer.StorageClass = "text/csv", "gzip", "NEARLINE"
+	writer.Metadata = map[string]string{"Owner": "a b%20c"}
+	packer := gzip.NewWriter(writer)
+	_, err = packer.Write([]byte(replayed["day=1/c.csv"]))
+	must(t, errors.Join(err, packer.Close(), writer.Close()))
+	original := map[string]string{"c.csv": string(l.server.Get(t, l.root+"/c.csv"))}
+	l.plan().Want(0)
+	for _, action := range []string{"apply", "undo"} {
+		l.do(action).Want(0)
+		got, err := object.Attrs(t.Context())
+		must(t, err)
+		if got.ContentType != "text/csv" || got.ContentEncoding != "gzip" || got.StorageClass != "NEARLINE" ||
+			!maps.Equal(got.Metadata, writer.Metadata) || !strings.HasPrefix(string(l.server.Get(t, l.root+"/c.csv")), "\x1f\x8b") {
+			t.Errorf("after %s it has %+v", action, got)
+		}
+	}
+	l.want(original, false)
 }

@@ -57,7 +57,8 @@ func openS3(ctx context.Context, settings S3Settings, name string) (service, err
 	if region := regionOf(ctx, client, name); region != "" {
 		client = s3.New(client.Options(), func(options *s3.Options) { options.Region = region })
 	}
-	bucket, err := s3blob.OpenBucket(ctx, client, name, &s3blob.Options{RequestChecksumCalculation: client.Options().RequestChecksumCalculation})
+	checksums := client.Options().RequestChecksumCalculation
+	bucket, err := s3blob.OpenBucket(ctx, client, name, &s3blob.Options{RequestChecksumCalculation: checksums})
 	return s3Bucket{&name, client, bucket}, err
 }
 

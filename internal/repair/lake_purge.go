@@ -43,7 +43,8 @@ func (l *lakeRun) checkPurge(ctx context.Context) error {
 	}
 	err = l.checkNothingStranded(ctx, files)
 	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("%w; try dedupe undo to put the originals back, or if nobody needs them, delete %s yourself", err, l.InPlace.QuarantineDir)
+		return fmt.Errorf("%w; try dedupe undo to put the originals back, or if nobody needs them, delete %s yourself",
+			err, l.InPlace.QuarantineDir)
 	}
 	return err
 }

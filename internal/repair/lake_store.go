@@ -114,7 +114,8 @@ func spool(write func(*os.File) error, use func(path string, content objects.Con
 }
 
 // keep makes an object of the quarantine, as well protected as the file that it is kept for.
-func (s *lakeStore) keep(ctx context.Context, url string, like objects.Properties, write func(*os.File) error) (file dedupe.File, err error) {
+func (s *lakeStore) keep(ctx context.Context, url string, like objects.Properties, write func(*os.File) error,
+) (file dedupe.File, err error) {
 	err = spool(write, func(path string, content objects.Content) error {
 		if file, err = describeFile(ctx, path, math.MaxInt64); err != nil {
 			return err

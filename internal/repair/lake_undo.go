@@ -188,5 +188,6 @@ func (l *lakeRun) leftovers(ctx context.Context) []string {
 	if !l.keeper.isLeft(ctx) {
 		return nil
 	}
-	return []string{l.InPlace.QuarantineDir + " was left, as it holds files that the repair did not put there, or that have been in use since."}
+	return []string{l.InPlace.QuarantineDir +
+		" was left, as it holds files that the repair did not put there, or that have been in use since."}
 }

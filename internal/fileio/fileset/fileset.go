@@ -214,7 +214,8 @@ func (p Place) single(path string) (Set, error) {
 	if p.tree != nil {
 		last = " or .parquet, and a database must be downloaded first"
 	}
-	return Set{}, fault.Inputf("cannot tell what kind of file %s is: its name must end in .csv, .tsv, .txt, .jsonl, .ndjson, .json%s", path, last)
+	return Set{}, fault.Inputf("cannot tell what kind of file %s is: "+
+		"its name must end in .csv, .tsv, .txt, .jsonl, .ndjson, .json%s", path, last)
 }
 
 // isHidden reports the files that writers leave beside data, such as _SUCCESS and
