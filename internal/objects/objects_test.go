@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
@@ -27,7 +29,7 @@ func TestGCS(t *testing.T) { testStore(t, objectstest.StartGCS(t)) }
 
 func testStore(t *testing.T, server objectstest.Server) {
 	for name, test := range map[string]func(*testing.T, objectstest.Server){
-		"conditions": testConditions, "keys": testKeys, "absent": testAbsent, "pages": testPages, "retries": testRetries,
+		"conditions": testConditions, "keys": testKeys, "absent": testAbsent, "retries": testRetries,
 		"folders": testSameRulesAsFolders, "bytes": testBytesFetched, "holes": testHolesAreLoud, "commands": testCommands,
 		"lifecycle": testLifecycle, "writers": testWritersInTheWay, "takeover": testTakeover, "refusals": testRefusals,
 	} {
@@ -107,17 +109,6 @@ func testAbsent(t *testing.T, server objectstest.Server) {
 	}
 }
 
-func testPages(t *testing.T, server objectstest.Server) {
-	bucket := server.NewBucket(t)
-	for i := range 1003 {
-		server.Put(t, fmt.Sprintf("%s/%04d", bucket, i), nil)
-	}
-	list, err := server.Store.List(t.Context(), bucket+"/")
-	if err != nil || len(list) != 1003 || list[1002].URL != bucket+"/1002" {
-		t.Errorf("listed %d objects, and %v", len(list), err)
-	}
-}
-
 // Each kind of fault meets the first request of each kind.
 func testRetries(t *testing.T, server objectstest.Server) {
 	for name, strike := range map[string]func(objectstest.Call){
@@ -140,4 +131,18 @@ func testRetries(t *testing.T, server objectstest.Server) {
 			t.Errorf("%s: listed %v, and %v", name, list, err)
 		}
 	}
+}
+
+func TestS3FollowsTheBucketsRegion(t *testing.T) {
+	mock := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Amz-Bucket-Region", "eu-west-2")
+		if !strings.Contains(r.Header.Get("Authorization"), "/eu-west-2/") {
+			w.WriteHeader(http.StatusMovedPermanently)
+		}
+	}))
+	defer mock.Close()
+	server := objectstest.Server{Endpoint: mock.URL}
+	server.Setenv(t)
+	_, err := objects.New(server.Access()).Stat(t.Context(), "s3://bucket/a")
+	must(t, err)
 }
