@@ -78,7 +78,11 @@ def check_repair() -> None:
     before = rows(table)
     found = audit(*source(table))
     same("the rows and copies", [found["totals"]["rows"], found["totals"]["copies"]], [len(before), len(before) - len(set(before))])
-    same("the commits", [(c["copies"], "registered_twice" in c, "spark" in c.get("writer", "")) for c in found["commits"]], [(24, True, False), (19, False, True)])
+    same(
+        "the commits",
+        [(c["copies"], "registered_twice" in c, "spark" in c.get("writer", "")) for c in found["commits"]],
+        [(24, True, False), (19, False, True)],
+    )
 
     run(0, "dedupe", "plan", *source(table), "--plan-file", "plan.json", "--quarantine-table", "removed")
     run(0, "dedupe", "apply", "plan.json", "--yes")
@@ -94,7 +98,11 @@ def check_repair() -> None:
     run(0, "dedupe", "undo", "plan.json", "--yes")
     expire(table)
     want_rows("after the undo and expiry", table, sorted(before + added))
-    same("a row sought by its partitions", len(sql(f"SELECT n FROM {table} WHERE event_id = 'e41' AND price = 10.25 AND place.town = 'c2'")), 2)
+    same(
+        "a row sought by its partitions",
+        len(sql(f"SELECT n FROM {table} WHERE event_id = 'e41' AND price = 10.25 AND place.town = 'c2'")),
+        2,
+    )
 
 
 def check_printed_sql() -> None:
