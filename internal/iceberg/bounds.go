@@ -19,7 +19,8 @@ type Days struct {
 func (f *File) DaysOf(field format.NestedField) Days {
 	nulls, counted := f.NullValueCounts()[field.ID]
 	days := Days{math.MinInt32, math.MaxInt32, !counted || nulls > 0}
-	perDay := map[string]int64{"timestamp": 86400e6, "timestamptz": 86400e6, "timestamp_ns": 86400e9, "timestamptz_ns": 86400e9}[field.Type.Type()]
+	perDay := map[string]int64{"timestamp": 86400e6, "timestamptz": 86400e6, "timestamp_ns": 86400e9,
+		"timestamptz_ns": 86400e9}[field.Type.Type()]
 	lower, upper := f.LowerBoundValues()[field.ID], f.UpperBoundValues()[field.ID]
 	switch {
 	case len(lower) == 4 && len(upper) == 4 && (perDay > 0 || field.Type.Type() == "date"):

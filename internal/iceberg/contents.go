@@ -50,7 +50,7 @@ func (t *Table) Contents(ctx context.Context, snapshot *Snapshot) (*Contents, er
 		return c, nil
 	}
 	if snapshot.ManifestList == "" {
-		return nil, fault.Inputf("snapshot %d has no manifest list, a form that cannot be read; commit to the table with a newer writer", snapshot.ID)
+		return nil, fault.Inputf("snapshot %d has no manifest list, and cannot be read; commit with a newer writer", snapshot.ID)
 	}
 	list, err := t.Storage.Read(ctx, snapshot.ManifestList)
 	if err != nil {

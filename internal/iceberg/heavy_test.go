@@ -30,7 +30,8 @@ func python(t testing.TB, script string, args ...string) *osexec.Cmd {
 	command := osexec.Command(filepath.Join(tools, "bin", "python"), append([]string{path}, args...)...)
 	command.Dir = t.TempDir()
 	command.Env = []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + command.Dir, "TZ=UTC", "SPARK_LOCAL_IP=127.0.0.1", "PYTHONPYCACHEPREFIX=" + filepath.Join(tools, "cache"),
+		"PATH=" + os.Getenv("PATH"), "HOME=" + command.Dir, "TZ=UTC", "SPARK_LOCAL_IP=127.0.0.1",
+		"PYTHONPYCACHEPREFIX=" + filepath.Join(tools, "cache"),
 		"AWS_EC2_METADATA_DISABLED=true", "AWS_REGION=" + objectstest.Region, "AWS_ACCESS_KEY_ID=" + objectstest.AccessKeyID,
 		"AWS_SECRET_ACCESS_KEY=" + objectstest.SecretAccessKey, "UNREPLAY_ICEBERG=" + tools, "UNREPLAY=" + program, programVariable + "=1",
 	}

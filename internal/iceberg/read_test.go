@@ -22,15 +22,19 @@ func (l lake) evolve(id int, fields ...string) {
 
 func TestColumnsAreReadByTheirIDs(t *testing.T) {
 	nested := func(fields ...string) string {
-		return `{"type": "list", "element-id": 5, "element-required": false, "element": ` + strings.Replace(schemaOf(0, fields...), `"schema-id": 0, `, "", 1) + `}`
+		return `{"type": "list", "element-id": 5, "element-required": false, "element": ` +
+			strings.Replace(schemaOf(0, fields...), `"schema-id": 0, `, "", 1) + `}`
 	}
 	tags := `{"type": "map", "key-id": 9, "key": "string", "value-id": 10, "value-required": false, "value": "%s"}`
-	l := lakeOf(t, `"schema": `+schemaOf(0, "1 a string", "2 b string", "3 gone int", "4 items "+nested("6 x int", "7 y string"), "8 tags "+fmt.Sprintf(tags, "float")))
+	l := lakeOf(t, `"schema": `+schemaOf(0, "1 a string", "2 b string", "3 gone int", "4 items "+nested("6 x int", "7 y string"),
+		"8 tags "+fmt.Sprintf(tags, "float")))
 	l.add(dataFile(l.Table, "SELECT 'first' AS a, 'second' AS b, 7 AS gone, [{x: 1, y: 'why'}, NULL] AS items, MAP {'k': 0.5::FLOAT} AS tags",
-		"{a: 1, b: 2, gone: 3, items: {__duckdb_field_id: 4, element: {__duckdb_field_id: 5, x: 6, y: 7}}, tags: {__duckdb_field_id: 8, key: 9, value: 10}}"))
+		"{a: 1, b: 2, gone: 3, items: {__duckdb_field_id: 4, element: {__duckdb_field_id: 5, x: 6, y: 7}}, "+
+			"tags: {__duckdb_field_id: 8, key: 9, value: 10}}"))
 	l.evolve(1, "2 a string", "1 b string", "11 gone int", "4 items "+nested("7 x string", "6 wide long", "12 y string"),
 		"8 tags "+fmt.Sprintf(tags, "double"), `13 since "date", "initial-default": "2026-01-02"`)
-	l.wantValues("CAST((a, b, gone, items, tags, since) AS VARCHAR)", "(second, first, NULL, [{'x': why, 'wide': 1, 'y': NULL}, NULL], {k=0.5}, 2026-01-02)")
+	l.wantValues("CAST((a, b, gone, items, tags, since) AS VARCHAR)",
+		"(second, first, NULL, [{'x': why, 'wide': 1, 'y': NULL}, NULL], {k=0.5}, 2026-01-02)")
 }
 
 func TestImportedFilesAreReadByMappingAndPartition(t *testing.T) {
@@ -118,13 +122,15 @@ func TestCommitsAreTheCause(t *testing.T) {
 	}
 	twice := l.file("c 5 eu", "d 5 eu", "e 5 eu")
 	first := commit(6, nil, l.file("a 1 eu", "b 1 eu"), twice, l.file("z 9 eu"))
-	replay := commit(10, map[string]string{"flink.job-id": "f00d", "flink.max-committed-checkpoint-id": "7", "password": "hunter2"}, l.file("a 1 eu", "b 1 eu"))
+	replay := commit(10, map[string]string{"flink.job-id": "f00d", "flink.max-committed-checkpoint-id": "7", "password": "hunter2"},
+		l.file("a 1 eu", "b 1 eu"))
 	again := commit(12, nil, twice)
 
 	table := l.audit()
 	same(t, "the causes", []audit.CauseKind{table.Incidents[0].Cause.Kind, table.Incidents[1].Cause.Kind}, "[commit registered_twice]")
 	same(t, "when the copies landed", table.Incidents[0].FirstArrival.UTC(), at(10))
-	same(t, "the commits", []any{table.Commits[0].SnapshotID, table.Commits[0].RegisteredTwice, table.Commits[1].SnapshotID, table.Commits[1].Repeats},
+	same(t, "the commits",
+		[]any{table.Commits[0].SnapshotID, table.Commits[0].RegisteredTwice, table.Commits[1].SnapshotID, table.Commits[1].Repeats},
 		[]any{again, []string{"file://" + twice.Path}, replay, first})
 	for _, format := range []string{"table", "markdown"} {
 		l.run("audit", "--format", format).Want(1, replay, "Flink job f00d, checkpoint 7", "that the table had already").Without("hunter2")
@@ -134,7 +140,8 @@ func TestCommitsAreTheCause(t *testing.T) {
 	l.Update(`{"action": "remove-snapshots", "snapshot-ids": [` + first + `, ` + replay + `]}`)
 	incident := l.audit().Incidents[0]
 	same(t, "what is claimed of an expired commit", []any{incident.Cause.Kind, incident.FirstArrival.IsZero()}, "[unknown true]")
-	l.Commit(icebergtest.Change{Files: []icebergtest.File{l.file("a 1 eu", "a 1 eu")}, Replaces: true, Summary: map[string]string{"operation": "replace"}})
+	l.Commit(icebergtest.Change{Files: []icebergtest.File{l.file("a 1 eu", "a 1 eu")}, Replaces: true,
+		Summary: map[string]string{"operation": "replace"}})
 	l.run("audit").Want(1, "Cause unknown", "an earlier commit may have brought those")
 }
 
@@ -151,7 +158,8 @@ func TestFolderLeadsToItsMetadataFile(t *testing.T) {
 func TestOtherCommands(t *testing.T) {
 	l := newLake(t)
 	l.add(l.file("a 1 eu", "a 1 eu", "b 2 eu"))
-	keyed := `{"schema": {"type": "struct", "identifier-field-ids": [1], "fields": [{"id": 1, "name": "code", "required": true, "type": "string"}]}}`
+	keyed := `{"schema": {"type": "struct", "identifier-field-ids": [1],
+		"fields": [{"id": 1, "name": "code", "required": true, "type": "string"}]}}`
 	for _, name := range [][]string{{"db", "a.b"}, {"db", "c d"}, {"db", "inner", "e"}, {"x", "f"}, {"y", "g"}} {
 		table := l.catalog.Create(keyed, name...)
 		table.Commit(icebergtest.Change{Files: []icebergtest.File{dataFile(table, "SELECT 'k' AS code FROM range(2)", "{code: 1}")}})
@@ -176,7 +184,8 @@ func TestOtherCommands(t *testing.T) {
 		table := clitest.Run(t, "audit", "--config", config, "--ledger", filepath.Join(folder, "ledger.json"), "--format", "json").Want(1).Table()
 		same(t, "the finding's state", table.Findings[0].State, state)
 	}
-	l.run("audit missing", "--against", clitest.Write(t, "sent.csv", "event_id,event_timestamp\na,2026-09-01\nb,2026-09-02\nc,2026-09-02\n")).Want(1, "1 key is missing")
+	l.run("audit missing", "--against", clitest.Write(t, "sent.csv",
+		"event_id,event_timestamp\na,2026-09-01\nb,2026-09-02\nc,2026-09-02\n")).Want(1, "1 key is missing")
 	l.run("prevent").Want(0, "MERGE INTO")
 	l.run("prevent", "--as", "view").Want(2, "leave out --as")
 }

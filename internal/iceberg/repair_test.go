@@ -38,7 +38,8 @@ func TestRepairRespectsDeletesAndChangedSpecs(t *testing.T) {
 	day := time.Date(2026, time.September, 20, 10, 0, 0, 0, time.UTC).UnixMicro()
 	same(t, "the new file's lower bound", binary.LittleEndian.Uint64(entries[0].DataFile().LowerBoundValues()[2]), day)
 
-	l.Update(`{"action": "add-spec", "spec": {"spec-id": 1, "fields": [{"source-id": 2, "field-id": 1001, "name": "day", "transform": "day"}]}}`,
+	l.Update(`{"action": "add-spec", "spec": {"spec-id": 1,
+		"fields": [{"source-id": 2, "field-id": 1001, "name": "day", "transform": "day"}]}}`,
 		`{"action": "set-default-spec", "spec-id": -1}`)
 	later := l.file("d 3 eu")
 	later.Partition = map[int]any{1001: format.Date(20699)}
@@ -46,7 +47,8 @@ func TestRepairRespectsDeletesAndChangedSpecs(t *testing.T) {
 	l.do("undo").Want(0)
 	l.wantRows("a 1 eu", "a 1 eu", "b 2 eu", "b 2 eu", "c 20 eu", "d 3 eu")
 	entries, _ = l.Entries("main")
-	same(t, "the restored partitions", int(entries[0].DataFile().Partition()[1001].(format.Date)+entries[1].DataFile().Partition()[1001].(format.Date)), 20697+20698)
+	one, other := int(entries[0].DataFile().Partition()[1001].(format.Date)), int(entries[1].DataFile().Partition()[1001].(format.Date))
+	same(t, "the restored partitions", []int{min(one, other), max(one, other)}, "[20697 20698]")
 }
 
 func TestFileRegisteredTwiceIsNeverMarkedDeleted(t *testing.T) {
@@ -141,7 +143,7 @@ func TestQuarantineIsATag(t *testing.T) {
 	info, err := os.Stat(path)
 	check(err)
 	same(t, "the quarantine's permissions", info.Mode(), "-rw-r-----")
-	clitest.Run(t, "dedupe", "list", l.catalog.Source()).Want(0, "db.events", "applied")
+	clitest.Run(t, "dedupe", "list", l.catalog.Source()).Want(0, "APPLIED", "1 row from db.events")
 
 	l.Update(fmt.Sprintf(`{"action": "set-snapshot-ref", "ref-name": "main", "type": "branch", "snapshot-id": %d}`, before))
 	l.do("undo").Want(4, "rolled back")
@@ -156,7 +158,8 @@ func TestQuarantineIsATag(t *testing.T) {
 func TestRefusalsGiveSparksSQL(t *testing.T) {
 	l := newLake(t, formatVersion(3))
 	l.add(l.file("a 1 eu", "a 1 eu"))
-	l.makePlan("--from", "2026-09-01", "--tz", "Asia/Tokyo").Want(4, "lineage", "MERGE INTO `db`.`events`", ">= TIMESTAMP '2026-08-31T15:00:00Z'")
+	l.makePlan("--from", "2026-09-01", "--tz", "Asia/Tokyo").Want(4, "lineage", "MERGE INTO `db`.`events`",
+		">= TIMESTAMP '2026-08-31T15:00:00Z'")
 	l.makePlan("--diff-column", "region", "--arrival-column", "event_timestamp").Want(4, "change stream").Without("MERGE")
 
 	l = replayedLake(t)
@@ -164,7 +167,8 @@ func TestRefusalsGiveSparksSQL(t *testing.T) {
 	db, err := duckdb.Iceberg{MostRows: 3}.OpenTable(t.Context(), audit.Origin{Source: l.catalog.Source(), Table: "db.events"})
 	check(err)
 	defer db.Close()
-	if err := db.CheckRepair(t.Context()); fault.KindOf(err) != fault.Refused || !strings.Contains(err.Error(), "one machine serves up to 3 rows") {
+	err = db.CheckRepair(t.Context())
+	if fault.KindOf(err) != fault.Refused || !strings.Contains(err.Error(), "one machine serves up to 3 rows") {
 		t.Errorf("got error %v, want a refusal for the table's size", err)
 	}
 }

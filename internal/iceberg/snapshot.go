@@ -47,7 +47,8 @@ func (d *Draft) Replace(ctx context.Context, gone []*File, added []format.DataFi
 	return d.finish(ctx, d.main, d.base, gone, added)
 }
 
-func (d *Draft) finish(ctx context.Context, snapshot *Snapshot, before *Contents, gone []*File, added []format.DataFile) (*Contents, error) {
+func (d *Draft) finish(ctx context.Context, snapshot *Snapshot, before *Contents, gone []*File, added []format.DataFile,
+) (*Contents, error) {
 	manifests, err := d.listAdded(ctx, snapshot, added)
 	if err != nil {
 		return nil, err
@@ -61,7 +62,8 @@ func (d *Draft) finish(ctx context.Context, snapshot *Snapshot, before *Contents
 		return nil, err
 	}
 	var list bytes.Buffer
-	err = format.WriteManifestList(d.base.FormatVersion, &list, snapshot.ID, snapshot.ParentID, &snapshot.Sequence, 0, append(manifests, kept...))
+	err = format.WriteManifestList(d.base.FormatVersion, &list, snapshot.ID, snapshot.ParentID, &snapshot.Sequence, 0,
+		append(manifests, kept...))
 	if err != nil {
 		return nil, fmt.Errorf("the manifest list %w (%w)", ErrUnwritable, err)
 	}

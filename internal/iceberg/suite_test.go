@@ -117,7 +117,8 @@ func (s suiteStore) Read(_ enginetest.T, ref string) (events []enginetest.Event,
 		log := fmt.Sprint(metadata["properties"])
 		return nil, ref == "main" || (strings.Contains(log, `"action":"apply"`) && !strings.Contains(log, `"action":"purge"`))
 	}
-	rows, err := plain().Query("SELECT org, event_id, epoch(event_timestamp)::BIGINT, page, amount, epoch(loaded_at)::BIGINT, batch FROM " + s.Reader(ref))
+	const columns = "org, event_id, epoch(event_timestamp)::BIGINT, page, amount, epoch(loaded_at)::BIGINT, batch"
+	rows, err := plain().Query("SELECT " + columns + " FROM " + s.Reader(ref))
 	check(err)
 	defer rows.Close()
 	for rows.Next() {
@@ -200,7 +201,8 @@ func runSuite(t *testing.T, formatVersion, trials int, run func(*testing.T, engi
 	request := fmt.Sprintf(`{"properties": {"format-version": "%d"}, "schema": %s}`, formatVersion, schemaOf(0, "0 org string",
 		"1 event_id string", "2 event_timestamp timestamptz", "3 page string", "4 amount long", "5 loaded_at timestamptz", "6 batch long"))
 	var made atomic.Int64
-	run(t, enginetest.Harness{Driver: driver, Trials: trials, Create: func(t enginetest.T, _ string, events []enginetest.Event) enginetest.Store {
+	run(t, enginetest.Harness{Driver: driver, Trials: trials, Create: func(t enginetest.T, _ string, events []enginetest.Event,
+	) enginetest.Store {
 		namespace := fmt.Sprint("n", made.Add(1))
 		store := suiteStore{catalog.Create(request, namespace, "events"), audit.Origin{Source: catalog.Source(), Table: namespace + ".events"}}
 		store.Append(t, events)

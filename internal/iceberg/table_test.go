@@ -79,7 +79,8 @@ func (l lake) file(rows ...string) icebergtest.File {
 func (l lake) add(files ...icebergtest.File) int64 { return l.Commit(icebergtest.Change{Files: files}) }
 
 func (l lake) positionDeletes(of icebergtest.File, position int) icebergtest.File {
-	file := dataFile(l.Table, fmt.Sprintf("SELECT 'file://%s' AS file_path, %d::BIGINT AS pos", of.Path, position), "{file_path: 2147483546, pos: 2147483545}")
+	file := dataFile(l.Table, fmt.Sprintf("SELECT 'file://%s' AS file_path, %d::BIGINT AS pos", of.Path, position),
+		"{file_path: 2147483546, pos: 2147483545}")
 	file.Content, file.Partition = format.EntryContentPosDeletes, of.Partition
 	return file
 }

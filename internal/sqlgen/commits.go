@@ -45,7 +45,8 @@ func (s *Source) ChangedSince(since time.Time) (string, bool) {
 	return s.Commits.LandedSince(since), true
 }
 
-// Effect is what a step of DuckDB's scripts does to a table's rows, for an engine that does that by writing files. It is the step's purpose.
+// Effect is what a step of DuckDB's scripts does to a table's rows, for an engine that does that by writing files.
+// It is the step's purpose.
 type Effect string
 
 // The effects.

@@ -172,7 +172,9 @@ func (c *icebergChange) restore(ctx context.Context) error {
 		return fault.Refusedf("cannot undo: %s has been rolled back to before the repair, so it has those rows already; "+
 			"dedupe purge drops the quarantine", c.table.Label)
 	}
-	written, err := c.write(ctx, held.rows.Data, func(file *iceberg.File) ([]iceberg.Piece, error) { return c.byPartition(ctx, held.rows, file) })
+	written, err := c.write(ctx, held.rows.Data, func(file *iceberg.File) ([]iceberg.Piece, error) {
+		return c.byPartition(ctx, held.rows, file)
+	})
 	if err != nil || len(written) == 0 {
 		return err
 	}

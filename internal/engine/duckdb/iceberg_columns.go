@@ -62,7 +62,9 @@ func nullFields(fields []format.NestedField) (string, error) {
 			return "", fmt.Errorf("its column %s has the type %s, which cannot be compared", field.Name, field.Type)
 		}
 	}
-	return sqlgen.SpellList(fields, func(field format.NestedField) string { return cast("NULL", field.Type) + " AS " + Quote(field.Name) }), nil
+	return sqlgen.SpellList(fields, func(field format.NestedField) string {
+		return cast("NULL", field.Type) + " AS " + Quote(field.Name)
+	}), nil
 }
 
 func checkNames(fields []format.NestedField) error {

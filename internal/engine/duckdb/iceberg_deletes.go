@@ -62,7 +62,7 @@ func (t *icebergTable) applyVectors(ctx context.Context, rows *liveRows, vectors
 		return t.Exec(ctx, "INSERT INTO "+rows.deleted+" SELECT unnest(CAST('["+list+"]' AS BIGINT[]))")
 	}
 	for _, file := range rows.Data {
-		own := slices.DeleteFunc(slices.Clone(byTarget[file.FilePath()]), func(vector *iceberg.File) bool { return vector.Sequence < file.Sequence })
+		own := slices.DeleteFunc(slices.Clone(byTarget[file.FilePath()]), func(v *iceberg.File) bool { return v.Sequence < file.Sequence })
 		if len(own) == 0 {
 			others = append(others, file)
 		}
@@ -97,7 +97,8 @@ func (t *icebergTable) applyPositions(ctx context.Context, rows *liveRows, data,
 	query := sqlgen.Render(inMemory, "deleted_by_position", struct{ Reader, DeleteFiles, DataFiles string }{
 		t.reader(deletes, ", union_by_name = true"), strings.Join(listed, ", "),
 		sqlgen.SpellList(data, func(file *iceberg.File) string {
-			return fmt.Sprintf("(%s, %d, %d, %d, %s)", Literal(file.FilePath()), rows.firstRow(file), file.Count(), file.Sequence, Literal(file.Scope))
+			return fmt.Sprintf("(%s, %d, %d, %d, %s)", Literal(file.FilePath()), rows.firstRow(file), file.Count(), file.Sequence,
+				Literal(file.Scope))
 		}),
 	})
 	return t.Exec(ctx, "INSERT INTO "+rows.deleted+" "+query)
@@ -112,7 +113,8 @@ func (t *icebergTable) applyValues(ctx context.Context, rows *liveRows, deletes 
 	for _, id := range ids {
 		path := rows.FieldPath(id)
 		if path == nil || duckType(path[len(path)-1].Type) == "" {
-			return fault.Inputf("%s deletes rows by the field %d, which no schema of the table has in a form that can be read", deletes[0].FilePath(), id)
+			return fault.Inputf("%s deletes rows by the field %d, which no schema of the table has in a form that can be read",
+				deletes[0].FilePath(), id)
 		}
 		names, tops = append(names, fmt.Sprint("field_", id)), append(tops, path[0].ID)
 	}

@@ -27,7 +27,7 @@ func (t *icebergTable) Await(context.Context, *dedupe.Job) error { return nil }
 func (t *icebergTable) Sibling(_ context.Context, text string) (sqlgen.Name, error) {
 	tag := strings.TrimPrefix(text, t.name.Schema+".")
 	if tag == "" || strings.Contains(tag, ".") || strings.EqualFold(tag, t.name.Table) {
-		return sqlgen.Name{}, fault.Inputf("in Iceberg the quarantine is a tag of the table itself, so give a name with no dot, other than the table's")
+		return sqlgen.Name{}, fault.Inputf("the quarantine is a tag of the table, so give a name with no dot, other than the table's")
 	}
 	return sqlgen.Name{Schema: t.name.Schema, Table: tag}, nil
 }

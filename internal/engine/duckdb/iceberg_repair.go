@@ -54,7 +54,7 @@ func (t *icebergTable) Warnings(context.Context) []string {
 	warnings := []string{"A job that streams from this table will not see the copies go. Spark stops at the repair's snapshot unless it has " +
 		"streaming-skip-overwrite-snapshots and streaming-skip-delete-snapshots. An undo is an append, so such jobs read its rows again."}
 	if strings.Contains(t.origin.Source, "s3tables") {
-		warnings = append(warnings, "Amazon S3 Tables expires no snapshot of a table that has a tag, until purge or undo removes the quarantine's.")
+		warnings = append(warnings, "Amazon S3 Tables expires no snapshot of a table that has a tag, such as the quarantine's.")
 	}
 	return warnings
 }

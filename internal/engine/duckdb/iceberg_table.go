@@ -50,7 +50,8 @@ func (t *icebergTable) describeTable(ctx context.Context) (err error) {
 		label = folderOfTable(t.origin.Source)
 		t.name = sqlgen.Name{Schema: "main", Table: label}
 	}
-	t.table = sqlgen.Table{Dialect: inMemory, Label: label, From: inMemory.Reference(t.name), ID: t.contents.UUID, Guard: "TRUE", RoundsText: true}
+	t.table = sqlgen.Table{Dialect: inMemory, Label: label, From: inMemory.Reference(t.name), ID: t.contents.UUID, Guard: "TRUE",
+		RoundsText: true}
 	if t.table.Columns, err = t.columnsOf(ctx, t.contents.Schema()); err != nil {
 		return err
 	}
@@ -58,7 +59,8 @@ func (t *icebergTable) describeTable(ctx context.Context) (err error) {
 	t.hidden.file = unusedName("unreplay_file", t.table.Columns)
 	t.hidden.commit = unusedName("unreplay_commit", t.table.Columns)
 	t.table.RowID = "t." + t.hidden.row
-	t.table.Commits = &sqlgen.Commits{File: "t." + t.hidden.file, Order: "t." + t.hidden.commit, FilesOn: t.filesOn, LandedSince: t.landedSince}
+	t.table.Commits = &sqlgen.Commits{File: "t." + t.hidden.file, Order: "t." + t.hidden.commit, FilesOn: t.filesOn,
+		LandedSince: t.landedSince}
 	t.pruned, t.quarantines = map[string][]*iceberg.File{}, map[string]loadedQuarantine{}
 	return t.Exec(ctx, "CREATE SCHEMA IF NOT EXISTS memory."+Quote(t.name.Schema))
 }

@@ -98,7 +98,8 @@ func (t *table) save(metadata Object) {
 // required gives the member of a requirement, and that of the metadata which must equal it.
 var required = map[string][2]string{
 	"assert-table-uuid": {"uuid", "table-uuid"}, "assert-current-schema-id": {"current-schema-id", "current-schema-id"},
-	"assert-default-spec-id": {"default-spec-id", "default-spec-id"}, "assert-last-assigned-field-id": {"last-assigned-field-id", "last-column-id"},
+	"assert-default-spec-id":            {"default-spec-id", "default-spec-id"},
+	"assert-last-assigned-field-id":     {"last-assigned-field-id", "last-column-id"},
 	"assert-last-assigned-partition-id": {"last-assigned-partition-id", "last-partition-id"},
 }
 

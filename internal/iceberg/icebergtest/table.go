@@ -121,7 +121,8 @@ func (t Table) Commit(change Change) int64 {
 	if version > 1 {
 		snapshot["sequence-number"] = sequence
 	}
-	manifests := append(t.writeManifest(id, change.Files, format.ManifestContentData), t.writeManifest(id, change.Files, format.ManifestContentDeletes)...)
+	manifests := append(t.writeManifest(id, change.Files, format.ManifestContentData),
+		t.writeManifest(id, change.Files, format.ManifestContentDeletes)...)
 	if parent := snapshotOf(t.metadata, ref); parent != nil && ref == "main" {
 		snapshot["parent-snapshot-id"] = parent["snapshot-id"]
 		if !change.Replaces {

@@ -18,6 +18,7 @@ URL, STORE = sys.argv[1:]
 REGION = os.environ["AWS_REGION"]
 SOURCE = [f"iceberg+{URL}/lake", "--table", "db.events"]
 os.environ["UNREPLAY_ICEBERG_SIGV4"] = REGION + "/s3"
+os.environ.pop("AWS_PROFILE", None)  # boto3 takes an empty one for a name.
 
 
 def make_table_bucket() -> None:
