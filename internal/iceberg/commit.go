@@ -193,12 +193,11 @@ func (d *Draft) erase(ctx context.Context, quarantine *Snapshot) {
 		locations = append(locations, manifest.FilePath())
 	}
 	for _, file := range held.Data {
-		// Someone has put the rows back by hand, by adding this very file.
-		if isLive[file.FilePath()] {
+		// Someone has added this very file to the table, or another to the quarantine.
+		if isLive[file.FilePath()] || !strings.HasPrefix(path.Base(file.FilePath()), ownPrefix) {
 			return
 		}
 		locations = append(locations, file.FilePath())
 	}
-	isAnothers := func(location string) bool { return !strings.HasPrefix(path.Base(location), ownPrefix) }
-	d.base.Storage.removeAll(ctx, slices.DeleteFunc(locations, isAnothers))
+	d.base.Storage.removeAll(ctx, locations)
 }

@@ -23,7 +23,7 @@ import (
 // Draft is a change to a table. No reader sees any of its files until it is committed.
 type Draft struct {
 	base *Contents
-	// id starts the names of its files, and tells its commit from any other.
+	// id is in the names of its files, and tells its commit from any other.
 	id string
 	// main is the table's next snapshot, and quarantine one that holds only the removed rows. Either may be nil.
 	main, quarantine *Snapshot
@@ -32,18 +32,21 @@ type Draft struct {
 	written []string
 }
 
-// ownPrefix starts the name of every file that we write.
+// ownPrefix starts the name of every data file that we write.
 const ownPrefix = "unreplay-"
+
+// These spell a file's name from its draft's id and its number. Some stores take metadata only under the names that other writers use.
+const dataName, manifestName, listName = ownPrefix + "%s-%05d.parquet", "%s-m%d.avro", "snap-%d-%%[2]d-%%[1]s.avro"
 
 // Draft begins a change, which holds only while the table stays at these contents.
 func (c *Contents) Draft() *Draft { return &Draft{base: c, id: uuid.NewString()} }
 
 // write stores a new file in the table's folder for data or metadata, no more readable than like.
-func (d *Draft) write(ctx context.Context, folder, ending string, content objects.Content, like string) (location string, err error) {
+func (d *Draft) write(ctx context.Context, folder, name string, content objects.Content, like string) (location string, err error) {
 	properties := d.base.Properties
 	root := cmp.Or(properties["write."+folder+".path"], strings.TrimSuffix(d.base.Location, "/")+"/"+folder)
 	d.mutex.Lock()
-	location = fmt.Sprintf("%s/%s%s-%05d%s", strings.TrimSuffix(root, "/"), ownPrefix, d.id, len(d.written), ending)
+	location = strings.TrimSuffix(root, "/") + "/" + fmt.Sprintf(name, d.id, len(d.written))
 	d.written = append(d.written, location)
 	d.mutex.Unlock()
 	return location, d.base.Storage.Write(ctx, location, content, like)
@@ -109,7 +112,7 @@ func (d *Draft) Write(ctx context.Context, piece Piece, scratch string) (format.
 	if err != nil {
 		return nil, err
 	}
-	location, err := d.write(ctx, "data", ".parquet", io.NewSectionReader(out, 0, size), piece.From.FilePath())
+	location, err := d.write(ctx, "data", dataName, io.NewSectionReader(out, 0, size), piece.From.FilePath())
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +142,7 @@ func (d *Draft) writeManifest(ctx context.Context, snapshot *Snapshot, specID in
 		return nil, fmt.Errorf("a manifest of partition spec %d %w (%w)", specID, ErrUnwritable, err)
 	}
 	length := int64(content.Len())
-	location, err := d.write(ctx, "metadata", ".avro", bytes.NewReader(content.Bytes()), d.base.Snapshot.ManifestList)
+	location, err := d.write(ctx, "metadata", manifestName, bytes.NewReader(content.Bytes()), d.base.Snapshot.ManifestList)
 	if err != nil {
 		return nil, err
 	}

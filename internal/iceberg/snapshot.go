@@ -67,7 +67,8 @@ func (d *Draft) finish(ctx context.Context, snapshot *Snapshot, before *Contents
 	if err != nil {
 		return nil, fmt.Errorf("the manifest list %w (%w)", ErrUnwritable, err)
 	}
-	snapshot.ManifestList, err = d.write(ctx, "metadata", "-list.avro", bytes.NewReader(list.Bytes()), d.base.Snapshot.ManifestList)
+	name := fmt.Sprintf(listName, snapshot.ID)
+	snapshot.ManifestList, err = d.write(ctx, "metadata", name, bytes.NewReader(list.Bytes()), d.base.Snapshot.ManifestList)
 	if err != nil {
 		return nil, err
 	}

@@ -134,9 +134,13 @@ func (l lake) wantRows(want ...string) {
 
 // ownFiles lists the files that repairs have left in the table's folder.
 func (l lake) ownFiles() []string {
-	found, err := fs.Glob(os.DirFS(l.Folder()), "*/unreplay-*")
-	check(err)
-	return found
+	var all []string
+	for _, pattern := range []string{"data/unreplay-*", "metadata/*-m*.avro", "metadata/snap-*"} {
+		found, err := fs.Glob(os.DirFS(l.Folder()), pattern)
+		check(err)
+		all = append(all, found...)
+	}
+	return all
 }
 
 func same(t *testing.T, what string, got, want any) {

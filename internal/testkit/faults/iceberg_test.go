@@ -72,8 +72,8 @@ func (s *icebergStore) write(w write) ([]row, error) {
 	return []row{w.target}, nil
 }
 
-// atCommit runs the action, and holds its first commit for a fault, which returns the status to answer with.
-func atCommit(fault func(t *trial, p *process, apply func() int) int, codes ...int) func(*trial, *icebergStore) {
+// atCatalog runs the action, and holds its first commit for a fault, which returns the status to answer with.
+func atCatalog(fault func(t *trial, p *process, apply func() int) int, codes ...int) func(*trial, *icebergStore) {
 	return func(t *trial, s *icebergStore) {
 		arrived, answer := make(chan func() int), make(chan int)
 		var struck atomic.Bool
@@ -101,28 +101,28 @@ var icebergFaults = []struct {
 	name   string
 	strike func(*trial, *icebergStore)
 }{
-	{"SIGKILL at the commit", atCommit(func(t *trial, p *process, apply func() int) int {
+	{"SIGKILL at the commit", atCatalog(func(t *trial, p *process, apply func() int) int {
 		p.signal(syscall.SIGKILL)
 		if <-p.done; t.random.IntN(2) == 0 {
 			apply()
 		}
 		return 0
 	}, exitKilled)},
-	{"SIGINT at the commit", atCommit(func(_ *trial, p *process, apply func() int) int {
+	{"SIGINT at the commit", atCatalog(func(_ *trial, p *process, apply func() int) int {
 		p.signal(syscall.SIGINT)
 		return apply()
 	}, exitOK)},
-	{"a lost reply or request", atCommit(func(t *trial, _ *process, apply func() int) int {
+	{"a lost reply or request", atCatalog(func(t *trial, _ *process, apply func() int) int {
 		if t.random.IntN(2) == 0 {
 			apply()
 		}
 		return []int{0, http.StatusBadGateway}[t.random.IntN(2)]
 	}, exitOK, exitUnfinished)},
-	{"an append before the commit", atCommit(func(t *trial, _ *process, apply func() int) int {
+	{"an append before the commit", atCatalog(func(t *trial, _ *process, apply func() int) int {
 		t.write(t.newEvent())
 		return apply()
 	}, exitOK)},
-	{"another run before the commit", atCommit(func(t *trial, _ *process, apply func() int) int {
+	{"another run before the commit", atCatalog(func(t *trial, _ *process, apply func() int) int {
 		t.run(t.action(), exitOK)
 		return apply()
 	}, exitOK)},
