@@ -121,7 +121,9 @@ def check_printed_sql() -> None:
     sql(refusal[refusal.index("MERGE INTO") :])
     same("after the printed SQL", rows(table), want)
 
-    # The table now has a file that is registered twice, and other copies.
+
+def check_plan_sql() -> None:
+    """Runs on the table that check_repair leaves, with one more file registered twice."""
     table = "db.events"
     iceberg = catalog.load_table(table)
     with iceberg.transaction() as transaction, transaction.update_snapshot().fast_append() as append:
@@ -132,8 +134,7 @@ def check_printed_sql() -> None:
     same("the events, and the copies left, after the plan's SQL", [set(after), len(after) - len(set(after))], [set(before), 1])
 
 
-sql("CREATE NAMESPACE db")
-check_repair()
-print("the repair holds", flush=True)
 check_printed_sql()
+check_repair()
+check_plan_sql()
 spark.stop()
