@@ -20,7 +20,7 @@ const mostProofs = 5
 var errAlwaysMoving = fmt.Errorf("%w, %d times in a row; pause its writers and run this again, or plan fewer days, which are proved sooner",
 	engine.ErrMoved, mostProofs)
 
-const ownEngineCaveat = "It removes only copies, has no proofs or quarantine, and leaves the rows of a file that is registered twice"
+const ownEngineCaveat = "It leaves one row of each key and payload, in one commit, and has no proofs or quarantine"
 
 // delegation is what a table's own engine would be asked to do.
 type delegation struct {

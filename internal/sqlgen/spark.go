@@ -11,29 +11,30 @@ import (
 )
 
 // SparkRemoval spells, on one line, a Spark statement that deletes the copies of some days from an Iceberg table.
-// It names each by its file and position, so that it removes no row that it did not rank. Its error says why there can be none.
+// Its error says why there can be none.
 func (s *Source) SparkRemoval(table []string, days audit.Range) (string, error) {
 	if s.Rule.DiffColumn != "" {
 		return "", errors.New("a row that returns in a change stream is no copy")
 	}
-	var keyless, compared, order []string
+	var keyless, compared, matches, order []string
 	for _, name := range s.Rule.Key {
 		path := s.sparkPath(name, s.Columns, "")
 		if path == "" {
 			return "", fmt.Errorf("the key %s is not a plain column or a field of a struct", name)
 		}
-		keyless = append(keyless, fmt.Sprintf("COALESCE(CAST(%s AS STRING), '') = ''", path))
+		keyless = append(keyless, fmt.Sprintf("COALESCE(CAST(t.%s AS STRING), '') = ''", path))
 	}
 	// A column with a delivery field inside it is compared whole, which can only leave a copy.
 	for _, column := range s.Columns {
 		holdsKey := slices.ContainsFunc(s.Rule.Key, func(key string) bool { return strings.HasPrefix(key+".", column.Name+".") })
 		if holdsKey || !slices.Contains(SetAside(s.Rule), column.Name) {
-			compared = append(compared, sparkIdentity(column))
+			compared = append(compared, sparkIdentity("t", column))
+			matches = append(matches, sparkIdentity("t", column)+" <=> "+sparkIdentity("s", column))
 		}
 	}
 	for _, name := range []string{s.Rule.ArrivalColumn, s.Rule.TimeColumn} {
 		if path := s.sparkPath(name, s.Columns, ""); path != "" {
-			order = append(order, path)
+			order = append(order, "t."+path)
 		}
 	}
 	bounds, err := s.sparkBounds(days)
@@ -46,8 +47,8 @@ func (s *Source) SparkRemoval(table []string, days audit.Range) (string, error) 
 	}
 	return Render(s.Dialect, "spark_removal", struct {
 		Table, Keyless, Compared string
-		Order, Bounds            []string
-	}{strings.Join(quoted, "."), strings.Join(keyless, " AND "), strings.Join(compared, ", "), order, bounds}), nil
+		Matches, Order, Bounds   []string
+	}{strings.Join(quoted, "."), strings.Join(keyless, " AND "), strings.Join(compared, ", "), matches, order, bounds}), nil
 }
 
 func sparkQuote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
@@ -79,10 +80,10 @@ func (s *Source) sparkPathIn(name string, column Column) string {
 }
 
 // sparkIdentity is equal only for equal values. Spark takes -0 for 0, cannot group maps, and by default writes times to the millisecond.
-func sparkIdentity(column Column) string {
+func sparkIdentity(alias string, column Column) string {
 	const exactly = `map('ignoreNullFields', 'false', 'timeZone', 'UTC', ` +
 		`'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS G', 'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS G')`
-	switch name := sparkQuote(column.Name); {
+	switch name := alias + "." + sparkQuote(column.Name); {
 	case isNested(column):
 		return fmt.Sprintf("to_json(array(%s), %s)", name, exactly)
 	case column.Type == "FLOAT" || column.Type == "DOUBLE":
@@ -111,10 +112,10 @@ func (s *Source) sparkBounds(days audit.Range) (bounds []string, err error) {
 		return fmt.Sprintf("TIMESTAMP '%s'", day.Start(zone).UTC().Format(time.RFC3339))
 	}
 	if days.From != nil {
-		bounds = append(bounds, path+" >= "+start(*days.From))
+		bounds = append(bounds, "t."+path+" >= "+start(*days.From))
 	}
 	if days.To != nil {
-		bounds = append(bounds, path+" < "+start(*days.To+1))
+		bounds = append(bounds, "t."+path+" < "+start(*days.To+1))
 	}
 	return bounds, nil
 }

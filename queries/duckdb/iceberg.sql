@@ -25,11 +25,16 @@ SELECT r.row_id FROM {{.Rows}} AS r SEMI JOIN (
 d.sequence_number > r.sequence_number AND (d.scope = '' OR d.scope = r.scope)
 {{- end}}
 
-{{/* This is Spark's SQL. A position in a file that is registered twice stands for two rows, so it is never deleted. */}}
+{{/*
+This is Spark's SQL, in which a MERGE cannot name a row by its file and position. So it deletes all the rows of each
+payload that repeats, and in the same commit inserts the earliest again.
+*/}}
 {{define "spark_removal" -}}
-MERGE INTO {{.Table}} AS t USING (SELECT copy_file, copy_pos FROM (SELECT _file AS copy_file, _pos AS copy_pos,
-{{- ""}} ROW_NUMBER() OVER (PARTITION BY {{.Compared}} ORDER BY {{range .Order}}{{.}} NULLS LAST, {{end}}_file, _pos) AS appearance,
-{{- ""}} COUNT(*) OVER (PARTITION BY _file, _pos) AS registrations
-{{- ""}} FROM {{.Table}} WHERE NOT ({{.Keyless}}){{range .Bounds}} AND {{.}}{{end}}) WHERE appearance > 1 AND registrations = 1) AS copies
-{{- ""}} ON t._file = copies.copy_file AND t._pos = copies.copy_pos WHEN MATCHED THEN DELETE
+MERGE INTO {{.Table}} AS t USING (SELECT * FROM (SELECT t.*,
+{{- ""}} ROW_NUMBER() OVER (PARTITION BY {{.Compared}} ORDER BY {{range .Order}}{{.}} NULLS LAST, {{end}}1) AS unreplay_appearance,
+{{- ""}} COUNT(*) OVER (PARTITION BY {{.Compared}}) AS unreplay_rows
+{{- ""}} FROM {{.Table}} AS t WHERE NOT ({{.Keyless}}){{range .Bounds}} AND {{.}}{{end}}) AS ranked
+{{- ""}} CROSS JOIN (VALUES (TRUE), (FALSE)) AS roles(unreplay_stays) WHERE unreplay_appearance = 1 AND unreplay_rows > 1) AS s
+{{- ""}} ON NOT s.unreplay_stays{{range .Matches}} AND {{.}}{{end}}{{range .Bounds}} AND {{.}}{{end}}
+{{- ""}} WHEN MATCHED THEN DELETE WHEN NOT MATCHED AND s.unreplay_stays THEN INSERT *
 {{- end}}

@@ -131,7 +131,7 @@ def check_plan_sql() -> None:
     before = rows(table)
     sql(run(0, "dedupe", "plan", *source(table), "--format", "sql", "--to", "2026-09-30", "--tz", "Asia/Tokyo"))
     after = rows(table)
-    same("the events, and the copies left, after the plan's SQL", [set(after), len(after) - len(set(after))], [set(before), 1])
+    same("the events, and the copies left, after the plan's SQL", [set(after), len(after) - len(set(after))], [set(before), 0])
 
 
 check_printed_sql()
