@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -24,11 +26,20 @@ func TestHeavyGCSSuite(t *testing.T) { runObjectSuite(t, objectstest.StartGCS(t)
 func runObjectSuite(suite *testing.T, server objectstest.Server, extension string, codec codec) {
 	bucket := server.NewBucket(suite)
 	var tables atomic.Int64
+	var files sync.Map
+	urls := regexp.MustCompile(bucket + `/\d+/events\.\w+`)
 	enginetest.Run(suite, enginetest.Harness{
 		Driver: duckdb.Files{Engine: duckdb.Engine{Objects: server.Store}}, EmptyIsNull: extension == ".csv", Trials: 5,
+		Local: func(text string) string {
+			return urls.ReplaceAllStringFunc(text, func(url string) string {
+				path, _ := files.Load(url)
+				return fmt.Sprint(path)
+			})
+		},
 		Create: func(t tester, folder string, events []event) enginetest.Store {
 			store := objectStore{fileStore: fileStore{filepath.Join(folder, "events"+extension), codec}}
 			store.url = fmt.Sprintf("%s/%d/events%s", bucket, tables.Add(1), extension)
+			files.Store(store.url, store.path)
 			store.put = func(content []byte) { server.Put(suite, store.url, content) }
 			store.get = func() []byte { return server.Get(suite, store.url) }
 			codec.write(t, store.path, events)

@@ -49,6 +49,8 @@ type Harness struct {
 	EmptyIsNull bool
 	// LoadDay, if set, gives the day of a row's ingestion-time partition, which breaks ties in time.
 	LoadDay func(Event) int64
+	// Local, if set, replaces each source in a text by a file with the same bytes, as only the driver can read a URL.
+	Local func(text string) string
 	// Trials is how many random tables the property test tries, unless -rapid.checks asks for more.
 	Trials int
 }
@@ -64,6 +66,13 @@ type Store interface {
 	// It returns false if there is no such table or file.
 	Read(t T, name string) ([]Event, bool)
 	Append(t T, events []Event)
+}
+
+func (h Harness) local(text string) string {
+	if h.Local == nil {
+		return text
+	}
+	return h.Local(text)
 }
 
 // onFiles reports that rows have a position, and that a repair writes a cleaned file.

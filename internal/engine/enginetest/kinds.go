@@ -72,7 +72,7 @@ func (f *fixture) wantViewed(table audit.Table, want int64) {
 	reader := f.open()
 	defer reader.Close()
 	_, query, _ := strings.Cut(strings.TrimSuffix(table.ViewSQL, ";\n"), " AS\n")
-	amounts, err := engine.Select[int64](context.Background(), reader, "SELECT amount FROM ("+query+") AS shown")
+	amounts, err := engine.Select[int64](context.Background(), reader, "SELECT amount FROM ("+f.local(query)+") AS shown")
 	must(f, "read the view", err)
 	var sum int64
 	for _, amount := range amounts {

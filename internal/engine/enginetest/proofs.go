@@ -12,6 +12,7 @@ import (
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/objects"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
@@ -122,6 +123,14 @@ func eachProof(t *testing.T, h Harness, test func(f *fixture, proof string, d da
 	}
 }
 
+// ObjectStore passes on the driver's, if it has one.
+func (s filesSaboteur) ObjectStore() *objects.Store {
+	if able, ok := s.FilesDriver.(interface{ ObjectStore() *objects.Store }); ok {
+		return able.ObjectStore()
+	}
+	return nil
+}
+
 func testTableProofs(t *testing.T, h Harness) {
 	eachProof(t, h, func(f *fixture, proof string, d damage) {
 		f.wantFailure(h.sabotaged(d.sql), dedupe.ActionApply, proof)
@@ -132,7 +141,7 @@ func testTableProofs(t *testing.T, h Harness) {
 func testFileProofs(t *testing.T, h Harness) {
 	eachProof(t, h, func(f *fixture, proof string, d damage) {
 		wrong := h.Create(f.T, t.TempDir(), d.edit(originals()))
-		f.wantFailure(filesSaboteur{h.Driver.(engine.FilesDriver), wrong.Origin().Source}, dedupe.ActionApply, proof)
+		f.wantFailure(filesSaboteur{h.Driver.(engine.FilesDriver), h.local(wrong.Origin().Source)}, dedupe.ActionApply, proof)
 	})
 }
 
