@@ -89,7 +89,7 @@ def check_repair() -> None:
     expire(table)
     want_rows("after the repair and expiry", table, sorted(set(before)))
     same("the quarantine", len(rows(f"{table} VERSION AS OF 'removed'")), 43)
-    for change in ["bucket(3, event_id)", "truncate(10, price)", "place.town"]:
+    for change in ["bucket(3, n)", "truncate(10, price)", "place.town"]:
         sql(f"ALTER TABLE {table} ADD PARTITION FIELD {change}")
     sql(f"INSERT INTO {table} {events(100, 102)}")
     added = sorted(set(rows(table)) - set(before))
@@ -100,7 +100,7 @@ def check_repair() -> None:
     want_rows("after the undo and expiry", table, sorted(before + added))
     same(
         "a row sought by its partitions",
-        len(sql(f"SELECT n FROM {table} WHERE event_id = 'e41' AND price = 10.25 AND place.town = 'c2'")),
+        len(sql(f"SELECT n FROM {table} WHERE n = 41 AND price = 10.25 AND place.town = 'c2'")),
         2,
     )
 
