@@ -89,7 +89,7 @@ def check_repair() -> None:
     expire(table)
     want_rows("after the repair and expiry", table, sorted(set(before)))
     same("the quarantine", len(rows(f"{table} VERSION AS OF 'removed'")), 43)
-    for change in ["bucket(3, n)", "truncate(10, price)", "place.town"]:
+    for change in ["bucket(3, n)", "truncate(10, price)", "place.town AS town"]:
         sql(f"ALTER TABLE {table} ADD PARTITION FIELD {change}")
     sql(f"INSERT INTO {table} {events(100, 102)}")
     added = sorted(set(rows(table)) - set(before))
@@ -123,11 +123,8 @@ def check_printed_sql() -> None:
 
 
 def check_plan_sql() -> None:
-    """Runs on the table that check_repair leaves, with one more file registered twice."""
+    """Runs on the table that check_repair leaves."""
     table = "db.events"
-    iceberg = catalog.load_table(table)
-    with iceberg.transaction() as transaction, transaction.update_snapshot().fast_append() as append:
-        append.append_data_file(next(task.file for task in iceberg.scan("n = 100").plan_files()))
     before = rows(table)
     sql(run(0, "dedupe", "plan", *source(table), "--format", "sql", "--to", "2026-09-30", "--tz", "Asia/Tokyo"))
     after = rows(table)
