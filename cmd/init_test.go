@@ -15,7 +15,7 @@ import (
 	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
-var update = flag.Bool("update", false, "rewrite the JSON Schema and the golden SQL")
+var update = flag.Bool("update", false, "rewrite the JSON Schema, the page of commands and the golden SQL")
 
 const schemaFile = "../docs/unreplay.schema.json"
 
