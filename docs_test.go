@@ -12,11 +12,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	"github.com/unreplay/unreplay/internal/config/tolerance"
 	"github.com/unreplay/unreplay/internal/engine/bigquery/bqtest"
 	"github.com/unreplay/unreplay/internal/google/googletest"
 )
@@ -26,6 +28,10 @@ var (
 	// shown is a command of ours at the start of a line, with its continuations and its comment.
 	shown    = regexp.MustCompile(`(?m)^[ $-]*(?:\w+=\S+ )?(unreplay (?:.*\\\n)*.*)$`)
 	expected = regexp.MustCompile(`# exits (\d)`)
+	// remote marks a command that would call a server or a cloud, and so is never run.
+	remote = regexp.MustCompile(`://|--(project|subscription|job)\b`)
+	// randomID ends the name of a quarantine.
+	randomID = regexp.MustCompile(`unreplay_q_\w+`)
 	link     = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
 )
 
@@ -55,6 +61,10 @@ func runShown(t *testing.T, folder, line, extra string, env ...string) (output s
 // Commands on the demo, and on files that a page shows, are run in their order. Those that name a
 // reader's own table or project cannot be, and have their command and flags checked.
 func TestDocumentedCommands(t *testing.T) {
+	demo := t.TempDir()
+	if output, code := runShown(t, demo, "unreplay demo --scale 0.002", "--quiet"); code != 0 {
+		t.Fatal(output)
+	}
 	for _, page := range pages() {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
@@ -72,24 +82,33 @@ func TestDocumentedCommands(t *testing.T) {
 						t.Errorf("%s prints:\n%s", line, got)
 					}
 				case language == "sh":
-					runBlock(t, folder, body)
+					runBlock(t, demo, folder, body)
 				}
 			}
 		})
 	}
 }
 
-func runBlock(t *testing.T, folder, body string) {
-	_, missing := os.Stat(filepath.Join(folder, "unreplay-demo"))
-	onDemo := strings.Contains(body, "unreplay-demo/") ||
-		(missing == nil && strings.Contains(body, "plan.json") && !strings.Contains(body, "--plan-file"))
-	if onDemo && missing != nil {
-		runShown(t, folder, "unreplay demo --scale 0.002", "")
+// namesLocalFile reports whether a block names a file that its page has shown, or that an earlier command wrote.
+func namesLocalFile(folder, body string) bool {
+	return slices.ContainsFunc(strings.Fields(body), func(word string) bool {
+		info, err := os.Stat(filepath.Join(folder, word))
+		return err == nil && !info.IsDir()
+	})
+}
+
+func runBlock(t *testing.T, demo, folder, body string) {
+	onDemo := strings.Contains(body, "unreplay-demo/")
+	if _, missing := os.Stat(filepath.Join(folder, "unreplay-demo")); onDemo && missing != nil {
+		if err := os.CopyFS(folder, os.DirFS(demo)); err != nil {
+			t.Fatal(err)
+		}
 	}
+	isLocal := (onDemo || namesLocalFile(folder, body)) && !remote.MatchString(body)
 	for _, match := range shown.FindAllStringSubmatch(body, -1) {
 		line, want, extra := match[1], 0, "--help"
-		if onDemo {
-			if extra = "--quiet"; regexp.MustCompile(`^unreplay dedupe (apply|undo)`).MatchString(line) {
+		if isLocal {
+			if extra = "--quiet"; regexp.MustCompile(`^unreplay dedupe (apply|undo|purge)`).MatchString(line) {
 				extra = "--yes" // There is no terminal to ask at.
 			}
 			if code := expected.FindStringSubmatch(line); code != nil {
@@ -100,6 +119,33 @@ func runBlock(t *testing.T, folder, body string) {
 		}
 		if output, code := runShown(t, folder, line, extra); code != want {
 			t.Errorf("%s exits %d:\n%s", line, code, output)
+		}
+	}
+}
+
+// Each block of text in the manual is part of what these commands print.
+func TestManualShowsTheRealDemo(t *testing.T) {
+	printed, _ := runShown(t, t.TempDir(), `unreplay demo
+		unreplay scan unreplay-demo/warehouse.duckdb
+		unreplay scan unreplay-demo/warehouse.duckdb --tables orders
+		unreplay dedupe plan unreplay-demo/warehouse.duckdb --table user_interactions --plan-file plan.json
+		unreplay dedupe apply plan.json --yes
+		command unreplay alerts --history unreplay-demo/history.csv`, "--quiet")
+	printed = randomID.ReplaceAllString(printed, "ID")
+	for _, page := range pages() {
+		for _, block := range fenced.FindAllStringSubmatch(readText(t, page), -1) {
+			if block[1] == "text" && !strings.Contains(printed, randomID.ReplaceAllString(block[3], "ID")) {
+				t.Errorf("%s shows what the demo does not print:\n%s\nIt prints:\n%s", page, block[3], printed)
+			}
+		}
+	}
+}
+
+func TestReferenceHasTheFindingCodes(t *testing.T) {
+	reference := readText(t, "docs/reference.md")
+	for _, code := range tolerance.Codes() {
+		if !strings.Contains(reference, "`"+code+"`") {
+			t.Errorf("docs/reference.md lacks the finding %s", code)
 		}
 	}
 }

@@ -180,20 +180,3 @@ func TestKilledRepair(t *testing.T) {
 		w.shell("unreplay dedupe "+action+" plan.json --yes", 0, "")
 	}
 }
-
-func TestReadmeShowsTheRealDemo(t *testing.T) {
-	w := newWorkspace(t)
-	demo, audited := w.command("unreplay", "demo", "--quiet")
-	if err := demo.Run(); err != nil {
-		t.Fatal(err, audited)
-	}
-	scan, scanned := w.command("unreplay", "scan", "unreplay-demo/warehouse.duckdb", "--quiet")
-	_ = scan.Run() // It has findings.
-	tally, _, _ := strings.Cut(scanned.String(), "\nERROR")
-	readme := readText(t, "README.md")
-	for _, shown := range []string{audited.String(), "```text\n" + tally} {
-		if !strings.Contains(readme, shown) || tally == "" {
-			t.Errorf("README.md does not show:\n%s", shown)
-		}
-	}
-}

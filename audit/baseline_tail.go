@@ -8,6 +8,10 @@ import (
 
 // Page views and foot traffic jump far more often than normal noise would. How far is read from each week's largest rise
 // above its weekday's median. The median of those is the table's habit, and an incident moves only the weeks that it touches.
+//
+// Allowing for spikes trades doubled days for false alarms. Nightly, on one Wikipedia page's views, it takes the doubled days that are high
+// from 48% to 22%, and the false alarms from 10.0% to 3.5%. Only replays that repeat no key or payload are lost by it. It was chosen on
+// that series, foot traffic, Bitcoin transactions and bicycle rides, and then run once on five others.
 const (
 	// neededWeeks is the fewest whose median survives a replay of a fortnight, which touches three.
 	neededWeeks = 7

@@ -205,6 +205,11 @@ func checkShortcuts(t *testing.T, hindsight, nightly trials) {
 }
 
 // Three days in a row are doubled, at every position in turn, with no keys to give the copies away.
+//
+// The corrections for growth, steps and peaks, and the measure of noise, were settled on synthetic series and on the series that only
+// -thorough runs. The 8 comparable days and the factor of 1.25 are older, and were already being tested on the others.
+// The days that are missed are mostly holidays: one under 62.5% of its usual count is, when doubled, within that factor.
+// The z-score only looks back, so it compares with the nightly figure. By weekday it cannot fire until the eleventh week.
 func TestBaselineOnRealSeries(t *testing.T) {
 	transit := readSeries(t, "cta_daily_boardings.csv", "01/02/2006", 1)
 	births := readSeries(t, "us_births_2000_2014.csv", "2006 1 2", 3)

@@ -21,6 +21,8 @@ import (
 
 var scale = flag.String("scale", "0.002", "the size of the reference incident")
 
+// The incident must give the same figures as on DuckDB. At full size (-timeout 1h -args -scale 1) this takes about 13 minutes and
+// 14 GB on two cores.
 func TestReferenceIncident(t *testing.T) {
 	folder := t.TempDir()
 	history := filepath.Join(folder, "history.csv")

@@ -15,7 +15,7 @@ type replay struct {
 	name, partition string
 	// percent of the three days' rows have a copy.
 	percent int
-	// most is the highest ratio to the MERGE that the test allows. The target is 3; docs/bigquery.md says why some miss it.
+	// most is the highest ratio to the MERGE that the test allows. The target is 3; docs/performance.md says why some miss it.
 	most  float64
 	flags []string
 }
@@ -94,6 +94,10 @@ func TestARepairCostsAFewMerges(t *testing.T) {
 	}
 }
 
+// BenchmarkRepairBill gives each command's bill. The MERGE reads the affected partitions once and rewrites them, with no search,
+// quarantine or proof. Apply reads the partitions with repeats three times: before, for the DELETE's rewrite, and after. With identical
+// copies of every row, the three commands must read or rewrite them six times over, which is three MERGEs before any key is searched.
+// By ingestion time, four passes over the time column of the weeks since add about 160 GiB.
 func BenchmarkRepairBill(b *testing.B) {
 	for _, r := range replays() {
 		b.Run(r.name, func(b *testing.B) {

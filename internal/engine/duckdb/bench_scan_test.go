@@ -31,6 +31,7 @@ func (r rig) scan(b *testing.B, database string, tables []warehouse.Table, flags
 }
 
 // BenchmarkScan stands a scan beside the audits of the configuration that it writes.
+// A scan takes about three audits a table, as it tries keys and finds the loader's columns. Keys inside JSON cost the most.
 func BenchmarkScan(b *testing.B) {
 	r := newRig(b)
 	b.Run("FiveMillionRows", func(b *testing.B) {

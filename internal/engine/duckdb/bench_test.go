@@ -40,6 +40,9 @@ func withHistory(database string, flags ...string) []string {
 }
 
 // BenchmarkAudit sets the whole audit beside the unique query, a bare scan, and its own variants.
+//
+// Most of the audit is the scan of keys, and then comparing the rows of repeated keys by value. An audit of the last day also reads the
+// baseline: the keys of 8 days, one of which is the incident's largest, and the times of 98.
 func BenchmarkAudit(b *testing.B) {
 	r := newRig(b)
 	database := r.demo(b, 1)
@@ -98,6 +101,7 @@ func BenchmarkNight(b *testing.B) {
 }
 
 // BenchmarkApply sets a repair, with its quarantine and proofs, beside the fix by hand.
+// Apply repeats the audit's scan, to prove that no key repeats elsewhere, and that alone is 0.04 of the fix by hand.
 func BenchmarkApply(b *testing.B) {
 	r := newRig(b)
 	database := r.demo(b, 1)
@@ -116,6 +120,7 @@ func BenchmarkApply(b *testing.B) {
 }
 
 // BenchmarkFiles sets the audit of five million rows beside the unique query on the same file.
+// Reading a text file, loading the engine and reading the repeated records again each use only one core. JSON is also validated.
 func BenchmarkFiles(b *testing.B) {
 	r := newRig(b)
 	for _, kind := range []string{"csv", "jsonl", "parquet"} {
@@ -136,6 +141,8 @@ func BenchmarkFiles(b *testing.B) {
 }
 
 // BenchmarkGrowth reports how many times longer the audit and the repair take on ten times the rows, in several shapes of table.
+// Linear growth is 10. The wholly doubled table spills to disk, and has grown by as much as 12.5. Near the limit of 10,000 columns,
+// saying in which of them conflicts differ takes longer than all the rest.
 func BenchmarkGrowth(b *testing.B) {
 	r := newRig(b)
 	var more strings.Builder

@@ -20,6 +20,9 @@ import (
 	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
+// Each quick path gives the plain SQL's result or leaves the work to it. These tests hold the two equal for counting hashes in Go and for
+// grouping in place of ranking. two_passes_test.go does so for loading only the hashes of text, and isotime_test.go for ISO times.
+
 // plainly reads a database with the common SQL alone: it has no Survey, and none of the engine's own templates.
 type plainly struct{ engine.Database }
 

@@ -31,6 +31,7 @@ const comparedTable = `CREATE TABLE events AS SELECT i::bigint AS event_id,
 
 // BenchmarkMissing runs the real program and reladiff in turn on two databases, of a server with the default settings but no autovacuum.
 // Both compare only the key, which is the primary one, as reladiff asks for an index.
+// reladiff is told that keys are unique and need no sorting, so it neither allows for copies nor counts rows by day, as we do.
 func BenchmarkMissing(b *testing.B) {
 	folder := os.Getenv("UNREPLAY_RELADIFF")
 	if folder == "" {
