@@ -22,6 +22,7 @@ import (
 )
 
 // startEmulator runs bqemulator on loopback, in memory and with no telemetry, until the test ends.
+// It lacks bytes, ingestion time, integer ranges, collation, the streaming buffer and access policies, and it too runs on DuckDB.
 func startEmulator(t *testing.T) (url string) {
 	t.Helper()
 	folder := os.Getenv("UNREPLAY_EMULATOR")
