@@ -36,7 +36,7 @@ func (t Table) findings(in Input, checks Checks, silence []Finding) []Finding {
 	}
 
 	if in.KeyIsGuess {
-		add(t.Totals.SurplusRows, t.possibleCopiesFinding)
+		add(t.Totals.SurplusRows, func() Finding { return t.possibleCopiesFinding(in) })
 	} else {
 		add(t.Totals.Copies, func() Finding { return t.copiesFinding(in) })
 		add(keys.ConflictingKeys, func() Finding { return t.conflictsFinding(in.Clues) })
@@ -88,9 +88,17 @@ func newWarning(code, message, advice string, args ...string) Finding {
 	return Finding{Code: code, Severity: SeverityWarning, Message: message, Advice: advice, Args: args}
 }
 
+// checkedRows spells the rows that a share is of. Where the run chose its own days, nobody would know that they are not the table's.
+func checkedRows(in Input) string {
+	if in.Selected == nil {
+		return words.Rows(in.Totals.Rows)
+	}
+	return "the " + words.Rows(in.Totals.Rows) + " that this run checked"
+}
+
 func (t Table) copiesFinding(in Input) Finding {
 	n := t.Totals
-	message := fmt.Sprintf("%s in %s (%s)", words.Copies(n.Copies), words.Rows(n.Rows), words.Percent(n.Copies, n.Rows))
+	message := fmt.Sprintf("%s in %s (%s)", words.Copies(n.Copies), checkedRows(in), words.Percent(n.Copies, n.Rows))
 	if days := t.daysWhere(func(d Day) bool { return d.Copies > 0 }); len(days) > 0 {
 		message += ", on " + listDays(days)
 	}

@@ -40,11 +40,11 @@ func (t Table) adviseOnCopies(in Input) (advice string, args []string) {
 	return "Plan their removal, which changes nothing yet:", t.planCommand(in)
 }
 
-func (t Table) possibleCopiesFinding() Finding {
+func (t Table) possibleCopiesFinding(in Input) Finding {
 	n := t.Totals
 	var repeats []string
 	if n.Copies > 0 {
-		repeats = append(repeats, fmt.Sprintf("%s of %s may be copies", words.Number(n.Copies), words.Rows(n.Rows)))
+		repeats = append(repeats, fmt.Sprintf("%s of %s may be copies", words.Number(n.Copies), checkedRows(in)))
 	}
 	if n.ConflictingKeys > 0 {
 		repeats = append(repeats, words.Count(n.ConflictingKeys, "key has", "keys have")+" more than one payload")
@@ -97,7 +97,7 @@ func (t Table) conflictsFinding(clues Clues) Finding {
 		message += fmt.Sprintf(" They explain %s.", words.Count(len(explained), "high day", "high days"))
 	}
 	advice, args := t.adviseOnConflicts(clues)
-	return newError("conflicts", message+" A default repair keeps every payload.", advice, args...)
+	return newError("conflicts", message+" "+convention.KeepsPayloads, advice, args...)
 }
 
 func (t Table) adviseOnConflicts(clues Clues) (advice string, args []string) {

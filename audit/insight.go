@@ -42,7 +42,9 @@ type Share struct {
 // Lateness is how long after their own times the rows that are not copies arrived.
 type Lateness struct {
 	// Rows is how many have both times.
-	Rows          int64 `json:"rows"`
+	Rows int64 `json:"rows"`
+	// RecalledRows are in the table's totals by a ledger's counts, and were not measured again.
+	RecalledRows  int64 `json:"recalled_rows,omitempty"`
 	MedianSeconds int64 `json:"median_seconds"`
 	P99Seconds    int64 `json:"p99_seconds"`
 	WorstSeconds  int64 `json:"worst_seconds"`

@@ -6,14 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/repair"
 	"github.com/unreplay/unreplay/internal/run"
 	"github.com/unreplay/unreplay/internal/spec"
+	"github.com/unreplay/unreplay/internal/ui/layout"
 	"github.com/unreplay/unreplay/internal/ui/outcome"
 	"github.com/unreplay/unreplay/internal/ui/term"
 	"github.com/unreplay/unreplay/internal/ui/words"
@@ -115,8 +118,13 @@ func (a *app) act(ctx context.Context, action dedupe.Action, args []string, conf
 	if job.DryRun {
 		return a.printEstimate(job.Price(ctx))
 	}
+	question := job.Question()
+	if doubts := job.Doubts(); len(doubts) > 0 {
+		a.warnOfDoubts(doubts)
+		question = "By that warning, some of these rows may be events of their own. " + question
+	}
 	if !confirmed {
-		if err := a.confirm(ctx, action, job.Question()); err != nil {
+		if err := a.confirm(ctx, action, question); err != nil {
 			return err
 		}
 	}
@@ -132,6 +140,19 @@ func (a *app) act(ctx context.Context, action dedupe.Action, args []string, conf
 		return fault.As(fault.Unfinished, fmt.Errorf("the %s took effect, but %w", action, err))
 	}
 	return err
+}
+
+// warnOfDoubts repeats what the audit has against a plan, for someone who may not have seen the plan.
+func (a *app) warnOfDoubts(doubts []audit.Finding) {
+	var s layout.Screen
+	for _, doubt := range doubts {
+		s.Say("WARNING", doubt.Message)
+		s.Say("", strings.TrimSpace(strings.TrimSuffix(doubt.NextStep, doubt.Command)))
+		if doubt.Command != "" {
+			s.Line(doubt.Command)
+		}
+	}
+	fmt.Fprint(a.stderr, s.Render(layout.Style{}))
 }
 
 func (a *app) confirm(ctx context.Context, action dedupe.Action, question string) error {

@@ -161,3 +161,19 @@ func TestTheOtherSourceIsBilled(t *testing.T) {
 	s.compare(file, first, "--max-bytes-billed", "5MiB").Want(3, "would pass the cap")
 	s.compare(second, first, "--max-bytes-billed", "15MiB").Want(3, "would pass the cap")
 }
+
+func TestATableIsItselfUnderAnyAddress(t *testing.T) {
+	s := newKeyStores(t)
+	ours, other := s.make("postgres", timedKeys, numberedKeys(10, "TRUE")), s.make("postgres", timedKeys, numberedKeys(10, "TRUE"))
+	renamed := strings.Replace(ours.source, "127.0.0.1", "localhost", 1)
+	s.compare(ours, keyStore{renamed, ours.table}).Want(2, "names the table itself")
+	s.compare(ours, keyStore{renamed, other.table}).Want(0)
+	if renamed == ours.source {
+		t.Errorf("%s has no other name", renamed)
+	}
+
+	file := s.make("duckdb", timedKeys, numberedKeys(10, "TRUE"))
+	link := filepath.Join(s.folder, "link.duckdb")
+	check(t, os.Link(file.source, link))
+	s.compare(file, keyStore{link, file.table}).Want(2, "names the table itself")
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/repair"
+	"github.com/unreplay/unreplay/internal/repair/planfile"
 	"github.com/unreplay/unreplay/internal/spec"
 	"github.com/unreplay/unreplay/report"
 )
@@ -59,6 +60,9 @@ func (a *app) plan(ctx context.Context, args []string) error {
 	plan, err := job.Plan(ctx, request)
 	if err != nil {
 		return err
+	}
+	if doubts := planfile.Doubts(plan); len(doubts) > 0 && (request.Runnable || job.Format == report.JSON) {
+		a.warnOfDoubts(doubts)
 	}
 	style := a.style(job.Output)
 	options := report.Options{Format: job.Format, PlanFile: job.PlanFile, Color: style.Color, Fold: style.Fold, Columns: style.Columns}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/prevent"
 	"github.com/unreplay/unreplay/internal/spec"
 	"github.com/unreplay/unreplay/internal/ui/layout"
@@ -55,6 +56,7 @@ func (a *app) prevent(ctx context.Context, source string, request prevent.Reques
 		return a.printEstimate(job.Price(ctx))
 	}
 	request.Plain = job.PlainTable
+	request.KeyIsSure = job.Has("confidence") && job.Confidence == audit.ConfidenceHigh
 	if request.Kind == "" {
 		overview, err := job.WaysToPrevent(ctx, request)
 		if err != nil {

@@ -105,7 +105,7 @@ func latenessSummary(t audit.Table) string {
 		text = fmt.Sprintf("Most rows arrived %s or more before their own time. Check the zones of %s and %s.",
 			words.Seconds(-late.MedianSeconds), t.TimeColumn, t.ArrivalColumn)
 	}
-	if untimed := t.Totals.Rows - t.Totals.Copies - late.Rows; untimed > 0 {
+	if untimed := t.Totals.Rows - t.Totals.Copies - late.Rows - late.RecalledRows; untimed > 0 {
 		text += " That leaves out " + words.Rows(untimed) + " with no time or no arrival."
 	}
 	if late.DroppedRows != nil && *late.DroppedRows == 0 {

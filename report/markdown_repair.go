@@ -24,6 +24,12 @@ func (c chapter) plan(plan *dedupe.Plan) {
 		return
 	}
 	c.Paragraph("", destination(plan)+" "+costSummary(plan))
+	for _, doubt := range doubtsOf(plan) {
+		c.Paragraph("It may remove real rows.", doubt.Message+" "+doubt.Advice)
+		if doubt.Command != "" {
+			c.Command(doubt.Command)
+		}
+	}
 	c.List(plan.Warnings)
 	days := removalGrid(plan, pageDays)
 	addRemoval(&days, "All that was audited", plan.Audit.Totals.Rows, plan.Removal.Rows)

@@ -18,13 +18,22 @@ import (
 func removalSummary(plan *dedupe.Plan) string {
 	removal, rows := plan.Removal, plan.Audit.Totals.Rows
 	if removal.Rows == 0 {
-		return fmt.Sprintf("There is nothing to remove from the %s of %s.", words.Rows(rows), plan.Audit.Name)
+		return fmt.Sprintf("There is nothing to remove from the %s of %s%s.", words.Rows(rows), plan.Audit.Name, onPlannedDays(plan))
 	}
 	what := words.Copies(removal.Copies)
 	if others := removal.Rows - removal.Copies; others > 0 {
 		what += " and " + words.Count(others, "conflicting row that is not a copy", "conflicting rows that are not copies")
 	}
-	return fmt.Sprintf("Remove %s from %s, leaving %s of %s.", what, plan.Audit.Name, words.Number(rows-removal.Rows), words.Rows(rows))
+	return fmt.Sprintf("Remove %s from %s, leaving %s of %s%s.",
+		what, plan.Audit.Name, words.Number(rows-removal.Rows), words.Rows(rows), onPlannedDays(plan))
+}
+
+// onPlannedDays follows a count of rows that is not the whole table's.
+func onPlannedDays(plan *dedupe.Plan) string {
+	if plan.Range.IsWhole() {
+		return ""
+	}
+	return " on the planned days"
 }
 
 func ruleSummary(plan *dedupe.Plan) string {
@@ -59,6 +68,9 @@ func ruleSummary(plan *dedupe.Plan) string {
 func destination(plan *dedupe.Plan) string {
 	if plan.InPlace != nil {
 		return rewriteSummary(plan.InPlace)
+	}
+	if plan.OnFiles() && !plan.Range.IsWhole() {
+		return fmt.Sprintf("The other rows on those days, and all rows on other days, go to %s. The source is not changed.", plan.CleanedFile)
 	}
 	if plan.OnFiles() {
 		return fmt.Sprintf("The other rows go to %s. The source is not changed.", plan.CleanedFile)

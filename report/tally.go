@@ -50,6 +50,9 @@ func (s screen) tally(tables []audit.Table, notes []string) {
 			s.Say(verdict(t), t.Name+": "+headline(t))
 		}
 	}
+	if slices.ContainsFunc(tables, func(t audit.Table) bool { return t.Totals.Copies > 0 && !t.RequestedRange.IsWhole() }) {
+		s.Say("Note", "Share is of the rows on the days that were checked.")
+	}
 	s.SayEach("Note", notes)
 	s.Bill(billedFor(tables))
 }

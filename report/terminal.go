@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
@@ -76,7 +77,9 @@ func (s screen) table(t audit.Table, how firstStep) {
 		return
 	}
 	note, t := trafficNote(t), withoutTraffic(t)
-	s.why(t)
+	if leadsWithCopies(t) {
+		s.why(t)
+	}
 	s.SayEach("Sum", measureSentences(t))
 	if len(t.Findings) > 0 {
 		s.step(t.Findings[0], how)
@@ -105,7 +108,9 @@ func (s screen) closing(t audit.Table) {
 	if !wasChecked(t) || len(t.Findings) == 0 {
 		return
 	}
-	s.why(t)
+	if leadsWithCopies(t) {
+		s.why(t)
+	}
 	var others []string
 	for _, f := range t.Findings[1:] {
 		others = append(others, fmt.Sprintf("%s (%s)", f.Code, strings.ToLower(labelOf(f))))
@@ -114,6 +119,11 @@ func (s screen) closing(t audit.Table) {
 		s.Say("Also", "See above for "+words.List(others, len(others))+".")
 	}
 	s.nextStep("Next", t.Findings[0])
+}
+
+// leadsWithCopies is false if the copies are a later finding, as accepted ones are. Their cause then goes with them.
+func leadsWithCopies(t audit.Table) bool {
+	return slices.IndexFunc(t.Findings, func(f audit.Finding) bool { return f.Code == "copies" }) <= 0
 }
 
 func (s screen) why(t audit.Table) {
@@ -142,6 +152,9 @@ func (s screen) findings(t audit.Table, findings []audit.Finding) {
 		s.Gap()
 		s.Say(labelOf(finding), withState(finding, t))
 		s.nextStep("", finding)
+		if finding.Code == "copies" {
+			s.why(t)
+		}
 	}
 }
 

@@ -20,7 +20,14 @@ func (s screen) plan(plan *dedupe.Plan, planFile string) {
 	}, func() {
 		s.Say("PLAN", removalSummary(plan))
 		s.knownCause(plan.Audit)
-		if count := len(warningsOf(plan)) + len(plan.Warnings); count > 0 {
+		count := len(warningsOf(plan)) + len(plan.Warnings)
+		if doubts := doubtsOf(plan); len(doubts) > 0 {
+			s.Say("WARNING", doubts[0].Message)
+			s.nextStep("", doubts[0])
+			if count > 1 {
+				s.Say("Also", "See above for "+words.Count(count-1, "more warning", "more warnings")+".")
+			}
+		} else if count > 0 {
 			s.Say("WARNING", "See above for "+words.Count(count, "warning", "warnings")+".")
 		}
 		s.planStep(plan, planFile)
@@ -58,11 +65,18 @@ func (s screen) knownCause(t audit.Table) {
 	}
 }
 
-// warningsOf is the audit's findings that put the plan in doubt.
-func warningsOf(plan *dedupe.Plan) (warnings []audit.Finding) {
+// doubtsOf is the audit's findings by which the plan may remove real rows.
+func doubtsOf(plan *dedupe.Plan) []audit.Finding {
+	upgraded := *plan
+	upgraded.Audit = upgradeFromText(plan.Audit)
+	return planfile.Doubts(&upgraded)
+}
+
+// warningsOf is the doubts, and then the findings of a history that could not be read in full.
+func warningsOf(plan *dedupe.Plan) []audit.Finding {
+	warnings := doubtsOf(plan)
 	for _, finding := range upgradeFromText(plan.Audit).Findings {
-		repeatsByDesign := finding.Code == "conflicts" && plan.Audit.LooksLike != audit.Resemblance{}
-		if strings.HasPrefix(finding.Code, "history_") || finding.Code == "hot_key" || repeatsByDesign {
+		if strings.HasPrefix(finding.Code, "history_") {
 			warnings = append(warnings, finding)
 		}
 	}
@@ -77,7 +91,11 @@ func (s screen) planStep(plan *dedupe.Plan, planFile string) {
 	if len(plan.Receipts) == 0 && planFile != "" && (plan.Removal.Rows > 0 || plan.OnFiles()) {
 		s.Say("Review", "The report has the SQL:")
 		s.Command("", []string{"unreplay", "report", words.PathArgument(planFile)})
-		s.Say("Next", "Nothing has been changed yet. To apply the plan:")
+		next := "To apply the plan:"
+		if len(doubtsOf(plan)) > 0 && plan.Removal.Rows > 0 {
+			next = "Settle the warning first, as the plan may remove real rows. Only then apply it:"
+		}
+		s.Say("Next", "Nothing has been changed yet. "+next)
 		s.Command("", planfile.Args(dedupe.ActionApply, planFile))
 	}
 }

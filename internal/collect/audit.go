@@ -79,6 +79,8 @@ type auditor struct {
 	// asked is the range before a ledger added to it, and known is the ledger's counts, as far as they hold under the rule.
 	asked audit.Range
 	known ledger.Counts
+	// recalledRows are in the totals by those counts, and were not read.
+	recalledRows int64
 	// These are for a table with a catalog of partitions.
 	places                       places
 	lacksCatalog, sparesBaseline bool

@@ -156,6 +156,7 @@ func (a *auditor) addLateRows(row mixedRow) error {
 		return err
 	}
 	a.Input.Lateness = &audit.Lateness{Rows: all.Rows, MedianSeconds: all.Median, P99Seconds: all.P99, WorstSeconds: all.Worst}
+	a.Input.Lateness.RecalledRows = a.recalledRows
 	if a.AllowedLateness > 0 {
 		a.Input.Lateness.AllowedSeconds = int64(a.AllowedLateness.Seconds())
 		a.Input.Lateness.DroppedRows = &all.Dropped

@@ -2,8 +2,6 @@ package collect
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"time"
@@ -21,17 +19,13 @@ import (
 
 // digests stand for all that decides which day a row is on, and for all else that decides what a copy is.
 func (a *auditor) digests() (clock, keys string) {
-	digest := func(parts ...any) string {
-		sum := sha256.Sum256(fmt.Appendf(nil, "%#v", parts))
-		return hex.EncodeToString(sum[:8])
-	}
 	rule, origin := a.source.Rule, a.Input.Origin
 	if rule.TimeColumn != "" && a.source.Column(rule.TimeColumn).Kind == sqlgen.KindTime {
 		rule.TimeFormat = ""
 	}
-	clock = digest(rule.TimeColumn, rule.TimeFormat, rule.TZ, rule.CountColumn, fmt.Sprint(rule.Nulls),
+	clock = ledger.RuleDigest(rule.TimeColumn, rule.TimeFormat, rule.TZ, rule.CountColumn, fmt.Sprint(rule.Nulls),
 		origin.Delimiter, origin.Encoding, origin.Quote, origin.Escape, origin.NoHeader, origin.Records)
-	keys = digest(fmt.Sprintf("%q", [][]string{rule.Key, slices.Sorted(slices.Values(rule.DeliveryColumns)), a.source.Names()}),
+	keys = ledger.RuleDigest(fmt.Sprintf("%q", [][]string{rule.Key, slices.Sorted(slices.Values(rule.DeliveryColumns)), a.source.Names()}),
 		rule.ArrivalColumn, rule.DiffColumn, rule.RevisionColumn, rule.LookbackDays)
 	return clock, keys
 }

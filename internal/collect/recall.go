@@ -66,6 +66,7 @@ func (a *auditor) count(ctx context.Context) error {
 	a.Choose(a.days.With(recalled))
 	for _, day := range a.known.Days {
 		if recalled.Contains(day.Date) {
+			a.recalledRows += day.Rows
 			a.Input.Totals.Rows += day.Rows
 			a.Input.Totals.DistinctKeys += day.Rows * int64(min(1, len(a.source.Rule.Key)))
 		}

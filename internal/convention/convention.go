@@ -48,6 +48,9 @@ const (
 	MostPartitionSpans = 100
 )
 
+// KeepsPayloads ends the finding of conflicts. A plan that removes some says that instead.
+const KeepsPayloads = "A default repair keeps every payload."
+
 // SuggestedPlanFile is where a suggested command saves its plan, unless that name is taken.
 const SuggestedPlanFile = "plan.json"
 

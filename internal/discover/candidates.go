@@ -139,6 +139,7 @@ func (t *table) grain() candidate {
 	if best == nil {
 		return wholeRow()
 	}
+	best = t.byParent(best, target)
 	return candidate{key: best, isContent: true, evidence: fmt.Sprintf("%s tells the different rows apart%s.", spell(best), t.amongSample())}
 }
 
@@ -152,15 +153,6 @@ func (t *table) dimensions() []string {
 		return cmp.Or(cmp.Compare(t.rankAsDimension(a), t.rankAsDimension(b)), cmp.Compare(t.profiles[b].distinct, t.profiles[a].distinct))
 	})
 	return dimensions[:min(len(dimensions), mostDimensions)]
-}
-
-// withOwner adds to a key that is only a time the column that says whose event it is, as one day two events will have one time.
-func (t *table) withOwner(key []string) []string {
-	owners := where(t.dimensions(), func(name string) bool { return loader.IsIDName(name) && t.origin(name) == ofEvent })
-	if len(owners) == 0 || !slices.Equal(key, []string{t.time}) {
-		return key
-	}
-	return []string{owners[0], t.time}
 }
 
 // amongSample ends a sentence that is true of the sample alone.

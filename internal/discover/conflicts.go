@@ -126,8 +126,8 @@ func (c conflicts) areSteps() bool {
 }
 
 // numbersRows reports a column that counts up from 0 or 1 within nearly every group, as a line number or a version does.
-func (c conflicts) numbersRows(groups [][]record, name string) bool {
-	if !c.profiles[name].isSmallNumber() {
+func (t *table) numbersRows(groups [][]record, name string) bool {
+	if !t.profiles[name].isSmallNumber() {
 		return false
 	}
 	counted := 0
@@ -137,7 +137,7 @@ func (c conflicts) numbersRows(groups [][]record, name string) bool {
 			number, _ := strconv.Atoi(r[name]) // What is no number counts as 0.
 			most = max(most, number)
 		}
-		if most-int(c.profiles[name].least)+1 == countDistinct(group, name) {
+		if most-int(t.profiles[name].least)+1 == countDistinct(group, name) {
 			counted++
 		}
 	}

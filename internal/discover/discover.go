@@ -155,6 +155,7 @@ func (s *search) guess(ctx context.Context, c candidate) (Result, error) {
 		t.outcome = fits
 	}
 	if s.SampleOnly {
+		s.addOwner(t)
 		in := s.Audit.Input
 		in.Rule = s.rule(t, nil)
 		return s.result(t, in), nil
@@ -166,6 +167,13 @@ func (s *search) guess(ctx context.Context, c candidate) (Result, error) {
 func (s *search) finish(ctx context.Context, t *trial) (Result, error) {
 	if t.audited == nil || (!t.explain && t.audited.Table.Totals.ConflictingKeys > 0) {
 		t.explain = true
+		if err := s.audit(ctx, t); err != nil {
+			return Result{}, err
+		}
+	}
+	s.addOwner(t)
+	// The most repeated keys are shown by their values, of which there may now be one more.
+	if samples := t.audited.Table.Samples; len(samples) > 0 && len(samples[0].Key) < len(t.key) {
 		if err := s.audit(ctx, t); err != nil {
 			return Result{}, err
 		}
@@ -199,15 +207,20 @@ func (s *search) result(t *trial, in audit.Input) Result {
 		in.Rule.DeliveryColumns, in.Rule.ArrivalColumn = distinct(final.DeliveryColumns, in.Rule.DeliveryColumns), final.ArrivalColumn
 		in.Rule.LookbackDays = final.LookbackDays
 	}
-	if t.isContent && in.Totals.DuplicatedKeys+in.Totals.KeylessRows == 0 {
-		in.Rule.Key = s.withOwner(in.Rule.Key)
+	if len(t.key) > len(in.Rule.Key) {
+		in.Rule.Key = t.key
 	}
 	// The content has been searched for repeats too, so a generated key is not all that was checked.
 	if !s.KeyGiven {
 		in.Clues.GeneratedBy = ""
 	}
 	inferred := audit.Inferred{Confidence: audit.ConfidenceHigh}
+	// A key with no repeats yet may be saved, and must not turn tomorrow's first return into a copy.
+	ofReturn, mayReturn := s.doubtOfReturn(t, in.Rule.DeliveryColumns)
 	switch {
+	case t.outcome == fits && mayReturn:
+		inferred.Confidence = audit.ConfidenceLow
+		t.notes = append(t.notes, ofReturn)
 	case t.outcome != fits && t.outcome != repeats:
 		inferred.Confidence = audit.ConfidenceLow
 	case t.declared:

@@ -41,15 +41,19 @@ func (s *search) judge(t *trial, n audit.Totals) outcome {
 	return s.judgeCopies(t)
 }
 
+// isID reports a key that is one id, or a message's place in its queue.
+func (s *search) isID(t *trial) bool {
+	isSingle := len(t.key) == 1 && !convention.IsWholeRow(t.key) && s.profiles[t.key[0]].shape != moment && !t.isContent
+	return isSingle || s.loaders.IdentifiesMessage(t.key)
+}
+
 // judgeCopies says whether the copies under an inferred key could be separate events.
 func (s *search) judgeCopies(t *trial) outcome {
-	isID := len(t.key) == 1 && !convention.IsWholeRow(t.key) && s.profiles[t.key[0]].shape != moment && !t.isContent
-	isID = isID || s.loaders.IdentifiesMessage(t.key)
 	switch {
 	case t.equalParts && !isConcentrated(t.audited.Table):
 		t.notes = append(t.notes, "Equal rows are common and are written together, as the tickets of one order are.")
 		return alikeByChance
-	case !isID && !t.declared && !t.asBlock:
+	case !s.isID(t) && !t.declared && !t.asBlock:
 		switch s.weighChance(t.audited.Table) {
 		case likeChance:
 			t.notes = append(t.notes, fmt.Sprintf("%s another's content, about as many as chance would give.",
@@ -62,6 +66,9 @@ func (s *search) judgeCopies(t *trial) outcome {
 	}
 	if convention.IsWholeRow(t.key) && !t.asBlock && !s.isLoadedTwice(t.audited.Table) {
 		t.doubts = append(t.doubts, doubt{sentence: "With no id, they could be separate events that are alike."})
+	}
+	if sentence, found := s.doubtOfReturn(t, t.audited.Table.DeliveryColumns); found && !s.showsReplay(t) {
+		t.doubts = append(t.doubts, doubt{sentence, true})
 	}
 	verdict := repeats
 	for _, d := range t.doubts {

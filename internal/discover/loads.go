@@ -9,6 +9,9 @@ import (
 	"github.com/unreplay/unreplay/internal/discover/loader"
 )
 
+// nearbyRows is how far apart by a serial number two rows can be, and still have been written together.
+const nearbyRows = 20
+
 // isLoadedAgain reports that all of the table is there twice, or several times over within hours, and unchanged.
 func (c conflicts) isLoadedAgain() bool {
 	n := c.totals
@@ -42,6 +45,8 @@ func (c conflicts) cameAsBlock() bool {
 				distances[distance]++
 			}
 		}
+		// Rows that lie just a few apart, again and again, are the steps of their events and no stretch.
+		maps.DeleteFunc(distances, func(distance, groups int) bool { return distance < min(groups, nearbyRows) })
 		most := slices.Max(append(slices.Collect(maps.Values(distances)), 0))
 		return c.origin(name) == rowID && most >= 3 && 10*most >= 8*len(c.alike)
 	})
@@ -112,7 +117,7 @@ func (c conflicts) showsAnotherLoad(name string, a, b record) bool {
 	case p.shape == integer:
 		first, _ := strconv.ParseFloat(a[name], 64)
 		second, _ := strconv.ParseFloat(b[name], 64)
-		return math.Abs(second-first) > 20
+		return math.Abs(second-first) > nearbyRows
 	}
 	return false
 }

@@ -147,5 +147,8 @@ type Files interface {
 // ErrCommitUnknown marks an error that came while committing.
 var ErrCommitUnknown = errors.New("the commit was not confirmed")
 
+// ErrConstraint marks a change that one of the table's constraints or unique indexes rejected.
+var ErrConstraint = errors.New("a constraint forbids it")
+
 // BufferAdvice is the way forward when rows cannot be changed because they have only just been streamed.
 const BufferAdvice = "stop whatever is writing copies and wait, usually 30 minutes and at most 90, or plan only the earlier days with --to"

@@ -18,6 +18,12 @@ type KeyCatalog interface {
 	Keys(ctx context.Context) (Keys, error)
 }
 
+// Identified is a Reader whose table may be reached by several addresses.
+type Identified interface {
+	// Identity is the same by any of them, and differs for a replica or a restored backup.
+	Identity(ctx context.Context) (string, error)
+}
+
 // KeysOf returns no keys for a source that has no catalog.
 func KeysOf(ctx context.Context, reader Reader) (Keys, error) {
 	catalog, ok := reader.(KeyCatalog)

@@ -110,6 +110,9 @@ func (t Table) command(request Request) []string {
 	if request.Plain {
 		args = append(args, "--plain-table")
 	}
+	if request.KeyIsSure {
+		args = append(args, "--confidence", string(audit.ConfidenceHigh))
+	}
 	if request.Kind == Merge && request.Staging != "" {
 		args = append(args, "--staging-table", request.Staging)
 	}

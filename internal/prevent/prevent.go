@@ -34,6 +34,8 @@ type Request struct {
 	Name, Staging string
 	// Plain says that the table is no change stream, however much it looks like one.
 	Plain bool
+	// KeyIsSure says that no two events can share the key, though it has no id in it.
+	KeyIsSure bool
 }
 
 // Text is something to run.
@@ -78,6 +80,9 @@ func CheckRule(in audit.Input, kind Kind) error {
 // Write gives the text of one kind. If that cannot work, its error is of kind fault.Input and says why.
 func (t Table) Write(ctx context.Context, request Request) (Text, error) {
 	if err := t.check(request); err != nil {
+		return Text{}, err
+	}
+	if err := t.checkHasID(ctx, request); err != nil {
 		return Text{}, err
 	}
 	write := map[Kind]func(context.Context, Request) (draft, error){View: t.view, Index: t.index, Merge: t.merge, DBT: t.dbtTest}

@@ -32,7 +32,7 @@ var incidents = map[string]incident{
 		('null', NULL, NULL, NULL), ('null', NULL, NULL, ?), ('null', NULL, '', ?),
 		(NULL, ` + day + `, 'x', ?), (NULL, ` + day + `, 'x', ?), ('', ` + day + `, 'x', ?), ('', ` + day + `, 'x', ?)`, 13, 2, 4},
 	"a composite key": {"shop $TEXT, line $INT, event_timestamp $TIME, seen $INT",
-		[]string{"--key", "shop,line", "--delivery-columns", "seen"},
+		[]string{"--key", "shop,line", "--delivery-columns", "seen", "--confidence", "high"},
 		`('a', 1, ` + day + `, ?), ('a', 2, ` + day + `, ?), ('a', NULL, ` + day + `, ?), ('a', NULL, ` + day + `, ?),
 		(NULL, 1, ` + day + `, ?), ('', 1, ` + day + `, ?), ('', NULL, ` + day + `, ?), ('', NULL, ` + day + `, ?)`, 8, 1, 2},
 	"a path": {"body $TEXT, event_timestamp $TIME", []string{"--key", "body.id", "--delivery-columns", "body.try"},

@@ -34,6 +34,8 @@ func (r Repairer) Run(ctx context.Context, action dedupe.Action, file PlanFile) 
 	case errors.Is(err, engine.ErrCommitUnknown):
 		err = fault.As(fault.Unfinished, fmt.Errorf("%w. The table is whole; to see whether the %s took effect, run: %s",
 			err, action, file.validateCommand()))
+	case action == dedupe.ActionUndo && errors.Is(err, engine.ErrConstraint):
+		err = Unchanged{fmt.Errorf("%w; to put the rows back, drop that unique index or constraint, and run the undo again", err)}
 	default:
 		err = Unchanged{err}
 	}

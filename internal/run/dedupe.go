@@ -9,12 +9,14 @@ import (
 	"os/user"
 	"strings"
 
+	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/fileio/fileset"
 	"github.com/unreplay/unreplay/internal/fileio/safefile"
 	"github.com/unreplay/unreplay/internal/repair"
+	"github.com/unreplay/unreplay/internal/repair/planfile"
 	"github.com/unreplay/unreplay/internal/spec"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -55,6 +57,9 @@ func (j *Job) Plan(ctx context.Context, request repair.Request) (_ *dedupe.Plan,
 	plan, err := j.repairer().Plan(ctx, request)
 	if err != nil {
 		return nil, err
+	}
+	for i, finding := range plan.Audit.Findings {
+		plan.Audit.Findings[i] = planfile.Restate(plan, finding)
 	}
 	j.finder.Add(ctx, &plan.Audit, *subject)
 	if errors.Is(ctx.Err(), context.Canceled) {
@@ -129,6 +134,15 @@ func (r Runner) Repair(ctx context.Context, s spec.Spec, action dedupe.Action, p
 // planPaths lists the files that a plan depends on.
 func planPaths(file repair.PlanFile) []string {
 	return []string{file.Path, file.Source, cmp.Or(file.CleanedFile, file.Source)}
+}
+
+// Doubts are what to weigh before an apply that has rows to remove.
+func (r *Repair) Doubts() []audit.Finding {
+	last := r.file.LastChange()
+	if r.action != dedupe.ActionApply || r.file.Removal.Rows == 0 || (last != nil && last.Action == dedupe.ActionApply) {
+		return nil
+	}
+	return planfile.Doubts(r.file.Plan)
 }
 
 // Question is what to ask before the action. It is empty if the action can change nothing.

@@ -33,7 +33,7 @@ func (c *missingCheck) compareKeys(ctx context.Context) (missing.Found, error) {
 	defer ours.Reader.Close()
 	in := &c.request.Input
 	in.Rule.Key = ours.Source.Rule.Key
-	if err := c.checkDistinct(ours, &theirs); err != nil {
+	if err := c.checkDistinct(ctx, ours, &theirs); err != nil {
 		return missing.Found{}, err
 	}
 	found, err := missing.CompareKeys(ctx, ours, theirs, c.scope())
@@ -97,12 +97,11 @@ func (c *missingCheck) checkComparable(other *Job) error {
 }
 
 // checkDistinct refuses to compare a table with itself, which could only be clean. It gives two sides of one name different ones.
-func (c *missingCheck) checkDistinct(ours missing.Side, theirs *missing.Side) error {
+func (c *missingCheck) checkDistinct(ctx context.Context, ours missing.Side, theirs *missing.Side) error {
 	a, b := ours.Source, theirs.Source
-	isSame := safefile.Same(c.Origin.Source, c.other.Origin.Source)
-	ourTable, oursIsTable := ours.Reader.(engine.Database)
-	if theirTable, ok := theirs.Reader.(engine.Database); ok && oursIsTable {
-		isSame = ourTable.Pinned() == theirTable.Pinned()
+	isSame, err := c.isOneTable(ctx, ours.Reader, theirs.Reader)
+	if err != nil {
+		return err
 	}
 	if isSame && slices.Equal(a.Rule.Key, b.Rule.Key) && a.Rule.Where == b.Rule.Where && c.Origin.Records == c.other.Origin.Records {
 		return fault.Inputf("--against names the table itself, which lacks none of its own rows; name another source, or give --against-table")
@@ -111,6 +110,30 @@ func (c *missingCheck) checkDistinct(ours missing.Side, theirs *missing.Side) er
 		theirs.Name = "the other " + theirs.Name
 	}
 	return nil
+}
+
+// isOneTable sees through two names for a file or a server.
+func (c *missingCheck) isOneTable(ctx context.Context, ours, theirs engine.Reader) (bool, error) {
+	isOneFile := safefile.Same(c.Origin.Source, c.other.Origin.Source)
+	ourTable, oursIsTable := ours.(engine.Database)
+	theirTable, theirsIsTable := theirs.(engine.Database)
+	if !oursIsTable || !theirsIsTable {
+		return isOneFile, nil
+	}
+	if ourTable.Pinned() == theirTable.Pinned() || (isOneFile && ourTable.Name() == theirTable.Name()) {
+		return true, nil
+	}
+	ourServer, oursCanSay := ours.(engine.Identified)
+	theirServer, theirsCanSay := theirs.(engine.Identified)
+	if !oursCanSay || !theirsCanSay {
+		return false, nil
+	}
+	ourIdentity, err := ourServer.Identity(ctx)
+	if err != nil {
+		return false, err
+	}
+	theirIdentity, err := theirServer.Identity(ctx)
+	return ourIdentity == theirIdentity, err
 }
 
 // priceComparison estimates the statements of whichever sides are billed, after those of the audit that it is part of.

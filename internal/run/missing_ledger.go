@@ -1,9 +1,6 @@
 package run
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
@@ -20,8 +17,7 @@ func (j *Job) comparisonRule() string {
 	if j.SequenceColumn == "" {
 		rule = append(rule, j.Rule.Key)
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", rule))
-	return hex.EncodeToString(sum[:8])
+	return ledger.ComparisonDigest(rule...)
 }
 
 // uncomparedDays returns the days that a ledger adds to a check for missing rows.

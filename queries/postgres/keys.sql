@@ -12,3 +12,8 @@ SELECT key_name, attname FROM (
     AND place <= indnkeyatts AND attrelid = indrelid AND attnum = number) AS parts
 ORDER BY key_name, place
 {{- end}}
+
+{{/* One row. A replica or a restored backup shares its source's system identifier, but not the microsecond at which it started. */}}
+{{define "table_identity" -}}
+SELECT concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()), current_database(), CAST({{.Relation}}::regclass AS oid))
+{{- end}}

@@ -29,6 +29,7 @@ func openParquet(ctx context.Context, common files) (engine.Files, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.blame = f.nameUndecodable
 	lossy, err := f.chooseInt96Type(ctx)
 	if err != nil {
 		return nil, err

@@ -49,6 +49,8 @@ type Session struct {
 	macroCall *regexp.Regexp
 	// counter is where countFunction sends its rows.
 	counter atomic.Pointer[rowCounter]
+	// blame, if set, may replace a statement's error by one that names the file at fault.
+	blame func(context.Context, error) error
 }
 
 // Connect starts an instance that downloads nothing and writes times in UTC, whatever the machine's settings.
@@ -101,7 +103,7 @@ func (s *Session) Close() error {
 func (s *Session) Exec(ctx context.Context, statements ...string) error {
 	for _, statement := range statements {
 		if _, err := s.conn.ExecContext(ctx, statement); err != nil {
-			return explain(ctx, err)
+			return s.explain(ctx, err)
 		}
 	}
 	return nil
@@ -131,7 +133,7 @@ func (s *Session) reduceMemoryAfter(ctx context.Context, err error) bool {
 func (s *Session) query(ctx context.Context, query string) ([]engine.Row, error) {
 	rows, err := s.conn.QueryContext(ctx, query)
 	if err != nil {
-		return nil, explain(ctx, err)
+		return nil, s.explain(ctx, err)
 	}
 	defer rows.Close()
 	names, err := rows.Columns()
@@ -156,7 +158,7 @@ func (s *Session) query(ctx context.Context, query string) ([]engine.Row, error)
 		}
 		result = append(result, row)
 	}
-	return result, explain(ctx, rows.Err())
+	return result, s.explain(ctx, rows.Err())
 }
 
 // Run implements engine.Runner. DuckDB's DDL is transactional, so setup steps roll back too.
@@ -198,6 +200,13 @@ type driverFailure struct {
 	outOfMemory, constraint bool
 }
 
+func (s *Session) explain(ctx context.Context, err error) error {
+	if err == nil || s.blame == nil {
+		return explain(ctx, err)
+	}
+	return s.blame(ctx, explain(ctx, err))
+}
+
 // explain says what to do about the errors that a user can do something about.
 func explain(ctx context.Context, err error) error {
 	if err == nil {
@@ -229,7 +238,7 @@ func explain(ctx context.Context, err error) error {
 	case failure.outOfMemory:
 		return memoryLimitError(message)
 	case failure.constraint:
-		return fault.Refusedf("a constraint forbids it (%s)", message)
+		return fault.Refusedf("%w (%s)", engine.ErrConstraint, message)
 	}
 	return errors.New(message)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
@@ -68,7 +69,7 @@ func explain(ctx context.Context, err error) error {
 		return fault.Refusedf("the transaction is read-only; an audit always is, "+
 			"and a repair needs the primary and a role that may write (%s)", message)
 	case strings.HasPrefix(code, "23") && failure.SchemaName != "pg_catalog":
-		return fault.Refusedf("a constraint forbids it (%s)", message)
+		return fault.Refusedf("%w (%s)", engine.ErrConstraint, message)
 	case failure.Routine == "CheckCmdReplicaIdentity":
 		return fault.Refusedf("%s, as the row filter or column list of a publication does not fit its replica identity; "+
 			"change one of those first", message)

@@ -105,7 +105,7 @@ func TestRefusals(t *testing.T) {
 		"a narrower type": {"ALTER TABLE events ALTER page TYPE varchar(1) USING left(page, 1)", "page text is gone"},
 		"swapped columns": {"ALTER TABLE events RENAME page TO x; ALTER TABLE events RENAME event_id TO page; " +
 			"ALTER TABLE events RENAME x TO event_id", "another order"},
-		"a unique index":   {"CREATE UNIQUE INDEX ON events (event_id)", "a constraint forbids it"},
+		"a unique index":   {"CREATE UNIQUE INDEX ON events (event_id)", "drop that unique index or constraint"},
 		"a deferred one":   {"ALTER TABLE events ADD UNIQUE (event_id) INITIALLY DEFERRED", "a constraint forbids it"},
 		"a replaced table": {"CREATE TABLE new AS TABLE events; DROP TABLE events; ALTER TABLE new RENAME TO events", "has been replaced"},
 	} {
