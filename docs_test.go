@@ -175,8 +175,8 @@ func TestDocumentedConfiguration(t *testing.T) {
 		}
 	}
 	// The first table is priced only after every table's settings have been read.
-	if output, _ := runShown(t, folder, "unreplay audit --dry-run", "--endpoint http://127.0.0.1:1", "PROJECT=p"); !strings.Contains(output,
-		"clicks could not be priced") {
+	output, _ := runShown(t, folder, "unreplay audit --dry-run", "--endpoint http://127.0.0.1:1", "GCP_PROJECT=p")
+	if !strings.Contains(output, "clicks could not be priced") {
 		t.Error(output)
 	}
 }

@@ -34,8 +34,9 @@ func TestScanDoubtsAKeyThatCanReturn(t *testing.T) {
 		"in_one_outage": {byDay + ", loaded_at FROM steps WHERE again = 0 AND (n // 40 = 5 OR step NOT IN (2, 3))",
 			"low possible_copies"},
 		"by_creation": {"SELECT order_id, status, created_at, loaded_at FROM history WHERE again = 0", "low possible_copies"},
-		"three_apart": {`SELECT row_number() OVER (ORDER BY n, step) AS id, order_id, ['paid', 'hold', 'check', 'paid', 'sent'][1 + step] AS status,
-			changed_at::DATE AS changed_on FROM steps WHERE again = 0 AND (n % 10 = 0 OR step IN (0, 4))`, "low possible_copies"},
+		"three_apart": {`SELECT row_number() OVER (ORDER BY n, step) AS id, order_id,
+			['paid', 'hold', 'check', 'paid', 'sent'][1 + step] AS status, changed_at::DATE AS changed_on
+			FROM steps WHERE again = 0 AND (n % 10 = 0 OR step IN (0, 4))`, "low possible_copies"},
 		"no_return_yet":   {byDay + ", loaded_at FROM straight WHERE again = 0", "low"},
 		"only_a_replay":   {byDay + ", loaded_at FROM straight", "high copies"},
 		"with_a_time":     {"SELECT order_id, status, changed_at, loaded_at FROM history", "high copies by order_id+changed_at"},

@@ -18,8 +18,9 @@ func TestANightlyRunSaysWhatItsFiguresAreOf(t *testing.T) {
 	const accepting = "  - {name: events, table: events, arrival_column: loaded_at, accept: [{code: copies, max: 50, reason: known}]}\n"
 	f.configured(accepting).Want(0).Without("this run checked")
 	f.exec(f.flow(1))
-	night := f.configured(accepting, "--format", "table").Want(0, "rows that this run checked", "Late Half").Without("no arrival")
-	if why := strings.Index(night.Stdout, "\nWhy "); why < strings.Index(night.Stdout, "\nACCEPTED") || strings.Count(night.Stdout, "\nWhy ") != 1 {
+	night := f.configured(accepting, "--format", "table").Want(0, "rows that this run checked", "Late No row").Without("no arrival")
+	before, after, _ := strings.Cut(night.Stdout, "\nACCEPTED")
+	if strings.Contains(before, "\nWhy ") || strings.Count(after, "\nWhy ") != 1 {
 		t.Errorf("the cause is not with its copies:\n%s", night.Stdout)
 	}
 }
