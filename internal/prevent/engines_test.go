@@ -126,7 +126,7 @@ func TestDuckDBIndexesOnOtherTypes(t *testing.T) {
 		s.unreplay("prevent", "--as", "index", "--key", key).Want(2, reason)
 	}
 	for _, key := range []string{"n", "msg.id", "kind,body"} {
-		s.run(s.print("index", "--key", key, "--name", "once"))
+		s.run(s.print("index", "--key", key, "--name", "once", "--confidence", "high"))
 		if s.try("INSERT INTO events SELECT n, msg, kind, body FROM events LIMIT 1") == nil {
 			t.Errorf("%s: a copy went in", key)
 		}

@@ -82,12 +82,12 @@ func (t Table) Write(ctx context.Context, request Request) (Text, error) {
 	if err := t.check(request); err != nil {
 		return Text{}, err
 	}
-	if err := t.checkHasID(ctx, request); err != nil {
-		return Text{}, err
-	}
 	write := map[Kind]func(context.Context, Request) (draft, error){View: t.view, Index: t.index, Merge: t.merge, DBT: t.dbtTest}
 	d, err := write[request.Kind](ctx, request)
 	if err != nil {
+		return Text{}, err
+	}
+	if err := t.checkHasID(ctx, request); err != nil {
 		return Text{}, err
 	}
 	warnings := append(t.doubts(), d.warnings...)

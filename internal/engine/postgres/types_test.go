@@ -116,7 +116,7 @@ func TestTimes(t *testing.T) {
 			"INSERT INTO events VALUES ('a', '2026-09-01', 16777216, '2026-09-01'), ('b', "+
 				"'2026-09-02', 1, '2026-09-02'), ('b', '2026-09-02', 1, '2026-10-01')")
 		u.audit("--time-column", "day", "--arrival-column", "landed", "--tz", "Asia/Tokyo",
-			"--changed-since", "2026-09-30", "--now", "2026-09-30").Want(1, "1 copy in 2 rows")
+			"--changed-since", "2026-09-30", "--now", "2026-09-30").Want(1, "1 copy in the 2 rows that this run checked")
 		clitest.Run(u, "audit", "volume", u.URL, "--table", "events", "--time-column", "day", "--count-column", "n").Want(0, "16,777,218")
 		u.Do("CREATE TABLE grouped AS SELECT '13.09.2026'::text AS day, '1.234.567,0'::text AS n")
 		clitest.Run(u, "audit", "volume", u.URL, "--table", "grouped", "--time-column",
