@@ -16,6 +16,7 @@ import (
 
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/objects"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/progress"
 )
@@ -33,6 +34,8 @@ type Engine struct {
 	MemoryLimit uint64
 	// Stdin, if set, is read for the source fileset.Stdin.
 	Stdin io.Reader
+	// Objects, if set, is where the files of s3:// and gs:// sources are found.
+	Objects *objects.Store
 }
 
 // Session is one connection to a private in-memory instance.
@@ -51,6 +54,8 @@ type Session struct {
 	counter atomic.Pointer[rowCounter]
 	// blame, if set, may replace a statement's error by one that names the file at fault.
 	blame func(context.Context, error) error
+	// mirror is nil unless the source lies in an object store.
+	mirror *mirror
 }
 
 // Connect starts an instance that downloads nothing and writes times in UTC, whatever the machine's settings.
@@ -102,8 +107,12 @@ func (s *Session) Close() error {
 // Exec runs statements in turn.
 func (s *Session) Exec(ctx context.Context, statements ...string) error {
 	for _, statement := range statements {
-		if _, err := s.conn.ExecContext(ctx, statement); err != nil {
+		err := s.reading(ctx, statement, func() error {
+			_, err := s.conn.ExecContext(ctx, statement)
 			return s.explain(ctx, err)
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -130,7 +139,15 @@ func (s *Session) reduceMemoryAfter(ctx context.Context, err error) bool {
 	return s.Exec(ctx, setThreads(1), "SET disabled_optimizers = 'build_side_probe_side'") == nil
 }
 
-func (s *Session) query(ctx context.Context, query string) ([]engine.Row, error) {
+func (s *Session) query(ctx context.Context, query string) (rows []engine.Row, err error) {
+	err = s.reading(ctx, query, func() (err error) {
+		rows, err = s.queryOnce(ctx, query)
+		return err
+	})
+	return rows, err
+}
+
+func (s *Session) queryOnce(ctx context.Context, query string) ([]engine.Row, error) {
 	rows, err := s.conn.QueryContext(ctx, query)
 	if err != nil {
 		return nil, s.explain(ctx, err)
@@ -167,6 +184,9 @@ func (s *Session) Run(ctx context.Context, script sqlgen.Script) error {
 		if err := s.checkMacros(fault.Refused, step.SQL); err != nil {
 			return err
 		}
+	}
+	if err := s.fetchAll(ctx); err != nil {
+		return err
 	}
 	err := s.transact(ctx, script)
 	if !errors.Is(err, engine.ErrCommitUnknown) && s.reduceMemoryAfter(ctx, err) {
