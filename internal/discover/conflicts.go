@@ -120,6 +120,13 @@ func (c conflicts) areVersions() bool {
 	})
 }
 
+// areExceptions reports that an id is shared so seldom that it was meant to be unique, and that nothing numbers the rows which share it.
+// A longer key would then call amended rows, or ids that collide, clean.
+func (c conflicts) areExceptions(next string) bool {
+	isRare := c.totals.Copies == 0 && len(c.alike) == 0 && 50*c.totals.ConflictingKeys < c.totals.DistinctKeys
+	return isRare && !c.areVersions() && !c.numbersRows(c.mixed, next)
+}
+
 // areSteps reports that many keys have several events, each at a time of its own, as an email has its delivery and its opening.
 func (c conflicts) areSteps() bool {
 	return 10*c.totals.ConflictingKeys >= c.totals.DistinctKeys && shareDiffering(c.mixed, c.ownTime()...) >= 0.9

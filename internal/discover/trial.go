@@ -121,7 +121,7 @@ func (s *search) amend(t *trial, c conflicts) bool {
 		case next == "" || len(t.key) >= 5:
 			s.compareWholeRows(t)
 			return true
-		case c.mayHideCopies(next) || c.looksResent():
+		case c.mayHideCopies(next) || c.looksResent() || (s.isID(t) && c.areExceptions(next)):
 			t.keepsConflicts = true
 		default:
 			t.notes = append(t.notes, fmt.Sprintf("Different rows share %s, as versions or the parts of a whole do, so %s is part of the key.",
