@@ -120,14 +120,21 @@ func (c conflicts) areVersions() bool {
 	})
 }
 
+// areExceptions reports that an id is shared so seldom that it was meant to be unique, and that nothing numbers the rows which share it.
+// A longer key would then call amended rows, or ids that collide, clean.
+func (c conflicts) areExceptions(next string) bool {
+	isRare := c.totals.Copies == 0 && len(c.alike) == 0 && 50*c.totals.ConflictingKeys < c.totals.DistinctKeys
+	return isRare && !c.areVersions() && !c.numbersRows(c.mixed, next)
+}
+
 // areSteps reports that many keys have several events, each at a time of its own, as an email has its delivery and its opening.
 func (c conflicts) areSteps() bool {
 	return 10*c.totals.ConflictingKeys >= c.totals.DistinctKeys && shareDiffering(c.mixed, c.ownTime()...) >= 0.9
 }
 
 // numbersRows reports a column that counts up from 0 or 1 within nearly every group, as a line number or a version does.
-func (c conflicts) numbersRows(groups [][]record, name string) bool {
-	if !c.profiles[name].isSmallNumber() {
+func (t *table) numbersRows(groups [][]record, name string) bool {
+	if !t.profiles[name].isSmallNumber() {
 		return false
 	}
 	counted := 0
@@ -137,7 +144,7 @@ func (c conflicts) numbersRows(groups [][]record, name string) bool {
 			number, _ := strconv.Atoi(r[name]) // What is no number counts as 0.
 			most = max(most, number)
 		}
-		if most-int(c.profiles[name].least)+1 == countDistinct(group, name) {
+		if most-int(t.profiles[name].least)+1 == countDistinct(group, name) {
 			counted++
 		}
 	}

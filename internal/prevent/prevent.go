@@ -34,6 +34,8 @@ type Request struct {
 	Name, Staging string
 	// Plain says that the table is no change stream, however much it looks like one.
 	Plain bool
+	// KeyIsSure says that no two events can share the key, though it has no id in it.
+	KeyIsSure bool
 }
 
 // Text is something to run.
@@ -83,6 +85,9 @@ func (t Table) Write(ctx context.Context, request Request) (Text, error) {
 	write := map[Kind]func(context.Context, Request) (draft, error){View: t.view, Index: t.index, Merge: t.merge, DBT: t.dbtTest}
 	d, err := write[request.Kind](ctx, request)
 	if err != nil {
+		return Text{}, err
+	}
+	if err := t.checkHasID(ctx, request); err != nil {
 		return Text{}, err
 	}
 	warnings := append(t.doubts(), d.warnings...)

@@ -52,6 +52,8 @@ type Session struct {
 	macroCall *regexp.Regexp
 	// counter is where countFunction sends its rows.
 	counter atomic.Pointer[rowCounter]
+	// blame, if set, may replace a statement's error by one that names the file at fault.
+	blame func(context.Context, error) error
 	// mirror is nil unless the source lies in an object store.
 	mirror *mirror
 }
@@ -107,7 +109,7 @@ func (s *Session) Exec(ctx context.Context, statements ...string) error {
 	for _, statement := range statements {
 		err := s.reading(ctx, statement, func() error {
 			_, err := s.conn.ExecContext(ctx, statement)
-			return explain(ctx, err)
+			return s.explain(ctx, err)
 		})
 		if err != nil {
 			return err
@@ -148,7 +150,7 @@ func (s *Session) query(ctx context.Context, query string) (rows []engine.Row, e
 func (s *Session) queryOnce(ctx context.Context, query string) ([]engine.Row, error) {
 	rows, err := s.conn.QueryContext(ctx, query)
 	if err != nil {
-		return nil, explain(ctx, err)
+		return nil, s.explain(ctx, err)
 	}
 	defer rows.Close()
 	names, err := rows.Columns()
@@ -173,7 +175,7 @@ func (s *Session) queryOnce(ctx context.Context, query string) ([]engine.Row, er
 		}
 		result = append(result, row)
 	}
-	return result, explain(ctx, rows.Err())
+	return result, s.explain(ctx, rows.Err())
 }
 
 // Run implements engine.Runner. DuckDB's DDL is transactional, so setup steps roll back too.
@@ -218,6 +220,13 @@ type driverFailure struct {
 	outOfMemory, constraint bool
 }
 
+func (s *Session) explain(ctx context.Context, err error) error {
+	if err == nil || s.blame == nil {
+		return explain(ctx, err)
+	}
+	return s.blame(ctx, explain(ctx, err))
+}
+
 // explain says what to do about the errors that a user can do something about.
 func explain(ctx context.Context, err error) error {
 	if err == nil {
@@ -249,7 +258,7 @@ func explain(ctx context.Context, err error) error {
 	case failure.outOfMemory:
 		return memoryLimitError(message)
 	case failure.constraint:
-		return fault.Refusedf("a constraint forbids it (%s)", message)
+		return fault.Refusedf("%w (%s)", engine.ErrConstraint, message)
 	}
 	return errors.New(message)
 }
