@@ -65,6 +65,8 @@ type Input struct {
 	PlanRange Range
 	// Flags are added to every suggested command.
 	Flags []string
+	// NoRepair takes the place of advice to repair, and BeforeRepair comes before it. Unchecked says which copies no audit could find.
+	NoRepair, BeforeRepair, Unchecked string
 }
 
 // Clues are evidence that the rule could be better. They only ever lead to advice.

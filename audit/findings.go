@@ -70,7 +70,7 @@ func (t Table) findings(in Input, checks Checks, silence []Finding) []Finding {
 		found = append(found, newWarning("not_checked", "Nothing could be checked: there is too little history for a baseline, and no key.",
 			"Give --expected-daily-rows N, or name the event id with --key."))
 	}
-	return found
+	return withinLimits(found, in)
 }
 
 func (d Day) isSilent() bool { return d.Volume == VolumeLow && d.Rows == 0 && *d.Expected >= manyRows }

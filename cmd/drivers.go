@@ -3,6 +3,7 @@ package cmd
 import (
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/engine/bigquery"
+	"github.com/unreplay/unreplay/internal/engine/clickhouse"
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
 	"github.com/unreplay/unreplay/internal/engine/postgres"
 	"github.com/unreplay/unreplay/internal/google"
@@ -14,6 +15,7 @@ func (a *app) drivers(s spec.Spec) engine.Drivers {
 	return engine.Drivers{
 		&bigquery.Engine{Access: google.Access{Endpoint: s.Endpoint}, MaxBytesBilled: s.MaxBytesBilled},
 		&postgres.Engine{},
+		&clickhouse.Engine{},
 		duckdb.Databases{Engine: a.embedded(s)},
 		duckdb.Files{Engine: a.embedded(s)},
 	}

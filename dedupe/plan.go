@@ -157,6 +157,8 @@ const (
 	StateUndone    State = "undone"
 	// StateUnsound means that the quarantine holds rows that were not copies.
 	StateUnsound State = "unsound"
+	// StateHalfDone means that an apply or an undo is under way or was cut off, on an engine with no transactions.
+	StateHalfDone State = "half_done"
 )
 
 // Outcome is the result of an action.

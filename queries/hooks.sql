@@ -49,6 +49,31 @@ FROM {{.Compared}} AS t
 {{/* Follows IN. It is given a list of whole numbers, of which there may be tens of thousands. */}}
 {{define "many_numbers"}}({{.}}){{end}}
 
+{{/* ANY ENGINE MAY REPLACE THESE, where its SQL departs from the standard. */}}
+
+{{/* A value that an outer join, LAG or LEAD must give as NULL where there is no row. */}}
+{{define "or_null"}}{{.}}{{end}}
+
+{{/* The type of a 64-bit integer that may be NULL. */}}
+{{define "whole_type"}}BIGINT{{end}}
+
+{{/* Every column of t. */}}
+{{define "own_columns"}}t.*{{end}}
+
+{{/* The time, finely enough to tell one run from the next. */}}
+{{define "now"}}CURRENT_TIMESTAMP{{end}}
+
+{{/* AN ENGINE WITH NO TRANSACTIONS REPLACES THESE. */}}
+
+{{/* Follows the proofs, where move_to_quarantine has only copied the rows. It deletes them, and proves the same again. */}}
+{{define "remove_proved"}}{{end}}
+
+{{/* Ends a SELECT that must give no row unless every check has passed. */}}
+{{define "if_proved"}}{{end}}
+
+{{/* All of an undo that follows its checks. */}}
+{{define "put_back"}}{{template "put_back_at_once" .}}{{end}}
+
 {{/* AN ENGINE THAT REPAIRS MAY REPLACE THESE. */}}
 
 {{/* Comes first, and checks that the table is as planned: rows that differ only in a new column would pass for copies. */}}

@@ -101,6 +101,7 @@ func Audit(ctx context.Context, reader engine.Reader, request Request) (Audited,
 	for _, step := range []func(context.Context) error{
 		a.selectDays,
 		a.count,
+		a.readLimits,
 		a.measureDelay,
 		a.readKeys,
 		a.findDifferingColumns,

@@ -73,9 +73,11 @@ var errNoArrivals = errors.New("this source does not record when its rows were w
 func (a *auditor) whyChangesAreUnknown() error {
 	tracker, tracks := a.reader.(engine.Tracker)
 	_, hasArrivals := a.source.ArrivedSince(a.Options.Now)
+	_, tracksParts := engine.WrittenSince(a.reader, a.Options.Now)
 	switch {
 	case a.source.Rule.TimeColumn == "":
 		return errors.New("the table has no time column")
+	case tracksParts:
 	case tracks && !hasArrivals:
 		return tracker.CheckTracked()
 	case !hasArrivals:
@@ -97,7 +99,10 @@ func (a *auditor) changedDays(ctx context.Context, since time.Time) (sqlgen.Days
 		changed, err := a.trackedDays(ctx, tracker, since)
 		return changed.Dated().With(recent).Coarsen(maxSpans), err
 	}
-	condition, _ := a.source.ArrivedSince(since)
+	condition, hasArrivals := a.source.ArrivedSince(since)
+	if !hasArrivals {
+		condition, _ = engine.WrittenSince(a.reader, since)
+	}
 	changed, err := engine.Select[audit.Date](ctx, a.reader, a.source.DaysWhere(condition))
 	return covering(changed, recent...).Dated(), err
 }

@@ -9,6 +9,7 @@ type Store string
 const (
 	BigQuery   Store = "BigQuery"
 	PostgreSQL Store = "PostgreSQL"
+	ClickHouse Store = "ClickHouse"
 	DuckDB     Store = "DuckDB"
 	OtherStore Store = ""
 )
@@ -23,6 +24,8 @@ func StoreOf(source, table string) Store {
 		return BigQuery
 	case isURL && (scheme == "postgres" || scheme == "postgresql"):
 		return PostgreSQL
+	case isURL && scheme == "clickhouse":
+		return ClickHouse
 	}
 	return OtherStore
 }

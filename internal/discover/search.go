@@ -107,7 +107,8 @@ func (s *search) audit(ctx context.Context, t *trial) (err error) {
 	if t.time == "" && !s.TimeGiven {
 		request = request.WithoutRange(noTimeColumn)
 	}
-	if _, tracksChanges := s.reader.(engine.Tracker); !tracksChanges && !request.ChangedSince.IsZero() {
+	_, tracksParts := engine.WrittenSince(s.reader, request.ChangedSince)
+	if _, tracksChanges := s.reader.(engine.Tracker); !tracksChanges && !tracksParts && !request.ChangedSince.IsZero() {
 		request = s.byArrival(request, t)
 	}
 	// Text is read by a rule, so it is opened anew for each.

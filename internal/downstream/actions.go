@@ -80,6 +80,8 @@ func (a adviser) chooseAction(ctx context.Context, s *step) {
 		s.action, s.reason = tell, "It may have shown wrong numbers."+s.whomToTell()
 	case s.kind() == "snapshot":
 		s.hold("A snapshot keeps what it recorded. Never drop or rebuild it, as that would lose its history. Correct its rows by hand.")
+	case s.view != nil && s.view.ByHand != "":
+		s.hold(s.view.ByHand)
 	case s.isModel("ephemeral") || s.kind() == "":
 	case s.replaced && s.isDBTs():
 		s.action, s.reason = rebuild, "Rebuilding what it reads drops or breaks it."

@@ -34,6 +34,8 @@ type View struct {
 	Reads []sqlgen.Name
 	// Refresh is the statement that brings a materialized view up to date. It is empty for one that stores no rows.
 	Refresh string
+	// ByHand takes its place where no statement can, and says in sentences what a person must do.
+	ByHand string
 	// Materialized is set even if it has never been filled.
 	Materialized bool
 	// Bound is set if the view is dropped or broken when something that it reads is replaced.

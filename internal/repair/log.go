@@ -113,7 +113,7 @@ func (l planLog) addReceipts(plan *dedupe.Plan) bool {
 	known := len(plan.Receipts)
 	for _, entry := range l {
 		if !slices.ContainsFunc(plan.Receipts, func(r dedupe.Receipt) bool { return r.Action == entry.Action && r.At.Equal(entry.At) }) {
-			entry.Proofs = sqlgen.Proofs(entry.Action, plan)
+			entry.Proofs = proofsOf(entry.Receipt, plan)
 			plan.Receipts = append(plan.Receipts, entry.Receipt)
 		}
 	}

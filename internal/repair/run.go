@@ -31,6 +31,9 @@ func (r Repairer) Run(ctx context.Context, action dedupe.Action, file PlanFile) 
 	outcome, err := run(ctx, action, file)
 	switch {
 	case err == nil || outcome.Changed || action == dedupe.ActionValidate:
+	case errors.Is(err, engine.ErrHalfDone):
+		err = fault.As(fault.Unfinished, fmt.Errorf("%w. No row is lost; run the %s again, or see where it stands with: %s",
+			err, action, file.validateCommand()))
 	case errors.Is(err, engine.ErrCommitUnknown):
 		err = fault.As(fault.Unfinished, fmt.Errorf("%w. The table is whole; to see whether the %s took effect, run: %s",
 			err, action, file.validateCommand()))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
@@ -24,6 +25,8 @@ type tableRun struct {
 	tableView
 	runner engine.Runner
 	actor  string
+	// left is what an earlier run left half done.
+	left engine.HalfDone
 }
 
 func (r Repairer) runOnTable(ctx context.Context, action dedupe.Action, file PlanFile) (dedupe.Outcome, error) {
@@ -64,11 +67,15 @@ func (r Repairer) changeTable(ctx context.Context, action dedupe.Action, file Pl
 		return dedupe.Outcome{}, err
 	}
 	defer db.Close()
+	left, err := settle(ctx, db, file.ID, action)
+	if err != nil {
+		return dedupe.Outcome{}, err
+	}
 	log, err := awaitLog(ctx, db, file.Plan)
 	if err != nil {
 		return dedupe.Outcome{}, err
 	}
-	run := tableRun{tableView{file, db, log}, db, r.Actor}
+	run := tableRun{tableView{file, db, log}, db, r.Actor, left}
 	hadJob := file.Job != nil
 	file.Job = nil
 	actions := map[dedupe.Action]func(context.Context) (string, bool, error){
@@ -80,6 +87,9 @@ func (r Repairer) changeTable(ctx context.Context, action dedupe.Action, file Pl
 	ctx = context.WithoutCancel(ctx)
 	if err != nil {
 		if err := run.afterFailure(ctx, action, err); err != nil {
+			if left.Action == dedupe.ActionApply {
+				return dedupe.Outcome{Changed: true}, fmt.Errorf("%w. %s", err, tookBack(left))
+			}
 			return dedupe.Outcome{}, err
 		}
 		if action == dedupe.ActionPurge {
@@ -89,7 +99,11 @@ func (r Repairer) changeTable(ctx context.Context, action dedupe.Action, file Pl
 	outcome := file.outcome(action, "", message)
 	outcome.Changed = changed
 	err = run.record(ctx, &outcome, hadJob || file.Job != nil)
-	return outcome, err
+	if left.Action == dedupe.ActionApply && !changed {
+		outcome.Changed = true
+		outcome.Message = tookBack(left) + " " + strings.TrimSuffix(message, " Nothing was changed.")
+	}
+	return outcome, cmp.Or(err, checkProved(outcome.Proofs))
 }
 
 // record completes an outcome from the log. It saves the plan if that lacks a receipt, or names a job that has now ended.
@@ -103,6 +117,9 @@ func (t tableRun) record(ctx context.Context, outcome *dedupe.Outcome, namesJob 
 	if outcome.Changed {
 		afterThisRun = log[:min(len(log), len(t.log)+1)] // Another run may have followed this one already.
 		outcome.Proofs = sqlgen.Proofs(outcome.Action, t.Plan)
+		if outcome.Action == dedupe.ActionUndo {
+			outcome.Proofs = proofsOf(afterThisRun.lastChange().Receipt, t.Plan)
+		}
 	}
 	outcome.State = afterThisRun.state()
 	if afterThisRun.ownsQuarantine() {
@@ -146,7 +163,7 @@ func (t tableRun) run(ctx context.Context, script sqlgen.Script) error {
 		return t.Save()
 	}
 	failure := t.runner.Run(ctx, script)
-	if failure == nil || t.Job != nil || errors.Is(failure, engine.ErrCommitUnknown) {
+	if failure == nil || t.Job != nil || errors.Is(failure, engine.ErrHalfDone) || errors.Is(failure, engine.ErrCommitUnknown) {
 		return failure
 	}
 	log, err := readLog(ctx, t.db, t.ID)

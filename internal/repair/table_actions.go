@@ -16,7 +16,10 @@ import (
 
 // entry is the next log entry for the quarantine that the plan already has.
 func (t tableRun) entry() sqlgen.Entry {
-	return sqlgen.Entry{PlanID: t.ID, Step: len(t.log) + 1, Actor: t.actor, Table: t.db.Name(), Quarantine: t.log.lastChange().quarantine}
+	return sqlgen.Entry{
+		PlanID: t.ID, Step: len(t.log) + 1, Actor: t.actor, Table: t.db.Name(), Quarantine: t.log.lastChange().quarantine,
+		Resuming: t.left.Action == dedupe.ActionUndo,
+	}
 }
 
 // prepare checks that the table is still one that the plan can be run on.
@@ -132,6 +135,9 @@ func (t tableRun) purge(ctx context.Context) (string, bool, error) {
 		if !intact {
 			return "", false, fault.Refusedf("%s does not hold what this plan put there, so it may be someone's data; "+
 				"look at it, and drop it by hand if it can go", entry.Quarantine)
+		}
+		if err := t.checkNoLastInstance(ctx, table); err != nil {
+			return "", false, err
 		}
 	}
 	if t.log.state() == dedupe.StateApplied {

@@ -43,7 +43,7 @@ func (r Repairer) planTable(ctx context.Context, plan *dedupe.Plan, request Requ
 		return err
 	}
 	script := rebuild(plan, source).Apply(entry)
-	plan.SQL = script.ForReview(scriptHeading(plan), "It is one transaction. If any check fails, nothing changes.")
+	plan.SQL = script.ForReview(scriptHeading(plan), scriptPromise(db.Table()))
 	plan.Warnings = append(plan.Warnings, db.Warnings(ctx)...)
 	if plan.QuarantineDays > 0 {
 		plan.Warnings = append(plan.Warnings, fmt.Sprintf("The quarantine expires %s after the apply. There is no undo after that.",

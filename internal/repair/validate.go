@@ -41,8 +41,14 @@ func (r Repairer) validateTable(ctx context.Context, file PlanFile) (dedupe.Outc
 			outcome.Notes = append(outcome.Notes, note)
 		}
 	}
+	begun, err := halfDone(ctx, db)
+	if err != nil {
+		return outcome, err
+	}
 	left := fmt.Sprintf("Its range has %s.", words.Copies(outcome.Copies))
 	switch {
+	case begun.PlanID == file.ID:
+		reportHalfDone(begun, &outcome)
 	case isReplaced(file.Plan, db):
 		outcome.State = dedupe.StateNotApplied
 		outcome.Message = fmt.Sprintf("The plan has not been applied here, as %s. %s", replaced(db), left)

@@ -26,6 +26,7 @@ const (
 	CheckOriginalsPresent   = "originals_present"
 	CheckOriginalsUnchanged = "originals_unchanged"
 	CheckOnlyCopiesRemoved  = "only_copies_removed"
+	CheckRowsRestored       = "rows_restored"
 	// CheckTurnTaken fails if another run has the table. The script may be sent again once that has ended.
 	CheckTurnTaken = "turn_taken"
 
@@ -46,6 +47,11 @@ var checks = []Check{
 	{CheckTurnTaken, "no other run is at work on the table", "another run is at work on the table; try again when it has finished"},
 	{checkTableUnchanged, "the table is still the one that was inspected, and has nothing that a repair must refuse",
 		"the table's definition has just changed" + planAgain},
+	{"no_mutation", "no earlier change to the table is still running",
+		"a mutation of the table has not finished; see system.mutations, and try again when it has"},
+	{"rows_named", "no two equal rows have one block number and offset",
+		"some equal rows have one block number and offset, as after a part is attached twice, and a DELETE would take them all; " +
+			"copy the rows into a new table with INSERT and SELECT, which numbers them anew, and repair that"},
 	{"quarantine_empty", "the quarantine that the undo left is still empty",
 		"the quarantine has gained rows since the undo; name another with --quarantine-table"},
 	{"quarantine_free", "no table has the name of the quarantine",
@@ -79,7 +85,7 @@ var checks = []Check{
 		"rows that stayed have been changed or deleted since the repair, and undo would bring back their old values; " +
 			"if those were redacted, dedupe purge erases them from the quarantine too, " +
 			"and if not, copy the rows that you want from it by hand"},
-	{Name: "rows_restored", Claim: "the table holds the rows it had and the quarantined rows, and no others"},
+	{Name: CheckRowsRestored, Claim: "the table holds the rows it had and the quarantined rows, and no others"},
 }
 
 // Error makes a failed check an error.
@@ -110,7 +116,7 @@ func Proofs(action dedupe.Action, plan *dedupe.Plan) []dedupe.Proof {
 	names := map[dedupe.Action][]string{
 		dedupe.ActionApply: {"removed_as_planned", CheckNoCopyLeft, "keys_unchanged",
 			"payloads_unchanged", "current_state_unchanged", "rows_conserved"},
-		dedupe.ActionUndo: {CheckQuarantineIntact, "rows_restored"},
+		dedupe.ActionUndo: {CheckQuarantineIntact, CheckRowsRestored},
 	}[action]
 	proofs := []dedupe.Proof{}
 	for _, name := range names {

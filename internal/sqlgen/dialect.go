@@ -116,6 +116,10 @@ type Table struct {
 	// RowStore is set where a scan costs the same whichever columns it reads. Finding the days on which keys repeat would
 	// then save nothing, and a repair works on copies of those keys' rows instead. Partitioned is set if it has partitions.
 	RowStore, Partitioned bool
+	// Stepwise is set where there are no transactions.
+	Stepwise *Stepwise
+	// Unmerged is set where From shows the rows as the engine's merges will leave them. It names the table as it is stored.
+	Unmerged string
 	// ID, where the engine has one, tells the table from any other that has had its name.
 	ID string
 	// Guard, if set, is a condition that the table is still as it was found, and may be repaired.

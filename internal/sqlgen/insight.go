@@ -62,7 +62,7 @@ func (s *Source) HasLateness() bool {
 // Lateness measures how late the first arrivals are, and finds the days that changed more than grace after a row's time.
 func (s *Source) Lateness(days Days, repeats Window, grace, allowed time.Duration) string {
 	arrival := s.arrivalClock()
-	seconds := fmt.Sprintf("CAST(FLOOR((%s - %s) / 1e6) AS BIGINT)", arrival.Micros(arrival.Moment), s.Micros(s.Moment()))
+	seconds := wholeNumber(s.Dialect, fmt.Sprintf("FLOOR((%s - %s) / 1e6)", arrival.Micros(arrival.Moment), s.Micros(s.Moment())))
 	return Render(s.Dialect, "lateness", struct {
 		corrected
 		Grace, Allowed int64

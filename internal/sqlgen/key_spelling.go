@@ -54,7 +54,7 @@ func (p KeyPart) stored() string {
 	case p.Kind != KindNumber || p.hasType("int"):
 		return p.text()
 	case p.hasType("float", "double", "real"):
-		whole := p.source.Dialect.Text(Column{Kind: KindNumber, SQL: "CAST(" + p.SQL + " AS BIGINT)"})
+		whole := p.source.Dialect.Text(Column{Kind: KindNumber, SQL: wholeNumber(p.source.Dialect, p.SQL)})
 		return fmt.Sprintf("CASE WHEN %s = FLOOR(%[1]s) AND ABS(%[1]s) < 9e18 THEN %[2]s ELSE %[3]s END", p.SQL, whole, p.text())
 	}
 	return p.withoutTrailingZeros()

@@ -155,6 +155,11 @@ func (s *Source) Differences(days Days, repeats Window) string {
 // Count counts the records on the days.
 func (s *Source) Count(days Days) string { return s.query("count", Only(days)) }
 
+// CountUnmerged counts the rows of the days that are stored, and that merges will remove.
+func (s *Source) CountUnmerged(days Days) string {
+	return "SELECT (" + s.At(s.Unmerged).Count(days) + ") - (" + s.Count(days) + ")"
+}
+
 // CountOutside counts the records that are not on the days.
 func (s *Source) CountOutside(days Days) string { return s.query("count_outside", Only(days)) }
 

@@ -15,11 +15,15 @@ import (
 // stepMark starts each step in a rendered script. It is random, so no name or value can hold it.
 var stepMark = rand.Text()
 
+// checkCountMark stands for the number of checks that come before its step.
+var checkCountMark = rand.Text()
+
 // The kinds of step, as a script template starts them.
 const (
 	markSetup = "setup"
 	markStep  = "step"
 	markCheck = "check"
+	markEach  = "each"
 )
 
 // parsed holds each dialect's *template.Template by folder.
@@ -48,7 +52,8 @@ func parseTemplates(files fs.FS, folder string) (*template.Template, error) {
 	funcs := template.FuncMap{"required": func() (string, error) {
 		return "", errors.New("the engine must define this hook in queries/" + folder)
 	}}
-	for _, kind := range []string{markSetup, markStep, markCheck} {
+	funcs["checksSoFar"] = func() string { return checkCountMark }
+	for _, kind := range []string{markSetup, markStep, markCheck, markEach} {
 		funcs[kind] = func(title string) string { return stepMark + kind + " " + title }
 	}
 	all := template.New("").Funcs(funcs)

@@ -84,6 +84,8 @@ type Entry struct {
 	QuarantineExists bool
 	// Record, for an apply, is what the later actions need of the plan.
 	Record string
+	// Resuming is set if an undo was cut off, and this one finishes it.
+	Resuming bool
 }
 
 // scriptData is what a script template is given. Its strings are SQL.
@@ -107,7 +109,12 @@ type scriptData struct {
 	Rows, Losers int64
 	Checksum     string
 
-	QuarantineName                          Name
+	// Live is Before as the table itself has it, where Before reads a copy.
+	Live selection
+
+	entry                                   Entry
+	Resuming                                bool
+	TableName, QuarantineName               Name
 	Turn                                    int64
 	Log, PlanID, Action, Actor, LoggedNames string
 	QuarantineDays                          int
@@ -208,6 +215,7 @@ func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 		data.Record = inPieces(d, entry.Record)
 		data.RecordID = d.Literal(RecordPrefix + entry.PlanID)
 	}
+	data.entry, data.TableName, data.Resuming = entry, entry.Table, entry.Resuming
 	data.Turn = TurnLock(d, entry.Table)
 	data.Measured, data.ReuseQuarantine = true, entry.QuarantineExists
 	var values []string
@@ -230,8 +238,10 @@ func (r Repair) tableData(action dedupe.Action, entry Entry) scriptData {
 	}
 	data.Referenced = data.Ranking
 	data.Referenced.Carry = r.Source.referencedValues()
-	// With no row id, rows are told apart by their values, and must be taken along to be written back.
-	if r.Source.RowID == "" {
+	if r.Source.Stepwise != nil {
+		data.workOnCopies()
+	} else if r.Source.RowID == "" {
+		// With no row id, rows are told apart by their values, and must be taken along to be written back.
 		data.Ranking.Carry = []Term{{"likeness", r.Source.Likeness()}, {"whole_row", "STRUCT(" + strings.Join(values, ", ") + ")"}}
 	}
 	return data

@@ -2,6 +2,7 @@ package sqlgen
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/unreplay/unreplay/dedupe"
@@ -17,6 +18,9 @@ type Script struct {
 	Quarantine, Ranked string
 	// Rows is how many rows it moves.
 	Rows int64
+	// Action and Entry are what it writes to the log, if anything.
+	Action dedupe.Action
+	Entry  Entry
 	// Announce, if set, must succeed before the script is sent as a job that could outlive this process.
 	Announce func(dedupe.Job) error
 	dialect  Dialect
@@ -31,6 +35,8 @@ type Step struct {
 	SQL     string
 	// Setup marks what not every engine allows inside a transaction: lasting DDL, a look at the catalog, or writing a file.
 	Setup bool
+	// ListsStatements marks a query that gives the statements to run. Only a Stepwise engine has such steps.
+	ListsStatements bool
 	// Check is set if the step asserts one, and Condition is then what must be true.
 	Check     *Check
 	Condition string
@@ -43,15 +49,19 @@ type Step struct {
 func newScript(dialect Dialect, name string, data scriptData) Script {
 	script := Script{dialect: dialect, Rows: data.Rows, Quarantine: data.Quarantine.From, Ranked: Render(dialect, "ranked_rows", data.Ranking)}
 	script.rule = describeRule(data.Ranking)
+	script.Action, script.Entry = dedupe.Action(name), data.entry
+	checkCount := 0
 	for _, text := range strings.Split(Render(dialect, name, data), stepMark)[1:] {
 		head, body, _ := strings.Cut(text, "\n")
 		kind, title, _ := strings.Cut(head, " ")
-		step := Step{Purpose: title, SQL: strings.TrimSpace(body), Setup: kind == markSetup}
+		body = strings.ReplaceAll(body, checkCountMark, strconv.Itoa(checkCount))
+		step := Step{Purpose: title, SQL: strings.TrimSpace(body), Setup: kind == markSetup, ListsStatements: kind == markEach}
 		for strings.HasPrefix(step.SQL, "--") {
 			line, rest, _ := strings.Cut(step.SQL, "\n")
 			step.note, step.SQL = step.note+"\n"+line, strings.TrimSpace(rest)
 		}
 		if kind == markCheck {
+			checkCount++
 			step.Check = new(checkNamed(title))
 			step.Setup = title == checkTableUnchanged
 			step.Condition = step.SQL

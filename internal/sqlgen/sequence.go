@@ -107,7 +107,7 @@ func (q sequenceQuery) Number() string {
 // Time is NULL, where Moment would be 0, in a table with no time column.
 func (q sequenceQuery) Time() string {
 	if q.clock == nil {
-		return "CAST(NULL AS BIGINT)"
+		return wholeNumber(q.Dialect, "NULL")
 	}
 	return q.Moment()
 }

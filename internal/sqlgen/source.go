@@ -281,7 +281,7 @@ func (s *Source) Weight() string {
 	if s.Rule.CountColumn == "" {
 		return "1"
 	}
-	return fmt.Sprintf("CAST(%s AS BIGINT)", s.Dialect.Number(s.Column(s.Rule.CountColumn)))
+	return wholeNumber(s.Dialect, s.Dialect.Number(s.Column(s.Rule.CountColumn)))
 }
 
 // Term is a named expression.

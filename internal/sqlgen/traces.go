@@ -45,7 +45,7 @@ func (s *Source) HasLandingTimes() bool { return s.landing() != nil }
 
 // Traces counts the copies of each incident by how they repeat their originals. It is not for a change stream.
 func (s *Source) Traces(scope Scope, how Tracing) string {
-	const noNumber = "CAST(NULL AS BIGINT)"
+	noNumber := wholeNumber(s.Dialect, "NULL")
 	text := func(column *Column) string {
 		if column == nil {
 			return "NULLIF(CONCAT('', ''), '')"

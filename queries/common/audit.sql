@@ -73,7 +73,7 @@ Rows: ('keys', duplicated keys, conflicting keys, records after each key's first
 {{define "classify" -}}
 {{template "mark_copies" .}}
 {{if .CopiesOnly -}}
-SELECT 'keys' AS kind, 0, 0, 0, 0, ''
+SELECT 'keys' AS kind, 0 AS duplicated, 0 AS conflicting, 0 AS later_rows, 0 AS extra_payloads, ''
 {{- else -}}
 SELECT 'keys' AS kind, SUM(CASE WHEN copies > 0 OR payloads > 1 THEN 1 ELSE 0 END), SUM(CASE WHEN payloads > 1 THEN 1 ELSE 0 END),
   SUM(row_count - 1), SUM(payloads - 1), ''
@@ -125,12 +125,12 @@ repeated AS (
 {{define "differences_by_design" -}}
 WITH {{template "ranked" .}},
 compared AS (
-  SELECT key_id, MAX(in_range) AS in_range{{range .Carry}},
-    CASE WHEN MIN({{template "if_rival" $}} {{.Name}} END) <> MAX({{template "if_rival" $}} {{.Name}} END) THEN 1 ELSE 0 END AS {{.Name}}
+  SELECT key_id, MAX(in_range) AS any_in_range{{range .Carry}},
+    CASE WHEN MIN({{template "if_rival" $}} {{.Name}} END) <> MAX({{template "if_rival" $}} {{.Name}} END) THEN 1 ELSE 0 END AS {{.Name}}_differs
     {{- end}}
   FROM ranked GROUP BY key_id{{if .Revision}}, revision{{end}}
 )
-SELECT COUNT(*){{range .Carry}}, COUNT(DISTINCT CASE WHEN {{.Name}} = 1 THEN key_id END){{end}} FROM compared WHERE in_range = 1
+SELECT COUNT(*){{range .Carry}}, COUNT(DISTINCT CASE WHEN {{.Name}}_differs = 1 THEN key_id END){{end}} FROM compared WHERE any_in_range = 1
 {{- end}}
 
 {{define "if_rival"}}CASE WHEN {{if .Sign}}is_live{{else}}in_range{{end}} = 1 THEN{{end}}

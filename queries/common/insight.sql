@@ -93,7 +93,7 @@ FROM (
 CREATE VIEW {{.Name}} AS
 SELECT {{range $i, $name := .Shown}}{{if $i}}, {{end}}{{$name}}{{end}}
 FROM (
-  SELECT t.*, ROW_NUMBER() OVER (
+  SELECT {{template "own_columns" .}}, ROW_NUMBER() OVER (
     PARTITION BY {{.KeyID}}{{if .Sign}}, {{.PayloadID}}{{end}}
     ORDER BY {{or .Revision .Arrival}} DESC) AS unreplay_rank
   FROM {{.From}} AS t{{if ne .All "TRUE"}} WHERE {{.All}}{{end}}

@@ -97,7 +97,7 @@ SELECT COUNT(*) AS row_count, COALESCE(SUM({{.Digest}}), 0) AS checksum FROM {{.
 {{define "orphans" -}}
 SELECT COUNT(*) FROM (SELECT {{.Quarantine.KeyID}} AS key_id FROM {{.Quarantine.From}} AS t) AS q
   LEFT JOIN (
-    SELECT DISTINCT {{.Table.KeyID}} AS key_id FROM {{.Table.From}} AS t
+    SELECT DISTINCT {{template "or_null" .Table.KeyID}} AS key_id FROM {{.Table.From}} AS t
     WHERE {{.Keys.ReadFilter}} AND {{.Table.KeyHash}} IN (SELECT {{.Quarantine.KeyHash}} FROM {{.Quarantine.From}} AS t)
   ) AS present ON present.key_id = q.key_id
   WHERE present.key_id IS NULL
@@ -108,7 +108,7 @@ SELECT COUNT(*) FROM (SELECT {{.Quarantine.KeyID}} AS key_id FROM {{.Quarantine.
 SELECT COUNT(*) FROM (
     SELECT DISTINCT {{.Quarantine.PayloadDigest}} AS payload_digest FROM {{.Quarantine.From}} AS t
   ) AS q LEFT JOIN (
-    SELECT DISTINCT {{.Originals.PayloadDigest}} AS payload_digest FROM {{.Originals.From}} AS t
+    SELECT DISTINCT {{template "or_null" .Originals.PayloadDigest}} AS payload_digest FROM {{.Originals.From}} AS t
     WHERE {{.Originals.ReadFilter}} AND {{.Originals.KeyHash}} IN (SELECT {{.Quarantine.KeyHash}} FROM {{.Quarantine.From}} AS t)
   ) AS present ON present.payload_digest = q.payload_digest
   WHERE present.payload_digest IS NULL
@@ -131,7 +131,9 @@ FROM {{.Log}} AS t{{with .PlanIDs}} WHERE t.plan_id IN ({{.}}){{end}} ORDER BY t
 
 {{define "quarantines" -}}
 SELECT t.quarantine_schema, t.quarantine_table FROM {{.}} AS t
-WHERE t.action = 'apply' AND t.step = (SELECT MAX(later.step) FROM {{.}} AS later WHERE later.plan_id = t.plan_id)
+JOIN (SELECT plan_id, MAX(step) AS last_step FROM {{.}} AS l GROUP BY plan_id) AS latest
+  ON latest.plan_id = t.plan_id AND latest.last_step = t.step
+WHERE t.action = 'apply'
 {{- end}}
 
 {{define "share" -}}

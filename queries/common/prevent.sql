@@ -6,7 +6,7 @@ on a time reaches the table through the window. Its own names start with unrepla
 {{define "numbered_rows" -}}
 WITH compared AS (
   -- Spell the key and the rest of each row exactly, whatever the collation. NULL equals NULL.
-  SELECT t.*,
+  SELECT {{template "own_columns" .}},
     {{.KeyID}} AS unreplay_key,
     {{.PayloadID}} AS unreplay_payload,
     {{- range .Earlier}}

@@ -31,7 +31,7 @@ NOT EXISTS ({{template "referenced" .Referenced}})
 {{template "found_planned_rows" .}}
 
 {{template "proofs" .}}
-
+{{template "remove_proved" .}}
 {{template "write_log" .}}
 {{template "check_recorded" .}}
 
@@ -54,7 +54,7 @@ DROP TABLE {{.Quarantine.From}}
 {{define "undo" -}}
 {{template "guard" .}}
 {{template "check_log" .}}
-
+{{if not .Resuming}}
 {{check "quarantine_intact"}}
 {{template "is_planned" .}}
 
@@ -63,7 +63,11 @@ DROP TABLE {{.Quarantine.From}}
 
 {{check "originals_unchanged"}}
 ({{template "unmatched" .}}) <= {{.Losers}}
+{{end}}
+{{template "put_back" .}}
+{{- end}}
 
+{{define "put_back_at_once" -}}
 {{template "measure_before" .}}
 
 {{template "restore" .}}
@@ -142,16 +146,16 @@ and under a plan_id of its own it is not counted among the plan's steps, by this
 */}}
 {{define "write_log" -}}
 {{step "Record it"}}
--- In the same transaction, so that the log says what happened and nothing else.
+-- {{if .Table.Stepwise}}Only now does the repair count as done.{{else}}In the same transaction, so that the log says what happened and nothing else.{{end}}
 INSERT INTO {{.Log}} (format_version, plan_id, step, action, done_at, actor, table_name, quarantine_schema, quarantine_table, rows_before, rows_after)
-SELECT {{.LogVersion}}, {{.PlanID}}, {{.Step}}, {{.Action}}, CURRENT_TIMESTAMP, {{.Actor}}, {{.LoggedNames}},
-  {{if .Measured}}b.rows_in_range, a.rows_in_range {{template "measures"}}{{else}}0, 0{{end}}
+SELECT {{.LogVersion}}, {{.PlanID}}, {{.Step}}, {{.Action}}, {{template "now"}}, {{.Actor}}, {{.LoggedNames}},
+  {{if .Measured}}b.rows_in_range, a.rows_in_range {{template "measures"}}{{else}}0, 0{{end}}{{template "if_proved"}}
 {{- if .Record}}
 UNION ALL
 -- A second row holds the plan as JSON, so that undo works without the plan file.
-SELECT {{.LogVersion}}, {{.RecordID}}, {{.Step}}, 'record', CURRENT_TIMESTAMP,
+SELECT {{.LogVersion}}, {{.RecordID}}, {{.Step}}, 'record', {{template "now"}},
   {{.Record}},
-  {{.LoggedNames}}, 0, 0
+  {{.LoggedNames}}, 0, 0{{template "if_proved"}}
 {{- end}}
 {{- end}}
 

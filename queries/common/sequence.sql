@@ -4,7 +4,7 @@
 {{define "sequence_rows" -}}
 SELECT counter, counter_id, event_day, moment, number_text{{range .Siblings}}, {{.Name}}{{end}},
     CASE WHEN counter_id IS NOT NULL AND stored_number BETWEEN -{{.Largest}} AND {{.Largest}}
-      {{- if not .IsInteger}} AND stored_number = FLOOR(stored_number){{end}} THEN CAST(stored_number AS BIGINT) END AS counted
+      {{- if not .IsInteger}} AND stored_number = FLOOR(stored_number){{end}} THEN CAST(stored_number AS {{template "whole_type"}}) END AS counted
   FROM (
     SELECT {{.Counter}} AS counter, {{.CounterID}} AS counter_id, {{.Number}} AS stored_number, {{.NumberText}} AS number_text,
       {{.Day}} AS event_day, {{.Time}} AS moment{{range .Siblings}}, {{.SQL}} AS {{.Name}}{{end}}
@@ -19,7 +19,7 @@ Rows: ('day', day, rows, rows with no number, 0, 0, 0, the text of one of those,
   the widest counter's span).
 */}}
 {{define "sequence_survey" -}}
-SELECT 'day' AS kind, event_day, COUNT(*), COUNT(*) - COUNT(counted), 0, 0, 0,
+SELECT 'day' AS kind, event_day, COUNT(*), COUNT(*) - COUNT(counted), 0 AS unused_1, 0 AS unused_2, 0 AS unused_3,
   MAX(CASE WHEN counted IS NULL AND counter_id IS NOT NULL THEN number_text END){{range .Siblings}}, MIN({{.Name}}), MAX({{.Name}}){{end}}
 FROM (
   {{template "sequence_rows" .}}
@@ -44,8 +44,8 @@ One that touches no day in range is left out. A time far ahead of the clock is a
 {{define "sequence_holes" -}}
 WITH steps AS (
   SELECT counter, counted, moment, NULLIF(event_day, {{.Undated}}) AS day_after, LAG(counted) {{template "sequence_order"}} AS counted_before,
-    LAG(moment) {{template "sequence_order"}} AS moment_before,
-    NULLIF(LAG(event_day) {{template "sequence_order"}}, {{.Undated}}) AS day_before
+    LAG({{template "or_null" "moment"}}) {{template "sequence_order"}} AS moment_before,
+    NULLIF(LAG({{template "or_null" "event_day"}}) {{template "sequence_order"}}, {{.Undated}}) AS day_before
   FROM (
   {{template "sequence_rows" .}}
   ) AS numbered WHERE counted IS NOT NULL

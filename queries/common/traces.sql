@@ -9,11 +9,11 @@ Rows: ('total', incident, kind, '', '', copies, those that landed soon after the
 WITH {{template "ranked" .}},
 followed AS (
   SELECT key_id, event_day, in_range, appearance, topic, topic_partition, batch,
-    CASE WHEN topic_partition IS NOT NULL AND number BETWEEN 0 AND 9e18 THEN CAST(number AS BIGINT) END AS record_offset,
+    CASE WHEN topic_partition IS NOT NULL AND number BETWEEN 0 AND 9e18 THEN CAST(number AS {{template "whole_type"}}) END AS record_offset,
     LAG(number) {{template "by_appearance"}} AS earlier_number,
-    LAG(batch) {{template "by_appearance"}} AS earlier_batch,
-    LEAD(appearance) {{template "by_appearance"}} AS next_appearance,
-    landed - LAG(landed) {{template "by_appearance"}} AS waited,
+    LAG({{template "or_null" "batch"}}) {{template "by_appearance"}} AS earlier_batch,
+    LEAD({{template "or_null" "appearance"}}) {{template "by_appearance"}} AS next_appearance,
+    landed - LAG({{template "or_null" "landed"}}) {{template "by_appearance"}} AS waited,
     {{if .HasOffsets}}ROW_NUMBER() OVER (PARTITION BY key_id, payload_id, topic, topic_partition, offset_text ORDER BY appearance)
     {{- else}}1{{end}} AS at_offset
   FROM ranked
@@ -23,12 +23,12 @@ followed AS (
 {{- end}}
 sorted AS (
   SELECT f.*, {{.Incident}} AS incident,
-    {{if .Loaded}}CASE WHEN f.batch IS NOT NULL AND earlier_batch IS NOT NULL AND COALESCE(own.batch, earlier.batch) IS NOT NULL
+    {{if .Loaded}}CASE WHEN f.batch IS NOT NULL AND earlier_batch IS NOT NULL AND COALESCE(own.repeated_batch, earlier.repeated_batch) IS NOT NULL
       THEN 1 ELSE 0 END{{else}}0{{end}} AS in_batch
   FROM followed AS f
   {{- if .Loaded}}
-  LEFT JOIN repeated_batches AS own ON own.batch = f.batch
-  LEFT JOIN repeated_batches AS earlier ON earlier.batch = f.earlier_batch
+  LEFT JOIN repeated_batches AS own ON own.repeated_batch = f.batch
+  LEFT JOIN repeated_batches AS earlier ON earlier.repeated_batch = f.earlier_batch
   {{- end}}
   WHERE in_range = 1 AND appearance > 1
 ),
@@ -39,7 +39,7 @@ copies AS (
       WHEN in_batch = 1 THEN 'repeated_batch' ELSE 'other' END AS kind
   FROM sorted
 )
-SELECT 'total' AS fact, incident, kind, '', '', COUNT(*), SUM(CASE WHEN waited > 0 AND waited < {{.Soon}} THEN 1 ELSE 0 END),
+SELECT 'total' AS fact, incident, kind, '' AS first_text, '' AS second_text, COUNT(*), SUM(CASE WHEN waited > 0 AND waited < {{.Soon}} THEN 1 ELSE 0 END),
   SUM(CASE WHEN waited = 0 THEN 1 ELSE 0 END), MAX(CASE WHEN waited < {{.Soon}} THEN waited END)
 FROM copies GROUP BY incident, kind
 {{- if .HasOffsets}}
@@ -64,7 +64,7 @@ SELECT 'batch', incident, kind, batch, earlier_batch, row_count, 0, 0, batch_cou
 {{/* Every copy is in some batch, so a batch counts only if three in five of its rows are copies or have one, and are a few events. */}}
 {{define "repeated_batches" -}}
 repeated_batches AS (
-  SELECT twice.batch FROM (
+  SELECT {{template "or_null" "twice.batch"}} AS repeated_batch FROM (
     SELECT batch, COUNT(*) AS row_count FROM followed WHERE appearance > 1 OR next_appearance IS NOT NULL
     GROUP BY batch HAVING COUNT(DISTINCT key_id) >= 3
   ) AS twice JOIN (

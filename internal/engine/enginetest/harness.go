@@ -49,6 +49,11 @@ type Harness struct {
 	EmptyIsNull bool
 	// LoadDay, if set, gives the day of a row's ingestion-time partition, which breaks ties in time.
 	LoadDay func(Event) int64
+	// Respell, if set, turns an UPDATE or a DELETE into the engine's own.
+	Respell func(statement string) string
+	// Draft is set on an engine with no transactions, and names the copy of the rows on which it proves a removal before it
+	// deletes. Such an engine cannot roll an undo back, or tell another user's change to other rows from a fault.
+	Draft string
 	// Trials is how many random tables the property test tries, unless -rapid.checks asks for more.
 	Trials int
 }

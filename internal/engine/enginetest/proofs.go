@@ -1,6 +1,7 @@
 package enginetest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -52,7 +53,14 @@ type tableSaboteur struct {
 }
 
 func (h Harness) sabotaged(sql string) engine.Driver {
-	return tableSaboteur{h.Driver.(engine.DatabaseDriver), sql}
+	return tableSaboteur{h.Driver.(engine.DatabaseDriver), h.respelled(strings.Replace(sql, "TABLE", cmp.Or(h.Draft, "TABLE"), 1))}
+}
+
+func (h Harness) respelled(statement string) string {
+	if h.Respell == nil {
+		return statement
+	}
+	return h.Respell(statement)
 }
 
 // filesSaboteur puts another file in the place of the cleaned one.
@@ -73,7 +81,11 @@ func (s tableSaboteur) OpenTableToWrite(ctx context.Context, origin audit.Origin
 
 func (w sabotagedWriter) Run(ctx context.Context, script sqlgen.Script) error {
 	at := slices.IndexFunc(script.Steps, func(step sqlgen.Step) bool { return step.Purpose == "Measure the rows after" })
-	script.Steps = slices.Insert(script.Steps, at, sqlgen.Step{SQL: strings.Replace(w.sql, "TABLE", w.Table().From, 1)})
+	sql := strings.Replace(w.sql, " TABLE ", " "+w.Table().From+" ", 1)
+	if w.Table().Stepwise != nil {
+		sql = w.sql
+	}
+	script.Steps = slices.Insert(script.Steps, at, sqlgen.Step{SQL: sql})
 	return w.Writer.Run(ctx, script)
 }
 
@@ -126,7 +138,9 @@ func testTableProofs(t *testing.T, h Harness) {
 	eachProof(t, h, func(f *fixture, proof string, d damage) {
 		f.wantFailure(h.sabotaged(d.sql), dedupe.ActionApply, proof)
 	})
-	planned(t, h).wantFailure(h.sabotaged(bystander), dedupe.ActionApply, "rows_conserved")
+	if h.Draft == "" {
+		planned(t, h).wantFailure(h.sabotaged(bystander), dedupe.ActionApply, "rows_conserved")
+	}
 }
 
 func testFileProofs(t *testing.T, h Harness) {
@@ -143,15 +157,17 @@ func (f *fixture) change(statement string) {
 	defer writer.Close()
 	removed := writer.Table().Dialect.Reference(sqlgen.Name{Schema: writer.Name().Schema, Table: f.Quarantine()})
 	statement = strings.NewReplacer("TABLE", writer.Table().From, "QUARANTINE", removed).Replace(statement)
-	err = writer.Run(context.Background(), sqlgen.Statements(writer.Table().Dialect, statement))
+	err = writer.Run(context.Background(), sqlgen.Statements(writer.Table().Dialect, f.respelled(statement)))
 	must(f, statement, err)
 }
 
 func testUndoProofs(t *testing.T, h Harness) {
 	f := planned(t, h)
 	f.apply()
-	f.wantFailure(h.sabotaged(damages()["payloads_unchanged"].sql), dedupe.ActionUndo, "rows_restored")
-	f.wantFailure(h.sabotaged(bystander), dedupe.ActionUndo, "rows_restored")
+	if h.Draft == "" {
+		f.wantFailure(h.sabotaged(damages()["payloads_unchanged"].sql), dedupe.ActionUndo, "rows_restored")
+		f.wantFailure(h.sabotaged(bystander), dedupe.ActionUndo, "rows_restored")
+	}
 	f.wantRepaired(originals(), copies())
 
 	f.change("DELETE FROM TABLE WHERE event_id = 'a'")

@@ -86,7 +86,7 @@ func (f *fixture) alter(sql string, texts ...string) {
 	for _, text := range texts {
 		sql = strings.Replace(sql, "%s", d.Literal(text), 1)
 	}
-	script := sqlgen.Statements(d, sql)
+	script := sqlgen.Statements(d, f.respelled(sql))
 	script.Steps[0].Setup = strings.HasPrefix(sql, "DROP")
 	must(f, sql, db.Run(ctx, script))
 }
@@ -107,8 +107,10 @@ func testByID(t *testing.T, h Harness) {
 	}
 	same(t, "validate by id", f.doByID(validate, dedupe.StateApplied, false), byFile)
 
-	_, err = f.tryByID(h.sabotaged("DELETE FROM TABLE WHERE event_id = 'z'"), undo)
-	wantRefused(t, "an undo that loses a row", err)
+	if h.Draft == "" {
+		_, err = f.tryByID(h.sabotaged("DELETE FROM TABLE WHERE event_id = 'z'"), undo)
+		wantRefused(t, "an undo that loses a row", err)
+	}
 	same(t, "the proofs of undo", f.doByID(undo, dedupe.StateUndone, true).Proofs, sqlgen.Proofs(undo, f.plan.Plan))
 	f.wantUnrepaired(replayed())
 	f.doByID(undo, dedupe.StateUndone, false)

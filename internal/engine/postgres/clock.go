@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
@@ -66,21 +65,11 @@ func (d dialect) newClock(moment string, zoned bool, zone string) sqlgen.Clock {
 	}
 }
 
-// A cast that fails is an error, and one that guesses would accept "now". So text is put in year, month, day order, and cast
-// only if it matches these, which hold just for times that exist.
-const (
-	realDay = `([1-8][0-9]{3}[-/]((0?[13578]|1[02])[-/](0?[1-9]|[12][0-9]|3[01])|(0?[469]|11)[-/](0?[1-9]|[12][0-9]|30)` +
-		`|0?2[-/](0?[1-9]|1[0-9]|2[0-8]))` +
-		`|([1-8][0-9](0[48]|[2468][048]|[13579][26])|([2468][048]|[1357][26])00)[-/]0?2[-/]29)`
-	realMinutes = `:[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?)?`
-	realClock   = `[ T](([01]?[0-9]|2[0-3])` + realMinutes + `|(0?[1-9]|1[0-2])` + realMinutes + ` ?[AaPp][Mm])`
-	realZone    = ` ?(Z|UTC|[+-](0[0-9]|1[0-5])(:?[0-5][0-9])?)`
-)
-
+// parseTime puts text in year, month, day order, and casts only what is a real time.
 func (d dialect) parseTime(column sqlgen.Column, format, zone string) string {
 	value := "btrim(" + d.Text(column) + ")"
 	if format != parse.FormatISO && format != parse.FormatYearFirst {
-		pattern, order := reordering(format)
+		pattern, order := sqlgen.Reordering(format)
 		value = fmt.Sprintf("CASE WHEN %s ~ %s THEN regexp_replace(%[1]s, %[2]s, %[3]s) END", value, d.Literal(pattern), d.Literal(order))
 	}
 	uncaptured := strings.NewReplacer("(", "(?:").Replace
@@ -88,47 +77,6 @@ func (d dialect) parseTime(column sqlgen.Column, format, zone string) string {
 	cut := fmt.Sprintf(`regexp_replace(%s, '([.][0-9]{6})[0-9]+', %s)`, value, d.Literal(`\1`))
 	return fmt.Sprintf("CASE WHEN %s ~ '^%s$' THEN CAST(%s AS timestamp) AT TIME "+
 		"ZONE %s WHEN %[1]s ~ '^%[5]s$' THEN CAST(%[3]s AS timestamptz) END",
-		value, uncaptured(realDay+"("+realClock+")?"), cut, d.Literal(zone), uncaptured(realDay+realClock+realZone))
-}
-
-var directive = regexp.MustCompile(`%-?.|[^%]+`)
-
-// reordering gives a regular expression for a format, and a replacement that puts its parts in ISO order.
-// Month names, and a pattern with a directive that is not here, match nothing.
-func reordering(format string) (pattern, order string) {
-	const dayAndMonth = `^([0-9]{1,2})[/.-]([0-9]{1,2})[/.-]([0-9]{4})( .*)?$`
-	switch format {
-	case parse.FormatMonthFirst:
-		return dayAndMonth, `\3-\1-\2\4`
-	case parse.FormatDayFirst:
-		return dayAndMonth, `\3-\2-\1\4`
-	case parse.FormatMonthName:
-		return "a^", ""
-	}
-	const number = "[0-9]{1,2}"
-	forms := map[string]string{"Y": "[0-9]{4}", "m": number, "d": number, "H": number, "I": number, "M": "[0-9]{2}", "S": "[0-9]{2}",
-		"f": "[0-9]{1,9}", "p": "[AaPp][Mm]", "z": "Z|[+-][0-9:]{2,5}"}
-	groups := map[string]string{}
-	for _, part := range directive.FindAllString(format, -1) {
-		name := strings.TrimLeft(part, "%-")
-		switch {
-		case part[0] != '%':
-			pattern += regexp.QuoteMeta(part)
-		case forms[name] == "" || groups[name] != "" || len(groups) == 9:
-			return "a^", ""
-		default:
-			pattern = pattern + "(" + forms[name] + ")"
-			groups[name] = fmt.Sprintf(`\%d`, len(groups)+1)
-		}
-	}
-	if groups["M"] == "" && groups["H"]+groups["I"] != "" {
-		groups["M"] = "00" // An hour alone is no time to a cast.
-	}
-	for _, part := range [][2]string{{"", "Y"}, {"-", "m"}, {"-", "d"}, {" ", "H"},
-		{" ", "I"}, {":", "M"}, {":", "S"}, {".", "f"}, {" ", "p"}, {"", "z"}} {
-		if groups[part[1]] != "" {
-			order += part[0] + groups[part[1]]
-		}
-	}
-	return "^" + pattern + "$", order
+		value, uncaptured(sqlgen.RealDay+"("+sqlgen.RealClock+")?"), cut, d.Literal(zone),
+		uncaptured(sqlgen.RealDay+sqlgen.RealClock+sqlgen.RealZone))
 }

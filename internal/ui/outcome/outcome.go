@@ -21,7 +21,7 @@ func Write(w io.Writer, done dedupe.Outcome, format report.Format, planFile stri
 func screen(s *layout.Screen, o dedupe.Outcome, planFile string) {
 	label := map[dedupe.State]string{
 		dedupe.StateApplied: "APPLIED", dedupe.StateUndone: "UNDONE", dedupe.StateNewCopies: "ERROR", dedupe.StateNotApplied: "PENDING",
-		dedupe.StateUnsound: "ERROR",
+		dedupe.StateUnsound: "ERROR", dedupe.StateHalfDone: "ERROR",
 	}[o.State]
 	if o.Action == dedupe.ActionPurge && o.Changed {
 		label = "PURGED"

@@ -1,0 +1,91 @@
+package clickhouse
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+
+	ch "github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/engine"
+	"github.com/unreplay/unreplay/internal/sqlgen"
+)
+
+// writer is a table whose turn this run has.
+type writer struct {
+	*table
+	turnEnded <-chan struct{}
+	endTurn   func()
+}
+
+// OpenTableToWrite implements engine.DatabaseDriver. It waits for any other run that is changing the table.
+func (e *Engine) OpenTableToWrite(ctx context.Context, origin audit.Origin) (engine.Writer, error) {
+	t, err := e.open(ctx, origin, true)
+	if err != nil {
+		return nil, err
+	}
+	w := &writer{table: t, endTurn: func() {}}
+	if t.isReadOnly {
+		err = serverError{codeReadOnly, "the user's profile is read-only; use one that may change " + t.entry.Name.String()}
+	} else {
+		err = w.takeTurn(ctx)
+	}
+	if err != nil {
+		_ = w.Close() // The first error says more.
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *writer) Close() error {
+	w.endTurn()
+	return w.session.Close()
+}
+
+// Run has no transaction to roll back. If an apply fails it puts back whatever has gone, and an undo is left to be run again.
+func (w *writer) Run(ctx context.Context, script sqlgen.Script) error {
+	var settings ch.Settings
+	if w.address.isHTTP() {
+		settings = ch.Settings{"session_id": rand.Text(), "wait_end_of_query": "1"}
+	}
+	failure := engine.RunSteps(ctx, script, func(step sqlgen.Step) error {
+		if step.ListsStatements {
+			return w.execEach(ctx, step.SQL)
+		}
+		return w.exec(ctx, step.SQL, settings)
+	})
+	if failure == nil || script.Entry.PlanID == "" {
+		return failure
+	}
+	// Ctrl-C must not keep the rows from being put back.
+	ctx = context.WithoutCancel(ctx)
+	left, err := w.Settle(ctx)
+	var isLogged bool
+	if err == nil {
+		isLogged, err = w.isLogged(ctx, script.Entry.PlanID, script.Entry.Step)
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("%w: %w; and then, in tidying up: %w", engine.ErrHalfDone, failure, err)
+	case isLogged && script.Action == dedupe.ActionPurge:
+		return fmt.Errorf("%w: %w", engine.ErrHalfDone, failure)
+	case isLogged:
+		return nil // Only a reply was lost.
+	case left.Action == dedupe.ActionUndo:
+		return fmt.Errorf("%w: %w", engine.ErrHalfDone, failure)
+	}
+	return failure
+}
+
+// execEach runs the statements that a query gives.
+func (w *writer) execEach(ctx context.Context, query string) error {
+	statements, err := engine.Select[string](ctx, w, query)
+	for _, statement := range statements {
+		if err := w.exec(ctx, statement, nil); err != nil {
+			return err
+		}
+	}
+	return err
+}
