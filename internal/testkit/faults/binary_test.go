@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/unreplay/unreplay/internal/engine/clickhouse/chtest"
 	"github.com/unreplay/unreplay/internal/engine/postgres/pgtest"
 )
 
@@ -81,7 +82,8 @@ func (t *trial) start(action action, wrapper ...string) *process {
 	p := &process{command: exec.CommandContext(ctx, args[0], args[1:]...), done: make(chan struct{})}
 	var stdout, stderr bytes.Buffer
 	p.command.Stdout, p.command.Stderr, p.command.Dir = &stdout, &stderr, t.folder
-	p.command.Env = []string{"PGPASSWORD=" + pgtest.Password, "HOME=" + t.folder, "TMPDIR=" + t.folder, "PATH=" + os.Getenv("PATH")}
+	p.command.Env = []string{"PGPASSWORD=" + pgtest.Password, "HOME=" + t.folder, "TMPDIR=" + t.folder, "PATH=" + os.Getenv("PATH"),
+		"CLICKHOUSE_PASSWORD=" + chtest.Password}
 	p.command.SysProcAttr = &syscall.SysProcAttr{Credential: t.user}
 	began := time.Now()
 	err := p.command.Start()

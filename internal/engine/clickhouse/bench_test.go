@@ -1,0 +1,64 @@
+package clickhouse_test
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/unreplay/unreplay/internal/engine/clickhouse/chtest"
+)
+
+const (
+	benchOriginals = 9_750_000
+	benchRows      = `SELECT toString(reinterpretAsUUID(sipHash128(number))) AS event_id, concat('user_', toString(number * 7919 %% 200000)) AS user_id,
+		lower(hex(cityHash64(intDiv(number, 9)))) AS session_id, ['view', 'click', 'scroll', 'buy'][1 + number %% 4] AS event_type,
+		toDateTime('2026-06-12', 'UTC') + intDiv(number * 120 * 86400, %d) AS event_timestamp,
+		concat('https://example.com/p/', toString(number %% 5000)) AS page_url FROM numbers(%[1]d)`
+	uniqueQuery = "SELECT count(*) FROM (SELECT event_id FROM events WHERE event_id IS NOT NULL GROUP BY event_id HAVING count(*) > 1)"
+)
+
+// BenchmarkTenMillion runs the real program and the statements that it replaces in turn. Three days of 120 were written twice.
+func BenchmarkTenMillion(b *testing.B) {
+	server := start(b)
+	program := filepath.Join(b.TempDir(), "unreplay")
+	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", program, "../../..").CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, output)
+	}
+	rows := fmt.Sprintf(benchRows, benchOriginals)
+	server.Do("CREATE TABLE loaded ENGINE = MergeTree PARTITION BY toYYYYMM(event_timestamp) ORDER BY (event_type, event_timestamp)"+
+		chtest.Repairable+" AS "+rows, "INSERT INTO loaded "+rows+" WHERE number BETWEEN 7000000 AND 7249999", "OPTIMIZE TABLE loaded FINAL")
+	fresh := func() {
+		server.Do("DROP TABLE IF EXISTS events SYNC", "CREATE TABLE events CLONE AS loaded")
+	}
+	seconds := map[string]float64{}
+	timed := func(name string, work func()) {
+		start := time.Now()
+		work()
+		seconds[name] += time.Since(start).Seconds()
+	}
+	run := func(args ...string) {
+		if output, _ := exec.Command(program, args...).CombinedOutput(); !strings.Contains(string(output), "250,000") {
+			b.Fatalf("%v: %s", args[:2], output)
+		}
+	}
+	url := server.URL(chtest.Owner, "default")
+	for b.Loop() {
+		plan := filepath.Join(b.TempDir(), "plan.json")
+		fresh()
+		timed("unique-s", func() { server.Do(uniqueQuery) })
+		timed("audit-s", func() { run("audit", url, "--table", "events") })
+		run("dedupe", "plan", url, "--table", "events", "--plan-file", plan)
+		timed("apply-s", func() { run("dedupe", "apply", plan, "--yes") })
+		fresh()
+		timed("optimize-s", func() { server.Do("OPTIMIZE TABLE events FINAL DEDUPLICATE") })
+	}
+	for name, sum := range seconds {
+		b.ReportMetric(sum/float64(b.N), name)
+	}
+	b.ReportMetric(seconds["audit-s"]/seconds["unique-s"], "audit/unique")
+	b.ReportMetric(seconds["apply-s"]/seconds["optimize-s"], "apply/optimize")
+	b.ReportMetric(0, "ns/op")
+}
