@@ -121,6 +121,7 @@ linters:
           files: ["!$test", "!**/cmd/drivers.go", "!**/internal/demo/*.go", "!**/bqtest/*.go"]
           deny:
             - {pkg: github.com/unreplay/unreplay/internal/engine/bigquery$, desc: "only cmd/drivers.go names the engines"}
+            - {pkg: github.com/unreplay/unreplay/internal/engine/clickhouse$, desc: "only cmd/drivers.go names the engines"}
             - {pkg: github.com/unreplay/unreplay/internal/engine/duckdb$, desc: "only cmd/drivers.go names the engines"}
             - {pkg: github.com/unreplay/unreplay/internal/engine/postgres$, desc: "only cmd/drivers.go names the engines"}
         stand-ins:
@@ -133,12 +134,18 @@ linters:
             - {pkg: github.com/unreplay/unreplay/internal/engine/enginetest, desc: "only tests use it"}
             - {pkg: github.com/unreplay/unreplay/internal/engine/bigquery/bqtest, desc: "only tests use it"}
             - {pkg: github.com/unreplay/unreplay/internal/engine/postgres/pgtest, desc: "only tests use it"}
+            - {pkg: github.com/unreplay/unreplay/internal/engine/clickhouse/chtest, desc: "only tests use it"}
             - {pkg: github.com/unreplay/unreplay/internal/kafka/kafkatest, desc: "only tests use it"}
         kafka:
           list-mode: lax
           files: ["!$test", "!**/internal/kafka/**"]
           deny:
             - {pkg: github.com/twmb, desc: "the client stays in internal/kafka"}
+        clickhouse:
+          list-mode: lax
+          files: ["!$test", "!**/internal/engine/clickhouse/**"]
+          deny:
+            - {pkg: github.com/ClickHouse, desc: "the driver stays in the engine's own package"}
         pgx:
           list-mode: lax
           files: ["!$test", "!**/internal/engine/postgres/**"]

@@ -41,11 +41,12 @@ func (a *app) dedupeCommand() *cobra.Command {
 			`In one transaction, move the planned rows to a quarantine table and prove that
 nothing else was lost. If the rows are no longer the planned ones, or a proof
 fails, nothing changes. For files, write the cleaned file instead, or with
---in-place rewrite those that hold copies; run it again if it was cut off.`),
+--in-place rewrite those that hold copies; run it again if it was cut off.
+ClickHouse has no transactions, so there too, run it again if it was cut off.`),
 		a.actionCommand(dedupe.ActionValidate, "Check the table again, and say where the plan stands",
 			`Say whether the plan is applied (exit 0), or is not_applied, undone, unsound,
-or applied with new_copies since (exit 1). It changes nothing, and is the thing
-to run if an apply was cut off.`),
+half_done, or applied with new_copies since (exit 1). It changes nothing, and is
+the thing to run if an apply was cut off.`),
 		a.actionCommand(dedupe.ActionUndo, "Put the removed rows back",
 			`Move the quarantined rows back into the table, keeping whatever was written
 since. It refuses if a row that stayed has been changed or deleted, as its copy

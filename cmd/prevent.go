@@ -17,8 +17,8 @@ func (a *app) preventCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "prevent SOURCE",
 		Short: "Print SQL that keeps copies out of a table",
-		Long: `Print SQL that keeps copies out of a table in DuckDB, PostgreSQL or BigQuery.
-It audits the table first, and runs none of what it prints.
+		Long: `Print SQL that keeps copies out of a table in DuckDB, PostgreSQL, ClickHouse or
+BigQuery. It audits the table first, and runs none of what it prints.
 
   --as merge  a load from a staging table that skips copies
   --as index  a unique index, where the engine enforces one

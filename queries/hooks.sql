@@ -33,6 +33,9 @@ FROM {{.Compared}} AS t
       GROUP BY 1 HAVING COUNT(*) > 1)
 {{- end}}
 
+{{/* Gives the rows of "classify_by_marks". */}}
+{{define "classify"}}{{template "classify_by_marks" .}}{{end}}
+
 {{/* A WITH that defines judged, which marks the copies, and repeated, which has a row for each key. */}}
 {{define "mark_copies"}}{{template "mark_copies_by_rank" .}}{{end}}
 

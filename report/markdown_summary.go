@@ -8,6 +8,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/ui/layout"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -139,6 +140,8 @@ func (s *story) planSoFar(plan *dedupe.Plan) string {
 	means := "one transaction"
 	if plan.InPlace != nil {
 		means = "a rewrite of the files"
+	} else if !convention.StoreOf(plan.Source, plan.Table).HasTransactions() {
+		means = "a repair"
 	}
 	text := fmt.Sprintf("At %s %s removed %s, and proved that nothing else was lost.", s.clock(last.At), means, rows)
 	if isPurged(plan) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/ui/layout"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -62,6 +63,9 @@ func destination(plan *dedupe.Plan) string {
 	}
 	if plan.OnFiles() {
 		return fmt.Sprintf("The other rows go to %s. The source is not changed.", plan.CleanedFile)
+	}
+	if !convention.StoreOf(plan.Source, plan.Table).HasTransactions() {
+		return fmt.Sprintf("Rows are copied to the quarantine table %s before they are removed, and undo puts them back.", plan.Quarantine)
 	}
 	return fmt.Sprintf("Removed rows go to the quarantine table %s in the same transaction, and undo puts them back.", plan.Quarantine)
 }

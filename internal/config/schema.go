@@ -58,7 +58,7 @@ func (k Key) schema() schema {
 // WriteSchema writes the JSON Schema of a file with these keys, for editors.
 func WriteSchema(w io.Writer, keys []Key) error {
 	defaults := map[string]schema{
-		keySource: typed("bq://project.dataset.table, a postgres:// URL, a DuckDB database, or files", "string"),
+		keySource: typed("bq://project.dataset.table, a postgres:// or clickhouse:// URL, a DuckDB database, or files", "string"),
 		keyRate:   typed("the share of the rows that may be copies, such as 0.001 or 0.1%", "number", "string"),
 		keyAccept: listOf("findings that stay visible, and fail only if they grow or expire", object(map[string]schema{
 			"code":    {Enum: tolerance.Codes()},

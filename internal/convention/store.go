@@ -30,6 +30,9 @@ func StoreOf(source, table string) Store {
 	return OtherStore
 }
 
+// HasTransactions reports whether a repair there happens whole or not at all.
+func (s Store) HasTransactions() bool { return s != ClickHouse }
+
 // HistoryFlags lists the ways to give an audit a history. Google's come up only where the pipeline is likely to be there.
 func HistoryFlags(onGoogle bool) string {
 	if onGoogle {

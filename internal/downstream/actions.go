@@ -135,7 +135,7 @@ func (s *step) hold(reason string) {
 }
 
 func (v *vertex) whomToTell() string {
-	if v.node.Owner == "" {
+	if v.node == nil || v.node.Owner == "" {
 		return ""
 	}
 	return " Tell " + v.node.Owner + "."

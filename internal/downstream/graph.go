@@ -137,9 +137,13 @@ func (g *graph) ofNode(node *dbt.Node) *vertex {
 // roots are a table and those that share its rows: its partitions, and the tables of which it is one.
 func (g *graph) roots(table sqlgen.Name) (roots []*vertex) {
 	for _, relatives := range []map[sqlgen.Name][]sqlgen.Name{g.views.Parents, g.children} {
+		seen := map[sqlgen.Name]bool{}
 		for pending := []sqlgen.Name{table}; len(pending) > 0; pending = pending[1:] {
-			roots = append(roots, g.named(pending[0]))
-			pending = append(pending, relatives[pending[0]]...)
+			if !seen[pending[0]] {
+				seen[pending[0]] = true
+				roots = append(roots, g.named(pending[0]))
+				pending = append(pending, relatives[pending[0]]...)
+			}
 		}
 	}
 	return roots

@@ -208,7 +208,7 @@ func TestRefusals(t *testing.T) {
 	s.unreplay("prevent", "--as", "merge", "--staging-table", "misspelt").Want(0, "no table main.misspelt").Without("CREATE TABLE")
 
 	file := clitest.Write(t, "events.csv", "event_id\na\na\n")
-	clitest.Run(t, "prevent", file, "--as", "view").Want(2, "DuckDB, PostgreSQL or BigQuery")
+	clitest.Run(t, "prevent", file, "--as", "view").Want(2, "DuckDB, PostgreSQL, ClickHouse or BigQuery")
 	clitest.Run(t, "prevent", file).Want(0, "1 copy", "Files cannot refuse a row").Without("--as")
 }
 

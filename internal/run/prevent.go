@@ -17,7 +17,7 @@ func (j *Job) Prevent(ctx context.Context, wanted prevent.Request) (text prevent
 		return text, err
 	}
 	if _, isDatabase := j.driver().(engine.DatabaseDriver); !isDatabase {
-		return text, fault.Inputf("--as writes SQL for a table in DuckDB, PostgreSQL or BigQuery, and %s is not one; "+
+		return text, fault.Inputf("--as writes SQL for a table in DuckDB, PostgreSQL, ClickHouse or BigQuery, and %s is not one; "+
 			"name the table that it is loaded into, or leave out --as for advice", j.shownSource())
 	}
 	if err := prevent.CheckRule(request.Input, wanted.Kind); err != nil {

@@ -10,7 +10,30 @@
   {{- if .WithinPartitions}} SETTINGS do_not_merge_across_partitions_select_final = 1{{end}})
 {{- end}}
 
-{{/* Each use of a correlated subquery is limited, and a set does the same work. */}}
+{{/*
+The server works a WITH out again for each use. So where a payload's rows all have one time, and it does not matter which of them are
+the copies, one grouping gives each key's share of every kind of row.
+*/}}
+{{define "classify" -}}
+{{if or .HasLateness .Samples .CopiesOnly (not .CopiesShareTime)}}{{template "classify_by_marks" .}}{{else -}}
+WITH {{template "candidates" .}}
+SELECT ['keys', 'hot', 'copies'][share.1] AS kind, if(share.1 = 3, share.2, toInt64(COUNT(*))),
+  multiIf(share.1 = 1, countIf(payloads > 1), share.1 = 2, MAX(key_rows), SUM(share.4)),
+  if(share.1 = 3, MIN(share.3), SUM(key_rows - 1)), if(share.1 = 3, MAX(share.3), SUM(payloads - 1)), ''
+FROM (
+  SELECT SUM(row_count) AS key_rows, COUNT(*) AS payloads,
+    groupArrayIf((3, toInt64(event_day), toInt64(ifNull(moment, 0)), toUInt64(row_count - 1)), row_count > 1) AS copied
+  FROM (
+    SELECT key_id, COUNT(*) AS row_count, any(event_day) AS event_day, any(moment) AS moment FROM candidates GROUP BY key_id, payload_id
+  ) AS each_payload
+  GROUP BY key_id HAVING key_rows > 1
+) AS each_key
+ARRAY JOIN arrayConcat(copied, if(key_rows >= {{.HotKeyRows}}, [(1, 0, 0, 0), (2, 0, 0, 0)], [(1, 0, 0, 0)])) AS share
+GROUP BY share.1, share.2, FLOOR(share.3 / 300000000)
+{{- end}}
+{{- end}}
+
+{{/* A set does the work of the common load's correlated subquery, which a Distributed table cannot run. */}}
 {{define "load" -}}
 {{with .Definitions -}}
 -- Make the staging table, which takes each batch first.

@@ -70,7 +70,7 @@ Rows: ('keys', duplicated keys, conflicting keys, records after each key's first
   ('copies' and 'arrivals', day, copies, first time, last time) for each five minutes,
   and ('sample', rows, copies, payloads, NULL, key).
 */}}
-{{define "classify" -}}
+{{define "classify_by_marks" -}}
 {{template "mark_copies" .}}
 {{if .CopiesOnly -}}
 SELECT 'keys' AS kind, 0 AS duplicated, 0 AS conflicting, 0 AS later_rows, 0 AS extra_payloads, ''

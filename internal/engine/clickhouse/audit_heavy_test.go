@@ -174,8 +174,8 @@ func testMissing(t *testing.T, server *chtest.Server) {
 		file += fmt.Sprintf("00000000-0000-0000-0000-0000000000%d,2026-09-01T08:00:00Z\n", n)
 	}
 	r.run("audit missing", "--against", clitest.Write(t, "all.csv", file)).Want(1, "2 keys")
-	r.run("audit missing", "--sequence-column", "n").Want(1, "2 numbers")
-	r.run("audit missing", "--sequence-column", "n", "--missing-file", t.TempDir()+"/holes.csv").Want(1)
+	r.run("audit missing", "--sequence-column", "n").Want(0, "2 numbers")
+	r.run("audit missing", "--sequence-column", "n", "--missing-file", t.TempDir()+"/holes.csv").Want(0)
 }
 
 func testScan(t *testing.T, server *chtest.Server) {

@@ -43,6 +43,9 @@ func (dialect) Text(column sqlgen.Column) string {
 // Identity is the values' own bytes. Equality will not do, as it merges 0 with -0 and parts NaN from itself, and nor will
 // text, in which two instants of a repeated hour read alike.
 func (d dialect) Identity(columns []sqlgen.Column) string {
+	if len(columns) == 1 && columns[0].Type == "String" {
+		return columns[0].SQL
+	}
 	return "formatRow('RowBinary', " + sqlgen.SpellList(columns, d.exactly) + ")"
 }
 

@@ -51,7 +51,6 @@ func (e *Engine) Views(ctx context.Context, origin audit.Origin) (engine.Views, 
 	for _, found := range entries {
 		if shard, isDistributed := (entry{Engine: found.Engine, FullEngine: found.Query}).shardTable(); isDistributed {
 			views.Parents[shard] = append(views.Parents[shard], found.Name)
-			views.Parents[found.Name] = append(views.Parents[found.Name], shard)
 			continue
 		}
 		view := found.describe()
