@@ -27,7 +27,7 @@ Comments directly under a step's title are shown to a plan's reviewer, and are n
 {{define "repeated_key_rows" -}}
 FROM {{.Compared}} AS t
   WHERE {{.ReadFilter}} AND NOT ({{.Keyless}})
-    AND {{.KeyHash}} IN (
+    AND {{.KeyHash}} {{template "in_query"}} (
       SELECT {{.KeyHash}} FROM {{.Compared}} AS t
       WHERE {{.ReadFilter}} AND NOT ({{.Keyless}})
       GROUP BY 1 HAVING COUNT(*) > 1)
@@ -56,6 +56,9 @@ FROM {{.Compared}} AS t
 
 {{/* A value that an outer join, LAG or LEAD must give as NULL where there is no row. */}}
 {{define "or_null"}}{{.}}{{end}}
+
+{{/* Comes before a subquery that reads the same table. */}}
+{{define "in_query"}}IN{{end}}
 
 {{/* The type of a 64-bit integer that may be NULL. */}}
 {{define "whole_type"}}BIGINT{{end}}

@@ -1,4 +1,5 @@
 {{define "or_null"}}toNullable({{.}}){{end}}
+{{define "in_query"}}GLOBAL IN{{end}}
 {{define "whole_type"}}Nullable(Int64){{end}}
 
 {{/* A star leaves out MATERIALIZED columns. */}}

@@ -79,8 +79,10 @@ NOT EXISTS (
 {{define "column_names"}}{{range $i, $c := .Columns}}{{if $i}}, {{end}}{{$.Dialect.Quote $c.Name}}{{end}}{{end}}
 {{define "column_types"}}{{range $i, $c := .Columns}}{{if $i}}, {{end}}{{$.Dialect.Quote $c.Name}} {{$c.Type}}{{end}}{{end}}
 
-{{/* Names one row of the table for good, whatever merges do. */}}
+{{/* Names one row of the table whatever merges do. A mutation can give the rows of an attached part other names, and the second proof then fails. */}}
 {{define "row_name"}}(_partition_id, _block_number, _block_offset, {{.}}){{end}}
+
+{{define "listed_name"}}unreplay_id.1, unreplay_id.2, unreplay_id.3, unreplay_id.4{{end}}
 
 {{define "copy_rows" -}}
 SELECT {{template "own_columns" .}}, {{template "row_name" .Digest}} AS unreplay_id
@@ -125,7 +127,7 @@ COMMENT {{.QuarantineMark}}
 
 {{setup "Mark the repair as under way"}}
 -- If this script stops before it drops this table, dedupe apply or dedupe undo puts back whatever has gone.
-CREATE TABLE {{.Work "removing"}} ({{template "column_types" .Table}}, unreplay_id Tuple(String, UInt64, UInt64, Int128))
+CREATE TABLE {{.Work "removing"}} ({{template "column_types" .Table}}, unreplay_id Tuple(String, UInt64, UInt64, Int128, Int64))
 ENGINE = MergeTree ORDER BY tuple() SETTINGS {{.Table.Stepwise.Storage}}
 COMMENT {{.WorkNote}}
 
@@ -156,15 +158,18 @@ SELECT * FROM unreplay_rows_before WHERE unreplay_id NOT IN (SELECT row_id FROM 
 
 {{define "remove_proved" -}}
 {{step "List the proved rows for the server to delete"}}
+-- Each id ends in the number of rows that had the same content.
 INSERT INTO {{.Work "removing"}}
-SELECT * FROM unreplay_rows_before WHERE unreplay_id IN (SELECT row_id FROM unreplay_removal) AND {{template "all_passed"}}
+SELECT {{template "column_names" .Table}}, tupleConcat(unreplay_id, tuple(unreplay_equals))
+FROM (SELECT *, COUNT(*) OVER (PARTITION BY unreplay_id.4) AS unreplay_equals FROM unreplay_rows_before) AS counted
+WHERE unreplay_id IN (SELECT row_id FROM unreplay_removal) AND {{template "all_passed"}}
 
 {{step "Delete exactly those rows"}}
 -- A row goes only if its partition, block number, offset and content are all listed. Rows inserted meanwhile are not.
 ALTER TABLE {{.Table.From}} DELETE
 WHERE _partition_id IN (SELECT unreplay_id.1 FROM {{.Work "removing"}})
   AND (_block_number, _block_offset) IN (SELECT unreplay_id.2, unreplay_id.3 FROM {{.Work "removing"}})
-  AND {{template "row_name" .BareDigest}} IN (SELECT unreplay_id FROM {{.Work "removing"}})
+  AND {{template "row_name" .BareDigest}} IN (SELECT {{template "listed_name"}} FROM {{.Work "removing"}})
 SETTINGS mutations_sync = 1
 
 {{step "Read what the table has left of the copied rows"}}

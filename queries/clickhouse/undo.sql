@@ -61,6 +61,8 @@ SELECT database, name, comment FROM system.tables WHERE startsWith(name, {{.}}) 
 
 {{define "is_logged"}}SELECT COUNT(*) > 0 FROM {{.Log}} WHERE plan_id = {{.PlanID}} AND step = {{.Step}}{{end}}
 
+{{define "void_checks"}}DROP TEMPORARY TABLE IF EXISTS unreplay_passed{{end}}
+
 {{define "rename"}}RENAME TABLE {{index . 0}} TO {{index . 1}}{{end}}
 
 {{define "our_delete"}}database = {{.Database}} AND table = {{.Table}} AND position(command, {{.Work}}) > 0 AND NOT is_done{{end}}
@@ -73,6 +75,7 @@ SELECT EXISTS (SELECT 1 FROM system.mutations WHERE {{template "our_delete" .}})
   OR EXISTS (SELECT 1 FROM system.merges WHERE database = {{.Database}} AND table = {{.Table}} AND is_mutation)
 {{- end}}
 
+{{/* A row is taken to be gone if its name is, or if its content is now rarer. Where the two disagree, a copy too many is the lesser harm. */}}
 {{define "keep_only_deleted" -}}
 {{step ""}}
 {{template "create_quarantine" .}}
@@ -80,14 +83,22 @@ SELECT EXISTS (SELECT 1 FROM system.mutations WHERE {{template "our_delete" .}})
 TRUNCATE TABLE {{.Quarantine.From}} SYNC
 {{step ""}}
 INSERT INTO {{.Quarantine.From}}
-SELECT {{template "column_names" .Table}} FROM {{.Before.From}} WHERE unreplay_id NOT IN (
-  SELECT {{template "row_name" .Table.Digest}} FROM {{.Table.From}} AS t
-  WHERE _partition_id IN (SELECT unreplay_id.1 FROM {{.Before.From}})
-    AND (_block_number, _block_offset) IN (SELECT unreplay_id.2, unreplay_id.3 FROM {{.Before.From}}))
+WITH unreplay_found AS (
+  SELECT {{template "row_name" .Table.Digest}} AS unreplay_name FROM {{.Table.From}} AS t
+  WHERE _partition_id IN (SELECT unreplay_id.1 FROM {{.Before.From}}) AND {{.Table.Digest}} IN (SELECT unreplay_id.4 FROM {{.Before.From}})
+)
+SELECT {{template "column_names" .Table}} FROM (
+  SELECT *, ROW_NUMBER() OVER (PARTITION BY unreplay_id.4 ORDER BY unreplay_present) AS unreplay_place FROM (
+    SELECT *, ({{template "listed_name"}}) IN (SELECT unreplay_name FROM unreplay_found) AS unreplay_present FROM {{.Before.From}}
+  ) AS listed
+) AS placed LEFT JOIN (
+  SELECT unreplay_name.4 AS unreplay_digest, toInt64(COUNT(*)) AS unreplay_left FROM unreplay_found GROUP BY unreplay_digest
+) AS counted ON unreplay_digest = unreplay_id.4
+WHERE NOT unreplay_present OR unreplay_place <= unreplay_id.5 - unreplay_left
 {{- end}}
 
-{{/* Runs until its client goes. The first row is long enough to pass any buffer, and so says that the turn is taken. */}}
+{{/* Runs until its client goes. The second row pushes the first through any buffer, and that says that the turn is taken. */}}
 {{define "hold_turn" -}}
-SELECT if(number = 0, repeat('..', 600000), '') AS padding, sleepEachRow(0.02) FROM system.numbers
+SELECT if(number < 2, repeat('..', 600000), '') AS padding, sleepEachRow(0.02) FROM system.numbers
 SETTINGS max_block_size = 1, max_threads = 1
 {{- end}}

@@ -148,7 +148,7 @@ compared AS (
     CASE WHEN MIN({{$part.SQL}}) <> MAX({{$part.SQL}}) THEN 1 ELSE 0 END AS differs_{{$i}}
     {{- end}}
   FROM {{.Compared}} AS t
-  WHERE {{.ReadFilter}} AND NOT ({{.Keyless}}) AND {{.KeyHash}} IN (SELECT key_hash FROM conflicting)
+  WHERE {{.ReadFilter}} AND NOT ({{.Keyless}}) AND {{.KeyHash}} {{template "in_query"}} (SELECT key_hash FROM conflicting)
   GROUP BY {{.KeyID}}
 )
 SELECT SUM(one){{range $i, $part := .Parts}}, SUM(differs_{{$i}}){{end}} FROM compared

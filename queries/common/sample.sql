@@ -9,7 +9,7 @@ SELECT {{template "sampled_values" .}} FROM {{.Compared}} AS t WHERE {{.All}}{{w
 {{/* Rows: (a number for the key, then the values), for some of the keys that have more than one payload. */}}
 {{define "conflicting_rows" -}}
 SELECT DENSE_RANK() OVER (ORDER BY {{.KeyID}}) AS key_number, {{template "sampled_values" .}}
-{{template "keyed" .}} AND {{.KeyHash}} IN (
+{{template "keyed" .}} AND {{.KeyHash}} {{template "in_query"}} (
   SELECT key_hash FROM (
     SELECT {{.KeyHash}} AS key_hash, MIN({{.Hash .KeyID}}) AS place
     {{template "repeated_key_rows" .}}

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"net"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -132,6 +133,7 @@ func (e *Engine) options(a address) (ch.Options, error) {
 	}
 	if a.isHTTP() {
 		options.Protocol = ch.HTTP
+		options.TransportFunc = func(transport *http.Transport) (http.RoundTripper, error) { return withoutTimeLimit{transport}, nil }
 	}
 	if !a.isSecure() {
 		return options, nil
@@ -150,4 +152,15 @@ func (e *Engine) options(a address) (ch.Options, error) {
 		return options, fault.Inputf("%s holds no certificate in PEM form", path)
 	}
 	return options, nil
+}
+
+// withoutTimeLimit drops the setting that the client adds to its greeting, and that a read-only user may not change.
+type withoutTimeLimit struct{ *http.Transport }
+
+func (w withoutTimeLimit) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	query := request.URL.Query()
+	query.Del("max_execution_time")
+	request.URL.RawQuery = query.Encode()
+	return w.Transport.RoundTrip(request)
 }

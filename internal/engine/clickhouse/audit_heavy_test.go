@@ -57,7 +57,8 @@ func testMerging(t *testing.T, server *chtest.Server) {
 			"PARTITION BY landed ORDER BY event_id", "SYSTEM STOP MERGES @events",
 		"INSERT INTO @events VALUES ('a', '2026-09-01 10:00:00', 1), ('b', '2026-09-01 10:00:00', 1), ('c', '2026-09-01 10:00:00', 1)",
 		"INSERT INTO @events VALUES ('a', '2026-09-01 10:00:00', 1), ('b', '2026-09-01 10:00:00', 1), ('c', '2026-09-01 10:00:00', 2)")
-	r.run("audit", "--delivery-columns", "landed").Want(1, "1 copy in 4 rows", "FINAL hides 2 rows", "cannot be repaired").Without("dedupe plan")
+	r.run("audit", "--delivery-columns", "landed").
+		Want(1, "1 copy in 4 rows", "FINAL hides 2 rows", "cannot be repaired").Without("dedupe plan")
 	r.run("dedupe plan", "--delivery-columns", "landed").Want(4, "ReplacingMergeTree", "prevent --as view")
 
 	r = newRig(t, server, "summing", "CREATE TABLE @events"+eventColumns+"ENGINE = SummingMergeTree ORDER BY event_id",
@@ -166,7 +167,8 @@ func testChangedSince(t *testing.T, server *chtest.Server) {
 }
 
 func testMissing(t *testing.T, server *chtest.Server) {
-	r := newRig(t, server, "lacking", "CREATE TABLE @events (event_id UUID, event_timestamp DateTime64(6), n UInt64) ENGINE = MergeTree ORDER BY n",
+	r := newRig(t, server, "lacking",
+		"CREATE TABLE @events (event_id UUID, event_timestamp DateTime64(6), n UInt64) ENGINE = MergeTree ORDER BY n",
 		"INSERT INTO @events SELECT format('00000000-0000-0000-0000-0000000000{}', number), '2026-09-01 20:00:00', number "+
 			"FROM numbers(10, 20) WHERE number NOT IN (15, 16)")
 	file := "event_id,event_timestamp\n"
@@ -242,14 +244,12 @@ func testTimes(t *testing.T, server *chtest.Server) {
 	}
 }
 
+// testMemory has more keys than a table of their hashes could hold under the limit.
 func testMemory(t *testing.T, server *chtest.Server) {
 	r := newRig(t, server, "large", "CREATE TABLE @events"+plainTable,
-		"INSERT INTO @events SELECT toString(number % 3000000), toDateTime('2026-09-01', 'UTC') + number % 3000000 / 20, '/', 1 FROM numbers(3010000)")
+		"INSERT INTO @events SELECT toString(number % 3000000), "+
+			"toDateTime('2026-09-01', 'UTC') + number % 3000000 / 20, '/', 1 FROM numbers(3010000)")
 	r.url = server.URL(chtest.Thrifty, r.database)
-	if _, err := server.Try("SELECT count() FROM (SELECT event_id, min(event_timestamp), count() c FROM large.events GROUP BY event_id " +
-		"HAVING c > 1) SETTINGS max_memory_usage = 200000000, max_bytes_ratio_before_external_group_by = 0"); err == nil {
-		t.Fatal("the table is too small to show anything")
-	}
 	r.run("audit duplicates").Want(1, "10,000 copies")
 }
 

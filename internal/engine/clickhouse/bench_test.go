@@ -13,7 +13,8 @@ import (
 
 const (
 	benchOriginals = 9_750_000
-	benchRows      = `SELECT toString(reinterpretAsUUID(sipHash128(number))) AS event_id, concat('user_', toString(number * 7919 %% 200000)) AS user_id,
+	benchRows      = `SELECT toString(reinterpretAsUUID(sipHash128(number))) AS event_id,
+		concat('user_', toString(number * 7919 %% 200000)) AS user_id,
 		lower(hex(cityHash64(intDiv(number, 9)))) AS session_id, ['view', 'click', 'scroll', 'buy'][1 + number %% 4] AS event_type,
 		toDateTime('2026-06-12', 'UTC') + intDiv(number * 120 * 86400, %d) AS event_timestamp,
 		concat('https://example.com/p/', toString(number %% 5000)) AS page_url FROM numbers(%[1]d)`

@@ -102,7 +102,7 @@ func (d dialect) parseTime(column sqlgen.Column, format, zone string) string {
 		pattern, order := sqlgen.Reordering(format)
 		value = fmt.Sprintf("if(match(%s, %s), replaceRegexpOne(%[1]s, %[2]s, %[3]s), '')", value, literal(pattern), literal(order))
 	}
-	real := "^" + sqlgen.RealDay + "(" + sqlgen.RealClock + "(" + sqlgen.RealZone + ")?)?$"
+	realTime := "^" + sqlgen.RealDay + "(" + sqlgen.RealClock + "(" + sqlgen.RealZone + ")?)?$"
 	return fmt.Sprintf("if(match(%s, '%s') AND match(%[1]s, '^(19|2[0-2])'), "+
-		"toUnixTimestamp64Micro(parseDateTime64BestEffortOrNull(%[1]s, 6, %[3]s)), NULL)", value, real, literal(zone))
+		"toUnixTimestamp64Micro(parseDateTime64BestEffortOrNull(%[1]s, 6, %[3]s)), NULL)", value, realTime, literal(zone))
 }

@@ -117,7 +117,8 @@ func (d dialect) Number(column sqlgen.Column) string {
 		decimals = 18
 	}
 	const number = `^[+-]?([0-9]{1,40}([.][0-9]*)?|[.][0-9]+)([eE][+-]?[0-9]{1,3})?$`
-	return fmt.Sprintf("if(match(TRIM(%s), '%s'), toDecimal256OrNull(TRIM(%[1]s), %[3]d), NULL)", d.Text(column.Ungrouped(d)), number, decimals)
+	return fmt.Sprintf("if(match(TRIM(%s), '%s'), toDecimal256OrNull(TRIM(%[1]s), %[3]d), NULL)",
+		d.Text(column.Ungrouped(d)), number, decimals)
 }
 
 func (dialect) Fields(column sqlgen.Column) []sqlgen.Column {

@@ -51,7 +51,9 @@ func (t *table) inspectForRepair(ctx context.Context) error {
 	layout := struct{ PartitionKey, PrimaryKey, SortingKey, Policy, Granularity string }{
 		t.entry.PartitionKey, t.entry.PrimaryKey, t.entry.SortingKey, literal(t.entry.StoragePolicy), granularity.FindString(t.entry.FullEngine),
 	}
-	t.described.Stepwise = &sqlgen.Stepwise{Layout: render("same_layout", layout), Storage: render("storage", layout), WorkPrefix: t.workPrefix()}
+	t.described.Stepwise = &sqlgen.Stepwise{
+		Layout: render("same_layout", layout), Storage: render("storage", layout), WorkPrefix: t.workPrefix(),
+	}
 	t.described.Guard = render("as_inspected", struct {
 		Database, Table, UUID, Columns string
 	}{literal(t.entry.Schema), literal(t.entry.Table), literal(t.entry.UUID), sqlgen.SpellList(t.columns, func(c catalogColumn) string {

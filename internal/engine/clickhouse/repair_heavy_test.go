@@ -59,7 +59,8 @@ var lookalikes = map[string][]string{
 func testTypes(t *testing.T, server *chtest.Server) {
 	columns := "event_id String, nest Nested(a UInt8, b String), raw String EPHEMERAL '', kept String MATERIALIZED raw, " +
 		"drawn UInt64 ALIAS rand64()"
-	inserts := []string{"(event_id, raw) VALUES ('raw', 'x'), ('raw', 'y')", "(event_id, nest.a, nest.b) VALUES ('n', [], []), ('n', [0], [''])"}
+	inserts := []string{"(event_id, raw) VALUES ('raw', 'x'), ('raw', 'y')",
+		"(event_id, nest.a, nest.b) VALUES ('n', [], []), ('n', [0], [''])"}
 	distinct := 4
 	for name, values := range lookalikes {
 		column := fmt.Sprint("c", len(inserts))
@@ -91,7 +92,8 @@ func testDocuments(t *testing.T, server *chtest.Server) {
 	enginetest.RunDocuments(t, enginetest.Documents{Path: "body", AnyText: true, Verbatim: true,
 		Store: func(t *testing.T, texts []string) enginetest.Stored {
 			tables++
-			r := newRig(t, server, fmt.Sprint("documents", tables), "CREATE TABLE @events (body String) ENGINE = MergeTree ORDER BY body"+chtest.Repairable)
+			r := newRig(t, server, fmt.Sprint("documents", tables),
+				"CREATE TABLE @events (body String) ENGINE = MergeTree ORDER BY body"+chtest.Repairable)
 			r.do(fmt.Sprintf("INSERT INTO @events SELECT arrayJoin(splitByChar('\\n', unhex('%x')))", strings.Join(texts, "\n")))
 			return enginetest.Stored{Source: []string{r.url, "--table", "events"}}
 		}})
@@ -112,7 +114,8 @@ func testOldPartsAndViews(t *testing.T, server *chtest.Server) {
 	r.want("SELECT engine_full LIKE '%block%' FROM system.tables WHERE database = 'old' AND name = 'events'", "0")
 	r.do(alter)
 	r.mustPlan("--quarantine-table", "default.guarded").Want(0, "old.adding")
-	if err := r.meddling(dedupe.ActionApply, "Delete exactly", "INSERT INTO @events"+someEvents+"(60, 5)", "OPTIMIZE TABLE @events FINAL"); err != nil {
+	err := r.meddling(dedupe.ActionApply, "Delete exactly", "INSERT INTO @events"+someEvents+"(60, 5)", "OPTIMIZE TABLE @events FINAL")
+	if err != nil {
 		t.Fatal(err)
 	}
 	r.want("SELECT count(), uniqExact(event_id) FROM @events", "65\t65")
@@ -190,8 +193,9 @@ func testAttached(t *testing.T, server *chtest.Server) {
 		"INSERT INTO @other"+someEvents+"(5)", "INSERT INTO @other"+someEvents+"(5, 5)", "OPTIMIZE TABLE @other FINAL",
 		"ALTER TABLE @events ATTACH PARTITION '2026-09-01' FROM @other", "ALTER TABLE @events ATTACH PARTITION '2026-09-01' FROM @other")
 	r.mustPlan()
-	r.act("apply").Want(4, "one block number and offset")
-	r.want("SELECT count() FROM @events", "20")
+	// The first mutation brings back the names that the rows had in the other table.
+	r.act("apply").Want(4)
+	r.want("SELECT count(), uniqExact(event_id) FROM @events", "20\t10")
 }
 
 // testMutationLeftRunning stops the printed script after a DELETE that has not run, and then after one that has.

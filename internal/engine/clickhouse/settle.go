@@ -85,9 +85,9 @@ func (t *table) HalfDone(ctx context.Context) (engine.HalfDone, error) {
 
 // Settle implements engine.Settler.
 func (w *writer) Settle(ctx context.Context) (engine.HalfDone, error) {
-	// The second statement cannot start until the one that a dead run left has ended.
+	// The second statement cannot start until the one that a dead run left has ended, and it voids any that is still on its way.
 	w.kill(ctx, w.stepID())
-	if err := w.exec(ctx, render("current_database", ""), nil); err != nil {
+	if err := w.exec(ctx, render("void_checks", "")); err != nil {
 		return engine.HalfDone{}, err
 	}
 	found, exists, err := w.findWork(ctx)
@@ -102,7 +102,7 @@ func (w *writer) Settle(ctx context.Context) (engine.HalfDone, error) {
 				found.PlanID, found.Quarantine, found.name, err)
 		}
 	}
-	return left, w.exec(ctx, render("drop_now", reference(found.name)), nil)
+	return left, w.exec(ctx, render("drop_now", reference(found.name)))
 }
 
 // takeBack returns to the table each row that an apply has deleted, once. It needs no plan.
@@ -130,13 +130,13 @@ func (w *writer) takeBack(ctx context.Context, found *work) error {
 	if err := w.execEach(ctx, sqlgen.MovesBack(w.described, found.Quarantine)); err != nil || found.Step > 1 {
 		return err
 	}
-	return w.exec(ctx, render("drop_now", quarantine.From), nil)
+	return w.exec(ctx, render("drop_now", quarantine.From))
 }
 
 func (w *writer) advance(ctx context.Context, found *work, stage string) error {
 	from := found.name
 	found.name.Table, found.stage = w.workPrefix()+stage, stage
-	return w.exec(ctx, render("rename", []string{reference(from), reference(found.name)}), nil)
+	return w.exec(ctx, render("rename", []string{reference(from), reference(found.name)}))
 }
 
 // stopDelete ends our mutation, which outlives its client and is tried again for ever if it fails.
@@ -146,7 +146,7 @@ func (w *writer) stopDelete(ctx context.Context) error {
 		Work string
 	}{aboutName(w.entry.Name), literal(w.workPrefix())}
 	return whileBusy(ctx, func() (bool, error) {
-		if err := w.exec(ctx, render("kill_delete", ours), nil); err != nil {
+		if err := w.exec(ctx, render("kill_delete", ours)); err != nil {
 			return false, err
 		}
 		return engine.SelectOne[bool](ctx, w, render("is_deleting", ours))
@@ -173,7 +173,7 @@ func (w *writer) keepOnlyDeleted(ctx context.Context, found work) error {
 		return fault.Refusedf("%s is now another table; rename that", found.Quarantine)
 	}
 	for _, step := range sqlgen.KeepOnlyDeleted(w.described, rows, found.WorkNote).Steps {
-		if err := w.exec(ctx, step.SQL, nil); err != nil {
+		if err := w.exec(ctx, step.SQL); err != nil {
 			return err
 		}
 	}

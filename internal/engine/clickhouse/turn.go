@@ -94,7 +94,11 @@ func (w *writer) hasTurn() bool {
 }
 
 // exec runs a statement that may change something.
-func (w *writer) exec(ctx context.Context, sql string, settings ch.Settings) error {
+func (w *writer) exec(ctx context.Context, sql string) error {
+	var settings ch.Settings
+	if w.address.isHTTP() {
+		settings = ch.Settings{"session_id": w.stepID(), "wait_end_of_query": "1"}
+	}
 	return whileBusy(ctx, func() (bool, error) {
 		if !w.hasTurn() {
 			return false, errTurnLost

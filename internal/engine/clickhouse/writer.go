@@ -2,10 +2,7 @@ package clickhouse
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
-
-	ch "github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
@@ -46,15 +43,11 @@ func (w *writer) Close() error {
 
 // Run has no transaction to roll back. If an apply fails it puts back whatever has gone, and an undo is left to be run again.
 func (w *writer) Run(ctx context.Context, script sqlgen.Script) error {
-	var settings ch.Settings
-	if w.address.isHTTP() {
-		settings = ch.Settings{"session_id": rand.Text(), "wait_end_of_query": "1"}
-	}
 	failure := engine.RunSteps(ctx, script, func(step sqlgen.Step) error {
 		if step.ListsStatements {
 			return w.execEach(ctx, step.SQL)
 		}
-		return w.exec(ctx, step.SQL, settings)
+		return w.exec(ctx, step.SQL)
 	})
 	if failure == nil || script.Entry.PlanID == "" {
 		return failure
@@ -83,7 +76,7 @@ func (w *writer) Run(ctx context.Context, script sqlgen.Script) error {
 func (w *writer) execEach(ctx context.Context, query string) error {
 	statements, err := engine.Select[string](ctx, w, query)
 	for _, statement := range statements {
-		if err := w.exec(ctx, statement, nil); err != nil {
+		if err := w.exec(ctx, statement); err != nil {
 			return err
 		}
 	}

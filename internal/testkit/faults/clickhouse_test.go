@@ -34,7 +34,7 @@ var stepFaults = []stepFault{
 	{"SIGINT", func(_ *stepwiseTrial, p *process) bool {
 		p.signal(syscall.SIGINT)
 		time.Sleep(20 * time.Millisecond)
-		return true
+		return false
 	}},
 	{"two at once", func(t *stepwiseTrial, _ *process) bool {
 		t.rival = t.start(t.action())
@@ -174,9 +174,7 @@ func (t *stepwiseTrial) strikeAndFinish(fault stepFault, script []string) string
 // checkNoRowIsLost holds what a fault has left to the ledger, and the run's and validate's words to that.
 func (t *stepwiseTrial) checkNoRowIsLost(r result) string {
 	// A statement that the dead run sent may still be running.
-	for t.house.Do("SELECT count() FROM system.processes WHERE query_id LIKE 'unreplay-step-%'") != "0" {
-		time.Sleep(10 * time.Millisecond)
-	}
+	t.house.inFlight.Wait()
 	verdict := t.run(validate, exitOK, exitFindings)
 	found := t.store.read(t.quarantine())
 	if lost := orphans(t.ledger, found.table); len(lost) > 0 {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -22,7 +23,8 @@ type clickHouseStore struct {
 	*chtest.Server
 	relay *httptest.Server
 
-	mutex sync.Mutex
+	inFlight sync.WaitGroup
+	mutex    sync.Mutex
 	// onStep, if set, is given each statement that may change something. It says whether that, and then its reply, is delivered.
 	onStep func(sql string, at phase) bool
 }
@@ -42,6 +44,8 @@ func newClickHouseStore(t *testing.T) *clickHouseStore {
 			forward.ServeHTTP(w, r)
 			return
 		}
+		s.inFlight.Add(1)
+		defer s.inFlight.Done()
 		sql, _ := io.ReadAll(r.Body) // A statement that is cut short fails in the server.
 		// The statement arrives even if its sender has died meanwhile.
 		r = r.WithContext(context.WithoutCancel(r.Context()))
@@ -54,6 +58,7 @@ func newClickHouseStore(t *testing.T) *clickHouseStore {
 		if !onStep(string(sql), after) {
 			panic(http.ErrAbortHandler)
 		}
+		maps.Copy(w.Header(), reply.Header())
 		w.WriteHeader(reply.Code)
 		_, _ = w.Write(reply.Body.Bytes()) // The program may be dead.
 	}))

@@ -67,7 +67,7 @@ const config = `<clickhouse>
     <query_cache_nondeterministic_function_handling>ignore</query_cache_nondeterministic_function_handling>
   </odd>
   <odd_reader><readonly>1</readonly><max_rows_to_read>5000</max_rows_to_read><read_overflow_mode>break</read_overflow_mode></odd_reader>
-  <thrifty><max_memory_usage>200000000</max_memory_usage></thrifty>
+  <thrifty><max_memory_usage>120000000</max_memory_usage></thrifty>
 </profiles>
 <users>
   <default><password/></default>
