@@ -1,7 +1,8 @@
 {{/* One row: each setting's name, its value and whether the user may not change it, all joined by NULs. */}}
 {{define "profile" -}}
 SELECT arrayStringConcat(groupArray(concat(name, '\0', value, '\0', toString(readonly))), '\0') FROM system.settings
-WHERE name IN ({{.}}, 'readonly', 'max_memory_usage', 'max_bytes_before_external_group_by', 'max_bytes_before_external_sort')
+WHERE name IN ({{.}}, 'readonly', 'max_block_size', 'max_memory_usage',
+    'max_bytes_before_external_group_by', 'max_bytes_before_external_sort')
   OR (name LIKE '%overflow_mode%' AND value IN ('break', 'any'))
 {{- end}}
 
