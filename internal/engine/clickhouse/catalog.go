@@ -20,7 +20,7 @@ type entry struct {
 
 // listEntries lists one database, or every one of the user's if it is given none.
 func (s *session) listEntries(ctx context.Context, database string) ([]entry, error) {
-	return engine.Select[entry](ctx, s, render("catalog_entries", struct{ Database, Table string }{Database: literalIfSet(database)}))
+	return engine.Select[entry](ctx, s, render("catalog_entries", about{Database: literalIfSet(database)}))
 }
 
 func literalIfSet(text string) string {
@@ -35,8 +35,9 @@ type about struct{ Database, Table string }
 
 func aboutName(name sqlgen.Name) about { return about{literal(name.Schema), literal(name.Table)} }
 
+// findEntry looks in every database for a name that has none, as a Distributed table gives where each shard has its own.
 func (s *session) findEntry(ctx context.Context, name sqlgen.Name) (entry, bool, error) {
-	entries, err := engine.Select[entry](ctx, s, render("catalog_entries", aboutName(name)))
+	entries, err := engine.Select[entry](ctx, s, render("catalog_entries", about{literalIfSet(name.Schema), literal(name.Table)}))
 	if err != nil || len(entries) == 0 {
 		return entry{}, false, err
 	}

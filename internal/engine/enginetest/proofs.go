@@ -1,7 +1,6 @@
 package enginetest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -53,7 +52,10 @@ type tableSaboteur struct {
 }
 
 func (h Harness) sabotaged(sql string) engine.Driver {
-	return tableSaboteur{h.Driver.(engine.DatabaseDriver), h.respelled(strings.Replace(sql, "TABLE", cmp.Or(h.Draft, "TABLE"), 1))}
+	if h.Draft != "" {
+		sql = strings.NewReplacer("TABLE", h.Draft, "'z'", "'b'").Replace(sql) // The draft has only the keys that repeat.
+	}
+	return tableSaboteur{h.Driver.(engine.DatabaseDriver), h.respelled(sql)}
 }
 
 func (h Harness) respelled(statement string) string {
