@@ -59,12 +59,10 @@ const config = `<clickhouse>
   <reader><readonly>1</readonly></reader>
   <odd>
     <join_use_nulls>1</join_use_nulls><prefer_column_name_to_alias>1</prefer_column_name_to_alias><final>1</final>
-    <session_timezone>Asia/Kathmandu</session_timezone><use_query_cache>1</use_query_cache><limit>1</limit>
+    <session_timezone>Asia/Kathmandu</session_timezone><limit>1</limit>
     <aggregate_functions_null_for_empty>1</aggregate_functions_null_for_empty><transform_null_in>1</transform_null_in>
     <count_distinct_implementation>uniq</count_distinct_implementation><skip_unavailable_shards>1</skip_unavailable_shards>
     <max_rows_to_group_by>5000</max_rows_to_group_by><group_by_overflow_mode>any</group_by_overflow_mode>
-    <query_cache_system_table_handling>ignore</query_cache_system_table_handling>
-    <query_cache_nondeterministic_function_handling>ignore</query_cache_nondeterministic_function_handling>
   </odd>
   <odd_reader><readonly>1</readonly><max_rows_to_read>5000</max_rows_to_read><read_overflow_mode>break</read_overflow_mode></odd_reader>
   <thrifty><max_memory_usage>120000000</max_memory_usage></thrifty>
