@@ -361,7 +361,7 @@ copies AS (
       WHEN in_batch = 1 THEN 'repeated_batch' ELSE 'other' END AS kind
   FROM sorted
 )
-SELECT 'total' AS fact, incident, kind, '', '', COUNT(*), SUM(CASE WHEN waited > 0 AND waited < 60000000 THEN 1 ELSE 0 END),
+SELECT 'total' AS fact, incident, kind, '' AS first_text, '' AS second_text, COUNT(*), SUM(CASE WHEN waited > 0 AND waited < 60000000 THEN 1 ELSE 0 END),
   SUM(CASE WHEN waited = 0 THEN 1 ELSE 0 END), MAX(CASE WHEN waited < 60000000 THEN waited END)
 FROM copies GROUP BY incident, kind
 
@@ -378,7 +378,7 @@ FROM (
   FROM unreplay_staged AS t WHERE TRUE AND NOT (COALESCE((CAST(t."value_0" AS VARCHAR) COLLATE "binary"), '') = '')
 ) AS probed
 
-SELECT 'day' AS kind, event_day, COUNT(*), COUNT(*) - COUNT(counted), 0, 0, 0,
+SELECT 'day' AS kind, event_day, COUNT(*), COUNT(*) - COUNT(counted), 0 AS unused_1, 0 AS unused_2, 0 AS unused_3,
   MAX(CASE WHEN counted IS NULL AND counter_id IS NOT NULL THEN number_text END)
 FROM (
   SELECT counter, counter_id, event_day, moment, number_text,
@@ -692,7 +692,7 @@ copies AS (
       WHEN in_batch = 1 THEN 'repeated_batch' ELSE 'other' END AS kind
   FROM sorted
 )
-SELECT 'total' AS fact, incident, kind, '', '', COUNT(*), SUM(CASE WHEN waited > 0 AND waited < 60000000 THEN 1 ELSE 0 END),
+SELECT 'total' AS fact, incident, kind, '' AS first_text, '' AS second_text, COUNT(*), SUM(CASE WHEN waited > 0 AND waited < 60000000 THEN 1 ELSE 0 END),
   SUM(CASE WHEN waited = 0 THEN 1 ELSE 0 END), MAX(CASE WHEN waited < 60000000 THEN waited END)
 FROM copies GROUP BY incident, kind
 

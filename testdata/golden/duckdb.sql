@@ -321,7 +321,7 @@ copies AS (
       WHEN in_batch = 1 THEN 'repeated_batch' ELSE 'other' END AS kind
   FROM sorted
 )
-SELECT 'total' AS fact, incident, kind, '', '', COUNT(*), SUM(CASE WHEN waited > 0 AND waited < 60000000 THEN 1 ELSE 0 END),
+SELECT 'total' AS fact, incident, kind, '' AS first_text, '' AS second_text, COUNT(*), SUM(CASE WHEN waited > 0 AND waited < 60000000 THEN 1 ELSE 0 END),
   SUM(CASE WHEN waited = 0 THEN 1 ELSE 0 END), MAX(CASE WHEN waited < 60000000 THEN waited END)
 FROM copies GROUP BY incident, kind
 
@@ -332,7 +332,7 @@ SELECT 1 FROM "main"."events" AS t WHERE TRUE LIMIT 0
 SELECT 1 FROM "main"."events" AS t WHERE TRUE AND (event_id<>'b'
 ) LIMIT 0
 
-SELECT 'day' AS kind, event_day, COUNT(*), COUNT(*) - COUNT(counted), 0, 0, 0,
+SELECT 'day' AS kind, event_day, COUNT(*), COUNT(*) - COUNT(counted), 0 AS unused_1, 0 AS unused_2, 0 AS unused_3,
   MAX(CASE WHEN counted IS NULL AND counter_id IS NOT NULL THEN number_text END)
 FROM (
   SELECT counter, counter_id, event_day, moment, number_text,
