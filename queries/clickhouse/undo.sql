@@ -97,8 +97,11 @@ SELECT {{template "column_names" .Table}} FROM (
 WHERE NOT unreplay_present OR unreplay_place <= unreplay_id.5 - unreplay_left
 {{- end}}
 
-{{/* Runs until its client goes. The second row pushes the first through any buffer, and that says that the turn is taken. */}}
+{{/*
+Runs until its client goes.
+Noise, which no proxy can compress, pushes the first row through any buffer, and that says that the turn is taken.
+*/}}
 {{define "hold_turn" -}}
-SELECT if(number < 2, repeat('..', 600000), '') AS padding, sleepEachRow(0.02) FROM system.numbers
+SELECT randomString(if(number < 3, 1100000, 0)) AS padding, sleepEachRow(0.02) FROM system.numbers
 SETTINGS max_block_size = 1, max_threads = 1
 {{- end}}
