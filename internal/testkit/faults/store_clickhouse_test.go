@@ -37,6 +37,11 @@ func newClickHouseStore(t *testing.T) *clickHouseStore {
 	forward.Transport = &http.Transport{DisableKeepAlives: true}
 	forward.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
 	s.relay = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		sql, err := io.ReadAll(r.Body)
+		if err != nil {
+			panic(http.ErrAbortHandler)
+		}
+		r.Body = io.NopCloser(strings.NewReader(string(sql)))
 		s.mutex.Lock()
 		onStep := s.onStep
 		s.mutex.Unlock()
@@ -46,10 +51,8 @@ func newClickHouseStore(t *testing.T) *clickHouseStore {
 		}
 		s.inFlight.Add(1)
 		defer s.inFlight.Done()
-		sql, _ := io.ReadAll(r.Body) // A statement that is cut short fails in the server.
 		// The statement arrives even if its sender has died meanwhile.
 		r = r.WithContext(context.WithoutCancel(r.Context()))
-		r.Body = io.NopCloser(strings.NewReader(string(sql)))
 		if !onStep(string(sql), before) {
 			panic(http.ErrAbortHandler)
 		}
