@@ -10,6 +10,7 @@ import (
 	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/sqlgen"
@@ -79,9 +80,16 @@ func (s *session) Stream(ctx context.Context, sql string, each func(engine.Row) 
 	id := "unreplay-" + rand.Text()
 	running, cancel := context.WithCancel(ctx)
 	defer cancel()
-	rows, err := s.conn.Query(s.statement(running, id, nil), sql)
+	var rows driver.Rows
+	// Over HTTP, the client greets the server under the query's own id, which may not yet be free again.
+	err := whileBusy(ctx, func() (busy bool, err error) {
+		if rows, err = s.conn.Query(s.statement(running, id, nil), sql); err != nil {
+			err = s.failed(ctx, id, err)
+		}
+		return codeOf(err) == codeAlreadyRunning, err
+	})
 	if err != nil {
-		return s.failed(ctx, id, err)
+		return err
 	}
 	defer rows.Close()
 	var values []any
