@@ -18,7 +18,7 @@ const (
 		lower(hex(cityHash64(intDiv(number, 9)))) AS session_id, ['view', 'click', 'scroll', 'buy'][1 + number %% 4] AS event_type,
 		toDateTime('2026-06-12', 'UTC') + intDiv(number * 120 * 86400, %d) AS event_timestamp,
 		concat('https://example.com/p/', toString(number %% 5000)) AS page_url FROM numbers(%[1]d)`
-	uniqueQuery = "SELECT count(*) FROM (SELECT event_id FROM events WHERE event_id IS NOT NULL GROUP BY event_id HAVING count(*) > 1)"
+	uniqueQuery = "SELECT count(*) FROM (SELECT event_id FROM bench.events WHERE event_id IS NOT NULL GROUP BY event_id HAVING count(*) > 1)"
 )
 
 // BenchmarkTenMillion runs the real program and the statements that it replaces in turn. Three days of 120 were written twice.
@@ -29,10 +29,12 @@ func BenchmarkTenMillion(b *testing.B) {
 		b.Fatalf("%v: %s", err, output)
 	}
 	rows := fmt.Sprintf(benchRows, benchOriginals)
-	server.Do("CREATE TABLE loaded ENGINE = MergeTree PARTITION BY toYYYYMM(event_timestamp) ORDER BY (event_type, event_timestamp)"+
-		chtest.Repairable+" AS "+rows, "INSERT INTO loaded "+rows+" WHERE number BETWEEN 7000000 AND 7249999", "OPTIMIZE TABLE loaded FINAL")
+	server.Do("CREATE DATABASE bench")
+	server.Do("CREATE TABLE bench.loaded ENGINE = MergeTree PARTITION BY toYYYYMM(event_timestamp) ORDER BY (event_type, event_timestamp)"+
+		chtest.Repairable+" AS "+rows, "INSERT INTO bench.loaded "+rows+" WHERE number BETWEEN 7000000 AND 7249999")
+	server.Do("OPTIMIZE TABLE bench.loaded FINAL")
 	fresh := func() {
-		server.Do("DROP TABLE IF EXISTS events SYNC", "CREATE TABLE events CLONE AS loaded")
+		server.Do("DROP TABLE IF EXISTS bench.events SYNC", "CREATE TABLE bench.events CLONE AS bench.loaded")
 	}
 	seconds := map[string]float64{}
 	timed := func(name string, work func()) {
@@ -45,7 +47,7 @@ func BenchmarkTenMillion(b *testing.B) {
 			b.Fatalf("%v: %s", args[:2], output)
 		}
 	}
-	url := server.URL(chtest.Owner, "default")
+	url := server.URL(chtest.Owner, "bench")
 	for b.Loop() {
 		plan := filepath.Join(b.TempDir(), "plan.json")
 		fresh()
@@ -54,7 +56,7 @@ func BenchmarkTenMillion(b *testing.B) {
 		run("dedupe", "plan", url, "--table", "events", "--plan-file", plan)
 		timed("apply-s", func() { run("dedupe", "apply", plan, "--yes") })
 		fresh()
-		timed("optimize-s", func() { server.Do("OPTIMIZE TABLE events FINAL DEDUPLICATE") })
+		timed("optimize-s", func() { server.Do("OPTIMIZE TABLE bench.events FINAL DEDUPLICATE") })
 	}
 	for name, sum := range seconds {
 		b.ReportMetric(sum/float64(b.N), name)
