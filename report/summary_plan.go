@@ -80,6 +80,9 @@ func destination(plan *dedupe.Plan) string {
 		return fmt.Sprintf("The files with copies are written again, in one snapshot. "+
 			"The same commit keeps the removed rows under the table's tag %s, and undo appends them again.", plan.Quarantine)
 	}
+	if !convention.StoreOf(plan.Source, plan.Table).HasTransactions() {
+		return fmt.Sprintf("Rows are copied to the quarantine table %s before they are removed, and undo puts them back.", plan.Quarantine)
+	}
 	return fmt.Sprintf("Removed rows go to the quarantine table %s in the same transaction, and undo puts them back.", plan.Quarantine)
 }
 

@@ -9,6 +9,7 @@ type Store string
 const (
 	BigQuery   Store = "BigQuery"
 	PostgreSQL Store = "PostgreSQL"
+	ClickHouse Store = "ClickHouse"
 	DuckDB     Store = "DuckDB"
 	Iceberg    Store = "Iceberg"
 	OtherStore Store = ""
@@ -26,9 +27,14 @@ func StoreOf(source, table string) Store {
 		return BigQuery
 	case isURL && (scheme == "postgres" || scheme == "postgresql"):
 		return PostgreSQL
+	case isURL && scheme == "clickhouse":
+		return ClickHouse
 	}
 	return OtherStore
 }
+
+// HasTransactions reports whether a repair there happens whole or not at all.
+func (s Store) HasTransactions() bool { return s != ClickHouse }
 
 // HistoryFlags lists the ways to give an audit a history. Google's come up only where the pipeline is likely to be there.
 func HistoryFlags(onGoogle bool) string {

@@ -43,7 +43,7 @@ func (r Repairer) planTable(ctx context.Context, plan *dedupe.Plan, request Requ
 		return err
 	}
 	script := rebuild(plan, source).Apply(entry)
-	plan.SQL = script.ForReview(scriptHeading(plan), "It is one transaction. If any check fails, nothing changes.")
+	plan.SQL = script.ForReview(scriptHeading(plan), scriptPromise(db.Table()))
 	if delegator, ok := db.(engine.Delegator); ok {
 		if plan.SQL, err = delegatedSQL(delegator, plan, source, script, request.Runnable); err != nil {
 			return err

@@ -35,16 +35,6 @@ func (s *Source) CopiesByCommit(scope Scope) string {
 	return s.query("copies_by_commit", scope, Term{"file_number", s.Commits.File})
 }
 
-// ChangedSince is true of the rows that landed at or after a time, by their arrivals or else by their commits.
-// It returns false if neither says.
-func (s *Source) ChangedSince(since time.Time) (string, bool) {
-	condition, known := s.ArrivedSince(since)
-	if known || s.Commits == nil {
-		return condition, known
-	}
-	return s.Commits.LandedSince(since), true
-}
-
 // Effect is what a step of DuckDB's scripts does to a table's rows, for an engine that does that by writing files.
 // It is the step's purpose.
 type Effect string

@@ -130,6 +130,15 @@ func (t *icebergTable) Keys(context.Context) (keys engine.Keys, err error) {
 	return keys, nil
 }
 
+// WrittenSince implements engine.PartTracker.
+func (t *icebergTable) WrittenSince(since time.Time) (string, bool) {
+	commits := t.Table().Commits
+	if commits == nil {
+		return "", false
+	}
+	return commits.LandedSince(since), true
+}
+
 // CommittedFiles implements engine.Versioned.
 func (t *icebergTable) CommittedFiles() []engine.CommittedFile {
 	files := make([]engine.CommittedFile, len(t.contents.Data))

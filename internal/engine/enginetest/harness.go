@@ -51,6 +51,11 @@ type Harness struct {
 	LoadDay func(Event) int64
 	// Local, if set, replaces each source in a text by a file with the same bytes, as only the driver can read a URL.
 	Local func(text string) string
+	// Respell, if set, turns an UPDATE or a DELETE into the engine's own.
+	Respell func(statement string) string
+	// Draft is set on an engine with no transactions, and names the copy of the rows on which it proves a removal before it
+	// deletes. Such an engine cannot roll an undo back, or tell another user's change to other rows from a fault.
+	Draft string
 	// Trials is how many random tables the property test tries, unless -rapid.checks asks for more.
 	Trials int
 }
