@@ -1,210 +1,82 @@
 package canonjson
 
 import (
-	"encoding/binary"
-	"math/bits"
+	"bytes"
+	"slices"
 )
 
-// Split checks the object at the start of data and appends its members to dst, in one pass. It returns the
+// Splitter splits objects into their members. Its zero value is ready to use.
+type Splitter struct {
+	// Members are those of the last object, and point into it.
+	Members []Member
+	// leads has what last came before the value at each place. Most objects have the names of the one before, which need no second check.
+	leads []lead
+}
+
+// lead is the text from the end of a value, or the start of an object, to the start of the next value.
+type lead struct {
+	text []byte
+	// nameStart and nameEnd place the member's name, which has no escapes, in the text.
+	nameStart, nameEnd int
+}
+
+// Split checks the object at the start of data and finds its members, in one pass. It returns the
 // object's length, or 0 if that is not whole and valid, is deeper than MaxDepth, or has more than most members.
-func Split(dst []Member, data []byte, most int) ([]Member, int) {
+func (s *Splitter) Split(data []byte, most int) int {
+	s.Members = s.Members[:0]
 	if byteAt(data, 0) != '{' {
-		return dst, 0
+		return 0
 	}
-	i := PastSpace(data, 1)
-	if byteAt(data, i) == '}' {
-		return dst, i + 1
+	if i := PastSpace(data, 1); byteAt(data, i) == '}' {
+		return i + 1
 	}
-	for range most {
-		nameEnd, escaped := pastString(data, i)
-		start := pastColon(data, nameEnd)
-		if start == 0 {
+	end := 0
+	for place := range most {
+		var name []byte
+		var start int
+		if place < len(s.leads) && bytes.HasPrefix(data[end:], s.leads[place].text) {
+			known := &s.leads[place]
+			name, start = data[end+known.nameStart:end+known.nameEnd], PastSpace(data, end+len(known.text))
+		} else if name, start = s.pastLead(data, end, place); start == 0 {
 			break
 		}
-		name := data[i:nameEnd]
-		if escaped {
-			name = canonicalString(name)
-		}
-		end, canonical := pastValue(data, start, MaxDepth-1)
+		var canonical bool
+		end, canonical = pastValue(data, start, MaxDepth-1)
 		if end == 0 {
 			break
 		}
-		dst = append(dst, Member{name, data[start:end], canonical})
-		i = PastSpace(data, end)
-		if byteAt(data, i) == '}' {
-			return dst, i + 1
-		} else if byteAt(data, i) != ',' {
-			break
-		}
-		i = PastSpace(data, i+1)
-	}
-	return dst, 0
-}
-
-// byteAt returns 0, which JSON never holds, beyond the end.
-func byteAt(data []byte, i int) byte {
-	if uint(i) < uint(len(data)) {
-		return data[i]
-	}
-	return 0
-}
-
-// PastSpace returns where any white space at i ends.
-func PastSpace(data []byte, i int) int {
-	for i < len(data) && data[i] <= ' ' && (data[i] == ' ' || data[i] == '\n' || data[i] == '\t' || data[i] == '\r') {
-		i++
-	}
-	return i
-}
-
-// Each other past function returns where the thing at i ends, or 0 if no such thing is there.
-
-// pastColon takes the white space on both sides too. An i of 0 finds no colon, as data starts with a brace.
-func pastColon(data []byte, i int) int {
-	i = PastSpace(data, i)
-	if byteAt(data, i) != ':' {
-		return 0
-	}
-	return PastSpace(data, i+1)
-}
-
-// pastValue allows so many levels of nesting. It also reports a value that is sure to be canonical.
-func pastValue(data []byte, i, levels int) (end int, canonical bool) {
-	switch byteAt(data, i) {
-	case '"':
-		end, escaped := pastString(data, i)
-		return end, !escaped
-	case '{':
-		return pastNested(data, i, levels, '}'), false
-	case '[':
-		return pastNested(data, i, levels, ']'), false
-	case 't':
-		return pastWord(data, i, "true"), true
-	case 'f':
-		return pastWord(data, i, "false"), true
-	case 'n':
-		return pastWord(data, i, "null"), true
-	}
-	return pastNumber(data, i), true
-}
-
-func pastNested(data []byte, i, levels int, closer byte) int {
-	if levels == 0 {
-		return 0
-	}
-	i = PastSpace(data, i+1)
-	if byteAt(data, i) == closer {
-		return i + 1
-	}
-	for {
-		if closer == '}' {
-			i, _ = pastString(data, i)
-			i = pastColon(data, i)
-			if i == 0 {
-				return 0
-			}
-		}
-		i, _ = pastValue(data, i, levels-1)
-		if i == 0 {
-			return 0
-		}
-		i = PastSpace(data, i)
-		if byteAt(data, i) == closer {
+		// Filling it in place is much quicker than copying it there.
+		s.Members = slices.Grow(s.Members, 1)[:place+1]
+		member := &s.Members[place]
+		member.Name, member.Value, member.Canonical = name, data[start:end], canonical
+		if i := PastSpace(data, end); byteAt(data, i) == '}' {
 			return i + 1
-		} else if byteAt(data, i) != ',' {
-			return 0
 		}
-		i = PastSpace(data, i+1)
-	}
-}
-
-func pastWord(data []byte, i int, word string) int {
-	if end := i + len(word); end <= len(data) && string(data[i:end]) == word {
-		return end
 	}
 	return 0
 }
 
-func pastNumber(data []byte, i int) int {
-	if byteAt(data, i) == '-' {
-		i++
+// pastLead checks and remembers the lead at from. It returns the member's name and where its value starts, or 0.
+func (s *Splitter) pastLead(data []byte, from, place int) (name []byte, start int) {
+	mark := PastSpace(data, from)
+	if place > 0 && byteAt(data, mark) != ',' {
+		return nil, 0
 	}
-	if byteAt(data, i) == '0' {
-		i++
-	} else {
-		i = pastDigits(data, i)
+	nameStart := PastSpace(data, mark+1)
+	nameEnd, escaped := pastString(data, nameStart)
+	start = pastColon(data, nameEnd)
+	if start == 0 {
+		return nil, 0
 	}
-	if i == 0 {
-		return 0
+	name = data[nameStart:nameEnd]
+	if escaped {
+		return canonicalString(name), start
 	}
-	if byteAt(data, i) == '.' {
-		i = pastDigits(data, i+1)
-		if i == 0 {
-			return 0
-		}
+	if place == len(s.leads) {
+		s.leads = append(s.leads, lead{})
 	}
-	if b := byteAt(data, i); b != 'e' && b != 'E' {
-		return i
+	if place < len(s.leads) {
+		s.leads[place] = lead{append(s.leads[place].text[:0], data[from:start]...), nameStart - from, nameEnd - from}
 	}
-	if b := byteAt(data, i+1); b == '+' || b == '-' {
-		i++
-	}
-	return pastDigits(data, i+1)
-}
-
-func pastDigits(data []byte, start int) int {
-	i := start
-	for byteAt(data, i)-'0' <= 9 {
-		i++
-	}
-	if i == start {
-		return 0
-	}
-	return i
-}
-
-func pastString(data []byte, i int) (end int, escaped bool) {
-	if byteAt(data, i) != '"' {
-		return 0, false
-	}
-	for i++; ; {
-		// Eight bytes at a time, up to the first quote, backslash or control character.
-		const ones, highBits = 0x0101010101010101, 0x8080808080808080
-		for ; i+8 <= len(data); i += 8 {
-			word := binary.LittleEndian.Uint64(data[i : i+8])
-			if found := ((word ^ ones*'"' - ones) | (word ^ ones*'\\' - ones) | (word - ones*' ')) &^ word & highBits; found != 0 {
-				i += bits.TrailingZeros64(found) / 8
-				break
-			}
-		}
-		switch b := byteAt(data, i); {
-		case b == '"':
-			return i + 1, escaped
-		case b < ' ':
-			return 0, false
-		case b != '\\':
-			i++
-		default:
-			escaped = true
-			i = pastEscape(data, i)
-			if i == 0 {
-				return 0, false
-			}
-		}
-	}
-}
-
-func pastEscape(data []byte, i int) int {
-	switch byteAt(data, i+1) {
-	case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
-		return i + 2
-	case 'u':
-		for digit := i + 2; digit < i+6; digit++ {
-			if b := byteAt(data, digit); b-'0' > 9 && (b|0x20)-'a' > 5 {
-				return 0
-			}
-		}
-		return i + 6
-	}
-	return 0
+	return name, start
 }

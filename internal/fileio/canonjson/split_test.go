@@ -12,9 +12,10 @@ import (
 )
 
 // checkSplit holds Split to the standard library's idea of JSON, and to Members. It reports a valid object.
-func checkSplit(t *testing.T, data []byte) bool {
+func checkSplit(t *testing.T, splitter *canonjson.Splitter, data []byte) bool {
 	const most = 6
-	got, n := canonjson.Split(nil, data, most)
+	n := splitter.Split(data, most)
+	got := splitter.Members
 	extent := canonjson.Measure(data)
 	tooLarge := extent.Depth > canonjson.MaxDepth || extent.Commas >= most
 	if !bytes.HasPrefix(data, []byte("{")) || extent.Length < 0 || tooLarge || !json.Valid(data[:extent.Length]) {
@@ -43,13 +44,15 @@ func TestSplitAgreesWithTheStandardLibrary(t *testing.T) {
 	}
 	const letters = "{}[]\",:\\ \n\t\r\x00\x1f\x7f\xff019+-.eEufgGntx/"
 	random, valid := rand.New(rand.NewPCG(1, 2)), 0
-	for range 200_000 {
-		data := []byte(objects[random.IntN(len(objects))])
+	// One splitter meets runs of objects that are nearly alike, so that what it remembers of each is tried on the next.
+	var splitter canonjson.Splitter
+	for i := range 200_000 {
+		data := []byte(objects[i/5%len(objects)])
 		for range random.IntN(3) {
 			at := random.IntN(len(data) + 1)
 			data = slices.Replace(data, at, min(len(data), at+random.IntN(2)), []byte{letters[random.IntN(len(letters))]}[:random.IntN(2)]...)
 		}
-		if checkSplit(t, data) {
+		if checkSplit(t, &splitter, data) {
 			valid++
 		}
 	}

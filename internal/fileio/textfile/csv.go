@@ -228,7 +228,6 @@ func (s *csvSplitter) parse(data []byte, atEOF, bareCR bool) (int, error) {
 
 // cellEnd returns where the unquoted text at i ends.
 func cellEnd(data []byte, i int, delimiter byte, bareCR bool) int {
-	const ones, highBits = 0x0101010101010101, 0x8080808080808080
 	for delimiters := ones * uint64(delimiter); ; i++ {
 		// Eight bytes at a time, up to the first that is the delimiter or no higher than a carriage return.
 		for ; i+8 <= len(data); i += 8 {

@@ -21,7 +21,7 @@ type jsonSplitter struct {
 	state jsonState
 	// previous is the role of the last piece inside an array.
 	previous role
-	members  []canonjson.Member
+	object   canonjson.Splitter
 }
 
 // splitJSON returns the length of the piece at the start of data, or 0 if it needs more.
@@ -77,8 +77,7 @@ func (r *Reader) splitObject(data []byte, start int, atEOF bool) (int, error) {
 	const null = "null"
 	s := &r.json
 	text := data[start:]
-	var n int
-	s.members, n = canonjson.Split(s.members[:0], text, maxColumns)
+	n := s.object.Split(text, maxColumns)
 	var invalid error
 	switch {
 	case n > 0:

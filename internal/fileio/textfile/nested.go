@@ -75,37 +75,6 @@ func spellPath(name string, headings []string) string {
 
 func (p *paths) exist() bool { return len(p.spelled) > 0 || len(p.patterns) > 0 }
 
-// route says what is wanted of the value at a path: the value itself, as a column, or something within it.
-type route struct{ wanted, leadsOn bool }
-
-func (p *paths) routeOf(path string) route {
-	var r route
-	for _, wanted := range p.spelled {
-		r.wanted = r.wanted || wanted == path
-		r.leadsOn = r.leadsOn || strings.HasPrefix(wanted, path+".")
-	}
-	for _, pattern := range p.patterns {
-		r.wanted = r.wanted || words.Fits(pattern, path)
-		for i, char := range pattern {
-			r.leadsOn = r.leadsOn || (char == '.' && words.Fits(pattern[:i], path))
-		}
-	}
-	return r
-}
-
-// routeOf remembers what it can, as a pattern is slow to match.
-func (m *rowMaker) routeOf(path string) route {
-	r, known := m.routes[path]
-	if known {
-		return r
-	}
-	r = m.table.paths.routeOf(path)
-	if len(m.routes) < maxColumns {
-		m.routes[path] = r
-	}
-	return r
-}
-
 // extractFromCells is extract for the cells of a delimited record.
 func (m *rowMaker) extractFromCells(d dialect) {
 	for _, column := range m.table.paths.holders {
@@ -114,7 +83,7 @@ func (m *rowMaker) extractFromCells(d dialect) {
 		if !canonjson.IsObject(text) {
 			continue
 		}
-		rest := m.extractFromObject(m.table.Columns[column], text, m.table.paths.headings)
+		rest := m.extractFromObject(m.routeInto(column), text, m.table.paths.headings)
 		// A cell that cannot be spelled again as it was stays whole, or it could come to equal another.
 		if len(rest) < len(text) && bytes.Equal(d.escapeAgain(text), cell) {
 			m.row.cells[column] = d.escapeAgain(rest)
@@ -125,47 +94,52 @@ func (m *rowMaker) extractFromCells(d dialect) {
 // extract gives a column of its own to each member within a JSON value that a path names. It returns the value less the
 // members that are set aside. The others stay in it too, so that where they stood is still compared.
 // taken lists the names that an outer column or member has as its own, and which are therefore not paths.
-func (m *rowMaker) extract(path string, value []byte, taken []string) []byte {
-	if (value[0] != '{' && value[0] != '"') || !m.routeOf(path).leadsOn {
+func (m *rowMaker) extract(at *route, value []byte, taken []string) []byte {
+	if !at.leadsOn || (value[0] != '{' && value[0] != '"') {
 		return value
 	}
 	if value[0] == '{' {
-		return m.extractFromObject(path, value, taken)
+		return m.extractFromObject(at, value, taken)
 	}
 	text := canonjson.Text(value)
 	if !canonjson.IsObject(text) {
 		return value
 	}
-	rest := m.extractFromObject(path, text, taken)
+	rest := m.extractFromObject(at, text, taken)
 	if bytes.Equal(rest, text) {
 		return value
 	}
 	return canonjson.Quote(rest)
 }
 
-func (m *rowMaker) extractFromObject(path string, object []byte, taken []string) []byte {
-	takenWithin := taken
-	if bytes.IndexByte(object, '.') >= 0 {
-		takenWithin = withDottedNames(taken, path+".", canonjson.Members(nil, object))
-	}
-	return canonjson.Edit(object, func(name, value []byte) []byte {
-		inner := path + "." + string(name)
-		if slices.Contains(taken, inner) {
+func (m *rowMaker) extractFromObject(at *route, object []byte, taken []string) []byte {
+	at.object.Split(object[canonjson.PastSpace(object, 0):], len(object))
+	takenWithin := withDottedNames(taken, at.prefix, at.object.Members)
+	take := func(name, value []byte) []byte {
+		inner := m.routeWithin(at, name)
+		if (inner.wanted || inner.leadsOn) && slices.Contains(taken, inner.path) {
 			// Without a mark, a record with both would equal one that has only the nested member.
-			if m.row.isJSON && m.routeOf(inner).wanted {
-				m.setMember(inner+" (nested)", []byte("true"))
+			if m.row.isJSON && inner.wanted {
+				m.setMember(inner.path+" (nested)", []byte("true"))
 			}
 			return value
 		}
 		value = m.extract(inner, value, takenWithin)
-		if m.routeOf(inner).wanted {
-			m.setMember(inner, value)
+		if inner.wanted {
+			m.setMember(inner.path, value)
 		}
-		if slices.Contains(m.table.paths.setAside, inner) {
+		if inner.setAside {
 			return nil
 		}
 		return value
-	})
+	}
+	if at.losesMembers {
+		return canonjson.Edit(object, take)
+	}
+	for _, member := range at.object.Members {
+		take(canonjson.Text(member.Name), member.Value)
+	}
+	return object
 }
 
 func (m *rowMaker) setMember(path string, value []byte) {
@@ -190,9 +164,9 @@ func (t *Table) Holder(name string) (holder, path string) {
 
 // withDottedNames returns names and, after a prefix, the members' names that have a dot.
 func withDottedNames(names []string, prefix string, members []canonjson.Member) []string {
-	for _, member := range members {
-		if bytes.IndexByte(member.Name, '.') >= 0 {
-			names = append(slices.Clip(names), prefix+string(canonjson.Text(member.Name)))
+	for i := range members {
+		if bytes.IndexByte(members[i].Name, '.') >= 0 {
+			names = append(slices.Clip(names), prefix+string(canonjson.Text(members[i].Name)))
 		}
 	}
 	return names

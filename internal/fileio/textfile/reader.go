@@ -46,7 +46,7 @@ type Options struct {
 	Delivery []string
 	// Patterns make a column of each nested member whose path fits one.
 	Patterns []string
-	// AssumeUTF8 saves a reading of each uncompressed file that does not state its encoding. It was right if Scan succeeds.
+	// AssumeUTF8 saves a reading of each file that does not state its encoding. It was right if Scan succeeds.
 	// After an input error, only a table made without it says what the files really are.
 	AssumeUTF8 bool
 }

@@ -63,10 +63,18 @@ func (r *Row) widen(columns int) {
 	}
 }
 
+// setFirst is set for a cell that is there and empty, and returns false for any other. It is small enough to be inlined.
+func (r *Row) setFirst(column int, value []byte, form form) bool {
+	if column >= len(r.cells) || r.cells[column] != nil {
+		return false
+	}
+	r.cells[column], r.forms[column] = slices.Clip(value), form
+	return true
+}
+
 func (r *Row) set(column int, value []byte, form form) {
 	r.widen(column + 1)
-	if r.cells[column] == nil {
-		r.cells[column], r.forms[column] = slices.Clip(value), form
+	if r.setFirst(column, value, form) {
 		return
 	}
 	// A repeated member's values are all kept, as a list that no single value equals.
@@ -89,17 +97,6 @@ func (r *Row) cell(column int) []byte {
 	return r.cells[column]
 }
 
-// splitOne takes the next cell from unsplit.
-func (r *Row) splitOne() {
-	cell, rest := r.unsplit, []byte(nil)
-	if end := bytes.IndexByte(cell, r.delimiter); end >= 0 {
-		cell, rest = cell[:end], cell[end+1:]
-	}
-	r.cells[r.places[0]] = cell
-	r.places = r.places[1:]
-	r.unsplit = rest
-}
-
 func (r *Row) has(column int) bool { return column < len(r.cells) && r.cells[column] != nil }
 
 // filled returns a cell, or nil if it is absent or null. It also reports a JSON string.
@@ -107,8 +104,8 @@ func (r *Row) filled(column int) (cell []byte, isString bool) {
 	if column < 0 || column >= len(r.cells) {
 		return nil, false
 	}
-	for r.unsplit != nil && r.cells[column] == nil {
-		r.splitOne()
+	if r.unsplit != nil && r.cells[column] == nil {
+		r.splitTo(column)
 	}
 	if len(r.cells[column]) == 0 {
 		return nil, false
@@ -176,8 +173,8 @@ func (r *Row) text(column int, cell []byte, isString bool) []byte {
 func (r *Row) Pack(dst []byte, skipped []int) []byte {
 	// This saves looking in each cell, which JSON and nearly every other record can do without.
 	mayNeedEscapes := !r.isJSON && (r.hasFolders || needsEscapes(r.Body()))
-	for r.unsplit != nil {
-		r.splitOne()
+	if r.unsplit != nil {
+		r.splitTo(len(r.cells))
 	}
 	end := len(dst)
 	for i, cell := range r.cells {
@@ -210,35 +207,4 @@ func appendEscaped(dst, cell []byte) []byte {
 		dst = append(dst, b)
 	}
 	return dst
-}
-
-// A string's bytes are of these classes, or of neither.
-const (
-	inNumber = 1 << iota
-	inSyntax
-)
-
-var byteClasses = func() (classes [256]uint8) {
-	for _, b := range []byte("0123456789+-.eE") {
-		classes[b] = inNumber
-	}
-	for _, b := range []byte(`,[{\`) {
-		classes[b] = inSyntax
-	}
-	return classes
-}()
-
-// mayBeJSON reports whether a string's text has escapes, or could be the spelling of a value that is not a string.
-func mayBeJSON(text []byte) bool {
-	switch string(text) {
-	case "":
-		return false
-	case "true", "false", "null":
-		return true
-	}
-	some, all := uint8(0), uint8(inNumber)
-	for _, b := range text {
-		some, all = some|byteClasses[b], all&byteClasses[b]
-	}
-	return some&inSyntax != 0 || all != 0
 }

@@ -17,7 +17,9 @@ type rowMaker struct {
 	recent []namedColumn
 	// addsNoColumns is set while others read the table too. metNewColumn then says that the rows must be made again.
 	addsNoColumns, metNewColumn bool
-	routes                      map[string]route
+	// routes has the way into each column that has been met, and routeCount counts those that are remembered within them.
+	routes     []*route
+	routeCount int
 }
 
 type namedColumn struct {
@@ -26,7 +28,7 @@ type namedColumn struct {
 }
 
 func (t *Table) newRowMaker(file *tableFile) *rowMaker {
-	m := &rowMaker{table: t, file: file, routes: map[string]route{}}
+	m := &rowMaker{table: t, file: file}
 	m.row = Row{isJSON: t.IsJSON(), hasFolders: len(file.Folders) > 0, delimiter: file.delimiter, nulls: t.nulls}
 	for _, folder := range file.Folders {
 		value := []byte(folder.Value)
@@ -47,7 +49,7 @@ func (m *rowMaker) next(r *Reader) bool {
 	m.row.piece = r.piece
 	m.row.Offset = m.file.start + r.offset - int64(len(r.piece))
 	if r.isJSON {
-		m.setMembers(r.json.members)
+		m.setMembers(r.json.object.Members)
 	} else {
 		m.setCells(&r.csv)
 	}
@@ -80,14 +82,21 @@ func (m *rowMaker) setMembers(members []canonjson.Member) {
 	}
 	for i := range members {
 		member := &members[i]
-		column, value := m.memberColumn(i, member.Name), member.Value
-		if hasPaths && !m.metNewColumn {
-			value = m.extract(m.table.Columns[column], value, taken)
-		}
-		if member.Canonical {
-			m.row.set(column, value, simple)
+		column, value := 0, member.Value
+		if i < len(m.recent) && bytes.Equal(m.recent[i].token, member.Name) {
+			column = m.recent[i].column
 		} else {
-			m.row.set(column, value, asWritten)
+			column = m.memberColumn(i, member.Name)
+		}
+		if hasPaths && !m.metNewColumn {
+			value = m.extract(m.routeInto(column), value, taken)
+		}
+		form := asWritten
+		if member.Canonical {
+			form = simple
+		}
+		if !m.row.setFirst(column, value, form) {
+			m.row.set(column, value, form)
 		}
 	}
 	for i, value := range m.folders {
@@ -100,15 +109,12 @@ func (m *rowMaker) setMembers(members []canonjson.Member) {
 	}
 }
 
-// memberColumn returns the column of a record's i-th member.
+// memberColumn looks up the column of a record's i-th member, and remembers it.
 func (m *rowMaker) memberColumn(i int, token []byte) int {
 	if i == len(m.recent) {
 		m.recent = append(m.recent, namedColumn{})
 	}
 	recent := &m.recent[i]
-	if bytes.Equal(recent.token, token) {
-		return recent.column
-	}
 	name := canonjson.Text(token)
 	column, known := m.table.index[string(name)]
 	if !known {

@@ -102,7 +102,7 @@ func (t *Table) add(ctx context.Context, file fileset.File) error {
 	found, _ := os.Stat(file.Path) // If it has just gone, it counts as changed.
 	options := t.options
 	// One that unpacks without end must be found out before its rows fill the memory.
-	options.AssumeUTF8 = options.AssumeUTF8 && !content.Compressed
+	options.AssumeUTF8 = options.AssumeUTF8 && (!content.Compressed || !file.Swells())
 	encoding, err := findEncoding(file.Name(), &fullReader{ctx: ctx, input: content}, options)
 	content.Close()
 	if err != nil {

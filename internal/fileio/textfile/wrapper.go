@@ -127,8 +127,8 @@ func (t *Table) soleList(ctx context.Context, file *tableFile) (best list, mayWr
 			mayWrap = r.json.state == atStart
 			return r.Err()
 		}
-		namedOutside := t.countNamed(r.json.members)
-		for _, member := range r.json.members {
+		namedOutside := t.countNamed(r.json.object.Members)
+		for _, member := range r.json.object.Members {
 			if member.Value[0] != '[' {
 				continue
 			}

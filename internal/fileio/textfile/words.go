@@ -1,0 +1,67 @@
+package textfile
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+// These look at eight bytes at a time, as a cell is too short to be worth a call of bytes.IndexByte.
+
+const ones, highBits = 0x0101010101010101, 0x8080808080808080
+
+// splitTo takes cells from unsplit, until it has taken that of a column or there are no more.
+func (r *Row) splitTo(column int) {
+	const lowBits = ones * 0x7F
+	line, places, cells := r.unsplit, r.places, r.cells
+	delimiters := ones * uint64(r.delimiter)
+	start := 0
+	for at := 0; at < len(line); at += 8 {
+		word := wordAt(line, at, ^r.delimiter) ^ delimiters
+		for found := ^(word&lowBits + lowBits | word | lowBits); found != 0; found &= found - 1 {
+			end := at + bits.TrailingZeros64(found)/8
+			place := places[0]
+			cells[place] = line[start:end]
+			start, places = end+1, places[1:]
+			if place == column {
+				r.unsplit, r.places = line[start:], places
+				return
+			}
+		}
+	}
+	cells[places[0]] = line[start:]
+	r.unsplit = nil
+}
+
+// wordAt returns eight bytes, the first in the lowest place. Padding stands for those beyond the end.
+func wordAt(text []byte, at int, padding byte) uint64 {
+	if at+8 <= len(text) {
+		return binary.LittleEndian.Uint64(text[at:])
+	}
+	word := ones * uint64(padding)
+	for i := len(text) - 1; i >= at; i-- {
+		word = word<<8 | uint64(text[i])
+	}
+	return word
+}
+
+// mayBeJSON reports whether a string's text has escapes, or could be the spelling of a value that is not a string.
+func mayBeJSON(text []byte) bool {
+	switch string(text) {
+	case "":
+		return false
+	case "true", "false", "null":
+		return true
+	}
+	var found uint64
+	for at := 0; at < len(text); at += 8 {
+		word := wordAt(text, at, ' ')
+		brackets := word&^(ones*('{'-'[')) ^ ones*'['
+		found |= ((word ^ ones*',' - ones) | (word ^ ones*'\\' - ones) | (brackets - ones)) &^ word
+	}
+	return found&highBits != 0 || !slices.ContainsFunc(text, isNotInNumbers)
+}
+
+func isNotInNumbers(b byte) bool {
+	return b-'0' > 9 && b != '+' && b != '-' && b != '.' && b != 'e' && b != 'E'
+}
