@@ -120,7 +120,7 @@ func BenchmarkApply(b *testing.B) {
 }
 
 // BenchmarkFiles sets the audit of five million rows beside the unique query on the same file.
-// Reading a text file, loading the engine and reading the repeated records again each use only one core. JSON is also validated.
+// Reading a text file and loading the engine each use only one core. JSON is also validated.
 func BenchmarkFiles(b *testing.B) {
 	r := newRig(b)
 	for _, kind := range []string{"csv", "jsonl", "parquet"} {
@@ -131,6 +131,56 @@ func BenchmarkFiles(b *testing.B) {
 			rounds(b, func(f figures) {
 				unique := rival(b, "", fmt.Sprintf(uniqueQuery, duckdb.Literal(path)))
 				ours, table := r.audit(b, path)
+				wantNumber(b, unique, table.Totals.DuplicatedKeys)
+				f.add("unique", unique)
+				f.add("audit", ours)
+				f.ratio("audit/unique", ours, unique)
+			})
+		})
+	}
+}
+
+// BenchmarkAwkward sets the audit of five million rows beside the unique query, on sources that are harder than the demo's.
+func BenchmarkAwkward(b *testing.B) {
+	const (
+		everyDay = "WITH originals AS (SELECT DISTINCT * FROM events ORDER BY event_timestamp) " +
+			"FROM originals UNION ALL FROM originals WHERE hash(event_id) % 39 = 0"
+		zoneless = "SELECT * REPLACE (timezone('America/New_York', event_timestamp) AS event_timestamp) FROM events"
+		nested   = "SELECT to_json({event_id: event_id, user_id: user_id, page_url: page_url}) AS data, " +
+			"* EXCLUDE (event_id, user_id, page_url) FROM events"
+	)
+	inNewYork, byPath := []string{"--tz", "America/New_York"}, []string{"--key", "data.event_id"}
+	r := newRig(b)
+	for _, source := range []struct {
+		// name ends as the file's does. query reads the demo's rows as events, and key is the unique query's.
+		name, query, key string
+		flags            []string
+	}{
+		{"every-day.duckdb", everyDay, "event_id", nil},
+		{"every-day.csv", everyDay, "event_id", nil},
+		{"gzip.csv.gz", "FROM events", "event_id", nil},
+		{"zoneless.duckdb", zoneless, "event_id", inNewYork},
+		{"zoneless.csv", zoneless, "event_id", inNewYork},
+		{"key-in-json.duckdb", nested, "data ->> 'event_id'", byPath},
+		{"key-in-json.jsonl", nested, "data.event_id", byPath},
+	} {
+		b.Run(source.name, func(b *testing.B) {
+			isTable := filepath.Ext(source.name) == ".duckdb"
+			path := r.made(b, fmt.Sprintf("%g-%s", *benchScale, source.name), func(path string) {
+				database, save := "", "COPY (%s) TO "+duckdb.Literal(path)
+				if isTable {
+					database, save = path, "CREATE TABLE user_interactions AS %s"
+				}
+				rival(b, database, "SET TimeZone = 'UTC'", "ATTACH "+duckdb.Literal(r.demo(b, fiveMillion))+" AS demo (READ_ONLY)",
+					"CREATE TEMP VIEW events AS FROM demo.user_interactions", strings.Replace(save, "%s", source.query, 1))
+			})
+			database, from, args := "", duckdb.Literal(path), append([]string{path}, source.flags...)
+			if isTable {
+				database, from, args = path+readOnly, "user_interactions", onTable(path, source.flags...)
+			}
+			rounds(b, func(f figures) {
+				unique := rival(b, database, fmt.Sprintf(uniqueQuery, fmt.Sprintf("(SELECT %s AS event_id FROM %s)", source.key, from)))
+				ours, table := r.audit(b, args...)
 				wantNumber(b, unique, table.Totals.DuplicatedKeys)
 				f.add("unique", unique)
 				f.add("audit", ours)
