@@ -4,7 +4,7 @@ import (
 	"math"
 	"sync"
 
-	"github.com/unreplay/unreplay/internal/engine/duckdb/repeats"
+	"github.com/unreplay/unreplay/internal/engine/repeats"
 )
 
 const (

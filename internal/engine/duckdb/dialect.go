@@ -74,6 +74,34 @@ func (d dialect) Identity(columns []sqlgen.Column) string {
 		strings.Join(lengths, ", "), longest, sortKey(shortened), exact)
 }
 
+// Grouped implements sqlgen.Grouper. It leaves text and simple values out of the sort key, which takes as long to make as to group by.
+func (d dialect) Grouped(columns []sqlgen.Column) string {
+	if len(columns)*longValue > longRow {
+		return d.Identity(columns)
+	}
+	var terms []string
+	var others []sqlgen.Column
+	for _, column := range columns {
+		switch {
+		case column.Kind == sqlgen.KindText:
+			// The padding keeps a long text's hash from equalling any short text.
+			terms = append(terms, fmt.Sprintf("CASE WHEN octet_length(%s) > %d THEN encode(repeat(' ', %[2]d) || sha256(%[1]s)) ELSE %[1]s END",
+				exactTerms(column)[0], longRow/len(columns)))
+		case hasOneSpelling(column) && !canBeLong(column):
+			terms = append(terms, column.SQL)
+		default:
+			others = append(others, column)
+		}
+	}
+	if len(others) > 0 {
+		terms = append(terms, d.Identity(others))
+	}
+	if len(terms) == 1 {
+		return terms[0]
+	}
+	return "row(" + strings.Join(terms, ", ") + ")"
+}
+
 // A row is long if a value has more than its share of longRow bytes, and more than longValue.
 const longRow, longValue = 16 << 10, 256
 

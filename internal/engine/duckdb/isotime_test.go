@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/parse"
@@ -34,15 +35,31 @@ func TestPlainISOIsWhatTheEngineReads(t *testing.T) {
 		}
 		return spelled
 	}
-	for _, zone := range []string{"UTC", "America/New_York"} {
+	// The clocks have changed at midnight in Cuba and Brazil, by half an hour on Lord Howe, and by a day in Samoa.
+	for _, zone := range []string{"UTC", "America/New_York", "America/Havana", "America/Sao_Paulo", "Australia/Lord_Howe", "Pacific/Apia"} {
+		offsets, err := session.readOffsets(t.Context(), zone)
+		if err != nil {
+			t.Fatal(err)
+		}
 		columns := []sqlgen.Column{newColumn("micros", "BIGINT"), newColumn("value", "VARCHAR")}
 		read := newColumnBuffer(columns)
-		for read.rows() < 50_000 {
-			text := spell()
-			if micros, ok := parse.PlainISO(text, zone == "UTC"); ok {
+		add := func(text []byte) {
+			if micros := offsets.readISO(text); micros != 0 {
 				read.addNumber(0, uint64(micros))
 				read.addText(0, text)
 			}
+		}
+		for day := range 3 * 365 {
+			for _, clock := range []string{"", " 00:29:00", " 01:30:00", " 02:15:00", " 12:00:00", " 23:00:00", " 23:59:59.999999"} {
+				add([]byte(time.Date(2010, 1, 1+day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly) + clock))
+			}
+		}
+		if read.rows() < 3*360*7 {
+			t.Errorf("in %s, only %d times with no zone were read", zone, read.rows())
+		}
+		const times = 25_000
+		for read.rows() < times {
+			add(spell())
 		}
 		if err := session.createTable(t.Context(), "times", columns, func(add appendFunc) error { return add(&read) }); err != nil {
 			t.Fatal(err)
@@ -50,7 +67,7 @@ func TestPlainISOIsWhatTheEngineReads(t *testing.T) {
 		clock := dialect{}.Clock(columns[1], parse.FormatISO, zone)
 		const query = "SELECT COUNT(*), MIN(value) FILTER (micros IS DISTINCT FROM %s) FROM times AS t"
 		got, err := engine.SelectOne[misreadings](t.Context(), session, fmt.Sprintf(query, clock.Micros(clock.Moment)))
-		if err != nil || got.Count != 50_000 || got.Misread != "" {
+		if err != nil || got.Count != times || got.Misread != "" {
 			t.Errorf("in %s, the count of times and one that is read differently are %v (%v)", zone, got, err)
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"runtime"
 
 	"github.com/unreplay/unreplay/internal/fileio/textfile"
-	"github.com/unreplay/unreplay/internal/parse"
 )
 
 // mostBatches is enough to keep the one that commits busy.
@@ -96,12 +95,9 @@ func (b *rowBatch) Add(row *textfile.Row) bool {
 	return b.buffer.hasRoom()
 }
 
-// addTime adds a value as parse.PlainISO reads it, or 0 to leave it to SQL. It returns what to stage of its text.
+// addTime adds a value as the zone reads it, or 0 to leave it to SQL. It returns what to stage of its text.
 func (b *rowBatch) addTime(i int, text []byte) []byte {
-	micros, ok := parse.PlainISO(text, b.inUTC)
-	if !ok {
-		micros = 0
-	}
+	micros := b.zone.readISO(text)
 	b.buffer.addNumber(2+i, uint64(micros))
 	if i > 0 || !b.dropsTime || len(text) == 0 {
 		return text

@@ -13,7 +13,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/engine/duckdb/repeats"
+	"github.com/unreplay/unreplay/internal/engine/repeats"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 

@@ -159,6 +159,38 @@ func TestQuickPathsEqualPlainSQL(t *testing.T) {
 	}
 }
 
+// Each column has values that are nearly equal, or that equal the stand-in for another.
+func TestGroupedValuesEqualTheirIdentities(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(20260907, 1))
+	const long = "repeat('a', 20000)"
+	columns := [][]string{
+		{"NULL", "''", "'a'", "'A'", long, long + " || 'b'", "sha256(" + long + ")", "repeat(' ', 2048) || sha256(" + long + ")"},
+		{"NULL", "0", "1"}, {"NULL", "'0'", "'-0'", "'nan'"}, {"NULL", "'1 month'", "'30 days'"}, {"NULL", "[]", "[NULL]", "['a']", "['A']"},
+		{"NULL", "''", "'a'"}, {"NULL", "true"},
+	}
+	var rows []string
+	for key := range 300 {
+		varied := random.IntN(len(columns))
+		values := make([]string, len(columns))
+		for i := range columns {
+			values[i] = oneOf(random, columns[i]...)
+		}
+		for range 3 {
+			values[varied] = oneOf(random, columns[varied]...)
+			rows = append(rows, fmt.Sprintf("INSERT INTO events VALUES (%d, '2026-09-07', %s)", key, strings.Join(values, ", ")))
+		}
+	}
+	db := openEvents(t, `BEGIN; CREATE TABLE events (event_id INTEGER, moment DATE, page VARCHAR COLLATE NOCASE, amount DECIMAL(9, 2),
+		score DOUBLE, wait INTERVAL, tags VARCHAR[], body BLOB, seen BOOLEAN)`, strings.Join(rows, ";"), "COMMIT")
+	for _, key := range [][]string{{"event_id"}, {"page"}, {"page", "score"}} {
+		totals := wantSameAudit(t, db, audit.Rule{Key: key, TimeColumn: "moment", TZ: "UTC"}, audit.Range{}).Totals
+		if totals.Copies == 0 || totals.ConflictingKeys == 0 {
+			t.Errorf("by %v there are %d copies and %d conflicts; want some of each", key, totals.Copies, totals.ConflictingKeys)
+		}
+	}
+}
+
 // The table has several row groups, in no order of time, and its keys repeat far apart.
 func TestQuickPathsEqualPlainSQLOnManyThreads(t *testing.T) {
 	t.Parallel()

@@ -22,9 +22,11 @@ type staging struct {
 	forRepair bool
 	seed      maphash.Seed
 	times     int
-	// hashesOnly leaves out the key and the payload, and dropsTime the text of each time that parse.PlainISO reads.
+	// hashesOnly leaves out the key and the payload, and dropsTime the text of each time that the zone reads.
 	hashesOnly, dropsTime bool
-	wholeRowKey, inUTC    bool
+	wholeRowKey           bool
+	// zone reads the times.
+	zone zoneOffsets
 
 	// keys, values and delivery are the rule's names, and the *At slices their columns in text: -1 until seen.
 	keys, values, delivery       []string
@@ -50,7 +52,7 @@ func valueColumns(rule audit.Rule) []string {
 
 func newStaging(text *textfile.Table, rule audit.Rule, forRepair bool) staging {
 	s := staging{
-		text: text, forRepair: forRepair, seed: maphash.MakeSeed(), wholeRowKey: convention.IsWholeRow(rule.Key), inUTC: rule.TZ == "UTC",
+		text: text, forRepair: forRepair, seed: maphash.MakeSeed(), wholeRowKey: convention.IsWholeRow(rule.Key),
 		keys: rule.Key, values: valueColumns(rule), delivery: sqlgen.SetAside(rule), known: -1,
 	}
 	s.traces = slices.DeleteFunc(slices.Clone(s.delivery), func(name string) bool { return !loader.IsTrace(name) })

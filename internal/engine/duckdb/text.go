@@ -87,6 +87,13 @@ func (f *textFiles) beingWritten() error {
 func (f *textFiles) stage(ctx context.Context, text *textfile.Table, forRepair bool) error {
 	f.text = text
 	f.staged = newStaging(text, f.rule, forRepair)
+	if f.staged.times > 0 {
+		var err error
+		f.staged.zone, err = f.readOffsets(ctx, f.rule.TZ)
+		if err != nil {
+			return err
+		}
+	}
 	// A repair's proofs read every row, and so do a condition and the audit of a change stream.
 	if !forRepair && f.rule.DiffColumn == "" && f.rule.Where == "" {
 		err := f.stageInTwoPasses(ctx)
@@ -95,7 +102,7 @@ func (f *textFiles) stage(ctx context.Context, text *textfile.Table, forRepair b
 		}
 		// A file that is still being written can be read only once.
 		f.notes = append(f.notes, f.label+" grew while it was being read, and any rows written since are not counted.")
-		f.staged = newStaging(text, f.rule, false)
+		f.staged.hashesOnly, f.staged.dropsTime = false, false
 	}
 	return f.load(ctx, stagedTable, f.staged, nil)
 }

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/engine/duckdb/repeats"
+	"github.com/unreplay/unreplay/internal/engine/repeats"
 	"github.com/unreplay/unreplay/internal/parse"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
@@ -100,22 +102,30 @@ func (f *textFiles) stageCompared(ctx context.Context, condition string) error {
 
 // offsetsWhere returns false if the rows are so many that all the cores would sooner read every row than one core those.
 func (f *textFiles) offsetsWhere(ctx context.Context, condition string) (offsets []int64, few bool, err error) {
-	query := fmt.Sprintf("SELECT COUNT(*), (SELECT COUNT(*) FROM %s) FROM %[1]s AS t WHERE %s", stagedTable, condition)
-	count, err := engine.SelectOne[struct{ Wanted, All int64 }](ctx, f, query)
-	if err != nil || count.Wanted > min(count.All/3, int64(f.memoryLimit/128)) {
+	all, err := engine.SelectOne[int64](ctx, f, "SELECT COUNT(*) FROM "+stagedTable)
+	if err != nil {
 		return nil, false, err
 	}
-	rows, err := f.conn.QueryContext(ctx, fmt.Sprintf("SELECT position FROM %s AS t WHERE %s", stagedTable, condition))
-	if err != nil {
-		return nil, false, explain(ctx, err)
+	most := min(all/3, int64(f.memoryLimit/128))
+	// The driver hands over one long text far sooner than as many rows.
+	wanted, err := engine.SelectOne[struct {
+		Count int64
+		List  string
+	}](ctx, f, fmt.Sprintf("SELECT COUNT(*), string_agg(position, ' ') FROM (SELECT position FROM %s AS t WHERE %s LIMIT %d)",
+		stagedTable, condition, most+1))
+	if err != nil || wanted.Count > most {
+		return nil, false, err
 	}
-	defer rows.Close()
-	offsets = make([]int64, count.Wanted)
-	for i := 0; rows.Next() && err == nil; i++ {
-		err = rows.Scan(&offsets[i])
+	offsets = make([]int64, 0, wanted.Count)
+	for digits := range strings.FieldsSeq(wanted.List) {
+		offset, err := strconv.ParseInt(digits, 10, 64)
+		if err != nil {
+			return nil, false, err
+		}
+		offsets = append(offsets, offset)
 	}
 	slices.Sort(offsets)
-	return offsets, true, explain(ctx, errors.Join(err, rows.Err()))
+	return offsets, true, nil
 }
 
 // Fill implements engine.Sparse.

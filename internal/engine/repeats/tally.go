@@ -66,6 +66,16 @@ func (t *tally) add(entries []byte) {
 	}
 }
 
+// repeatedTags comes once add has seen all the entries.
+func (t *tally) repeatedTags(entries []byte, visit func(tag int32)) {
+	for ; len(entries) >= entrySize; entries = entries[entrySize:] {
+		hash := binary.LittleEndian.Uint64(entries)
+		if word, bit := t.class(hash); *word>>32&bit != 0 && t.seen[*t.find(hash)-1].Count > 1 {
+			visit(int32(binary.LittleEndian.Uint32(entries[8:])))
+		}
+	}
+}
+
 // find returns the slot of a hash, or the empty one where it belongs.
 func (t *tally) find(hash uint64) *uint32 {
 	mask := uint64(len(t.slots) - 1)

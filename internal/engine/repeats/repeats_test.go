@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unreplay/unreplay/internal/engine/duckdb/repeats"
+	"github.com/unreplay/unreplay/internal/engine/repeats"
 )
 
 // fill adds hashes that crowd into four piles, so that blocks fill up, and returns what a map makes of them.
@@ -44,6 +44,13 @@ func TestEqualsAMap(t *testing.T) {
 			err := finder.Each(t.Context(), nil, func(seen repeats.Repeat) { got[seen.Hash] = seen })
 			if err != nil || !maps.Equal(got, want) {
 				t.Errorf("%d entries in %d bytes: got %d repeats and %v, want %d", entries, memory, len(got), err, len(want))
+			}
+			var tags, wantTags int64
+			for _, seen := range want {
+				wantTags += seen.Count
+			}
+			if err := finder.EachTag(t.Context(), func(int32) { tags++ }); err != nil || tags != wantTags {
+				t.Errorf("%d entries in %d bytes: got %d tags and %v, want %d", entries, memory, tags, err, wantTags)
 			}
 			files, _ := os.ReadDir(folder)
 			if wantSpill := entries > 1000 && uint64(12*entries) > memory; (len(files) == 1) != wantSpill {

@@ -12,7 +12,9 @@ type Writer struct {
 	kept   [piles][][]byte
 	places [piles][]int64
 	spare  []byte
-	err    error
+	// refills counts the times that spare was made anew.
+	refills int
+	err     error
 }
 
 // Writer returns a new Writer. It may be called from any goroutine.
@@ -41,8 +43,8 @@ func (w *Writer) Add(hash uint64, tag int32) {
 
 // store puts a pile's full block away, and opens an empty one.
 func (w *Writer) store(pile uint64) {
-	if len(w.spare) == 0 && w.finder.room.Add(-slabSize) >= 0 {
-		w.spare = make([]byte, slabSize)
+	if len(w.spare) == 0 {
+		w.spare = w.newSlabs()
 	}
 	w.filled[pile] = 0
 	switch {
@@ -54,4 +56,17 @@ func (w *Writer) store(pile uint64) {
 		place, w.err = w.finder.write(w.open[pile])
 		w.places[pile] = append(w.places[pile], place)
 	}
+}
+
+// newSlabs returns more memory each time, or none if there is no more room.
+func (w *Writer) newSlabs() []byte {
+	const mostSlabs = 8
+	w.refills++
+	size := min(int64(min(w.refills, mostSlabs)), w.finder.room.Load()/slabSize) * slabSize
+	if size <= 0 || w.finder.room.Add(-size) < 0 {
+		return nil
+	}
+	slabs := make([]byte, size)
+	preferHugePages(slabs)
+	return slabs
 }

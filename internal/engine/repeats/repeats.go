@@ -83,6 +83,25 @@ func (f *Finder) write(full []byte) (place int64, err error) {
 // Each calls visit with every repeated hash, from one goroutine at a time and in no order. The Writers must have finished.
 // Every tag is first replaced by newTags[tag], unless newTags is nil.
 func (f *Finder) Each(ctx context.Context, newTags []int32, visit func(Repeat)) error {
+	return f.eachPile(ctx, newTags, func(_ int64, t *tally) error {
+		for _, seen := range t.seen {
+			if seen.Count > 1 {
+				visit(seen)
+			}
+		}
+		return nil
+	})
+}
+
+// EachTag is like Each, but calls visit with every tag that a repeated hash was added with.
+func (f *Finder) EachTag(ctx context.Context, visit func(tag int32)) error {
+	return f.eachPile(ctx, nil, func(pile int64, t *tally) error {
+		return f.read(pile, func(entries []byte) { t.repeatedTags(entries, visit) })
+	})
+}
+
+// eachPile counts the piles on several goroutines, and gives them to use one at a time.
+func (f *Finder) eachPile(ctx context.Context, newTags []int32, use func(pile int64, t *tally) error) error {
 	for _, w := range f.writers {
 		if w.err != nil {
 			return fmt.Errorf("cannot write a temporary file; free some space, or point TMPDIR at a larger disk, and try again (%w)", w.err)
@@ -98,12 +117,11 @@ func (f *Finder) Each(ctx context.Context, newTags []int32, visit func(Repeat)) 
 					return err
 				}
 				f.mutex.Lock()
-				for _, seen := range t.seen {
-					if seen.Count > 1 {
-						visit(seen)
-					}
-				}
+				err := use(pile, &t)
 				f.mutex.Unlock()
+				if err != nil {
+					return err
+				}
 			}
 			return ctx.Err()
 		})

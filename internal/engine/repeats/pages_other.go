@@ -1,0 +1,5 @@
+//go:build !linux
+
+package repeats
+
+func preferHugePages([]byte) {}
