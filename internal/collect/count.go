@@ -28,6 +28,8 @@ type Counts struct {
 	Repeats sqlgen.Window
 	// repeatedRows counts those rows, and any whose key only has the hash of another.
 	repeatedRows int64
+	// rowIDs lists them, if the survey could. It is good only in the survey's snapshot, so no plan may hold it.
+	rowIDs string
 
 	source *sqlgen.Source
 	part   sqlgen.Part
@@ -107,6 +109,7 @@ func (c *Counts) classify(ctx context.Context, reader engine.Reader, how sqlgen.
 	}
 	progress.Step(ctx, classifyPurpose)
 	how.EveryKey = c.mostlyRepeats()
+	how.RowIDs = c.rowIDs
 	rows, err := engine.Select[mixedRow](ctx, reader, c.source.Classify(c.source.Scope(c.part.Days).Within(c.Repeats), how))
 	if err != nil {
 		return err
@@ -176,6 +179,13 @@ func (c *Counts) add(row mixedRow) error {
 		if c.source.HasPartitions() {
 			c.Repeats.Partitions = append(c.Repeats.Partitions, sqlgen.Spread(repeat.FirstPartition, repeat.LastPartition, repeat.MayLieBetween)...)
 		}
+		return err
+	case "row_ids":
+		found, err := engine.Decode[struct {
+			Rows int64
+			IDs  string
+		}](row.Values)
+		c.repeatedRows, c.rowIDs = found.Rows, found.IDs
 		return err
 	case "keys":
 		keys, err := engine.Decode[struct{ Duplicated, Conflicting, RowsAfterFirst, ExtraPayloads, _ int64 }](row.Values)

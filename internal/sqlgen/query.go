@@ -23,6 +23,8 @@ type selection struct {
 	OnlyRepeatedKeys bool
 	// EveryKey asks the ranking for the keys with one row too.
 	EveryKey bool
+	// RowIDs is as in Classification.
+	RowIDs string
 }
 
 // query renders a template that needs only some rows, and the values to carry along.
@@ -113,6 +115,8 @@ type Classification struct {
 	CopiesOnly bool
 	// EveryKey does not first pick out the keys that may repeat. The result is the same.
 	EveryKey bool
+	// RowIDs, if set, is the engine's own list of at least the rows whose keys repeat, from a survey of the same snapshot.
+	RowIDs string
 }
 
 // Classify counts copies and conflicts.
@@ -132,7 +136,7 @@ func (s *Source) Classify(scope Scope, how Classification) string {
 		Clocks     []Term
 		HotKeyRows int
 		CopiesOnly bool
-	}{selection{Source: s, scope: scope, Carry: carry, Samples: how.Samples, EveryKey: how.EveryKey || s.Sign() != ""},
+	}{selection{Source: s, scope: scope, Carry: carry, Samples: how.Samples, EveryKey: how.EveryKey || s.Sign() != "", RowIDs: how.RowIDs},
 		clocks, convention.HotKeyRows, how.CopiesOnly})
 	if s.OnClassify != nil {
 		s.OnClassify(s, scope, sql)

@@ -1,12 +1,48 @@
 {{/* How PostgreSQL narrows the search for repeated keys. None of it decides what is a copy. */}}
 
 {{define "repeated_key_rows" -}}
-{{if .OnlyRepeatedKeys}}FROM {{.From}} AS t{{else}}FROM (
+{{if .OnlyRepeatedKeys}}FROM {{.From}} AS t{{else if .RowIDs}}{{template "listed_rows" .}}{{else}}FROM (
   WITH repeated AS MATERIALIZED (
   {{template "repeated_hashes" .}}),
   {{template "hash_bitmap"}}
   SELECT t.* {{template "rows_in_bitmap" .}}
 ) AS t{{end}}
+{{- end}}
+
+{{/*
+The planner would price a list that it can see as so many random reads, and scan the table instead.
+The OFFSET keeps it from reading through an index, and searching the list for each row.
+*/}}
+{{define "listed_rows" -}}
+FROM (SELECT t.* FROM {{.From}} AS t WHERE t.ctid = ANY (CAST((SELECT CAST('{{.RowIDs}}' AS tid[])) AS tid[])) OFFSET 0) AS t
+  WHERE {{.ReadFilter}}
+{{- end}}
+
+{{define "mark_copies" -}}
+{{if .RowIDs}}{{template "mark_copies_by_grouping" .}}{{else}}{{template "mark_copies_by_rank" .}}{{end}}
+{{- end}}
+
+{{/* Whether a ctid names one row of the table, can be read, and fits in 32 bits. */}}
+{{define "has_short_row_ids" -}}
+SELECT relkind IN ('r', 'm') AND NOT relhassubclass AND has_table_privilege(c.oid, 'SELECT')
+  AND relam IN (SELECT oid FROM pg_am WHERE amname = 'heap')
+  AND current_setting('block_size') = '8192' AND pg_relation_size(c.oid) < pg_size_bytes('64 GB')
+FROM pg_class AS c WHERE c.oid = {{.Relation}}::regclass
+{{- end}}
+
+{{/* Rows: (the key's hash, or NULL if there is no key, time, ctid). */}}
+{{define "hashes_and_times" -}}
+SELECT CASE WHEN NOT ({{.Keyless}}) THEN {{.KeyHash}} END,
+  CAST({{if .Rule.TimeColumn}}{{.Moment}}{{else}}NULL{{end}} AS {{.TimeType}}), t.ctid
+FROM {{.From}} AS t
+{{- end}}
+
+{{/* Rows: (day, hour, offset from UTC in seconds, microseconds since 1970), for each of some times. */}}
+{{define "local_times" -}}
+SELECT {{.Clock.Day}}, {{call .Clock.Hour "moment"}},
+  {{with .Zone}}CAST(date_part('epoch', moment AT TIME ZONE {{.}} - moment AT TIME ZONE 'UTC') AS integer){{else}}0{{end}},
+  {{call .Clock.Micros "moment"}}
+FROM unnest(CAST('{{"{"}}{{.Times}}{{"}"}}' AS {{.TimeType}}[])) WITH ORDINALITY AS times (moment, place) ORDER BY place
 {{- end}}
 
 {{/* Sorting bare numbers is several times quicker than grouping them, and two halves can go to two workers. */}}

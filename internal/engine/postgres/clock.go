@@ -30,8 +30,13 @@ func (d dialect) Clock(column sqlgen.Column, format, zone string) sqlgen.Clock {
 	return clock
 }
 
+// isZoned reports whether a column's clock gives instants, rather than local times. Text and numbers are read as instants.
+func isZoned(column sqlgen.Column) bool {
+	return column.Kind != sqlgen.KindTime || column.Base == "timestamp with time zone"
+}
+
 func (d dialect) nativeClock(column sqlgen.Column, zone string) sqlgen.Clock {
-	zoned := column.Base == "timestamp with time zone"
+	zoned := isZoned(column)
 	clock := d.newClock(sqlgen.When(sqlgen.InBounds(column.SQL), column.SQL), zoned, zone)
 	// An index and partition pruning need the bare column, compared with constants of its own type.
 	clock.Around = sqlgen.AroundDays(zoned, zone, func(first, end audit.Date) string {
