@@ -2,7 +2,7 @@
 //
 // An engine supplies a dialect, runs statements and knows what it must refuse. What a copy, a
 // conflict or a proof is belongs to sqlgen and queries/common. The contract is shaped by what the
-// least obliging engine allows: only counts come back, an audit creates nothing, no statement
+// least obliging engine allows: only counts need come back, an audit creates nothing, no statement
 // needs a row id unless the engine's own templates ask for one, and a transaction is one script.
 package engine
 

@@ -48,7 +48,8 @@ func auditBothWays(t *testing.T, url, name string, rule audit.Rule, afterSnapsho
 	if err != nil {
 		t.Fatal(err)
 	}
-	request := collect.Request{Input: audit.Input{Rule: rule}, Options: audit.Options{Now: time.Date(2027, 1, 1, 0, 0, 0, 0, zone)}, Samples: 3}
+	now := time.Date(2027, 1, 1, 0, 0, 0, 0, zone)
+	request := collect.Request{Input: audit.Input{Rule: rule}, Options: audit.Options{Now: now}, Samples: 3}
 	db := &watched{Database: opened}
 	var texts []string
 	for _, db.plainly = range []bool{false, true} {
