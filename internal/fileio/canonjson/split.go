@@ -9,6 +9,8 @@ import (
 type Splitter struct {
 	// Members are those of the last object, and point into it.
 	Members []Member
+	// Renames stays the same for as long as the members at each place have the same name.
+	Renames int
 	// leads has what last came before the value at each place. Most objects have the names of the one before, which need no second check.
 	leads []lead
 }
@@ -58,6 +60,7 @@ func (s *Splitter) Split(data []byte, most int) int {
 
 // pastLead checks and remembers the lead at from. It returns the member's name and where its value starts, or 0.
 func (s *Splitter) pastLead(data []byte, from, place int) (name []byte, start int) {
+	s.Renames++
 	mark := PastSpace(data, from)
 	if place > 0 && byteAt(data, mark) != ',' {
 		return nil, 0
@@ -70,6 +73,7 @@ func (s *Splitter) pastLead(data []byte, from, place int) (name []byte, start in
 	}
 	name = data[nameStart:nameEnd]
 	if escaped {
+		s.leads = s.leads[:min(place, len(s.leads))]
 		return canonicalString(name), start
 	}
 	if place == len(s.leads) {

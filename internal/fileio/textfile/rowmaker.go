@@ -14,12 +14,19 @@ type rowMaker struct {
 	folders [][]byte
 	row     Row
 	// recent is the last column seen at each place in a JSON record. Most records have the members of the one before.
-	recent []namedColumn
+	recent  []namedColumn
+	checked checkedNames
 	// addsNoColumns is set while others read the table too. metNewColumn then says that the rows must be made again.
 	addsNoColumns, metNewColumn bool
 	// routes has the way into each column that has been met, and routeCount counts those that are remembered within them.
 	routes     []*route
 	routeCount int
+}
+
+// checkedNames says that the first count of the recent columns are right, until a splitter meets another name.
+type checkedNames struct {
+	object         *canonjson.Splitter
+	renames, count int
 }
 
 type namedColumn struct {
@@ -49,7 +56,7 @@ func (m *rowMaker) next(r *Reader) bool {
 	m.row.piece = r.piece
 	m.row.Offset = m.file.start + r.offset - int64(len(r.piece))
 	if r.isJSON {
-		m.setMembers(r.json.object.Members)
+		m.setMembers(&r.json.object)
 	} else {
 		m.setCells(&r.csv)
 	}
@@ -74,7 +81,11 @@ func (m *rowMaker) setCells(s *csvSplitter) {
 	}
 }
 
-func (m *rowMaker) setMembers(members []canonjson.Member) {
+func (m *rowMaker) setMembers(object *canonjson.Splitter) {
+	members := object.Members
+	if m.checked.object != object || m.checked.renames != object.Renames {
+		m.checked = checkedNames{object: object, renames: object.Renames}
+	}
 	hasPaths := m.table.paths.exist()
 	var taken []string
 	if hasPaths {
@@ -83,7 +94,7 @@ func (m *rowMaker) setMembers(members []canonjson.Member) {
 	for i := range members {
 		member := &members[i]
 		column, value := 0, member.Value
-		if i < len(m.recent) && bytes.Equal(m.recent[i].token, member.Name) {
+		if i < m.checked.count {
 			column = m.recent[i].column
 		} else {
 			column = m.memberColumn(i, member.Name)
@@ -109,12 +120,18 @@ func (m *rowMaker) setMembers(members []canonjson.Member) {
 	}
 }
 
-// memberColumn looks up the column of a record's i-th member, and remembers it.
+// memberColumn returns the column of a record's i-th member.
 func (m *rowMaker) memberColumn(i int, token []byte) int {
 	if i == len(m.recent) {
 		m.recent = append(m.recent, namedColumn{})
 	}
 	recent := &m.recent[i]
+	if bytes.Equal(recent.token, token) {
+		if i == m.checked.count {
+			m.checked.count++
+		}
+		return recent.column
+	}
 	name := canonjson.Text(token)
 	column, known := m.table.index[string(name)]
 	if !known {

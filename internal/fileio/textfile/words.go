@@ -53,13 +53,15 @@ func mayBeJSON(text []byte) bool {
 	case "true", "false", "null":
 		return true
 	}
-	var found uint64
+	var found, notNumber uint64
 	for at := 0; at < len(text); at += 8 {
-		word := wordAt(text, at, ' ')
+		word := wordAt(text, max(0, min(at, len(text)-8)), '0')
 		brackets := word&^(ones*('{'-'[')) ^ ones*'['
 		found |= ((word ^ ones*',' - ones) | (word ^ ones*'\\' - ones) | (brackets - ones)) &^ word
+		// No byte of a number has both the bits 0x40 and 0x02. Half of all letters do, which spares most ids the search below.
+		notNumber |= word & (word << 5) & (ones * 0x40)
 	}
-	return found&highBits != 0 || !slices.ContainsFunc(text, isNotInNumbers)
+	return found&highBits != 0 || (notNumber == 0 && !slices.ContainsFunc(text, isNotInNumbers))
 }
 
 func isNotInNumbers(b byte) bool {

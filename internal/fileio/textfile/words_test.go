@@ -7,7 +7,6 @@ import (
 	"testing"
 )
 
-// randomText has the bytes that are sought, and their neighbours by one and by the high bit.
 func randomText(random *rand.Rand, letters string) []byte {
 	text := make([]byte, random.IntN(30))
 	for i := range text {
