@@ -22,11 +22,11 @@ FROM (SELECT t.* FROM {{.From}} AS t WHERE t.ctid = ANY (CAST((SELECT CAST('{{.R
 {{if .RowIDs}}{{template "mark_copies_by_grouping" .}}{{else}}{{template "mark_copies_by_rank" .}}{{end}}
 {{- end}}
 
-{{/* Whether a ctid names one row of the table, can be read, and fits in 32 bits. */}}
+{{/* One row: (whether a ctid names one row of the table, can be read, and fits in 32 bits, the table's size in bytes). */}}
 {{define "has_short_row_ids" -}}
 SELECT relkind IN ('r', 'm') AND NOT relhassubclass AND has_table_privilege(c.oid, 'SELECT')
   AND relam IN (SELECT oid FROM pg_am WHERE amname = 'heap')
-  AND current_setting('block_size') = '8192' AND pg_relation_size(c.oid) < pg_size_bytes('64 GB')
+  AND current_setting('block_size') = '8192' AND pg_relation_size(c.oid) < pg_size_bytes('64 GB'), pg_relation_size(c.oid)
 FROM pg_class AS c WHERE c.oid = {{.Relation}}::regclass
 {{- end}}
 

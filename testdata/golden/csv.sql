@@ -11,8 +11,8 @@ FROM (
 WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
 candidates AS (
   SELECT
-    CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
-    CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
+    CASE WHEN octet_length(encode(CAST(t."key_0" AS VARCHAR))) > 16384 THEN unhex('FF' || sha256(encode(CAST(t."key_0" AS VARCHAR)))) ELSE encode(CAST(t."key_0" AS VARCHAR)) END AS key_id,
+    CASE WHEN octet_length(encode(CAST(t."payload" AS VARCHAR))) > 16384 THEN unhex('FF' || sha256(encode(CAST(t."payload" AS VARCHAR)))) ELSE encode(CAST(t."payload" AS VARCHAR)) END AS payload_id,
     CAST(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS event_time,
     t."position" AS file_position,
     CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END AS moment,
@@ -22,7 +22,7 @@ candidates AS (
   FROM unreplay_compared AS t WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (t."key_hash" = 0)
 ),
 payloads AS (
-  SELECT key_id, COUNT(*) AS row_count, ANY_VALUE(event_day) AS event_day, ANY_VALUE(moment) AS moment
+  SELECT key_id, COUNT(*) AS row_count, MIN(event_day) AS event_day, MIN(moment) AS moment
   FROM candidates GROUP BY key_id, payload_id
 ),
 judged AS (SELECT 1 AS is_copy, event_day, moment, row_count - 1 AS weight FROM payloads WHERE row_count > 1),

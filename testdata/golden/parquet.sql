@@ -5,8 +5,8 @@
 WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
 candidates AS (
   SELECT
-    CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
-    create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST', t."loaded_at", 'ASC NULLS LAST') AS payload_id,
+    CASE WHEN octet_length(encode(CAST(t."event_id" AS VARCHAR))) > 16384 THEN unhex('FF' || sha256(encode(CAST(t."event_id" AS VARCHAR)))) ELSE encode(CAST(t."event_id" AS VARCHAR)) END AS key_id,
+    row(t."event_timestamp", t."amount", t."loaded_at") AS payload_id,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
     t."unreplay_position" AS file_position,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment,
@@ -16,7 +16,7 @@ candidates AS (
   FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (COALESCE((CAST(t."event_id" AS VARCHAR) COLLATE "binary"), '') = '')
 ),
 payloads AS (
-  SELECT key_id, COUNT(*) AS row_count, ANY_VALUE(event_day) AS event_day, ANY_VALUE(moment) AS moment
+  SELECT key_id, COUNT(*) AS row_count, MIN(event_day) AS event_day, MIN(moment) AS moment
   FROM candidates GROUP BY key_id, payload_id
 ),
 judged AS (SELECT 1 AS is_copy, event_day, moment, row_count - 1 AS weight FROM payloads WHERE row_count > 1),

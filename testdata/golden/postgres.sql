@@ -100,15 +100,19 @@ FROM foreign_keys AS k CROSS JOIN unnest(k.confkey, k.conkey, k.conpfeqop) AS pa
   JOIN pg_operator AS o ON o.oid = operator_id JOIN pg_type AS l ON l.oid = o.oprleft JOIN pg_type AS r ON r.oid = o.oprright
 ORDER BY k.oid, parent_number
 
-SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
-  CAST(EXTRACT(EPOCH FROM MIN(moment)) * 1000000 AS bigint) AS first_time, CAST(EXTRACT(EPOCH FROM MAX(moment)) * 1000000 AS bigint) AS last_time, COALESCE(CAST(date_part('hour', CAST(moment AS timestamp)) AS integer), 0) AS event_hour
-FROM (
-  SELECT COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment, 1 AS weight,
-    CASE WHEN COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '' THEN 1 ELSE 0 END AS keyless
-  FROM "public"."events" AS t WHERE TRUE
-  UNION ALL SELECT 0, CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END, 1, 0 FROM "public"."events" AS t WHERE FALSE
-) AS dated
-GROUP BY event_day, event_hour
+SELECT relkind IN ('r', 'm') AND NOT relhassubclass AND has_table_privilege(c.oid, 'SELECT')
+  AND relam IN (SELECT oid FROM pg_am WHERE amname = 'heap')
+  AND current_setting('block_size') = '8192' AND pg_relation_size(c.oid) < pg_size_bytes('64 GB'), pg_relation_size(c.oid)
+FROM pg_class AS c WHERE c.oid = '"public"."events"'::regclass
+
+SELECT CASE WHEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') THEN hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) END,
+  CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS timestamptz), t.ctid
+FROM "public"."events" AS t
+
+SELECT (CAST(moment AS date) - DATE '1970-01-01'), CAST(date_part('hour', CAST(moment AS timestamp)) AS integer),
+  0,
+  CAST(EXTRACT(EPOCH FROM moment) * 1000000 AS bigint)
+FROM unnest(CAST('{2026-09-07T10:00:00,2026-09-07T10:00:00,2026-09-08T10:00:00,2026-09-08T10:00:00,2026-09-09T10:00:00,2026-09-09T10:00:00}' AS timestamptz[])) WITH ORDINALITY AS times (moment, place) ORDER BY place
 
 WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
 candidates AS (
@@ -120,41 +124,16 @@ candidates AS (
     1 AS weight,
     COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day,
     1 AS in_range
-  FROM (
-  WITH repeated AS MATERIALIZED (
-  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
-    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
-  UNION ALL
-  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
-    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
-  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
-  sieve AS (
-    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
-    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
-      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
-      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
-  SELECT t.* FROM "public"."events" AS t
-  WHERE EXISTS (SELECT 1 FROM repeated) AND TRUE
-    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
-      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
-    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
-) AS t
+  FROM "public"."events" AS t WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '')
 ),
-ranked AS (
-  SELECT c.*,
-    -- The earliest row of a key and payload is number 1. Any later one is a copy.
-    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY event_time NULLS LAST) AS appearance
-  FROM candidates AS c
+payloads AS (
+  SELECT key_id, COUNT(*) AS row_count, MIN(event_day) AS event_day, MIN(moment) AS moment
+  FROM candidates GROUP BY key_id, payload_id
 ),
-judged AS (
-  SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_copy,
-    CASE WHEN appearance = 1 THEN 1 ELSE 0 END AS is_payload
-  FROM ranked AS r WHERE in_range = 1
-),
+judged AS (SELECT 1 AS is_copy, event_day, moment, row_count - 1 AS weight FROM payloads WHERE row_count > 1),
 repeated AS (
-  SELECT SUM(in_range) AS row_count, SUM(is_copy) AS copies,
-    GREATEST(SUM(is_payload), 1) AS payloads
-  FROM judged GROUP BY key_id HAVING SUM(in_range) > 0
+  SELECT SUM(row_count) AS row_count, SUM(row_count - 1) AS copies, COUNT(*) AS payloads
+  FROM payloads GROUP BY key_id
 )
 SELECT 'keys' AS kind, SUM(CASE WHEN copies > 0 OR payloads > 1 THEN 1 ELSE 0 END), SUM(CASE WHEN payloads > 1 THEN 1 ELSE 0 END),
   SUM(row_count - 1), SUM(payloads - 1), ''
@@ -1048,7 +1027,11 @@ SELECT 1 FROM pg_namespace WHERE nspname !~ '^pg_' AND CAST(nspname AS text) = '
 
 SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
 
--- As in audit: SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyles
+-- As in audit: SELECT relkind IN ('r', 'm') AND NOT relhassubclass AND has_table_privilege(c.oi
+
+-- As in audit: SELECT CASE WHEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '
+
+-- As in audit: SELECT (CAST(moment AS date) - DATE '1970-01-01'), CAST(date_part('hour', CAST(m
 
 WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
 candidates AS (
@@ -1064,25 +1047,7 @@ candidates AS (
     CASE WHEN t."loaded_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."loaded_at" END AS arrived,
     COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day,
     1 AS in_range
-  FROM (
-  WITH repeated AS MATERIALIZED (
-  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
-    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) < 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1
-  UNION ALL
-  SELECT key_hash FROM (SELECT hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) AS key_hash FROM "public"."events" AS t
-    WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) >= 0 ORDER BY 1) AS sorted GROUP BY 1 HAVING COUNT(*) > 1),
-  sized AS (SELECT (LEAST(COUNT(*) / 2, 2000000) + 1) * 64 AS bits FROM repeated),
-  sieve AS (
-    SELECT string_agg(int8send(COALESCE(word, 0)), '' ORDER BY i) AS bitmap
-    FROM generate_series(0, (SELECT bits / 64 - 1 FROM sized)) AS i LEFT JOIN (
-      SELECT place / 64 AS i, bit_or(CAST(1 AS bigint) << CAST((place % 64) # 56 AS integer)) AS word
-      FROM (SELECT (key_hash & 2147483647) % (SELECT bits FROM sized) AS place FROM repeated) AS places GROUP BY 1) AS words USING (i))
-  SELECT t.* FROM "public"."events" AS t
-  WHERE EXISTS (SELECT 1 FROM repeated) AND TRUE
-    AND CASE WHEN get_bit((SELECT bitmap FROM sieve), CAST((hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) & 2147483647) % (SELECT bits FROM sized) AS integer)) = 1
-      THEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '') END
-    AND hashtextextended((CAST(t."event_id" AS text) COLLATE "C"), 0) IN (SELECT key_hash FROM repeated)
-) AS t
+  FROM "public"."events" AS t WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '')
 ),
 ranked AS (
   SELECT c.*,
@@ -1711,9 +1676,64 @@ SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relna
 
 -- As in apply: SELECT t.format_version, t.plan_id, t.step, t.action, CAST(EXTRACT(EPOCH FROM CA
 
--- As in audit: SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyles
+-- As in audit: SELECT relkind IN ('r', 'm') AND NOT relhassubclass AND has_table_privilege(c.oi
 
--- As in plan: WITH -- The rows to compare. key_id stands for the key, and payload_id for the p
+-- As in audit: SELECT CASE WHEN NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '
+
+-- As in audit: SELECT (CAST(moment AS date) - DATE '1970-01-01'), CAST(date_part('hour', CAST(m
+
+WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
+candidates AS (
+  SELECT
+    (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
+    (CAST(ROW(t."event_timestamp", t."amount") AS text) COLLATE "C") AS payload_id,
+    t."loaded_at" AS arrival,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
+    t."loaded_at" AS delivery_0,
+    (CAST(ROW(t."loaded_at") AS text) COLLATE "C") AS delivery_1,
+    CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment,
+    1 AS weight,
+    CASE WHEN t."loaded_at" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."loaded_at" END AS arrived,
+    COALESCE((CAST(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS date) - DATE '1970-01-01'), -719163) AS event_day,
+    1 AS in_range
+  FROM (SELECT t.* FROM "public"."events" AS t WHERE t.ctid = ANY (CAST((SELECT CAST('{"(0,3)","(0,4)"}' AS tid[])) AS tid[])) OFFSET 0) AS t
+  WHERE TRUE
+),
+ranked AS (
+  SELECT c.*,
+    -- The earliest row of a key and payload is number 1. Any later one is a copy.
+    ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY arrival NULLS LAST, event_time NULLS LAST, delivery_0 NULLS LAST, delivery_1 NULLS LAST) AS appearance
+  FROM candidates AS c
+),
+judged AS (
+  SELECT r.*, CASE WHEN in_range = 1 AND appearance > 1 THEN 1 ELSE 0 END AS is_copy,
+    CASE WHEN appearance = 1 THEN 1 ELSE 0 END AS is_payload
+  FROM ranked AS r WHERE in_range = 1
+),
+repeated AS (
+  SELECT SUM(in_range) AS row_count, SUM(is_copy) AS copies,
+    GREATEST(SUM(is_payload), 1) AS payloads
+  FROM judged GROUP BY key_id HAVING SUM(in_range) > 0
+)
+SELECT 'keys' AS kind, SUM(CASE WHEN copies > 0 OR payloads > 1 THEN 1 ELSE 0 END), SUM(CASE WHEN payloads > 1 THEN 1 ELSE 0 END),
+  SUM(row_count - 1), SUM(payloads - 1), ''
+FROM repeated
+UNION ALL
+SELECT 'hot', COUNT(*), MAX(row_count), NULL, NULL, '' FROM repeated WHERE copies + payloads >= 1000
+UNION ALL
+SELECT 'copies', event_day, SUM(weight), MIN(micros), MAX(micros), ''
+FROM (
+  SELECT event_day, weight, micros, FLOOR(micros / 300000000) AS burst
+  FROM (SELECT event_day, weight, CAST(EXTRACT(EPOCH FROM moment) * 1000000 AS bigint) AS micros FROM judged WHERE is_copy = 1) AS copies
+) AS timed
+GROUP BY event_day, burst
+UNION ALL
+SELECT 'arrivals', event_day, SUM(weight), MIN(micros), MAX(micros), ''
+FROM (
+  SELECT event_day, weight, micros, FLOOR(micros / 300000000) AS burst
+  FROM (SELECT event_day, weight, CAST(EXTRACT(EPOCH FROM arrived) * 1000000 AS bigint) AS micros FROM judged WHERE is_copy = 1) AS copies
+) AS timed
+GROUP BY event_day, burst
 
 SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = 'public' AND relname = 'unreplay_q_PLAN_ID'
 

@@ -84,8 +84,8 @@ func (d dialect) Grouped(columns []sqlgen.Column) string {
 	for _, column := range columns {
 		switch {
 		case column.Kind == sqlgen.KindText:
-			// The padding keeps a long text's hash from equalling any short text.
-			terms = append(terms, fmt.Sprintf("CASE WHEN octet_length(%s) > %d THEN encode(repeat(' ', %[2]d) || sha256(%[1]s)) ELSE %[1]s END",
+			// No text has the byte FF, so a long text's hash cannot equal a short text.
+			terms = append(terms, fmt.Sprintf("CASE WHEN octet_length(%s) > %d THEN unhex('FF' || sha256(%[1]s)) ELSE %[1]s END",
 				exactTerms(column)[0], longRow/len(columns)))
 		case hasOneSpelling(column) && !canBeLong(column):
 			terms = append(terms, column.SQL)

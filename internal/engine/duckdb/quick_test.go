@@ -165,7 +165,7 @@ func TestGroupedValuesEqualTheirIdentities(t *testing.T) {
 	random := rand.New(rand.NewPCG(20260907, 1))
 	const long = "repeat('a', 20000)"
 	columns := [][]string{
-		{"NULL", "''", "'a'", "'A'", long, long + " || 'b'", "sha256(" + long + ")", "repeat(' ', 2048) || sha256(" + long + ")"},
+		{"NULL", "''", "'a'", "'A'", long, long + " || 'b'", "sha256(" + long + ")", "'FF' || sha256(" + long + ")"},
 		{"NULL", "0", "1"}, {"NULL", "'0'", "'-0'", "'nan'"}, {"NULL", "'1 month'", "'30 days'"}, {"NULL", "[]", "[NULL]", "['a']", "['A']"},
 		{"NULL", "''", "'a'"}, {"NULL", "true"},
 	}

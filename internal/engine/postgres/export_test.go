@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// SetNearRoundTrip decides which servers are near, however busy the machine is, until the test ends.
+// SetNearRoundTrip decides which servers are near, however busy the machine is, and takes no table to be small, until the test ends.
 func SetNearRoundTrip(t *testing.T, longest time.Duration) {
-	usual := nearRoundTrip
-	nearRoundTrip = longest
-	t.Cleanup(func() { nearRoundTrip = usual })
+	usualTrip, usualBytes := nearRoundTrip, smallTableBytes
+	nearRoundTrip, smallTableBytes = longest, 0
+	t.Cleanup(func() { nearRoundTrip, smallTableBytes = usualTrip, usualBytes })
 }

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -15,18 +16,24 @@ import (
 // The server needs four scans and a sort to count a table's days and pick out the rows of its repeated keys. Sending each
 // row's hash, time and place here takes one scan, and the rows that must be compared are then fetched by their places.
 
-// nearRoundTrip is the longest to a server that is taken to be on the same fast network. A row takes about 50 bytes of it.
-var nearRoundTrip = 2 * time.Millisecond
+// A row takes about 50 bytes of the network, so the rows are sent only if the table is small or the server is near.
+var (
+	smallTableBytes int64 = 8 << 20
+	nearRoundTrip         = 2 * time.Millisecond
+)
 
-// Survey implements engine.Surveyor, for the whole of a table that has no partitions, on a server that is near.
+// Survey implements engine.Surveyor, for the whole of a table that has no partitions.
 func (t *table) Survey(ctx context.Context, source *sqlgen.Source, parts []sqlgen.Part) ([]engine.Row, bool, error) {
 	rule := source.Rule
 	isWhole := len(parts) == 1 && !parts[0].RowsOnly && slices.Equal(parts[0].Days, sqlgen.AllDays()) && rule.Where == ""
 	if !isWhole || source.From != t.table.From || !source.HasKey() || rule.CountColumn != "" || rule.DiffColumn != "" {
 		return nil, false, nil
 	}
-	suits, err := engine.SelectOne[bool](ctx, t, t.catalog("has_short_row_ids", t.name))
-	if err != nil || !suits || !t.isNear(ctx) {
+	stored, err := engine.SelectOne[struct {
+		HasShortRowIDs bool
+		Bytes          int64
+	}](ctx, t, t.catalog("has_short_row_ids", t.name))
+	if err != nil || !stored.HasShortRowIDs || (stored.Bytes > smallTableBytes && !t.isNear(ctx)) {
 		return nil, false, err
 	}
 	times := newTimeKind(source)
@@ -92,7 +99,7 @@ func (k timeKind) bucketWidth() time.Duration {
 // dayRows gives a row of the survey for each bucket. It returns false unless the server finds each
 // bucket's first and last times to be in one hour of one day, with no clock changed between them.
 func (t *table) dayRows(ctx context.Context, times timeKind, counter *rowCounter) (rows []engine.Row, suits bool, err error) {
-	buckets := slices.Collect(maps.Values(counter.buckets))
+	buckets := slices.SortedFunc(maps.Values(counter.buckets), func(a, b *bucket) int { return cmp.Compare(a.first, b.first) })
 	var spelled []string
 	for _, counts := range buckets {
 		spelled = append(spelled, spellTime(counts.first), spellTime(counts.last))
