@@ -2,7 +2,7 @@
 //
 // An engine supplies a dialect, runs statements and knows what it must refuse. What a copy, a
 // conflict or a proof is belongs to sqlgen and queries/common. The contract is shaped by what the
-// least obliging engine allows: only counts come back, an audit creates nothing, no statement
+// least obliging engine allows: only counts need come back, an audit creates nothing, no statement
 // needs a row id unless the engine's own templates ask for one, and a transaction is one script.
 package engine
 
@@ -74,6 +74,7 @@ type Sampler interface {
 // Surveyor is a Reader with a quicker way to the rows of Source.Survey than its SQL.
 type Surveyor interface {
 	// Survey returns false if the quicker way does not suit the source.
+	// For a row store it may add the row (part, 'row_ids', how many rows have a key that may repeat, sqlgen.Classification.RowIDs).
 	Survey(ctx context.Context, source *sqlgen.Source, parts []sqlgen.Part) ([]Row, bool, error)
 }
 

@@ -14,10 +14,19 @@ type rowMaker struct {
 	folders [][]byte
 	row     Row
 	// recent is the last column seen at each place in a JSON record. Most records have the members of the one before.
-	recent []namedColumn
+	recent  []namedColumn
+	checked checkedNames
 	// addsNoColumns is set while others read the table too. metNewColumn then says that the rows must be made again.
 	addsNoColumns, metNewColumn bool
-	routes                      map[string]route
+	// routes has the way into each column that has been met, and routeCount counts those that are remembered within them.
+	routes     []*route
+	routeCount int
+}
+
+// checkedNames says that the first count of the recent columns are right, until a splitter meets another name.
+type checkedNames struct {
+	object         *canonjson.Splitter
+	renames, count int
 }
 
 type namedColumn struct {
@@ -26,7 +35,7 @@ type namedColumn struct {
 }
 
 func (t *Table) newRowMaker(file *tableFile) *rowMaker {
-	m := &rowMaker{table: t, file: file, routes: map[string]route{}}
+	m := &rowMaker{table: t, file: file}
 	m.row = Row{isJSON: t.IsJSON(), hasFolders: len(file.Folders) > 0, delimiter: file.delimiter, nulls: t.nulls}
 	for _, folder := range file.Folders {
 		value := []byte(folder.Value)
@@ -47,7 +56,7 @@ func (m *rowMaker) next(r *Reader) bool {
 	m.row.piece = r.piece
 	m.row.Offset = m.file.start + r.offset - int64(len(r.piece))
 	if r.isJSON {
-		m.setMembers(r.json.members)
+		m.setMembers(&r.json.object)
 	} else {
 		m.setCells(&r.csv)
 	}
@@ -72,7 +81,11 @@ func (m *rowMaker) setCells(s *csvSplitter) {
 	}
 }
 
-func (m *rowMaker) setMembers(members []canonjson.Member) {
+func (m *rowMaker) setMembers(object *canonjson.Splitter) {
+	members := object.Members
+	if m.checked.object != object || m.checked.renames != object.Renames {
+		m.checked = checkedNames{object: object, renames: object.Renames}
+	}
 	hasPaths := m.table.paths.exist()
 	var taken []string
 	if hasPaths {
@@ -80,14 +93,21 @@ func (m *rowMaker) setMembers(members []canonjson.Member) {
 	}
 	for i := range members {
 		member := &members[i]
-		column, value := m.memberColumn(i, member.Name), member.Value
-		if hasPaths && !m.metNewColumn {
-			value = m.extract(m.table.Columns[column], value, taken)
-		}
-		if member.Canonical {
-			m.row.set(column, value, simple)
+		column, value := 0, member.Value
+		if i < m.checked.count {
+			column = m.recent[i].column
 		} else {
-			m.row.set(column, value, asWritten)
+			column = m.memberColumn(i, member.Name)
+		}
+		if hasPaths && !m.metNewColumn {
+			value = m.extract(m.routeInto(column), value, taken)
+		}
+		form := asWritten
+		if member.Canonical {
+			form = simple
+		}
+		if !m.row.setFirst(column, value, form) {
+			m.row.set(column, value, form)
 		}
 	}
 	for i, value := range m.folders {
@@ -107,6 +127,9 @@ func (m *rowMaker) memberColumn(i int, token []byte) int {
 	}
 	recent := &m.recent[i]
 	if bytes.Equal(recent.token, token) {
+		if i == m.checked.count {
+			m.checked.count++
+		}
 		return recent.column
 	}
 	name := canonjson.Text(token)
