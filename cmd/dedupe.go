@@ -127,7 +127,9 @@ func (a *app) act(ctx context.Context, action dedupe.Action, args []string, conf
 	if action == dedupe.ActionValidate && done.State != dedupe.StateApplied {
 		a.exitCode = exitFindings
 	}
-	err = a.emit(job.Output, func(w io.Writer) error { return outcome.Write(w, done, job.Format, args[0], a.style(job.Output)) })
+	err = a.emit(job.Output, func(w io.Writer) error {
+		return outcome.Write(w, done, job.Format, args[0], job.SourceEndpoint(), a.style(job.Output))
+	})
 	if err != nil && done.Changed {
 		return fault.As(fault.Unfinished, fmt.Errorf("the %s took effect, but %w", action, err))
 	}

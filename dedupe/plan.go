@@ -28,6 +28,9 @@ type Plan struct {
 	CreatedAt   time.Time `json:"created_at"`
 	// Origin has an absolute path and the table's schema, so that the plan means one table from any folder.
 	audit.Origin
+	// Endpoint is the --endpoint at which the source was found. It is only printed in commands, and no run takes it from here.
+	Endpoint string `json:"endpoint,omitempty"`
+
 	Rule      audit.Rule  `json:"rule"`
 	Conflicts Conflicts   `json:"conflicts"`
 	Range     audit.Range `json:"range"`

@@ -34,7 +34,8 @@ func (c chapter) steps() []layout.Step {
 		if !plan.OnFiles() && !isPurged(plan) {
 			add("Drop the quarantine when nobody needs the undo.",
 				"Until then "+quarantineOf(plan)+" holds the removed rows. This checks that the repair still holds, and only then drops it:",
-				planfile.Command(dedupe.ActionValidate, c.options.PlanFile)+" && "+planfile.Command(dedupe.ActionPurge, c.options.PlanFile))
+				planfile.Command(dedupe.ActionValidate, c.options.PlanFile, plan.Endpoint)+" && "+
+					planfile.Command(dedupe.ActionPurge, c.options.PlanFile, plan.Endpoint))
 		}
 	}
 	return steps

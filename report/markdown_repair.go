@@ -49,7 +49,7 @@ func (c chapter) plan(plan *dedupe.Plan) {
 
 // undoOrApply says how to undo a plan, or how to apply one that is not in effect.
 func (c chapter) undoOrApply(plan *dedupe.Plan) {
-	showCommand := func(action dedupe.Action) { c.Command(planfile.Command(action, c.options.PlanFile)) }
+	showCommand := func(action dedupe.Action) { c.Command(planfile.Command(action, c.options.PlanFile, plan.Endpoint)) }
 	switch {
 	case !isApplied(plan):
 		// Two commands in one block would both run when it is pasted.

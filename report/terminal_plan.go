@@ -78,6 +78,6 @@ func (s screen) planStep(plan *dedupe.Plan, planFile string) {
 		s.Say("Review", "The report has the SQL:")
 		s.Command("", []string{"unreplay", "report", words.PathArgument(planFile)})
 		s.Say("Next", "Nothing has been changed yet. To apply the plan:")
-		s.Command("", planfile.Args(dedupe.ActionApply, planFile))
+		s.Command("", planfile.Args(dedupe.ActionApply, planFile, plan.Endpoint))
 	}
 }

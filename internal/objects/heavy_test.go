@@ -22,6 +22,8 @@ func TestHeavyS3(t *testing.T) {
 	server.Setenv(t)
 	t.Run("pages", func(t *testing.T) { testPages(t, server) })
 	t.Run("properties", func(t *testing.T) { testS3Properties(t, server) })
+	t.Run("locks", func(t *testing.T) { testS3Locks(t, server) })
+	t.Run("parts", func(t *testing.T) { testConditionsOfParts(t, server) })
 	t.Run("credentials", func(t *testing.T) {
 		bucket := server.NewBucket(t)
 		t.Setenv("AWS_SECRET_ACCESS_KEY", "hunter2")
@@ -68,6 +70,47 @@ func testS3Properties(t *testing.T, server objectstest.Server) {
 			t.Errorf("after %s it has %+v and %v", action, head, tags.TagSet)
 		}
 	}
+}
+
+func testS3Locks(t *testing.T, server objectstest.Server) {
+	l := newLake(t, server, replayed)
+	locking := func(name string) lake {
+		locked := l
+		locked.server = server.Behind(t, func(c objectstest.Call) {
+			if c.Names(name) {
+				c.ResponseWriter.Header().Set("X-Amz-Object-Lock-Mode", "GOVERNANCE")
+			}
+			c.Pass()
+		})
+		return locked
+	}
+	locking("c.csv").plan().Want(4, "c.csv has an object lock", "--cleaned-file")
+	l.plan().Want(0)
+	locking("c.csv").do("apply").Want(4, "c.csv has an object lock")
+	locking(".quarantine-").do("apply").Want(4, "each new object in "+l.bucket+" gets an object lock")
+	l.want(replayed, false)
+	l.do("apply").Want(0)
+	locking("c.csv").do("undo").Want(3, "run dedupe undo when").Without("--cleaned-file")
+	l.do("undo").Want(0)
+	l.want(replayed, false)
+}
+
+// A store may keep to the conditions of a small write, and not to those of an upload in parts.
+func testConditionsOfParts(t *testing.T, server objectstest.Server) {
+	files := map[string]string{"a.csv": header + strings.Repeat("a,"+strings.Repeat("x", 5000)+"\n", 1000)}
+	l := newLake(t, server, files)
+	l.plan().Want(0)
+	careless := l
+	careless.server = server.Behind(t, func(c objectstest.Call) {
+		if c.URL.Query().Has("uploadId") {
+			c.PassUnconditionally()
+		} else {
+			c.Pass()
+		}
+	})
+	careless.do("apply").Want(4, "does not keep to the conditions")
+	l.want(files, false)
+	l.do("apply").Want(0, "Removed 999 rows")
 }
 
 func TestHeavyGCSPages(t *testing.T) { testPages(t, objectstest.StartGCS(t)) }

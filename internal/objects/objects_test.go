@@ -32,6 +32,7 @@ func testStore(t *testing.T, server objectstest.Server) {
 		"conditions": testConditions, "keys": testKeys, "absent": testAbsent, "retries": testRetries,
 		"folders": testSameRulesAsFolders, "bytes": testBytesFetched, "holes": testHolesAreLoud, "commands": testCommands,
 		"lifecycle": testLifecycle, "writers": testWritersInTheWay, "takeover": testTakeover, "refusals": testRefusals,
+		"rivals": testRivalPlans, "twins": testTwinPlans, "spoiled": testUndoKeepsWhatDidNotGoBack, "advice": testAdvice,
 	} {
 		t.Run(name, func(t *testing.T) {
 			server.Setenv(t)

@@ -193,16 +193,8 @@ func testRefusals(t *testing.T, server objectstest.Server) {
 	})
 	denied.do("apply").Want(3, "access was denied", "Nothing was changed")
 	l.want(replayed, false)
-	if server.Scheme != "gs" { // S3's conditions are signed, so a proxy cannot take them away.
-		return
-	}
 	careless := l
-	careless.server = server.Behind(t, func(c objectstest.Call) {
-		query := c.URL.Query()
-		query.Del("ifGenerationMatch")
-		c.URL.RawQuery = query.Encode()
-		c.Pass()
-	})
+	careless.server = server.Behind(t, objectstest.Call.PassUnconditionally)
 	careless.do("apply").Want(4, "does not keep to the conditions")
 	l.want(replayed, false)
 }

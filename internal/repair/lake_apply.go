@@ -81,7 +81,7 @@ func (l *lakeRun) prepare(ctx context.Context) error {
 		err = l.checkStillCopies(ctx)
 	}
 	if err == nil {
-		err = l.enter(ctx, applying)
+		err = l.begin(ctx)
 	}
 	if err != nil && !errors.Is(err, errCutOff) {
 		return fault.Both(err, l.clear(context.WithoutCancel(ctx)))
@@ -89,16 +89,30 @@ func (l *lakeRun) prepare(ctx context.Context) error {
 	return err
 }
 
+// begin lets a new repair replace files. If another plan is in the way it goes back, so as not to take that one's rewrites for its own.
+func (l *lakeRun) begin(ctx context.Context) error {
+	if err := l.enter(ctx, applying); err != nil {
+		return err
+	}
+	if err := l.keeper.checkAlone(ctx, l.InPlace); err != nil {
+		return fault.Both(err, l.enter(context.WithoutCancel(ctx), drafting))
+	}
+	return nil
+}
+
 // resume takes up a run that was cut off, unless what has been written since makes its proofs void.
 func (l *lakeRun) resume(ctx context.Context) error {
 	err := l.checkStillCopies(ctx)
-	if err == nil {
-		return l.enter(ctx, applying)
+	if fault.KindOf(err) == fault.Refused {
+		return l.rollBack(context.WithoutCancel(ctx), err, true)
 	}
-	if fault.KindOf(err) != fault.Refused {
+	if err == nil {
+		err = l.enter(ctx, applying)
+	}
+	if err != nil {
 		return err
 	}
-	return l.rollBack(context.WithoutCancel(ctx), err, true)
+	return l.keeper.checkAlone(ctx, l.InPlace)
 }
 
 // checkAsPlanned refuses unless each file is the planned one or its rewrite. Only one that is not to be replaced may have grown.

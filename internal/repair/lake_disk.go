@@ -102,6 +102,8 @@ func (lakeDisk) lock(ctx context.Context, lake *dedupe.InPlace) (unlock func(), 
 	return unlock, nil
 }
 
+func (lakeDisk) checkAlone(context.Context, *dedupe.InPlace) error { return nil }
+
 // create makes the folder, which only its owner may enter.
 func (d lakeDisk) create() error {
 	err := os.MkdirAll(filepath.Dir(d.folder), 0o777)

@@ -21,6 +21,8 @@ type keeper interface {
 	// create comes before the first journal, and probe after it. That refuses a place which cannot keep the promises.
 	create() error
 	probe(ctx context.Context, lake *dedupe.InPlace) error
+	// checkAlone refuses while another plan that lock does not hold off is replacing any of the files. The journal must say applying.
+	checkAlone(ctx context.Context, lake *dedupe.InPlace) error
 	// draft fills an empty slot, and returns where the new file lies with the journal's entry for it.
 	draft(ctx context.Context, number int, original dedupe.File, write func(*os.File) error) (path string, entry rewrite, err error)
 	// readSlot is given the file as it stands, but for its slot.

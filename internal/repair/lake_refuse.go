@@ -20,13 +20,18 @@ import (
 
 const orCleanedFile = "use --cleaned-file in place of --in-place"
 
-// chooseQuarantine returns a plan's own folder. By default that is beside the table's folder, or beside a single file.
+// chooseQuarantine returns a plan's own folder. By default that is beside the table's folder, or beside a single file on a disk.
 func chooseQuarantine(place fileset.Place, plan *dedupe.Plan, given string) (string, error) {
+	if fileset.IsURL(given) && strings.Contains(given, "?") {
+		return "", fault.Inputf("--quarantine-dir takes a bucket and a prefix, with no query")
+	}
 	root, descends := place.Root(plan.Source)
 	root = fileset.Real(root)
 	table := fileset.AbovePartitions(root)
 	parent := fileset.Dir(table)
-	if info, err := place.Stat(plan.Source); err == nil && !info.IsDir() && table == root {
+	// The readers of a store take every key under a prefix, however deep and whatever its name.
+	descends = descends || (fileset.IsURL(table) && parent != table)
+	if info, err := place.Stat(plan.Source); err == nil && !info.IsDir() && table == root && !descends {
 		parent = root
 	}
 	parent = fileset.Real(cmp.Or(given, parent))
@@ -91,7 +96,7 @@ func checkRewritable(place fileset.Place, plan *dedupe.Plan) error {
 func (r reach) checkProperties(ctx context.Context, lake *dedupe.InPlace) error {
 	return r.each(ctx, len(lake.Files), func(ctx context.Context, i int) (err error) {
 		if file := lake.Files[i]; r.store != nil && file.Removed > 0 {
-			_, err = r.propertiesToKeep(ctx, file.Path)
+			_, err = r.propertiesToKeep(ctx, file.Path, orCleanedFile)
 		}
 		return err
 	})
@@ -167,8 +172,8 @@ func lakeWarnings(place fileset.Place, lake *dedupe.InPlace) []string {
 	warnings := []string{"A loader that watches this folder for changed files may load the rewritten ones again."}
 	inStore := fileset.IsURL(lake.Root)
 	if inStore {
-		warnings = append(warnings, "Policies and lifecycle rules that go by prefix cannot be seen from here. "+
-			"Make sure that none opens "+lake.QuarantineDir+" to more readers than the source has, or deletes it too soon.")
+		warnings = append(warnings, "Loaders, policies and lifecycle rules that go by prefix cannot be seen from here. "+
+			"Make sure that none loads "+lake.QuarantineDir+", opens it to more readers than the source has, or deletes it too soon.")
 	}
 	var outdated []string
 	for _, file := range lake.Files {

@@ -48,7 +48,7 @@ func (s *lakeStore) draft(ctx context.Context, number int, original dedupe.File,
 	if !live.is(original) {
 		return path, entry, hasJustChanged(live.Path)
 	}
-	properties, err := s.propertiesToKeep(ctx, live.Path)
+	properties, err := s.propertiesToKeep(ctx, live.Path, orCleanedFile)
 	if err != nil {
 		return path, entry, err
 	}
@@ -69,13 +69,13 @@ func hasJustChanged(url string) error {
 }
 
 // propertiesToKeep refuses an object that a new one could not stand in for.
-func (r reach) propertiesToKeep(ctx context.Context, url string) (objects.Properties, error) {
+func (r reach) propertiesToKeep(ctx context.Context, url, advice string) (objects.Properties, error) {
 	properties, err := r.store.Properties(ctx, url)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return properties, hasJustChanged(url)
 	case err == nil && properties.Unkept != "":
-		return properties, fault.Refusedf("%s has %s, which a rewrite could not keep; %s", url, properties.Unkept, orCleanedFile)
+		return properties, fault.Refusedf("%s has %s, which a rewrite could not keep; %s", url, properties.Unkept, advice)
 	}
 	return properties, err
 }
@@ -132,6 +132,9 @@ func (s *lakeStore) keep(ctx context.Context, url string, like objects.Propertie
 func (s *lakeStore) readSlot(ctx context.Context, file standing) (version, error) {
 	if s.journal.Attempt == "" {
 		return version{}, nil
+	}
+	if s.journal.Phase == drafting {
+		return s.read(ctx, s.part(file.number, newPart))
 	}
 	isTaken := file.live.is(file.rewritten)
 	if !isTaken && !file.live.is(file.File) {

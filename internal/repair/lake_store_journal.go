@@ -28,6 +28,15 @@ func (s *lakeStore) create() error { return nil }
 func (s *lakeStore) journalPath() string { return s.folder + "/journal" }
 
 func (s *lakeStore) readJournal(ctx context.Context, planID string) (journal, error) {
+	for attempt := 1; ; attempt++ {
+		found, err := s.readJournalOnce(ctx, planID)
+		if !errors.Is(err, objects.ErrChanged) || attempt == readAttempts {
+			return found, err
+		}
+	}
+}
+
+func (s *lakeStore) readJournalOnce(ctx context.Context, planID string) (journal, error) {
 	object, err := s.store.Stat(ctx, s.journalPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return journal{}, nil
@@ -107,13 +116,23 @@ func (s *lakeStore) probe(ctx context.Context, lake *dedupe.InPlace) error {
 	}
 	for _, write := range forbidden {
 		switch _, err := write(); {
-		case err == nil, errors.Is(err, objects.ErrUnsupported):
+		case err == nil, errors.Is(err, objects.ErrSuperseded), errors.Is(err, objects.ErrUnsupported):
 			return s.ignoresConditions()
 		case !errors.Is(err, objects.ErrChanged):
 			return err
 		}
 	}
-	return nil
+	return s.checkDefaults(ctx, url)
+}
+
+// checkDefaults refuses a bucket that locks each new object, as undo could not replace a rewrite there.
+func (s *lakeStore) checkDefaults(ctx context.Context, newObject string) error {
+	properties, err := s.store.Properties(ctx, newObject)
+	if err == nil && properties.Unkept != "" {
+		bucket, _ := objects.Split(newObject)
+		return fault.Refusedf("each new object in %s gets %s, so the repair could not be undone; %s", bucket, properties.Unkept, orCleanedFile)
+	}
+	return err
 }
 
 func (s *lakeStore) ignoresConditions() error {

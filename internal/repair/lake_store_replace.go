@@ -29,7 +29,7 @@ func (s *lakeStore) publish(ctx context.Context, file standing) error {
 		if _, err := s.store.Create(ctx, mark, strings.NewReader(file.Path), objects.Properties{}); err != nil {
 			return err
 		}
-		written, err := s.replace(ctx, file)
+		written, err := s.replace(ctx, file, orCleanedFile)
 		switch lost := s.own(ctx); {
 		case errors.Is(lost, errTakenOver):
 			return fault.Both(lost, s.standDown(ctx, mark, written, content))
@@ -44,7 +44,7 @@ func (s *lakeStore) publish(ctx context.Context, file standing) error {
 
 // standDown takes back a write that may have landed after another run's undo. One that goes on with the apply needs it to stay.
 func (s *lakeStore) standDown(ctx context.Context, mark string, written objects.Object, original objects.Content) error {
-	theirs, err := (&lakeStore{reach: s.reach, folder: s.folder}).readJournal(ctx, s.journal.PlanID)
+	theirs, err := s.journalIn(ctx, s.folder, s.journal.PlanID)
 	if err == nil && theirs.Attempt == s.journal.Attempt && (theirs.Phase == applying || theirs.Phase == applied) {
 		return nil
 	}
@@ -61,8 +61,9 @@ func (s *lakeStore) standDown(ctx context.Context, mark string, written objects.
 	return s.store.Delete(ctx, mark)
 }
 
+// restore leaves the original in the quarantine unless it has read it back from the lake.
 func (s *lakeStore) restore(ctx context.Context, file standing) error {
-	_, err := s.replace(ctx, file)
+	written, err := s.replace(ctx, file, "run dedupe undo when it no longer has")
 	lost := s.own(ctx)
 	if errors.Is(lost, errTakenOver) {
 		return lost
@@ -70,13 +71,17 @@ func (s *lakeStore) restore(ctx context.Context, file standing) error {
 	if err := cmp.Or(err, lost); err != nil {
 		return err
 	}
+	if written.URL == "" {
+		return fault.Refusedf("%s did not read back as its original, as a writer or the store has changed it. The original is kept as %s",
+			file.Path, file.held.Path)
+	}
 	return s.store.Delete(ctx, s.part(file.number, markPart))
 }
 
 // replace writes what the slot holds over the version that was read, with the properties which that has now.
 // It returns no object if a writer has already replaced that in turn.
-func (s *lakeStore) replace(ctx context.Context, file standing) (written objects.Object, err error) {
-	properties, err := s.propertiesToKeep(ctx, file.Path)
+func (s *lakeStore) replace(ctx context.Context, file standing, advice string) (written objects.Object, err error) {
+	properties, err := s.propertiesToKeep(ctx, file.Path, advice)
 	if err != nil {
 		return written, err
 	}

@@ -32,7 +32,7 @@ func (f PlanFile) validateCommand() string {
 	if f.Path == "" {
 		return words.Command(f.Validate...)
 	}
-	return planfile.Command(dedupe.ActionValidate, f.Path)
+	return planfile.Command(dedupe.ActionValidate, f.Path, f.Endpoint)
 }
 
 // Load reads a plan. One that cannot be read is bad input; one that was edited is refused.

@@ -96,7 +96,9 @@ func (r reach) read(ctx context.Context, path string) (version, error) {
 	return found, err
 }
 
-// readObject starts again if a writer overtakes it, though not for ever.
+// readAttempts is how often a read of an object starts, if a writer keeps overtaking it.
+const readAttempts = 3
+
 func (r reach) readObject(ctx context.Context, url string) (version, error) {
 	for attempt := 1; ; attempt++ {
 		object, err := r.store.Stat(ctx, url)
@@ -110,7 +112,7 @@ func (r reach) readObject(ctx context.Context, url string) (version, error) {
 		if err == nil {
 			r.remember(object, file)
 		}
-		if !errors.Is(err, objects.ErrChanged) || attempt == 3 {
+		if !errors.Is(err, objects.ErrChanged) || attempt == readAttempts {
 			return version{file, object.Info(), r}, err
 		}
 	}

@@ -61,6 +61,7 @@ func (j *Job) Plan(ctx context.Context, request repair.Request) (_ *dedupe.Plan,
 		return nil, ctx.Err()
 	}
 	plan.Audit.BytesBilled = j.billed()
+	plan.Endpoint = j.SourceEndpoint()
 	if j.PlanFile == "" {
 		return plan, nil
 	}

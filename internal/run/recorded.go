@@ -96,8 +96,7 @@ func (j *Job) recordSource(origin audit.Origin) (source string, flags flagList) 
 		flags.add("--config", j.Config)
 	}
 	flags.add("--billing-project", origin.BillingProject)
-	_, isGoogle := j.driver().(engine.Billing)
-	return source, append(flags, j.runFlags(isGoogle)...)
+	return source, append(flags, j.runFlags(false)...)
 }
 
 // withoutPlanFile adds to the failure to load a plan how to do without the file.

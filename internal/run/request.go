@@ -8,6 +8,7 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/convention"
+	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fileio/safefile"
 	"github.com/unreplay/unreplay/internal/spec"
 )
@@ -90,10 +91,18 @@ func (j *Job) defaultRange(today audit.Date) audit.Range {
 	return audit.Range{From: new(today - audit.Date(days)), To: &today}
 }
 
+// SourceEndpoint is --endpoint if the source is reached through it, and otherwise empty.
+func (j *Job) SourceEndpoint() string {
+	if _, isGoogle := j.driver().(engine.Billing); isGoogle || strings.HasPrefix(j.Origin.Source, "gs://") {
+		return j.Endpoint
+	}
+	return ""
+}
+
 // runFlags are what a suggested command needs in order to run as this one did.
 func (j *Job) runFlags(callsGoogle bool) []string {
 	var flags flagList
-	if callsGoogle || strings.HasPrefix(j.Origin.Source, "gs://") || strings.HasPrefix(j.Against, "gs://") {
+	if callsGoogle || j.SourceEndpoint() != "" || strings.HasPrefix(j.Against, "gs://") {
 		flags.add("--endpoint", j.Endpoint)
 	}
 	if j.All && j.defaultDays() > 0 {

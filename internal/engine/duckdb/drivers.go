@@ -80,10 +80,7 @@ func (d Files) Takes(source, setting string) bool {
 	if kinds == nil {
 		return false
 	}
-	if d.isStored(source) {
-		return fileset.KindOf(source) == "" || slices.Contains(kinds, fileset.KindOf(source))
-	}
-	set, err := fileset.Expand(source)
+	set, err := d.placeOf(context.Background(), source).Expand(source)
 	return err != nil || slices.Contains(kinds, set.Kind)
 }
 

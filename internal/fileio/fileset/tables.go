@@ -38,7 +38,7 @@ func (p Place) Tables(source string) ([]string, error) {
 	for _, entry := range entries {
 		name := entry.Name()
 		isMark := strings.HasPrefix(name, ".") || (!entry.IsDir() && holdsNoRows(name))
-		if isMark || (entry.IsDir() && p.holdsOnlyQuarantines(Join(source, name))) {
+		if isMark || (!entry.Type().IsRegular() && p.holdsOnlyQuarantines(Join(source, name))) {
 			continue
 		}
 		tables = append(tables, Join(source, name))

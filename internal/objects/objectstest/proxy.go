@@ -9,6 +9,10 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 
 	"github.com/unreplay/unreplay/internal/objects"
 )
@@ -47,6 +51,22 @@ func (c Call) Pass() int {
 	reply := c.ask()
 	c.send(reply, reply.Body.Len())
 	return reply.Body.Len()
+}
+
+// PassUnconditionally is Pass with the request's conditions taken away. S3's are signed, so it signs the request again.
+func (c Call) PassUnconditionally() {
+	query := c.URL.Query()
+	query.Del("ifGenerationMatch")
+	c.URL.RawQuery = query.Encode()
+	header := c.Request.Header
+	header.Del("If-Match")
+	header.Del("If-None-Match")
+	if digest := header.Get("X-Amz-Content-Sha256"); digest != "" {
+		keys := aws.Credentials{AccessKeyID: AccessKeyID, SecretAccessKey: SecretAccessKey}
+		signer := v4.NewSigner(func(options *v4.SignerOptions) { options.DisableURIPathEscaping = true })
+		_ = signer.SignHTTP(c.Context(), keys, c.Request, digest, "s3", Region, time.Now()) // The server refuses what is not signed.
+	}
+	c.Pass()
 }
 
 // Refuse answers with a status in the server's place.

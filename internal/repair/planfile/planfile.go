@@ -63,18 +63,24 @@ func Decode(data []byte) (*dedupe.Plan, error) {
 	return &plan, nil
 }
 
-// Args is the command that acts on the plan at path, or on a placeholder if that is empty.
-func Args(action dedupe.Action, path string) []string {
-	return []string{"unreplay", "dedupe", string(action), words.PathArgument(cmp.Or(path, "PLAN"))}
+// Args is the command that acts on the plan at path, or on a placeholder if that is empty. The endpoint may be empty too.
+func Args(action dedupe.Action, path, endpoint string) []string {
+	args := []string{"unreplay", "dedupe", string(action), words.PathArgument(cmp.Or(path, "PLAN"))}
+	if endpoint != "" {
+		args = append(args, "--endpoint", endpoint)
+	}
+	return args
 }
 
 // RecordArgs is the command that acts on a repair that a database has recorded.
 func RecordArgs(action dedupe.Action, source, id string, flags ...string) []string {
-	return slices.Concat(Args(action, source), []string{id}, flags)
+	return slices.Concat(Args(action, source, ""), []string{id}, flags)
 }
 
 // Command spells Args for a shell.
-func Command(action dedupe.Action, path string) string { return words.Command(Args(action, path)...) }
+func Command(action dedupe.Action, path, endpoint string) string {
+	return words.Command(Args(action, path, endpoint)...)
+}
 
 // seal digests the file's own members rather than a Plan, so that it holds when a later release adds
 // fields, and when a tool indents or reorders the file.

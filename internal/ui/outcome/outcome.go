@@ -12,13 +12,13 @@ import (
 	"github.com/unreplay/unreplay/report"
 )
 
-// Write writes an outcome as JSON, as markdown or for a terminal. The commands that it suggests name the plan as planFile.
-func Write(w io.Writer, done dedupe.Outcome, format report.Format, planFile string, style layout.Style) error {
-	onScreen := func(s *layout.Screen) { screen(s, done, planFile) }
+// Write writes an outcome as JSON, as markdown or for a terminal. The commands that it suggests name planFile and any endpoint.
+func Write(w io.Writer, done dedupe.Outcome, format report.Format, planFile, endpoint string, style layout.Style) error {
+	onScreen := func(s *layout.Screen) { screen(s, done, planFile, endpoint) }
 	return layout.Write(w, string(format), style, done, onScreen, func(p *layout.Page) { page(p, done) })
 }
 
-func screen(s *layout.Screen, o dedupe.Outcome, planFile string) {
+func screen(s *layout.Screen, o dedupe.Outcome, planFile, endpoint string) {
 	label := map[dedupe.State]string{
 		dedupe.StateApplied: "APPLIED", dedupe.StateUndone: "UNDONE", dedupe.StateNewCopies: "ERROR", dedupe.StateNotApplied: "PENDING",
 		dedupe.StateUnsound: "ERROR",
@@ -34,11 +34,11 @@ func screen(s *layout.Screen, o dedupe.Outcome, planFile string) {
 	s.Bill(o.BytesBilled)
 	if o.Action == dedupe.ActionApply && o.Changed {
 		s.Gap()
-		s.Command("Check", planfile.Args(dedupe.ActionValidate, planFile))
+		s.Command("Check", planfile.Args(dedupe.ActionValidate, planFile, endpoint))
 		s.Command("Report", []string{"unreplay", "report", words.PathArgument(planFile), "--output", "incident.md"})
-		s.Command("Undo", planfile.Args(dedupe.ActionUndo, planFile))
+		s.Command("Undo", planfile.Args(dedupe.ActionUndo, planFile, endpoint))
 		if o.Quarantine != "" || o.QuarantineDir != "" {
-			s.Command("Purge", planfile.Args(dedupe.ActionPurge, planFile))
+			s.Command("Purge", planfile.Args(dedupe.ActionPurge, planFile, endpoint))
 		}
 	}
 }
