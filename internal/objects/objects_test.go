@@ -33,6 +33,7 @@ func testStore(t *testing.T, server objectstest.Server) {
 		"folders": testSameRulesAsFolders, "bytes": testBytesFetched, "holes": testHolesAreLoud, "commands": testCommands,
 		"lifecycle": testLifecycle, "writers": testWritersInTheWay, "takeover": testTakeover, "refusals": testRefusals,
 		"rivals": testRivalPlans, "twins": testTwinPlans, "spoiled": testUndoKeepsWhatDidNotGoBack, "advice": testAdvice,
+		"overwritten": testCleanedFileOfAnOverwrittenObject,
 	} {
 		t.Run(name, func(t *testing.T) {
 			server.Setenv(t)

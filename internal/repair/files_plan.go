@@ -42,7 +42,7 @@ func (r Repairer) planFiles(ctx context.Context, plan *dedupe.Plan, request Requ
 	if err != nil {
 		return err
 	}
-	plan.Inputs, err = from.describeAll(ctx, files.Paths())
+	plan.Inputs, err = from.describeOpen(ctx, files)
 	if err != nil {
 		return err
 	}

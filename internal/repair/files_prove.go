@@ -26,7 +26,7 @@ func (f filesRun) prove(ctx context.Context, path string, write bool) (receipt d
 	if err != nil {
 		return receipt, nil, err
 	}
-	inputs, err := f.reach.describeAll(ctx, files.Paths())
+	inputs, err := f.reach.describeOpen(ctx, files)
 	if err != nil {
 		return receipt, nil, err
 	}

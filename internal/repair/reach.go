@@ -76,6 +76,28 @@ func (r reach) describeAll(ctx context.Context, paths []string) ([]dedupe.File, 
 	})
 }
 
+// throughCopies is open files that may be read through local copies.
+type throughCopies interface {
+	LocalPaths(ctx context.Context) ([]string, error)
+}
+
+// describeOpen digests the bytes that open files are read from. A store may have other versions by now.
+func (r reach) describeOpen(ctx context.Context, files engine.Files) ([]dedupe.File, error) {
+	copied, ok := files.(throughCopies)
+	if !ok || r.store == nil {
+		return r.describeAll(ctx, files.Paths())
+	}
+	paths, err := copied.LocalPaths(ctx)
+	if err != nil {
+		return nil, err
+	}
+	described, err := reach{}.describeAll(ctx, paths)
+	for i, url := range files.Paths() {
+		described[i].Path = url
+	}
+	return described, err
+}
+
 func (r reach) describe(ctx context.Context, path string) (dedupe.File, error) {
 	if r.store == nil {
 		return describeFile(ctx, path, math.MaxInt64)

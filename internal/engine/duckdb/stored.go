@@ -58,6 +58,11 @@ func (f *files) CleanedFile() string {
 	return "cleaned" + fileset.Ext(f.shown[0])
 }
 
+// LocalPaths completes any copies, and returns where the bytes of each of Paths lie on this machine.
+func (f *files) LocalPaths(ctx context.Context) ([]string, error) {
+	return f.set.Paths(), f.fetchAll(ctx)
+}
+
 // mirror is a session's copies of objects.
 type mirror struct {
 	*objects.Mirror

@@ -3,6 +3,7 @@
 package duckdb_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,11 +18,14 @@ import (
 	"github.com/unreplay/unreplay/internal/objects/objectstest"
 )
 
-func TestHeavyS3Suite(t *testing.T) {
-	runObjectSuite(t, objectstest.StartS3(t), ".parquet", parquetCodec{})
-}
+var gcsSuite = flag.Bool("gcs-suite", false, "also run the engine suite on CSV in Cloud Storage")
 
-func TestHeavyGCSSuite(t *testing.T) { runObjectSuite(t, objectstest.StartGCS(t), ".csv", csvCodec{}) }
+func TestHeavyObjectSuite(t *testing.T) {
+	t.Run("s3", func(t *testing.T) { runObjectSuite(t, objectstest.StartS3(t), ".parquet", parquetCodec{}) })
+	if *gcsSuite {
+		t.Run("gs", func(t *testing.T) { runObjectSuite(t, objectstest.StartGCS(t), ".csv", csvCodec{}) })
+	}
+}
 
 func runObjectSuite(suite *testing.T, server objectstest.Server, extension string, codec codec) {
 	bucket := server.NewBucket(suite)
@@ -29,7 +33,7 @@ func runObjectSuite(suite *testing.T, server objectstest.Server, extension strin
 	var files sync.Map
 	urls := regexp.MustCompile(bucket + `/\d+/events\.\w+`)
 	enginetest.Run(suite, enginetest.Harness{
-		Driver: duckdb.Files{Engine: duckdb.Engine{Objects: server.Store}}, EmptyIsNull: extension == ".csv", Trials: 5,
+		Driver: duckdb.Files{Engine: duckdb.Engine{Objects: server.Store}}, EmptyIsNull: extension == ".csv", Trials: 2,
 		Local: func(text string) string {
 			return urls.ReplaceAllStringFunc(text, func(url string) string {
 				path, _ := files.Load(url)

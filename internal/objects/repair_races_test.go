@@ -91,6 +91,16 @@ func testUndoKeepsWhatDidNotGoBack(t *testing.T, server objectstest.Server) {
 	l.do("purge").Want(4, "only in the quarantine")
 }
 
+// The object is overwritten once apply has fetched it, so that its old rows are only in the cleaned file.
+func testCleanedFileOfAnOverwrittenObject(t *testing.T, server objectstest.Server) {
+	l := newLake(t, server, map[string]string{"c.csv": replayed["day=1/c.csv"]})
+	cleaned := filepath.Join(t.TempDir(), "cleaned.csv")
+	run(t, server, "dedupe", "plan", l.root, "--cleaned-file", cleaned, "--plan-file", l.planFile).Want(0)
+	must(t, l.at(dedupe.ActionApply, "Read "+l.root, "", func() { l.put("c.csv", header+"z,9\n") }))
+	l.do("undo").Want(4, l.root+"/c.csv")
+	run(t, server, "audit", cleaned).Want(0, "2 rows")
+}
+
 func testAdvice(t *testing.T, server objectstest.Server) {
 	l := newLake(t, server, replayed)
 	run(t, server, "audit", l.root, "--records", "items").Want(2, "does not apply to this source")
