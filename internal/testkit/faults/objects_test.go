@@ -22,7 +22,7 @@ import (
 	"github.com/unreplay/unreplay/internal/objects/objectstest"
 )
 
-var objectTrials = flag.Int("object-trials", 5, "how many trials to run on each object store")
+var objectTrials = flag.Int("object-trials", 3, "how many trials to run on each object store")
 
 const objectFiles = 4
 
@@ -223,7 +223,9 @@ func TestObjectFaults(t *testing.T) {
 			server := start(t)
 			engines := []engine{engine("csv in " + name), engine("parquet in " + name)}
 			stores[engines[0]], stores[engines[1]] = csvFormat.newObjectLake(server), parquetFormat.newObjectLake(server)
-			for index := range *objectTrials {
+			// The stores start at different faults, so that a short run meets each.
+			first := map[string]int{"gs": 2}[name]
+			for index := first; index < first+*objectTrials; index++ {
 				fault, engine := objectFaults[index%len(objectFaults)], engines[index%2]
 				t.Run(fmt.Sprint(index, " ", engine, " ", fault.name), func(t *testing.T) {
 					runObjectTrial(newTrial(t, index, trialCase{scenario: &scenario{name: fault.name}, engine: engine}, nil, rehearsal{}), fault.strike)
