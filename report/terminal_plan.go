@@ -96,6 +96,6 @@ func (s screen) planStep(plan *dedupe.Plan, planFile string) {
 			next = "Settle the warning first, as the plan may remove real rows. Only then apply it:"
 		}
 		s.Say("Next", "Nothing has been changed yet. "+next)
-		s.Command("", planfile.Args(dedupe.ActionApply, planFile))
+		s.Command("", planfile.Args(dedupe.ActionApply, planFile, plan.Endpoint))
 	}
 }
