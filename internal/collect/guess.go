@@ -2,17 +2,15 @@ package collect
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/discover/loader"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/progress"
 )
-
-var diffName = regexp.MustCompile(`(?i)(^|[_ ])(diff|sign)$`)
 
 // mostPatterns bounds the columns whose numbers are looked at.
 const mostPatterns = 8
@@ -30,7 +28,7 @@ func (a *auditor) patternColumns() []string {
 		case !mayHoldNumbers(column) || (billed && column.Kind == sqlgen.KindText):
 		case slices.Contains(in.Rule.Key, name) || slices.Contains(in.Rule.DeliveryColumns, name):
 		case role.MayDiffer() || role == loader.Position || numbersLines || a.placesRecord(name):
-		case diffName.MatchString(name):
+		case convention.IsDiffName(name):
 			signs = append(signs, name)
 		case keys > 0 && (!billed || 2*keys >= in.Totals.ConflictingKeys):
 			differing = append(differing, name)
@@ -67,7 +65,7 @@ func (a *auditor) guessKind(ctx context.Context) error {
 		name := names[i]
 		switch {
 		// A batch of inserts that was written again has no retraction to give it away.
-		case keys.NotSigns == 0 && keys.BothSigns == keys.Differ && (keys.BothSigns > 0 || diffName.MatchString(name)):
+		case keys.NotSigns == 0 && keys.BothSigns == keys.Differ && (keys.BothSigns > 0 || convention.IsDiffName(name)):
 			*guess = audit.Resemblance{DiffColumn: name}
 			return err
 		case loader.IsRevisionName(name) && isNearlyAll(keys.Whole, conflicts):

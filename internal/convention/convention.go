@@ -2,6 +2,7 @@
 package convention
 
 import (
+	"regexp"
 	"slices"
 	"time"
 )
@@ -62,3 +63,8 @@ const QuarantineFolderPrefix = ".quarantine-unreplay-"
 func IsPast[Day ~int](last *Day, today Day) bool {
 	return last != nil && *last < today-1
 }
+
+var diffName = regexp.MustCompile(`(?i)(^|[_ ])(diff|sign)$`)
+
+// IsDiffName reports a name that change streams give to their column of 1 and -1.
+func IsDiffName(name string) bool { return diffName.MatchString(name) }

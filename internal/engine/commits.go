@@ -23,6 +23,12 @@ type CommittedFile struct {
 // ErrMoved marks a script that was not committed, as another commit came after the table was opened. Opened again, it may be.
 var ErrMoved = errors.New("the table took another commit while the change was being proved")
 
+// Rewindable is a Database whose rows can be taken back to an earlier commit while its log stays as it is.
+type Rewindable interface {
+	// IsRolledBack reports that the table is known to have been taken back to before a plan's last apply or undo.
+	IsRolledBack(planID string) bool
+}
+
 // Delegator is a Database whose users have an engine of their own, which can make a repair that we cannot.
 type Delegator interface {
 	// OwnEngineSQL spells, on one line, a Spark statement that removes only copies. Otherwise its error says why there is none.

@@ -5,7 +5,10 @@ import (
 	"math"
 
 	"github.com/apache/arrow-go/v18/parquet/metadata"
+	parquetschema "github.com/apache/arrow-go/v18/parquet/schema"
 	format "github.com/apache/iceberg-go"
+
+	"github.com/unreplay/unreplay/internal/convention"
 )
 
 // Days is what a file's metrics say of a column of times.
@@ -37,21 +40,25 @@ func (n Node) hasOwnUnit(field format.NestedField) bool {
 	return place >= 0 && n.Children[place].Stored == storedAs[field.Type.Type()][0]
 }
 
-// MayBeSigns reports whether the metrics show a column of whole numbers that reaches from -1 to 1 and no further.
+// MayBeSigns reports whether a column may be a change stream's 1 and -1, for all that its name and the metrics show.
 func (c *Contents) MayBeSigns(field format.NestedField) bool {
+	isNamedSo := convention.IsDiffName(field.Name)
 	if name := field.Type.Type(); name != "int" && name != "long" {
-		return false
+		return isNamedSo
 	}
-	least, most := int64(math.MaxInt64), int64(math.MinInt64)
+	mayRetract, mayAdd := false, false
 	for _, file := range c.Data {
-		if lower, known := wholeNumber(file.LowerBoundValues()[field.ID]); known {
-			least = min(least, lower)
+		lower, hasLower := wholeNumber(file.LowerBoundValues()[field.ID])
+		upper, hasUpper := wholeNumber(file.UpperBoundValues()[field.ID])
+		isBounded := hasLower && hasUpper
+		if isBounded && (lower < -1 || upper > 1) {
+			return false
 		}
-		if upper, known := wholeNumber(file.UpperBoundValues()[field.ID]); known {
-			most = max(most, upper)
-		}
+		nulls, isCounted := file.NullValueCounts()[field.ID]
+		isUnknown := !isBounded && (!isCounted || nulls < file.Count())
+		mayRetract, mayAdd = mayRetract || isUnknown || lower == -1, mayAdd || isUnknown || upper == 1
 	}
-	return least == -1 && most == 1
+	return isNamedSo || (mayRetract && mayAdd)
 }
 
 func wholeNumber(bound []byte) (int64, bool) {
@@ -89,7 +96,7 @@ func metricsOf(footer *metadata.FileMetaData, source *File, schema *format.Schem
 		case lower[leaf.ID] == nil || upper[leaf.ID] == nil || m.nulls[leaf.ID] == footer.NumRows:
 		case kind.Type() == "string" || kind.Type() == "binary":
 			m.lower[leaf.ID], m.upper[leaf.ID] = lower[leaf.ID], upper[leaf.ID]
-		case least != nil && hasPlainBounds(leaf.Stored, kind):
+		case least != nil && hasPlainBounds(leaf.Stored, kind) && footer.Schema.Column(column).SortOrder() == parquetschema.SortSIGNED:
 			m.lower[leaf.ID], m.upper[leaf.ID] = least, most
 		}
 	}

@@ -28,16 +28,16 @@ var pausesAfterLostReply = []time.Duration{0, 200 * time.Millisecond, time.Secon
 type object = map[string]any
 
 // Commit makes the draft's snapshots, the quarantine's tag and the new rows of the log part of the table, all or none.
-// The first row says what is done. It is sent once, and cannot be cancelled. Unless it is ErrUnconfirmed, a failure discards the draft.
-func (d *Draft) Commit(ctx context.Context, rows []LogRow) error {
-	ctx = context.WithoutCancel(ctx)
-	request, err := d.request(rows)
-	if err != nil {
-		return err
-	}
-	err = d.base.catalog.post(ctx, d.base.catalog.tableURL(d.base.Name), request)
-	if err != nil {
-		err = d.settle(ctx, rows[0], err)
+// The first row says what is done. It is sent again only once it is known to have failed, and cannot be cancelled while it is sent.
+// Unless it is ErrUnconfirmed, a failure discards the draft.
+func (d *Draft) Commit(cancellable context.Context, rows []LogRow) error {
+	ctx := context.WithoutCancel(cancellable)
+	err := d.send(ctx, rows)
+	for sent := 1; errors.Is(err, ErrMoved) && sent < mostCommits; sent++ {
+		if err = d.followAppends(cancellable, rows[0].Quarantine); err != nil {
+			break
+		}
+		err = d.send(ctx, rows)
 	}
 	if old := d.droppedQuarantine(rows[0]); err == nil && old != nil {
 		d.erase(ctx, old)
@@ -46,6 +46,17 @@ func (d *Draft) Commit(ctx context.Context, rows []LogRow) error {
 		d.Discard(ctx)
 	}
 	return err
+}
+
+func (d *Draft) send(ctx context.Context, rows []LogRow) error {
+	request, err := d.request(rows)
+	if err != nil {
+		return err
+	}
+	if err := d.base.catalog.post(ctx, d.base.catalog.tableURL(d.base.Name), request); err != nil {
+		return d.settle(ctx, rows[0], err)
+	}
+	return nil
 }
 
 func (d *Draft) request(rows []LogRow) (object, error) {
@@ -79,7 +90,7 @@ func (d *Draft) request(rows []LogRow) (object, error) {
 	}
 	entry := LogEntry{TableUUID: base.UUID, SchemaID: base.SchemaID, Draft: d.id}
 	if d.main != nil {
-		entry.SnapshotID = d.main.ID
+		entry.SnapshotID, entry.Lineage = d.main.ID, d.lineage()
 		// The branch's own retention would be lost if it were left out.
 		branch := object{"action": "set-snapshot-ref", "ref-name": mainBranch, "type": "branch", "snapshot-id": d.main.ID}
 		base.Refs[mainBranch].addRetention(branch)
@@ -177,7 +188,8 @@ func (d *Draft) isOvertakenBy(now *Metadata, isRejected bool) bool {
 
 // erase removes the files of a quarantine that the table has dropped. What it cannot remove is an orphan, which harms no reader.
 func (d *Draft) erase(ctx context.Context, quarantine *Snapshot) {
-	if d.base.isShared(quarantine) || d.base.Properties["gc.enabled"] == "false" {
+	isPicked := slices.ContainsFunc(d.base.Snapshots, func(other *Snapshot) bool { return other.isPickedFrom(quarantine.ID) })
+	if isPicked || d.base.isShared(quarantine) || d.base.Properties["gc.enabled"] == "false" {
 		return
 	}
 	held, err := d.base.Contents(ctx, quarantine)
@@ -186,7 +198,7 @@ func (d *Draft) erase(ctx context.Context, quarantine *Snapshot) {
 	}
 	isLive := map[string]bool{}
 	for _, file := range d.base.Data {
-		isLive[file.FilePath()] = true
+		isLive[fileAt(file.FilePath())] = true
 	}
 	locations := []string{quarantine.ManifestList}
 	for _, manifest := range held.manifests {
@@ -194,7 +206,7 @@ func (d *Draft) erase(ctx context.Context, quarantine *Snapshot) {
 	}
 	for _, file := range held.Data {
 		// Someone has added this very file to the table, or another to the quarantine.
-		if isLive[file.FilePath()] || !strings.HasPrefix(path.Base(file.FilePath()), ownPrefix) {
+		if isLive[fileAt(file.FilePath())] || !strings.HasPrefix(path.Base(file.FilePath()), ownPrefix) {
 			return
 		}
 		locations = append(locations, file.FilePath())

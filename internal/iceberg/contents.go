@@ -165,12 +165,32 @@ func (c *Contents) Size() (rows, bytes int64) {
 	return rows, bytes
 }
 
-// RegisteredTwice lists the paths that have more than one live entry.
+// RegisteredTwice lists the files that have more than one live entry, however their paths are spelled.
 func (c *Contents) RegisteredTwice() []string {
-	entries := map[string]int{}
+	isSeen, twice := map[string]bool{}, map[string]string{}
 	for _, file := range c.Data {
-		entries[file.FilePath()]++
+		name := fileAt(file.FilePath())
+		if isSeen[name] {
+			twice[name] = file.FilePath()
+		}
+		isSeen[name] = true
 	}
-	maps.DeleteFunc(entries, func(_ string, count int) bool { return count == 1 })
-	return slices.Sorted(maps.Keys(entries))
+	return slices.Sorted(maps.Values(twice))
+}
+
+// WithOtherSpellings adds to some entries that are to go those that name the same files in another way.
+// Expiry tells files apart by the text of their paths, so it would delete a file that only such an entry still needs.
+func (c *Contents) WithOtherSpellings(gone []*File) []*File {
+	isGone, spellings := map[*File]bool{}, map[string][]string{}
+	for _, file := range gone {
+		isGone[file] = true
+		spellings[fileAt(file.FilePath())] = append(spellings[fileAt(file.FilePath())], file.FilePath())
+	}
+	isRespelled := map[string]bool{}
+	for _, file := range c.Data {
+		if name := fileAt(file.FilePath()); slices.ContainsFunc(spellings[name], func(path string) bool { return path != file.FilePath() }) {
+			isRespelled[name] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(c.Data), func(file *File) bool { return !isGone[file] && !isRespelled[fileAt(file.FilePath())] })
 }

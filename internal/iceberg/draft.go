@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -27,6 +28,9 @@ type Draft struct {
 	id string
 	// main is the table's next snapshot, and quarantine one that holds only the removed rows. Either may be nil.
 	main, quarantine *Snapshot
+	// gone and added are what main changes, and setAside is the files of quarantine.
+	gone            []*File
+	added, setAside []format.DataFile
 
 	mutex   sync.Mutex
 	written []string
@@ -38,7 +42,7 @@ const ownPrefix = "unreplay-"
 // These spell a file's name from its draft's id and its number. Some stores take metadata only under the names that other writers use.
 const dataName, manifestName, listName = ownPrefix + "%s-%05d.parquet", "%s-m%d.avro", "snap-%d-%%[2]d-%%[1]s.avro"
 
-// Draft begins a change, which holds only while the table stays at these contents.
+// Draft begins a change, which holds only while the table has these contents, and any that are appended to them.
 func (c *Contents) Draft() *Draft { return &Draft{base: c, id: uuid.NewString()} }
 
 // write stores a new file in the table's folder for data or metadata, no more readable than like.
@@ -154,13 +158,19 @@ func (c *Contents) manifestWriter(out io.Writer, specID int32, snapshotID int64)
 	if err != nil {
 		return nil, err
 	}
+	var fields []format.PartitionField
 	for _, field := range spec.Fields() {
 		if _, found := c.Schema().FindFieldByID(field.SourceID()); !found {
 			return nil, fmt.Errorf("the column behind the partition field %s has been dropped", field.Name)
 		}
+		// Readers go by a field's id, so its name can be one that Avro takes.
+		field.Name = notInAvroNames.ReplaceAllStringFunc(field.Name, func(text string) string { return fmt.Sprintf("_x%X", text) })
+		fields = append(fields, field)
 	}
-	return format.NewManifestWriter(c.FormatVersion, out, spec, c.Schema(), snapshotID)
+	return format.NewManifestWriter(c.FormatVersion, out, format.NewPartitionSpecID(spec.ID(), fields...), c.Schema(), snapshotID)
 }
+
+var notInAvroNames = regexp.MustCompile(`^\d|\W`)
 
 // CheckWritable says why no draft of these contents could be committed, if that can be told beforehand.
 func (c *Contents) CheckWritable() error {
@@ -170,17 +180,17 @@ func (c *Contents) CheckWritable() error {
 			"if the table has one, give iceberg+https://CATALOG --table NAMESPACE.TABLE")
 	case c.FormatVersion > 2:
 		return fmt.Errorf("it has format-version %d, and a rewritten file would not keep its rows' lineage", c.FormatVersion)
-	case c.Properties["encryption.key-id"] != "":
+	case c.Properties[encryptionProperty] != "":
 		return errors.New("it is encrypted")
 	}
-	var specs []int32
+	specs := []int32{int32(c.SpecID)} // An undo writes under the current one, which no file need have yet.
 	for _, file := range c.Data {
-		if slices.Contains(specs, file.SpecID()) {
-			continue
-		}
 		specs = append(specs, file.SpecID())
-		if _, err := c.manifestWriter(io.Discard, file.SpecID(), 0); err != nil {
-			return fmt.Errorf("the manifests of partition spec %d %w (%w)", file.SpecID(), ErrUnwritable, err)
+	}
+	slices.Sort(specs)
+	for _, spec := range slices.Compact(specs) {
+		if _, err := c.manifestWriter(io.Discard, spec, 0); err != nil {
+			return fmt.Errorf("the manifests of partition spec %d %w (%w)", spec, ErrUnwritable, err)
 		}
 	}
 	return c.CheckReadable()

@@ -39,6 +39,7 @@ type LogEntry struct {
 	// Draft tells the run that wrote it, and SnapshotID is the snapshot that it made, if any.
 	Draft      string `json:"draft"`
 	SnapshotID int64  `json:"snapshot_id,omitempty"`
+	Lineage
 }
 
 // Key is the name of the row's property.
@@ -101,15 +102,4 @@ func (m *Metadata) schemaOrCurrent(id int) *format.Schema {
 		}
 	}
 	return m.Schema()
-}
-
-// IsRolledBack reports that the table has been taken back to before a plan's last apply.
-func (m *Metadata) IsRolledBack(planID string) bool {
-	log, _ := m.Log() // It has been read before.
-	for _, entry := range slices.Backward(log) {
-		if entry.PlanID == planID {
-			return m.isAbandoned(entry.SnapshotID)
-		}
-	}
-	return false
 }

@@ -17,6 +17,9 @@ import (
 const (
 	newestFormat = 3
 	mainBranch   = "main"
+
+	mappingProperty    = "schema.name-mapping.default"
+	encryptionProperty = "encryption.key-id"
 )
 
 // Metadata is what we need of a table's metadata file.
@@ -118,7 +121,7 @@ func (m *Metadata) index() error {
 	if m.SnapshotID != nil && m.Current() == nil {
 		return fmt.Errorf("it lacks its current snapshot, %d", *m.SnapshotID)
 	}
-	if text := m.Properties["schema.name-mapping.default"]; text != "" {
+	if text := m.Properties[mappingProperty]; text != "" {
 		if err := json.Unmarshal([]byte(text), &m.mapping); err != nil {
 			return fmt.Errorf("its schema.name-mapping.default is damaged: %w", err)
 		}
@@ -189,25 +192,6 @@ func (m *Metadata) Identifier() (names []string) {
 		}
 	}
 	return names
-}
-
-// isAbandoned reports that a snapshot is known to be no ancestor of the current one.
-func (m *Metadata) isAbandoned(id int64) bool {
-	sought := m.Snapshot(id)
-	if sought == nil {
-		return false
-	}
-	at := m.Current()
-	for range m.Snapshots {
-		switch {
-		case at == nil || at.ID == id:
-			return false
-		case at.ParentID == nil || at.Sequence < sought.Sequence || (sought.ParentID != nil && at.ID == *sought.ParentID):
-			return true
-		}
-		at = m.Snapshot(*at.ParentID)
-	}
-	return false
 }
 
 // Time is when the snapshot was made, by its writer's clock.

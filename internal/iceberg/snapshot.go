@@ -37,13 +37,13 @@ func (d *Draft) newSnapshot(parent *Snapshot) *Snapshot {
 func (d *Draft) SetAside(ctx context.Context, files []format.DataFile) (*Contents, error) {
 	snapshot := d.newSnapshot(nil)
 	snapshot.Summary[quarantineKey] = "true"
-	d.quarantine = snapshot
+	d.quarantine, d.setAside = snapshot, files
 	return d.finish(ctx, snapshot, &Contents{Table: d.base.Table}, nil, files)
 }
 
 // Replace writes the table's next snapshot, which lacks some entries and has some new files, and reads it back.
 func (d *Draft) Replace(ctx context.Context, gone []*File, added []format.DataFile) (*Contents, error) {
-	d.main = d.newSnapshot(d.base.Snapshot)
+	d.main, d.gone, d.added = d.newSnapshot(d.base.Snapshot), gone, added
 	return d.finish(ctx, d.main, d.base, gone, added)
 }
 
@@ -152,26 +152,28 @@ func eachEntry(files []*File, write func(format.ManifestEntry) error) error {
 	return nil
 }
 
-// checkEntries compares what was read back with what was meant, in all that decides which rows a reader sees. It shares out the footers.
+// describe spells all of an entry that decides which rows a reader sees.
+func (m *Metadata) describe(file format.DataFile, sequence int64) string {
+	spec, _ := m.Spec(int(file.SpecID())) // Its manifest was read or written with it.
+	return fmt.Sprint([]any{file.FilePath(), sequence, scopeOf(spec, file.Partition()), file.ContentType(), file.Count(),
+		file.FileSizeBytes(), file.LowerBoundValues(), file.UpperBoundValues(), file.NullValueCounts(), file.EqualityFieldIDs()})
+}
+
+// checkEntries compares what was read back with what was meant. It shares out the footers.
 func (c *Contents) checkEntries(before *Contents, isGone map[*File]bool, added []format.DataFile) error {
-	describe := func(file format.DataFile, sequence int64) string {
-		spec, _ := c.Spec(int(file.SpecID())) // Its manifest was read or written with it.
-		return fmt.Sprint([]any{file.FilePath(), sequence, scopeOf(spec, file.Partition()), file.ContentType(), file.Count(),
-			file.FileSizeBytes(), file.LowerBoundValues(), file.UpperBoundValues(), file.NullValueCounts(), file.EqualityFieldIDs()})
-	}
 	due, footers := map[string]int{}, map[string]*Footer{}
 	for _, file := range slices.Concat(before.Data, before.Deletes) {
 		footers[file.FilePath()] = file.Footer
 		if !isGone[file] {
-			due[describe(file.DataFile, file.Sequence)]++
+			due[c.describe(file.DataFile, file.Sequence)]++
 		}
 	}
 	for _, file := range added {
-		due[describe(file, c.Snapshot.Sequence)]++
+		due[c.describe(file, c.Snapshot.Sequence)]++
 	}
 	for _, file := range slices.Concat(c.Data, c.Deletes) {
 		file.Footer = footers[file.FilePath()]
-		due[describe(file.DataFile, file.Sequence)]--
+		due[c.describe(file.DataFile, file.Sequence)]--
 	}
 	for _, count := range due {
 		if count != 0 {

@@ -43,9 +43,14 @@ var (
 	scheme   = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]+:/`)
 )
 
+// fileAt is equal for the ways to spell one location, such as s3:// and s3a://.
+func fileAt(location string) string {
+	return onDisk.ReplaceAllString(hadoopS3.ReplaceAllString(location, "s3://"), "")
+}
+
 // resolve returns a location as a path on this machine, or as an object's URL with its store.
 func (s *Storage) resolve(location string) (name string, store *objects.Store, err error) {
-	name = onDisk.ReplaceAllString(hadoopS3.ReplaceAllString(location, "s3://"), "")
+	name = fileAt(location)
 	switch {
 	case objects.IsURL(name):
 		return name, s.storeFor(name), nil

@@ -143,7 +143,7 @@ func (r recorded) describe(ctx context.Context, db engine.Database, table sqlgen
 	case err != nil:
 		listed.note("Validate, undo and purge cannot go by its id: %v.", err)
 	default:
-		listed.offerActions(plan, table)
+		listed.offerActions(plan, table, isRolledBack(db, plan.ID))
 	}
 	return listed, ctx.Err()
 }
@@ -178,8 +178,11 @@ func (l *Listed) measureQuarantine(ctx context.Context, db engine.Database, name
 }
 
 // offerActions leaves out those that have nothing to do, and those that can be seen to end in a refusal.
-func (l *Listed) offerActions(plan *dedupe.Plan, table sqlgen.Table) {
+func (l *Listed) offerActions(plan *dedupe.Plan, table sqlgen.Table, isRolledBack bool) {
 	offer := func(action dedupe.Action) { l.Next = append(l.Next, Next{Action: action}) }
+	if isRolledBack {
+		l.note("The table has since been rolled back to before the plan's last apply or undo.")
+	}
 	if l.Quarantine.State == QuarantineUnreadable {
 		return
 	}
@@ -196,7 +199,7 @@ func (l *Listed) offerActions(plan *dedupe.Plan, table sqlgen.Table) {
 	case *l.Quarantine.Rows != rowsDue:
 		l.note("The quarantine should hold %s, so it has been changed, and undo and purge will refuse.", words.Rows(rowsDue))
 		return
-	case !isApplied:
+	case !isApplied, isRolledBack:
 	case plan.TableID != table.ID:
 		l.note("The table has been replaced since the repair, so undo will refuse.")
 	case change != "":

@@ -64,6 +64,20 @@ func replaced(db engine.Database) string {
 	return db.Table().Label + " is not the table that the plan was made for: it has been replaced, or this is another database"
 }
 
+func isRolledBack(db engine.Database, planID string) bool {
+	table, ok := db.(engine.Rewindable)
+	return ok && table.IsRolledBack(planID)
+}
+
+// rolledBack says that the table has been taken back to before the plan's last apply or undo, or returns "".
+func (t tableView) rolledBack() string {
+	if !isRolledBack(t.db, t.ID) {
+		return ""
+	}
+	last := t.log.lastChange()
+	return fmt.Sprintf("%s has been rolled back to before the plan's %s %s", t.db.Table().Label, last.Action, when(last.Receipt))
+}
+
 // columnChange says how a table's columns differ from the planned ones, or returns "".
 func columnChange(planned []dedupe.Column, table sqlgen.Table) string {
 	now := columnsOf(table)

@@ -38,6 +38,9 @@ func (t tableRun) apply(ctx context.Context) (string, bool, error) {
 	if isReplaced(t.Plan, t.db) {
 		return "", false, fault.Refusedf("%s; run dedupe plan again", replaced(t.db))
 	}
+	if rollback := t.rolledBack(); rollback != "" {
+		return "", false, fault.Refusedf("%s; run dedupe plan again", rollback)
+	}
 	if t.log.state() == dedupe.StateApplied {
 		return already("applied", t.log.lastChange().Receipt), false, nil
 	}
@@ -69,7 +72,12 @@ func (t tableRun) apply(ctx context.Context) (string, bool, error) {
 
 func (t tableRun) undo(ctx context.Context) (string, bool, error) {
 	last := t.log.lastChange()
-	switch state := t.log.state(); {
+	switch state, rollback := t.log.state(), t.rolledBack(); {
+	case rollback != "" && state == dedupe.StateUndone:
+		return "", false, fault.Refusedf("cannot undo: %s, which emptied the quarantine; the snapshot of that undo has the rows until it expires",
+			rollback)
+	case rollback != "":
+		return "", false, fault.Refusedf("cannot undo: %s, so it no longer lacks the rows that this removed", rollback)
 	case state == dedupe.StateNotApplied && t.LastChange() != nil && t.LastChange().Action == dedupe.ActionApply:
 		return "", false, fault.Refusedf("cannot undo: the plan's receipt says that it was applied %s, but %s does not; "+
 			"that table has been lost, or the database was restored. If %s is still there, its rows can be put back by hand",

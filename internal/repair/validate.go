@@ -46,12 +46,18 @@ func (r Repairer) validateTable(ctx context.Context, file PlanFile) (dedupe.Outc
 		return outcome, err
 	}
 	left := fmt.Sprintf("Its range has %s.", words.Copies(outcome.Copies))
-	switch {
+	view := tableView{file, db, log}
+	switch rollback := view.rolledBack(); {
 	case begun.PlanID == file.ID:
 		reportHalfDone(begun, &outcome)
 	case isReplaced(file.Plan, db):
 		outcome.State = dedupe.StateNotApplied
 		outcome.Message = fmt.Sprintf("The plan has not been applied here, as %s. %s", replaced(db), left)
+	case rollback != "" && last.Action == dedupe.ActionApply:
+		outcome.State = dedupe.StateNotApplied
+		outcome.Message = fmt.Sprintf("The repair does not hold, as %s. %s", rollback, left)
+	case rollback != "":
+		outcome.Message = fmt.Sprintf("The undo does not hold, as %s. %s", rollback, left)
 	case outcome.State == dedupe.StateNotApplied:
 		outcome.Message = "The plan has not been applied. " + left
 	case outcome.State == dedupe.StateUndone:
@@ -60,7 +66,7 @@ func (r Repairer) validateTable(ctx context.Context, file PlanFile) (dedupe.Outc
 		outcome.Notes = append(outcome.Notes, "The quarantine was purged, so the repair cannot be undone.")
 	default:
 		outcome.Quarantine = last.Quarantine
-		err = tableView{file, db, log}.checkQuarantine(ctx, rebuild(file.Plan, source), &outcome)
+		err = view.checkQuarantine(ctx, rebuild(file.Plan, source), &outcome)
 	}
 	return outcome, err
 }

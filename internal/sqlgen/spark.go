@@ -24,13 +24,15 @@ func (s *Source) SparkRemoval(table []string, days audit.Range) (string, error) 
 		}
 		keyless = append(keyless, fmt.Sprintf("COALESCE(CAST(t.%s AS STRING), '') = ''", path))
 	}
-	// A column with a delivery field inside it is compared whole, which can only leave a copy.
-	for _, column := range s.Columns {
-		holdsKey := slices.ContainsFunc(s.Rule.Key, func(key string) bool { return strings.HasPrefix(key+".", column.Name+".") })
-		if holdsKey || !slices.Contains(SetAside(s.Rule), column.Name) {
-			compared = append(compared, sparkIdentity("t", column))
-			matches = append(matches, sparkIdentity("t", column)+" <=> "+sparkIdentity("s", column))
+	parts, setAside := s.sparkParts(s.Columns, "", "")
+	for _, name := range s.Rule.DeliveryColumns {
+		if !slices.ContainsFunc(setAside, func(holder string) bool { return s.Table.Holds(holder, name) }) {
+			return "", fmt.Errorf("the delivery column %s is not a column or a field of a struct", name)
 		}
+	}
+	for _, part := range parts {
+		compared = append(compared, part("t"))
+		matches = append(matches, part("t")+" <=> "+part("s"))
 	}
 	for _, name := range []string{s.Rule.ArrivalColumn, s.Rule.TimeColumn} {
 		if path := s.sparkPath(name, s.Columns, ""); path != "" {
@@ -49,6 +51,29 @@ func (s *Source) SparkRemoval(table []string, days audit.Range) (string, error) 
 		Table, Keyless, Compared string
 		Matches, Order, Bounds   []string
 	}{strings.Join(quoted, "."), strings.Join(keyless, " AND "), strings.Join(compared, ", "), matches, order, bounds}), nil
+}
+
+// sparkPart spells, for a row's alias, a value that copies share.
+type sparkPart func(alias string) string
+
+// sparkParts lists what copies share among some columns, or the fields of the struct at a path, and names what it has set aside.
+func (s *Source) sparkParts(columns []Column, parent, parentPath string) (parts []sparkPart, setAside []string) {
+	for _, column := range columns {
+		path := parentPath + "." + sparkQuote(strings.TrimPrefix(column.Name, parent))
+		isWithin := func(name string) bool { return strings.HasPrefix(name+".", column.Name+".") }
+		fields := s.Dialect.Fields(column)
+		switch {
+		case slices.Contains(s.Rule.DeliveryColumns, column.Name) && !slices.ContainsFunc(s.Rule.Key, isWithin):
+			setAside = append(setAside, column.Name)
+		case len(fields) > 0 && slices.ContainsFunc(s.Rule.DeliveryColumns, isWithin):
+			inner, innerAside := s.sparkParts(fields, column.Name+".", path)
+			parts = append(append(parts, func(alias string) string { return "(" + alias + path + " IS NULL)" }), inner...)
+			setAside = append(setAside, innerAside...)
+		default:
+			parts = append(parts, func(alias string) string { return sparkIdentity(alias+path, column) })
+		}
+	}
+	return parts, setAside
 }
 
 func sparkQuote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
@@ -80,10 +105,10 @@ func (s *Source) sparkPathIn(name string, column Column) string {
 }
 
 // sparkIdentity is equal only for equal values. Spark takes -0 for 0, cannot group maps, and by default writes times to the millisecond.
-func sparkIdentity(alias string, column Column) string {
+func sparkIdentity(name string, column Column) string {
 	const exactly = `map('ignoreNullFields', 'false', 'timeZone', 'UTC', ` +
 		`'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS G', 'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS G')`
-	switch name := alias + "." + sparkQuote(column.Name); {
+	switch {
 	case isNested(column):
 		return fmt.Sprintf("to_json(array(%s), %s)", name, exactly)
 	case column.Type == "FLOAT" || column.Type == "DOUBLE":

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/unreplay/unreplay/internal/engine"
-	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/iceberg"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
@@ -89,6 +88,7 @@ func (c *icebergChange) remove(ctx context.Context) error {
 	if len(c.losing) == 0 {
 		return nil
 	}
+	c.losing = c.contents.WithOtherSpellings(c.losing)
 	written, err := c.write(ctx, c.losing, func(file *iceberg.File) ([]iceberg.Piece, error) {
 		listed, err := c.positionsIn(ctx, sqlgen.RemovalTable, c.rows, file)
 		if err != nil {
@@ -168,10 +168,6 @@ func (c *icebergChange) proveFilesConserved(ctx context.Context, after *liveRows
 // restore appends the quarantine's rows in new files, as expiry removes those of its snapshot.
 func (c *icebergChange) restore(ctx context.Context) error {
 	held := c.quarantines[c.quarantine]
-	if c.contents.IsRolledBack(held.table.Owner) {
-		return fault.Refusedf("cannot undo: %s has been rolled back to before the repair, so it has those rows already; "+
-			"dedupe purge drops the quarantine", c.table.Label)
-	}
 	written, err := c.write(ctx, held.rows.Data, func(file *iceberg.File) ([]iceberg.Piece, error) {
 		return c.byPartition(ctx, held.rows, file)
 	})

@@ -32,6 +32,9 @@ func (t *icebergTable) Sibling(_ context.Context, text string) (sqlgen.Name, err
 	return sqlgen.Name{Schema: t.name.Schema, Table: tag}, nil
 }
 
+// IsRolledBack implements engine.Rewindable.
+func (t *icebergTable) IsRolledBack(planID string) bool { return t.contents.IsRolledBack(planID) }
+
 func (t *icebergTable) logName() sqlgen.Name {
 	return sqlgen.Name{Schema: t.name.Schema, Table: sqlgen.LogTable}
 }

@@ -61,12 +61,12 @@ func (t *icebergTable) Warnings(context.Context) []string {
 
 // OwnEngineSQL implements engine.Delegator.
 func (t *icebergTable) OwnEngineSQL(source *sqlgen.Source, days audit.Range, isPlainTable bool) (string, error) {
-	if len(t.contents.RegisteredTwice()) > 0 {
-		return "", errors.New("a data file is registered twice, and a MERGE is not known to be safe on such a table")
+	if err := t.contents.CheckForSpark(); err != nil {
+		return "", err
 	}
 	for _, field := range t.contents.Schema().Fields() {
 		if !isPlainTable && source.Rule.DiffColumn == "" && t.contents.MayBeSigns(field) {
-			return "", fmt.Errorf("%s holds only -1 to 1, as in a change stream, where a row that returns is no copy; "+
+			return "", fmt.Errorf("%s may hold only 1 and -1, as in a change stream, where a row that returns is no copy; "+
 				"if it is none, add --plain-table", field.Name)
 		}
 	}

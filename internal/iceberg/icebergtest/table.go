@@ -68,9 +68,10 @@ func (t Table) apply(request Object) {
 
 // File is a data file or a delete file to add.
 type File struct {
-	Path    string
-	Rows    int64
-	Content format.ManifestEntryContent
+	// Scheme goes before Path in the manifest, and is file:// unless it is set.
+	Scheme, Path string
+	Rows         int64
+	Content      format.ManifestEntryContent
 	// Partition is by the ids of the current spec's fields.
 	Partition map[int]any
 	// Format is Parquet unless it is set, and Describe may say more of the file.
@@ -153,8 +154,8 @@ func (t Table) writeManifest(snapshotID int64, files []File, content format.Mani
 			version := int(number(t.metadata["format-version"]))
 			writer = must(format.NewManifestWriter(version, &written, spec, &schema, snapshotID, format.WithManifestWriterContent(content)))
 		}
-		builder := must(format.NewDataFileBuilder(spec, file.Content, "file://"+file.Path, cmp.Or(file.Format, format.ParquetFile),
-			file.Partition, nil, nil, file.Rows, must(os.Stat(file.Path)).Size()))
+		builder := must(format.NewDataFileBuilder(spec, file.Content, cmp.Or(file.Scheme, "file://")+file.Path,
+			cmp.Or(file.Format, format.ParquetFile), file.Partition, nil, nil, file.Rows, must(os.Stat(file.Path)).Size()))
 		if file.Describe != nil {
 			file.Describe(builder)
 		}
