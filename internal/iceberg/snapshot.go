@@ -2,6 +2,7 @@ package iceberg
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -61,9 +62,12 @@ func (d *Draft) finish(ctx context.Context, snapshot *Snapshot, before *Contents
 	if err != nil {
 		return nil, err
 	}
+	manifests = append(manifests, kept...)
+	for i, manifest := range manifests {
+		manifests[i] = withEmptyBounds(manifest)
+	}
 	var list bytes.Buffer
-	err = format.WriteManifestList(d.base.FormatVersion, &list, snapshot.ID, snapshot.ParentID, &snapshot.Sequence, 0,
-		append(manifests, kept...))
+	err = format.WriteManifestList(d.base.FormatVersion, &list, snapshot.ID, snapshot.ParentID, &snapshot.Sequence, 0, manifests)
 	if err != nil {
 		return nil, fmt.Errorf("the manifest list %w (%w)", ErrUnwritable, err)
 	}
@@ -77,7 +81,7 @@ func (d *Draft) finish(ctx context.Context, snapshot *Snapshot, before *Contents
 		return nil, err
 	}
 	summarize(snapshot.Summary, after, gone, added)
-	return after, after.checkEntries(before, isGone, added)
+	return after, cmp.Or(after.checkSummaries(manifests), after.checkEntries(before, isGone, added))
 }
 
 // listAdded writes a manifest for each spec of the new files.

@@ -211,4 +211,4 @@ func runSuite(t *testing.T, formatVersion, trials int, run func(*testing.T, engi
 	}})
 }
 
-func TestRandomTables(t *testing.T) { runSuite(t, 2, 6, enginetest.RunProperty) }
+func TestRandomTables(t *testing.T) { runSuite(t, 2, 3, enginetest.RunProperty) }

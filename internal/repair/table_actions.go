@@ -7,6 +7,7 @@ import (
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/words"
@@ -93,6 +94,9 @@ func (t tableRun) undo(ctx context.Context) (string, bool, error) {
 			replaced(t.db), last.Quarantine)
 	}
 	repair, err := t.prepare(ctx, dedupe.ActionUndo, "change them back, or restore the rows by hand from "+last.Quarantine)
+	if _, isBeyondUs := errors.AsType[engine.BeyondUs](err); isBeyondUs {
+		return "", false, fault.Refusedf("%w; the table's own engine can restore the rows from the quarantine %s", err, last.Quarantine)
+	}
 	if err != nil {
 		return "", false, err
 	}

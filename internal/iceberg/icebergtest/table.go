@@ -181,6 +181,12 @@ func (t Table) Entries(ref string) (entries []format.ManifestEntry, exists bool)
 	return entries, true
 }
 
+// Manifests returns those of the main branch.
+func (t Table) Manifests() []format.ManifestFile {
+	metadata, _ := t.Metadata()
+	return must(format.ReadManifestList(open(snapshotOf(metadata, "main")["manifest-list"])))
+}
+
 // Reader is DuckDB's FROM for a ref's live data files, by their columns' names and with no deletes. It is empty if there are none.
 func (t Table) Reader(ref string) string {
 	entries, _ := t.Entries(ref)

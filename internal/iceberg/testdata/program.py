@@ -7,10 +7,10 @@ from typing import Any
 
 
 def run(code: int, *args: str) -> str:
-    """Returns all that it printed, which must end with the exit code."""
+    """Returns its output, or after a failure its error. It must end with the exit code."""
     done = subprocess.run([os.environ["UNREPLAY"], *args, "--quiet"], capture_output=True, text=True, check=False)
     assert done.returncode == code, f"{args}: exit {done.returncode}\n{done.stdout}{done.stderr}"
-    return done.stdout + done.stderr
+    return done.stdout if code == 0 else done.stdout + done.stderr
 
 
 def audit(*args: str) -> Any:
