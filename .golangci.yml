@@ -137,6 +137,7 @@ linters:
             - {pkg: github.com/unreplay/unreplay/internal/engine/clickhouse/chtest, desc: "only tests use it"}
             - {pkg: github.com/unreplay/unreplay/internal/kafka/kafkatest, desc: "only tests use it"}
             - {pkg: github.com/unreplay/unreplay/internal/iceberg/icebergtest, desc: "only tests use it"}
+            - {pkg: github.com/unreplay/unreplay/internal/objects/objectstest, desc: "only tests use it"}
         iceberg:
           list-mode: lax
           allow:
@@ -145,7 +146,6 @@ linters:
             - {pkg: github.com/apache/iceberg-go/table, desc: "it would break the limit on a cold build"}
             - {pkg: github.com/apache/iceberg-go/catalog, desc: "it would break the limit on a cold build"}
             - {pkg: github.com/apache/iceberg-go/io/gocloud, desc: "it would break the limit on a cold build"}
-            - {pkg: github.com/unreplay/unreplay/internal/objects/objectstest, desc: "only tests use it"}
         kafka:
           list-mode: lax
           files: ["!$test", "!**/internal/kafka/**"]

@@ -16,8 +16,8 @@ import (
 	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
-func (l lake) evolve(id int, fields ...string) {
-	l.Update(`{"action": "add-schema", "schema": `+schemaOf(id, fields...)+`}`, `{"action": "set-current-schema", "schema-id": -1}`)
+func (l lake) evolve(fields ...string) {
+	l.Update(`{"action": "add-schema", "schema": `+schemaOf(1, fields...)+`}`, `{"action": "set-current-schema", "schema-id": -1}`)
 }
 
 func TestColumnsAreReadByTheirIDs(t *testing.T) {
@@ -31,7 +31,7 @@ func TestColumnsAreReadByTheirIDs(t *testing.T) {
 	l.add(dataFile(l.Table, "SELECT 'first' AS a, 'second' AS b, 7 AS gone, [{x: 1, y: 'why'}, NULL] AS items, MAP {'k': 0.5::FLOAT} AS tags",
 		"{a: 1, b: 2, gone: 3, items: {__duckdb_field_id: 4, element: {__duckdb_field_id: 5, x: 6, y: 7}}, "+
 			"tags: {__duckdb_field_id: 8, key: 9, value: 10}}"))
-	l.evolve(1, "2 a string", "1 b string", "11 gone int", "4 items "+nested("7 x string", "6 wide long", "12 y string"),
+	l.evolve("2 a string", "1 b string", "11 gone int", "4 items "+nested("7 x string", "6 wide long", "12 y string"),
 		"8 tags "+fmt.Sprintf(tags, "double"), `13 since "date", "initial-default": "2026-01-02"`)
 	l.wantValues("CAST((a, b, gone, items, tags, since) AS VARCHAR)",
 		"(second, first, NULL, [{'x': why, 'wide': 1, 'y': NULL}, NULL], {k=0.5}, 2026-01-02)")
@@ -62,7 +62,7 @@ func TestDeletesReachOnlyWhatTheyShould(t *testing.T) {
 
 	l.Update(`{"action": "add-spec", "spec": {"spec-id": 1, "fields": []}}`, `{"action": "set-default-spec", "spec-id": -1}`)
 	l.add(l.keyDeletes("a", ""))
-	l.evolve(1, eventFields[1:]...)
+	l.evolve(eventFields[1:]...)
 	l.wantValues("region", "eu", "eu", "eu", "eu", "us")
 }
 
@@ -90,8 +90,8 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 			f.Describe = func(b *format.DataFileBuilder) { b.KeyMetadata([]byte("k")) }
 		},
 		"has 1 rows and its manifest says 2": func(_ lake, f *icebergtest.File) { f.Rows = 2 },
-		"has the type variant":               func(l lake, _ *icebergtest.File) { l.evolve(1, append(eventFields[:3:3], "4 v variant")...) },
-		"holds region as string":             func(l lake, _ *icebergtest.File) { l.evolve(1, append(eventFields[:2:2], "3 region int")...) },
+		"has the type variant":               func(l lake, _ *icebergtest.File) { l.evolve(append(eventFields[:3:3], "4 v variant")...) },
+		"holds region as string":             func(l lake, _ *icebergtest.File) { l.evolve(append(eventFields[:2:2], "3 region int")...) },
 	} {
 		l := newLake(t)
 		file := l.file("a 1 eu")

@@ -189,7 +189,7 @@ func TestQuarantineIsATag(t *testing.T) {
 
 	l.rollBack(before)
 	l.do("undo").Want(4, "rolled back")
-	l.evolve(1, append(eventFields[:3:3], "4 more int")...)
+	l.evolve(append(eventFields[:3:3], "4 more int")...)
 	l.do("purge").Want(0)
 	_, err = os.Stat(path)
 	_, hasTag := l.Entries("removed")

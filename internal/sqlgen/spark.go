@@ -26,7 +26,7 @@ func (s *Source) SparkRemoval(table []string, days audit.Range) (string, error) 
 	}
 	parts, setAside := s.sparkParts(s.Columns, "", "")
 	for _, name := range s.Rule.DeliveryColumns {
-		if !slices.ContainsFunc(setAside, func(holder string) bool { return s.Table.Holds(holder, name) }) {
+		if !slices.ContainsFunc(setAside, func(holder string) bool { return s.Holds(holder, name) }) {
 			return "", fmt.Errorf("the delivery column %s is not a column or a field of a struct", name)
 		}
 	}

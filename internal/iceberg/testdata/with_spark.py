@@ -71,12 +71,14 @@ def remove_orphans(table: str) -> None:
 
 def events(first: int, end: int) -> str:
     return f"""SELECT CONCAT('e', id), TIMESTAMP '2026-09-01' + MAKE_INTERVAL(0, 0, 0, 0, CAST(id AS INT)), CAST(id AS INT),
-        CAST(id / 4 AS DECIMAL(9, 2)), NAMED_STRUCT('city', CONCAT('c', id % 3), 'tags', ARRAY(id)), MAP('k', id / 2) FROM RANGE({first}, {end})"""
+        CAST(id / 4 AS DECIMAL(9, 2)), NAMED_STRUCT('city', CONCAT('c', id % 3), 'tags', ARRAY(id)), MAP('k', id / 2)
+        FROM RANGE({first}, {end})"""
 
 
 def check_repair() -> None:
     table = "db.events"
-    sql(f"""CREATE TABLE {table} (id STRING, event_timestamp TIMESTAMP, n INT, price DECIMAL(9, 2), place STRUCT<city: STRING, tags: ARRAY<BIGINT>>,
+    sql(f"""CREATE TABLE {table} (id STRING, event_timestamp TIMESTAMP, n INT, price DECIMAL(9, 2),
+        place STRUCT<city: STRING, tags: ARRAY<BIGINT>>,
         extra MAP<STRING, DOUBLE>) USING iceberg PARTITIONED BY (days(event_timestamp))
         TBLPROPERTIES ('write.delete.mode' = 'merge-on-read', 'history.expire.max-ref-age-ms' = '1')""")
     sql(f"INSERT INTO {table} {events(0, 60)}")
@@ -124,7 +126,8 @@ def check_printed_sql() -> None:
     table = "db.lineage"
     sql(f"""CREATE TABLE {table} (event_id STRING, amount DOUBLE, seen MAP<STRING, TIMESTAMP>) USING iceberg
         TBLPROPERTIES ('format-version' = '3', 'write.delete.mode' = 'merge-on-read')""")
-    sql(f"""INSERT INTO {table} SELECT /*+ COALESCE(1) */ k, CAST(a AS DOUBLE), MAP('at', CAST('2026-09-01 00:00:00.00000' || t AS TIMESTAMP)) FROM VALUES
+    sql(f"""INSERT INTO {table} SELECT /*+ COALESCE(1) */ k, CAST(a AS DOUBLE),
+        MAP('at', CAST('2026-09-01 00:00:00.00000' || t AS TIMESTAMP)) FROM VALUES
         ('copy', '1', 1), ('copy', '1', 1), ('zero', '0', 1), ('zero', '-0.0', 1), ('micros', '1', 1), ('micros', '1', 2),
         (NULL, '1', 1), (NULL, '1', 1), ('', '1', 1), ('', '1', 1), ('deleted', '1', 1), ('deleted', '1', 1) AS v(k, a, t)""")
     sql(f"DELETE FROM {table} WHERE event_id = 'deleted'")
@@ -203,7 +206,8 @@ def check_plan_sql(mode: str, zone: str, offset: timedelta) -> None:
     columns = """event_id STRING, line INT, event_timestamp TIMESTAMP, amount DOUBLE, place STRUCT<town: STRING, at: ARRAY<DOUBLE>>,
         seen MAP<STRING, TIMESTAMP>, meta STRUCT<origin: STRING, attempt: INT>, received TIMESTAMP"""
     sql(
-        f"CREATE TABLE {table} ({columns}) USING iceberg PARTITIONED BY (days(event_timestamp)) TBLPROPERTIES ('write.merge.mode' = '{mode}')"
+        f"""CREATE TABLE {table} ({columns}) USING iceberg PARTITIONED BY (days(event_timestamp))
+        TBLPROPERTIES ('write.merge.mode' = '{mode}')"""
     )
     spark.createDataFrame(near_copies(len(zone))[::-1], columns).writeTo(table).append()
     want, seen = [], set()
