@@ -14,6 +14,7 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine/duckdb"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/iceberg/icebergtest"
 	"github.com/unreplay/unreplay/internal/testkit/clitest"
 )
 
@@ -74,13 +75,13 @@ func TestTableThatMovesIsProvedAgain(t *testing.T) {
 	commits := 0
 	l.catalog.Intercept(func(apply func() int) int {
 		if commits++; commits == 1 {
-			l.add(l.file("d 1 eu"))
+			l.add(l.file("d 1 eu"), l.keyDeletes("c", "eu"))
 		}
 		return apply()
 	})
 	l.do("apply").Want(0)
-	l.wantRows("a 1 eu", "b 1 eu", "c 9 eu", "d 1 eu")
-	same(t, "the commits sent, and the files of the one that was made", []int{commits, len(l.ownFiles())}, "[2 7]")
+	l.wantRows("a 1 eu", "b 1 eu", "d 1 eu")
+	same(t, "the commits sent, and the files of the one that was made", []int{commits, len(l.ownFiles())}, "[2 5]")
 
 	// Here the original goes, so that the planned copy is the event's last row.
 	l = newLake(t)
@@ -97,10 +98,51 @@ func TestTableThatMovesIsProvedAgain(t *testing.T) {
 
 	l = replayedLake(t)
 	l.catalog.Intercept(func(apply func() int) int {
-		l.add()
+		l.add(l.keyDeletes("z", "eu"))
 		return apply()
 	})
 	l.do("apply").Want(3, "pause its writers")
+}
+
+func TestChangeFollowsAppends(t *testing.T) {
+	for _, version := range []int{1, 2} {
+		l := newLake(t, formatVersion(version))
+		twice := l.file("a 1 eu")
+		l.add(twice, twice, l.file("a 1 eu", "b 1 eu"))
+		l.makePlan().Want(0)
+		commits, dataFiles := 0, map[string]bool{}
+		l.catalog.Intercept(func(apply func() int) int {
+			for _, name := range l.ownFiles() {
+				if strings.HasPrefix(name, "data/") {
+					dataFiles[name] = true
+				}
+			}
+			if commits++; commits%8 != 0 {
+				l.add(l.file(fmt.Sprintf("new%d 2 eu", commits)))
+			}
+			return apply()
+		})
+		l.do("apply").Want(0, "Removed 2 rows")
+		same(t, "the data files ever written, and the files left", []int{len(dataFiles), len(l.ownFiles())}, "[3 8]")
+		l.wantValues("concat(count(*) FILTER (event_id = 'a'), ' of ', count(*))", "1 of 9")
+		l.do("validate").Want(0)
+		l.do("undo").Want(0)
+		l.wantValues("concat(count(*) FILTER (event_id = 'a'), ' of ', count(*))", "3 of 18")
+	}
+
+	// A file that is registered again meanwhile is no append, and neither is a commit that takes the original away.
+	for _, replaces := range []bool{false, true} {
+		l := newLake(t)
+		replay := l.file("a 1 eu")
+		l.add(l.file("a 1 eu"))
+		l.add(replay)
+		l.makePlan().Want(0)
+		l.catalog.Intercept(func(apply func() int) int {
+			l.Commit(icebergtest.Change{Files: []icebergtest.File{replay}, Replaces: replaces})
+			return apply()
+		})
+		l.do("apply").Want(4, "no longer the planned ones")
+	}
 }
 
 func TestUnclearAnswersToACommit(t *testing.T) {
@@ -145,9 +187,9 @@ func TestQuarantineIsATag(t *testing.T) {
 	same(t, "the quarantine's permissions", info.Mode(), "-rw-r-----")
 	clitest.Run(t, "dedupe", "list", l.catalog.Source()).Want(0, "APPLIED", "1 row from db.events")
 
-	l.Update(fmt.Sprintf(`{"action": "set-snapshot-ref", "ref-name": "main", "type": "branch", "snapshot-id": %d}`, before))
+	l.rollBack(before)
 	l.do("undo").Want(4, "rolled back")
-	l.evolve(1, append(eventFields[:3:3], "4 more int")...)
+	l.evolve(append(eventFields[:3:3], "4 more int")...)
 	l.do("purge").Want(0)
 	_, err = os.Stat(path)
 	_, hasTag := l.Entries("removed")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/words"
@@ -37,6 +38,9 @@ func (t tableRun) prepare(ctx context.Context, action dedupe.Action, wayForward 
 func (t tableRun) apply(ctx context.Context) (string, bool, error) {
 	if isReplaced(t.Plan, t.db) {
 		return "", false, fault.Refusedf("%s; run dedupe plan again", replaced(t.db))
+	}
+	if rollback := t.rolledBack(); rollback != "" {
+		return "", false, fault.Refusedf("%s; run dedupe plan again", rollback)
 	}
 	if t.log.state() == dedupe.StateApplied {
 		return already("applied", t.log.lastChange().Receipt), false, nil
@@ -69,7 +73,12 @@ func (t tableRun) apply(ctx context.Context) (string, bool, error) {
 
 func (t tableRun) undo(ctx context.Context) (string, bool, error) {
 	last := t.log.lastChange()
-	switch state := t.log.state(); {
+	switch state, rollback := t.log.state(), t.rolledBack(); {
+	case rollback != "" && state == dedupe.StateUndone:
+		return "", false, fault.Refusedf("cannot undo: %s, which emptied the quarantine; the snapshot of that undo has the rows until it expires",
+			rollback)
+	case rollback != "":
+		return "", false, fault.Refusedf("cannot undo: %s, so it no longer lacks the rows that this removed", rollback)
 	case state == dedupe.StateNotApplied && t.LastChange() != nil && t.LastChange().Action == dedupe.ActionApply:
 		return "", false, fault.Refusedf("cannot undo: the plan's receipt says that it was applied %s, but %s does not; "+
 			"that table has been lost, or the database was restored. If %s is still there, its rows can be put back by hand",
@@ -85,6 +94,9 @@ func (t tableRun) undo(ctx context.Context) (string, bool, error) {
 			replaced(t.db), last.Quarantine)
 	}
 	repair, err := t.prepare(ctx, dedupe.ActionUndo, "change them back, or restore the rows by hand from "+last.Quarantine)
+	if _, isBeyondUs := errors.AsType[engine.BeyondUs](err); isBeyondUs {
+		return "", false, fault.Refusedf("%w; the table's own engine can restore the rows from the quarantine %s", err, last.Quarantine)
+	}
 	if err != nil {
 		return "", false, err
 	}
