@@ -17,7 +17,7 @@ func withinLimits(found []Finding, in Input) []Finding {
 		}
 	}
 	if in.Unchecked != "" {
-		found = append(found, newWarning("not_checked", in.Unchecked, "Audit the table of events from which this one is filled."))
+		found = append(found, newWarning("not_checked", in.Unchecked, "Do not count on this table being clean until that is done."))
 	}
 	return found
 }

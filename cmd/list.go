@@ -55,6 +55,9 @@ func listingScreen(s *layout.Screen, listing repair.Listing) {
 	for _, failure := range listing.Unread {
 		s.Say("FAILED", words.Capital(failure)+".")
 	}
+	for _, unfinished := range listing.HalfDone {
+		s.Say("WARNING", unfinished.Advice())
+	}
 	for _, listed := range listing.Repairs {
 		s.Gap()
 		repairScreen(s, listed)

@@ -6,12 +6,15 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
 // Stepwise is a Database with no transactions, on which a script that is cut off stays half done.
 type Stepwise interface {
 	// HalfDone describes the apply or undo that is under way or was cut off. Its Action is empty if there is none.
 	HalfDone(ctx context.Context) (HalfDone, error)
+	// HalfDoneBeside gives the same for each table of the schema that has one.
+	HalfDoneBeside(ctx context.Context) (map[sqlgen.Name]HalfDone, error)
 }
 
 // Settler is a Stepwise Writer.

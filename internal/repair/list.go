@@ -22,6 +22,8 @@ type Listing struct {
 	Table         string `json:"table,omitempty"`
 	// Repairs has the one that was applied last first.
 	Repairs []Listed `json:"repairs"`
+	// HalfDone is the actions that are under way or were cut off, on an engine with no transactions.
+	HalfDone []Unfinished `json:"half_done,omitempty"`
 	// Unread says why each log that could not be read was not.
 	Unread      []string `json:"unread,omitempty"`
 	BytesBilled *int64   `json:"bytes_billed,omitempty"`
@@ -105,10 +107,12 @@ func (r Repairer) List(ctx context.Context, origin audit.Origin) (Listing, error
 		}
 		listed, err := found.describe(ctx, db, table)
 		if err == nil {
+			listing.offerOnlyToFinish(&listed)
 			listing.Repairs = append(listing.Repairs, listed)
 		}
 		return err
 	}}
+	search.opened = func(db engine.Database) error { return listing.addHalfDone(ctx, db, driver.NamesTable(origin)) }
 	listing.Unread, err = search.run(ctx)
 	slices.SortStableFunc(listing.Repairs, func(a, b Listed) int { return b.AppliedAt.Compare(a.AppliedAt) })
 	return listing, err

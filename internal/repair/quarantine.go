@@ -102,7 +102,9 @@ type quarantineContents struct {
 }
 
 func (t tableView) isAsExpected(ctx context.Context, quarantine sqlgen.Table, held quarantineContents) (bool, error) {
-	if t.log.state() != dedupe.StateApplied || !t.log.ownsQuarantine() {
+	// With no transaction, a purge can be cut off between its entry in the log and its DROP.
+	isLeftByPurge := t.db.Table().Stepwise != nil && held.Rows > 0
+	if t.log.state() != dedupe.StateApplied || (!t.log.ownsQuarantine() && !isLeftByPurge) {
 		return held.Rows == 0, nil
 	}
 	checksum, err := t.plannedChecksum(ctx, quarantine)

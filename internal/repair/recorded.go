@@ -96,6 +96,8 @@ type logSearch struct {
 	ids []string
 	// visit is given each repair, and a table in the same schema that is still open.
 	visit func(engine.Database, recorded) error
+	// opened, if set, is given that table before any of its schema's repairs.
+	opened func(engine.Database) error
 }
 
 // run returns why each log that could not be read was not. One of those does not hide the others.
@@ -130,6 +132,11 @@ func (s logSearch) readBeside(ctx context.Context, table audit.Origin) error {
 		return err
 	}
 	defer db.Close()
+	if s.opened != nil {
+		if err := s.opened(db); err != nil {
+			return err
+		}
+	}
 	rows, err := readLogRows(ctx, db, s.ids...)
 	if err != nil {
 		return err
@@ -159,11 +166,12 @@ func (r Repairer) Find(ctx context.Context, origin audit.Origin, id string) (Pla
 	var tables []string
 	var plan *dedupe.Plan
 	var refusal error
-	search := logSearch{driver, origin, []string{id, sqlgen.RecordPrefix + id}, func(db engine.Database, found recorded) error {
+	search := logSearch{driver: driver, origin: origin, ids: []string{id, sqlgen.RecordPrefix + id}}
+	search.visit = func(db engine.Database, found recorded) error {
 		tables = append(tables, found.table.String())
 		plan, refusal = found.plan(ctx, db)
 		return nil
-	}}
+	}
 	unread, err := search.run(ctx)
 	switch {
 	case err != nil:

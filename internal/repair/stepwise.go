@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/collect"
@@ -70,6 +71,46 @@ func reportHalfDone(left engine.HalfDone, outcome *dedupe.Outcome) {
 	}
 	outcome.State = dedupe.StateHalfDone
 	outcome.Message = fmt.Sprintf("The %s is under way or was cut off, so some rows may be only in the quarantine. %s", left.Action, next)
+}
+
+// Unfinished is an apply or an undo that has begun and is not in the log.
+type Unfinished struct {
+	PlanID string        `json:"plan_id"`
+	Table  string        `json:"table"`
+	Action dedupe.Action `json:"action"`
+}
+
+// Advice says where it stands, and how to go on.
+func (u Unfinished) Advice() string {
+	next := "With its plan file, run dedupe apply to finish it, or dedupe undo to take it back."
+	if u.Action == dedupe.ActionUndo {
+		next = "Run dedupe undo to finish it."
+	}
+	return fmt.Sprintf("The %s of the plan %s on %s is under way or was cut off, so some rows may be only in its quarantine. %s",
+		u.Action, u.PlanID, u.Table, next)
+}
+
+// addHalfDone adds what is half done in a table's schema, or only to that table.
+func (l *Listing) addHalfDone(ctx context.Context, db engine.Database, onlyItsOwn bool) error {
+	stepwise, ok := db.(engine.Stepwise)
+	if !ok {
+		return nil
+	}
+	found, err := stepwise.HalfDoneBeside(ctx)
+	for table, left := range found {
+		if !onlyItsOwn || table == db.Name() {
+			l.HalfDone = append(l.HalfDone, Unfinished{left.PlanID, table.String(), left.Action})
+		}
+	}
+	slices.SortFunc(l.HalfDone, func(a, b Unfinished) int { return strings.Compare(a.Table, b.Table) })
+	return err
+}
+
+// offerOnlyToFinish drops what was concluded from the quarantine of a half-done repair, which is in flux.
+func (l *Listing) offerOnlyToFinish(listed *Listed) {
+	if slices.ContainsFunc(l.HalfDone, func(u Unfinished) bool { return u.PlanID == listed.PlanID }) && !listed.NeedsPlanFile {
+		listed.Notes, listed.Next = nil, []Next{{Action: dedupe.ActionValidate}, {Action: dedupe.ActionUndo}}
+	}
 }
 
 // proofsOf is what an entry of the log has proved. With no transaction an undo is recorded even if rows went missing meanwhile.

@@ -11,6 +11,9 @@ WHERE name IN ({{.}}, 'readonly', 'max_block_size', 'max_memory_usage',
   OR (name LIKE '%overflow_mode%' AND value IN ('break', 'any'))
 {{- end}}
 
+{{/* A Distributed table's own setting gives way only to one in the query's text. */}}
+{{define "every_shard"}}SETTINGS skip_unavailable_shards = 0{{end}}
+
 {{define "current_database"}}SELECT currentDatabase(){{end}}
 
 {{define "kill_query"}}KILL QUERY WHERE query_id = {{.}} ASYNC{{end}}
@@ -18,7 +21,7 @@ WHERE name IN ({{.}}, 'readonly', 'max_block_size', 'max_memory_usage',
 {{define "users_databases"}}database NOT IN ('system', 'information_schema', 'INFORMATION_SCHEMA', ''){{end}}
 
 {{define "catalog_entries" -}}
-SELECT database, name, toString(uuid), engine, engine_full, comment, partition_key, sorting_key, primary_key, storage_policy,
+SELECT database, name, toString(uuid), engine, engine_full, comment, partition_key, storage_policy,
   {{if .Table}}total_rows, total_bytes{{else}}0 AS no_rows, 0 AS no_bytes{{end}}
 FROM system.tables
 WHERE {{with .Database}}database = {{.}}{{else}}{{template "users_databases"}}{{end}}{{with .Table}} AND name = {{.}}{{end}}
@@ -39,13 +42,16 @@ SELECT name, type, default_kind, default_expression {{template "own_stored_colum
 SELECT short_name FROM system.row_policies WHERE database = {{.Database}} AND table IN ({{.Table}}, '')
 {{- end}}
 
+{{define "read_plan"}}EXPLAIN optimize = 0, actions = 1 SELECT 1 FROM {{.}}{{end}}
+
 {{define "table_default"}}SELECT value FROM system.merge_tree_settings WHERE name = {{.}}{{end}}
 
 {{define "database_engine"}}SELECT engine FROM system.databases WHERE name = {{.Database}}{{end}}
 
+{{/* A lightweight UPDATE writes a patch, whose partition's id ends in that of the rows. */}}
 {{define "written_since" -}}
 t._partition_id IN (
-  SELECT partition_id FROM system.parts
+  SELECT replaceRegexpOne(partition_id, '^patch-[0-9a-f]+-', '') FROM system.parts
   WHERE database = {{.Database}} AND table = {{.Table}} AND toInt64(modification_time) >= {{.Seconds}})
 {{- end}}
 

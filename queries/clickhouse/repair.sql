@@ -54,9 +54,9 @@ AND (SELECT arraySort(groupArray((name, type))) {{template "own_stored_columns" 
 
 {{/* A part can move between two tables only if they are laid out alike. Without the two settings, it gets a new block number there. */}}
 {{define "same_layout" -}}
-ENGINE = MergeTree{{with .PartitionKey}} PARTITION BY ({{.}}){{end}} PRIMARY KEY ({{.PrimaryKey}}) ORDER BY ({{.SortingKey}})
+ENGINE = {{.Engine}}
 SETTINGS {{template "storage" .}}, allow_nullable_key = 1, allow_floating_point_partition_key = 1, allow_suspicious_indices = 1,
-  enable_block_number_column = 0, enable_block_offset_column = 0{{with .Granularity}}, {{.}}{{end}}
+  allow_experimental_reverse_key = 1, enable_block_number_column = 0, enable_block_offset_column = 0{{with .Granularity}}, {{.}}{{end}}
 {{- end}}
 
 {{define "storage"}}storage_policy = {{.Policy}}, {{template "durable"}}{{end}}
@@ -157,6 +157,13 @@ SELECT * FROM unreplay_rows_before WHERE unreplay_id NOT IN (SELECT row_id FROM 
 {{- end}}
 
 {{define "remove_proved" -}}
+{{check "table_unchanged"}}
+{{.Table.Guard}}
+
+{{step "Drop the trial's rows"}}
+-- The second proof could otherwise read them in place of the table's.
+DROP TEMPORARY TABLE unreplay_rows_after
+
 {{step "List the proved rows for the server to delete"}}
 -- Each id ends in the number of rows that had the same content.
 INSERT INTO {{.Work "removing"}}
@@ -183,7 +190,12 @@ SETTINGS mutations_sync = 1
 
 {{define "drop_measures" -}}
 {{setup "Mark the repair as finished"}}
-{{template "drop_now" (.Work "removing")}}
+-- The first table is made only if the repair is on record, and without it the DROP stops short of the second.
+CREATE OR REPLACE TEMPORARY TABLE unreplay_recorded ENGINE = Memory AS SELECT * FROM numbers(assumeNotNull((
+  SELECT throwIf(COUNT(*) = 0 OR NOT {{template "all_passed"}}, 'The repair did not finish; run unreplay dedupe undo')
+  FROM {{.Log}} WHERE plan_id = {{.PlanID}} AND step = {{.Step}})))
+{{setup ""}}
+DROP TABLE unreplay_recorded, {{.Work "removing"}} SYNC
 {{- end}}
 
 {{define "drop_now"}}DROP TABLE {{.}} SYNC{{end}}

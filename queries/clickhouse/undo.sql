@@ -59,9 +59,18 @@ SELECT toInt64(a.rows_in_range) - q.row_count AS rows_in_range FROM unreplay_aft
 SELECT database, name, comment FROM system.tables WHERE startsWith(name, {{.}}) ORDER BY name DESC
 {{- end}}
 
+{{/* It is given a database, and what the name of every work table starts with. A table's UUID follows that. */}}
+{{define "tables_at_work" -}}
+SELECT database, name, toString(uuid) FROM system.tables
+WHERE database = {{.Database}} AND replaceAll(toString(uuid), '-', '') IN (
+  SELECT substring(name, length({{.Table}}) + 1, 32) FROM system.tables WHERE startsWith(name, {{.Table}}))
+{{- end}}
+
 {{define "is_logged"}}SELECT COUNT(*) > 0 FROM {{.Log}} WHERE plan_id = {{.PlanID}} AND step = {{.Step}}{{end}}
 
 {{define "void_checks"}}DROP TEMPORARY TABLE IF EXISTS unreplay_passed{{end}}
+
+{{define "empty_now"}}TRUNCATE TABLE {{.}} SYNC{{end}}
 
 {{define "rename"}}RENAME TABLE {{index . 0}} TO {{index . 1}}{{end}}
 
@@ -80,7 +89,7 @@ SELECT EXISTS (SELECT 1 FROM system.mutations WHERE {{template "our_delete" .}})
 {{step ""}}
 {{template "create_quarantine" .}}
 {{step ""}}
-TRUNCATE TABLE {{.Quarantine.From}} SYNC
+{{template "empty_now" .Quarantine.From}}
 {{step ""}}
 INSERT INTO {{.Quarantine.From}}
 WITH unreplay_found AS (

@@ -121,7 +121,7 @@ func (a address) pinned() string {
 	return pinned.String()
 }
 
-// options asks for one connection, as a script's temporary tables live in it.
+// options asks for one connection that lasts, as a script's temporary tables live in it.
 func (e *Engine) options(a address) (ch.Options, error) {
 	options := ch.Options{
 		Addr: []string{net.JoinHostPort(a.Hostname(), a.port())},

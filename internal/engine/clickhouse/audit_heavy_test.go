@@ -49,6 +49,8 @@ func testProfiles(t *testing.T, server *chtest.Server) {
 	r.url = server.URL(chtest.Screened, r.database)
 	r.run("audit").Want(1, "10 copies in 70 rows", "row policy").Without("dedupe plan")
 	r.run("dedupe plan").Want(4, "row policy")
+	r.do("CREATE VIEW @first AS SELECT * FROM @events WHERE event_id = 'e1'")
+	r.run("audit duplicates", "--table", "first", "--fail-on", "warning").Want(1, "A row policy applies to this user")
 }
 
 func testMerging(t *testing.T, server *chtest.Server) {
@@ -60,6 +62,8 @@ func testMerging(t *testing.T, server *chtest.Server) {
 	r.run("audit", "--delivery-columns", "landed").
 		Want(1, "1 copy in 4 rows", "FINAL hides 2 rows", "cannot be repaired").Without("dedupe plan")
 	r.run("dedupe plan", "--delivery-columns", "landed").Want(4, "ReplacingMergeTree", "prevent --as view")
+	r.url = server.URL(chtest.Reader, r.database)
+	r.run("audit duplicates", "--delivery-columns", "landed", "--fail-on", "warning").Want(1, "FINAL may have hidden copies")
 
 	r = newRig(t, server, "summing", "CREATE TABLE @events"+eventColumns+"ENGINE = SummingMergeTree ORDER BY event_id",
 		"INSERT INTO @events"+someEvents+"(5)", "INSERT INTO @events"+someEvents+"(5)")
@@ -85,6 +89,14 @@ func testDistributed(t *testing.T, server *chtest.Server) {
 			r.run("audit").Want(1, []string{"13 copies in 73 rows", "10 copies in 70 rows"}[i], "Distributed").Without("dedupe plan")
 		}
 		r.run("dedupe plan").Want(4, "Distributed")
+	}
+
+	r := newRig(t, server, "lopsided", "CREATE TABLE shard_1.alone"+plainTable, "INSERT INTO shard_1.alone"+someEvents+"(40)",
+		"CREATE TABLE @events"+eventColumns+"ENGINE = Distributed(pair, '', alone) SETTINGS skip_unavailable_shards = 1",
+		"CREATE VIEW @shown AS SELECT * FROM @events")
+	r.want("SELECT count() FROM @events", "40")
+	for _, table := range []string{"events", "shown"} {
+		r.run("audit duplicates", "--table", table).Want(3, "connection tries failed")
 	}
 }
 
@@ -159,11 +171,16 @@ func (r rig) await(sql, want string) {
 
 func testChangedSince(t *testing.T, server *chtest.Server) {
 	r := replayedRig(t, server, "changed")
-	r.do("OPTIMIZE TABLE @events FINAL")
+	r.do("OPTIMIZE TABLE @events FINAL", "CREATE TABLE @other AS @events", "INSERT INTO @other"+someEvents+"(100, 2)",
+		"INSERT INTO @other"+someEvents+"(100, 2)", "INSERT INTO @events"+someEvents+"(130, 3)", "INSERT INTO @events"+someEvents+"(130, 3)",
+		"ALTER TABLE @events DETACH PARTITION '2026-09-06'")
 	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
 	since := time.Now().UTC().Format(time.RFC3339)
 	r.do("INSERT INTO @events"+someEvents+"(50, 2)", "OPTIMIZE TABLE @events PARTITION '2026-09-03' FINAL")
-	clitest.Run(t, "audit", r.url, "--table", "events", "--changed-since", since).Want(1, "2 copies in 14 rows")
+	clitest.Run(t, "audit", r.url, "--table", "events", "--changed-since", since).Want(1, "2 copies in the 14 rows")
+	r.do("ALTER TABLE @events ATTACH PARTITION '2026-09-05' FROM @other", "ALTER TABLE @events ATTACH PARTITION '2026-09-06'",
+		"UPDATE @events SET page = '/changed' WHERE event_id = 'e2'")
+	clitest.Run(t, "audit", "duplicates", r.url, "--table", "events", "--changed-since", since).Want(1, "11 copies in the 52 rows")
 }
 
 func testMissing(t *testing.T, server *chtest.Server) {

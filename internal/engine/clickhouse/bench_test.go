@@ -1,6 +1,7 @@
 package clickhouse_test
 
 import (
+	"flag"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -9,11 +10,13 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/internal/engine/clickhouse/chtest"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
+var benchSize = flag.Int("bench-rows", 10_000_000, "how many rows the benchmark's table has")
+
 const (
-	benchOriginals = 9_750_000
-	benchRows      = `SELECT toString(reinterpretAsUUID(sipHash128(number))) AS event_id,
+	benchRows = `SELECT toString(reinterpretAsUUID(sipHash128(number))) AS event_id,
 		concat('user_', toString(number * 7919 %% 200000)) AS user_id,
 		lower(hex(cityHash64(intDiv(number, 9)))) AS session_id, ['view', 'click', 'scroll', 'buy'][1 + number %% 4] AS event_type,
 		toDateTime('2026-06-12', 'UTC') + intDiv(number * 120 * 86400, %d) AS event_timestamp,
@@ -28,10 +31,11 @@ func BenchmarkTenMillion(b *testing.B) {
 	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", program, "../../..").CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, output)
 	}
-	rows := fmt.Sprintf(benchRows, benchOriginals)
+	copies := *benchSize / 40
+	rows := fmt.Sprintf(benchRows, *benchSize-copies)
 	server.Do("CREATE DATABASE bench")
 	server.Do("CREATE TABLE bench.loaded ENGINE = MergeTree PARTITION BY toYYYYMM(event_timestamp) ORDER BY (event_type, event_timestamp)"+
-		chtest.Repairable+" AS "+rows, "INSERT INTO bench.loaded "+rows+" WHERE number BETWEEN 7000000 AND 7249999")
+		chtest.Repairable+" AS "+rows, "INSERT INTO bench.loaded "+rows+fmt.Sprintf(" WHERE intDiv(number, %d) = 28", copies))
 	server.Do("OPTIMIZE TABLE bench.loaded FINAL")
 	fresh := func() {
 		server.Do("DROP TABLE IF EXISTS bench.events SYNC", "CREATE TABLE bench.events CLONE AS bench.loaded")
@@ -43,7 +47,7 @@ func BenchmarkTenMillion(b *testing.B) {
 		seconds[name] += time.Since(start).Seconds()
 	}
 	run := func(args ...string) {
-		if output, _ := exec.Command(program, args...).CombinedOutput(); !strings.Contains(string(output), "250,000") {
+		if output, _ := exec.Command(program, args...).CombinedOutput(); !strings.Contains(string(output), words.Number(int64(copies))) {
 			b.Fatalf("%v: %s", args[:2], output)
 		}
 	}

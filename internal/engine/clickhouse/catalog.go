@@ -13,9 +13,9 @@ import (
 // entry is a row of system.tables.
 type entry struct {
 	sqlgen.Name
-	UUID, Engine, FullEngine, Comment                   string
-	PartitionKey, SortingKey, PrimaryKey, StoragePolicy string
-	Rows, Bytes                                         int64
+	UUID, Engine, FullEngine, Comment string
+	PartitionKey, StoragePolicy       string
+	Rows, Bytes                       int64
 }
 
 // listEntries lists one database, or every one of the user's if it is given none.
@@ -63,6 +63,17 @@ func (e entry) merging() string {
 		return match[1]
 	}
 	return ""
+}
+
+var afterKeys = regexp.MustCompile(` (SAMPLE BY|TTL|SETTINGS) `)
+
+// engineWithKeys is the engine with its partition, primary and sorting keys. Only this spelling of them says which run backwards.
+func (e entry) engineWithKeys() string {
+	masked := quoted.ReplaceAllStringFunc(e.FullEngine, func(text string) string { return strings.Repeat("_", len(text)) })
+	if end := afterKeys.FindStringIndex(masked); end != nil {
+		return e.FullEngine[:end[0]]
+	}
+	return e.FullEngine
 }
 
 // shardTable names the table that a Distributed one reads on each shard.

@@ -30,7 +30,7 @@ func selectIfAllowed[Result any](ctx context.Context, s *session, sql string) (r
 
 func (t *table) inspectForRepair(ctx context.Context) error {
 	policies, _, err := selectIfAllowed[string](ctx, t.session, render("row_policies", aboutName(t.stored.Name)))
-	t.hasPolicy = len(policies) > 0
+	t.hasPolicy = t.isScreened || len(policies) > 0
 	if err != nil || t.entry.Engine != "MergeTree" {
 		return err
 	}
@@ -48,8 +48,8 @@ func (t *table) inspectForRepair(ctx context.Context) error {
 		}
 		t.namesRows = t.namesRows && !isSet(name, "0|false") && slices.Equal(byDefault, []string{"1"})
 	}
-	layout := struct{ PartitionKey, PrimaryKey, SortingKey, Policy, Granularity string }{
-		t.entry.PartitionKey, t.entry.PrimaryKey, t.entry.SortingKey, literal(t.entry.StoragePolicy), granularity.FindString(t.entry.FullEngine),
+	layout := struct{ Engine, Policy, Granularity string }{
+		t.entry.engineWithKeys(), literal(t.entry.StoragePolicy), granularity.FindString(t.entry.FullEngine),
 	}
 	t.described.Stepwise = &sqlgen.Stepwise{
 		Layout: render("same_layout", layout), Storage: render("storage", layout), WorkPrefix: t.workPrefix(),
@@ -109,11 +109,24 @@ func (t *table) Limits() (limits engine.Limits) {
 	} else if !t.namesRows {
 		limits.BeforeRepair = t.namingAdvice()
 	}
-	if slices.Contains([]string{"Summing", "Aggregating", "Graphite", "Coalescing"}, t.stored.merging()) {
-		limits.Unchecked = fmt.Sprintf("A %s folds the rows that share a sorting key into one. A copy that has been added into a sum "+
-			"leaves no trace, so the sums could not be checked.", t.stored.Engine)
-	}
+	limits.Unchecked = strings.Join(t.blindSpots(), " ")
 	return limits
+}
+
+func (t *table) blindSpots() (sentences []string) {
+	if slices.Contains([]string{"Summing", "Aggregating", "Graphite", "Coalescing"}, t.stored.merging()) {
+		sentences = append(sentences, fmt.Sprintf("A %s folds the rows that share a sorting key into one. A copy that has been added "+
+			"into a sum leaves no trace, "+
+			"so the sums could not be checked. Audit the table of events from which this one is filled.", t.stored.Engine))
+	}
+	if t.stored.merging() != "" && t.stored.PartitionKey != "" && t.areSettingsFixed {
+		sentences = append(sentences, "The user may change no setting, so FINAL may have hidden copies in different partitions, "+
+			"which no merge removes. Audit as a user with readonly = 2.")
+	}
+	if t.isScreened {
+		sentences = append(sentences, "A row policy applies to this user, so some rows may not have been read. Audit as a user who sees them all.")
+	}
+	return sentences
 }
 
 // CheckRepair implements engine.Repairable.
@@ -139,7 +152,7 @@ func (t *table) Warnings(ctx context.Context) []string {
 			"If this table is more closely guarded, give --quarantine-table DATABASE.TABLE.",
 	}
 	if _, allowed, _ := selectIfAllowed[string](ctx, t.session, render("row_policies", aboutName(t.entry.Name))); !allowed {
-		warnings = append(warnings, "The user may not read system.row_policies, so a row policy on the table would go unnoticed.")
+		warnings = append(warnings, "The user may not read system.row_policies, so a row policy for other users would go unnoticed.")
 	}
 	if strings.Contains(t.entry.FullEngine, " TTL ") {
 		warnings = append(warnings, "The table has a TTL and the quarantine has none, so the removed rows last until they are purged.")

@@ -22,6 +22,8 @@ func TestHeavyRepairs(t *testing.T) {
 	runAll(t, map[string]func(*testing.T, *chtest.Server){
 		"types": testTypes, "settings": testOldPartsAndViews, "byhand": testByHand, "survivor": testSurvivorGoes, "attached": testAttached,
 		"mutation": testMutationLeftRunning, "undo": testUndoLosesRows, "documents": testDocuments,
+		"failing": testFailingMutation, "carried": testScriptCarriedOn, "columns": testColumnsChange, "layouts": testLayouts,
+		"patches": testPatches, "privileges": testPrivileges, "purge": testCutOffUndoAndPurge,
 	})
 }
 
@@ -154,6 +156,8 @@ func testByHand(t *testing.T, server *chtest.Server) {
 	}
 	r.want("SELECT count() FROM @events", "71")
 	r.want("SELECT count() FROM @unreplay_log", "0")
+	r.act("undo").Want(0, "cut off")
+	r.want("SELECT name FROM system.tables WHERE database = 'byhand' ORDER BY name", "events\nunreplay_log")
 
 	r = replayedRig(t, server, "byhand2")
 	r.runScript(r.mustPlan("--format", "sql").Stdout, true)
@@ -206,6 +210,7 @@ func testMutationLeftRunning(t *testing.T, server *chtest.Server) {
 	r.runScript(script+"SETTINGS mutations_sync = 0;", true)
 	r.act("validate").Want(1, "was cut off")
 	r.act("purge").Want(4, "was cut off")
+	clitest.Run(t, "dedupe", "list", r.url).Want(0, "on mutation.events is under way or was cut off")
 	r.act("undo").Want(0, "put back")
 	r.do("SYSTEM START MERGES @events")
 	r.want("SELECT count() FROM system.mutations WHERE database = 'mutation' AND NOT is_done", "0")

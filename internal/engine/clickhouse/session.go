@@ -22,6 +22,8 @@ type session struct {
 	options  ch.Options
 	conn     ch.Conn
 	settings ch.Settings
+	// queryEnd is added to each query.
+	queryEnd string
 	// isReadOnly is set if the user's profile allows no change to a table, and areSettingsFixed if none to a setting either.
 	isReadOnly, areSettingsFixed bool
 }
@@ -83,7 +85,7 @@ func (s *session) Stream(ctx context.Context, sql string, each func(engine.Row) 
 	var rows driver.Rows
 	// Over HTTP, the client greets the server under the query's own id, which may not yet be free again.
 	err := whileBusy(ctx, func() (busy bool, err error) {
-		if rows, err = s.conn.Query(s.statement(running, id, nil), sql); err != nil {
+		if rows, err = s.conn.Query(s.statement(running, id, nil), sql+s.queryEnd); err != nil {
 			err = s.failed(ctx, id, err)
 		}
 		return codeOf(err) == codeAlreadyRunning, err

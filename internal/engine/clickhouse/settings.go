@@ -40,6 +40,7 @@ var neededToWrite = map[string]string{
 	"min_insert_block_size_rows": "1048449", "flatten_nested": "0", "allow_suspicious_low_cardinality_types": "1",
 	"allow_suspicious_variant_types": "1", "allow_suspicious_fixed_string_types": "1", "implicit_transaction": "0",
 	"throw_on_unsupported_query_inside_transaction": "1", "enable_shared_storage_snapshot_in_query": "1",
+	"replace_running_query": "0", "apply_mutations_on_fly": "0",
 }
 
 // setting is a row of system.settings.

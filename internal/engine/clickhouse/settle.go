@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/unreplay/unreplay/dedupe"
@@ -11,6 +12,7 @@ import (
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/progress"
+	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // While an apply or an undo is under way, a work table beside the quarantine says so. Its name ends in the stage that has been
@@ -27,9 +29,9 @@ const (
 	undoing  = "undoing"
 )
 
-func (t *table) workPrefix() string {
-	return sqlgen.QuarantinePrefix + "work_" + strings.ReplaceAll(t.entry.UUID, "-", "") + "_"
-}
+const anyWork = sqlgen.QuarantinePrefix + "work_"
+
+func (t *table) workPrefix() string { return anyWork + strings.ReplaceAll(t.entry.UUID, "-", "") + "_" }
 
 // work is a work table.
 type work struct {
@@ -81,6 +83,26 @@ func (w work) halfDone() engine.HalfDone {
 func (t *table) HalfDone(ctx context.Context) (engine.HalfDone, error) {
 	found, _, err := t.findWork(ctx)
 	return found.halfDone(), err
+}
+
+// HalfDoneBeside implements engine.Stepwise.
+func (t *table) HalfDoneBeside(ctx context.Context) (map[sqlgen.Name]engine.HalfDone, error) {
+	marked, err := engine.Select[struct {
+		Name sqlgen.Name
+		UUID string
+	}](ctx, t, render("tables_at_work", about{literal(t.entry.Schema), literal(anyWork)}))
+	found := map[sqlgen.Name]engine.HalfDone{}
+	for _, one := range marked {
+		other := table{session: t.session, entry: entry{Name: one.Name, UUID: one.UUID}}
+		left, err := other.HalfDone(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if left.Action != "" {
+			found[one.Name] = left
+		}
+	}
+	return found, err
 }
 
 // Settle implements engine.Settler.
@@ -153,6 +175,31 @@ func (w *writer) stopDelete(ctx context.Context) error {
 	})
 }
 
+// checkColumnsKept refuses to look for listed rows by columns that have changed, as none would be found and all would be put back.
+func (w *writer) checkColumnsKept(ctx context.Context, workTable sqlgen.Name) error {
+	listed, err := w.storedColumns(ctx, workTable)
+	if err != nil {
+		return err
+	}
+	now, err := w.storedColumns(ctx, w.entry.Name)
+	if err != nil {
+		return err
+	}
+	listed = slices.DeleteFunc(listed, func(column catalogColumn) bool { return column.Name == "unreplay_id" })
+	var differing []string
+	for _, column := range slices.Concat(listed, now) {
+		isSame := func(other catalogColumn) bool { return other.Name == column.Name && other.Type == column.Type }
+		if !slices.ContainsFunc(listed, isSame) || !slices.ContainsFunc(now, isSame) {
+			differing = append(differing, column.Name+" "+column.Type)
+		}
+	}
+	if len(differing) == 0 {
+		return nil
+	}
+	return fault.Refusedf("the table's columns have changed since (%s); either change them back, or insert any of those rows "+
+		"that the table lacks and then drop both tables", words.List(differing, 4))
+}
+
 // keepOnlyDeleted fills the quarantine anew, with the work table's rows that are no longer where they lay.
 func (w *writer) keepOnlyDeleted(ctx context.Context, found work) error {
 	rows, _, err := w.Lookup(ctx, found.name)
@@ -171,6 +218,11 @@ func (w *writer) keepOnlyDeleted(ctx context.Context, found work) error {
 		return nil // It stopped before it had a quarantine.
 	case exists && quarantine.Owner != found.PlanID:
 		return fault.Refusedf("%s is now another table; rename that", found.Quarantine)
+	case size.Rows == 0:
+		return w.exec(ctx, render("empty_now", quarantine.From)) // It stopped before it listed any row to delete.
+	}
+	if err := w.checkColumnsKept(ctx, found.name); err != nil {
+		return err
 	}
 	for _, step := range sqlgen.KeepOnlyDeleted(w.described, rows, found.WorkNote).Steps {
 		if err := w.exec(ctx, step.SQL); err != nil {

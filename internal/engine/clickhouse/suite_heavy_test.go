@@ -10,10 +10,10 @@ import (
 
 func TestHeavySuite(t *testing.T) {
 	server := start(t)
-	enginetest.Run(t, harness(server, server.URL, "ORDER BY tuple()", 6))
+	enginetest.Run(t, harness(server, server.URL, "ORDER BY tuple()", 3))
 }
 
 func TestHeavyRandomTablesOverHTTP(t *testing.T) {
 	server := start(t)
-	enginetest.RunProperty(t, harness(server, server.HTTPURL, "PARTITION BY toDate(loaded_at) ORDER BY org", 4))
+	enginetest.RunProperty(t, harness(server, server.HTTPURL, "PARTITION BY toDate(loaded_at) ORDER BY org", 2))
 }

@@ -27,6 +27,8 @@ type table struct {
 	notes     []string
 	// hasPolicy is set if a row policy is known to apply to some user, and namesRows if each row keeps its block and offset.
 	hasPolicy, namesRows bool
+	// isScreened is set if a row policy applies to this user.
+	isScreened bool
 }
 
 // OpenTable implements engine.DatabaseDriver.
@@ -99,6 +101,9 @@ func (t *table) inspect(ctx context.Context) (err error) {
 	}
 	t.described = t.entry.describe(t.columns)
 	t.stored = t.entry
+	if !t.entry.isMergeTree() {
+		t.queryEnd = "\n" + render("every_shard", "")
+	}
 	if name, isDistributed := t.entry.shardTable(); isDistributed {
 		if t.stored, _, err = t.findEntry(ctx, name); err != nil {
 			return err
@@ -110,14 +115,20 @@ func (t *table) inspect(ctx context.Context) (err error) {
 			sqlgen.Table
 			HasParts, WithinPartitions bool
 		}{t.described, t.entry.isMergeTree(), !t.areSettingsFixed})
-		if t.areSettingsFixed {
-			t.notes = append(t.notes, "The user may change no setting, so FINAL may also have hidden copies in different partitions.")
-		}
 	}
+	t.isScreened = t.findRowFilter(ctx)
 	if err := t.inspectForRepair(ctx); err != nil {
 		return err
 	}
 	return t.gatherNotes(ctx)
+}
+
+var rowFilter = regexp.MustCompile(`Row.level (security )?filter`)
+
+// findRowFilter reads the plan of a query, which needs no privilege of its own and sees through views.
+func (t *table) findRowFilter(ctx context.Context) bool {
+	plan, _ := engine.Select[string](ctx, t, render("read_plan", reference(t.entry.Name))) // A limit may forbid planning to read every row.
+	return slices.ContainsFunc(plan, rowFilter.MatchString)
 }
 
 func (t *table) gatherNotes(ctx context.Context) error {

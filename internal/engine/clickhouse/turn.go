@@ -19,7 +19,8 @@ const patience = time.Minute
 
 var (
 	errBusy     = errors.New("another run is at work on the table; try again when it has finished")
-	errTurnLost = errors.New("the connection that keeps other runs off the table was lost")
+	errTurnLost = errors.New("the query that keeps other runs off the table has ended, as its connection was lost " +
+		"or it met a limit of the user's, such as max_execution_time")
 )
 
 // whileBusy repeats an attempt for as long as it reports that it must wait.
@@ -103,7 +104,7 @@ func (w *writer) exec(ctx context.Context, sql string) error {
 		if !w.hasTurn() {
 			return false, errTurnLost
 		}
-		err := w.failed(ctx, w.stepID(), w.conn.Exec(w.statement(ctx, w.stepID(), settings), sql))
+		err := w.failed(ctx, w.stepID(), w.steps.Exec(w.statement(ctx, w.stepID(), settings), sql))
 		return codeOf(err) == codeAlreadyRunning || codeOf(err) == codeSessionLocked, err
 	})
 }

@@ -2,7 +2,10 @@ package clickhouse
 
 import (
 	"context"
+	"errors"
 	"fmt"
+
+	ch "github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
@@ -13,6 +16,8 @@ import (
 // writer is a table whose turn this run has.
 type writer struct {
 	*table
+	// steps holds the script's temporary tables. It runs no query, after which the client may swap its connection for another.
+	steps     ch.Conn
 	turnEnded <-chan struct{}
 	endTurn   func()
 }
@@ -23,7 +28,11 @@ func (e *Engine) OpenTableToWrite(ctx context.Context, origin audit.Origin) (eng
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{table: t, endTurn: func() {}}
+	steps, err := t.dial()
+	if err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	w := &writer{table: t, steps: steps, endTurn: func() {}}
 	if t.isReadOnly {
 		err = serverError{codeReadOnly, "the user's profile is read-only; use one that may change " + t.entry.Name.String()}
 	} else {
@@ -38,7 +47,7 @@ func (e *Engine) OpenTableToWrite(ctx context.Context, origin audit.Origin) (eng
 
 func (w *writer) Close() error {
 	w.endTurn()
-	return w.session.Close()
+	return errors.Join(w.steps.Close(), w.session.Close())
 }
 
 // Run has no transaction to roll back. If an apply fails it puts back whatever has gone, and an undo is left to be run again.

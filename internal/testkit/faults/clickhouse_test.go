@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -78,19 +79,37 @@ func TestHeavyClickHouse(t *testing.T) {
 		clean.run(clean.action(), exitOK)
 	}
 	house.watch(nil)
+	first, end := 0, *clickHouseTrials
+	if *onlyTrial >= 0 {
+		first, end = *onlyTrial, *onlyTrial+1
+	}
+	// A trial may crash its server, so each worker has its own. Only a long run repays starting more than one.
+	houses := []*clickHouseStore{house}
+	for len(houses) < min(workers, (end-first)/len(stepFaults)) {
+		houses = append(houses, newClickHouseStore(t))
+	}
 	states := map[string]int{}
-	for index := range max(*clickHouseTrials, *onlyTrial+1) {
-		if *onlyTrial >= 0 && index != *onlyTrial {
-			continue
-		}
-		fault := stepFaults[index%len(stepFaults)]
-		t.Run(strconv.Itoa(index), func(t *testing.T) {
-			tr := newStepwiseTrial(t, house, index)
-			for _, tr.stage = range applyAndUndo {
-				states[fmt.Sprint(fault.name, " in ", tr.stage, " left it ", tr.strikeAndFinish(fault, scripts[tr.stage]))]++
+	var counting sync.Mutex
+	var started atomic.Int64
+	next := func() int { return first + int(started.Add(1)) - 1 }
+	var running sync.WaitGroup
+	for _, house := range houses {
+		running.Go(func() {
+			for index := next(); index < end; index = next() {
+				fault := stepFaults[index%len(stepFaults)]
+				t.Run(strconv.Itoa(index), func(t *testing.T) {
+					tr := newStepwiseTrial(t, house, index)
+					for _, tr.stage = range applyAndUndo {
+						state := tr.strikeAndFinish(fault, scripts[tr.stage])
+						counting.Lock()
+						states[fmt.Sprint(fault.name, " in ", tr.stage, " left it ", state)]++
+						counting.Unlock()
+					}
+				})
 			}
 		})
 	}
+	running.Wait()
 	t.Logf("seed %d: %v", *seed, states)
 }
 

@@ -76,7 +76,7 @@ func (s *clickHouseStore) watch(onStep func(sql string, at phase) bool) {
 }
 
 func (s *clickHouseStore) source(quarantine string) []string {
-	address := fmt.Sprintf("clickhouse://%s@%s/trial?protocol=http", chtest.Owner, s.relay.Listener.Addr())
+	address := fmt.Sprintf("clickhouse://%s@%s/trial?protocol=http", chtest.Quick, s.relay.Listener.Addr())
 	return []string{address, "--table", clickHouseTable, "--quarantine-table", quarantine}
 }
 

@@ -21,7 +21,8 @@ const Password = "s3cret/pa@ss"
 
 // The users. Owner may do anything, and Reader may change neither a table nor a setting. Odd has a profile under which
 // results are wrong or cut short, and OddReader cannot leave it. Thrifty has little memory, and Screened has a row policy on
-// screened.events.
+// screened.events. Repairer has only the privileges that the manual lists, to repair granted.events into the database kept.
+// Quick spares the server what only pays on large tables, such as threads and compiling.
 const (
 	Owner     = "owner"
 	Reader    = "reader"
@@ -29,6 +30,8 @@ const (
 	OddReader = "odd_reader"
 	Thrifty   = "thrifty"
 	Screened  = "screened"
+	Repairer  = "repairer"
+	Quick     = "quick"
 )
 
 // launch loads the library without its package, which would start an engine before any configuration is read.
@@ -65,6 +68,13 @@ const config = `<clickhouse>
     <max_rows_to_group_by>5000</max_rows_to_group_by><group_by_overflow_mode>any</group_by_overflow_mode>
   </odd>
   <odd_reader><readonly>1</readonly><max_rows_to_read>5000</max_rows_to_read><read_overflow_mode>break</read_overflow_mode></odd_reader>
+  <quick>
+    <compile_expressions>0</compile_expressions><compile_aggregate_expressions>0</compile_aggregate_expressions>
+    <compile_sort_description>0</compile_sort_description><max_threads>1</max_threads><fsync_metadata>0</fsync_metadata>
+    <log_queries>0</log_queries><log_processors_profiles>0</log_processors_profiles><memory_profiler_step>0</memory_profiler_step>
+    <query_profiler_real_time_period_ns>0</query_profiler_real_time_period_ns>
+    <query_profiler_cpu_time_period_ns>0</query_profiler_cpu_time_period_ns>
+  </quick>
   <thrifty><max_memory_usage>120000000</max_memory_usage></thrifty>
 </profiles>
 <users>
@@ -74,7 +84,16 @@ const config = `<clickhouse>
   <odd><password>%[4]s</password><profile>odd</profile></odd>
   <odd_reader><password>%[4]s</password><profile>odd_reader</profile></odd_reader>
   <thrifty><password>%[4]s</password><profile>thrifty</profile></thrifty>
-  <screened><password>%[4]s</password><access_management>1</access_management>
+  <quick><password>%[4]s</password><profile>quick</profile></quick>
+  <repairer><password>%[4]s</password><grants>
+    <query>GRANT SELECT, INSERT, ALTER DELETE ON granted.events</query>
+    <query>GRANT SELECT, INSERT, CREATE TABLE ON granted.unreplay_log</query>
+    <query>GRANT SELECT, INSERT, CREATE TABLE, DROP TABLE, TRUNCATE, ALTER DELETE ON kept.*</query>
+    <query>GRANT CREATE TEMPORARY TABLE, CREATE ARBITRARY TEMPORARY TABLE ON *.*</query>
+    <query>GRANT SELECT ON system.mutations</query><query>GRANT SELECT ON system.merges</query>
+    <query>GRANT SELECT ON system.processes</query>
+  </grants></repairer>
+  <screened><password>%[4]s</password>
     <databases><screened><events><filter>page != 'hidden'</filter></events></screened></databases></screened>
 </users>
 </clickhouse>`
