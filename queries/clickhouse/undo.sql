@@ -111,6 +111,6 @@ Runs until its client goes.
 Noise, which no proxy can compress, pushes the first row through any buffer, and that says that the turn is taken.
 */}}
 {{define "hold_turn" -}}
-SELECT randomString(if(number < 3, 1100000, 0)) AS padding, sleepEachRow(0.02) FROM system.numbers
+SELECT randomString(if(number < 3, 1100000, 0)) AS padding, sleepEachRow(0.02) FROM numbers()
 SETTINGS max_block_size = 1, max_threads = 1
 {{- end}}

@@ -96,7 +96,7 @@ func testDistributed(t *testing.T, server *chtest.Server) {
 		"CREATE VIEW @shown AS SELECT * FROM @events")
 	r.want("SELECT count() FROM @events", "40")
 	for _, table := range []string{"events", "shown"} {
-		r.run("audit duplicates", "--table", table).Want(3, "connection tries failed")
+		r.run("audit duplicates", "--table", table).Want(3, "enough connections")
 	}
 }
 

@@ -17,17 +17,26 @@ const (
 	deleteEnd     = "SETTINGS mutations_sync = 1;"
 )
 
-// testFailingMutation has an index that cannot be built for one of the two partitions from which rows go.
+// testFailingMutation has a DELETE that waits behind another's failing mutation, and then one that fails in one partition of two.
 func testFailingMutation(t *testing.T, server *chtest.Server) {
+	const queued = "SELECT count() FROM system.mutations WHERE database = 'failing' AND NOT is_done"
 	r := replayedRig(t, server, "failing")
-	r.do("OPTIMIZE TABLE @events FINAL", "ALTER TABLE @events ADD INDEX broken throwIf(event_id = 'e40') TYPE set(1)")
-	r.mustPlan()
-	r.act("apply").Want(3, "throwIf")
-	r.want("SELECT count() FROM system.mutations WHERE database = 'failing' AND NOT is_done", "0")
-	r.do("ALTER TABLE @events DROP INDEX broken")
+	script, _, _ := strings.Cut(r.mustPlan("--format", "sql").Stdout, deleteEnd)
+	err := r.meddling(dedupe.ActionApply, "Delete exactly",
+		"ALTER TABLE @events DELETE WHERE throwIf(event_id = 'e25') SETTINGS mutations_sync = 0")
+	if err == nil || strings.Contains(err.Error(), "tidying") {
+		t.Fatalf("got error %v", err)
+	}
+	r.want(queued, "1")
+	r.do("KILL MUTATION WHERE database = 'failing'")
 	r.want(rowsAndEvents, "70\t60")
-	r.act("apply").Want(0)
-	r.want(rowsAndEvents, "60\t60")
+
+	r.runScript(script+"AND NOT throwIf(event_id = 'e25') SETTINGS mutations_sync = 0;", true)
+	r.await("SELECT count() FROM @events", "66")
+	r.await(queued+" AND latest_fail_reason != ''", "1")
+	r.act("undo").Want(0, "put back")
+	r.want(queued, "0")
+	r.want(rowsAndEvents, "70\t60")
 }
 
 // testScriptCarriedOn runs the printed script in a client that ignores errors, after a run that was cut off with its DELETE done.

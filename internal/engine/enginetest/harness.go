@@ -58,6 +58,8 @@ type Harness struct {
 	Draft string
 	// Trials is how many random tables the property test tries, unless -rapid.checks asks for more.
 	Trials int
+	// Omits names the tests of the suite to leave out, as too slow on this engine for every run.
+	Omits []string
 }
 
 // Store is one table or file, read and written by code that shares nothing with the repair.
@@ -130,7 +132,7 @@ func Run(t *testing.T, h Harness) {
 		{"RecordIsData", testRecordIsData, h.inPlace()},
 		{"EachProofCanFail", testFileProofs, h.onFiles()},
 	} {
-		if test.applies {
+		if test.applies && !slices.Contains(h.Omits, test.name) {
 			t.Run(test.name, func(t *testing.T) { test.run(t, h) })
 		}
 	}
