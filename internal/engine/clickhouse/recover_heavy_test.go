@@ -83,7 +83,8 @@ func testColumnsChange(t *testing.T, server *chtest.Server) {
 func testLayouts(t *testing.T, server *chtest.Server) {
 	for i, layout := range []string{
 		"PARTITION BY page = ' TTL ' ORDER BY (event_timestamp DESC, event_id)" + chtest.Repairable + ", allow_experimental_reverse_key = 1",
-		"ORDER BY (amount, event_id) SAMPLE BY amount" + chtest.Repairable + ", disk = 'default', index_granularity = 4, min_bytes_for_wide_part = 0",
+		"ORDER BY (amount, event_id) SAMPLE BY amount" + chtest.Repairable +
+			", disk = 'default', index_granularity = 4, min_bytes_for_wide_part = 0",
 	} {
 		r := newRig(t, server, fmt.Sprint("layout", i), "CREATE TABLE @events"+eventColumns+"ENGINE = MergeTree "+layout,
 			"INSERT INTO @events"+someEvents+"(60)", "INSERT INTO @events"+someEvents+"(20, 10)")

@@ -116,15 +116,16 @@ func (t *table) Limits() (limits engine.Limits) {
 func (t *table) blindSpots() (sentences []string) {
 	if slices.Contains([]string{"Summing", "Aggregating", "Graphite", "Coalescing"}, t.stored.merging()) {
 		sentences = append(sentences, fmt.Sprintf("A %s folds the rows that share a sorting key into one. A copy that has been added "+
-			"into a sum leaves no trace, "+
-			"so the sums could not be checked. Audit the table of events from which this one is filled.", t.stored.Engine))
+			"into a sum leaves no trace, so the sums could not be checked. "+
+			"Audit the table of events from which this one is filled.", t.stored.Engine))
 	}
 	if t.stored.merging() != "" && t.stored.PartitionKey != "" && t.areSettingsFixed {
 		sentences = append(sentences, "The user may change no setting, so FINAL may have hidden copies in different partitions, "+
 			"which no merge removes. Audit as a user with readonly = 2.")
 	}
 	if t.isScreened {
-		sentences = append(sentences, "A row policy applies to this user, so some rows may not have been read. Audit as a user who sees them all.")
+		sentences = append(sentences, "A row policy applies to this user, so some rows may not have been read. "+
+			"Audit as a user who sees them all.")
 	}
 	return sentences
 }

@@ -77,6 +77,7 @@ func TestHeavyClickHouse(t *testing.T) {
 			return true
 		})
 		clean.run(clean.action(), exitOK)
+		scripts[clean.stage] = slices.Compact(scripts[clean.stage]) // A statement is sent again if its id was not yet free.
 	}
 	house.watch(nil)
 	first, end := 0, *clickHouseTrials

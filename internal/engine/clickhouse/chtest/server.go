@@ -88,8 +88,9 @@ const config = `<clickhouse>
   <repairer><password>%[4]s</password><grants>
     <query>GRANT SELECT, INSERT, ALTER DELETE ON granted.events</query>
     <query>GRANT SELECT, INSERT, CREATE TABLE ON granted.unreplay_log</query>
-    <query>GRANT SELECT, INSERT, CREATE TABLE, DROP TABLE, TRUNCATE, ALTER DELETE ON kept.*</query>
+    <query>GRANT SELECT, INSERT, CREATE TABLE, DROP TABLE, TRUNCATE, ALTER TABLE ON kept.*</query>
     <query>GRANT CREATE TEMPORARY TABLE, CREATE ARBITRARY TEMPORARY TABLE ON *.*</query>
+    <query>GRANT TABLE ENGINE ON Memory</query><query>GRANT TABLE ENGINE ON MergeTree</query>
     <query>GRANT SELECT ON system.mutations</query><query>GRANT SELECT ON system.merges</query>
     <query>GRANT SELECT ON system.processes</query>
   </grants></repairer>
