@@ -45,7 +45,9 @@ func newClickHouseStore(t *testing.T) *clickHouseStore {
 		s.mutex.Lock()
 		onStep := s.onStep
 		s.mutex.Unlock()
-		if onStep == nil || !strings.HasPrefix(r.URL.Query().Get("query_id"), "unreplay-step-") {
+		// The client greets the server under a statement's id, each time that it connects anew.
+		isGreeting := strings.HasPrefix(string(sql), "SELECT displayName()")
+		if onStep == nil || isGreeting || !strings.HasPrefix(r.URL.Query().Get("query_id"), "unreplay-step-") {
 			forward.ServeHTTP(w, r)
 			return
 		}
