@@ -45,7 +45,9 @@ func newClickHouseStore(t *testing.T) *clickHouseStore {
 		s.mutex.Lock()
 		onStep := s.onStep
 		s.mutex.Unlock()
-		if onStep == nil || !strings.HasPrefix(r.URL.Query().Get("query_id"), "unreplay-step-") {
+		// The client greets the server under a statement's id, each time that it connects anew.
+		isGreeting := strings.HasPrefix(string(sql), "SELECT displayName()")
+		if onStep == nil || isGreeting || !strings.HasPrefix(r.URL.Query().Get("query_id"), "unreplay-step-") {
 			forward.ServeHTTP(w, r)
 			return
 		}
@@ -76,7 +78,7 @@ func (s *clickHouseStore) watch(onStep func(sql string, at phase) bool) {
 }
 
 func (s *clickHouseStore) source(quarantine string) []string {
-	address := fmt.Sprintf("clickhouse://%s@%s/trial?protocol=http", chtest.Owner, s.relay.Listener.Addr())
+	address := fmt.Sprintf("clickhouse://%s@%s/trial?protocol=http", chtest.Quick, s.relay.Listener.Addr())
 	return []string{address, "--table", clickHouseTable, "--quarantine-table", quarantine}
 }
 
