@@ -34,6 +34,8 @@ linters:
         - (github.com/unreplay/unreplay/internal/engine.Reader).Close
         - (github.com/unreplay/unreplay/internal/engine/bigquery.connection).Close
         - (*github.com/unreplay/unreplay/internal/engine/postgres.session).Close
+        - (*github.com/unreplay/unreplay/internal/engine/clickhouse.session).Close
+        - (github.com/ClickHouse/clickhouse-go/v2/lib/driver.Rows).Close
     lll:
       line-length: 140
     gocyclo:

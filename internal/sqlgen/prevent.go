@@ -61,7 +61,7 @@ func (n numbering) Earlier() []Term {
 	rule := n.Rule
 	timeDecides := slices.Contains(rule.DeliveryColumns, rule.TimeColumn) && rule.TimeColumn != rule.ArrivalColumn
 	var terms []Term
-	for _, term := range n.Source.Order() {
+	for _, term := range n.Order() {
 		if term.Name != "event_time" || timeDecides {
 			terms = append(terms, Term{OwnPrefix + term.Name, term.SQL})
 		}

@@ -108,10 +108,10 @@ func behindTLS(t *testing.T, port int) (address, caFile string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { listener.Close() })
+	t.Cleanup(func() { _ = listener.Close() })
 	relay := func(to, from net.Conn) {
 		_, _ = io.Copy(to, from)
-		to.Close()
+		_ = to.Close()
 	}
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {

@@ -91,7 +91,7 @@ func (s *session) pinSettings(ctx context.Context, toWrite bool) error {
 		case value == current.Value || (!isNeeded && value == ""):
 		case !current.IsFixed:
 			s.settings[name] = value
-		case isNeeded && !(toWrite && s.isReadOnly):
+		case isNeeded && (!toWrite || !s.isReadOnly):
 			return fault.Inputf("the user's profile fixes %s at %q, under which rows could be miscounted; "+
 				"have it set to %q, or use a profile with readonly = 2, which may change settings", name, current.Value, value)
 		}

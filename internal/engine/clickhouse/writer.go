@@ -34,7 +34,7 @@ func (e *Engine) OpenTableToWrite(ctx context.Context, origin audit.Origin) (eng
 	}
 	w := &writer{table: t, steps: steps, endTurn: func() {}}
 	if t.isReadOnly {
-		err = serverError{codeReadOnly, "the user's profile is read-only; use one that may change " + t.entry.Name.String()}
+		err = serverError{codeReadOnly, "the user's profile is read-only; use one that may change " + t.entry.String()}
 	} else {
 		err = w.takeTurn(ctx)
 	}

@@ -192,7 +192,7 @@ func (s *Server) TryIn(session, sql string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }() // It was only read.
 	body, err := io.ReadAll(response.Body)
 	if response.StatusCode != http.StatusOK {
 		return "", fmt.Errorf("%.300s: %.1000s", sql, body)
