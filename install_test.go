@@ -20,7 +20,7 @@ func TestWithoutCgo(t *testing.T) {
 	const lacking = "this build has no DuckDB"
 
 	t.Run("version", func(t *testing.T) {
-		newWorkspace(t).shell(`"$NOCGO" --version`, 0, "Engines: BigQuery, PostgreSQL\nLacks:   DuckDB")
+		newWorkspace(t).shell(`"$NOCGO" --version`, 0, "Engines: BigQuery, PostgreSQL, ClickHouse\nLacks:   Iceberg, DuckDB")
 	})
 
 	t.Run("what it lacks", func(t *testing.T) {
