@@ -59,7 +59,7 @@ func (t *tap) hold(at stop) {
 	}
 }
 
-// proxy relays PostgreSQL's simple protocol, one statement and its reply at a time.
+// proxy relays one statement and its reply at a time. It holds only those of the simple protocol, which is all that a repair uses.
 type proxy struct {
 	listener net.Listener
 	server   string
@@ -163,7 +163,19 @@ func (p *proxy) serve(client net.Conn) {
 		if request[0] == 'Q' {
 			at.step++
 		}
-		request, err = readMessage(client, 1)
+		request, err = readRequest(client)
+	}
+}
+
+// readRequest reads until it is the server's turn, which in the extended protocol takes several messages.
+func readRequest(client io.Reader) (request []byte, err error) {
+	const parseBindDescribeExecute = "PBDE"
+	for {
+		message, err := readMessage(client, 1)
+		request = append(request, message...)
+		if err != nil || !strings.Contains(parseBindDescribeExecute, string(message[:1])) {
+			return request, err
+		}
 	}
 }
 
