@@ -16,7 +16,7 @@ import (
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
-// The largest table that is repaired here. docs/iceberg.md has the measurement.
+// The largest table that is repaired here. docs/iceberg.md has the estimate.
 const mostIcebergRows, mostIcebergFiles = 1_000_000_000, 50_000
 
 func (t *icebergTable) beyondUs(reason error) error {
