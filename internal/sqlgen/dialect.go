@@ -176,3 +176,16 @@ type StagedText struct {
 	// Compared, if set, is a From with at least the rows whose KeyHash repeats. Only it has their keys and payloads: see engine.Sparse.
 	Compared string
 }
+
+// SortableByText is Dialect.Sortable for an engine that orders all but numbers and times by their text. Their identity breaks ties.
+func SortableByText(dialect Dialect, columns []Column) []string {
+	var terms []string
+	for _, column := range columns {
+		if column.Kind == KindNumber || column.Kind == KindTime {
+			terms = append(terms, column.SQL)
+		} else {
+			terms = append(terms, dialect.Text(column))
+		}
+	}
+	return append(terms, dialect.Identity(columns))
+}

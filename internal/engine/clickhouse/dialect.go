@@ -58,17 +58,7 @@ func (d dialect) exactly(column sqlgen.Column) string {
 	return strings.Join(append(terms, sqlgen.SpellEach(namedArguments(column), d.exactly)...), ", ")
 }
 
-func (d dialect) Sortable(columns []sqlgen.Column) []string {
-	var terms []string
-	for _, column := range columns {
-		if column.Kind == sqlgen.KindNumber || column.Kind == sqlgen.KindTime {
-			terms = append(terms, column.SQL)
-		} else {
-			terms = append(terms, d.Text(column))
-		}
-	}
-	return append(terms, d.Identity(columns))
-}
+func (d dialect) Sortable(columns []sqlgen.Column) []string { return sqlgen.SortableByText(d, columns) }
 
 // Narrow spares the commonest keys the making of a row's bytes.
 func (d dialect) Narrow(columns []sqlgen.Column) string {

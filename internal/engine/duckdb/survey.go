@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
@@ -60,7 +59,7 @@ func (s *Session) survey(ctx context.Context, source *sqlgen.Source, parts []sql
 		if source.SeeksRepeats(part) {
 			found := withKeys.repeats[0]
 			for _, span := range found.days {
-				rows = append(rows, surveyRow(i, "repeat", int64(span.From), int64(span.To), 0, 0, 1, found.rows, 0))
+				rows = append(rows, engine.SurveyRow(i, "repeat", int64(span.From), int64(span.To), 0, 0, 1, found.rows, 0))
 				found.rows = 0 // Only their sum is used.
 			}
 			withKeys.repeats = withKeys.repeats[1:]
@@ -90,19 +89,11 @@ func (d *scannedDay) surveyRows(part int, date audit.Date, rowsOnly bool) (rows 
 	}
 	for hour, count := range d.hours {
 		if count > 0 {
-			rows = append(rows, surveyRow(part, "day", int64(date), count, keyless, keyed, d.first, d.last, int64(hour)))
+			rows = append(rows, engine.SurveyRow(part, "day", int64(date), count, keyless, keyed, d.first, d.last, int64(hour)))
 			keyless, keyed = 0, 0
 		}
 	}
 	return rows
-}
-
-func surveyRow(part int, kind string, numbers ...int64) engine.Row {
-	row := engine.Row{strconv.Itoa(part), kind}
-	for _, number := range numbers {
-		row = append(row, strconv.FormatInt(number, 10))
-	}
-	return row
 }
 
 // runStep runs a step's SQL, unless it checks that keys repeat only on some days and a quick scan can tell.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -51,7 +50,7 @@ func (t *table) Survey(ctx context.Context, source *sqlgen.Source, parts []sqlge
 		return nil, false, err
 	}
 	count, ids := counter.repeatedRows(ctx)
-	return append(rows, append(surveyRow("row_ids", count), ids)), true, ctx.Err()
+	return append(rows, append(engine.SurveyRow(0, "row_ids", count), ids)), true, ctx.Err()
 }
 
 // isNear tries several times, as a busy machine delays some.
@@ -130,15 +129,7 @@ func (t *table) dayRows(ctx context.Context, times timeKind, counter *rowCounter
 }
 
 func (b *bucket) dayRow(day, hour, first, last int64) engine.Row {
-	return surveyRow("day", day, b.rows, b.keyless, b.rows-b.keyless, first, last, hour)
-}
-
-func surveyRow(kind string, numbers ...int64) engine.Row {
-	row := engine.Row{"0", kind}
-	for _, number := range numbers {
-		row = append(row, strconv.FormatInt(number, 10))
-	}
-	return row
+	return engine.SurveyRow(0, "day", day, b.rows, b.keyless, b.rows-b.keyless, first, last, hour)
 }
 
 // spellTime writes a time in the server's binary form, which is microseconds since 2000, as the session's zone of UTC reads it.
