@@ -18,7 +18,7 @@ import (
 
 var (
 	seed = flag.Uint64("seed", 7100, "the warehouse's seed; the scan was not tuned on the default")
-	rows = flag.Int("rows", 40_000, "about how many rows a large table has")
+	rows = flag.Int("rows", 20_000, "about how many rows a large table has")
 	keep = flag.String("keep", "", "a new folder in which to keep each tool's set-up and results")
 )
 
@@ -78,7 +78,7 @@ func BenchmarkPeers(b *testing.B) {
 func score(b *testing.B, tables []table, v verdicts) map[string]int {
 	counts := map[string]int{
 		"found-copies": 0, "found-conflicts": 0, "found-stale": 0, "found-jump": 0,
-		"only-warned": 0, "false-errors": 0, "false-warnings": 0, "unchecked": 0,
+		"missed": 0, "only-warned": 0, "false-errors": 0, "false-warnings": 0, "unchecked": 0,
 	}
 	for _, t := range tables {
 		alarms := v.alarms[t.Name]

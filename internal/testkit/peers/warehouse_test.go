@@ -75,8 +75,9 @@ func load(b *testing.B, db pgtest.Database, seed uint64, rows int) []table {
 }
 
 // isSpoilable reports a healthy table with a time and a plain id, which no constraint keeps from repeating.
+// Change streams are left out, as the generator thins their last days, which would cancel a jump.
 func isSpoilable(t warehouse.Table) bool {
-	if t.Copies > 0 || t.Time == "" || len(t.Key) != 1 || strings.ContainsAny(t.Key[0], ".*") {
+	if t.Copies > 0 || t.Time == "" || len(t.Key) != 1 || strings.ContainsAny(t.Key[0], ".*") || strings.Contains(t.Kind, "debezium") {
 		return false
 	}
 	return !strings.Contains(t.Create("postgres"), "("+valueSQL(t.Key[0])+")")
