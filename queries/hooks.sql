@@ -33,6 +33,9 @@ FROM {{.Compared}} AS t
       GROUP BY 1 HAVING COUNT(*) > 1)
 {{- end}}
 
+{{/* The rest of the SELECT of the 'repeat' rows of "survey". They may cover too many days, and their count of rows is only a guide. */}}
+{{define "repeat_spans"}}{{template "repeat_spans_by_grouping" .}}{{end}}
+
 {{/* Gives the rows of "classify_by_marks". */}}
 {{define "classify"}}{{template "classify_by_marks" .}}{{end}}
 

@@ -52,6 +52,12 @@ type Dialect interface {
 	Assert(condition, message string) string
 }
 
+// EmptyTeller is a Dialect that can tell an empty value without reading its text.
+type EmptyTeller interface {
+	// IsEmpty is true, and never NULL, where the column's Text is NULL or empty.
+	IsEmpty(column Column) string
+}
+
 // Name is a table's name within its database.
 type Name struct{ Schema, Table string }
 
@@ -101,6 +107,8 @@ type Table struct {
 	Columns []Column
 	// detectedPaths are the paths whose way of writing numbers has been detected, the latest first.
 	detectedPaths []Column
+	// ListedRows is how many rows the catalog says that it has, or 0. It may only choose between two ways to the same answer.
+	ListedRows int64
 	// RoundsText is set where Number reads text to a fixed number of decimals: 9, or 18 in a Fine column.
 	RoundsText bool
 	// Readable, for files, is a From that a person could run, with the same columns.

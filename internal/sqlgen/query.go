@@ -47,6 +47,12 @@ func (q selection) ReadFilter() string {
 
 func (q selection) RangeFilter() string { return q.OnDays(q.scope.Range) }
 
+// ReadSpans has one span, from the first day that is read to the last, unless none is.
+func (q selection) ReadSpans() Days { return q.scope.Read.Days.Coarsen(1) }
+
+// Undated is the day of the rows that have no time.
+func (selection) Undated() int { return int(Undated) }
+
 // HasLookback reports whether rows outside the range are read.
 func (q selection) HasLookback() bool { return len(q.scope.Read.Days.Without(q.scope.Range)) > 0 }
 

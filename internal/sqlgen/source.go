@@ -200,6 +200,9 @@ func (t Table) isEmpty(column Column) string {
 	if column.Kind == KindNumber || column.Kind == KindTime {
 		return column.SQL + " IS NULL"
 	}
+	if teller, ok := t.Dialect.(EmptyTeller); ok {
+		return teller.IsEmpty(column)
+	}
 	return fmt.Sprintf("COALESCE(%s, '') = ''", t.Dialect.Text(column))
 }
 

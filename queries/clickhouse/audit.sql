@@ -12,6 +12,28 @@
 {{- end}}
 
 {{/*
+Sorting piles that fit the processor's cache is quicker than grouping by the key, and takes 8 bytes a row. The key's hash picks
+the pile with its last 10 bits, and gives up its last 22 to the day. A key's rows are then neighbours, the earliest first.
+With the 52 bits that are left, a table of over 250 million rows would have many false repeats, so it is grouped.
+A pile stops at a million rows, which only a key with very many reaches. Every day is then compared.
+*/}}
+{{define "repeat_spans" -}}
+{{if or (eq .ListedRows 0) (gt .ListedRows 250000000)}}{{template "repeat_spans_by_grouping" .}}{{else -}}
+span.1 AS first_day, span.2 AS last_day, 0, 0, MAX(span.3), 2 * COUNT(*), 0
+FROM (
+  SELECT arraySort(groupArrayIf(1000000)(bitAnd(key_hash, 0xFFFFFFFFFFC00000) + toUInt64(event_day - ({{.Undated}})), has_key)) AS pile
+  FROM (SELECT {{.KeyHash}} AS key_hash, {{.Day}} AS event_day, NOT ({{.Keyless}}) AS has_key FROM {{.From}} AS t WHERE {{.ReadFilter}}) AS hashed
+  GROUP BY toUInt32(key_hash % 1024)
+) AS piles
+ARRAY JOIN arrayConcat(
+  arrayMap(pair -> (pair.1 % 4194304 + ({{.Undated}}), pair.2 % 4194304 + ({{.Undated}}), 0),
+    arrayFilter(pair -> bitXor(pair.1, pair.2) < 4194304, arrayZip(arrayPopBack(pile), arrayPopFront(pile)))),
+  if(length(pile) = 1000000, [{{range .ReadSpans}}({{printf "%d, %d" .From .To}}, 1){{end}}], [])) AS span
+GROUP BY first_day, last_day
+{{- end}}
+{{- end}}
+
+{{/*
 The server works a WITH out again for each use. So where a payload's rows all have one time, and it does not matter which of them are
 the copies, one grouping gives each key's share of every kind of row.
 */}}

@@ -6,7 +6,7 @@ A query takes limit and offset for itself and then shows them as 0, so they are 
 SELECT arrayStringConcat(groupArray(concat(name, '\0',
   if(name IN ('limit', 'offset'), 'unknown\0false', concat(value, '\0', toString(readonly))))), '\0')
 FROM system.settings
-WHERE name IN ({{.}}, 'readonly', 'max_block_size', 'max_memory_usage',
+WHERE name IN ({{.}}, 'readonly', 'max_memory_usage',
     'max_bytes_before_external_group_by', 'max_bytes_before_external_sort')
   OR (name LIKE '%overflow_mode%' AND value IN ('break', 'any'))
 {{- end}}

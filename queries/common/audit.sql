@@ -19,13 +19,17 @@ FROM (
 GROUP BY event_day, event_hour
 {{- if .Repeats}}
 UNION ALL
-SELECT {{$part}}, 'repeat', first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count), 0
+SELECT {{$part}}, 'repeat', {{template "repeat_spans" .}}
+{{- end}}
+{{- end}}
+{{- end}}
+
+{{define "repeat_spans_by_grouping" -}}
+first_day, last_day, first_partition, last_partition, CASE WHEN MAX(row_count) > 2 THEN 1 ELSE 0 END, SUM(row_count), 0
 FROM (
   {{template "repeats" .}}
 ) AS repeats
 GROUP BY first_day, last_day, first_partition, last_partition
-{{- end}}
-{{- end}}
 {{- end}}
 
 {{define "days_where" -}}

@@ -32,7 +32,7 @@ func TestHeavyAudits(t *testing.T) {
 	runAll(t, map[string]func(*testing.T, *chtest.Server){
 		"profiles": testProfiles, "merging": testMerging, "distributed": testDistributed, "tls": testTLS, "cancel": testCancel,
 		"changed": testChangedSince, "missing": testMissing, "scan": testScan, "prevent": testPrevent, "times": testTimes,
-		"memory": testMemory, "pruning": testPruning,
+		"memory": testMemory, "hot key": testHotKey, "year 0": testYearZero, "pruning": testPruning,
 	})
 }
 
@@ -268,6 +268,22 @@ func testMemory(t *testing.T, server *chtest.Server) {
 			"toDateTime('2026-09-01', 'UTC') + number % 3000000 / 20, '/', 1 FROM numbers(3010000)")
 	r.url = server.URL(chtest.Thrifty, r.database)
 	r.run("audit duplicates").Want(1, "10,000 copies")
+}
+
+// testHotKey has a key with more rows than one pile of hashes takes, the last of them on other days.
+func testHotKey(t *testing.T, server *chtest.Server) {
+	r := newRig(t, server, "hot", "CREATE TABLE @events"+eventColumns+"ENGINE = MergeTree ORDER BY event_timestamp",
+		"INSERT INTO @events SELECT 'hot', toDateTime('2026-09-01', 'UTC') + if(number < 1000010, 0, 5 * 86400), '/', 1 FROM numbers(1000013)")
+	r.url = server.URL(chtest.Quick, r.database)
+	r.run("audit duplicates").Want(1, "1,000,011 copies")
+}
+
+func testYearZero(t *testing.T, server *chtest.Server) {
+	r := newRig(t, server, "ancient", "CREATE TABLE @events (event_id String, event_timestamp Nullable(Date32)) ORDER BY event_id",
+		"INSERT INTO @events SELECT 'a', '0000-03-01' FROM numbers(3)", "INSERT INTO @events VALUES ('b', NULL), ('c', '2026-09-01')")
+	if totals := r.run("audit duplicates").Want(1, "2 copies").Table().Totals; totals.UndatedRows != 1 {
+		t.Errorf("%d rows are undated", totals.UndatedRows)
+	}
 }
 
 // testPruning has a view that fails if a row outside the range is so much as read.

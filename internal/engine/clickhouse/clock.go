@@ -78,6 +78,10 @@ func nativeClock(column sqlgen.Column, zone string) sqlgen.Clock {
 	default:
 		clock = newClock("toUnixTimestamp64Micro("+column.SQL+")", zone)
 	}
+	if column.Base == "Date32" || column.Base == "DateTime64" {
+		// Newer servers also have a year 0, which no range of days could hold.
+		clock.Day = fmt.Sprintf("if(%s < %d, %[2]d, %[1]s)", clock.Day, sqlgen.FirstDay)
+	}
 	clock.Order = column.SQL
 	clock.Around = sqlgen.AroundDays(!isDate, zone, func(first, end audit.Date) string {
 		terms := []string{column.SQL + " IS NOT NULL"}

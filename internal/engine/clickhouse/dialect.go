@@ -40,6 +40,14 @@ func (dialect) Text(column sqlgen.Column) string {
 	return "toString(" + column.SQL + ")"
 }
 
+// IsEmpty implements sqlgen.EmptyTeller. The server stores a string's length apart, and then reads only that.
+func (d dialect) IsEmpty(column sqlgen.Column) string {
+	if column.Base == "UUID" {
+		return column.SQL + " IS NULL"
+	}
+	return "ifNull(empty(" + d.Text(column) + "), TRUE)"
+}
+
 // Identity is the values' own bytes. Equality will not do, as it merges 0 with -0 and parts NaN from itself, and nor will
 // text, in which two instants of a repeated hour read alike.
 func (d dialect) Identity(columns []sqlgen.Column) string {

@@ -74,9 +74,6 @@ func (s *session) pinSettings(ctx context.Context, toWrite bool) error {
 	if !toWrite && !s.isReadOnly {
 		optional["readonly"] = "2"
 	}
-	if !toWrite {
-		optional["max_block_size"] = "8192" // A block's keys are then still in the cache when they are hashed and grouped.
-	}
 	s.settings = ch.Settings{}
 	for _, name := range slices.Sorted(maps.Keys(profile)) {
 		current := profile[name]
