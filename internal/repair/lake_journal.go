@@ -58,8 +58,13 @@ func (j journal) isWellFormed() bool {
 func (j journal) encode() ([]byte, error) { return json.MarshalIndent(j, "", "  ") }
 
 func decodeJournal(data []byte, path, planID string) (found journal, err error) {
-	if err := json.Unmarshal(data, &found); err != nil || found.PlanID != planID || !found.isWellFormed() {
-		return found, fault.Refusedf("%s is damaged, or is from a newer unreplay; keep its folder, which may hold the original files", path)
+	const keepFolder = "keep its folder, which may hold the original files"
+	err = json.Unmarshal(data, &found)
+	if found.Version > journalVersion {
+		return found, fault.Refusedf("%s has journal_version %d, which needs a newer unreplay; %s", path, found.Version, keepFolder)
+	}
+	if err != nil || found.PlanID != planID || !found.isWellFormed() {
+		return found, fault.Refusedf("%s is damaged; %s", path, keepFolder)
 	}
 	return found, nil
 }

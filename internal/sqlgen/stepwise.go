@@ -18,6 +18,8 @@ const QuarantineMark = "Rows removed by the unreplay plan "
 
 // WorkNote is the comment of a work table, as JSON.
 type WorkNote struct {
+	// Version is left out while it is 1.
+	Version    int    `json:"format_version,omitempty"`
 	PlanID     string `json:"plan_id"`
 	Step       int    `json:"step"`
 	Quarantine Name   `json:"quarantine"`
@@ -40,7 +42,7 @@ func (data scriptData) Work(stage string) string {
 
 // WorkNote and QuarantineMark are literals.
 func (data scriptData) WorkNote() string {
-	note, _ := json.Marshal(WorkNote{data.entry.PlanID, data.entry.Step, data.QuarantineName}) //nolint:errchkjson // It is only text.
+	note, _ := json.Marshal(WorkNote{0, data.entry.PlanID, data.entry.Step, data.QuarantineName}) //nolint:errchkjson // It is only text.
 	return data.Table.Dialect.Literal(string(note))
 }
 

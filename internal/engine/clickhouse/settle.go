@@ -54,6 +54,9 @@ func (t *table) findWork(ctx context.Context) (found work, exists bool, err erro
 	if err := json.Unmarshal([]byte(rows[0].Comment), &found.WorkNote); err != nil {
 		return found, false, fault.Refusedf("%s is left from a repair, and its comment has been changed; look at it, and rename it", found.name)
 	}
+	if found.Version > sqlgen.LogVersion {
+		return found, false, fault.Refusedf("%s is left from a repair by a newer unreplay (format %d); use that one", found.name, found.Version)
+	}
 	found.isLogged, err = t.isLogged(ctx, found.PlanID, found.Step)
 	return found, true, err
 }
