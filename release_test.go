@@ -42,6 +42,7 @@ const (
 var releaseSurvivors = map[string]string{
 	"":          "1 3 4 5 6 9 11 12",
 	"applied":   "1 3 4 5 6 9 11 12",
+	"cut":       "1 3 4 5 6 9 11 12",
 	"ranged":    "1 3 4 5 6 9 10 11 12",
 	"keep-last": "1 3 5 6 9 11 12",
 }
@@ -54,10 +55,16 @@ type release struct {
 	flags        []string
 }
 
-func copyRelease(t *testing.T) *release {
+func copyFiles(t *testing.T, from string) *release {
 	t.Helper()
 	r := &release{T: t, folder: t.TempDir(), flags: []string{"--quiet", "--now", releaseNow}}
-	r.must(os.CopyFS(r.folder, os.DirFS(releaseFiles)))
+	r.must(os.CopyFS(r.folder, os.DirFS(from)))
+	return r
+}
+
+func copyRelease(t *testing.T) *release {
+	t.Helper()
+	r := copyFiles(t, releaseFiles)
 	for _, name := range []string{"warehouse.duckdb", "repaired.duckdb"} {
 		unpacker, err := gzip.NewReader(strings.NewReader(r.read(name + ".gz")))
 		r.must(err)
@@ -98,7 +105,7 @@ func (r *release) usePlan(name string, moves ...string) {
 	r.run("report", r.plan).Want(0, "Incident report")
 
 	text := readText(r.T, r.plan)
-	released := regexp.MustCompile(`sha256:[0-9a-f]{64}`).FindString(text)
+	released := regexp.MustCompile(`"seal": "(.*)"`).FindStringSubmatch(text)[1]
 	r.want("the seal of the untouched plan", r.seal(text), released)
 	text = strings.NewReplacer(append(moves, releaseFolder, r.folder)...).Replace(text)
 	text = strings.Replace(text, released, r.seal(text), 1)
@@ -332,10 +339,14 @@ func TestReleasedAudit(t *testing.T) {
 	r.run("report", saved, r.path("duckdb-applied.plan.json")).Want(0, "4 copies in 12 rows")
 	r.run("report", saved, "--format", "junit").Want(0, "<failure")
 	r.run("report", saved, "--format", "csv").Want(0, "events,2026-09-08,7,3")
+	r.wantAuditKept("audit.json")
+}
 
+// wantAuditKept wants a saved audit to lose nothing when it is read and written again.
+func (r *release) wantAuditKept(name string) {
 	var released any
-	r.must(json.Unmarshal([]byte(r.read("audit.json")), &released))
-	r.wantFields("audit", clitest.Decode[any](r.run("report", saved, "--format", "json").Want(0)), released)
+	r.must(json.Unmarshal([]byte(r.read(name)), &released))
+	r.wantFields(name, clitest.Decode[any](r.run("report", r.path(name), "--format", "json").Want(0)), released)
 }
 
 // wantFields wants every released field with its value. There may be more.

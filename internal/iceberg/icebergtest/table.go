@@ -37,6 +37,17 @@ func (c *Catalog) Create(request string, name ...string) Table {
 	return Table{c, c.create(name, decode([]byte(request)))}
 }
 
+// Register adds a table that already has its files.
+func (c *Catalog) Register(metadataFile string, name ...string) Table {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	metadata := decode(must(os.ReadFile(metadataFile)))
+	registered := c.create(name, Object{})
+	registered.folder = strings.TrimPrefix(metadata["location"].(string), "file://")
+	registered.save(metadata)
+	return Table{c, registered}
+}
+
 // NewPath is a free name in the table's folder for data.
 func (t Table) NewPath() string {
 	must(0, os.MkdirAll(filepath.Join(t.folder, "data"), 0o750))
