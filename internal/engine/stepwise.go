@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/sqlgen"
@@ -31,30 +30,3 @@ type HalfDone struct {
 
 // ErrHalfDone marks a failure of a Stepwise Runner that may have left its script half done.
 var ErrHalfDone = errors.New("it was cut off, and may be half done")
-
-// Limited is a Reader that knows, before any row is read, what cannot be done for its table.
-type Limited interface {
-	Limits() Limits
-}
-
-// Limits are sentences, each empty unless it applies.
-type Limits struct {
-	// NoRepair says why a repair would be refused and what to do instead, and BeforeRepair what a person must do first.
-	NoRepair, BeforeRepair string
-	// Unchecked says which copies no audit could find.
-	Unchecked string
-}
-
-// PartTracker is a Reader that knows when its rows were last written, though only for many at once.
-type PartTracker interface {
-	// WrittenSince is true of each row written since then, and may be of any other. It returns false if that is not known of this table.
-	WrittenSince(since time.Time) (condition string, known bool)
-}
-
-// WrittenSince returns false unless the reader is a PartTracker that knows.
-func WrittenSince(reader Reader, since time.Time) (string, bool) {
-	if tracker, ok := reader.(PartTracker); ok {
-		return tracker.WrittenSince(since)
-	}
-	return "", false
-}

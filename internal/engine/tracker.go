@@ -37,3 +37,17 @@ type Buffered struct {
 	// Doubt, if set, says why there may be more.
 	Doubt string
 }
+
+// PartTracker is a Reader that knows when its rows were last written, though only for many at once.
+type PartTracker interface {
+	// WrittenSince is true of each row written since then, and may be of any other. It returns false if that is not known of this table.
+	WrittenSince(since time.Time) (condition string, known bool)
+}
+
+// WrittenSince returns false unless the reader is a PartTracker that knows.
+func WrittenSince(reader Reader, since time.Time) (string, bool) {
+	if tracker, ok := reader.(PartTracker); ok {
+		return tracker.WrittenSince(since)
+	}
+	return "", false
+}

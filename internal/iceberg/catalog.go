@@ -186,7 +186,7 @@ func (c *Catalog) Load(ctx context.Context, name Name) (*Table, error) {
 	if err := c.get(ctx, c.tableURL(name), nil, &reply); err != nil {
 		return nil, fmt.Errorf("cannot load %s: %w", name, err)
 	}
-	metadata, err := ParseMetadata(reply.Metadata)
+	metadata, err := parseMetadata(reply.Metadata)
 	if err != nil {
 		return nil, fault.Inputf("the metadata of %s cannot be read: %w", name, err)
 	}
@@ -198,8 +198,8 @@ func (c *Catalog) Load(ctx context.Context, name Name) (*Table, error) {
 // IsMissing reports that a catalog has no such table.
 func IsMissing(err error) bool { return statusOf(err) == http.StatusNotFound }
 
-// Reload returns the table as it is now.
-func (t *Table) Reload(ctx context.Context) (*Table, error) { return t.catalog.Load(ctx, t.Name) }
+// reload returns the table as it is now.
+func (t *Table) reload(ctx context.Context) (*Table, error) { return t.catalog.Load(ctx, t.Name) }
 
 // ReadTable reads a table as one metadata file has it.
 func ReadTable(ctx context.Context, location string, access objects.Access) (*Table, error) {
@@ -208,7 +208,7 @@ func ReadTable(ctx context.Context, location string, access objects.Access) (*Ta
 	if err != nil {
 		return nil, err
 	}
-	metadata, err := ParseMetadata(data)
+	metadata, err := parseMetadata(data)
 	if err != nil {
 		return nil, fault.Inputf("%s cannot be read as an Iceberg table's metadata: %w", location, err)
 	}

@@ -153,7 +153,7 @@ func (d *Draft) settle(ctx context.Context, row LogRow, failure error) error {
 	isRejected := errors.Is(failure, errLogin) || (status >= 300 && status < 500 && status != http.StatusRequestTimeout)
 	for _, pause := range pausesAfterLostReply {
 		time.Sleep(pause)
-		now, err := d.base.Reload(ctx)
+		now, err := d.base.reload(ctx)
 		if err != nil {
 			break
 		}

@@ -16,7 +16,7 @@ func (d *Draft) followAppends(ctx context.Context, tag string) error {
 	if d.main == nil {
 		return ErrMoved
 	}
-	table, err := d.base.Reload(ctx)
+	table, err := d.base.reload(ctx)
 	if err != nil || table.Current() == nil || !d.base.hasSameRules(table.Metadata, tag) {
 		return ErrMoved
 	}

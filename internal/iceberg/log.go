@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -96,10 +97,5 @@ func (m *Metadata) Quarantine(name string) (Quarantine, bool, error) {
 }
 
 func (m *Metadata) schemaOrCurrent(id int) *format.Schema {
-	for _, schema := range m.Schemas {
-		if schema.ID == id {
-			return schema
-		}
-	}
-	return m.Schema()
+	return cmp.Or(m.schemaByID(id), m.Schema())
 }

@@ -67,8 +67,8 @@ type Ref struct {
 	MaxAge         int64 `json:"max-ref-age-ms"`
 }
 
-// ParseMetadata reads a metadata file, which may be compressed.
-func ParseMetadata(data []byte) (*Metadata, error) {
+// parseMetadata reads a metadata file, which may be compressed.
+func parseMetadata(data []byte) (*Metadata, error) {
 	if unpacked, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
 		if data, err = io.ReadAll(unpacked); err != nil {
 			return nil, err
@@ -130,9 +130,11 @@ func (m *Metadata) index() error {
 }
 
 // Schema is the current one.
-func (m *Metadata) Schema() *format.Schema {
+func (m *Metadata) Schema() *format.Schema { return m.schemaByID(m.SchemaID) }
+
+func (m *Metadata) schemaByID(id int) *format.Schema {
 	for _, schema := range m.Schemas {
-		if schema.ID == m.SchemaID {
+		if schema.ID == id {
 			return schema
 		}
 	}

@@ -163,7 +163,7 @@ func (m *Metadata) describe(file format.DataFile, sequence int64) string {
 		file.FileSizeBytes(), file.LowerBoundValues(), file.UpperBoundValues(), file.NullValueCounts(), file.EqualityFieldIDs()})
 }
 
-// checkEntries compares what was read back with what was meant. It shares out the footers.
+// checkEntries compares what was read back with what was meant. It also gives each old file the footer that was read for it before.
 func (c *Contents) checkEntries(before *Contents, isGone map[*File]bool, added []format.DataFile) error {
 	due, footers := map[string]int{}, map[string]*Footer{}
 	for _, file := range slices.Concat(before.Data, before.Deletes) {

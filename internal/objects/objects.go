@@ -56,8 +56,6 @@ type Object struct {
 	// Version is S3's ETag or Google's generation.
 	Version  string
 	Modified time.Time
-	// Archived is set if the storage class needs a restore before a read. One may have been made.
-	Archived bool
 }
 
 // IsURL reports whether a name is that of something in an object store.

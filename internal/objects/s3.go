@@ -120,17 +120,12 @@ func etagVersion(etag *string) string { return strings.Trim(aws.ToString(etag), 
 
 func quotedETag(version string) *string { return aws.String(`"` + version + `"`) }
 
-func isArchive[Class ~string](class Class) bool { return class == "GLACIER" || class == "DEEP_ARCHIVE" }
-
 func (b s3Bucket) stat(ctx context.Context, key string) (Object, error) {
 	head, err := b.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: b.name, Key: &key})
 	if err != nil {
 		return Object{}, err
 	}
-	return Object{
-		Size: aws.ToInt64(head.ContentLength), Version: etagVersion(head.ETag), Modified: aws.ToTime(head.LastModified),
-		Archived: isArchive(head.StorageClass) || head.ArchiveStatus != "",
-	}, nil
+	return Object{Size: aws.ToInt64(head.ContentLength), Version: etagVersion(head.ETag), Modified: aws.ToTime(head.LastModified)}, nil
 }
 
 func (b s3Bucket) beforeList(prefix string, as func(any) bool) {
@@ -146,10 +141,7 @@ func (b s3Bucket) listed(item *blob.ListObject) Object {
 	}
 	var object types.Object
 	item.As(&object)
-	return Object{
-		URL: aws.ToString(object.Key), Size: item.Size, Version: etagVersion(object.ETag), Modified: item.ModTime,
-		Archived: isArchive(object.StorageClass),
-	}
+	return Object{URL: aws.ToString(object.Key), Size: item.Size, Version: etagVersion(object.ETag), Modified: item.ModTime}
 }
 
 func (b s3Bucket) beforeRead(key, version string, as func(any) bool) {

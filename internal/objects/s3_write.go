@@ -45,7 +45,7 @@ func (b s3Bucket) properties(ctx context.Context, key string) (Properties, error
 		kept.Unkept = "an access list of its own"
 	case head.ObjectLockMode != "" || head.ObjectLockLegalHoldStatus == types.ObjectLockLegalHoldStatusOn:
 		kept.Unkept = "an object lock"
-	case isArchive(head.StorageClass):
+	case head.StorageClass == types.StorageClassGlacier || head.StorageClass == types.StorageClassDeepArchive:
 		kept.Unkept = "the storage class " + string(head.StorageClass)
 	case aws.ToInt32(head.MissingMeta) > 0:
 		kept.Unkept = "metadata that cannot be read"

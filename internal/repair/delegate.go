@@ -2,7 +2,6 @@ package repair
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
@@ -12,13 +11,6 @@ import (
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
-
-// mostProofs is how often a change is proved for a table that keeps taking other commits.
-const mostProofs = 5
-
-// errAlwaysMoving ends a run after mostProofs.
-var errAlwaysMoving = fmt.Errorf("%w, %d times in a row; pause its writers and run this again, or plan fewer days, which are proved sooner",
-	engine.ErrMoved, mostProofs)
 
 const ownEngineCaveat = "It leaves one row of each key and payload, in one commit, and has no proofs or quarantine"
 
@@ -45,11 +37,11 @@ func (d delegation) explain(db engine.Database, refusal error) error {
 	if _, isBeyondUs := errors.AsType[engine.BeyondUs](refusal); !delegates || !isBeyondUs {
 		return refusal
 	}
+	var sql string
 	source, err := collect.BindWithoutQueries(db, d.rule, d.needs)
-	if err != nil {
-		return fault.Refusedf("%w. No SQL can be given for Spark, as %w", refusal, err)
+	if err == nil {
+		sql, err = delegator.OwnEngineSQL(source, d.days, d.isPlainTable)
 	}
-	sql, err := delegator.OwnEngineSQL(source, d.days, d.isPlainTable)
 	if err != nil {
 		return fault.Refusedf("%w. No SQL can be given for Spark, as %w", refusal, err)
 	}

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
@@ -39,9 +38,7 @@ func (r Repairer) runOnFiles(ctx context.Context, action dedupe.Action, file Pla
 		return dedupe.Outcome{}, err
 	}
 	defer unlock()
-	if saved, ok := loadIfPlan(file.Path); ok && saved.ID == file.ID {
-		file.Receipts = saved.Receipts
-	}
+	file.reloadReceipts()
 	run := filesRun{file, driver, r.Actor, reachOf(driver, file.Source)}
 	if err := run.finishUndo(ctx, action != dedupe.ActionValidate); err != nil {
 		return dedupe.Outcome{}, err
@@ -103,8 +100,6 @@ func (f filesRun) inspect(ctx context.Context) (cleanedStatus, error) {
 	found.notOurs = fault.Refusedf("%s exists, but is not what this plan writes (%w)", f.CleanedFile, err)
 	return found, nil
 }
-
-func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
 
 func (f filesRun) record(receipt dedupe.Receipt) error {
 	f.Receipts = append(f.Receipts, receipt)

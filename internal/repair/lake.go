@@ -63,9 +63,7 @@ func (r Repairer) runOnLake(ctx context.Context, action dedupe.Action, file Plan
 
 // recall reads what earlier runs left, one of which may have ended while this one waited.
 func (l *lakeRun) recall(ctx context.Context) (err error) {
-	if saved, ok := loadIfPlan(l.Path); ok && saved.ID == l.ID {
-		l.Receipts = saved.Receipts
-	}
+	l.reloadReceipts()
 	l.savedReceipts = len(l.Receipts)
 	l.journal, err = l.keeper.readJournal(ctx, l.ID)
 	if l.journal.Phase != "" {
@@ -139,7 +137,7 @@ func (l *lakeRun) lookAgain(ctx context.Context) fileset.Place {
 	return l.seen
 }
 
-func those(files []standing, test func(standing) bool) []standing {
+func filesWhere(files []standing, test func(standing) bool) []standing {
 	return slices.DeleteFunc(slices.Clone(files), func(file standing) bool { return !test(file) })
 }
 

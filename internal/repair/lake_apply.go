@@ -223,7 +223,7 @@ func (l *lakeRun) replace(ctx context.Context, files []standing) error {
 	if err := checkRewritable(l.lookAgain(ctx), l.Plan); err != nil {
 		return err
 	}
-	for _, file := range those(files, losesRows) {
+	for _, file := range filesWhere(files, losesRows) {
 		if file.isReplaced() {
 			continue
 		}

@@ -31,27 +31,6 @@ func (d lakeDisk) slot(number int) string {
 	return filepath.Join(d.folder, fmt.Sprintf("%06d.held", number))
 }
 
-func readVersion(ctx context.Context, path string) (version, error) {
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return version{File: dedupe.File{Path: path}}, nil
-	}
-	if err != nil {
-		return version{}, fault.Reading(path, err)
-	}
-	file, err := describeFile(ctx, path, math.MaxInt64)
-	return version{File: file, info: info}, err
-}
-
-// isAt reports whether path has this very file, untouched, and with no writer that could still add to it.
-func (v version) isAt(path string) bool {
-	if safefile.IsOpenToWrite(path) {
-		return false
-	}
-	now, err := os.Lstat(path)
-	return err == nil && os.SameFile(v.info, now) && now.Size() == v.info.Size() && now.ModTime().Equal(v.info.ModTime())
-}
-
 func (lakeDisk) isAtRest(found version) bool { return found.isAt(found.Path) }
 
 func (d lakeDisk) readSlot(ctx context.Context, file standing) (version, error) {

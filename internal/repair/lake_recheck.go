@@ -63,7 +63,7 @@ func (l *lakeRun) countNeeded(ctx context.Context, files []standing) (int64, err
 		return 0, err
 	}
 	byTarget := map[string]standing{}
-	for _, file := range those(files, losesRows) {
+	for _, file := range filesWhere(files, losesRows) {
 		byTarget[fileset.Real(file.Path)] = file
 	}
 	originals, rewrites := slices.Clone(set.Files), slices.Clone(set.Files)

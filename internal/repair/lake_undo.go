@@ -82,7 +82,7 @@ func (l *lakeRun) checkUndo(ctx context.Context) error {
 }
 
 func (l *lakeRun) checkAllRestorable(ctx context.Context, files []standing) error {
-	for _, file := range those(files, standing.isReplaced) {
+	for _, file := range filesWhere(files, standing.isReplaced) {
 		if err := l.checkRestorable(ctx, file); err != nil {
 			return err
 		}
@@ -117,7 +117,7 @@ func (l *lakeRun) restoreAll(ctx context.Context) (back []standing, failure erro
 	if err := checkPlain(l.lookAgain(ctx), l.Plan); err != nil && slices.ContainsFunc(files, standing.isReplaced) {
 		return nil, err
 	}
-	for _, file := range those(files, standing.isReplaced) {
+	for _, file := range filesWhere(files, standing.isReplaced) {
 		err := l.checkRestorable(ctx, file)
 		if err == nil {
 			err = l.keeper.restore(ctx, file)
@@ -164,7 +164,7 @@ func (l *lakeRun) emptySlots(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, file := range those(files, losesRows) {
+	for _, file := range filesWhere(files, losesRows) {
 		progress.Step(ctx, "Clear away what was kept for "+file.Path)
 		if err := l.keeper.clearSlot(ctx, file, l.isSpare(file)); err != nil {
 			return err

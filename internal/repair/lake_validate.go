@@ -53,7 +53,7 @@ func (l *lakeRun) judgeQuarantine(ctx context.Context, outcome *dedupe.Outcome) 
 	if err != nil {
 		return err
 	}
-	replaced := those(files, standing.isReplaced)
+	replaced := filesWhere(files, standing.isReplaced)
 	if l.journal.Phase != applied {
 		outcome.Message = fmt.Sprintf("A run was cut off, with %s of %s rewritten. Run dedupe apply to finish the repair, "+
 			"or dedupe undo to put the originals back.", words.Number(len(replaced)), words.Count(len(l.journal.Rewrites), "file", "files"))

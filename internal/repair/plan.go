@@ -1,4 +1,7 @@
 // Package repair makes plans and carries them out: apply, validate, undo and purge.
+//
+// There are three ways to repair, and a file's name begins with the one that it serves: table moves rows to a quarantine table,
+// files writes a cleaned file, and lake rewrites files where they lie, on a disk or in an object store.
 package repair
 
 import (

@@ -61,6 +61,13 @@ func loadIfPlan(path string) (PlanFile, bool) {
 	return file, err == nil
 }
 
+// reloadReceipts takes those of the file, which another run may have added to since it was read.
+func (f PlanFile) reloadReceipts() {
+	if saved, ok := loadIfPlan(f.Path); ok && saved.ID == f.ID {
+		f.Receipts = saved.Receipts
+	}
+}
+
 // Save writes the plan, whole or not at all.
 func (f PlanFile) Save() error {
 	if f.Path == "" {
@@ -80,13 +87,16 @@ func (r Repairer) CheckReplaceable(ctx context.Context, flag, path string) error
 	if !isPlan || old.OnFiles() || old.Removal.Rows == 0 {
 		return nil
 	}
+	cannotTell := func(err error) error {
+		return fmt.Errorf("cannot tell whether the plan in %s is still needed (%w); %s", path, err, offerName(flag, path))
+	}
 	needed := len(old.Receipts) > 0 && old.Receipts[len(old.Receipts)-1].Action == dedupe.ActionApply
 	if old.InPlace != nil {
 		driver, _ := r.Drivers.For(old.Source) // With none, only a disk is looked at.
 		from := reachOf(driver, old.Source)
 		_, err := from.look(ctx).Stat(keeperOf(from, old.InPlace).journalPath())
 		if err != nil && from.store != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("cannot tell whether the plan in %s is still needed (%w); %s", path, err, offerName(flag, path))
+			return cannotTell(err)
 		}
 		needed = err == nil
 	} else if db, err := r.openTable(ctx, old.Origin); err == nil {
@@ -97,7 +107,7 @@ func (r Repairer) CheckReplaceable(ctx context.Context, flag, path string) error
 		}
 		needed = log.state() == dedupe.StateApplied && log.ownsQuarantine()
 	} else if fault.KindOf(err) != fault.Input || errors.Is(err, errors.ErrUnsupported) {
-		return fmt.Errorf("cannot tell whether the plan in %s is still needed (%w); %s", path, err, offerName(flag, path))
+		return cannotTell(err)
 	}
 	if needed {
 		return fault.Inputf("%s holds an applied plan, which undo may need; %s", path, offerName(flag, path))

@@ -169,30 +169,3 @@ func (r reach) stillBegins(ctx context.Context, recorded dedupe.File) (bool, err
 	found, err := r.copyObject(ctx, object, min(object.Size, recorded.Size), io.Discard)
 	return err == nil && found == recorded, err
 }
-
-// version is a file as it was when it was read. If it was missing, it has only a path.
-type version struct {
-	dedupe.File
-	info fs.FileInfo
-	from reach
-}
-
-func (v version) exists() bool { return v.info != nil }
-
-// is compares content alone.
-func (v version) is(file dedupe.File) bool { return v.exists() && v.SHA256 == file.SHA256 }
-
-// begins reports whether the file has that content, whatever has been appended to it.
-func (v version) begins(ctx context.Context, file dedupe.File) (bool, error) {
-	if v.Size <= file.Size {
-		return v.is(file), nil
-	}
-	file.Path = v.Path
-	return v.from.stillBegins(ctx, file)
-}
-
-// object is for a version that exists in a store.
-func (v version) object() objects.Object {
-	object, _ := v.info.Sys().(objects.Object)
-	return object
-}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
@@ -44,6 +45,9 @@ func (r Repairer) Run(ctx context.Context, action dedupe.Action, file PlanFile) 
 	}
 	return outcome, err
 }
+
+// now is the time of a receipt that no database gives.
+func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
 
 // Unchanged wraps an error that came before anything was changed.
 type Unchanged struct{ Err error }

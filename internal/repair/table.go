@@ -29,6 +29,13 @@ type tableRun struct {
 	left engine.HalfDone
 }
 
+// mostProofs is how often a change is proved for a table that keeps taking other commits.
+const mostProofs = 5
+
+// errAlwaysMoving ends a run after mostProofs.
+var errAlwaysMoving = fmt.Errorf("%w, %d times in a row; pause its writers and run this again, or plan fewer days, which are proved sooner",
+	engine.ErrMoved, mostProofs)
+
 func (r Repairer) runOnTable(ctx context.Context, action dedupe.Action, file PlanFile) (dedupe.Outcome, error) {
 	if action == dedupe.ActionValidate {
 		return r.validateTable(ctx, file)

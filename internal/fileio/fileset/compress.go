@@ -111,6 +111,19 @@ func (c *Content) Close() {
 	_ = c.file.Close()
 }
 
+// Swells reports whether the start of a file unpacks to far more than events do, so that the whole may pass the limit.
+func (f File) Swells() bool {
+	const sample, usualGrowth = 1 << 20, 100
+	content, err := f.Open()
+	if err != nil {
+		return true
+	}
+	defer content.Close()
+	unpacked, _ := io.CopyN(io.Discard, content, sample) // A short file gives less, and a failed read fails again.
+	packed, err := content.file.Seek(0, io.SeekCurrent)
+	return err != nil || unpacked > usualGrowth*packed
+}
+
 // IsCompressedName reports whether a name promises gzip or zstd.
 func IsCompressedName(path string) bool { return compressionExt(path) != "" }
 

@@ -61,9 +61,9 @@ func (p Place) managerOf(folder string) (owner, log string) {
 			return log.owner, log.name
 		}
 	}
-	entries, _ := p.readDir(Join(folder, "metadata")) // Most folders have none.
+	entries, _ := p.readDir(Join(folder, icebergLog)) // Most folders have none.
 	for _, entry := range entries {
-		if p.isIcebergMetadata(Join(folder, "metadata/"+entry.Name())) {
+		if p.isIcebergMetadata(Join(folder, icebergLog+"/"+entry.Name())) {
 			return "an Iceberg table", icebergLog
 		}
 	}

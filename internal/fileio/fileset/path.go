@@ -10,15 +10,11 @@ import (
 )
 
 var (
-	scheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+]+://`)
 	// plainPath has nothing that could set a password apart from a user or a host, such as : @ ; or =.
 	plainPath = regexp.MustCompile(`^([a-zA-Z]:[/\\])?[\pL\pM\pN _.,+~$%&'()*?\[\]{}/\\-]*$`)
 	// partitionPath may also have folders such as day=2026-09-07, which no space or question mark comes with.
 	partitionPath = regexp.MustCompile(`^([\pL\pN_.*{}\[\]-]*(=[\pL\pN_.%*{}\[\]-]*)?([/\\]|$))+$`)
 )
-
-// IsURL reports whether a source starts with a scheme.
-func IsURL(source string) bool { return scheme.MatchString(source) }
 
 // IsPath reports whether a source exists, matches something, or is so plainly a path that it can be shown.
 func IsPath(source string) bool {

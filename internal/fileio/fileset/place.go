@@ -1,18 +1,13 @@
 package fileset
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sync/errgroup"
-
-	"github.com/unreplay/unreplay/internal/fileio/safefile"
 )
 
 // Tree shows an object store as folders and files, whose paths are URLs. It is no fs.FS, as a key need not be a valid name in one.
@@ -97,61 +92,6 @@ func (f File) Listed() fs.FileInfo {
 	}
 	info, _ := f.place.Stat(f.Path) // One that has gone fails when it is read.
 	return info
-}
-
-// The functions below are those of path/filepath, for a URL as well. A key is never cleaned, as a//b and a/b are two objects.
-
-// Clean leaves a URL as it is, but for the slash that may end a folder's.
-func Clean(path string) string {
-	if IsURL(path) {
-		return strings.TrimSuffix(path, "/")
-	}
-	return filepath.Clean(path)
-}
-
-// Abs is Clean for a URL.
-func Abs(path string) (string, error) {
-	if IsURL(path) {
-		return Clean(path), nil
-	}
-	return filepath.Abs(path)
-}
-
-// Real is where a path's links lead. A store has none.
-func Real(path string) string {
-	if IsURL(path) {
-		return Clean(path)
-	}
-	return safefile.Real(path)
-}
-
-// Dir of a bucket is the bucket.
-func Dir(path string) string {
-	if !IsURL(path) {
-		return filepath.Dir(path)
-	}
-	if last := strings.LastIndex(path, "/"); last >= len(scheme.FindString(path)) {
-		return path[:last]
-	}
-	return path
-}
-
-// Join puts a name, which may have slashes, below a folder.
-func Join(folder, name string) string {
-	if IsURL(folder) {
-		return folder + "/" + name
-	}
-	return filepath.Join(folder, filepath.FromSlash(name))
-}
-
-// Within names a path from a folder, with slashes, and reports whether it is that folder or lies below it.
-func Within(folder, path string) (name string, inside bool) {
-	if IsURL(folder) {
-		name, inside = strings.CutPrefix(path+"/", folder+"/")
-		return cmp.Or(strings.TrimSuffix(name, "/"), "."), inside
-	}
-	name, err := filepath.Rel(folder, path)
-	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name)
 }
 
 // isStoreFailure reports an error that a store's tree has already worded.

@@ -89,27 +89,15 @@ func flush(path string, mode int) error {
 // Write replaces the file at path with data. It keeps the file's permissions and follows a link.
 // A device or a pipe, such as /dev/stdout, is written to directly.
 func Write(path string, data []byte) error {
-	info, err := os.Stat(path)
-	exists := err == nil
-	if exists && isStream(info) {
-		if err := os.WriteFile(path, data, 0o666); err != nil {
-			return fault.Writing(path, err)
-		}
-		return nil
-	}
-	draft, err := NewDraft(followLink(path))
+	stream, err := NewStream(path)
 	if err != nil {
 		return err
 	}
-	defer draft.Discard()
-	err = os.WriteFile(draft.Path, data, 0o666)
-	if err == nil && exists {
-		err = os.Chmod(draft.Path, info.Mode().Perm()|0o200)
+	defer stream.Discard()
+	if _, err := stream.Write(data); err != nil {
+		return err
 	}
-	if err != nil {
-		return fault.Writing(path, err)
-	}
-	return draft.Replace()
+	return stream.Publish()
 }
 
 // CheckWritable reports, before long or irreversible work, whether Write is likely to succeed.

@@ -6,7 +6,7 @@ import (
 	"github.com/unreplay/unreplay/internal/fault"
 )
 
-// Stream is Write for more data than fits in memory.
+// Stream replaces a file as Write does, with data that comes a piece at a time.
 type Stream struct {
 	path string
 	file *os.File

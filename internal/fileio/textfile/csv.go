@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
-	"strings"
 
-	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
@@ -32,18 +30,6 @@ var (
 	errNoSpace    = errors.New("no space follows a delimiter, as one does on the lines above; give --delimiter to read the spaces as text")
 	errColumns    = fmt.Errorf("there are more than %s columns, which is the limit", words.Number(maxColumns))
 )
-
-func parseDelimiter(text string) (byte, error) {
-	switch {
-	case text == "":
-		return 0, nil
-	case text == `\t` || strings.EqualFold(text, "tab"):
-		return '\t', nil
-	case len(text) == 1 && text[0] < 0x80 && !strings.ContainsAny(text, "\"\r\n"):
-		return text[0], nil
-	}
-	return 0, fault.Inputf("--delimiter %q must be one ASCII character, such as ';', or the word tab", text)
-}
 
 func (s *csvSplitter) lineEnd() byte {
 	if s.bareCR {

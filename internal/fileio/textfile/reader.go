@@ -1,8 +1,3 @@
-// Package textfile reads CSV and JSON files record by record, keeping each record's own bytes.
-//
-// One splitter both feeds the engine and writes the cleaned file, so the two cannot disagree
-// about where a record ends. DuckDB's readers retype, drop and merge values, and neither they
-// nor encoding/csv give back the bytes of a record.
 package textfile
 
 import (
@@ -25,31 +20,6 @@ const maxRecord = 64 << 20
 const sampleSize = 64 << 10
 
 const byteOrderMark = "\uFEFF"
-
-// Options say what a file does not say about itself. The zero value detects everything.
-type Options struct {
-	// Delimiter is one ASCII character, "tab" or `\t`.
-	Delimiter string
-	// Encoding is one of Encodings.
-	Encoding string
-	// Quote is one punctuation mark or "none", and Escape one punctuation mark.
-	Quote, Escape string
-	// NoHeader says that the first line is a record, and HasHeader that it is not, however it looks.
-	NoHeader, HasHeader bool
-	// Records is the member of one JSON object that is the array of records.
-	Records string
-	// Nulls are more spellings of NULL.
-	Nulls []string
-	// Names are the columns that will be asked for. They tell a header from a title, and may be dotted paths into JSON.
-	Names []string
-	// Delivery are the columns that will be left out when rows are compared.
-	Delivery []string
-	// Patterns make a column of each nested member whose path fits one.
-	Patterns []string
-	// AssumeUTF8 saves a reading of each file that does not state its encoding. It was right if Scan succeeds.
-	// After an input error, only a table made without it says what the files really are.
-	AssumeUTF8 bool
-}
 
 // role is what a stretch of bytes does in its file.
 type role int
@@ -157,28 +127,6 @@ func (r *Reader) unread() {
 	r.offset -= int64(len(r.piece))
 	r.nextLine = r.line
 	r.role = notARow
-}
-
-// fullReader fills each read, as a long record is split again from its start after every one.
-type fullReader struct {
-	ctx   context.Context
-	input io.Reader
-	err   error
-}
-
-func (f *fullReader) Read(p []byte) (n int, err error) {
-	if f.err == nil {
-		f.err = f.ctx.Err()
-	}
-	for n < len(p) && f.err == nil {
-		var more int
-		more, f.err = f.input.Read(p[n:])
-		n += more
-	}
-	if n > 0 {
-		return n, nil
-	}
-	return 0, f.err
 }
 
 // Next moves to the next record. It returns false at the end of the file or at an error.

@@ -1,7 +1,6 @@
 package planfile
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
@@ -38,5 +37,5 @@ func Restate(plan *dedupe.Plan, f audit.Finding) audit.Finding {
 }
 
 func removesConflicts(plan *dedupe.Plan) bool {
-	return slices.Contains([]dedupe.Conflicts{dedupe.KeepFirst, dedupe.KeepLast}, plan.Conflicts)
+	return plan.Conflicts == dedupe.KeepFirst || plan.Conflicts == dedupe.KeepLast
 }

@@ -1,9 +1,9 @@
 // Package planfile is the stored form of a plan, with the seal that shows it to be unchanged.
+// It also gives what every view says of a plan: its doubts, and the commands that act on it.
 package planfile
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -63,25 +63,6 @@ func Decode(data []byte) (*dedupe.Plan, error) {
 	return &plan, nil
 }
 
-// Args is the command that acts on the plan at path, or on a placeholder if that is empty. The endpoint may be empty too.
-func Args(action dedupe.Action, path, endpoint string) []string {
-	args := []string{"unreplay", "dedupe", string(action), words.PathArgument(cmp.Or(path, "PLAN"))}
-	if endpoint != "" {
-		args = append(args, "--endpoint", endpoint)
-	}
-	return args
-}
-
-// RecordArgs is the command that acts on a repair that a database has recorded.
-func RecordArgs(action dedupe.Action, source, id string, flags ...string) []string {
-	return slices.Concat(Args(action, source, ""), []string{id}, flags)
-}
-
-// Command spells Args for a shell.
-func Command(action dedupe.Action, path, endpoint string) string {
-	return words.Command(Args(action, path, endpoint)...)
-}
-
 // seal digests the file's own members rather than a Plan, so that it holds when a later release adds
 // fields, and when a tool indents or reorders the file.
 func seal(file []byte) string {
@@ -102,8 +83,7 @@ func IsID(text string) bool { return wellFormedID.MatchString(text) }
 // isWellFormed guards the values that go into SQL unquoted or unchecked, as anyone can compute a seal.
 func isWellFormed(p *dedupe.Plan) bool {
 	rule := p.Rule
-	keepsOne := p.Conflicts == dedupe.KeepFirst || p.Conflicts == dedupe.KeepLast
-	knownChoice := p.Conflicts == dedupe.KeepAll || (keepsOne && rule.DiffColumn == "" && rule.RevisionColumn == "")
+	knownChoice := p.Conflicts == dedupe.KeepAll || (removesConflicts(p) && rule.DiffColumn == "" && rule.RevisionColumn == "")
 	wholeRule := len(rule.Key) > 0 && rule.LookbackDays >= 0 && (rule.DiffColumn == "" || rule.ArrivalColumn != "")
 	holdsNoSQL := rule.Where == ""
 	return knownChoice && wholeRule && holdsNoSQL && hasOneDestination(p) && IsID(p.ID) && wellFormedChecksum.MatchString(p.Removal.Checksum)

@@ -49,6 +49,18 @@ func parseDialect(options Options) (dialect, error) {
 	return d, nil
 }
 
+func parseDelimiter(text string) (byte, error) {
+	switch {
+	case text == "":
+		return 0, nil
+	case text == `\t` || strings.EqualFold(text, "tab"):
+		return '\t', nil
+	case len(text) == 1 && text[0] < 0x80 && !strings.ContainsAny(text, "\"\r\n"):
+		return text[0], nil
+	}
+	return 0, fault.Inputf("--delimiter %q must be one ASCII character, such as ';', or the word tab", text)
+}
+
 func isMark(text string) bool {
 	return len(text) == 1 && strings.ContainsAny(text, "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~")
 }

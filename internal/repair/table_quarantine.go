@@ -3,8 +3,6 @@ package repair
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
@@ -12,14 +10,6 @@ import (
 	"github.com/unreplay/unreplay/internal/sqlgen"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
-
-func columnsOf(table sqlgen.Table) []dedupe.Column {
-	columns := make([]dedupe.Column, len(table.Columns))
-	for i, column := range table.Columns {
-		columns[i] = dedupe.Column{Name: column.Name, Type: column.Type}
-	}
-	return columns
-}
 
 // newQuarantine returns the entry for an apply, if the quarantine's name is free or holds what an undo of this plan left.
 func newQuarantine(ctx context.Context, db engine.Database, plan *dedupe.Plan, log planLog, actor string) (sqlgen.Entry, error) {
@@ -57,47 +47,6 @@ func (t tableView) findQuarantine(ctx context.Context, name sqlgen.Name) (sqlgen
 	return quarantine, exists, err
 }
 
-// isReplaced reports whether the plan was made for an earlier table of this name.
-func isReplaced(plan *dedupe.Plan, db engine.Database) bool { return plan.TableID != db.Table().ID }
-
-func replaced(db engine.Database) string {
-	return db.Table().Label + " is not the table that the plan was made for: it has been replaced, or this is another database"
-}
-
-func isRolledBack(db engine.Database, planID string) bool {
-	table, ok := db.(engine.Rewindable)
-	return ok && table.IsRolledBack(planID)
-}
-
-// rolledBack says that the table has been taken back to before the plan's last apply or undo, or returns "".
-func (t tableView) rolledBack() string {
-	if !isRolledBack(t.db, t.ID) {
-		return ""
-	}
-	last := t.log.lastChange()
-	return fmt.Sprintf("%s has been rolled back to before the plan's %s %s", t.db.Table().Label, last.Action, when(last.Receipt))
-}
-
-// columnChange says how a table's columns differ from the planned ones, or returns "".
-func columnChange(planned []dedupe.Column, table sqlgen.Table) string {
-	now := columnsOf(table)
-	var changes []string
-	for _, column := range planned {
-		if !slices.Contains(now, column) {
-			changes = append(changes, fmt.Sprintf("%s %s is gone", column.Name, column.Type))
-		}
-	}
-	for _, column := range now {
-		if !slices.Contains(planned, column) {
-			changes = append(changes, fmt.Sprintf("%s %s is new", column.Name, column.Type))
-		}
-	}
-	if len(changes) == 0 && !slices.Equal(planned, now) {
-		return "they are in another order"
-	}
-	return strings.Join(changes[:min(len(changes), 4)], ", ")
-}
-
 // isIntact reports whether a quarantine holds what it should: the removed rows if the plan is applied and not purged, and else none.
 func (t tableView) isIntact(ctx context.Context, quarantine sqlgen.Table) (bool, error) {
 	if columnChange(t.Columns, quarantine) != "" {
@@ -125,14 +74,9 @@ func (t tableView) isAsExpected(ctx context.Context, quarantine sqlgen.Table, he
 	return held.Rows == t.Removal.Rows && held.Checksum == checksum, err
 }
 
-// restater is an engine that takes some checksums in another way than older plans did.
-type restater interface {
-	RestateChecksum(ctx context.Context, table sqlgen.Table, stored string) (string, error)
-}
-
 // plannedChecksum is the checksum that a quarantine has if it holds the plan's rows.
 func (t tableView) plannedChecksum(ctx context.Context, quarantine sqlgen.Table) (string, error) {
-	if db, ok := t.db.(restater); ok {
+	if db, ok := t.db.(engine.Restater); ok {
 		return db.RestateChecksum(ctx, quarantine, t.Removal.Checksum)
 	}
 	return t.Removal.Checksum, nil
