@@ -124,7 +124,7 @@ func (t *trial) wait(p *process, codes ...int) result {
 			t.Fatalf("%s\nIts output is not JSON: %v", r, err)
 		}
 	}
-	t.note("%s", r)
+	t.note("%s (%.1fs)", r, r.took.Seconds())
 	if r.hung {
 		t.Fatalf("%s hung", r.action)
 	}

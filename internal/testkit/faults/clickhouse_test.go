@@ -5,10 +5,7 @@ package faults
 import (
 	"flag"
 	"fmt"
-	"math/rand/v2"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -68,7 +65,7 @@ func TestHeavyClickHouse(t *testing.T) {
 	dependOnSource(t)
 	house := newClickHouseStore(t)
 	scripts := map[stage][]string{}
-	clean := newStepwiseTrial(t, house, -1)
+	clean := newStepwiseTrial(t, house, -2, "no fault")
 	for _, clean.stage = range applyAndUndo {
 		house.watch(func(sql string, at phase) bool {
 			if at == before {
@@ -80,52 +77,33 @@ func TestHeavyClickHouse(t *testing.T) {
 		scripts[clean.stage] = slices.Compact(scripts[clean.stage]) // A statement is sent again if its id was not yet free.
 	}
 	house.watch(nil)
-	first, end := 0, *clickHouseTrials
-	if *onlyTrial >= 0 {
-		first, end = *onlyTrial, *onlyTrial+1
-	}
+	indexes := chosenTrials(0, *clickHouseTrials)
 	// A trial may crash its server, so each worker has its own. Only a long run repays starting more than one.
 	houses := []*clickHouseStore{house}
-	for len(houses) < min(workers, (end-first)/len(stepFaults)) {
+	for len(houses) < min(workers, len(indexes)/len(stepFaults)) {
 		houses = append(houses, newClickHouseStore(t))
 	}
 	states := map[string]int{}
 	var counting sync.Mutex
-	var started atomic.Int64
-	next := func() int { return first + int(started.Add(1)) - 1 }
-	var running sync.WaitGroup
-	for _, house := range houses {
-		running.Go(func() {
-			for index := next(); index < end; index = next() {
-				fault := stepFaults[index%len(stepFaults)]
-				t.Run(strconv.Itoa(index), func(t *testing.T) {
-					tr := newStepwiseTrial(t, house, index)
-					for _, tr.stage = range applyAndUndo {
-						state := tr.strikeAndFinish(fault, scripts[tr.stage])
-						counting.Lock()
-						states[fmt.Sprint(fault.name, " in ", tr.stage, " left it ", state)]++
-						counting.Unlock()
-					}
-				})
-			}
-		})
-	}
-	running.Wait()
+	runTrials(t, indexes, len(houses), func(t *testing.T, worker, index int) {
+		fault := stepFaults[index%len(stepFaults)]
+		tr := newStepwiseTrial(t, houses[worker], index, fault.name)
+		for _, tr.stage = range applyAndUndo {
+			state := tr.strikeAndFinish(fault, scripts[tr.stage])
+			counting.Lock()
+			states[fmt.Sprint(fault.name, " in ", tr.stage, " left it ", state)]++
+			counting.Unlock()
+		}
+	})
 	t.Logf("seed %d: %v", *seed, states)
 }
 
-func newStepwiseTrial(t *testing.T, house *clickHouseStore, index int) *stepwiseTrial {
-	tr := &trial{T: t, folder: t.TempDir(), store: house, random: rand.New(rand.NewPCG(*seed, uint64(index)))}
-	t.Cleanup(func() {
-		house.watch(nil)
-		if t.Failed() {
-			t.Logf("to run it again, add -trial %d\n%s", index, strings.Join(tr.notes, "\n"))
-		}
+func newStepwiseTrial(t *testing.T, house *clickHouseStore, index int, title string) *stepwiseTrial {
+	t.Cleanup(func() { house.watch(nil) })
+	tr := newTrial(t, index, title, func(_ *trial, rows []row) store {
+		house.replace(rows)
+		return house
 	})
-	tr.must(os.Mkdir(tr.planFolder(), 0o755))
-	tr.ledger = newRows(tr.random, "event")
-	house.replace(tr.ledger)
-	tr.makePlan()
 	return &stepwiseTrial{trial: tr, house: house}
 }
 

@@ -4,21 +4,15 @@ package faults
 
 import (
 	"flag"
-	"fmt"
 	"net/http"
 	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/unreplay/unreplay/internal/iceberg/icebergtest"
 )
 
 var icebergTrials = flag.Int("iceberg-trials", 7, "how many trials to run on Iceberg tables")
-
-const icebergTable engine = "iceberg"
-
-func init() { stores[icebergTable] = newIceberg }
 
 // icebergStore is a table of the stand-in catalog.
 type icebergStore struct {
@@ -44,9 +38,7 @@ func (s *icebergStore) source(quarantine string) []string {
 
 func (s *icebergStore) file(rows ...row) icebergtest.File {
 	path := s.table.NewPath()
-	_, err := queryDuckDB(s.t.Context(), "", "automatic",
-		createDuckDBSQL(rows)+"; COPY events TO '"+path+"' (FIELD_IDS 'auto'); SELECT "+asText+" FROM events LIMIT 0")
-	s.t.must(err)
+	s.t.must(saveParquet(s.t.Context(), path, "FIELD_IDS 'auto'", rows))
 	return icebergtest.File{Path: path, Rows: int64(len(rows))}
 }
 
@@ -60,9 +52,9 @@ func (s *icebergStore) read(quarantine string) contents {
 		if from == "" {
 			return nil
 		}
-		found, err := queryDuckDB(s.t.Context(), "", "automatic", "SELECT "+asText+" FROM "+from)
+		found, err := queryInMemory(s.t.Context(), "SELECT "+asText+" FROM "+from)
 		s.t.must(err)
-		return found[0]
+		return found
 	}
 	return contents{rowsOf("main"), rowsOf(quarantine)}
 }
@@ -126,16 +118,8 @@ var icebergFaults = []struct {
 		t.run(t.action(), exitOK)
 		return apply()
 	}, exitOK)},
-	{"SIGKILL at a moment", func(t *trial, _ *icebergStore) {
-		p := t.start(t.action())
-		time.Sleep(time.Duration(2 * t.random.Float64() * float64(t.planning)))
-		p.signal(syscall.SIGKILL)
-		t.wait(p, exitKilled, exitOK)
-	}},
-	{"full disk", func(t *trial, _ *icebergStore) {
-		limit := fmt.Sprintf(`trap '' XFSZ; ulimit -f %d; exec "$@"`, t.random.IntN(16))
-		t.wait(t.start(t.action(), "sh", "-c", limit, "sh"), exitOK, exitUnfinished)
-	}},
+	{"SIGKILL at a moment", func(t *trial, _ *icebergStore) { t.killWithin(2 * t.planning) }},
+	{"full disk", func(t *trial, _ *icebergStore) { t.runWithRoomFor(t.random.IntN(16)) }},
 }
 
 // wantAllOrNothing reports whether the plan is in effect. The quarantine must then hold the planned rows, and the table all others.
@@ -154,21 +138,19 @@ func (t *trial) wantAllOrNothing() bool {
 
 func TestIcebergFaults(t *testing.T) {
 	dependOnSource(t)
-	for index := range *icebergTrials {
+	runTrials(t, chosenTrials(0, *icebergTrials), workers, func(t *testing.T, _, index int) {
 		fault := icebergFaults[index%len(icebergFaults)]
-		t.Run(fmt.Sprint(index, " ", fault.name), func(t *testing.T) {
-			tr := newTrial(t, index, trialCase{scenario: &scenario{name: fault.name}, engine: icebergTable}, nil, rehearsal{})
-			for _, tr.stage = range applyAndUndo {
-				fault.strike(tr, tr.store.(*icebergStore))
-				isApplied := tr.wantAllOrNothing()
-				if verdict := tr.run(validate, exitOK, exitFindings); (verdict.State == "applied") != isApplied {
-					t.Fatalf("%s\nThe truth is that applied is %t", verdict, isApplied)
-				}
-				tr.run(tr.action(), exitOK)
-				if tr.wantAllOrNothing() != (tr.stage == firstApply) {
-					t.Fatalf("a second %s did not finish the work", tr.action())
-				}
+		tr := newTrial(t, index, fault.name, newIceberg)
+		for _, tr.stage = range applyAndUndo {
+			fault.strike(tr, tr.store.(*icebergStore))
+			isApplied := tr.wantAllOrNothing()
+			if verdict := tr.run(validate, exitOK, exitFindings); (verdict.State == "applied") != isApplied {
+				t.Fatalf("%s\nThe truth is that applied is %t", verdict, isApplied)
 			}
-		})
-	}
+			tr.run(tr.action(), exitOK)
+			if tr.wantAllOrNothing() != (tr.stage == firstApply) {
+				t.Fatalf("a second %s did not finish the work", tr.action())
+			}
+		}
+	})
 }

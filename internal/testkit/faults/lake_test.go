@@ -3,91 +3,42 @@
 package faults
 
 import (
-	"errors"
 	"flag"
-	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 )
 
-// A folder is repaired file by file, so its trials do not ask for all or nothing. They ask that no event is ever missing.
+// A lake is repaired file by file, so its trials do not ask for all or nothing. They ask that no event is ever missing.
 
 var lakeTrials = flag.Int("lake-trials", 10, "how many trials to run on folders that are repaired in place")
 
 const lakeFiles = 12
 
-// lakeStore is a folder of files of one format.
-type lakeStore struct {
-	format
-	t    *trial
-	root string
+// lakeFault runs the stage's action, and strikes it.
+type lakeFault struct {
+	name   string
+	strike func(*lake)
 }
 
-func (f format) newLake(t *trial, rows []row) store {
-	s := &lakeStore{format: f, t: t, root: filepath.Join(t.folder, "lake")}
-	t.must(os.Mkdir(s.root, 0o755))
-	s.replace(rows)
-	return s
-}
-
-func (s *lakeStore) source(string) []string { return []string{s.root, "--in-place"} }
-
-func (s *lakeStore) replace(rows []row) {
-	for i, part := range slices.Collect(slices.Chunk(rows, len(rows)/lakeFiles+1)) {
-		s.t.must(s.save(s.t.T, filepath.Join(s.root, fmt.Sprintf("part-%02d%s", i, s.extension)), part))
-	}
-}
-
-// read is a reader that passes over no name, and fails on any file that is not whole.
-func (s *lakeStore) read(string) (found contents) {
-	for _, name := range slices.Sorted(maps.Keys(s.bytes())) {
-		rows, err := s.load(s.t.T, filepath.Join(s.root, name))
-		s.t.must(err)
-		found.table = append(found.table, rows...)
-	}
-	return found
-}
-
-// write adds a file, which takes its name once it is whole.
-func (s *lakeStore) write(w write) ([]row, error) {
-	name := w.target.key + s.extension
-	incoming := filepath.Join(s.t.folder, name)
-	return []row{w.target}, errors.Join(s.save(s.t.T, incoming, []row{w.target}), os.Rename(incoming, filepath.Join(s.root, name)))
-}
-
-func (s *lakeStore) bytes() map[string]string {
-	entries, err := os.ReadDir(s.root)
-	s.t.must(err)
-	files := map[string]string{}
-	for _, entry := range entries {
-		content, err := os.ReadFile(filepath.Join(s.root, entry.Name()))
-		s.t.must(err)
-		files[entry.Name()] = string(content)
-	}
-	return files
-}
-
-// wantEveryEvent allows the planned copies to be missing, and nothing else.
-func (t *trial) wantEveryEvent() []row {
-	t.Helper()
-	found := t.store.read("").table
-	if lost, invented := without(without(t.ledger, found), t.planned), without(found, t.ledger); len(lost)+len(invented) > 0 {
-		t.Fatalf("a reader misses %v, and sees too many of %v", lost, invented)
-	}
-	return found
+var folderFaults = []lakeFault{
+	{"SIGKILL among the files", signalAmongFiles(syscall.SIGKILL, exitKilled, exitOK)},
+	{"SIGINT among the files", signalAmongFiles(syscall.SIGINT, exitOK, exitInterrupted)},
+	{"SIGKILL at a moment", func(l *lake) { l.t.killWithin(l.t.planning) }},
+	{"full disk", func(l *lake) { l.t.runWithRoomFor(l.t.random.IntN(16)) }},
+	{"two at once, with a writer and a reader", func(l *lake) { l.crowd(l.t.start(l.t.action()), exitOK) }},
 }
 
 // signalAmongFiles strikes once a seeded file has been replaced, as most of a run's time comes before the first is.
-func signalAmongFiles(signal syscall.Signal, codes ...int) func(*trial, *lakeStore) {
-	return func(t *trial, s *lakeStore) {
-		path := filepath.Join(s.root, fmt.Sprintf("part-%02d%s", t.random.IntN(lakeFiles/2), s.extension))
+func signalAmongFiles(signal syscall.Signal, codes ...int) func(*lake) {
+	return func(l *lake) {
+		t := l.t
+		path := filepath.Join(l.root(), l.partName(t.random.IntN(lakeFiles/2)))
 		was, err := os.Stat(path)
 		t.must(err)
 		p := t.start(t.action())
@@ -100,72 +51,84 @@ func signalAmongFiles(signal syscall.Signal, codes ...int) func(*trial, *lakeSto
 	}
 }
 
-var lakeFaults = []struct {
-	name   string
-	strike func(*trial, *lakeStore)
-}{
-	{"SIGKILL among the files", signalAmongFiles(syscall.SIGKILL, exitKilled, exitOK)},
-	{"SIGINT among the files", signalAmongFiles(syscall.SIGINT, exitOK, exitInterrupted)},
-	{"SIGKILL at a moment", func(t *trial, _ *lakeStore) {
-		p := t.start(t.action())
-		time.Sleep(time.Duration(t.random.Float64() * float64(t.planning)))
-		p.signal(syscall.SIGKILL)
-		t.wait(p, exitKilled, exitOK)
-	}},
-	{"full disk", func(t *trial, _ *lakeStore) {
-		limit := fmt.Sprintf(`trap '' XFSZ; ulimit -f %d; exec "$@"`, t.random.IntN(16))
-		t.wait(t.start(t.action(), "sh", "-c", limit, "sh"), exitOK, exitUnfinished)
-	}},
-	{"two at once, with a writer and a reader", func(t *trial, _ *lakeStore) {
-		first, second := t.start(t.action()), t.start([]action{apply, undo}[t.random.IntN(2)])
-		t.write(t.newEvent())
-		for !isClosed(first.done) || !isClosed(second.done) {
-			t.wantEveryEvent()
-		}
-		t.wait(first, exitOK)
-		t.wait(second, exitOK)
-	}},
+// crowd joins a run with a second one, a writer and a reader.
+func (l *lake) crowd(first *process, codes ...int) {
+	t := l.t
+	second := t.start([]action{apply, undo}[t.random.IntN(2)])
+	t.write(t.newEvent())
+	for ; !isClosed(first.done) || !isClosed(second.done); time.Sleep(5 * time.Millisecond) {
+		l.wantEveryEvent()
+	}
+	t.wait(first, codes...)
+	t.wait(second, codes...)
 }
 
 func TestLakeFaults(t *testing.T) {
 	dependOnSource(t)
-	halfDone := 0
-	for index := range *lakeTrials {
-		fault, engine := lakeFaults[index%len(lakeFaults)], []engine{csvLake, parquetLake}[index%2]
-		t.Run(fmt.Sprint(index, " ", engine, " ", fault.name), func(t *testing.T) {
-			tr := newTrial(t, index, trialCase{scenario: &scenario{name: fault.name}, engine: engine}, nil, rehearsal{})
-			lake := tr.store.(*lakeStore)
-			original := lake.bytes()
-			for _, tr.stage = range applyAndUndo {
-				fault.strike(tr, lake)
-				left := len(copiesIn(tr.wantEveryEvent()))
-				if verdict := tr.run(validate, exitOK, exitFindings); verdict.Copies != left || (left > 0 && verdict.code == exitOK) {
-					t.Fatalf("%s, %d copies\nThe truth is %d copies", verdict, verdict.Copies, left)
-				}
-				if left > 0 && left < len(tr.planned) {
-					halfDone++
-				}
-				tr.run(tr.action(), exitOK)
-				if left := copiesIn(tr.wantEveryEvent()); tr.stage == firstApply && len(left) > 0 {
-					t.Fatalf("a second apply leaves %d copies", len(left))
-				}
-			}
-			tr.wantRestored(original, lake.bytes())
+	inFolder := func(t *trial) shelf { return newFolderShelf(t) }
+	runLakeTrials(t, chosenTrials(0, *lakeTrials), workers, folderFaults, inFolder, lakeFiles)
+}
+
+// runLakeTrials takes the faults in turn, and CSV and Parquet by turns.
+func runLakeTrials(t *testing.T, indexes []int, atOnce int, faults []lakeFault, newShelf func(*trial) shelf, parts int) {
+	var halfDone atomic.Int64
+	runTrials(t, indexes, atOnce, func(t *testing.T, _, index int) {
+		fault, format := faults[index%len(faults)], []format{csvFormat, parquetFormat}[index%2]
+		tr := newTrial(t, index, format.extension+": "+fault.name, func(t *trial, rows []row) store {
+			return format.newLake(t, newShelf(t), parts, rows)
 		})
-	}
-	t.Logf("%d runs were stopped between two files", halfDone)
-	if *lakeTrials >= 50 && halfDone == 0 {
+		halfDone.Add(tr.store.(*lake).applyAndUndo(fault))
+	})
+	t.Logf("seed %d: %d runs of %d trials were stopped between two files", *seed, halfDone.Load(), len(indexes))
+	if len(indexes) >= 50 && halfDone.Load() == 0 {
 		t.Error("no fault came between two files")
 	}
 }
 
-func (t *trial) wantRestored(original, found map[string]string) {
+// applyAndUndo strikes both, and counts those that it left half done. It answers some struck applies with an undo, and applies again.
+func (l *lake) applyAndUndo(fault lakeFault) (halfDone int64) {
+	t, original := l.t, l.files()
+	for _, t.stage = range applyAndUndo {
+		fault.strike(l)
+		left := len(copiesIn(l.wantEveryEvent()))
+		if verdict := t.run(validate, exitOK, exitFindings); verdict.Copies != left || (left > 0 && verdict.code == exitOK) {
+			t.Fatalf("%s, %d copies\nThe truth is %d copies", verdict, verdict.Copies, left)
+		}
+		if left > 0 && left < len(t.planned) {
+			halfDone++
+		}
+		if t.stage == firstApply && t.random.IntN(2) == 0 {
+			t.run(undo, exitOK)
+			l.wantRestored(original)
+		}
+		t.run(t.action(), exitOK)
+		if left := copiesIn(l.wantEveryEvent()); t.stage == firstApply && len(left) > 0 {
+			t.Fatalf("a second apply leaves %d copies", len(left))
+		}
+	}
+	l.wantRestored(original)
+	return halfDone
+}
+
+// wantEveryEvent allows the planned copies to be missing, and nothing else.
+func (l *lake) wantEveryEvent() []row {
+	t := l.t
 	t.Helper()
+	found := l.read("").table
+	if lost, invented := without(without(t.ledger, found), t.planned), without(found, t.ledger); len(lost)+len(invented) > 0 {
+		t.Fatalf("a reader misses %v, and sees too many of %v", lost, invented)
+	}
+	return found
+}
+
+func (l *lake) wantRestored(original map[string]string) {
+	l.t.Helper()
+	found := l.files()
 	maps.DeleteFunc(found, func(name, _ string) bool { return strings.HasPrefix(name, "new") })
 	if !maps.Equal(found, original) {
-		t.Error("undo did not restore the original bytes")
+		l.t.Error("undo did not restore the original bytes")
 	}
-	if left, _ := fs.Glob(os.DirFS(t.folder), ".quarantine-*"); len(left) > 0 {
-		t.Errorf("undo left %v", left)
+	if left := l.quarantined(); len(left) > 0 {
+		l.t.Errorf("undo left %v", left)
 	}
 }

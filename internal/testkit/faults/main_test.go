@@ -5,10 +5,15 @@
 //
 //	go test -tags heavy ./internal/testkit/faults                                # every scenario on every engine
 //	go test -tags heavy ./internal/testkit/faults -v -timeout 1h -trials 1000    # and every fault at every step
-//	go test -tags heavy ./internal/testkit/faults -v -seed 1 -trial 417          # one trial again
+//	go test -tags heavy ./internal/testkit/faults -v -run TestFaults -trial 417  # one trial again
+//
+// -trials is for PostgreSQL, DuckDB and cleaned files. The other engines have -clickhouse-trials, -iceberg-trials, -lake-trials
+// and -object-trials.
 package faults
 
 import (
+	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"io/fs"
@@ -17,9 +22,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"sync"
 	"testing"
 )
 
@@ -27,13 +30,10 @@ var (
 	trials    = flag.Int("trials", 0, "how many trials to run (default: the quick run)")
 	seed      = flag.Uint64("seed", 1, "what the trials' rows, order and moments are drawn from")
 	onlyTrial = flag.Int("trial", -1, "run only the trial of this index")
+	built     = flag.String("program", "", "the absolute path of a program to strike, which spares building one")
 )
 
-const (
-	module = "../../.."
-	// workers is one more than a small machine's cores, as trials spend some of their time waiting.
-	workers = 3
-)
+const module = "../../.."
 
 var (
 	// scratch holds the program and each trial's folder. Unlike a test's own temporary folder, it is open to other users.
@@ -42,9 +42,20 @@ var (
 	endpoint string
 )
 
-func program() string { return filepath.Join(scratch, "unreplay") }
+func program() string { return cmp.Or(*built, filepath.Join(scratch, "unreplay")) }
+
+func build() error {
+	if *built != "" {
+		return nil
+	}
+	if output, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", program(), module).CombinedOutput(); err != nil {
+		return fmt.Errorf("go build: %w\n%s", err, output)
+	}
+	return os.Chmod(program(), 0o755)
+}
 
 func TestMain(m *testing.M) {
+	flag.Parse()
 	if err := buildAndRun(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -57,13 +68,8 @@ func buildAndRun(m *testing.M) (err error) {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }() // It is only temporary.
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", program(), module).CombinedOutput(); err != nil {
-		return fmt.Errorf("go build: %w\n%s", err, output)
-	}
-	for _, path := range []string{scratch, program()} {
-		if err := os.Chmod(path, 0o755); err != nil {
-			return err
-		}
+	if err := errors.Join(os.Chmod(scratch, 0o755), build()); err != nil {
+		return err
 	}
 	nothing := httptest.NewServer(http.NotFoundHandler())
 	defer nothing.Close()
@@ -100,34 +106,17 @@ func TestFaults(t *testing.T) {
 		t.Logf("on PostgreSQL, %s has %d steps", stage, len(clean.scripts[stage]))
 	}
 	cases, quick := listTrials(clean)
-	first, end := 0, quick
-	if *onlyTrial >= 0 {
-		first, end = *onlyTrial, *onlyTrial+1
-	} else if *trials > 0 {
-		end = *trials
-	}
-
-	indexes := make(chan int, end-first)
-	for index := first; index < end; index++ {
-		indexes <- index
-	}
-	close(indexes)
+	indexes := chosenTrials(0, cmp.Or(*trials, quick))
 	var results tally
-	var running sync.WaitGroup
-	for _, testServer := range servers {
-		running.Go(func() {
-			for index := range indexes {
-				t.Run(strconv.Itoa(index), func(t *testing.T) { runTrial(t, index, cases[index%len(cases)], testServer, clean, &results) })
-			}
-		})
-	}
-	running.Wait()
+	runTrials(t, indexes, workers, func(t *testing.T, worker, index int) {
+		runTrial(t, index, cases[index%len(cases)], servers[worker], clean, &results)
+	})
 
 	t.Logf("seed %d\n%s", *seed, results.table())
-	if end-first >= quick {
+	if len(indexes) >= quick {
 		results.checkFaultsStoppedRuns(t)
 	}
-	if end-first >= fullRun {
+	if len(indexes) >= fullRun {
 		results.checkEveryStep(t, clean)
 	}
 }

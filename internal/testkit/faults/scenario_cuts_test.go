@@ -86,6 +86,17 @@ func (c cut) atAMoment(t *trial) ending {
 	return t.checkAndFinish(t.wait(p, c.code, exitOK))
 }
 
+// killWithin runs the stage's action, and kills it at a seeded moment.
+func (t *trial) killWithin(longest time.Duration) {
+	p := t.start(t.action())
+	select {
+	case <-time.After(time.Duration(t.random.Float64() * float64(longest))):
+		p.signal(syscall.SIGKILL)
+	case <-p.done:
+	}
+	t.wait(p, exitKilled, exitOK)
+}
+
 func killBeforeReceipt(t *trial) ending {
 	gap := t.startInGap()
 	kill.strike(t, gap.process)

@@ -16,13 +16,18 @@ import (
 	"github.com/unreplay/unreplay/internal/testkit/testenv"
 )
 
-// fullDisk limits the size of the program's files, which fails its writes as a full disk does and needs no mount.
+// runWithRoomFor limits the size of the program's files, which fails its writes as a full disk does and needs no mount.
+func (t *trial) runWithRoomFor(blocks int) result {
+	t.Helper()
+	t.note("files may have %d blocks of 512 bytes", blocks)
+	p := t.start(t.action(), "sh", "-c", fmt.Sprintf(`trap '' XFSZ; ulimit -f %d; exec "$@"`, blocks), "sh")
+	return t.wait(p, exitOK, exitUnfinished)
+}
+
 func fullDisk(limit func(t *trial) int) func(*trial) ending {
 	return func(t *trial) ending {
 		blocks := limit(t)
-		t.note("files may have %d blocks of 512 bytes", blocks)
-		p := t.start(t.action(), "sh", "-c", fmt.Sprintf(`trap '' XFSZ; ulimit -f %d; exec "$@"`, blocks), "sh")
-		end := t.checkAndFinish(t.wait(p, exitOK, exitUnfinished))
+		end := t.checkAndFinish(t.runWithRoomFor(blocks))
 		if blocks == 0 {
 			t.want(end, rolledBack, cutOff)
 		}

@@ -37,7 +37,7 @@ func rehearse(t *testing.T, testServer *testServer) rehearsal {
 		const rounds = 2
 		for round := range rounds {
 			t.Run("clean "+string(engine), func(t *testing.T) {
-				tr := newTrial(t, -2-round, trialCase{scenario: &scenario{name: "no fault"}, engine: engine}, testServer, clean)
+				tr := newScenarioTrial(t, -2-round, trialCase{scenario: &scenario{name: "no fault"}, engine: engine}, testServer, clean)
 				for _, tr.stage = range everyStage {
 					clean.lengths[engine][tr.stage] += tr.rehearseStage().took.Seconds() / tr.planning.Seconds() / rounds
 				}

@@ -6,8 +6,10 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -30,12 +32,9 @@ func (s duckDBStore) source(quarantine string) []string {
 	return []string{s.path, "--table", "events", "--quarantine-table", quarantine}
 }
 
-func createDuckDBSQL(rows []row) string {
-	return "CREATE OR REPLACE TABLE events (" + columns + "); " + insertSQL("events", rows...)
-}
-
 func (s duckDBStore) replace(rows []row) {
-	if _, err := queryDuckDB(s.t.Context(), s.path, "automatic", createDuckDBSQL(rows)+" RETURNING "+asText); err != nil {
+	create := "CREATE OR REPLACE TABLE events (" + columns + "); " + insertSQL("events", rows...) + " RETURNING " + asText
+	if _, err := queryDuckDB(s.t.Context(), s.path, "automatic", create); err != nil {
 		s.t.Fatal(err)
 	}
 }
@@ -59,10 +58,29 @@ func (s duckDBStore) write(w write) ([]row, error) {
 	}
 }
 
-// queryDuckDB opens a database, or with no path an empty one, and returns each query's rows.
+const duckDBSettings = "?autoinstall_known_extensions=false&threads=1"
+
+// inMemory reads and writes every trial's Parquet files, as opening a database costs more than such a query.
+var inMemory = sync.OnceValues(func() (*sql.DB, error) { return sql.Open("duckdb", duckDBSettings+"&enable_external_file_cache=false") })
+
+func queryInMemory(ctx context.Context, query string) ([]row, error) {
+	db, err := inMemory()
+	if err != nil {
+		return nil, err
+	}
+	return scanRows(ctx, db, query)
+}
+
+func saveParquet(ctx context.Context, path, options string, rows []row) error {
+	_, err := queryInMemory(ctx, fmt.Sprintf("CREATE OR REPLACE TEMP TABLE events (%s); %s; COPY events TO '%s' (%s); FROM events LIMIT 0",
+		columns, insertSQL("events", rows...), path, options))
+	return err
+}
+
+// queryDuckDB opens a database file, and returns each query's rows.
 func queryDuckDB(ctx context.Context, path, mode string, queries ...string) (found [][]row, err error) {
 	found = make([][]row, len(queries))
-	db, err := sql.Open("duckdb", path+"?autoinstall_known_extensions=false&threads=1&access_mode="+mode)
+	db, err := sql.Open("duckdb", path+duckDBSettings+"&access_mode="+mode)
 	if err != nil {
 		return found, err
 	}

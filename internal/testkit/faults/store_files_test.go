@@ -116,11 +116,9 @@ var csvFormat = format{
 var parquetFormat = format{
 	extension: ".parquet",
 	save: func(t *testing.T, path string, rows []row) error {
-		_, err := queryDuckDB(t.Context(), "", "automatic", createDuckDBSQL(rows)+"; COPY events TO '"+path+"'; FROM events LIMIT 0")
-		return err
+		return saveParquet(t.Context(), path, "FORMAT parquet", rows)
 	},
 	load: func(t *testing.T, path string) ([]row, error) {
-		found, err := queryDuckDB(t.Context(), "", "automatic", "SELECT "+asText+" FROM read_parquet('"+path+"')")
-		return found[0], err
+		return queryInMemory(t.Context(), "SELECT "+asText+" FROM read_parquet('"+path+"')")
 	},
 }

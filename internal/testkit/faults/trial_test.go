@@ -33,13 +33,11 @@ const (
 	duckDB   engine = "duckdb"
 	csv      engine = "csv"
 	parquet  engine = "parquet"
-
-	csvLake     engine = "folder of csv"
-	parquetLake engine = "folder of parquet"
 )
 
-var stores = map[engine]func(*trial, []row) store{postgres: newPostgres, duckDB: newDuckDB, csv: csvFormat.newStore,
-	parquet: parquetFormat.newStore, csvLake: csvFormat.newLake, parquetLake: parquetFormat.newLake}
+var stores = map[engine]func(*trial, []row) store{
+	postgres: newPostgres, duckDB: newDuckDB, csv: csvFormat.newStore, parquet: parquetFormat.newStore,
+}
 
 func (e engine) isFile() bool { return e == csv || e == parquet }
 
@@ -54,8 +52,8 @@ const (
 
 var everyStage = []stage{firstApply, firstUndo, secondApply}
 
-func (l stage) action() action {
-	if l == firstUndo {
+func (s stage) action() action {
+	if s == firstUndo {
 		return undo
 	}
 	return apply
@@ -64,12 +62,14 @@ func (l stage) action() action {
 // trial takes one table and its plan through their life, with one scenario's fault in each of its stages.
 type trial struct {
 	*testing.T
+	// trialCase, testServer and clean are set only in a trial of a scenario.
 	trialCase
 	testServer *testServer
 	clean      rehearsal
-	random     *rand.Rand
-	folder     string
-	store      store
+
+	random *rand.Rand
+	folder string
+	store  store
 	// postgres is the store again, if it is one.
 	postgres *postgresStore
 	// user is who runs the program, or nil for whoever runs the tests.
@@ -80,7 +80,7 @@ type trial struct {
 	env      []string
 
 	ledger ledger
-	// written counts the writer's new notes, and plans the plans made.
+	// written counts the writer's new events, and plans the plans made.
 	written, plans int
 	// planned is the rows that the plan should remove, and changes how often it has been applied or undone.
 	planned []row
@@ -97,25 +97,32 @@ type trial struct {
 	notes  []string
 }
 
-func newTrial(t *testing.T, index int, trialCase trialCase, testServer *testServer, clean rehearsal) *trial {
+// newTrial fills a new store with seeded rows, and makes their plan.
+func newTrial(t *testing.T, index int, title string, newStore func(*trial, []row) store) *trial {
 	folder, err := os.MkdirTemp(scratch, "trial-") //nolint:usetesting // It must be open to another user.
 	if err != nil {
 		t.Fatal(err)
 	}
-	tr := &trial{T: t, trialCase: trialCase, testServer: testServer, clean: clean, folder: folder,
-		random: rand.New(rand.NewPCG(*seed, uint64(index)))}
+	tr := &trial{T: t, folder: folder, random: rand.New(rand.NewPCG(*seed, uint64(index)))}
 	t.Cleanup(func() {
 		if t.Failed() || *onlyTrial == index {
-			t.Logf("%s: %s\n%s", trialCase.engine, trialCase.name, strings.Join(tr.notes, "\n"))
+			t.Logf("%s\n%s", title, strings.Join(tr.notes, "\n"))
 		}
 		_ = os.RemoveAll(folder) // It is only temporary.
 	})
 	tr.must(os.Mkdir(tr.planFolder(), 0o755))
 	tr.ledger = newRows(tr.random, "event")
-	tr.store = stores[trialCase.engine](tr, tr.ledger)
+	tr.store = newStore(tr, tr.ledger)
 	tr.reconcile()
 	tr.makePlan()
 	return tr
+}
+
+func newScenarioTrial(t *testing.T, index int, trialCase trialCase, testServer *testServer, clean rehearsal) *trial {
+	return newTrial(t, index, fmt.Sprint(trialCase.engine, ": ", trialCase.name), func(t *trial, rows []row) store {
+		t.trialCase, t.testServer, t.clean = trialCase, testServer, clean
+		return stores[trialCase.engine](t, rows)
+	})
 }
 
 func runTrial(t *testing.T, index int, trialCase trialCase, testServer *testServer, clean rehearsal, results *tally) {
@@ -123,14 +130,13 @@ func runTrial(t *testing.T, index int, trialCase trialCase, testServer *testServ
 	var struck []place
 	defer func() {
 		if t.Failed() {
-			t.Logf("to run it again: go test -tags heavy ./internal/testkit/faults -v -seed %d -trial %d", *seed, index)
 			endings = append(endings, failed)
 		}
 		if !t.Skipped() {
 			results.add(trialCase, endings, struck)
 		}
 	}()
-	tr := newTrial(t, index, trialCase, testServer, clean)
+	tr := newScenarioTrial(t, index, trialCase, testServer, clean)
 	for _, tr.stage = range everyStage {
 		if len(endings) == len(trialCase.stages) {
 			break
