@@ -9,6 +9,43 @@ import (
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
+// CauseKind names what lines up with an incident.
+type CauseKind string
+
+// The kinds of cause. Of the first four that line up with an incident, the first is its cause and the others contribute.
+const (
+	CauseSeek    CauseKind = "seek"
+	CauseOverlap CauseKind = "overlap"
+	CauseRestart CauseKind = "restart"
+	CauseStall   CauseKind = "stall"
+	CauseChronic CauseKind = "chronic"
+	CauseUnknown CauseKind = "unknown"
+	// A table's own commits show these two, where no history explains an incident.
+	CauseCommit          CauseKind = "commit"
+	CauseRegisteredTwice CauseKind = "registered_twice"
+)
+
+// Match measures how well a cause agrees with an incident. It is not proof.
+type Match string
+
+// The strengths of a match.
+const (
+	MatchStrong Match = "strong"
+	MatchWeak   Match = "weak"
+	MatchNone   Match = "none"
+)
+
+// Cause is what the history shows around an incident.
+type Cause struct {
+	Kind  CauseKind `json:"kind"`
+	Match Match     `json:"match"`
+	// Evidence is plain sentences, the most telling first.
+	Evidence     []string    `json:"evidence"`
+	Contributing []CauseKind `json:"contributing"`
+	// Episodes are the weightiest few of the cause and of each that contributes.
+	Episodes []Episode `json:"episodes,omitempty"`
+}
+
 const (
 	// Episodes line up with an incident if they cover weakCoverage of the copies. The match is
 	// strong if they cover strongCoverage and their backlog is within backlogSlack of their number.

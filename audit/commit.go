@@ -6,12 +6,6 @@ import (
 	"time"
 )
 
-// The causes that a table's own commits show, where no history explains an incident.
-const (
-	CauseCommit          CauseKind = "commit"
-	CauseRegisteredTwice CauseKind = "registered_twice"
-)
-
 // listedCommits bounds a table's Commits.
 const listedCommits = 100
 

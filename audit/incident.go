@@ -9,6 +9,33 @@ import (
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
+// Incident is a run of days whose copies stand out, or the steady trickle on the other days.
+type Incident struct {
+	From   Date  `json:"from"`
+	To     Date  `json:"to"`
+	Copies int64 `json:"copies"`
+	// FirstCopyTime and LastCopyTime are read from the time column.
+	FirstCopyTime time.Time `json:"first_copy_time"`
+	LastCopyTime  time.Time `json:"last_copy_time"`
+	// FirstArrival and LastArrival are when the copies landed, if the arrival column says.
+	FirstArrival time.Time `json:"first_arrival,omitzero"`
+	LastArrival  time.Time `json:"last_arrival,omitzero"`
+	// Ongoing means the copies reach today, or reach yesterday and nothing has landed since.
+	Ongoing bool  `json:"ongoing"`
+	Cause   Cause `json:"cause"`
+	// Pattern is set if the rows show one.
+	Pattern *Pattern `json:"pattern,omitempty"`
+	// Timeline is kept for the largest incidents, if there is a history to set it beside.
+	Timeline *Timeline `json:"timeline,omitempty"`
+}
+
+// Timeline is the table's copies in equal steps, over an incident and the episodes that line up with it.
+type Timeline struct {
+	From   time.Time `json:"from"`
+	To     time.Time `json:"to"`
+	Copies []int64   `json:"copies"`
+}
+
 const (
 	// A trickle needs this many days to be seen, and is a smaller share of the rows than trickleCeiling.
 	trickleDays    = 5

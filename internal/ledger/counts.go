@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
 // Abandoned is how long an audit has not run before another, with fewer checks or another rule, is taken to have replaced it.
@@ -72,37 +71,4 @@ func (c *Counts) continues(earlier *Counts) bool {
 		}
 	}
 	return 2*same > len(earlier.Days)
-}
-
-// Memory is what an audit is told of earlier ones.
-type Memory struct {
-	// Counts is nil on a table's first run.
-	Counts *Counts
-	// Open is the days whose keys must be compared again. Flagged is those with a finding that rests on their counts alone.
-	Open, Flagged sqlgen.Days
-	// SetAside is as in a Table.
-	SetAside map[string]Days
-	// AnyKey keeps the counts whatever the key, for a scan, which tries several.
-	AnyKey bool
-
-	// lacking is the days with open findings of missing rows, and compared is as in a Table.
-	lacking  sqlgen.Days
-	compared map[string]time.Time
-}
-
-// Reading is what an audit covered.
-type Reading struct {
-	Options audit.Options
-	// Rule is a digest of the whole rule. It is empty for a scan, which holds to the rule of its findings.
-	Rule string
-	// Read is the days whose rows were read, and Judged adds those that were judged from their remembered counts.
-	Read, Judged sqlgen.Days
-	// Repeats holds every row of every key that repeats in them, and Keyless the days with keyless rows.
-	Repeats, Keyless sqlgen.Days
-	// Newest is the time of the newest row that was counted or remembered, up to today. It is zero if there is none.
-	Newest time.Time
-	// Counts is nil if the ledger's are to stay as they are.
-	Counts *Counts
-	// Comparison is nil unless missing rows were looked for, on the days that were read.
-	Comparison *Comparison
 }

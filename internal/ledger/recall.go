@@ -1,8 +1,27 @@
 package ledger
 
 import (
+	"time"
+
 	"github.com/unreplay/unreplay/internal/config/tolerance"
+	"github.com/unreplay/unreplay/internal/sqlgen"
 )
+
+// Memory is what an audit is told of earlier ones.
+type Memory struct {
+	// Counts is nil on a table's first run.
+	Counts *Counts
+	// Open is the days whose keys must be compared again. Flagged is those with a finding that rests on their counts alone.
+	Open, Flagged sqlgen.Days
+	// SetAside is as in a Table.
+	SetAside map[string]Days
+	// AnyKey keeps the counts whatever the key, for a scan, which tries several.
+	AnyKey bool
+
+	// lacking is the days with open findings of missing rows, and compared is as in a Table.
+	lacking  sqlgen.Days
+	compared map[string]time.Time
+}
 
 // Recall returns what an audit of the table needs to know. The entry may be nil.
 func (t *Table) Recall(id Identity, allowed tolerance.Tolerance) *Memory {

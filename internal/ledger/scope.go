@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"slices"
+	"time"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/convention"
@@ -9,6 +10,23 @@ import (
 )
 
 // This file says which days each kind of finding is about, and what it takes to check it again.
+
+// Reading is what an audit covered.
+type Reading struct {
+	Options audit.Options
+	// Rule is a digest of the whole rule. It is empty for a scan, which holds to the rule of its findings.
+	Rule string
+	// Read is the days whose rows were read, and Judged adds those that were judged from their remembered counts.
+	Read, Judged sqlgen.Days
+	// Repeats holds every row of every key that repeats in them, and Keyless the days with keyless rows.
+	Repeats, Keyless sqlgen.Days
+	// Newest is the time of the newest row that was counted or remembered, up to today. It is zero if there is none.
+	Newest time.Time
+	// Counts is nil if the ledger's are to stay as they are.
+	Counts *Counts
+	// Comparison is nil unless missing rows were looked for, on the days that were read.
+	Comparison *Comparison
+}
 
 // basis is what a finding rests on.
 type basis int

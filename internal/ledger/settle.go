@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/unreplay/unreplay/internal/config/tolerance"
 	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // mostResolved bounds a table's past findings.
@@ -196,37 +194,6 @@ func (s settling) notSeen(f Finding, table *audit.Table) {
 		table.Resolved = append(table.Resolved, f.resolved())
 		s.entry.Resolved = append(s.entry.Resolved, f)
 	}
-}
-
-// Carry gives a table that was not checked the findings that are still open. The entry may be nil.
-func (t *Table) Carry(table *audit.Table, allowed tolerance.Tolerance, now time.Time) {
-	if t == nil {
-		return
-	}
-	for _, f := range t.Findings {
-		table.Findings = append(table.Findings, f.carried(allowed, now))
-	}
-	sortFindings(table)
-}
-
-// carried is the finding as a run shows it that did not check it.
-func (f Finding) carried(allowed tolerance.Tolerance, now time.Time) audit.Finding {
-	shown := f.Finding
-	shown.State = audit.StateOpen
-	shown.Message += fmt.Sprintf(" That was at %s UTC, and this run did not check it again.", words.Minute(f.LastSeen.UTC()))
-	then := audit.Table{Range: f.Open.Span(), Findings: []audit.Finding{shown}}
-	for _, date := range slices.Sorted(maps.Keys(f.Copies)) {
-		then.Days = append(then.Days, audit.Day{Date: date, Copies: f.Copies[date]})
-	}
-	for _, date := range slices.Sorted(maps.Keys(f.Missing)) {
-		then.Days = append(then.Days, audit.Day{Date: date, Missing: new(f.Missing[date])})
-	}
-	// A rate needs the rows, so it stands as it was judged.
-	withinRate := f.Accepted && f.Code == "copies" && allowed.MaxCopyRate > 0
-	allowed.MaxCopyRate = 0
-	allowed.Apply(&then, audit.DateOf(now))
-	then.Findings[0].Accepted = then.Findings[0].Accepted || withinRate
-	return then.Findings[0]
 }
 
 // resolved is the finding as it was last seen, with nothing left to do.

@@ -4,15 +4,12 @@ package run
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/unreplay/unreplay/internal/config"
 	"github.com/unreplay/unreplay/internal/downstream"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/kafka"
-	"github.com/unreplay/unreplay/internal/repair"
 	"github.com/unreplay/unreplay/internal/spec"
 	"github.com/unreplay/unreplay/internal/ui/progress"
 )
@@ -110,30 +107,6 @@ func (j *Job) driver() engine.Driver {
 	return driver
 }
 
-// billed returns what the job has cost, or nil for a source that costs nothing.
-func (j *Job) billed() *int64 {
-	if billing, ok := j.billing(); ok {
-		return new(billing.Billed())
-	}
-	return nil
-}
-
-// hiddenBills counts the jobs whose cost is not in billed.
-func (j *Job) hiddenBills() int64 {
-	if billing, ok := j.billing(); ok {
-		return billing.HiddenBills()
-	}
-	return 0
-}
-
-// wholeBill is billed, or nil if that is not all.
-func (j *Job) wholeBill() *int64 {
-	if j.hiddenBills() > 0 {
-		return nil
-	}
-	return j.billed()
-}
-
 // inputs lists what an audit reads.
 func (j *Job) inputs() []string {
 	paths := append(j.History.Paths(), j.Origin.Source, cmp.Or(j.ConfigPath, j.Origin.Source), cmp.Or(j.Manifest, j.Origin.Source))
@@ -170,26 +143,4 @@ func (j *Job) showProgress(ctx context.Context) (_ context.Context, stop func())
 	}
 	show, stop := j.runner.ShowProgress()
 	return progress.With(ctx, func(step string) { show(label + step) }), stop
-}
-
-// Explain words an error for the user, and says so if nothing was changed. ctx is the run's, which only an interrupt ends.
-func Explain(ctx context.Context, s spec.Spec, err error) string {
-	message := err.Error()
-	switch {
-	case errors.Is(err, engine.ErrCommitUnknown) && ctx.Err() != nil:
-		return "interrupted: " + message
-	case errors.Is(err, engine.ErrCommitUnknown):
-		return message
-	case errors.Is(err, context.Canceled) && ctx.Err() != nil:
-		message = "interrupted."
-	case errors.Is(err, context.DeadlineExceeded):
-		message = fmt.Sprintf("not finished within --timeout %s; raise it, or narrow the range.", s.Timeout)
-	}
-	if _, unchanged := errors.AsType[repair.Unchanged](err); !unchanged {
-		return message
-	}
-	if !strings.HasSuffix(message, ".") && !strings.HasSuffix(message, "?") {
-		message += "."
-	}
-	return message + " Nothing was changed."
 }

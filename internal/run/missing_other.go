@@ -130,20 +130,6 @@ func (j *Job) otherTakes(setting string) bool {
 	return other != nil && !j.isAgainstName() && setting != "table" && other.driver().Takes(other.Origin.Source, setting)
 }
 
-// billing is the driver that keeps the job's bill, if either of its sources costs money.
-func (j *Job) billing() (engine.Billing, bool) {
-	billing, ok := j.driver().(engine.Billing)
-	if other := j.knownOther(); !ok && other != nil {
-		billing, ok = other.driver().(engine.Billing)
-	}
-	return billing, ok
-}
-
-func (j *Job) otherIsBilled() bool {
-	other := j.knownOther()
-	return other != nil && other.billed() != nil
-}
-
 // defaultDays is how far back to read if no range is given, or 0 for the whole table.
 func (j *Job) defaultDays() int {
 	days := j.driver().About().DefaultDays

@@ -2,9 +2,7 @@ package run
 
 import (
 	"errors"
-	"os"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/unreplay/unreplay/internal/engine"
@@ -14,10 +12,7 @@ import (
 
 const notShown = "(not shown)"
 
-var (
-	scheme = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+]+)://`)
-	login  = regexp.MustCompile(`:[^/][^?]*@`)
-)
+var scheme = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+]+)://`)
 
 // locate checks that the source exists and suits the settings. Only then may it be shown.
 func (j *Job) locate() (engine.Location, error) {
@@ -83,24 +78,3 @@ func (j *Job) unknownSource() error {
 
 // leadingQuote also looks after a slash, as a configuration's folder may have been put before the source.
 var leadingQuote = regexp.MustCompile("(^|[/\\\\])[\"'`“”‘’ \t\r\n\uFEFF]")
-
-// WithoutSecrets takes out of a message each argument that looks as if it held a secret, as when a source is given in
-// the place of a command or a plan. Only the whole argument is sure to cover a password with a space or a quote.
-func WithoutSecrets(message string, args []string) string {
-	for _, arg := range args {
-		if strings.HasPrefix(arg, "--") {
-			_, arg, _ = strings.Cut(arg, "=")
-		}
-		if words.Scrub(arg) == arg && !login.MatchString(arg) && !words.HasSecretSetting(arg) {
-			continue
-		}
-		if _, err := os.Lstat(arg); err == nil {
-			continue
-		}
-		for _, spelling := range []string{strconv.Quote(arg), arg} {
-			message = strings.ReplaceAll(message, spelling, notShown)
-			message = strings.ReplaceAll(message, strings.Join(strings.Fields(spelling), " "), notShown)
-		}
-	}
-	return words.Scrub(message)
-}
