@@ -63,12 +63,13 @@ linters:
         # The importable packages and all that they import build without cgo or a cloud client.
         pure:
           list-mode: lax
-          files: ["**/audit/*.go", "**/dedupe/*.go", "**/report/*.go", "**/internal/fileio/canonjson/*.go", "**/internal/convention/*.go", "**/internal/ui/chart/*.go", "**/internal/ui/layout/*.go", "**/internal/ui/outcome/*.go", "**/internal/repair/planfile/*.go", "**/internal/config/tolerance/*.go", "**/internal/ui/words/*.go", "**/internal/prevent/advice/*.go", "!$test"]
+          files: ["**/audit/*.go", "**/dedupe/*.go", "**/report/*.go", "**/internal/fileio/canonjson/*.go", "**/internal/convention/*.go", "**/internal/ui/chart/*.go", "**/internal/ui/layout/*.go", "**/internal/ui/outcome/*.go", "**/internal/repair/planfile/*.go", "**/internal/config/tolerance/*.go", "**/internal/ui/tally/*.go", "**/internal/ui/words/*.go", "**/internal/prevent/advice/*.go", "!$test"]
           allow:
             - github.com/unreplay/unreplay/internal/fileio/canonjson
             - github.com/unreplay/unreplay/internal/convention
             - github.com/unreplay/unreplay/internal/ui/chart
             - github.com/unreplay/unreplay/internal/ui/layout
+            - github.com/unreplay/unreplay/internal/ui/tally
             - github.com/unreplay/unreplay/internal/repair/planfile
             - github.com/unreplay/unreplay/internal/config/tolerance
             - github.com/unreplay/unreplay/internal/prevent/advice

@@ -22,8 +22,6 @@ const (
 	// VolumeOnly still reports copies, as they are what explains a high day.
 	VolumeOnly
 	DuplicatesOnly
-	// MissingOnly lists the days and judges none, for a caller that adds what is missing.
-	MissingOnly
 )
 
 // Options say how to judge an Input.
@@ -68,7 +66,7 @@ func Analyze(in Input, options Options) Table {
 	if in.Rule.TimeColumn != "" {
 		t.listDays(cal)
 	}
-	if options.Checks == MissingOnly {
+	if options.Checks == convention.MissingOnly {
 		t.Findings = []Finding{}
 		t.skip(checkDuplicates, "audit missing does not look for copies; unreplay audit does, and takes the same flags")
 		return t

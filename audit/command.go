@@ -87,7 +87,7 @@ func (t Table) auditCommand(in Input, options Options) []string {
 		extra = append(extra, "--retention", in.Retention.String())
 	}
 	verbs := map[Checks]string{AllChecks: "audit", VolumeOnly: "audit volume", DuplicatesOnly: "audit duplicates",
-		MissingOnly: "audit missing"}
+		convention.MissingOnly: "audit missing"}
 	return t.command(verbs[options.Checks], extra...)
 }
 

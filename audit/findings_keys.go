@@ -34,10 +34,10 @@ func (t Table) adviseOnCopies(in Input) (advice string, args []string) {
 	case t.Totals.HotKeys > 0:
 		return "A key with that many rows may be a placeholder, whose equal rows are separate events. Look before you repair:", t.showKeys("5")
 	case len(t.Files) > 0:
-		return "Plan their removal, which changes nothing yet. With --in-place instead of --cleaned-file, " +
+		return convention.PlanAdvice + ". With --in-place instead of --cleaned-file, " +
 			"the repair rewrites only the files with copies:", t.planCommand(in)
 	}
-	return "Plan their removal, which changes nothing yet:", t.planCommand(in)
+	return convention.PlanAdvice + ":", t.planCommand(in)
 }
 
 func (t Table) possibleCopiesFinding(in Input) Finding {

@@ -146,7 +146,8 @@ func (r rhythm) surprise(s stretch) float64 {
 	}
 	median := quantile(counts, 0.5)
 	// The lowest quarter may be holidays and outages. What a replay or a rush adds says nothing of how low the count can go.
-	if counts = counts[len(counts)/4:]; counts[0] == 0 {
+	counts = counts[len(counts)/4:]
+	if counts[0] == 0 {
 		return 0
 	}
 	var shortfall float64

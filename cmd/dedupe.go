@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -150,7 +149,7 @@ func (a *app) warnOfDoubts(doubts []audit.Finding) {
 	var s layout.Screen
 	for _, doubt := range doubts {
 		s.Say("WARNING", doubt.Message)
-		s.Say("", strings.TrimSpace(strings.TrimSuffix(doubt.NextStep, doubt.Command)))
+		s.Say("", words.Advice(doubt.NextStep, doubt.Command))
 		if doubt.Command != "" {
 			s.Line(doubt.Command)
 		}

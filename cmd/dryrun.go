@@ -14,13 +14,10 @@ func (a *app) printEstimate(estimate run.Estimate, err error) error {
 	if err != nil {
 		return err
 	}
-	return a.emit(a.spec.Output, func(w io.Writer) error {
-		if a.spec.Format == report.JSON {
-			return words.WriteJSON(w, estimate)
-		}
-		_, err := io.WriteString(w, estimateText(estimate))
-		return err
-	})
+	if a.spec.Format == report.JSON {
+		return a.emit(a.spec.Output, func(w io.Writer) error { return words.WriteJSON(w, estimate) })
+	}
+	return a.emitText(a.spec.Output, estimateText(estimate))
 }
 
 // estimateText is SQL, with the totals last so that they stay in view.

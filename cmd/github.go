@@ -11,6 +11,7 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/config/tolerance"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/ui/tally"
 	"github.com/unreplay/unreplay/internal/ui/words"
 	"github.com/unreplay/unreplay/report"
 )
@@ -26,7 +27,7 @@ func (a *app) tellGitHub(result audit.Result) {
 	}
 	// GitHub shows only the first ten of each level, so the tally goes before those of the gravest.
 	if level := gravestLevel(result.Tables); len(result.Tables) > 1 && level != "" {
-		a.annotate(level, "unreplay", report.Tally(result.Tables))
+		a.annotate(level, "unreplay", tally.Summary(result.Tables))
 	}
 	for _, table := range result.Tables {
 		for _, n := range annotationsOf(table) {

@@ -38,7 +38,7 @@ Any flag of audit that you give is written too. It never overwrites a file.`,
 	}
 	work := func(ctx context.Context, args []string) error {
 		if schema {
-			return a.emit(strings.TrimPrefix(a.spec.Output, "-"), func(w io.Writer) error { return config.WriteSchema(w, spec.Keys()) })
+			return a.writeSchema(a.spec.Output)
 		}
 		return a.writeConfig(ctx, name, args[0])
 	}
@@ -47,6 +47,16 @@ Any flag of audit that you give is written too. It never overwrites a file.`,
 		spec.Text("output", &a.spec.Output, "write this `FILE`, or - for standard output (default "+config.Name+")"),
 		spec.Switch("schema", &schema, "print the JSON Schema of "+config.Name+" instead, for an editor"))
 	return command
+}
+
+func (a *app) writeSchema(path string) error {
+	if path == "-" {
+		path = ""
+	}
+	if err := config.CheckSchemaPath(path); err != nil {
+		return err
+	}
+	return a.emit(path, func(w io.Writer) error { return config.WriteSchema(w, spec.Keys()) })
 }
 
 func (a *app) writeConfig(ctx context.Context, name, source string) error {
@@ -74,10 +84,7 @@ func (a *app) writeConfig(ctx context.Context, name, source string) error {
 	s.Say("Tried", table.Trial)
 	s.Say("Next", "Check those columns in the file, and then run:")
 	s.Command("", auditWith(path))
-	return a.emit("", func(w io.Writer) error {
-		_, err := io.WriteString(w, s.Render(a.style("")))
-		return err
-	})
+	return a.emitText("", s.Render(a.style("")))
 }
 
 // auditWith is the command that audits every table of a configuration.

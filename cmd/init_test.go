@@ -91,3 +91,18 @@ func TestInitKnowsTheLoaders(t *testing.T) {
 		})
 	}
 }
+
+func TestTheSchemaReplacesOnlyASchema(t *testing.T) {
+	const rows = "event_id\na\n"
+	t.Chdir(filepath.Dir(clitest.Write(t, "events.csv", rows)))
+	clitest.Run(t, "init", "--schema", "--output", "events.csv").Want(2, "events.csv already exists")
+	for range 2 {
+		clitest.Run(t, "init", "--schema", "--output=-events.csv").Want(0)
+	}
+	printed := clitest.Run(t, "init", "--schema", "--output", "-").Want(0, "$schema").Stdout
+	for path, want := range map[string]string{"events.csv": rows, "-events.csv": printed} {
+		if got, err := os.ReadFile(path); err != nil || string(got) != want {
+			t.Errorf("%s holds %.40q, with error %v", path, got, err)
+		}
+	}
+}

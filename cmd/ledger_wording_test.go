@@ -3,11 +3,14 @@ package cmd_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/unreplay/unreplay/internal/ledger"
+	"github.com/unreplay/unreplay/internal/ledger/trend"
 	"github.com/unreplay/unreplay/internal/testkit/clitest"
+	"github.com/unreplay/unreplay/report"
 )
 
 func TestANightlyRunSaysWhatItsFiguresAreOf(t *testing.T) {
@@ -40,5 +43,17 @@ func TestRuleDigestsAreThoseThatLedgersHold(t *testing.T) {
 	}
 	if got := ledger.ComparisonDigest("offset", []string{"partition"}); got != "e20890d0edbf94ee" {
 		t.Errorf("a comparison's digest is %s", got)
+	}
+}
+
+func TestATrendKeepsToTheTerminalsWidth(t *testing.T) {
+	const columns = 80
+	remembered := &ledger.Ledger{}
+	remembered.Add(ledger.Identity{Name: "analytics_staging.user_interactions", Source: "w.duckdb"})
+	var shown strings.Builder
+	check(t, trend.Write(&shown, remembered, report.Options{Format: report.Table, Columns: columns}))
+	isTooWide := func(line string) bool { return len(line) > columns }
+	if slices.ContainsFunc(strings.Split(shown.String(), "\n"), isTooWide) || !strings.Contains(shown.String(), "Last checked") {
+		t.Errorf("the trend is:\n%s", shown.String())
 	}
 }

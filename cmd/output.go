@@ -33,3 +33,10 @@ func (a *app) style(path string) layout.Style {
 	terminal := term.IsTerminal(a.stdout)
 	return layout.Style{Color: term.Color(a.spec.Color).On(terminal), Fold: terminal, Columns: term.Columns(a.stdout)}
 }
+
+func (a *app) emitText(path, text string) error {
+	return a.emit(path, func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
+}

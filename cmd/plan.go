@@ -6,8 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/repair"
 	"github.com/unreplay/unreplay/internal/repair/planfile"
 	"github.com/unreplay/unreplay/internal/spec"
@@ -64,17 +62,11 @@ func (a *app) plan(ctx context.Context, args []string) error {
 	if doubts := planfile.Doubts(plan); len(doubts) > 0 && (request.Runnable || job.Format == report.JSON) {
 		a.warnOfDoubts(doubts)
 	}
-	style := a.style(job.Output)
-	options := report.Options{Format: job.Format, PlanFile: job.PlanFile, Color: style.Color, Fold: style.Fold, Columns: style.Columns}
-	if job.Format == report.Markdown || job.Format == report.HTML {
-		result := audit.Result{SchemaVersion: audit.SchemaVersion, GeneratedAt: plan.CreatedAt, Tables: []audit.Table{plan.Audit}}
-		return a.emitReport(job.Output, result, []*dedupe.Plan{plan}, options)
+	if request.Runnable {
+		return a.emitText(job.Output, plan.SQL)
 	}
-	return a.emit(job.Output, func(w io.Writer) error {
-		if request.Runnable {
-			_, err := io.WriteString(w, plan.SQL)
-			return err
-		}
+	options := report.Options{Format: job.Format, PlanFile: job.PlanFile}
+	return a.emitWithCharts(job.Output, false, options, func(w io.Writer, options report.Options) error {
 		if _, err := io.WriteString(w, pairsScreen(pairs)); err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package cmd
 import (
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -77,13 +76,6 @@ func (a *app) prevent(ctx context.Context, source string, request prevent.Reques
 		fmt.Fprint(a.stderr, s.Render(layout.Style{}))
 	}
 	return nil
-}
-
-func (a *app) emitText(path, text string) error {
-	return a.emit(path, func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
-		return err
-	})
 }
 
 func overviewScreen(overview prevent.Overview) *layout.Screen {

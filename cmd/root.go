@@ -40,10 +40,13 @@ func (a *app) rootCommand() *cobra.Command {
 		Long: `unreplay finds rows that a pipeline wrote twice, shows when and why, removes
 exactly those rows, and proves it.
 
-A SOURCE is bq://project.dataset.table, a postgres:// or clickhouse:// URL or a
-DuckDB database with --table, or a CSV, TSV, JSON Lines, JSON or Parquet file, a
-quoted pattern or a folder. @NAME is a table of unreplay.yaml, with its
-settings.
+A SOURCE is one of these:
+  bq://project.dataset.table
+  a postgres://, clickhouse:// or iceberg+https:// URL, with --table
+  a DuckDB database, with --table
+  a CSV, TSV, JSON Lines, JSON or Parquet file, a quoted pattern or a folder,
+    on disk or under s3:// or gs://
+  @NAME, a table of unreplay.yaml with its settings
 
 Exit codes:
   0    nothing at or above --fail-on; a plan was made; a repair holds

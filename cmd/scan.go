@@ -18,9 +18,9 @@ func (a *app) scanCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "scan SOURCE",
 		Short: "Find the tables that hold copies, with no settings",
-		Long: `Check every table of a PostgreSQL, ClickHouse or DuckDB database, of
-bq://project or bq://project.dataset, or of a folder in which each file or
-subfolder is a table.
+		Long: `Check every table of a PostgreSQL, ClickHouse or DuckDB database, of an Iceberg
+catalog, of bq://project or bq://project.dataset, or of a folder in which each
+file or subfolder is a table.
 
 For each it works out what identifies an event, when the event happened and
 which columns the loader writes, and then counts the copies exactly. A table

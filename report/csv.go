@@ -59,25 +59,29 @@ func writeCSV(w io.Writer, result audit.Result) error {
 			add(day.Date.String(), day, causeOn(t, day))
 		}
 		if undated := onNoDay(t); undated.Rows > 0 || missingOn(undated) > 0 || len(t.Days) == 0 {
+			undated.Measures = undatedSums(t)
 			add("", undated, "")
 		}
 	}
 	return csv.NewWriter(w).WriteAll(lines)
 }
 
-// onNoDay is what the days leave of the totals.
-func onNoDay(t audit.Table) audit.Day {
-	rest := audit.Day{Rows: t.Totals.Rows, Copies: t.Totals.Copies, Measures: undatedSums(t)}
-	var missing int64
-	for _, day := range t.Days {
-		rest.Rows -= day.Rows
-		rest.Copies -= day.Copies
-		missing += missingOn(day)
+// causeOn is the cause of a day's copies. The trickle is listed last, so an incident on top of it comes first.
+func causeOn(t audit.Table, day audit.Day) audit.CauseKind {
+	i := slices.IndexFunc(t.Incidents, func(i audit.Incident) bool { return i.From <= day.Date && day.Date <= i.To })
+	if i >= 0 && day.Copies > 0 {
+		return t.Incidents[i].Cause.Kind
 	}
-	if t.Missing != nil {
-		rest.Missing = new(t.Missing.Rows - missing)
+	return ""
+}
+
+// cell keeps text from being taken for a formula by a spreadsheet, or for a command by a CI log.
+func cell(text string) string {
+	text = words.Plain(text)
+	if strings.IndexAny(strings.TrimSpace(text), "=+-@:") == 0 {
+		return "'" + text
 	}
-	return rest
+	return text
 }
 
 // undatedSums is what the days leave of each measure.
@@ -99,22 +103,4 @@ func undatedSums(t audit.Table) map[string]audit.Measure {
 		}
 	}
 	return sums
-}
-
-// causeOn is the cause of a day's copies. The trickle is listed last, so an incident on top of it comes first.
-func causeOn(t audit.Table, day audit.Day) audit.CauseKind {
-	i := slices.IndexFunc(t.Incidents, func(i audit.Incident) bool { return i.From <= day.Date && day.Date <= i.To })
-	if i >= 0 && day.Copies > 0 {
-		return t.Incidents[i].Cause.Kind
-	}
-	return ""
-}
-
-// cell keeps text from being taken for a formula by a spreadsheet, or for a command by a CI log.
-func cell(text string) string {
-	text = words.Plain(text)
-	if strings.IndexAny(strings.TrimSpace(text), "=+-@:") == 0 {
-		return "'" + text
-	}
-	return text
 }

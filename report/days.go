@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"sort"
 	"strings"
@@ -122,3 +123,46 @@ func bar(day audit.Day, longest int64) string {
 }
 
 func dayName(d audit.Date) string { return d.Start(time.UTC).Format("2006-01-02 Mon") }
+
+func copyDays(t audit.Table) []audit.Day {
+	return slices.DeleteFunc(slices.Clone(t.Days), func(day audit.Day) bool { return day.Copies == 0 })
+}
+
+// dayRuns spells ascending days as runs. Past limit runs it gives their ends, which leaves no day out.
+func dayRuns(days []audit.Date, limit int) string {
+	var runs []string
+	start := 0
+	for i, day := range days {
+		if i == len(days)-1 || days[i+1] != day+1 {
+			runs = append(runs, audit.Range{From: &days[start], To: &day}.String())
+			start = i + 1
+		}
+	}
+	if len(runs) > limit {
+		return fmt.Sprintf("%s between %s and %s", words.Days(len(days)), days[0], days[len(days)-1])
+	}
+	return words.List(runs, limit)
+}
+
+func datesOf(days []audit.Day) []audit.Date {
+	dates := make([]audit.Date, len(days))
+	for i, day := range days {
+		dates[i] = day.Date
+	}
+	return dates
+}
+
+// onNoDay is what the days leave of the counts.
+func onNoDay(t audit.Table) audit.Day {
+	rest := audit.Day{Rows: t.Totals.Rows, Copies: t.Totals.Copies}
+	var missing int64
+	for _, day := range t.Days {
+		rest.Rows -= day.Rows
+		rest.Copies -= day.Copies
+		missing += missingOn(day)
+	}
+	if t.Missing != nil {
+		rest.Missing = new(t.Missing.Rows - missing)
+	}
+	return rest
+}

@@ -35,6 +35,14 @@ func amounts(m audit.Measure) (stored, corrected string, excess *big.Rat, spell 
 	return spell(a), spell(b), new(big.Rat).Sub(a, b), spell
 }
 
+// wayOf says in which direction a sum is off, given an excess that is not 0.
+func wayOf(excess *big.Rat) string {
+	if excess.Sign() < 0 {
+		return "understated"
+	}
+	return "overstated"
+}
+
 // measureSentences says by how much each sum is off.
 func measureSentences(t audit.Table) []string {
 	var sentences []string
@@ -44,7 +52,7 @@ func measureSentences(t audit.Table) []string {
 			sentences = append(sentences, fmt.Sprintf("The sum of %s is %s, and needs no correction.", name, stored))
 			continue
 		}
-		way := map[int]string{1: "overstated", -1: "understated"}[excess.Sign()]
+		way := wayOf(excess)
 		sentences = append(sentences, fmt.Sprintf("As stored, %s was %s by %s: it sums to %s, and should be %s.",
 			name, way, spell(excess.Abs(excess)), stored, corrected))
 	}

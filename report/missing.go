@@ -9,6 +9,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/ui/layout"
+	"github.com/unreplay/unreplay/internal/ui/tally"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
@@ -34,10 +35,8 @@ func lacksRows(t audit.Table) bool { return t.Missing != nil && t.Missing.Rows >
 
 // missingOf goes by the finding, which a ledger keeps for a table that was not compared. Holes that may be no loss do not count.
 func missingOf(t audit.Table) int64 {
-	if i := slices.IndexFunc(t.Findings, func(f audit.Finding) bool { return f.Code == "missing_rows" }); i >= 0 {
-		return t.Findings[i].Count
-	}
-	return 0
+	finding, _ := tally.Find(t.Findings, "missing_rows")
+	return finding.Count
 }
 
 func missingDays(t audit.Table) []audit.Day {
@@ -124,7 +123,7 @@ func (c chapter) holes() {
 
 // whatIsMissing ends the first sentence of a report on a table that lacks rows.
 func (s *story) whatIsMissing() string {
-	if hasFinding(s.Table, "missing_rows") {
+	if tally.Has(s.Findings, "missing_rows") {
 		return fmt.Sprintf("%s never arrived", words.Count(s.Missing.Rows, "event", "events"))
 	}
 	return fmt.Sprintf("up to %s may never have arrived", words.Count(s.Missing.Rows, "event", "events"))
@@ -132,7 +131,7 @@ func (s *story) whatIsMissing() string {
 
 // howIncomplete is the first sentence for a table that lacks rows and has none too many.
 func (s *story) howIncomplete() string {
-	if hasFinding(s.Table, "missing_rows") {
+	if tally.Has(s.Findings, "missing_rows") {
 		return fmt.Sprintf("Counts and totals look too low, because %s in %s could not be found in this table.",
 			words.Count(s.Missing.Rows, "event", "events"), otherSource(s.Missing))
 	}
@@ -141,10 +140,7 @@ func (s *story) howIncomplete() string {
 
 func (s *story) whenMissing() string {
 	days := missingDays(s.Table)
-	undated := s.Missing.Rows
-	for _, day := range days {
-		undated -= missingOn(day)
-	}
+	undated := missingOn(onNoDay(s.Table))
 	switch {
 	case s.TimeColumn == "":
 		return "No time column was named, so it is not known which days they affect."
@@ -178,7 +174,7 @@ func (s *story) rerunAfterLoading() layout.Step {
 func (s *story) addMissing(g *layout.Grid) {
 	if lacksRows(s.Table) {
 		name := "Missing rows"
-		if !hasFinding(s.Table, "missing_rows") {
+		if !tally.Has(s.Findings, "missing_rows") {
 			name = "Numbers skipped, which may be no loss"
 		}
 		g.Add(name, words.Number(s.Missing.Rows))

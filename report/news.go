@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/ui/words"
@@ -39,26 +38,6 @@ func resolvedSentences(t audit.Table) (sentences []string) {
 		sentences = append(sentences, fmt.Sprintf("%s: %s is gone. When last seen: %s", t.Name, f.Code, withState(f, t)))
 	}
 	return sentences
-}
-
-// newsTally counts the findings of a run with a ledger, as a sentence with a space before it.
-func newsTally(tables []audit.Table) string {
-	counts := map[audit.State]int{}
-	for _, t := range tables {
-		for _, f := range slices.Concat(t.Findings, t.Resolved) {
-			counts[f.State]++
-		}
-	}
-	var parts []string
-	for _, state := range []audit.State{audit.StateNew, audit.StateGrown, audit.StateOpen, audit.StateResolved} {
-		if counts[state] > 0 {
-			parts = append(parts, words.Number(counts[state])+" "+string(state))
-		}
-	}
-	if len(parts) == 0 {
-		return ""
-	}
-	return " Findings: " + words.List(parts, len(parts)) + "."
 }
 
 // daysOf spells a range, of which a nightly run audits only some days.

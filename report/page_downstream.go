@@ -141,7 +141,7 @@ func reasonsFor(group []audit.Dependent) string {
 
 // rerunStep is for the readers that no catalog lists.
 func (s *story) rerunStep() layout.Step {
-	dates := datesOf(s.copyDays())
+	dates := datesOf(copyDays(s.Table))
 	for _, plan := range s.plans {
 		for _, day := range plan.Removal.Days {
 			dates = append(dates, day.Date)

@@ -7,12 +7,9 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/ui/layout"
+	"github.com/unreplay/unreplay/internal/ui/tally"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
-
-func (s *story) copyDays() []audit.Day {
-	return slices.DeleteFunc(slices.Clone(s.Days), func(day audit.Day) bool { return day.Copies == 0 })
-}
 
 // overcount is how far copies raise the days' count of rows.
 func overcount(days []audit.Day) string {
@@ -26,30 +23,6 @@ func overcount(days []audit.Day) string {
 		return words.Rows(copies)
 	}
 	return words.Percent(copies, rows-copies)
-}
-
-// dayRuns spells ascending days as runs. Past limit runs it gives their ends, which leaves no day out.
-func dayRuns(days []audit.Date, limit int) string {
-	var runs []string
-	start := 0
-	for i, day := range days {
-		if i == len(days)-1 || days[i+1] != day+1 {
-			runs = append(runs, audit.Range{From: &days[start], To: &day}.String())
-			start = i + 1
-		}
-	}
-	if len(runs) > limit {
-		return fmt.Sprintf("%s between %s and %s", words.Days(len(days)), days[0], days[len(days)-1])
-	}
-	return words.List(runs, limit)
-}
-
-func datesOf(days []audit.Day) []audit.Date {
-	dates := make([]audit.Date, len(days))
-	for i, day := range days {
-		dates[i] = day.Date
-	}
-	return dates
 }
 
 func (c chapter) impact() {
@@ -69,7 +42,7 @@ func (c chapter) impact() {
 	if n.Copies > 0 {
 		g.Add("Rows without the copies", words.Number(n.Rows-n.Copies))
 	}
-	if days := c.copyDays(); len(days) > 0 {
+	if days := copyDays(c.Table); len(days) > 0 {
 		g.Add("Days with copies", fmt.Sprintf("%s of %s (%s)", words.Number(len(days)), words.Number(len(c.Days)), dayRuns(datesOf(days), 4)))
 		g.Add("Overcount on those days", overcount(days))
 		if len(days) > 1 {
@@ -100,11 +73,11 @@ func (c chapter) impact() {
 
 // copiesMessage is an incident's finding in the audit's own words, which may add why it is no longer accepted.
 func (s *story) copiesMessage() string {
-	i := slices.IndexFunc(s.Findings, func(f audit.Finding) bool { return f.Code == "copies" })
-	if i < 0 || !s.isIncident() {
+	finding, found := tally.Find(s.Findings, "copies")
+	if !found || !s.isIncident() {
 		return ""
 	}
-	return "The audit found " + s.Findings[i].Message
+	return "The audit found " + finding.Message
 }
 
 // days sets the days that matter against the baseline, and reports whether it showed a chart.

@@ -7,7 +7,9 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/ui/layout"
+	"github.com/unreplay/unreplay/internal/ui/tally"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
@@ -52,7 +54,7 @@ func (s *story) mood() layout.Mood {
 }
 
 // lostItsCopies reports that a ledger knew of copies, which this audit found gone.
-func (s *story) lostItsCopies() bool { return hasFinding(audit.Table{Findings: s.Resolved}, "copies") }
+func (s *story) lostItsCopies() bool { return tally.Has(s.Resolved, "copies") }
 
 // copiesAreInDoubt reports equal rows that may be separate events: the audit advised no repair, and none was made.
 func (s *story) copiesAreInDoubt() bool {
@@ -60,9 +62,10 @@ func (s *story) copiesAreInDoubt() bool {
 		return false
 	}
 	return slices.ContainsFunc(s.Findings, func(f audit.Finding) bool {
-		advisesRepair := len(f.Args) > 1 && f.Args[1] == "dedupe"
-		// A condition rules out a repair, and raises no doubt.
-		return f.Code == "possible_copies" || (f.Code == "copies" && !advisesRepair && !f.Accepted && s.Where == "")
+		advisesRepair := (len(f.Args) > 1 && f.Args[1] == "dedupe") || strings.HasPrefix(f.Advice, convention.PlanAdvice)
+		// A condition rules out a repair and raises no doubt. So may an engine, and the audit then still says how to prevent copies.
+		isRuledOut := s.Where != "" || s.PreventCommand != ""
+		return f.Code == "possible_copies" || (f.Code == "copies" && !advisesRepair && !f.Accepted && !isRuledOut)
 	})
 }
 
@@ -70,7 +73,8 @@ func (s *story) copiesAreInDoubt() bool {
 func (s *story) errorsOfSums(verb string) (clauses []string) {
 	for _, name := range measureNames(s.Table) {
 		_, _, excess, spell := amounts(s.Measures[name])
-		if way, isOff := map[int]string{1: "overstated", -1: "understated"}[excess.Sign()]; isOff {
+		if excess.Sign() != 0 {
+			way := wayOf(excess)
 			clauses = append(clauses, fmt.Sprintf("the total of %s %s %s by %s", name, verb, way, spell(excess.Abs(excess))))
 		}
 	}
@@ -104,12 +108,15 @@ func (s *story) whatIsOff() string {
 	case byDesign && len(clauses) > 0:
 		return sentence("because " + replaced)
 	case n.ConflictingKeys > 0:
-		return fmt.Sprintf("The number of rows may %s overstated by up to %s, because %s on rows that disagree.",
-			map[bool]string{true: "have been", false: "be"}[verb == "was"], words.Number(n.SurplusRows),
-			words.Count(n.ConflictingKeys, "id appeared", "ids appeared"))
-	case hasFinding(s.Table, "copies"):
+		may := "may be"
+		if verb == "was" {
+			may = "may have been"
+		}
+		return fmt.Sprintf("The number of rows %s overstated by up to %s, because %s on rows that disagree.",
+			may, words.Number(n.SurplusRows), words.Count(n.ConflictingKeys, "id appeared", "ids appeared"))
+	case tally.Has(s.Findings, "copies"):
 		return "An earlier audit found events that were stored more than once, and this one did not check them again."
-	case hasFinding(s.Table, "missing_rows"):
+	case tally.Has(s.Findings, "missing_rows"):
 		return "An earlier audit found that some events never arrived, and this one did not check them again."
 	case n.Rows == 0:
 		return "There were no rows to check."
@@ -119,12 +126,11 @@ func (s *story) whatIsOff() string {
 	case len(s.Key) == 0 || n.KeylessRows == n.Rows:
 		return fmt.Sprintf("The audit counted %s, and did not check whether any was stored twice.", words.Rows(n.Rows))
 	}
-	return fmt.Sprintf("No event was found stored twice in the %s that %s checked.", words.Rows(n.Rows-n.KeylessRows),
-		map[bool]string{true: "was", false: "were"}[n.Rows-n.KeylessRows == 1])
+	return fmt.Sprintf("No event was found stored twice in the %s checked.", words.Count(n.Rows-n.KeylessRows, "row that was", "rows that were"))
 }
 
 func (s *story) when() string {
-	days, limits := s.copyDays(), ""
+	days, limits := copyDays(s.Table), ""
 	if s.Where != "" {
 		limits = ", in the rows where " + s.Where
 	}
@@ -146,11 +152,7 @@ func (s *story) when() string {
 		text += ", where they raised the count by " + overcount(days)
 	}
 	text += limits
-	undated := s.Totals.Copies
-	for _, day := range days {
-		undated -= day.Copies
-	}
-	if undated > 0 {
+	if undated := onNoDay(s.Table).Copies; undated > 0 {
 		text += ", apart from " + words.Number(undated) + " with no time"
 	}
 	if !s.RequestedRange.IsWhole() {

@@ -31,6 +31,8 @@ var twoDays = map[int]int64{10: 900, 11: 100}
 func TestTheOpening(t *testing.T) {
 	const days = " The extra rows fall on 2 days, from 2026-09-11 to 2026-09-12 (UTC)"
 	const covered = " The audit ran on 2026-10-11, and covered 2026-09-01 to 2026-10-10 (UTC). "
+	const sure = "The number of rows is overstated by 1,000, because some events were stored more than once." + days +
+		", where they raised the count by 50%. They were still there on 2026-10-11, and this report has no record of a repair."
 	measured := changed(analyzed(twoDays), func(t *audit.Table) {
 		t.Measures = map[string]audit.Measure{"amount": {Stored: "12500.50", Corrected: "10000"}, "fee": {Stored: "3", Corrected: "3"},
 			"refund": {Stored: "-9", Corrected: "-5"}}
@@ -50,6 +52,8 @@ func TestTheOpening(t *testing.T) {
 			"The number of rows was overstated by 1,000, because some events were stored more than once." + days +
 				", where they raised the count by 50%. They were removed on 2026-10-11, " +
 				"but this is not resolved until what was built from them is corrected and the cause is fixed."},
+		"standard input raises no doubt":   {analyzed(twoDays, func(in *audit.Input) { in.Origin = audit.Origin{Source: "-"} }), nil, sure},
+		"nor an engine that cannot repair": {analyzed(twoDays, func(in *audit.Input) { in.NoRepair = "It is a view." }), nil, sure},
 		"no id": {analyzed(twoDays, func(in *audit.Input) { in.Rule.Key = []string{"*"} }), nil,
 			"The number of rows may be overstated by 1,000, because some rows are identical, though they may be separate events." + days +
 				". Someone who knows the data has to decide whether they are separate events, before anything is removed."},

@@ -5,6 +5,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/ui/layout"
+	"github.com/unreplay/unreplay/internal/ui/tally"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
@@ -41,7 +42,7 @@ func tallySentences(all []*story) []string {
 		tables = append(tables, withoutTraffic(s.Table))
 		repaired += min(1, len(s.applied()))
 	}
-	sentences := []string{Tally(tables)}
+	sentences := []string{tally.Summary(tables)}
 	if len(tables) < len(all) {
 		sentences = append(sentences, "A table that was audited more than once counts by its latest audit.")
 	}

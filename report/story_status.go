@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/ui/tally"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
@@ -25,7 +26,7 @@ func (s *story) openFindings() []audit.Finding {
 }
 
 func (s *story) hasOpen(code string) bool {
-	return hasFinding(audit.Table{Findings: s.openFindings()}, code)
+	return tally.Has(s.openFindings(), code)
 }
 
 func isError(f audit.Finding) bool { return f.Severity == audit.SeverityError }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/ui/tally"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
@@ -21,7 +22,7 @@ const (
 func (s screen) downstream(t audit.Table) {
 	// The last sentence of what was not seen holds for every table.
 	hasNews := len(t.Downstream) > 0 || len(t.DownstreamUnseen) > 1
-	if !hasNews || (!hasFinding(t, "copies") && !hasFinding(t, "conflicts")) {
+	if !hasNews || (!tally.Has(t.Findings, "copies") && !tally.Has(t.Findings, "conflicts")) {
 		return
 	}
 	s.Gap()
@@ -37,19 +38,11 @@ func withAction(dependents []audit.Dependent, action string) []audit.Dependent {
 	return slices.DeleteFunc(slices.Clone(dependents), func(d audit.Dependent) bool { return d.Action != action })
 }
 
-func dependentNames(dependents []audit.Dependent) string {
-	names := make([]string, len(dependents))
-	for i, d := range dependents {
-		names[i] = d.Name
-	}
-	return words.List(names, screenDependents)
-}
-
 func readersSentence(dependents []audit.Dependent) string {
 	var sentences []string
 	for _, action := range [][2]string{{"refresh", "To refresh"}, {"rebuild", "To rebuild"}, {"none", "Right once the table is"}} {
 		if some := withAction(dependents, action[0]); len(some) > 0 {
-			sentences = append(sentences, fmt.Sprintf("%s: %s.", action[1], dependentNames(some)))
+			sentences = append(sentences, fmt.Sprintf("%s: %s.", action[1], namesOf(some, screenDependents)))
 		}
 	}
 	return strings.Join(slices.Insert(sentences, 0, words.Count(len(dependents), "dependent", "dependents")+"."), " ")
@@ -100,7 +93,7 @@ func (s screen) downstreamReasons(label string, dependents []audit.Dependent) {
 	reasons := reasonsOf(dependents)
 	for _, reason := range reasons[:min(len(reasons), screenReasons)] {
 		alike := slices.DeleteFunc(slices.Clone(dependents), func(d audit.Dependent) bool { return d.Reason != reason })
-		s.Say(label, dependentNames(alike)+": "+reason)
+		s.Say(label, namesOf(alike, screenDependents)+": "+reason)
 	}
 	if len(reasons) > screenReasons {
 		s.Say("", "The rest are in --format markdown.")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/ui/layout"
+	"github.com/unreplay/unreplay/internal/ui/tally"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
@@ -26,10 +27,10 @@ func (s screen) audits(tables []audit.Table) {
 	notes := setTrafficAside(tables)
 	lead := slices.IndexFunc(tables, func(t audit.Table) bool { return wasChecked(t) && len(t.Findings) > 0 })
 	s.keepInView(func(s screen, withNext bool) {
-		s.tally(tables, notes)
+		s.overview(tables, notes)
 		s.steps(tables, lead, leadIf(withNext))
 	}, func() {
-		s.Say("Summary", Tally(tables))
+		s.Say("Summary", tally.Summary(tables))
 		if lead != 0 && !wasChecked(tables[0]) {
 			s.headline(tables[0])
 		}
@@ -39,8 +40,8 @@ func (s screen) audits(tables []audit.Table) {
 	})
 }
 
-func (s screen) tally(tables []audit.Table, notes []string) {
-	s.Say("Summary", Tally(tables))
+func (s screen) overview(tables []audit.Table, notes []string) {
+	s.Say("Summary", tally.Summary(tables))
 	s.Grid(attentionGrid(tables))
 	s.Gap()
 	s.cleanTables(tables)
@@ -69,7 +70,7 @@ func (s screen) steps(tables []audit.Table, lead int, ofLead firstStep) {
 		}
 		switch {
 		case len(t.Findings) == 0:
-		case isScan && verdict(t) == "WARNING" && len(t.Findings) == 1 && hasFinding(t, "stale"):
+		case isScan && verdict(t) == "WARNING" && len(t.Findings) == 1 && tally.Has(t.Findings, "stale"):
 			if len(stale) == 0 {
 				ofStale = how
 			}
@@ -96,41 +97,6 @@ func worstFirst(a, b audit.Table) int {
 	return cmp.Or(cmp.Compare(gravity(b), gravity(a)), cmp.Compare(b.Totals.Copies+missingOf(b), a.Totals.Copies+missingOf(a)))
 }
 
-func hasFinding(t audit.Table, code string) bool {
-	return slices.ContainsFunc(t.Findings, func(f audit.Finding) bool { return f.Code == code })
-}
-
-// Tally is a sentence or two that count each table once, under the gravest thing that is true of it.
-func Tally(tables []audit.Table) string {
-	kinds := []string{"with copies", "with missing rows", "with possible copies", "with other findings", "failed", "unchecked", "clean"}
-	counts := make([]int, len(kinds))
-	var copies int64
-	for _, t := range tables {
-		isTrue := []bool{hasFinding(t, "copies"), hasFinding(t, "missing_rows"), hasFinding(t, "possible_copies"), len(t.Findings) > 0,
-			t.Status == audit.StatusFailed, t.Status == audit.StatusUnchecked, true}
-		counts[slices.Index(isTrue, true)]++
-		if hasFinding(t, "copies") {
-			copies += copiesOf(t)
-		}
-	}
-	kinds[0] += " (" + words.Number(copies) + " in all)"
-	var parts []string
-	for i, kind := range kinds {
-		if counts[i] > 0 {
-			parts = append(parts, words.Number(counts[i])+" "+kind)
-		}
-	}
-	return words.Count(len(tables), "table", "tables") + ": " + words.List(parts, len(parts)) + "." + newsTally(tables)
-}
-
-// copiesOf goes by the finding, which a ledger keeps for a table that could not be read.
-func copiesOf(t audit.Table) int64 {
-	if i := slices.IndexFunc(t.Findings, func(f audit.Finding) bool { return f.Code == "copies" }); i >= 0 {
-		return max(t.Totals.Copies, t.Findings[i].Count)
-	}
-	return t.Totals.Copies
-}
-
 func attentionGrid(tables []audit.Table) layout.Grid {
 	g := layout.TextGrid("Table", "Copies", "Share", "Days", "Key", "Confidence", "Other findings")
 	g.Numeric[1], g.Numeric[2] = true, true
@@ -146,19 +112,18 @@ func attentionGrid(tables []audit.Table) layout.Grid {
 		if t.Inferred != nil {
 			confidence = string(t.Inferred.Confidence)
 		}
-		copies := numberOrDash(copiesOf(t), len(t.Key) > 0)
-		if isOnlyOfMissing(t) && copiesOf(t) == 0 {
+		copies := numberOrDash(tally.Copies(t), len(t.Key) > 0)
+		if isOnlyOfMissing(t) && tally.Copies(t) == 0 {
 			copies = ""
 		}
-		g.Add(t.Name, copies, share, daysWithCopies(t), strings.Join(t.Key, "+"), confidence,
-			otherFindings(t))
+		g.Add(t.Name, copies, share, daysWithCopies(t), strings.Join(t.Key, "+"), confidence, otherFindings(t))
 	}
 	return withoutEmptyColumns(g)
 }
 
 // daysWithCopies gives the first and the last, and the last without its year.
 func daysWithCopies(t audit.Table) string {
-	days := slices.DeleteFunc(slices.Clone(t.Days), func(day audit.Day) bool { return day.Copies == 0 })
+	days := copyDays(t)
 	if len(days) == 0 {
 		return ""
 	}

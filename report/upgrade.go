@@ -11,7 +11,7 @@ import (
 )
 
 // upgradeFromText fills in Advice and Args, which a saved audit lacks. Another program may also have written or changed
-// the text fields alone, so they decide wherever the two disagree. Nothing else reads our own text back.
+// the text fields alone, so they decide wherever the two disagree.
 func upgradeFromText(t audit.Table) audit.Table {
 	if t.Command != words.Command(t.Args...) {
 		t.Args = splitCommand(t.Command)
@@ -19,7 +19,7 @@ func upgradeFromText(t audit.Table) audit.Table {
 	t.Findings = slices.Clone(t.Findings)
 	for i, f := range t.Findings {
 		if nextStep, command := words.NextStep(f.Advice, f.Args); nextStep != f.NextStep || command != f.Command {
-			t.Findings[i].Advice = strings.TrimSpace(strings.TrimSuffix(f.NextStep, f.Command))
+			t.Findings[i].Advice = words.Advice(f.NextStep, f.Command)
 			t.Findings[i].Args = splitCommand(f.Command)
 		}
 	}

@@ -88,7 +88,8 @@ func Parse(path string, text []byte, keys []Key) (*File, error) {
 	}
 	if _, err := f.mapping(document.Content[0], "the file", []string{"version", "defaults", "tables"}); err != nil {
 		return nil, err
-	} else if top.get("version") == nil {
+	}
+	if top.get("version") == nil {
 		return nil, f.Errorf(top.line, "the file needs the line version: %d", Version)
 	}
 	return f, f.readTables(top)

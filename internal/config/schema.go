@@ -1,12 +1,18 @@
 package config
 
 import (
+	"encoding/json"
 	"io"
 	"maps"
+	"os"
 
 	"github.com/unreplay/unreplay/internal/config/tolerance"
+	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/fileio/textfile"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
+
+const dialect = "http://json-schema.org/draft-07/schema#"
 
 // schema is the part of JSON Schema that the file needs.
 type schema struct {
@@ -72,7 +78,8 @@ func WriteSchema(w io.Writer, keys []Key) error {
 	table := maps.Clone(defaults)
 	table[keyName] = typed("what reports call the table, and what follows @ in a command", "string", "number")
 	for _, key := range keys {
-		if defaults[key.Name] = key.schema(); !key.WholeRun {
+		defaults[key.Name] = key.schema()
+		if !key.WholeRun {
 			table[key.Name] = key.schema()
 		}
 	}
@@ -81,6 +88,24 @@ func WriteSchema(w io.Writer, keys []Key) error {
 	shared := object(defaults)
 	shared.Type = append(shared.Type, "null")
 	whole := object(map[string]schema{"version": {Const: Version}, "defaults": shared, "tables": tables}, "version", "tables")
-	whole.Dialect, whole.Description = "http://json-schema.org/draft-07/schema#", Name
+	whole.Dialect, whole.Description = dialect, Name
 	return words.WriteJSON(w, whole)
+}
+
+// CheckSchemaPath refuses a file that holds anything but an earlier schema of ours.
+func CheckSchemaPath(path string) error {
+	info, err := os.Stat(path)
+	if hasContent := err == nil && info.Mode().IsRegular() && info.Size() > 0; !hasContent {
+		return nil
+	}
+	const largestSchema = 1 << 20
+	var earlier struct {
+		Dialect     string `json:"$schema"`
+		Description string `json:"description"`
+	}
+	text, err := textfile.ReadSmall(path, largestSchema)
+	if err != nil || json.Unmarshal(text, &earlier) != nil || earlier.Dialect != dialect || earlier.Description != Name {
+		return fault.Inputf("%s already exists, and is not a schema that unreplay wrote; name another file", path)
+	}
+	return nil
 }

@@ -90,7 +90,8 @@ func (f *File) settings(m mapping, allowed *tolerance.Tolerance) (settings []Set
 func (f *File) setting(e entry) (Setting, error) {
 	key := f.keys[slices.IndexFunc(f.keys, func(key Key) bool { return key.Name == e.key })]
 	s, nodes := Setting{Key: e.key, Line: e.line}, []*yaml.Node{e.value}
-	if s.Listed = key.Kind == List && e.value.Kind == yaml.SequenceNode; s.Listed {
+	s.Listed = key.Kind == List && e.value.Kind == yaml.SequenceNode
+	if s.Listed {
 		nodes = e.value.Content
 	}
 	for _, node := range nodes {
@@ -152,7 +153,8 @@ func (f *File) acceptField(a *tolerance.Acceptance, field entry) error {
 	}
 	switch field.key {
 	case "code":
-		if a.Code = text; !slices.Contains(tolerance.Codes(), text) {
+		a.Code = text
+		if !slices.Contains(tolerance.Codes(), text) {
 			return f.Errorf(field.line, "%q is not a finding that can be accepted. %s", text,
 				strings.Replace(words.Suggest(text, tolerance.Codes()), "It has", "Those are", 1))
 		}
@@ -160,17 +162,26 @@ func (f *File) acceptField(a *tolerance.Acceptance, field entry) error {
 		a.Reason = text
 	case "max":
 		most, err := strconv.ParseInt(strings.NewReplacer(",", "", "_", "").Replace(text), 10, 64)
-		if a.Max = &most; err != nil || most < 0 {
+		a.Max = &most
+		if err != nil || most < 0 {
 			return f.Errorf(field.line, "max must be a whole number from 0")
 		}
-	default:
-		day := new(audit.Date)
-		if err := day.UnmarshalText([]byte(text)); err != nil {
-			return f.Errorf(field.line, "%s: %w", field.key, err)
-		}
-		*map[string]**audit.Date{"from": &a.Days.From, "to": &a.Days.To, "expires": &a.Expires}[field.key] = day
+	case "from":
+		a.Days.From, err = f.day(field, text)
+	case "to":
+		a.Days.To, err = f.day(field, text)
+	case "expires":
+		a.Expires, err = f.day(field, text)
 	}
-	return nil
+	return err
+}
+
+func (f *File) day(field entry, text string) (*audit.Date, error) {
+	day := new(audit.Date)
+	if err := day.UnmarshalText([]byte(text)); err != nil {
+		return nil, f.Errorf(field.line, "%s: %w", field.key, err)
+	}
+	return day, nil
 }
 
 // HasOwn reports whether the table itself sets a key.

@@ -58,7 +58,8 @@ func (f *File) mapping(node *yaml.Node, what string, known []string) (mapping, e
 		if seen[part] {
 			continue
 		}
-		if seen[part] = true; part.Kind != yaml.MappingNode {
+		seen[part] = true
+		if part.Kind != yaml.MappingNode {
 			queue = append(queue, part.Content...)
 			continue
 		}
@@ -89,7 +90,8 @@ var variable = regexp.MustCompile(`\$?\$\{([^}]*)\}?`)
 
 // scalar is a node's text with its variables expanded. A value is never repeated in an error, as it may hold a secret.
 func (f *File) scalar(key string, node *yaml.Node) (text string, err error) {
-	if node = followed(node); node.Kind != yaml.ScalarNode || node.Tag == "!!null" {
+	node = followed(node)
+	if node.Kind != yaml.ScalarNode || node.Tag == "!!null" {
 		return "", f.Errorf(node.Line, "%s needs one value", key)
 	}
 	text = variable.ReplaceAllStringFunc(node.Value, func(match string) string {

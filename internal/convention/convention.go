@@ -52,6 +52,9 @@ const (
 // KeepsPayloads ends the finding of conflicts. A plan that removes some says that instead.
 const KeepsPayloads = "A default repair keeps every payload."
 
+// PlanAdvice starts the advice on copies that may be removed. It stays where no command can follow, as for standard input.
+const PlanAdvice = "Plan their removal, which changes nothing yet"
+
 // SuggestedPlanFile is where a suggested command saves its plan, unless that name is taken.
 const SuggestedPlanFile = "plan.json"
 

@@ -1,5 +1,8 @@
 package convention
 
+// MissingOnly is the audit.Checks of audit missing: the days are listed and none is judged, as the caller adds what is missing.
+const MissingOnly = 3
+
 // CountsMissing reports a finding whose count is the sum of its days' missing keys or numbers.
 func CountsMissing(code string) bool { return code == "missing_rows" || code == "sequence_gaps" }
 

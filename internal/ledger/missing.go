@@ -95,7 +95,7 @@ func (r Reading) ruleOf(code string) string {
 func (r Reading) speaksTo(f Finding) bool {
 	switch {
 	case !convention.IsOfMissing(f.Code):
-		return r.Options.Checks != audit.MissingOnly || f.Rule == r.Rule
+		return r.Options.Checks != convention.MissingOnly || f.Rule == r.Rule
 	case r.Comparison == nil:
 		return false
 	case f.Code == "missing_failed", f.Code == "sequence_gaps" && r.Comparison.SettlesGaps:

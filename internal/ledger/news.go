@@ -6,7 +6,7 @@ import (
 	"github.com/unreplay/unreplay/audit"
 )
 
-// Untold returns the table with each finding in the state that has yet to be told, and the resolved ones that have.
+// Untold returns the table as a webhook should hear of it: with the states and the resolved findings that are not yet delivered.
 func (t *Table) Untold(table audit.Table) audit.Table {
 	table.Findings = slices.Clone(table.Findings)
 	for _, f := range t.Findings {

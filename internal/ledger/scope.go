@@ -141,7 +141,7 @@ func (r Reading) seeks(code string, t audit.Table) bool {
 	}
 	switch code {
 	case "copies", "possible_copies":
-		return len(t.Key) > 0 && checks != audit.MissingOnly
+		return len(t.Key) > 0 && checks != convention.MissingOnly
 	case "conflicts", "hot_key", "unmatched_retractions", "keyless_rows", "no_key", "generated_key":
 		return len(t.Key) > 0 && checks != audit.VolumeOnly
 	case "too_late":

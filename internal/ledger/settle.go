@@ -39,7 +39,7 @@ func (t *Table) Settle(id Identity, table *audit.Table, reading Reading, allowed
 	s := settling{t, *table, reading, allowed, reading.Options.Now.UTC().Truncate(time.Second)}
 	s.audited.Findings = slices.Clone(table.Findings)
 	allowed.Apply(table, audit.DateOf(reading.Options.Now))
-	if reading.Options.Checks != audit.MissingOnly {
+	if reading.Options.Checks != convention.MissingOnly {
 		for code, days := range t.Waived {
 			t.Waived[code] = Days(reading.unchecked(code, days, s.audited))
 		}
@@ -204,9 +204,8 @@ func (f Finding) resolved() audit.Finding {
 
 // sortFindings puts errors first and accepted findings last.
 func sortFindings(table *audit.Table) {
-	rank := map[bool]int{false: 0, true: 1}
 	slices.SortStableFunc(table.Findings, func(a, b audit.Finding) int {
-		return cmp.Or(rank[a.Accepted]-rank[b.Accepted], cmp.Compare(a.Severity, b.Severity))
+		return cmp.Or(tolerance.AcceptedLast(a, b), cmp.Compare(a.Severity, b.Severity))
 	})
 	if len(table.Findings) > 0 && table.Status == audit.StatusClean {
 		table.Status = audit.StatusFindings

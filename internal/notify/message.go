@@ -103,7 +103,7 @@ func linesOf(t audit.Table) []string {
 		lines = append(lines, fmt.Sprintf("The run's output has %d more.", more))
 	}
 	if len(news) > 0 {
-		add("Next", strings.TrimSpace(strings.TrimSuffix(news[0].NextStep, news[0].Command)))
+		add("Next", words.Advice(news[0].NextStep, news[0].Command))
 		lines = append(lines, asCommand(cmp.Or(news[0].Command, t.Command))...)
 	}
 	return lines

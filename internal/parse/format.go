@@ -16,20 +16,16 @@ const (
 	LatestSecond = 253402128000
 )
 
-// The named ways of reading text or a number as a time. Any other format is a strptime pattern.
+// The named ways of reading text or a number as a time, besides EpochFormats. Any other format is a strptime pattern.
 const (
-	FormatISO          = "iso"
-	FormatYearFirst    = "year-first"
-	FormatMonthName    = "month-name"
-	FormatMonthFirst   = "month-first"
-	FormatDayFirst     = "day-first"
-	FormatGo           = "go"
-	FormatJava         = "java"
-	FormatApache       = "apache"
-	FormatEpochSeconds = "epoch-s"
-	FormatEpochMillis  = "epoch-ms"
-	FormatEpochMicros  = "epoch-us"
-	FormatEpochNanos   = "epoch-ns"
+	FormatISO        = "iso"
+	FormatYearFirst  = "year-first"
+	FormatMonthName  = "month-name"
+	FormatMonthFirst = "month-first"
+	FormatDayFirst   = "day-first"
+	FormatGo         = "go"
+	FormatJava       = "java"
+	FormatApache     = "apache"
 	// FormatNumber is for an arrival column that holds a sequence number.
 	FormatNumber = "number"
 )
@@ -48,7 +44,7 @@ func CompactFormats() []string { return []string{"%Y%m%d", "%Y%m%d%H", "%Y%m%d%H
 
 // EpochFormats are the formats that read a number, the coarsest first.
 func EpochFormats() []string {
-	return []string{FormatEpochSeconds, FormatEpochMillis, FormatEpochMicros, FormatEpochNanos}
+	return []string{"epoch-s", "epoch-ms", "epoch-us", "epoch-ns"}
 }
 
 // EpochUnit is the unit of a count since 1970. It is 0 for seconds, and 1,000 times finer for each step above.
@@ -68,7 +64,7 @@ func (u EpochUnit) Count(seconds int64) string {
 // Time reads a time that can mean only one thing: ISO 8601, a date with a month's name, or a count since 1970.
 // With no zone of its own it is in zone.
 func Time(text string, zone *time.Location) (time.Time, bool) {
-	text = PrintedToISO(strings.TrimSpace(text))
+	text = printedToISO(strings.TrimSpace(text))
 	if t, err := time.Parse(time.RFC3339, text); err == nil {
 		return t, true
 	}

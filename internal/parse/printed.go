@@ -60,8 +60,8 @@ func LooksPrinted(text string) bool {
 
 var groupReference = regexp.MustCompile(`\\(\d)`)
 
-// PrintedToISO takes the steps of every way of printing, as an engine takes those of one.
-func PrintedToISO(text string) string {
+// printedToISO takes the steps of every way of printing, as an engine takes those of one.
+func printedToISO(text string) string {
 	if !LooksPrinted(text) {
 		return text
 	}

@@ -25,7 +25,7 @@ func (j *Job) Draft(ctx context.Context, name, path string) (draft config.Draft,
 		return draft, fault.Inputf("%s already exists; add --output - to print an entry that you can paste into it, or name another file", path)
 	}
 	if j.Origin.Source == fileset.Stdin {
-		return draft, fault.Inputf("standard input cannot be read again; save it to a file and name that")
+		return draft, errStdinOnce
 	}
 	if path != "-" {
 		if err := j.CheckOutputs(ctx, j.inputs(), Output{"--output", path}); err != nil {

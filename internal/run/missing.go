@@ -7,6 +7,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/collect"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/ledger"
 	"github.com/unreplay/unreplay/internal/missing"
@@ -103,7 +104,7 @@ func (c *missingCheck) analyze(in audit.Input) audit.Table {
 		in.Rule.Key = nil
 	}
 	in.KeyIsGuess, in.HistoryFlags, in.Retention = false, nil, 0
-	table := audit.Analyze(in, audit.Options{Checks: audit.MissingOnly, Now: c.request.Options.Now})
+	table := audit.Analyze(in, audit.Options{Checks: convention.MissingOnly, Now: c.request.Options.Now})
 	c.addMissingFlags(&table)
 	return table
 }

@@ -36,7 +36,7 @@ func (j *Job) findOther() (other *Job, err error) {
 		return j.other, nil
 	}
 	if j.isAgainstName() {
-		other, err = j.namedOther()
+		other, err = j.runner.Resolve(j.otherSpec(), j.Against)
 	} else {
 		other, err = j.plainOther()
 	}
@@ -84,15 +84,6 @@ func (j *Job) otherSpec() spec.Spec {
 	return s
 }
 
-// namedOther is a table of the configuration, with its own settings.
-func (j *Job) namedOther() (*Job, error) {
-	other, err := j.runner.Resolve(j.otherSpec(), j.Against)
-	if err == nil {
-		other.Origin.HasHeader = other.Has("no-header") && !other.Origin.NoHeader
-	}
-	return other, err
-}
-
 // plainOther has the table's own settings, as far as they suit it.
 func (j *Job) plainOther() (*Job, error) {
 	s := j.otherSpec()
@@ -109,7 +100,6 @@ func (j *Job) plainOther() (*Job, error) {
 	if theirsAreFiles && (!oursAreFiles || strings.EqualFold(fileset.Ext(source), fileset.Ext(j.Origin.Source))) {
 		other.Origin = j.Origin
 		other.Origin.Source, other.Origin.Table = source, ""
-		other.Origin.HasHeader = j.Has("no-header") && !j.Origin.NoHeader
 	}
 	other.Origin.BillingProject = j.Origin.BillingProject
 	if other.driver().Takes(source, "table") {

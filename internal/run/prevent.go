@@ -49,7 +49,7 @@ func (j *Job) WaysToPrevent(ctx context.Context, wanted prevent.Request) (overvi
 		audited, err := j.collect(ctx, request)
 		return prevent.ForOtherSource(audited.Table), err
 	}
-	// What no kind can do with, the most lenient cannot.
+	// A dbt test accepts the most rules, so a rule that it refuses suits no kind.
 	if err := prevent.CheckRule(request.Input, prevent.DBT); err != nil {
 		return overview, err
 	}

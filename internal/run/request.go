@@ -36,7 +36,6 @@ func (j *Job) request() (request collect.Request, past *historySources, err erro
 	in.CleanedFile = location.CleanedFile
 	in.PlanFile = safefile.FreeName(convention.SuggestedPlanFile)
 	in.Origin = j.Origin
-	in.Origin.HasHeader = j.Has("no-header") && !j.Origin.NoHeader
 	in.KeyIsGuess = j.Confidence == audit.ConfidenceLow
 	in.Rule = j.Rule
 	in.Rule.TZ = now.Location().String()

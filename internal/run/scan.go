@@ -77,7 +77,7 @@ func (s *Scan) check(ctx context.Context) error {
 	case s.driver() == nil:
 		return s.unknownSource()
 	case s.Origin.Source == fileset.Stdin:
-		return fault.Inputf("standard input cannot be read again; save it to a file and name that")
+		return errStdinOnce
 	case s.options.WriteConfig != "" && safefile.Exists(s.options.WriteConfig):
 		return fault.Inputf("%s already exists, and a scan never overwrites one; name another file", s.options.WriteConfig)
 	}

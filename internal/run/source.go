@@ -14,6 +14,8 @@ const notShown = "(not shown)"
 
 var scheme = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+]+)://`)
 
+var errStdinOnce = fault.Inputf("standard input cannot be read again; save it to a file and name that")
+
 // locate checks that the source exists and suits the settings. Only then may it be shown.
 func (j *Job) locate() (engine.Location, error) {
 	driver := j.driver()

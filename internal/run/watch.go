@@ -23,7 +23,7 @@ import (
 // longestWait is how long a run waits for another to release the ledger, unless it has a timeout.
 const longestWait = time.Hour
 
-// Watch is a run's memory and its voice: the ledger and the webhook, either of which may be absent. A nil Watch has neither.
+// Watch is a run's ledger and its webhook, either of which may be absent. A nil Watch has neither.
 type Watch struct {
 	ledger  *ledger.File
 	webhook *notify.Webhook

@@ -38,7 +38,7 @@ func (s *Spec) missingSettings() []Setting {
 		Text("against-time-column", &s.AgainstTimeColumn, "the other source's time `COLUMN` (default that of --time-column)").of(checks),
 		Text("sequence-column", &s.SequenceColumn, "find the holes in this `COLUMN` of offsets, or another counter").of(checks),
 		Names("sequence-by", &s.SequenceBy, "the `COLUMNS` within which it counts, such as the partition").of(checks),
-		parsed("grace", &s.Grace, parseGrace, "rows newer than this `TIME` are still on their way, and not missing").of(checks).Or("15m"),
+		parsed("grace", &s.Grace, parseLengthOrZero, "rows newer than this `TIME` are still on their way, and not missing").of(checks).Or("15m"),
 		Text("missing-file", &s.MissingFile, "write all that is missing to this CSV `FILE`").of(checks).path(),
 		Switch("kafka-tls", &s.Kafka.TLS, "reach the brokers over TLS, which each of the files implies").of(checks),
 		Text("kafka-ca", &s.Kafka.CAFile, "trust the authorities in this PEM `FILE`, and not the system's").of(checks).path(),
@@ -47,13 +47,6 @@ func (s *Spec) missingSettings() []Setting {
 		Text("kafka-sasl", &s.Kafka.Mechanism, "log in by this `MECHANISM`: "+kafka.Mechanisms+" (default plain, over TLS)").of(checks),
 		Text("kafka-user", &s.Kafka.User, "log in as this `USER`, with the password in KAFKA_PASSWORD").of(checks),
 	}
-}
-
-func parseGrace(text string) (time.Duration, error) {
-	if length, err := time.ParseDuration(text); err == nil && length == 0 {
-		return 0, nil
-	}
-	return parseLength(text)
 }
 
 func (s Spec) checkMissing() error {

@@ -73,7 +73,7 @@ func (s Setting) Set(text string) error {
 
 func (s Setting) setAll(values []string) error {
 	written := config.Setting{Key: keyOf(s.Name), Values: values, Listed: s.Kind == config.List}
-	others := slices.DeleteFunc(s.spec.Given(), func(other config.Setting) bool { return other.Key == written.Key })
+	others := slices.DeleteFunc(slices.Clone(s.spec.given), func(other config.Setting) bool { return other.Key == written.Key })
 	s.spec.given = slices.Concat(others, []config.Setting{written})
 	return s.store(slices.Clone(values))
 }

@@ -119,8 +119,7 @@ func (s *Spec) sourceSettings() []Setting {
 		Text("escape", &origin.Escape, "the `CHARACTER` before a quote inside a quoted cell, such as \\").of(openers).onlyFor("CSV files"),
 		Repeated("null", &s.Rule.Nulls, "a `TEXT` that means NULL in a text file, as \\N, NULL and null do (repeatable)").
 			of(openers).onlyFor("CSV and JSON files"),
-		Switch("no-header", &origin.NoHeader, "the first line of a CSV file is a row, and the columns are c1, c2 and so on").
-			of(openers).onlyFor("CSV files"),
+		headerSetting(origin).of(openers).onlyFor("CSV files"),
 		Text("records", &origin.Records, "the `MEMBER` of one JSON object that is the array of rows").of(openers).onlyFor("JSON files"),
 		Text("billing-project", &origin.BillingProject, "BigQuery: the `PROJECT` that runs and pays for the jobs (default the table's)").
 			of(openers | Apply | Undo | Inspect | Scan).onlyFor("a bq:// source"),
@@ -128,6 +127,18 @@ func (s *Spec) sourceSettings() []Setting {
 		Switch("dry-run", &s.DryRun,
 			"BigQuery: print the SQL, the bytes and the price, and run nothing").of(openers | Apply | Undo | Scan).wholeRun(),
 	}
+}
+
+// headerSetting has three states, as --no-header=false says that the first line is the header, however it looks.
+func headerSetting(origin *audit.Origin) Setting {
+	setting := Switch("no-header", &origin.NoHeader, "the first line of a CSV file is a row, and the columns are c1, c2 and so on")
+	storeSwitch := setting.store
+	setting.store = func(values []string) error {
+		err := storeSwitch(values)
+		origin.HasHeader = !origin.NoHeader
+		return err
+	}
+	return setting
 }
 
 func (s *Spec) watchSettings() []Setting {

@@ -97,9 +97,6 @@ func (h History) Paths() []string {
 	return paths
 }
 
-// Given lists the settings that were set, as they were written.
-func (s Spec) Given() []config.Setting { return slices.Clone(s.given) }
-
 // Has reports whether any of the settings was set, and does not just have its default.
 func (s Spec) Has(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return len(s.Written(name)) > 0 })
@@ -123,7 +120,7 @@ func (s Spec) Checks() audit.Checks {
 	case Duplicates, Scan:
 		return audit.DuplicatesOnly
 	case Missing:
-		return audit.MissingOnly
+		return convention.MissingOnly
 	}
 	return audit.AllChecks
 }

@@ -69,12 +69,17 @@ func parseLength(text string) (time.Duration, error) {
 	return length, nil
 }
 
-// parseAllowance reads no time at all as a nanosecond, so that 0 still means that none was given.
-func parseAllowance(text string) (time.Duration, error) {
+func parseLengthOrZero(text string) (time.Duration, error) {
 	if length, err := time.ParseDuration(text); err == nil && length == 0 {
-		return time.Nanosecond, nil
+		return 0, nil
 	}
 	return parseLength(text)
+}
+
+// parseAllowance reads no time at all as a nanosecond, so that 0 still means that none was given.
+func parseAllowance(text string) (time.Duration, error) {
+	length, err := parseLengthOrZero(text)
+	return max(length, time.Nanosecond), err
 }
 
 func sizeFrom(least int64) func(string) (int64, error) {

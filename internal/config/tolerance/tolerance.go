@@ -56,8 +56,13 @@ func (t Tolerance) Apply(table *audit.Table, today audit.Date) {
 	for i := range table.Findings {
 		t.judge(&table.Findings[i], *table, today)
 	}
+	slices.SortStableFunc(table.Findings, AcceptedLast)
+}
+
+// AcceptedLast orders findings, with those that are accepted after the others.
+func AcceptedLast(a, b audit.Finding) int {
 	rank := map[bool]int{false: 0, true: 1}
-	slices.SortStableFunc(table.Findings, func(a, b audit.Finding) int { return rank[a.Accepted] - rank[b.Accepted] })
+	return rank[a.Accepted] - rank[b.Accepted]
 }
 
 func partsOf(f audit.Finding, table audit.Table) []part {

@@ -60,7 +60,8 @@ func Write(w io.Writer, l *ledger.Ledger, options report.Options) error {
 		return cmp.Or(cmp.Compare(min(1, b.open()), min(1, a.open())), cmp.Compare(b.copies().Copies, a.copies().Copies))
 	})
 	onPage := func(p *layout.Page) { trend.onPage(p, options) }
-	return layout.Write(w, string(options.Format), layout.Style{Color: options.Color, Fold: options.Fold}, trend, trend.onScreen, onPage)
+	style := layout.Style{Color: options.Color, Fold: options.Fold, Columns: options.Columns}
+	return layout.Write(w, string(options.Format), style, trend, trend.onScreen, onPage)
 }
 
 func tableOf(entry *ledger.Table) Table {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 )
@@ -109,10 +110,12 @@ func List(items []string, limit int) string {
 	return strings.Join(items[:last], ", ") + " and " + items[last]
 }
 
-// Capital starts text, whose first letter is ASCII, as a sentence.
+// Capital starts text as a sentence. A first letter that is not ASCII is the user's, and stays as it is.
 func Capital(text string) string {
-	first := min(1, len(text))
-	return strings.ToUpper(text[:first]) + text[first:]
+	if text == "" || text[0] >= utf8.RuneSelf {
+		return text
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
 }
 
 // Minute spells a time to the minute, in its own zone, which it does not name.
@@ -122,6 +125,11 @@ func Minute(t time.Time) string { return t.Format("2006-01-02 15:04") }
 func NextStep(advice string, args []string) (nextStep, command string) {
 	command = Command(args...)
 	return strings.TrimSpace(advice + " " + command), command
+}
+
+// Advice undoes NextStep, for a finding that was saved with its text fields alone.
+func Advice(nextStep, command string) string {
+	return strings.TrimSpace(strings.TrimSuffix(nextStep, command))
 }
 
 // Spaced spells a code such as undated_rows for a sentence.

@@ -36,3 +36,11 @@ func TestMatchPrefersTheExactNameAndNeverGuessesBetweenTwo(t *testing.T) {
 		}
 	}
 }
+
+func TestCapitalSplitsNoLetter(t *testing.T) {
+	for text, want := range map[string]string{"": "", "no rows": "No rows", "été.log is locked": "été.log is locked"} {
+		if got := words.Capital(text); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
