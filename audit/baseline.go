@@ -47,6 +47,9 @@ type referenceDay struct {
 
 func newBaseline(c calendar, period Range) baseline {
 	b := baseline{all: make([]referenceDay, 0, len(c.days)), fixed: !period.IsWhole()}
+	for i := range b.byWeekday {
+		b.byWeekday[i] = make([]referenceDay, 0, len(c.days)/7+1)
+	}
 	inOutage := outages(c.days)
 	for i, day := range c.days {
 		if day.era == 0 || day.partial || inOutage[i] || !period.Contains(day.Date) {

@@ -49,7 +49,7 @@ func newCalendar(in Input, now time.Time) calendar {
 	c.dateOnly = !slices.ContainsFunc(counts, func(d DayCount) bool {
 		return !c.isMidnight(d.First) || !c.isMidnight(d.Last)
 	})
-	known := map[Date]calendarDay{}
+	known := make(map[Date]calendarDay, len(counts))
 	fill := func(from, to Date, era int) {
 		for date := from; date <= to; date++ {
 			if _, ok := known[date]; !ok {
@@ -84,6 +84,7 @@ func newCalendar(in Input, now time.Time) calendar {
 	} else if asked.From != nil && len(counts) > 0 {
 		fill(max(*asked.From, counts[0].Date-longestGap), counts[0].Date, 0)
 	}
+	c.days = make([]calendarDay, 0, len(known))
 	for _, date := range slices.Sorted(maps.Keys(known)) {
 		day := known[date]
 		day.partial = day.partial || date >= c.today || in.awaits(date, now)

@@ -36,10 +36,12 @@ func arrivals(random *rand.Rand, from, until time.Time, rate func(time.Time) flo
 // inputOf counts ascending times.
 func inputOf(times []time.Time, zone *time.Location) Input {
 	in := Input{Rule: Rule{TimeColumn: "at", Key: []string{"id"}}, Totals: Totals{Rows: int64(len(times))}}
+	var nextDay time.Time
 	for _, at := range times {
 		local := at.In(zone)
-		if len(in.Days) == 0 || in.Days[len(in.Days)-1].Date != DateOf(local) {
+		if len(in.Days) == 0 || !at.Before(nextDay) {
 			in.Days = append(in.Days, DayCount{Date: DateOf(local), First: at, Hours: make([]int64, 24)})
+			nextDay = (DateOf(local) + 1).Start(zone)
 		}
 		day := &in.Days[len(in.Days)-1]
 		day.Rows++
@@ -96,7 +98,8 @@ func TestAHealthyRhythmIsNeverAFinding(t *testing.T) {
 	for name, rate := range healthyFeeds {
 		all := arrivals(rand.New(rand.NewPCG(1, 0)), feedStart, afterStart(84, 0), rate)
 		for now := afterStart(2, 1); now.Before(afterStart(84, 0)); now = now.Add(17 * time.Hour) {
-			in := inputOf(without(all, now, afterStart(99, 0)), time.UTC)
+			landed, _ := slices.BinarySearchFunc(all, now, time.Time.Compare)
+			in := inputOf(all[:landed], time.UTC)
 			table := Analyze(in, Options{Now: now, Watched: true, Checks: DuplicatesOnly})
 			if len(table.Findings) > 0 {
 				t.Errorf("%s, at %s: %s", name, now.Format("Mon 01-02 15:04"), table.Findings[0].Message)

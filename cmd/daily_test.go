@@ -16,14 +16,14 @@ import (
 // The demo's table holds later days too, so today's copies are in the range from the morning of the first.
 func TestDailyRunFailsOnTheFirstMorningOfTheIncident(t *testing.T) {
 	folder := t.TempDir()
-	clitest.Run(t, "demo", folder).Want(0)
+	clitest.Run(t, "demo", folder, "--scale", "0.001").Want(0)
 	first := time.Date(2026, 9, 7, 6, 0, 0, 0, time.UTC)
 	for now := time.Date(2026, 6, 13, 6, 0, 0, 0, time.UTC); !now.After(first); now = now.AddDate(0, 0, 1) {
 		run := clitest.Run(t, "audit", filepath.Join(folder, "warehouse.duckdb"), "--table", "user_interactions", "--last", "7d", "--now",
 			now.Format(time.RFC3339))
 		switch {
 		case now.Equal(first):
-			run.Want(1, "4,135 copies")
+			run.Want(1, "413 copies")
 		case now.Month() == time.June || now.Month() == time.July && now.Day() < 11:
 			run.Want(0) // Until there are four weeks to compare weekdays in, a Sunday can draw a warning.
 		default:
