@@ -126,7 +126,8 @@ func (s *story) whatIsOff() string {
 	case len(s.Key) == 0 || n.KeylessRows == n.Rows:
 		return fmt.Sprintf("The audit counted %s, and did not check whether any was stored twice.", words.Rows(n.Rows))
 	}
-	return fmt.Sprintf("No event was found stored twice in the %s checked.", words.Count(n.Rows-n.KeylessRows, "row that was", "rows that were"))
+	keyed := words.Count(n.Rows-n.KeylessRows, "row that was", "rows that were")
+	return fmt.Sprintf("No event was found stored twice in the %s checked.", keyed)
 }
 
 func (s *story) when() string {
