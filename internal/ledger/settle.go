@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/unreplay/unreplay/internal/config/tolerance"
 	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/sqlgen"
-	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
 // mostResolved bounds a table's past findings.
@@ -41,7 +39,7 @@ func (t *Table) Settle(id Identity, table *audit.Table, reading Reading, allowed
 	s := settling{t, *table, reading, allowed, reading.Options.Now.UTC().Truncate(time.Second)}
 	s.audited.Findings = slices.Clone(table.Findings)
 	allowed.Apply(table, audit.DateOf(reading.Options.Now))
-	if reading.Options.Checks != audit.MissingOnly {
+	if reading.Options.Checks != convention.MissingOnly {
 		for code, days := range t.Waived {
 			t.Waived[code] = Days(reading.unchecked(code, days, s.audited))
 		}
@@ -198,37 +196,6 @@ func (s settling) notSeen(f Finding, table *audit.Table) {
 	}
 }
 
-// Carry gives a table that was not checked the findings that are still open. The entry may be nil.
-func (t *Table) Carry(table *audit.Table, allowed tolerance.Tolerance, now time.Time) {
-	if t == nil {
-		return
-	}
-	for _, f := range t.Findings {
-		table.Findings = append(table.Findings, f.carried(allowed, now))
-	}
-	sortFindings(table)
-}
-
-// carried is the finding as a run shows it that did not check it.
-func (f Finding) carried(allowed tolerance.Tolerance, now time.Time) audit.Finding {
-	shown := f.Finding
-	shown.State = audit.StateOpen
-	shown.Message += fmt.Sprintf(" That was at %s UTC, and this run did not check it again.", words.Minute(f.LastSeen.UTC()))
-	then := audit.Table{Range: f.Open.Span(), Findings: []audit.Finding{shown}}
-	for _, date := range slices.Sorted(maps.Keys(f.Copies)) {
-		then.Days = append(then.Days, audit.Day{Date: date, Copies: f.Copies[date]})
-	}
-	for _, date := range slices.Sorted(maps.Keys(f.Missing)) {
-		then.Days = append(then.Days, audit.Day{Date: date, Missing: new(f.Missing[date])})
-	}
-	// A rate needs the rows, so it stands as it was judged.
-	withinRate := f.Accepted && f.Code == "copies" && allowed.MaxCopyRate > 0
-	allowed.MaxCopyRate = 0
-	allowed.Apply(&then, audit.DateOf(now))
-	then.Findings[0].Accepted = then.Findings[0].Accepted || withinRate
-	return then.Findings[0]
-}
-
 // resolved is the finding as it was last seen, with nothing left to do.
 func (f Finding) resolved() audit.Finding {
 	return audit.Finding{Code: f.Code, Severity: f.Severity, Accepted: f.Accepted, Message: f.Message, Count: f.Count, Days: f.Days,
@@ -237,9 +204,8 @@ func (f Finding) resolved() audit.Finding {
 
 // sortFindings puts errors first and accepted findings last.
 func sortFindings(table *audit.Table) {
-	rank := map[bool]int{false: 0, true: 1}
 	slices.SortStableFunc(table.Findings, func(a, b audit.Finding) int {
-		return cmp.Or(rank[a.Accepted]-rank[b.Accepted], cmp.Compare(a.Severity, b.Severity))
+		return cmp.Or(tolerance.AcceptedLast(a, b), cmp.Compare(a.Severity, b.Severity))
 	})
 	if len(table.Findings) > 0 && table.Status == audit.StatusClean {
 		table.Status = audit.StatusFindings

@@ -36,7 +36,7 @@ func (j *Job) findOther() (other *Job, err error) {
 		return j.other, nil
 	}
 	if j.isAgainstName() {
-		other, err = j.namedOther()
+		other, err = j.runner.Resolve(j.otherSpec(), j.Against)
 	} else {
 		other, err = j.plainOther()
 	}
@@ -84,15 +84,6 @@ func (j *Job) otherSpec() spec.Spec {
 	return s
 }
 
-// namedOther is a table of the configuration, with its own settings.
-func (j *Job) namedOther() (*Job, error) {
-	other, err := j.runner.Resolve(j.otherSpec(), j.Against)
-	if err == nil {
-		other.Origin.HasHeader = other.Has("no-header") && !other.Origin.NoHeader
-	}
-	return other, err
-}
-
 // plainOther has the table's own settings, as far as they suit it.
 func (j *Job) plainOther() (*Job, error) {
 	s := j.otherSpec()
@@ -109,7 +100,6 @@ func (j *Job) plainOther() (*Job, error) {
 	if theirsAreFiles && (!oursAreFiles || strings.EqualFold(fileset.Ext(source), fileset.Ext(j.Origin.Source))) {
 		other.Origin = j.Origin
 		other.Origin.Source, other.Origin.Table = source, ""
-		other.Origin.HasHeader = j.Has("no-header") && !j.Origin.NoHeader
 	}
 	other.Origin.BillingProject = j.Origin.BillingProject
 	if other.driver().Takes(source, "table") {
@@ -128,20 +118,6 @@ func comparedRule(rule audit.Rule) audit.Rule {
 func (j *Job) otherTakes(setting string) bool {
 	other := j.knownOther()
 	return other != nil && !j.isAgainstName() && setting != "table" && other.driver().Takes(other.Origin.Source, setting)
-}
-
-// billing is the driver that keeps the job's bill, if either of its sources costs money.
-func (j *Job) billing() (engine.Billing, bool) {
-	billing, ok := j.driver().(engine.Billing)
-	if other := j.knownOther(); !ok && other != nil {
-		billing, ok = other.driver().(engine.Billing)
-	}
-	return billing, ok
-}
-
-func (j *Job) otherIsBilled() bool {
-	other := j.knownOther()
-	return other != nil && other.billed() != nil
 }
 
 // defaultDays is how far back to read if no range is given, or 0 for the whole table.
