@@ -105,8 +105,7 @@ func (t *table) expectedEqualPairs(compared []string) float64 {
 
 // spansItsTime reports that the sample is spread over the table's days, as that of a shuffled table is.
 func (t *table) spansItsTime(result audit.Table) bool {
-	p := t.profiles[t.time]
-	return (p.most-p.least)/86400+1 >= 0.8*float64(len(result.Days))
+	return t.profiles[t.time].span()/secondsPerDay+1 >= 0.8*float64(len(result.Days))
 }
 
 // isLoadedTwice reports that nearly every row is there twice, which chance would not do so evenly.

@@ -98,11 +98,15 @@ func (c conflicts) keptTime() string {
 	return ""
 }
 
+// mixedKeys estimates how many of the table's keys have rows that differ in content.
+func (c conflicts) mixedKeys() float64 {
+	return float64(c.totals.ConflictingKeys) * float64(len(c.mixed)) / float64(len(c.mixed)+len(c.alike))
+}
+
 // areSeparateEvents reports that the key is shared by design: by versions, snapshots, or the rows of one parent.
 func (c conflicts) areSeparateEvents() bool {
 	n := c.totals
-	mixedKeys := float64(n.ConflictingKeys) * float64(len(c.mixed)) / float64(len(c.mixed)+len(c.alike))
-	if mixedKeys > 0.1*float64(n.DuplicatedKeys) {
+	if c.mixedKeys() > 0.1*float64(n.DuplicatedKeys) {
 		return true
 	}
 	// A replay repeats some keys, or all of them once. Snapshots and visits repeat many keys many times.
@@ -118,13 +122,6 @@ func (c conflicts) areVersions() bool {
 		isNamed := loader.IsRevisionName(name) || loader.IsUpdateName(name) || c.role(name) == loader.ValidFrom
 		return shareDiffering(c.mixed, name) >= 0.9 && (isNamed || (len(c.mixed) >= 3 && c.numbersRows(c.mixed, name)))
 	})
-}
-
-// areExceptions reports that an id is shared so seldom that it was meant to be unique, and that nothing numbers the rows which share it.
-// A longer key would then call amended rows, or ids that collide, clean.
-func (c conflicts) areExceptions(next string) bool {
-	isRare := c.totals.Copies == 0 && len(c.alike) == 0 && 50*c.totals.ConflictingKeys < c.totals.DistinctKeys
-	return isRare && !c.areVersions() && !c.numbersRows(c.mixed, next)
 }
 
 // areSteps reports that many keys have several events, each at a time of its own, as an email has its delivery and its opening.

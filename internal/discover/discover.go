@@ -82,6 +82,7 @@ func Infer(ctx context.Context, request Request) (Result, error) {
 	if best.outcome == alikeByChance {
 		best = s.byRowID(best)
 	}
+	s.returnToSharedID(best)
 	best, err = s.lookUnderNewIDs(ctx, best)
 	if err != nil {
 		return Result{}, err
@@ -151,6 +152,7 @@ func (s *search) byRowID(chance *trial) *trial {
 
 func (s *search) guess(ctx context.Context, c candidate) (Result, error) {
 	t := &trial{candidate: c, time: s.time, outcome: doubtful}
+	s.takeTimeFromKey(t)
 	if c.namesEvent {
 		t.outcome = fits
 	}

@@ -36,7 +36,7 @@ func (t *table) countsRowsOf(line, file string) bool {
 	counted := 0
 	for _, rows := range files {
 		p := newProfile(line, rows)
-		if p.least <= 2 && p.most-p.least < float64(len(rows)) {
+		if p.least <= 2 && p.span() < float64(len(rows)) {
 			counted++
 		}
 	}

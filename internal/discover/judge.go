@@ -31,7 +31,7 @@ func (s *search) judge(t *trial, n audit.Totals) outcome {
 	case t.declared && t.namesEvent:
 		return repeats
 	case t.keepsConflicts && n.ConflictingKeys > n.Copies:
-		t.notes = append(t.notes, "A few keys came again with other content, as corrections would, or copies that a loader has marked.")
+		t.notes = append(t.notes, "Some keys came again with other content, as corrections would, or copies that a loader has marked.")
 		return doubtful
 	case 2*n.KeylessRows > n.Rows, n.ConflictingKeys > 0 && n.Copies == 0 && !t.namesEvent:
 		return unfit

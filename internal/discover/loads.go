@@ -30,7 +30,7 @@ func (c conflicts) isLoadedAgain() bool {
 // spansManyLoads reports times that are too many, or too far apart, to be the retries of one load.
 // The first rows of a large table may all be of one load, so the repeated rows are looked at too.
 func (c conflicts) spansManyLoads(name string) bool {
-	isSpread := func(p profile) bool { return p.most-p.least > 6*3600 || p.distinct > 5 }
+	isSpread := func(p profile) bool { return p.span() > 6*3600 || p.distinct > 5 }
 	return isSpread(c.profiles[name]) || slices.ContainsFunc(c.alike, func(group []record) bool { return isSpread(newProfile(name, group)) })
 }
 
@@ -85,9 +85,9 @@ func (c conflicts) coverStretch(groups [][]record) bool {
 	p := c.profiles[c.time]
 	resolution := 1.0
 	if p.isDate {
-		resolution = 86400
+		resolution = secondsPerDay
 	}
-	usual := float64(len(c.records)) / (p.most - p.least + resolution)
+	usual := float64(len(c.records)) / (p.span() + resolution)
 	keys := float64(c.totals.ConflictingKeys) * float64(len(groups)) / float64(len(c.mixed)+len(c.alike))
 	return keys/(secondsSpanned(groups, c.time)+resolution) >= usual/2
 }

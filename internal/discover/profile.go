@@ -14,6 +14,8 @@ import (
 // fewestRows is how many it takes for a column's values to say anything of what it is.
 const fewestRows = 10
 
+const secondsPerDay = 24 * 60 * 60
+
 // shape is what a column's values look like.
 type shape int
 
@@ -105,7 +107,7 @@ func newProfile(name string, records []record) profile {
 	}
 	for _, number := range numbers {
 		p.mean += number / float64(len(numbers))
-		p.isDate = p.isDate && int64(number)%86400 == 0
+		p.isDate = p.isDate && int64(number)%secondsPerDay == 0
 	}
 	if len(numbers) > 0 {
 		p.least, p.most = slices.Min(numbers), slices.Max(numbers)
@@ -113,13 +115,16 @@ func newProfile(name string, records []record) profile {
 	return p
 }
 
+// span is how far apart the least and the greatest value lie.
+func (p profile) span() float64 { return p.most - p.least }
+
 // isSmallNumber reports a column such as a line number, a version or a partition.
 func (p profile) isSmallNumber() bool {
 	return p.shape == integer && p.least >= 0 && p.least <= 1 && p.most <= 200
 }
 
 // isDense reports whole numbers that fill much of their range, as a serial number does.
-func (p profile) isDense() bool { return p.shape == integer && p.most-p.least < 3*float64(p.distinct) }
+func (p profile) isDense() bool { return p.shape == integer && p.span() < 3*float64(p.distinct) }
 
 // isOpenEnded reports a time that is empty or in the far future until something happens, as the end of a version is.
 func (p profile) isOpenEnded(rows int) bool {

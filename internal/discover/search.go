@@ -20,6 +20,8 @@ type search struct {
 	Request
 	*table
 	reader engine.Reader
+	// sharedID is the first id that a trial found different rows to share by mistake, or empty.
+	sharedID string
 }
 
 func newSearch(ctx context.Context, request Request) (*search, error) {

@@ -42,7 +42,7 @@ func newTable(name string, rows sample, keys engine.Keys, loadedAt string) *tabl
 		t.profiles[name] = newProfile(name, rows.records)
 	}
 	t.fileLines = t.findFileLines()
-	t.time = t.chooseTime()
+	t.time = t.chooseTime(t.markTimesOfThings())
 	seconds := map[string]float64{}
 	for _, r := range rows.records {
 		seconds[r[t.time]], _ = readTime(r[t.time])
@@ -120,14 +120,16 @@ func (t *table) withShape(wanted shape) []string {
 }
 
 // chooseTime prefers a usual name. Otherwise it takes the earliest of the times that vary most, as a loader's come later.
-// A loader's own time is the last resort.
-func (t *table) chooseTime() string {
+// A loader's own time is the last resort, and the times of things are never taken.
+func (t *table) chooseTime(ofThings []string) string {
 	isUsable := func(name string) bool {
 		p := t.profiles[name]
 		mayBeTime := p.shape == moment || len(t.records) == 0
 		return mayBeTime && 2*p.filled >= len(t.records)
 	}
-	times := where(t.names, func(name string) bool { return isUsable(name) && (len(t.records) > 0 || loader.IsTimeName(name)) })
+	times := where(except(t.names, ofThings), func(name string) bool {
+		return isUsable(name) && (len(t.records) > 0 || loader.IsTimeName(name))
+	})
 	own := where(times, func(name string) bool { return !t.role(name).MayDiffer() })
 	usual := distinct(t.loaders.Times, t.named(convention.DefaultTimeColumn, "event_time", "occurred_at", "timestamp"),
 		t.loaders.With(loader.ValidFrom))
@@ -143,7 +145,7 @@ func (t *table) chooseTime() string {
 	}
 	// A date of birth is the earliest time in its table, and not that of the event.
 	latest := slices.MaxFunc(own, func(a, b string) int { return cmp.Compare(t.profiles[a].mean, t.profiles[b].mean) })
-	own = where(own, func(name string) bool { return t.profiles[latest].mean-t.profiles[name].mean < 10*365*86400 })
+	own = where(own, func(name string) bool { return t.profiles[latest].mean-t.profiles[name].mean < 10*365*secondsPerDay })
 	mostVaried := slices.MaxFunc(own, func(a, b string) int { return t.profiles[a].distinct - t.profiles[b].distinct })
 	varied := where(own, func(name string) bool {
 		p := t.profiles[name]
@@ -157,7 +159,7 @@ func (t *table) chooseTime() string {
 
 // isRecent reports a time that is on average within a week of another.
 func (t *table) isRecent(name, other string) bool {
-	return t.profiles[other].mean-t.profiles[name].mean < 7*86400
+	return t.profiles[other].mean-t.profiles[name].mean < 7*secondsPerDay
 }
 
 // isDayOf reports a date that merely repeats the day of a time which is spread over that day.

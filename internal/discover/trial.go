@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -47,6 +48,7 @@ func (s *search) try(ctx context.Context, c candidate) (*trial, error) {
 		t.delivery = s.namedDelivery()
 	}
 	for range mostRounds {
+		s.takeTimeFromKey(t)
 		n, groups, err := s.measure(ctx, t)
 		if err != nil {
 			return nil, err
@@ -117,11 +119,17 @@ func (s *search) amend(t *trial, c conflicts) bool {
 	}
 	if needsMore {
 		next := c.nextKeyColumn()
+		isMistake := s.isID(t) && c.areMistakes()
+		if isMistake && len(t.key) == 1 {
+			s.sharedID = cmp.Or(s.sharedID, t.key[0])
+		}
+		// Equal rows are judged under the longer key, which may show them to be separate events.
+		hasEqualRows := c.totals.Copies > 0 || len(c.alike) > 0
 		switch {
 		case next == "" || len(t.key) >= 5:
 			s.compareWholeRows(t)
 			return true
-		case c.mayHideCopies(next) || c.looksResent() || (s.isID(t) && c.areExceptions(next)):
+		case c.mayHideCopies(next) || c.looksResent() || (isMistake && !hasEqualRows):
 			t.keepsConflicts = true
 		default:
 			t.notes = append(t.notes, fmt.Sprintf("Different rows share %s, as versions or the parts of a whole do, so %s is part of the key.",

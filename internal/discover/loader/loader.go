@@ -106,8 +106,7 @@ func (t Table) Role(name string) Role {
 	if role, known := t.roles[name]; known {
 		return role
 	}
-	member := fold(name[strings.LastIndex(name, ".")+1:])
-	member = strings.ReplaceAll(member, " ", "_")
+	member := strings.ReplaceAll(lastMember(name), " ", "_")
 	for _, usual := range usualNames {
 		if usual.name.MatchString(member) {
 			return usual.role
@@ -146,3 +145,6 @@ func (t Table) Content() []string {
 }
 
 func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+// lastMember is the folded end of a path, or the name of a column.
+func lastMember(name string) string { return fold(name[strings.LastIndex(name, ".")+1:]) }
