@@ -83,6 +83,7 @@ func TestScanReportsAnIDThatDifferentRowsShare(t *testing.T) {
 		"replayed_payments_eu":   {rows(4, 60, payment+collided), "payment_id: 250 shared, 60 copies, repair"},
 		"clicks":                 {rows(4, 0, "'E' || n AS event_id, "+collided), "event_id: 250 shared, 0 copies"},
 		"ledger":                 {rows(20, 0, "'T' || n AS txn_ref, "+collided), "txn_ref: 50 shared, 0 copies"},
+		"replayed_requests":      {rows(100, 60, "'H' || n AS host, "+collided), "host+created_at: 0 shared, 60 copies, repair"},
 		// An order that returns to a state within its day has two equal rows, and neither is a copy.
 		"returning_orders": {`SELECT 'O' || n AS order_id, ['paid', 'hold', 'paid'][1 + step] AS status, moment(n, 2000)::DATE AS day
 			FROM range(1000) AS a(n), range(3) AS b(step) WHERE step = 0 OR n % 20 = 1`, "order_id: 50 shared, 50 copies"},
@@ -94,6 +95,7 @@ func TestScanReportsAnIDThatDifferentRowsShare(t *testing.T) {
 		"order_items":       {rows(20, 0, order+"'S' || (dice(n, 's', 40) + other) AS sku, "+amended), ""},
 		"basket_orders":     {rows(4, 0, order+"'S' || (dice(n, 's', 40) + other) AS sku, "+amended), ""},
 		"refunds":           {rows(20, 0, order+customer+amount+laterTime), ""},
+		"requests":          {rows(20, 0, "'H' || n AS host, "+collided), ""},
 		"visits":            {rows(20, 0, "'U' || n AS user_id, '/p' || dice(n, 'p' || other, 90) AS page, "+amount+laterTime), ""},
 	}, func(table audit.Table) string {
 		var verdict, advice string

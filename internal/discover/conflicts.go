@@ -98,15 +98,15 @@ func (c conflicts) keptTime() string {
 	return ""
 }
 
-// mixedKeys estimates how many of the table's keys have rows that differ in content.
-func (c conflicts) mixedKeys() float64 {
-	return float64(c.totals.ConflictingKeys) * float64(len(c.mixed)) / float64(len(c.mixed)+len(c.alike))
+// keysLike estimates how many of the table's conflicting keys are like so many of the groups that were read.
+func (c conflicts) keysLike(groups int) float64 {
+	return float64(c.totals.ConflictingKeys) * float64(groups) / float64(len(c.mixed)+len(c.alike))
 }
 
 // areSeparateEvents reports that the key is shared by design: by versions, snapshots, or the rows of one parent.
 func (c conflicts) areSeparateEvents() bool {
 	n := c.totals
-	if c.mixedKeys() > 0.1*float64(n.DuplicatedKeys) {
+	if c.keysLike(len(c.mixed)) > 0.1*float64(n.DuplicatedKeys) {
 		return true
 	}
 	// A replay repeats some keys, or all of them once. Snapshots and visits repeat many keys many times.

@@ -111,7 +111,7 @@ func (c conflicts) mayReturn(next string) bool {
 		}
 	}
 	n := c.totals
-	repeatedKeys := float64(n.DuplicatedKeys) - float64(n.ConflictingKeys)*float64(len(c.mixed)-returning)/float64(len(c.mixed)+len(c.alike))
+	repeatedKeys := float64(n.DuplicatedKeys) - c.keysLike(len(c.mixed)-returning)
 	isOrdered := c.role(next) == loader.Position || c.profiles[next].shape == moment || c.numbersRows(c.mixed, next)
 	return !isOrdered && returning > 0 && float64(returning)/float64(len(c.mixed)) >= 4*repeatedKeys/float64(n.DistinctKeys)
 }

@@ -88,8 +88,7 @@ func (c conflicts) coverStretch(groups [][]record) bool {
 		resolution = secondsPerDay
 	}
 	usual := float64(len(c.records)) / (p.span() + resolution)
-	keys := float64(c.totals.ConflictingKeys) * float64(len(groups)) / float64(len(c.mixed)+len(c.alike))
-	return keys/(secondsSpanned(groups, c.time)+resolution) >= usual/2
+	return c.keysLike(len(groups))/(secondsSpanned(groups, c.time)+resolution) >= usual/2
 }
 
 // secondsSpanned is how far apart the groups' latest times lie.

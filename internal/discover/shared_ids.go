@@ -21,9 +21,9 @@ func (c conflicts) areMistakes() bool {
 		return false
 	}
 	id := c.key[0]
-	share := c.mixedKeys() / float64(c.totals.DistinctKeys)
+	share := c.keysLike(len(c.mixed)) / float64(c.totals.DistinctKeys)
 	switch {
-	case share < rareShare:
+	case share < rareShare && !c.hasEqualRows():
 		return true
 	case c.recordChanges():
 		return false
@@ -33,8 +33,13 @@ func (c conflicts) areMistakes() bool {
 	case loader.IsOwnerName(id) || slices.ContainsFunc(c.names, c.isOwnID):
 		return false // It names what the rows belong to.
 	}
-	return share < smallShare && !c.areParts() && (c.haveOneTime() || c.areUnrelated())
+	// Unrelated rows also share a host or an article by chance, so only a name can make them a collision.
+	collide := loader.IsTransactionIDName(id) && c.areUnrelated()
+	areAmended := len(c.ownTime()) > 0 && !c.profiles[c.time].isDate && c.haveOneTime() && !c.areParts()
+	return share < smallShare && (collide || areAmended)
 }
+
+func (c conflicts) hasEqualRows() bool { return c.totals.Copies > 0 || len(c.alike) > 0 }
 
 // isOwnID reports a column that is named as the id of one row of this table, and not of something that has several.
 func (t *table) isOwnID(name string) bool {

@@ -123,13 +123,13 @@ func (s *search) amend(t *trial, c conflicts) bool {
 		if isMistake && len(t.key) == 1 {
 			s.sharedID = cmp.Or(s.sharedID, t.key[0])
 		}
-		// Equal rows are judged under the longer key, which may show them to be separate events.
-		hasEqualRows := c.totals.Copies > 0 || len(c.alike) > 0
+		// Equal rows are first judged under the longer key, which may show them to be separate events.
+		keepsID := isMistake && !c.hasEqualRows()
 		switch {
 		case next == "" || len(t.key) >= 5:
 			s.compareWholeRows(t)
 			return true
-		case c.mayHideCopies(next) || c.looksResent() || (isMistake && !hasEqualRows):
+		case c.mayHideCopies(next) || c.looksResent() || keepsID:
 			t.keepsConflicts = true
 		default:
 			t.notes = append(t.notes, fmt.Sprintf("Different rows share %s, as versions or the parts of a whole do, so %s is part of the key.",

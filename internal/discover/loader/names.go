@@ -11,12 +11,13 @@ var (
 	// camelID matches eventId, and not paid.
 	camelID = regexp.MustCompile(`[a-z](I[dD]|No|Nr|Number|Key|Ref)$`)
 	// eventIDName matches a column, or the last member of a path.
-	eventIDName   = regexp.MustCompile(`(^|\.)(event|message|insert)[_ ]?(id|uuid)$`)
-	revisionName  = regexp.MustCompile(`version|revision|pane|(^|[_ ])(rev|ver|seq|sequence)([_ ]|$)`)
-	updateName    = regexp.MustCompile(`^_*((last_?)?(updated|modified|changed)(_?(at|on|time|ts))?)$`)
-	snapshotName  = regexp.MustCompile(`^_*(snapshot|as_?of)(_?(date|day|dt|at|time|timestamp|ts|week|month))?$`)
-	productName   = regexp.MustCompile(`product|sku`)
-	operationName = regexp.MustCompile(`^_*((cdc|dms)_?)?(op|operation|op_?type|change_?type)$`)
+	eventIDName     = regexp.MustCompile(`(^|\.)(event|message|insert)[_ ]?(id|uuid)$`)
+	revisionName    = regexp.MustCompile(`version|revision|pane|(^|[_ ])(rev|ver|seq|sequence)([_ ]|$)`)
+	updateName      = regexp.MustCompile(`^_*((last_?)?(updated|modified|changed)(_?(at|on|time|ts))?)$`)
+	snapshotName    = regexp.MustCompile(`^_*(snapshot|as_?of)(_?(date|day|dt|at|time|timestamp|ts|week|month))?$`)
+	productName     = regexp.MustCompile(`product|sku`)
+	operationName   = regexp.MustCompile(`^_*((cdc|dms)_?)?(op|operation|op_?type|change_?type)$`)
+	transactionName = regexp.MustCompile(`txn|transaction|payment|charge|transfer|refund|order|invoice|receipt|booking|request|click`)
 	// rowsName matches the plural that ends a table's name, before any short suffix such as _eu or _2026.
 	rowsName = regexp.MustCompile(`([a-z]+)s([_-]([a-z]{0,2}\d*))*$`)
 	// ownerName matches who or what has many events.
@@ -32,6 +33,11 @@ func IsIDName(name string) bool { return idName.MatchString(fold(name)) || camel
 // IsEventIDName reports a name that an event's own id might have.
 func IsEventIDName(name string) bool {
 	return IsIDName(name) && !IsOwnerName(name) && !IsProductName(name)
+}
+
+// IsTransactionIDName reports the id of something that happens once, to one owner.
+func IsTransactionIDName(name string) bool {
+	return IsIDName(name) && transactionName.MatchString(fold(name))
 }
 
 // IsIDOf reports an id that is named after a table's rows, as payment_id is in stg_payments, and order_id is not in order_items.
