@@ -21,8 +21,8 @@ import (
 // The base paths of the clients, for Options.
 const (
 	BigQueryPath = "/bigquery/v2/"
-	// RootPath is that of Cloud Monitoring and Dataflow.
-	RootPath = "/"
+	// rootPath is that of Cloud Monitoring and Dataflow.
+	rootPath = "/"
 )
 
 // scope is the only one that Dataflow accepts. Roles, not the scope, bound what a run can do.

@@ -50,7 +50,7 @@ type Service struct {
 var (
 	Monitoring = Service{"Cloud Monitoring", "monitoring.googleapis.com", "roles/monitoring.viewer"}
 	Dataflow   = Service{"Dataflow", "dataflow.googleapis.com", "roles/dataflow.viewer"}
-	PubSub     = Service{"Pub/Sub", "pubsub.googleapis.com", "roles/pubsub.viewer"}
+	pubSub     = Service{"Pub/Sub", "pubsub.googleapis.com", "roles/pubsub.viewer"}
 )
 
 type explained struct {

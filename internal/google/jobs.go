@@ -12,7 +12,7 @@ import (
 
 // DataflowClient connects to Dataflow.
 func (a Access) DataflowClient(ctx context.Context) (*dataflow.Service, error) {
-	options, err := a.Options(RootPath)
+	options, err := a.Options(rootPath)
 	if err != nil {
 		return nil, err
 	}

@@ -45,6 +45,9 @@ func projectLabel(project string) Label {
 	return Label{"project_id", strings.Fields(project)}
 }
 
+// MayBeSameProject is false only if two projects are known to differ. A project's number says nothing of its id.
+func MayBeSameProject(a, b string) bool { return a == b || IsProjectNumber(a) != IsProjectNumber(b) }
+
 // IsProjectNumber tells a project's number from its id, which is what metrics are labelled with.
 func IsProjectNumber(project string) bool {
 	return project != "" && strings.Trim(project, "0123456789") == ""

@@ -27,7 +27,7 @@ const (
 
 // MonitoringClient connects to Cloud Monitoring.
 func (a Access) MonitoringClient(ctx context.Context) (*monitoring.Service, error) {
-	options, err := a.Options(RootPath)
+	options, err := a.Options(rootPath)
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func (a Access) Subscription(ctx context.Context, p Pipeline) (*Subscription, er
 		return nil, err
 	}
 	defer func() { _ = client.Close() }() // Nothing was written.
-	subscription, err := Call(ctx, PubSub.Name, func(ctx context.Context) (*Subscription, error) {
+	subscription, err := Call(ctx, pubSub.Name, func(ctx context.Context) (*Subscription, error) {
 		noRetries := gax.WithRetry(func() gax.Retryer { return nil })
 		subscription, err := client.GetSubscription(ctx, &pubsubpb.GetSubscriptionRequest{Subscription: p.SubscriptionPath()}, noRetries)
 		return subscription, asHTTP(err)
@@ -39,7 +39,7 @@ func (a Access) Subscription(ctx context.Context, p Pipeline) (*Subscription, er
 	if HasStatus(err, http.StatusNotFound) {
 		return nil, fault.Inputf("project %s has no subscription %s; check --subscription and --project", p.SubscriptionProject, p.Subscription)
 	} else if err != nil {
-		return nil, PubSub.Explain(p.SubscriptionProject, err)
+		return nil, pubSub.Explain(p.SubscriptionProject, err)
 	}
 	return subscription, nil
 }

@@ -51,9 +51,9 @@ func (s timeSeries) isOfJob() bool {
 
 func (s timeSeries) project() string { return s.labels["project_id"] }
 
-// mayBeIn is false if a project or a region is known not to be the one wanted. A project's number says nothing of its id.
+// mayBeIn is false if a project or a region is known not to be the one wanted.
 func mayBeIn(place, wanted string) bool {
-	return place == "" || wanted == "" || place == wanted || google.IsProjectNumber(place) != google.IsProjectNumber(wanted)
+	return place == "" || wanted == "" || google.MayBeSameProject(place, wanted)
 }
 
 // pickProjects drops the subscriptions and jobs of the same name in other projects, and lists those projects.

@@ -114,20 +114,6 @@ func (c *comparison) onBoth(ctx context.Context, purpose string, step func(conte
 	return group.Wait()
 }
 
-func (s *keySide) isBilled() bool {
-	_, billed := s.Reader.(engine.Metered)
-	return billed
-}
-
-// Statement is SQL that a comparison would send to a side that is billed.
-type Statement struct {
-	Purpose, SQL string
-	Meter        engine.Metered
-	// Certain is false if it runs only where keys differ, and then at most Times times.
-	Certain bool
-	Times   int64
-}
-
 // ListKeyStatements lists the billed statements of CompareKeys without running any.
 func ListKeyStatements(ours, theirs Side, request Request) ([]Statement, error) {
 	c, err := newComparison(ours, theirs, request)

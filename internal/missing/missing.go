@@ -45,3 +45,17 @@ type Found struct {
 	Skipped []audit.Skip
 	Notes   []string
 }
+
+func (s Side) isBilled() bool {
+	_, billed := s.Reader.(engine.Metered)
+	return billed
+}
+
+// Statement is SQL that a check would send to a side that is billed.
+type Statement struct {
+	Purpose, SQL string
+	Meter        engine.Metered
+	// Certain is false if it runs only where something seems to be missing, and then at most Times times.
+	Certain bool
+	Times   int64
+}

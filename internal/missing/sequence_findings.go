@@ -3,7 +3,6 @@ package missing
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -49,14 +48,6 @@ func (c *sequenceCheck) withList(finding audit.Finding) audit.Finding {
 	finding.Advice += " To list them all:"
 	finding.Args = slices.Concat(c.Command, []string{"--missing-file", safefile.FreeName("missing.csv")})
 	return finding
-}
-
-// datedDays lists the days of some counts, or none if any count is on no day.
-func datedDays(counts map[audit.Date]int64) []audit.Date {
-	if counts[sqlgen.Undated] > 0 {
-		return nil
-	}
-	return slices.Sorted(maps.Keys(counts))
 }
 
 // spellRanges names the largest of some ranges, of which there are so many in all. Numbers have no commas, so that they can be pasted.

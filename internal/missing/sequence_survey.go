@@ -65,7 +65,7 @@ func (c *sequenceCheck) topicNamed() string {
 
 // cheapDays are a billed table's from the day before the range, or nil if there is nothing to be spared.
 func (c *sequenceCheck) cheapDays() sqlgen.Days {
-	if _, isBilled := c.table.Reader.(engine.Metered); !isBilled || len(c.Days) == 0 || c.Days[0].From <= sqlgen.FirstDay {
+	if !c.table.isBilled() || len(c.Days) == 0 || c.Days[0].From <= sqlgen.FirstDay {
 		return nil
 	}
 	return sqlgen.Days{{From: c.Days[0].From - 1, To: sqlgen.LastDay}}

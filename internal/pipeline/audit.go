@@ -63,16 +63,19 @@ func Audit(in Input) Result {
 // Unfinished is the first read that failed, or nil.
 func (in Input) Unfinished() error { return cmp.Or(in.Failure, in.Evidence.Failure()) }
 
-// addError and addWarning take the arguments of the command that the advice leads to, if it leads to one.
-func (a *auditor) addError(code, message, advice string, args ...string) {
-	f := audit.Finding{Code: code, Severity: audit.SeverityError, Message: message, Advice: advice, Args: args}
+// add takes the arguments of the command that the advice leads to, if it leads to one.
+func (a *auditor) add(severity audit.Severity, code, message, advice string, args []string) {
+	f := audit.Finding{Code: code, Severity: severity, Message: message, Advice: advice, Args: args}
 	f.NextStep, f.Command = words.NextStep(advice, args)
 	a.findings = append(a.findings, f)
 }
 
+func (a *auditor) addError(code, message, advice string, args ...string) {
+	a.add(audit.SeverityError, code, message, advice, args)
+}
+
 func (a *auditor) addWarning(code, message, advice string, args ...string) {
-	a.addError(code, message, advice, args...)
-	a.findings[len(a.findings)-1].Severity = audit.SeverityWarning
+	a.add(audit.SeverityWarning, code, message, advice, args)
 }
 
 // readsAnother reports whether a job is seen to read subscriptions, and not this one.

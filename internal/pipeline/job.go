@@ -186,11 +186,11 @@ func (j *Job) addSubscription(path string) {
 	}
 }
 
-// reads reports whether the job is seen to read a subscription. A project's number cannot be compared with its id, and is taken to agree.
+// reads reports whether the job is seen to read a subscription.
 func (j Job) reads(subscription string) bool {
 	project, name, _ := splitSubscription(subscription)
 	return slices.ContainsFunc(j.Subscriptions, func(path string) bool {
 		itsProject, itsName, _ := splitSubscription(path)
-		return itsName == name && (itsProject == project || google.IsProjectNumber(itsProject) != google.IsProjectNumber(project))
+		return itsName == name && google.MayBeSameProject(itsProject, project)
 	})
 }

@@ -53,10 +53,12 @@ func (t *table) FindBuffered(ctx context.Context, read sqlgen.Days) (found engin
 			return found, err
 		}
 	}
-	if found.Partitions = search.holding; len(sqlgen.AllDays().Without(search.counted)) == 0 {
+	found.Partitions = search.holding
+	if len(sqlgen.AllDays().Without(search.counted)) == 0 {
 		return found, nil
 	}
-	if found.Unfound = max(0, search.unfound()); !search.isExact && found.Unfound == 0 {
+	found.Unfound = max(0, search.unfound())
+	if !search.isExact && found.Unfound == 0 {
 		found.Doubt = bufferDoubt
 	}
 	return found, nil
@@ -170,7 +172,8 @@ func (s *bufferSearch) count(ctx context.Context, numbers sqlgen.Days) error {
 		}
 	}
 	s.found += buffered
-	if s.outside -= buffered; withTotal {
+	s.outside -= buffered
+	if withTotal {
 		s.outside = total - inside
 	}
 	return nil

@@ -14,7 +14,7 @@ import (
 // Engine opens BigQuery tables for one run, and keeps that run's bill.
 type Engine struct {
 	google.Access
-	// MaxBytesBilled caps the whole run. 0 means DefaultMaxBytesBilled.
+	// MaxBytesBilled caps the whole run. 0 means defaultMaxBytesBilled.
 	MaxBytesBilled int64
 
 	billed, hiddenBills atomic.Int64

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// DefaultMaxBytesBilled caps a run unless the user says otherwise.
-	DefaultMaxBytesBilled = 100 << 30
+	// defaultMaxBytesBilled caps a run unless the user says otherwise.
+	defaultMaxBytesBilled = 100 << 30
 	// leastBilled is BigQuery's minimum for each table that a statement reads.
 	leastBilled = 10 << 20
 	// longestScript is its limit on a job's text, in characters.
@@ -29,7 +29,7 @@ func (e *Engine) Billed() int64 { return e.billed.Load() }
 func (e *Engine) HiddenBills() int64 { return e.hiddenBills.Load() }
 
 // Cap returns the most that the run may be billed.
-func (e *Engine) Cap() int64 { return cmp.Or(e.MaxBytesBilled, DefaultMaxBytesBilled) }
+func (e *Engine) Cap() int64 { return cmp.Or(e.MaxBytesBilled, defaultMaxBytesBilled) }
 
 // Allowance implements engine.Metered.
 func (e *Engine) Allowance() int64 { return e.Cap() - e.Billed() }

@@ -30,7 +30,7 @@ func (t *table) Notes() []string {
 		notes = append(notes, "The table's row access policies could not be listed. "+
 			"If it has any, only the rows that you may see were checked.")
 	}
-	if strings.HasSuffix(t.resource.Type, "VIEW") {
+	if t.IsView() {
 		notes = append(notes, "This is a view. If a table behind it has row access policies or masked columns, "+
 			"only what you may see was checked.")
 	}
@@ -64,7 +64,7 @@ func (t *table) CheckRepair(context.Context) error {
 	switch {
 	case strings.HasSuffix(t.name.Table, "*"):
 		reason = "it is a wildcard, which BigQuery can read but not change; plan each of its tables by name"
-	case strings.HasSuffix(r.Type, "VIEW"):
+	case t.IsView():
 		reason = "it is a view, which has no rows of its own; repair the table behind it"
 	case r.Type == "EXTERNAL" || r.BiglakeConfiguration != nil:
 		reason = "it is an external table, whose rows lie in files; clean those, or load them into a table"

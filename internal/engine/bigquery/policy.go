@@ -2,7 +2,6 @@ package bigquery
 
 import (
 	"context"
-	"strings"
 
 	bq "google.golang.org/api/bigquery/v2"
 )
@@ -26,7 +25,7 @@ func (t *table) findRowPolicies(ctx context.Context) (found rowPolicies) {
 			return rowPolicies{apply: len(policies.RowAccessPolicies) > 0}
 		}
 		found.listErr = explain(err)
-	} else if !strings.HasSuffix(t.resource.Type, "VIEW") {
+	} else if !t.IsView() {
 		return found
 	}
 	job, err := call(ctx, func(ctx context.Context) (*bq.Job, error) {

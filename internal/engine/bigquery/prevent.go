@@ -25,4 +25,4 @@ func (t *table) NameOf(_ context.Context, text string) (sqlgen.Name, error) {
 }
 
 // IsView implements engine.ViewTeller.
-func (t *table) IsView() bool { return strings.HasSuffix(t.resource.Type, "VIEW") }
+func (t *table) IsView() bool { return isView(t.resource.Type) }

@@ -37,9 +37,7 @@ func (t *table) Preview(ctx context.Context, limit int) (names []string, rows []
 	return leafNames("", fields), rows, nil
 }
 
-func isStruct(field *bq.TableFieldSchema) bool {
-	return len(field.Fields) > 0 && field.Mode != "REPEATED"
-}
+func isStruct(field *bq.TableFieldSchema) bool { return len(fieldsIn(field)) > 0 }
 
 // leafNames gives a struct's fields in its place, each by its path.
 func leafNames(prefix string, fields []*bq.TableFieldSchema) (names []string) {

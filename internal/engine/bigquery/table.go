@@ -59,9 +59,9 @@ func (e *Engine) OpenTableToWrite(ctx context.Context, origin audit.Origin) (eng
 	return t, ctx.Err()
 }
 
-func (t *table) get(ctx context.Context, name TableName) (*bq.Table, error) {
+func (c connection) get(ctx context.Context, name TableName) (*bq.Table, error) {
 	return call(ctx, func(ctx context.Context) (*bq.Table, error) {
-		return t.metadata.Tables.Get(name.Project, name.Dataset, name.Table).Context(ctx).Do()
+		return c.metadata.Tables.Get(name.Project, name.Dataset, name.Table).Context(ctx).Do()
 	})
 }
 

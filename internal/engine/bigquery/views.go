@@ -45,14 +45,12 @@ func (e *Engine) Views(ctx context.Context, origin audit.Origin) (views engine.V
 	var tables, viewNames []sqlgen.Name
 	for _, entry := range slices.Concat(listings...) {
 		tables = append(tables, nameIn(entry.TableReference))
-		if strings.HasSuffix(entry.Type, "VIEW") {
+		if isView(entry.Type) {
 			viewNames = append(viewNames, nameIn(entry.TableReference))
 		}
 	}
 	resources, unread := getEach(viewNames, mostViews, func(name sqlgen.Name) (*bq.Table, error) {
-		return call(ctx, func(ctx context.Context) (*bq.Table, error) {
-			return c.metadata.Tables.Get(wanted.Project, name.Schema, name.Table).Context(ctx).Do()
-		})
+		return c.get(ctx, TableName{wanted.Project, name.Schema, name.Table})
 	})
 	for _, resource := range resources {
 		views.All = append(views.All, newView(wanted.Project, resource, tables))
@@ -60,6 +58,9 @@ func (e *Engine) Views(ctx context.Context, origin audit.Origin) (views engine.V
 	views.Unread = slices.Concat(views.Unread, sayUnread("datasets", unlisted, mostDatasets), sayUnread("views", unread, mostViews))
 	return views, nil
 }
+
+// isView reports the type of a view, materialized or not.
+func isView(tableType string) bool { return strings.HasSuffix(tableType, "VIEW") }
 
 func nameIn(reference *bq.TableReference) sqlgen.Name {
 	return sqlgen.Name{Schema: reference.DatasetId, Table: reference.TableId}

@@ -2,8 +2,6 @@
 package enginetest
 
 import (
-	"cmp"
-	"context"
 	"database/sql"
 	"fmt"
 	"slices"
@@ -12,11 +10,8 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
-	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
-	"github.com/unreplay/unreplay/internal/repair"
 )
 
 // Event is a row of the suite's table, whose columns are Columns in this order. Times are Unix seconds.
@@ -164,109 +159,6 @@ func number(n int64) sql.Null[int64] { return sql.Null[int64]{V: n, Valid: true}
 
 func at(day, hour int) sql.Null[int64] {
 	return number(firstDay.AddDate(0, 0, day).Add(time.Duration(hour) * time.Hour).Unix())
-}
-
-// fixture is a store and a plan for it.
-type fixture struct {
-	T
-	Harness
-	Store
-	folder  string
-	request repair.Request
-	plan    repair.PlanFile
-}
-
-func (h Harness) fixture(t *testing.T, events []Event, s scenario) *fixture {
-	return h.fixtureIn(t, t.TempDir(), events, s)
-}
-
-func (h Harness) fixtureIn(t T, folder string, events []Event, s scenario) *fixture {
-	f := &fixture{T: t, Harness: h, Store: h.Create(t, folder, events), folder: folder}
-	f.request = repair.Request{Conflicts: s.conflicts, CleanedFile: f.CleanedFile(), Quarantine: f.Quarantine(), Audit: collect.Request{
-		Input:   audit.Input{Name: "events", Origin: f.Origin(), Rule: s.rule, Range: s.days},
-		Options: audit.Options{Now: firstDay.AddDate(0, 1, 0).In(s.zone)},
-	}}
-	return f
-}
-
-func (f *fixture) makePlan() error {
-	plan, err := repair.Repairer{Drivers: engine.Drivers{f.Driver}}.Plan(context.Background(), f.request)
-	if err != nil {
-		return err
-	}
-	f.plan = repair.PlanFile{Plan: plan, Path: f.folder + "/plan.json"}
-	return f.plan.Save()
-}
-
-// try runs an action on the plan as it is in its file.
-func (f *fixture) try(ctx context.Context, driver engine.Driver, action dedupe.Action) (dedupe.Outcome, error) {
-	return f.repairer(driver).Run(ctx, action, f.saved())
-}
-
-func (f *fixture) saved() repair.PlanFile {
-	f.Helper()
-	plan, err := repair.Load(f.plan.Path)
-	must(f, "load the plan", err)
-	return plan
-}
-
-// do runs an action that must succeed, leave the given state, and change something or not.
-func (f *fixture) do(action dedupe.Action, state dedupe.State, changed bool) dedupe.Outcome {
-	f.Helper()
-	outcome, err := f.try(context.Background(), f.Driver, action)
-	if err != nil || outcome.State != state || outcome.Changed != changed {
-		f.Fatalf("%s: got %+v and error %v, want state %s and changed %v", action, outcome, err, state, changed)
-	}
-	return outcome
-}
-
-func (f *fixture) apply()               { f.do(dedupe.ActionApply, dedupe.StateApplied, true) }
-func (f *fixture) undo() dedupe.Outcome { return f.do(dedupe.ActionUndo, dedupe.StateUndone, true) }
-
-// wantRoundTrip applies and validates the plan, and then undoes it.
-func (f *fixture) wantRoundTrip(all, survivors, removed []Event) {
-	f.Helper()
-	f.apply()
-	f.wantRepaired(survivors, removed)
-	f.do(dedupe.ActionValidate, dedupe.StateApplied, false)
-	f.undo()
-	f.wantUnrepaired(all)
-}
-
-// wantRepaired checks the survivors, and that nothing but the removed rows is set aside.
-func (f *fixture) wantRepaired(survivors, removed []Event) {
-	f.Helper()
-	f.wantRows(f.CleanedFile(), survivors)
-	if !f.onFiles() {
-		f.wantRows(f.Quarantine(), removed)
-	}
-}
-
-// wantUnrepaired checks that the store has all the events, and that nothing is set aside.
-func (f *fixture) wantUnrepaired(events []Event) {
-	f.Helper()
-	f.wantRows("", events)
-	if rows, exists := f.Read(f.T, cmp.Or(f.CleanedFile(), f.Quarantine())); len(rows) > 0 || (exists && f.onFiles()) {
-		f.Fatalf("a quarantine or a cleaned file was left behind, holding %v", rows)
-	}
-}
-
-func (f *fixture) wantRows(name string, want []Event) {
-	f.Helper()
-	got, exists := f.Read(f.T, name)
-	if !f.onFiles() {
-		byText := func(a, b Event) int { return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
-		got = slices.SortedFunc(slices.Values(got), byText)
-		want = slices.SortedFunc(slices.Values(want), byText)
-	}
-	if !exists || !slices.Equal(got, want) {
-		f.Fatalf("rows of %q (exists: %v):\n got %v\nwant %v", name, exists, got, want)
-	}
-}
-
-func (f *fixture) mustPlan() {
-	f.Helper()
-	must(f, "plan", f.makePlan())
 }
 
 func must(t T, what string, err error) {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
-	"github.com/unreplay/unreplay/internal/collect"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 )
@@ -33,37 +32,6 @@ func streamScenario() scenario {
 
 func change(id string, amount int64, hour int, sign int64) Event {
 	return Event{ID: text(id), Time: at(1, 0), Amount: amount, LoadedAt: at(1, hour), Batch: number(sign)}
-}
-
-func (f *fixture) open() engine.Reader {
-	f.Helper()
-	reader, err := f.Driver.Open(context.Background(), f.Origin(), f.request.Audit.Input.Rule)
-	must(f, "open", err)
-	return reader
-}
-
-func (f *fixture) tryAudit() (audit.Table, error) {
-	reader := f.open()
-	defer reader.Close()
-	audited, err := collect.Audit(context.Background(), reader, f.request.Audit)
-	return audited.Table, err
-}
-
-func (f *fixture) audit() audit.Table {
-	f.Helper()
-	table, err := f.tryAudit()
-	must(f, "audit", err)
-	return table
-}
-
-// auditAndPlan returns the audit behind a new plan, or just an audit if the driver cannot repair.
-func (f *fixture) auditAndPlan() audit.Table {
-	f.Helper()
-	if !f.repairs() {
-		return f.audit()
-	}
-	f.mustPlan()
-	return f.plan.Audit
 }
 
 // wantViewed runs the query of the view that an audit suggests, and wants the sum of its amounts.

@@ -161,17 +161,6 @@ func testFileProofs(t *testing.T, h Harness) {
 	})
 }
 
-// change commits a statement, as another user would.
-func (f *fixture) change(statement string) {
-	writer, err := f.Driver.(engine.DatabaseDriver).OpenTableToWrite(context.Background(), f.Origin())
-	must(f, "open to write", err)
-	defer writer.Close()
-	removed := writer.Table().Dialect.Reference(sqlgen.Name{Schema: writer.Name().Schema, Table: f.Quarantine()})
-	statement = strings.NewReplacer("TABLE", writer.Table().From, "QUARANTINE", removed).Replace(statement)
-	err = writer.Run(context.Background(), sqlgen.Statements(writer.Table().Dialect, f.respelled(statement)))
-	must(f, statement, err)
-}
-
 func testUndoProofs(t *testing.T, h Harness) {
 	f := planned(t, h)
 	f.apply()
@@ -181,13 +170,13 @@ func testUndoProofs(t *testing.T, h Harness) {
 	}
 	f.wantRepaired(originals(), copies())
 
-	f.change("DELETE FROM TABLE WHERE event_id = 'a'")
+	f.alter("DELETE FROM EVENTS WHERE event_id = 'a'")
 	f.wantFailure(h.Driver, dedupe.ActionUndo, sqlgen.CheckOriginalsPresent)
 	f.wantRepaired(originals()[1:], copies())
 
 	f = planned(t, h)
 	f.apply()
-	f.change("UPDATE QUARANTINE SET page = '/edited' WHERE event_id = 'a'")
+	f.alter("UPDATE QUARANTINE SET page = '/edited' WHERE event_id = 'a'")
 	f.wantFailure(h.Driver, dedupe.ActionUndo, sqlgen.CheckQuarantineIntact)
 	f.wantRefusal(dedupe.ActionPurge)
 	f.wantRows("", originals())

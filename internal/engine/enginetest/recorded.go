@@ -73,24 +73,6 @@ func (f *fixture) wantListed(want string) repair.Listed {
 	return listed
 }
 
-// alter runs a statement, in which LOG, QUARANTINE and EVENTS stand for those tables. Each %s is one of the texts, as a literal.
-func (f *fixture) alter(sql string, texts ...string) {
-	f.Helper()
-	ctx := context.Background()
-	db, err := f.Driver.(engine.DatabaseDriver).OpenTableToWrite(ctx, f.Origin())
-	must(f, "open the table", err)
-	defer db.Close()
-	d := db.Table().Dialect
-	beside := func(table string) string { return d.Reference(sqlgen.Name{Schema: db.Name().Schema, Table: table}) }
-	sql = strings.NewReplacer("LOG", beside(sqlgen.LogTable), "QUARANTINE", beside(f.Quarantine()), "EVENTS", db.Table().From).Replace(sql)
-	for _, text := range texts {
-		sql = strings.Replace(sql, "%s", d.Literal(text), 1)
-	}
-	script := sqlgen.Statements(d, f.respelled(sql))
-	script.Steps[0].Setup = strings.HasPrefix(sql, "DROP")
-	must(f, sql, db.Run(ctx, script))
-}
-
 func testByID(t *testing.T, h Harness) {
 	const undo, purge, validate = dedupe.ActionUndo, dedupe.ActionPurge, dedupe.ActionValidate
 	f := planned(t, h)

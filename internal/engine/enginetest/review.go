@@ -25,11 +25,11 @@ func testRedaction(t *testing.T, h Harness) {
 		f.mustPlan()
 		f.apply()
 
-		f.change("UPDATE TABLE SET page = NULL WHERE event_id = 'a'")
+		f.alter("UPDATE EVENTS SET page = NULL WHERE event_id = 'a'")
 		f.wantFailure(h.Driver, dedupe.ActionUndo, sqlgen.CheckOriginalsUnchanged)
 		f.wantReported(sqlgen.CheckOriginalsUnchanged)
 
-		f.change("UPDATE TABLE SET page = '/a' WHERE event_id = 'a'")
+		f.alter("UPDATE EVENTS SET page = '/a' WHERE event_id = 'a'")
 		outcome := f.undo()
 		f.wantUnrepaired(events)
 		if len(outcome.Notes) != cautions {

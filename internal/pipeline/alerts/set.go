@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/fault"
@@ -78,12 +77,7 @@ func (s *Set) addChannel(channel string) error {
 }
 
 // names are those of what a rule watches, if they were given.
-func (s *Set) names(r rule) []string {
-	if r.subject == job {
-		return s.pipeline.Jobs
-	}
-	return strings.Fields(s.pipeline.Subscription)
-}
+func (s *Set) names(r rule) []string { return s.pipeline.Names(r.conditions[0].metricTypes[0]) }
 
 // displayName says what a rule watches as well as what it looks for.
 func (s *Set) displayName(r rule) string {

@@ -41,8 +41,8 @@ func mayBeOnGoogle(t audit.Table) bool {
 	return storeOf(t) == convention.BigQuery || len(pipelineFlags(t)) > 0
 }
 
-// ForFiles is how to keep copies out of files.
-const ForFiles = "Files cannot refuse a row. Name each file after the batch that it holds, so that a second run replaces it, " +
+// forFiles is how to keep copies out of files.
+const forFiles = "Files cannot refuse a row. Name each file after the batch that it holds, so that a second run replaces it, " +
 	"or drop the copies when the files are loaded into a table."
 
 func loadSteps(t audit.Table) []Step {
@@ -57,7 +57,7 @@ func loadSteps(t audit.Table) []Step {
 	case storeOf(t) == convention.Iceberg:
 		return []Step{{Lead: lead, Text: forIceberg}}
 	case storeOf(t) == convention.OtherStore && t.Table == "":
-		return []Step{{Lead: lead, Text: ForFiles}}
+		return []Step{{Lead: lead, Text: forFiles}}
 	}
 	return nil
 }

@@ -13,5 +13,5 @@ func WithoutSQL(t audit.Table) string {
 	if storeOf(t) == convention.Iceberg {
 		return forIceberg
 	}
-	return ForFiles
+	return forFiles
 }

@@ -8,6 +8,7 @@ package bqtest
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"maps"
 	"net/http/httptest"
 	"slices"
@@ -118,22 +119,30 @@ func NewServer(t testing.TB) *Server {
 // Run runs GoogleSQL, as another user would. It is not counted among Jobs.
 func (s *Server) Run(sql string) {
 	s.t.Helper()
-	if err := s.Try(sql); err != nil {
-		s.t.Fatalf("%v in: %s", err, sql)
-	}
+	s.mustExecute(&Job{SQL: sql})
 }
 
 // Try is Run for a job that may fail.
 func (s *Server) Try(sql string) error { return s.execute(context.Background(), &Job{SQL: sql}) }
 
+// Scans is Run, and returns what the script read.
+func (s *Server) Scans(script string) []Scan {
+	s.t.Helper()
+	return s.mustExecute(&Job{SQL: script}).Scans
+}
+
 // Price returns the bytes that a dry run gives for a statement.
 func (s *Server) Price(sql string) int64 {
 	s.t.Helper()
-	job := &Job{SQL: sql, DryRun: true}
+	return s.mustExecute(&Job{SQL: sql, DryRun: true}).Processed
+}
+
+func (s *Server) mustExecute(job *Job) *Job {
+	s.t.Helper()
 	if err := s.execute(context.Background(), job); err != nil {
-		s.t.Fatalf("%v in: %s", err, sql)
+		s.t.Fatalf("%v in: %s", err, job.SQL)
 	}
-	return job.Processed
+	return job
 }
 
 // Direct runs DuckDB's own SQL on the stored rows, and returns the first value of the result. A table is
@@ -141,7 +150,7 @@ func (s *Server) Price(sql string) int64 {
 func (s *Server) Direct(query string) (first string) {
 	s.t.Helper()
 	var value sql.NullString
-	if err := s.db.QueryRow(query).Scan(&value); err != nil && err != sql.ErrNoRows { //nolint:errorlint // Scan returns it bare.
+	if err := s.db.QueryRow(query).Scan(&value); err != nil && !errors.Is(err, sql.ErrNoRows) {
 		s.t.Fatalf("%v in: %s", err, query)
 	}
 	return value.String

@@ -48,13 +48,3 @@ func (e *execution) withValues(ns nodes) (replaced nodes) {
 	}
 	return replaced
 }
-
-// Scans is Run, and returns what the script read.
-func (s *Server) Scans(script string) []Scan {
-	s.t.Helper()
-	job := &Job{SQL: script}
-	if err := s.execute(context.Background(), job); err != nil {
-		s.t.Fatalf("%v in: %s", err, script)
-	}
-	return job.Scans
-}

@@ -81,3 +81,11 @@ func (f Found) addDays(t *audit.Table) {
 		t.Range = audit.Range{From: new(t.Days[0].Date), To: new(t.Days[len(t.Days)-1].Date)}
 	}
 }
+
+// datedDays lists the days of some counts, or none if any count is on no day.
+func datedDays(counts map[audit.Date]int64) []audit.Date {
+	if counts[sqlgen.Undated] > 0 {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(counts))
+}

@@ -74,20 +74,3 @@ func testSumsAndLateness(t *testing.T, h Harness) {
 		}
 	})
 }
-
-// testRekeyed has two high days: on one each event comes again under a new id, and on the other they are all different.
-func testRekeyed(t *testing.T, h Harness) {
-	var events []Event
-	for i := range 120 {
-		events = append(events, event(fmt.Sprint("r", i), 1, fmt.Sprint("/", i/2), 11), event(fmt.Sprint("t", i), 2, fmt.Sprint("/", i), 11))
-	}
-	f := h.fixture(t, events, plainScenario())
-	f.request.Audit.Options.ExpectedDailyRows = 60
-	table := f.auditAndPlan()
-	days := table.Days
-	same(t, "the days", fmt.Sprintln(days[0].ExplainedBy, days[0].Rekeyed, days[1].ExplainedBy, days[1].Rekeyed), "rekeyed 60 traffic 0\n")
-	same(t, "the finding", table.Findings[0].Code, "rekeyed")
-	if h.repairs() {
-		same(t, "the rows to remove", f.plan.Removal.Rows, 0)
-	}
-}
