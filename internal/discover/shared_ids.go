@@ -111,7 +111,7 @@ func (s *search) returnToSharedID(t *trial) {
 	if id == "" || slices.Contains(t.delivery, id) {
 		return
 	}
-	t.notes = append(t.notes, fmt.Sprintf("But %s alone should identify a row, so the rows that share it are reported.", id))
+	t.notes = append(t.notes, fmt.Sprintf("But %s alone should identify a row, so it stays the key, and its repeats are reported.", id))
 	t.content = distinct(t.content, t.key)
 	t.key, t.isContent, t.audited = []string{id}, false, nil
 	t.outcome = max(t.outcome, doubtful)
