@@ -61,6 +61,16 @@ func between(series cloud.Series, from, to time.Time) cloud.Series {
 	return series
 }
 
+// endAfterIncident drops the five quiet weeks that follow the incident, whose readings would be most of a test's time.
+func endAfterIncident(s *cloud.Server) {
+	last := cloud.Drained.Add(12 * time.Hour)
+	for i, series := range s.Series {
+		if series.To.After(last) {
+			s.Series[i].To = last
+		}
+	}
+}
+
 func job(id, state string, created, changed time.Time) *dataflow.Job {
 	return &dataflow.Job{Id: id, Name: cloud.Job, Location: cloud.Region, Type: "JOB_TYPE_STREAMING",
 		CurrentState: "JOB_STATE_" + state, CreateTime: created.Format(time.RFC3339), CurrentStateTime: changed.Format(time.RFC3339)}
@@ -188,6 +198,7 @@ func TestWhatTheServicesShow(t *testing.T) {
 			t.Parallel()
 			s := healthy(t)
 			test.change(s)
+			endAfterIncident(s)
 			auditLive(t, s, test.events).Want(1, test.says...)
 		})
 	}
@@ -197,6 +208,7 @@ func TestWrongNames(t *testing.T) {
 	t.Parallel()
 	s, events := healthy(t), doubled(t, cloud.StallStart, cloud.StallEnd)
 	s.Series = append(s.Series, cloud.OfJob(google.VCPUsMetric, cloud.JobID, steady(8)))
+	endAfterIncident(s)
 	auditLive(t, s, events, "--subscription", "user-event-sub").Want(1, "200 copies",
 		"no readings for subscription user-event-sub", `Did you mean "user-events-sub"?`)
 	auditLive(t, s, events, "--job", "user-interaction-streaming").Want(1, "Dataflow has no job named user-interaction-streaming",
@@ -225,6 +237,7 @@ func TestAFailedSourceHidesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := cloud.Reference(t, copies)
+			endAfterIncident(s)
 			s.Refuse[test.path] = test.refusal
 			kept := clitest.Write(t, "kept.csv", "an earlier copy")
 			table := auditLive(t, s, events, "--format", "json", "--save-history", kept).Want(3, test.says, "history_failed",
