@@ -2,6 +2,7 @@ package duckdb
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/unreplay/unreplay/internal/engine/repeats"
@@ -99,16 +100,30 @@ func (c *rowCounter) add(rows scannedRows) {
 			return
 		}
 		end := from + int(run.rows)
-		for i := from; i < min(end, len(rows.keyless)); i++ {
-			if rows.keyless[i] {
-				run.keyless++
-			} else if own.hashes != nil {
-				own.hashes.Add(rows.hashes[i], counts.number)
-			}
+		if rows.keyless != nil {
+			run.keyless = own.addKeys(rows.hashes[from:end], rows.keyless[from:end], counts.number)
 		}
 		counts.merge(run)
 		counts.countHours(start, run, rows.micros[from:end])
 		from = end
+	}
+}
+
+// addKeys passes on the hashes of the rows that have a key, and counts the others.
+func (t *threadCounts) addKeys(hashes []uint64, keyless []bool, bucket int32) (keylessRows int64) {
+	for {
+		keyed := slices.Index(keyless, true)
+		if keyed < 0 {
+			keyed = len(keyless)
+		}
+		if t.hashes != nil {
+			t.hashes.Add(bucket, hashes[:keyed]...)
+		}
+		if keyed == len(keyless) {
+			return keylessRows
+		}
+		keylessRows++
+		hashes, keyless = hashes[keyed+1:], keyless[keyed+1:]
 	}
 }
 

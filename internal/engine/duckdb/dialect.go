@@ -46,6 +46,14 @@ func (dialect) Text(column sqlgen.Column) string {
 	return fmt.Sprintf(`(CAST(%s AS VARCHAR) COLLATE "binary")`, column.SQL)
 }
 
+// IsEmpty implements sqlgen.EmptyTeller.
+func (d dialect) IsEmpty(column sqlgen.Column) string {
+	if column.Type == "UUID" {
+		return column.SQL + " IS NULL"
+	}
+	return "((strlen(" + d.Text(column) + ") > 0) IS NOT TRUE)"
+}
+
 // Identity is a sort key, in which the values of a long row stand as their SHA-256.
 // DuckDB groups and sorts 2,048 keys at a time, and cannot spill those.
 func (d dialect) Identity(columns []sqlgen.Column) string {

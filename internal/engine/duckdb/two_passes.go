@@ -44,7 +44,7 @@ func (f *textFiles) stageHashes(ctx context.Context) error {
 		kept += b.keptTimes
 		for _, hash := range b.hashes() {
 			if hash != keyless {
-				writer.Add(hash, 0)
+				writer.Add(0, hash)
 			}
 		}
 	})

@@ -69,7 +69,7 @@ func (c *rowCounter) add(values [][]byte) {
 		counts.keyless++
 		return
 	}
-	c.hashes.Add(binary.BigEndian.Uint64(hash), int32(page<<itemBits|item))
+	c.hashes.Add(int32(page<<itemBits|item), binary.BigEndian.Uint64(hash))
 }
 
 // bucketWith returns a time's bucket, widened to take it in, or nil if there are too many.

@@ -69,7 +69,7 @@ func TestTagsCanBeReplacedAndLeftOut(t *testing.T) {
 	finder := repeats.New(t.TempDir(), 1<<20)
 	writer := finder.Writer()
 	for tag, hash := range []uint64{7, 7, 7, 8, 8} {
-		writer.Add(hash, int32(tag))
+		writer.Add(int32(tag), hash)
 	}
 	var got []repeats.Repeat
 	newTags := []int32{50, repeats.LeftOut, -3, 1, repeats.LeftOut}

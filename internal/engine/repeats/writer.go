@@ -29,15 +29,18 @@ func (f *Finder) Writer() *Writer {
 	return w
 }
 
-// Add adds a hash. If it cannot be stored, Each says so.
-func (w *Writer) Add(hash uint64, tag int32) {
-	pile := hash >> (64 - pileBits)
-	entry := w.open[pile][w.filled[pile]:][:entrySize]
-	binary.LittleEndian.PutUint64(entry, hash)
-	binary.LittleEndian.PutUint32(entry[8:], uint32(tag))
-	w.filled[pile] += entrySize
-	if w.filled[pile] == blockSize {
-		w.store(pile)
+// Add adds hashes that share a tag. If they cannot be stored, Each says so.
+func (w *Writer) Add(tag int32, hashes ...uint64) {
+	for _, hash := range hashes {
+		pile := hash >> (64 - pileBits)
+		filled := w.filled[pile]
+		entry := w.open[pile][filled:][:entrySize]
+		binary.LittleEndian.PutUint64(entry, hash)
+		binary.LittleEndian.PutUint32(entry[8:], uint32(tag))
+		w.filled[pile] = filled + entrySize
+		if filled+entrySize == blockSize {
+			w.store(pile)
+		}
 	}
 }
 
