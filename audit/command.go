@@ -59,7 +59,7 @@ func (t Table) command(verb string, extra ...string) []string {
 	if from := t.RequestedRange.From; from != nil {
 		add("--from", from.String(), "")
 	}
-	if !t.RequestedRange.IsWhole() && slices.Contains(t.DeliveryColumns, t.TimeColumn) {
+	if !t.RequestedRange.IsWhole() && convention.IsTimedByLoader(t.TimeColumn, t.DeliveryColumns) {
 		add("--lookback", fmt.Sprintf("%dd", t.LookbackDays), fmt.Sprintf("%dd", convention.DefaultLookbackDays))
 	}
 	if to := t.RequestedRange.To; to != nil {

@@ -1,3 +1,4 @@
+// Package collect runs the audit's queries on an engine, and gathers their counts for the audit package.
 package collect
 
 import (
@@ -156,7 +157,7 @@ func newAuditor(reader engine.Reader, source *sqlgen.Source, request Request) *a
 	if a.ChangedSince.IsZero() {
 		a.UseDefaultRange(a.source)
 	}
-	if !a.isPlainTable() {
+	if !a.source.IsPlain() {
 		in.ViewSQL = source.View(a.viewName())
 	}
 	in.Notes = append(in.Notes, UnreadNotes(source, in.Range)...)
@@ -181,11 +182,6 @@ func (r *Request) UseDefaultRange(table *sqlgen.Source) {
 // analyze judges what has been counted so far.
 func (a *auditor) analyze() audit.Table { return audit.Analyze(a.Input, a.Options) }
 
-// isPlainTable reports a table that is neither a change stream nor a history of revisions.
-func (a *auditor) isPlainTable() bool {
-	return a.source.Rule.DiffColumn == "" && a.source.Rule.RevisionColumn == ""
-}
-
 // viewName names the view through which a change stream or revisions should be read.
 func (a *auditor) viewName() sqlgen.Name {
 	name := "latest"
@@ -209,4 +205,9 @@ func (a *auditor) loadPayloads(ctx context.Context, days sqlgen.Days) error {
 func isBilled(reader engine.Reader) bool {
 	_, billed := reader.(engine.Metered)
 	return billed
+}
+
+// priceOfCounting estimates the bytes that a survey of some days would be billed for. The reader must be billed.
+func (a *auditor) priceOfCounting(ctx context.Context, days sqlgen.Days) (int64, error) {
+	return a.reader.(engine.Metered).Estimate(ctx, a.source.Survey([]sqlgen.Part{{Days: days}}))
 }

@@ -1,4 +1,3 @@
-// Package collect runs the audit's queries on an engine, and gathers their counts for the audit package.
 package collect
 
 import (
@@ -171,7 +170,7 @@ func (b *binder) findColumns() error {
 			rule.DeliveryColumns = append(rule.DeliveryColumns, name)
 		}
 	}
-	if !slices.Contains(rule.DeliveryColumns, rule.TimeColumn) {
+	if !convention.IsTimedByLoader(rule.TimeColumn, rule.DeliveryColumns) {
 		rule.LookbackDays = 0
 	}
 	return cmp.Or(b.checkKind(), b.checkDelivery())

@@ -27,13 +27,13 @@ func (a *auditor) selectDays(ctx context.Context) error {
 	}
 	changed, err := a.changedDays(ctx, a.ChangedSince)
 	a.Choose(changed.Intersect(sqlgen.DaysOf(a.Input.Range)))
-	a.Input.Notes = append(a.Input.Notes, "Only "+daysSince(a.ChangedSince)+" were audited.")
+	a.Input.Notes = append(a.Input.Notes, "Only "+describeChangedDays(a.ChangedSince)+" were audited.")
 	a.Input.Skipped = append(a.Input.Skipped, audit.Skip{Check: "earlier_findings",
 		Reason: "this run does not cover findings on days that have not changed; --ledger FILE keeps them until they are resolved"})
 	return err
 }
 
-func daysSince(since time.Time) string {
+func describeChangedDays(since time.Time) string {
 	return "the days that have received rows since " + since.UTC().Format(time.RFC3339)
 }
 
@@ -88,9 +88,8 @@ func (a *auditor) whyChangesAreUnknown() error {
 
 // changedDays returns the days that have received rows. The days since then are among them, so that one with no rows is noticed.
 func (a *auditor) changedDays(ctx context.Context, since time.Time) (sqlgen.Days, error) {
-	now := a.Options.Now
-	since = since.In(now.Location())
-	recent := sqlgen.NewDays(sqlgen.Span{From: audit.DateOf(since), To: audit.DateOf(now)})
+	since = since.In(a.Options.Now.Location())
+	recent := a.daysUntilNow(since)
 	if a.whyChangesAreUnknown() != nil {
 		return recent, nil //nolint:nilerr // A ledger then finds the older days by their counts.
 	}
@@ -105,6 +104,11 @@ func (a *auditor) changedDays(ctx context.Context, since time.Time) (sqlgen.Days
 	}
 	changed, err := engine.Select[audit.Date](ctx, a.reader, a.source.DaysWhere(condition))
 	return covering(changed, recent...).Dated(), err
+}
+
+func (a *auditor) daysUntilNow(since time.Time) sqlgen.Days {
+	now := a.Options.Now
+	return sqlgen.NewDays(sqlgen.Span{From: audit.DateOf(since.In(now.Location())), To: audit.DateOf(now)})
 }
 
 const changesPurpose = "Find the days that have changed"

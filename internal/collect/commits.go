@@ -121,6 +121,6 @@ func arrivalsOf(commits []audit.Commit) (arrivals []audit.Burst) {
 			}
 		}
 	}
-	slices.SortFunc(arrivals, func(a, b audit.Burst) int { return cmp.Or(cmp.Compare(a.Date, b.Date), a.First.Compare(b.First)) })
+	slices.SortFunc(arrivals, byTime)
 	return arrivals
 }

@@ -145,9 +145,13 @@ func (a *auditor) arrivals() []string {
 // hasOwnTime reports a time in the payload that is not among a loader's columns.
 func (a *auditor) hasOwnTime(loaderColumns []string) bool {
 	return slices.ContainsFunc(a.source.Compares(), func(column sqlgen.Column) bool {
-		isTime := column.Kind == sqlgen.KindTime || loader.IsTimeName(column.Name) || column.Name == a.source.Rule.TimeColumn
+		isTime := looksLikeTime(column) || column.Name == a.source.Rule.TimeColumn
 		return isTime && !slices.Contains(loaderColumns, column.Name)
 	})
+}
+
+func looksLikeTime(column sqlgen.Column) bool {
+	return column.Kind == sqlgen.KindTime || loader.IsTimeName(column.Name)
 }
 
 func (a *auditor) isKeyedByEvent() bool {

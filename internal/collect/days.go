@@ -70,8 +70,8 @@ func (a *auditor) countDays(ctx context.Context) error {
 		return err
 	}
 	in, parts := &a.Input, a.chooseDays()
-	own, baseline, baselineDays := splitParts(parts)
-	listed, isListed := a.listedDays(ctx, baselineDays)
+	own, baseline := splitParts(parts)
+	listed, isListed := a.listedDays(ctx, daysOfParts(baseline))
 	if isListed {
 		parts = own
 	}

@@ -39,9 +39,7 @@ func (b *binder) checkDelivery() error {
 		"Name only what the loader adds, which may be a member inside it, as in meta.loaded_at"
 	loaders := loader.Recognize(table.Names())
 	for _, name := range rule.DeliveryColumns {
-		holdsKey := slices.ContainsFunc(rule.Key, func(key string) bool {
-			return table.Holds(name, key)
-		})
+		holdsKey := slices.ContainsFunc(rule.Key, func(key string) bool { return table.Holds(name, key) })
 		role := loaders.Role(name)
 		switch {
 		case holdsKey:

@@ -43,7 +43,7 @@ func (a *auditor) extraQueries() ([]extraQuery, error) {
 	}
 	// It would double a nightly bill, for a figure that nobody asked for.
 	isNightlyBill := isBilled(a.reader) && (!a.ChangedSince.IsZero() || a.Memory != nil)
-	if a.AllowedLateness > 0 || (source.HasLateness() && a.isPlainTable() && a.Options.Checks == audit.AllChecks && !isNightlyBill) {
+	if a.AllowedLateness > 0 || (source.HasLateness() && a.source.IsPlain() && a.Options.Checks == audit.AllChecks && !isNightlyBill) {
 		sql := source.Lateness(a.days, a.repeats, grace, a.AllowedLateness)
 		queries = append(queries, extraQuery{"Measure how late the rows arrive", sql, a.addLateness})
 	}

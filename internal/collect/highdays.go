@@ -47,8 +47,7 @@ func (a *auditor) countExtraPayloads(ctx context.Context) error {
 // Any time but the event's may be a loader's.
 func (a *auditor) eventColumns() (content, ids []string) {
 	for _, column := range a.source.Compares() {
-		isTime := column.Kind == sqlgen.KindTime || loader.IsTimeName(column.Name)
-		if column.Name != a.source.Rule.TimeColumn && (isTime || a.role(column.Name).MayDiffer()) {
+		if column.Name != a.source.Rule.TimeColumn && (looksLikeTime(column) || a.role(column.Name).MayDiffer()) {
 			continue
 		}
 		content = append(content, column.Name)

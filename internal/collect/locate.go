@@ -43,7 +43,7 @@ func (a *auditor) locate(ctx context.Context) error {
 		sought := writtenSince(partitions, since).With(a.alwaysRead(since)).Coarsen(convention.MostPartitionSpans)
 		if byLoadTime {
 			sought = sought.Intersect(a.source.LoadedSince(days))
-		} else if !slices.ContainsFunc(partitions, func(p engine.Partition) bool { return len(p.Numbers.Intersect(sought)) == 0 }) {
+		} else if touchesEach(sought, partitions) {
 			return a.askBeforeReadingAll(ctx)
 		}
 		progress.Step(ctx, placesPurpose)
@@ -67,7 +67,8 @@ const unreadPartitions = "Partitions that were last written more than %s before 
 
 // findPlaces reads the times in some partitions, and wherever else buffered rows wait if that has not been looked into.
 func (a *auditor) findPlaces(ctx context.Context, sought sqlgen.Days) error {
-	if tracker, _ := a.tracker(); a.places.read == nil {
+	if a.places.read == nil {
+		tracker, _ := a.tracker()
 		buffered, err := tracker.FindBuffered(ctx, sought)
 		if err != nil {
 			return err
@@ -110,7 +111,8 @@ func (a *auditor) rowsLandEarly(partitions []engine.Partition) bool {
 				written[place.Partition] = min(written[place.Partition], audit.DateOf(partitions[i].Modified.In(a.Options.Now.Location())))
 			}
 		}
-		if all += place.Rows; place.Day > written[place.Partition]+a.earlyDays() {
+		all += place.Rows
+		if place.Day > written[place.Partition]+a.earlyDays() {
 			early += place.Rows
 		}
 	}
@@ -123,7 +125,7 @@ func (a *auditor) askBeforeReadingAll(ctx context.Context) error {
 	if p.Always == "" || p.ByLoadTime || a.CostAgreed || a.source.Rule.Where != "" {
 		return nil
 	}
-	price, err := a.reader.(engine.Metered).Estimate(ctx, a.source.Survey([]sqlgen.Part{{Days: sqlgen.DaysOf(a.ChosenRanges()...)}}))
+	price, err := a.priceOfCounting(ctx, sqlgen.DaysOf(a.ChosenRanges()...))
 	if err != nil || price <= convention.PettyBytes {
 		return nil //nolint:nilerr // With no price there is nothing to ask, and the query itself reports any other fault.
 	}

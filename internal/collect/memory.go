@@ -98,7 +98,8 @@ func (a *auditor) selectWithMemory(ctx context.Context) error {
 	}
 	days = days.With(open).Coarsen(maxSpans)
 	differing, err := a.differingDays(ctx, days)
-	if days = days.With(differing).Coarsen(maxSpans); !slices.Equal(days, sqlgen.DaysOf(a.asked)) {
+	days = days.With(differing).Coarsen(maxSpans)
+	if !slices.Equal(days, sqlgen.DaysOf(a.asked)) {
 		a.Choose(days)
 	}
 	return err
@@ -128,7 +129,7 @@ func (a *auditor) describeSelection(since time.Time) string {
 	if a.ChangedSince.IsZero() {
 		return "Besides the range, it audited the days that have changed since " + since.UTC().Format(time.RFC3339) + " or have open findings."
 	}
-	return "Only " + daysSince(since) + ", have changed in size or have open findings were audited."
+	return "Only " + describeChangedDays(since) + ", have changed in size or have open findings were audited."
 }
 
 // recallCounts takes what it can of the ledger's counts, and reports whether any of the rule is new to them.

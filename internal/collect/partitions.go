@@ -72,6 +72,11 @@ func writtenSince(partitions []engine.Partition, since time.Time) (numbers sqlge
 	return sqlgen.NewDays(numbers...)
 }
 
+// touchesEach reports that reading some partition numbers would skip no partition.
+func touchesEach(numbers sqlgen.Days, partitions []engine.Partition) bool {
+	return !slices.ContainsFunc(partitions, func(p engine.Partition) bool { return len(p.Numbers.Intersect(numbers)) == 0 })
+}
+
 // trackedDays returns the days of the partitions that have changed.
 func (a *auditor) trackedDays(ctx context.Context, tracker engine.Tracker, since time.Time) (sqlgen.Days, error) {
 	partitions, err := tracker.Partitions(ctx)
@@ -91,7 +96,7 @@ func (a *auditor) trackedDays(ctx context.Context, tracker engine.Tracker, since
 	changed = changed.With(buffered.Partitions).Coarsen(convention.MostPartitionSpans)
 	days, err := a.daysIn(ctx, changed, partitions)
 	// A partition of many days may have lost all of one, and gained as many rows on another.
-	if !slices.ContainsFunc(partitions, func(p engine.Partition) bool { return len(p.Numbers.Intersect(changed)) == 0 }) {
+	if touchesEach(changed, partitions) {
 		return days.With(a.rememberedDays()), err
 	}
 	return days.With(a.daysOnceIn(changed.Dated().With(shrunk))).With(a.unplacedDaysIn(ctx, shrunk)), err
@@ -195,7 +200,7 @@ func (a *auditor) unplacedDaysIn(ctx context.Context, shrunk sqlgen.Days) sqlgen
 	if len(days) == 0 {
 		return nil
 	}
-	price, err := metered.Estimate(ctx, a.source.Survey([]sqlgen.Part{{Days: days}}))
+	price, err := a.priceOfCounting(ctx, days)
 	if err == nil && price <= min(convention.PettyBytes, metered.Allowance()/2) {
 		return days
 	}

@@ -93,12 +93,12 @@ func (a *auditor) findPatterns(ctx context.Context) error {
 // scopeOfCopies is the days with copies. Where the loader writes the time, originals may be on any day on which keys repeat.
 func (a *auditor) scopeOfCopies() sqlgen.Scope {
 	days := a.days
-	if rule := a.source.Rule; !slices.Contains(rule.DeliveryColumns, rule.TimeColumn) {
+	if !a.source.IsTimedByLoader() {
 		var dates []audit.Date
 		for _, burst := range a.Input.Bursts {
 			dates = append(dates, burst.Date)
 		}
-		days = sqlgen.DaysAt(slices.Compact(dates)...).Coarsen(maxSpans).Intersect(a.days)
+		days = covering(slices.Compact(dates)).Intersect(a.days)
 	}
 	return a.source.Scope(days).Within(a.repeats)
 }

@@ -1,8 +1,6 @@
 package collect
 
 import (
-	"slices"
-
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/engine"
@@ -20,8 +18,7 @@ func (a *Audited) NarrowPlan(reader engine.Reader, options audit.Options) {
 		}
 	}
 	// No range holds the undated rows, and originals on other days may lie beyond the lookback of a narrower one.
-	rule := a.Source.Rule
-	if !isBilled(reader) || copies == 0 || copies < a.Table.Totals.Copies || slices.Contains(rule.DeliveryColumns, rule.TimeColumn) {
+	if !isBilled(reader) || copies == 0 || copies < a.Table.Totals.Copies || a.Source.IsTimedByLoader() {
 		return
 	}
 	from, to := days[0], days[len(days)-1]

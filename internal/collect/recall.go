@@ -13,7 +13,7 @@ import (
 // recallable is the days whose whole audit follows from their remembered counts, as every key on them is there once.
 func (a *auditor) recallable() sqlgen.Days {
 	rule := a.source.Rule
-	if !a.isPlainTable() || len(rule.MeasureColumns) > 0 || rule.ByColumn != "" || a.AllowedLateness > 0 {
+	if !a.source.IsPlain() || len(rule.MeasureColumns) > 0 || rule.ByColumn != "" || a.AllowedLateness > 0 {
 		return nil
 	}
 	var others []audit.Date

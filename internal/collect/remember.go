@@ -2,7 +2,6 @@ package collect
 
 import (
 	"context"
-	"slices"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
@@ -18,8 +17,7 @@ func (a *auditor) reading(ctx context.Context) (ledger.Reading, error) {
 	r.Rule = a.ruleDigest()
 	in := a.Input
 	// A row store's survey does not look for them.
-	needsRepeats := in.Totals.ConflictingKeys+in.Totals.HotKeys > 0 || in.KeyIsGuess || a.Memory.AnyKey ||
-		slices.Contains(in.Rule.DeliveryColumns, in.Rule.TimeColumn)
+	needsRepeats := in.Totals.ConflictingKeys+in.Totals.HotKeys > 0 || in.KeyIsGuess || a.Memory.AnyKey || a.source.IsTimedByLoader()
 	if a.source.ReadsEveryKey() && in.Totals.DuplicatedKeys > 0 && needsRepeats {
 		dates, err := engine.Select[audit.Date](ctx, a.reader, a.source.RepeatDays(a.days))
 		if err != nil {

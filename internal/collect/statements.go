@@ -37,7 +37,7 @@ func ListStatements(ctx context.Context, reader engine.Reader, request Request, 
 	}
 	parts := a.chooseDays()
 	a.repeats = source.Scope(a.days).Read
-	if own, baseline, _ := splitParts(parts); a.canListDays() && len(baseline) > 0 {
+	if own, baseline := splitParts(parts); a.canListDays() && len(baseline) > 0 {
 		// The baseline is then read only if it costs little beside the rest, so it is left out.
 		parts = own
 	}
@@ -89,17 +89,18 @@ func (a *auditor) assumeQuietNight(add func(purpose, sql string, certain bool)) 
 	if err := a.checkChangedSince(); err != nil {
 		return err
 	}
-	now, since := a.Options.Now, a.ChangedSince
+	since := a.ChangedSince
 	var days sqlgen.Days
 	if since.IsZero() {
 		days = sqlgen.DaysOf(a.Input.Range)
 	}
-	if a.asked = a.Input.Range; a.usesCounts() && !days.Contains(sqlgen.Undated) {
+	a.asked = a.Input.Range
+	if a.usesCounts() && !days.Contains(sqlgen.Undated) {
 		since = a.reachBack(since, a.recallCounts())
 		days = days.With(a.openDays())
 	}
 	if !since.IsZero() {
-		days = days.With(sqlgen.NewDays(sqlgen.Span{From: audit.DateOf(since.In(now.Location())), To: audit.DateOf(now)}))
+		days = days.With(a.daysUntilNow(since))
 		a.Choose(days)
 	}
 	tracker, isTracked := a.tracker()

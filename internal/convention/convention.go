@@ -30,6 +30,11 @@ const WholeRowKey = "*"
 // IsWholeRow reports whether key stands for the whole payload.
 func IsWholeRow(key []string) bool { return slices.Equal(key, []string{WholeRowKey}) }
 
+// IsTimedByLoader reports a time column that is a delivery column, so that a copy may lie on another day than its original.
+func IsTimedByLoader(timeColumn string, deliveryColumns []string) bool {
+	return slices.Contains(deliveryColumns, timeColumn)
+}
+
 // UsualRetention is how long a message can wait unless that is set: Pub/Sub's default, and Kafka's.
 const UsualRetention = 7 * 24 * time.Hour
 

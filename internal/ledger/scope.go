@@ -94,7 +94,7 @@ func (r Reading) surelyOn(code string, t audit.Table) sqlgen.Days {
 
 func (r Reading) daysOfCopies(t audit.Table) sqlgen.Days {
 	// An original may then lie on another day, and further off than a range looks back.
-	if slices.Contains(t.DeliveryColumns, t.TimeColumn) {
+	if convention.IsTimedByLoader(t.TimeColumn, t.DeliveryColumns) {
 		return r.Repeats
 	}
 	var dates []audit.Date

@@ -11,10 +11,12 @@ func (s *Source) Compares() []Column {
 	return slices.DeleteFunc(slices.Clone(s.parts), func(c Column) bool { return s.keyIsPayload() || slices.Contains(s.Rule.Key, c.Name) })
 }
 
-// identityOf is the identity of some of the payload's columns.
-func (s *Source) identityOf(names ...string) string {
-	return s.identity(slices.DeleteFunc(slices.Clone(s.parts), func(c Column) bool { return !slices.Contains(names, c.Name) }))
+// partsNamed picks some of the payload's columns, in the table's order.
+func (s *Source) partsNamed(names []string) []Column {
+	return slices.DeleteFunc(slices.Clone(s.parts), func(c Column) bool { return !slices.Contains(names, c.Name) })
 }
+
+func (s *Source) identityOf(names ...string) string { return s.identity(s.partsNamed(names)) }
 
 // TwinColumns sorts the payload's columns for Twins.
 type TwinColumns struct {
@@ -33,7 +35,7 @@ func (s *Source) Twins(days Days, repeats Window, columns TwinColumns) string {
 	if columns.IgnoreTime {
 		moment = "0"
 	}
-	loads := slices.DeleteFunc(slices.Clone(s.parts), func(c Column) bool { return !slices.Contains(columns.Loads, c.Name) })
+	loads := s.partsNamed(columns.Loads)
 	arrival := cmp.Or(s.Arrival(), "0")
 	for _, name := range columns.Arrivals {
 		if name == s.Rule.ArrivalColumn {
@@ -49,7 +51,7 @@ func (s *Source) Twins(days Days, repeats Window, columns TwinColumns) string {
 		{"load_id", s.identity(loads)},
 		{"arrival", arrival},
 	}
-	return Render(s.Dialect, "twins", selection{Source: s, scope: Only(days).Within(repeats), Carry: carry})
+	return Render(s.Dialect, "twins", selection{Source: s, scope: only(days).Within(repeats), Carry: carry})
 }
 
 // toTheMinute cuts a time's text after its minutes, or a count since 1970 after its hundreds of seconds.
@@ -60,7 +62,12 @@ func (s *Source) toTheMinute(name string) Column {
 
 // Serial tests whether a payload column numbers the rows.
 func (s *Source) Serial(days Days, name string) string {
-	return s.query("serial", Only(days), Term{"number", s.payloadNumber(name)})
+	return s.query("serial", only(days), Term{"number", s.payloadNumber(name)})
+}
+
+// NumberRuns says how the numbers in some payload columns run within each key.
+func (s *Source) NumberRuns(days Days, repeats Window, names []string) string {
+	return s.query("number_runs", only(days).Within(repeats), numbered("number", SpellEach(names, s.payloadNumber))...)
 }
 
 func (s *Source) payloadNumber(name string) string {
@@ -73,19 +80,16 @@ func (s *Source) payloadNumber(name string) string {
 
 // ExtraPayloads counts, by day, the payloads after each key's first.
 func (s *Source) ExtraPayloads(days Days, repeats Window) string {
-	return s.query("extra_payloads", Only(days).Within(repeats))
+	return s.query("extra_payloads", only(days).Within(repeats))
 }
 
 // Rekeyed counts, by day, the keys whose content another key has too, and the values of some columns that might be ids.
 func (s *Source) Rekeyed(days Days, content, ids []string) string {
-	var carry []Term
-	for i, name := range ids {
-		carry = append(carry, Term{fmt.Sprintf("id_%d", i), s.identityOf(name)})
-	}
+	carry := numbered("id", SpellEach(ids, func(name string) string { return s.identityOf(name) }))
 	return Render(s.Dialect, "rekeyed", struct {
 		selection
 		Content string
-	}{selection{Source: s, scope: Only(days), Carry: carry}, s.identityOf(content...)})
+	}{selection{Source: s, scope: only(days), Carry: carry}, s.identityOf(content...)})
 }
 
 // TotalLabels counts the undated rows whose key says that they are a total.
@@ -93,7 +97,7 @@ func (s *Source) TotalLabels() string {
 	return Render(s.Dialect, "total_labels", struct {
 		selection
 		Label string
-	}{selection{Source: s, scope: Only(UndatedDays())}, s.Dialect.Text(s.key[0])})
+	}{selection{Source: s, scope: only(UndatedDays())}, s.Dialect.Text(s.key[0])})
 }
 
 // TotalSums adds up each measure over the rows that could be totals.
@@ -103,5 +107,5 @@ func (s *Source) TotalSums() string {
 		sum := Column{SQL: "SUM(" + s.Dialect.Number(s.Column(name)) + ")", Kind: KindNumber}
 		carry = append(carry, Term{name, s.Dialect.Text(sum)})
 	}
-	return s.query("total_sums", Only(UndatedDays()), carry...)
+	return s.query("total_sums", only(UndatedDays()), carry...)
 }

@@ -2,7 +2,6 @@ package sqlgen
 
 import (
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -23,7 +22,7 @@ func (q selection) Order() []Term {
 	if q.Commits == nil {
 		return terms
 	}
-	place := slices.IndexFunc(terms, func(term Term) bool { return strings.HasPrefix(term.Name, "delivery_") })
+	place := slices.IndexFunc(terms, Term.isDelivery)
 	if place < 0 || q.OneRowPerKey() {
 		place = len(terms)
 	}
@@ -48,9 +47,3 @@ const (
 
 // Effect is none of those above for any other step.
 func (s Step) Effect() Effect { return Effect(s.Purpose) }
-
-// CreateLog is the statement that makes an empty log.
-func CreateLog(dialect Dialect, log Name) string {
-	data := Repair{Source: &Source{Table: Table{Dialect: dialect}}}.tableData("", Entry{Table: log})
-	return newScript(dialect, "create_log", data).Steps[0].SQL
-}

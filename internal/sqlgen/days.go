@@ -140,41 +140,18 @@ func (d Days) holds(first, last string) string {
 			terms[i] = fmt.Sprintf("%s >= %d AND %s <= %d", first, span.From, last, span.To)
 		}
 	}
-	return Either(terms)
+	return either(terms)
 }
-
-// Either joins one or more conditions with OR.
-func Either(conditions []string) string {
-	if len(conditions) == 1 {
-		return conditions[0]
-	}
-	return "(" + strings.Join(conditions, " OR ") + ")"
-}
-
-// Window holds every row of every repeated key, so that nothing outside it need be read in full.
-type Window struct {
-	Days Days
-	// Partitions narrows it further where partitions do not follow the days. Empty means any partition.
-	Partitions Days
-}
-
-// Scope is the rows that a query is about.
-type Scope struct {
-	// Range is the days whose rows are counted or removed.
-	Range Days
-	// Read is the rows that are compared. It may add a lookback, and may leave out where no key repeats.
-	Read Window
-}
-
-// Within returns the scope with only the window read.
-func (s Scope) Within(w Window) Scope {
-	return Scope{s.Range, Window{s.Read.Days.Intersect(w.Days), w.Partitions}}
-}
-
-// Only is the scope of some days and nothing before them.
-func Only(days Days) Scope { return Scope{days, Window{Days: days}} }
 
 // holdsRepeat is a condition that all the rows of a repeated key, from first to last, are in the set.
 func (d Days) holdsRepeat(first, last string) string {
 	return fmt.Sprintf("((row_count = 2 AND %s AND %s) OR %s)", d.holds(first, first), d.holds(last, last), d.holds(first, last))
+}
+
+// either joins one or more conditions with OR.
+func either(conditions []string) string {
+	if len(conditions) == 1 {
+		return conditions[0]
+	}
+	return "(" + strings.Join(conditions, " OR ") + ")"
 }

@@ -39,5 +39,5 @@ func (s *Source) OnlyFrom(file Extent, conflicts dedupe.Conflicts) string {
 	return Render(s.Dialect, "only_in_last_files", struct {
 		selection
 		First int64
-	}{selection{Source: s, scope: Only(AllDays()), conflicts: conflicts}, file.First})
+	}{selection{Source: s, scope: only(AllDays()), conflicts: conflicts}, file.First})
 }

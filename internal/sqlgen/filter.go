@@ -31,6 +31,9 @@ func (t Table) All() string {
 	return cmp.Or(t.Partitioning.Always, "TRUE")
 }
 
+// OnDays is true of the rows of some days.
+func (s *Source) OnDays(days Days) string { return s.filter(Window{Days: days}) }
+
 // filter is true of the rows in the window. Of its days, only the day expression decides; the bounds merely help the engine.
 func (s *Source) filter(w Window) string {
 	var terms []string
@@ -88,7 +91,7 @@ func (s *Source) timeBounds(days Days) string {
 	for _, span := range days.Dated() {
 		bounds = append(bounds, s.clock.Around(span.From, span.To))
 	}
-	return Either(bounds)
+	return either(bounds)
 }
 
 // Places counts the rows of each day in each of some partitions.

@@ -14,7 +14,7 @@ type corrected struct {
 }
 
 func (s *Source) corrected(days Days, repeats Window, carry ...Term) corrected {
-	c := corrected{selection: selection{Source: s, scope: Only(days), Carry: carry}}
+	c := corrected{selection: selection{Source: s, scope: only(days), Carry: carry}}
 	if len(repeats.Days) > 0 {
 		c.Repeats = &selection{Source: s, scope: s.Scope(days).Within(repeats), Carry: carry}
 	}
@@ -68,16 +68,4 @@ func (s *Source) Lateness(days Days, repeats Window, grace, allowed time.Duratio
 		Grace, Allowed int64
 	}{s.corrected(days, repeats, Term{"seconds", seconds}, Term{"arrival_day", arrival.Day}),
 		int64(grace.Seconds()), int64(allowed.Seconds())})
-}
-
-// OnDays is true of the rows of some days.
-func (s *Source) OnDays(days Days) string { return s.filter(Window{Days: days}) }
-
-// Patterns says how the numbers in some payload columns run within each key.
-func (s *Source) Patterns(days Days, repeats Window, names []string) string {
-	var carry []Term
-	for i, name := range names {
-		carry = append(carry, Term{fmt.Sprintf("number_%d", i), s.payloadNumber(name)})
-	}
-	return s.query("patterns", Only(days).Within(repeats), carry...)
 }

@@ -1,8 +1,8 @@
 package sqlgen
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/unreplay/unreplay/internal/parse"
@@ -24,17 +24,11 @@ func (s *Source) KeyParts() []KeyPart {
 }
 
 func (p KeyPart) hasType(names ...string) bool {
-	typeName := strings.ToLower(cmp.Or(p.Base, p.Type))
-	for _, name := range names {
-		if strings.Contains(typeName, name) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(p.baseType(), name) })
 }
 
 // IsUUID reports the engine's own type for one.
-func (p KeyPart) IsUUID() bool { return strings.EqualFold(cmp.Or(p.Base, p.Type), "uuid") }
+func (p KeyPart) IsUUID() bool { return p.baseType() == "uuid" }
 
 func (p KeyPart) text() string { return p.source.Dialect.Text(p.Column) }
 

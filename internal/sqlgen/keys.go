@@ -97,7 +97,6 @@ type keyQuery struct {
 }
 
 func (q keyQuery) Keyless() string { return q.keyless }
-func (keyQuery) Undated() int      { return int(Undated) }
 
 // Filter seeks undated rows only in the partitions that the days need, unless every day is read.
 func (q keyQuery) Filter() string {

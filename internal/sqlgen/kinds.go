@@ -9,6 +9,9 @@ import (
 
 // This file is for tables in which a key repeats by design: change streams and revisions.
 
+// IsPlain reports a table that is neither a change stream nor a history of revisions.
+func (s *Source) IsPlain() bool { return s.Rule.DiffColumn == "" && s.Rule.RevisionColumn == "" }
+
 // SetAside lists the columns that are not part of the payload.
 func SetAside(rule audit.Rule) []string {
 	if rule.DiffColumn == "" {

@@ -26,3 +26,8 @@ func (t Table) NumberShapes(column Column) string {
 		t.From, t.All(), t.Dialect.Text(column), t.Dialect.Number(point), t.Dialect.Number(comma),
 	})
 }
+
+// wholeNumber casts to a 64-bit integer, and keeps NULL.
+func wholeNumber(d Dialect, value string) string {
+	return "CAST(" + value + " AS " + Render(d, "whole_type", "") + ")"
+}

@@ -1,6 +1,9 @@
 package sqlgen
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // QuarantinePrefix starts the name of a quarantine that the user did not name.
 const QuarantinePrefix = "unreplay_q_"
@@ -10,7 +13,14 @@ func (n Name) IsOurs() bool {
 	return n.Table == LogTable || strings.HasPrefix(n.Table, QuarantinePrefix)
 }
 
-// Quarantines gives the schema and name of each quarantine that a log says is still there.
-func Quarantines(dialect Dialect, log Name) string {
-	return Render(dialect, "quarantines", dialect.Reference(log))
+// RemovalTable lists, in its column row_id, the rows that the Choose script picked.
+const RemovalTable = "unreplay_removal"
+
+// In a row store, these hold the rows of the keys that may repeat, with where each lies.
+const rowsBefore, rowsAfter = "unreplay_rows_before", "unreplay_rows_after"
+
+// IsReserved reports the names that the scripts use for tables of their own.
+func IsReserved(table string) bool {
+	return slices.Contains([]string{LogTable, RemovalTable, rowsBefore, rowsAfter,
+		"unreplay_before", "unreplay_after", "unreplay_removed", "unreplay_ranked", "unreplay_suspects"}, strings.ToLower(table))
 }

@@ -58,8 +58,7 @@ func (n numbering) plainIdentity(columns []Column) string {
 
 // Earlier is Order, less the terms that tell no equal rows apart.
 func (n numbering) Earlier() []Term {
-	rule := n.Rule
-	timeDecides := slices.Contains(rule.DeliveryColumns, rule.TimeColumn) && rule.TimeColumn != rule.ArrivalColumn
+	timeDecides := n.IsTimedByLoader() && n.Rule.TimeColumn != n.Rule.ArrivalColumn
 	var terms []Term
 	for _, term := range n.Order() {
 		if term.Name != "event_time" || timeDecides {

@@ -2,8 +2,6 @@ package sqlgen
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/convention"
@@ -50,9 +48,6 @@ func (q selection) RangeFilter() string { return q.OnDays(q.scope.Range) }
 // ReadSpans has one span, from the first day that is read to the last, unless none is.
 func (q selection) ReadSpans() Days { return q.scope.Read.Days.Coarsen(1) }
 
-// Undated is the day of the rows that have no time.
-func (selection) Undated() int { return int(Undated) }
-
 // HasLookback reports whether rows outside the range are read.
 func (q selection) HasLookback() bool { return len(q.scope.Read.Days.Without(q.scope.Range)) > 0 }
 
@@ -66,9 +61,7 @@ func (q selection) InRange() string {
 
 // CopiesShareTime reports a plain table in which every row counts once, and the time is compared with the payload.
 func (q selection) CopiesShareTime() bool {
-	rule := q.Rule
-	return rule.DiffColumn == "" && rule.RevisionColumn == "" && rule.CountColumn == "" && !q.HasLookback() &&
-		!slices.Contains(rule.DeliveryColumns, rule.TimeColumn)
+	return q.IsPlain() && q.Rule.CountColumn == "" && !q.HasLookback() && !q.IsTimedByLoader()
 }
 
 // isOrderedByPlace reports that a payload's first row in its file is the one to keep, or that its rows in a table are identical.
@@ -95,14 +88,10 @@ func (q selection) Preferred() string {
 }
 
 func orderBy(order []Term, direction string) string {
-	var terms []string
-	for _, term := range order {
-		terms = append(terms, term.Name+direction)
-	}
-	if len(terms) == 0 {
+	if len(order) == 0 {
 		return "key_id" // Ties every row.
 	}
-	return strings.Join(terms, ", ")
+	return SpellList(order, func(term Term) string { return term.Name + direction })
 }
 
 // DaysWhere lists the days of the rows that meet a condition.
@@ -137,13 +126,14 @@ func (s *Source) Classify(scope Scope, how Classification) string {
 		carry = append(carry, Term{"arrived", arrival.Moment})
 		clocks = append(clocks, Term{"arrivals", arrival.Micros("arrived")})
 	}
+	rows := selection{Source: s, scope: scope, Carry: carry, Samples: how.Samples, RowIDs: how.RowIDs}
+	rows.EveryKey = how.EveryKey || s.Sign() != ""
 	sql := Render(s.Dialect, "classify", struct {
 		selection
 		Clocks     []Term
 		HotKeyRows int
 		CopiesOnly bool
-	}{selection{Source: s, scope: scope, Carry: carry, Samples: how.Samples, EveryKey: how.EveryKey || s.Sign() != "", RowIDs: how.RowIDs},
-		clocks, convention.HotKeyRows, how.CopiesOnly})
+	}{rows, clocks, convention.HotKeyRows, how.CopiesOnly})
 	if s.OnClassify != nil {
 		s.OnClassify(s, scope, sql)
 	}
@@ -152,18 +142,15 @@ func (s *Source) Classify(scope Scope, how Classification) string {
 
 // Differences gives a count, and then the conflicting keys that differ in each of Parts.
 func (s *Source) Differences(days Days, repeats Window) string {
-	if s.Sign() == "" && s.Revision() == "" {
-		return s.query("differences", Only(days).Within(repeats))
+	if s.IsPlain() {
+		return s.query("differences", only(days).Within(repeats))
 	}
-	parts := s.Parts()
-	for i := range parts {
-		parts[i].Name = fmt.Sprintf("part_%d", i)
-	}
+	parts := numbered("part", SpellEach(s.Parts(), func(part Term) string { return part.SQL }))
 	return s.query("differences_by_design", s.Scope(days).Within(repeats), parts...)
 }
 
 // Count counts the records on the days.
-func (s *Source) Count(days Days) string { return s.query("count", Only(days)) }
+func (s *Source) Count(days Days) string { return s.query("count", only(days)) }
 
 // CountUnmerged counts the rows of the days that are stored, and that merges will remove.
 func (s *Source) CountUnmerged(days Days) string {
@@ -171,7 +158,7 @@ func (s *Source) CountUnmerged(days Days) string {
 }
 
 // CountOutside counts the records that are not on the days.
-func (s *Source) CountOutside(days Days) string { return s.query("count_outside", Only(days)) }
+func (s *Source) CountOutside(days Days) string { return s.query("count_outside", only(days)) }
 
 // RepeatDays lists the days on which the repeated keys of some days have rows.
 func (s *Source) RepeatDays(days Days) string { return s.query("repeat_days", s.Scope(days)) }
@@ -189,17 +176,4 @@ func (s *Source) amongAll(days Days) selection {
 // Checksum counts and checksums every row.
 func (t Table) Checksum() string {
 	return Render(t.Dialect, "checksum", selection{Source: &Source{Table: t}})
-}
-
-// Probe tries readings of a column: expressions that are NULL where they cannot read it.
-func (t Table) Probe(column Column, readings []string) string {
-	return Render(t.Dialect, "probe", struct {
-		From, All, Text, Empty string
-		Readings               []string
-	}{t.From, t.All(), t.Dialect.Text(column), t.isEmpty(column), readings})
-}
-
-// Empties counts the rows in which a column is NULL or empty.
-func (t Table) Empties(column Column) string {
-	return Render(t.Dialect, "empties", struct{ From, All, Empty string }{t.From, t.All(), t.isEmpty(column)})
 }

@@ -45,7 +45,7 @@ func Reordering(format string) (pattern, order string) {
 		case forms[name] == "" || groups[name] != "" || len(groups) == 9:
 			return "a^", ""
 		default:
-			pattern = pattern + "(" + forms[name] + ")"
+			pattern += "(" + forms[name] + ")"
 			groups[name] = fmt.Sprintf(`\%d`, len(groups)+1)
 		}
 	}

@@ -28,11 +28,8 @@ func (s *Source) Removal(scope Scope, conflicts dedupe.Conflicts, review Review)
 	if s.Partitioning != nil {
 		partition = s.Partitioning.ID
 	}
-	var filled []Term
-	for i, name := range review.Delivery {
-		hasValue := fmt.Sprintf("CASE WHEN %s THEN 0 ELSE 1 END", s.isEmpty(s.Column(name)))
-		filled = append(filled, Term{fmt.Sprintf("filled_%d", i), hasValue})
-	}
+	hasValue := func(name string) string { return "CASE WHEN " + s.isEmpty(s.Column(name)) + " THEN 0 ELSE 1 END" }
+	filled := numbered("filled", SpellEach(review.Delivery, hasValue))
 	rows := selection{Source: s, scope: scope, conflicts: conflicts}
 	rows.Carry = append([]Term{{"digest", s.Digest()}, {"unread", unread}, {"partition_id", partition}}, filled...)
 	if rows.OneRowPerKey() {
@@ -55,18 +52,14 @@ func (s *Source) tieBreakers() []Term {
 	}
 	var values []string
 	for _, column := range s.delivery {
-		value := fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN %s END", s.Dialect.Text(column), s.Dialect.Sortable([]Column{column})[0])
+		value := When(s.Dialect.Text(column)+" IS NOT NULL", s.Dialect.Sortable([]Column{column})[0])
 		if column.StoredAs != "" {
 			values = slices.Insert(values, 0, value)
 		} else {
 			values = append(values, value)
 		}
 	}
-	terms := make([]Term, len(values))
-	for i, value := range values {
-		terms[i] = Term{fmt.Sprintf("tie_breaker_%d", i), value}
-	}
-	return terms
+	return numbered("tie_breaker", values)
 }
 
 // PreferredWithNulls is Preferred with every NULL put FIRST or LAST. The ranking must carry tieBreakers.
@@ -77,7 +70,7 @@ func (q selection) PreferredWithNulls(place string) string {
 	}
 	var terms []string
 	for _, term := range append(q.Source.Order(), q.tieBreakers()...) {
-		if !strings.HasPrefix(term.Name, "delivery_") {
+		if !term.isDelivery() {
 			terms = append(terms, term.Name+direction)
 		}
 	}

@@ -31,7 +31,7 @@ var parsed sync.Map
 
 // Render fills in a template. The text is never touched afterwards, as a quoted name may hold a line end.
 // It panics on a fault in a template: they are embedded, and the engine suite renders every one.
-func Render[T any](dialect Dialect, name string, data T) string {
+func Render(dialect Dialect, name string, data any) string {
 	cached, ok := parsed.Load(dialect.Folder())
 	if !ok {
 		cached = template.Must(parseTemplates(queries.FS, dialect.Folder()))

@@ -37,11 +37,11 @@ func (s *Source) flatten(columns []Column) (flat []Column) {
 	return flat
 }
 
-func (s *Source) sampledValues() (values []Term) {
-	for i, column := range s.SampledColumns() {
-		values = append(values, Term{fmt.Sprintf("value_%d", i), fmt.Sprintf("SUBSTR(%s, 1, %d)", s.Dialect.Text(column), longestSampled)})
+func (s *Source) sampledValues() []Term {
+	shortened := func(column Column) string {
+		return fmt.Sprintf("SUBSTR(%s, 1, %d)", s.Dialect.Text(column), longestSampled)
 	}
-	return values
+	return numbered("value", SpellEach(s.SampledColumns(), shortened))
 }
 
 // FirstRows gives the SampledColumns of the first rows, as text.
@@ -51,6 +51,6 @@ func (s *Source) FirstRows(limit int) string {
 
 // ConflictingRows gives a number for the key and then the SampledColumns, for the rows of some conflicting keys.
 func (s *Source) ConflictingRows(days Days, repeats Window, limit int) string {
-	q := selection{Source: s, scope: Only(days).Within(repeats), Carry: s.sampledValues(), Samples: limit}
+	q := selection{Source: s, scope: only(days).Within(repeats), Carry: s.sampledValues(), Samples: limit}
 	return Render(s.Dialect, "conflicting_rows", q)
 }

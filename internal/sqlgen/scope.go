@@ -8,6 +8,29 @@ import (
 	"github.com/unreplay/unreplay/audit"
 )
 
+// Window holds every row of every repeated key, so that nothing outside it need be read in full.
+type Window struct {
+	Days Days
+	// Partitions narrows it further where partitions do not follow the days. Empty means any partition.
+	Partitions Days
+}
+
+// Scope is the rows that a query is about.
+type Scope struct {
+	// Range is the days whose rows are counted or removed.
+	Range Days
+	// Read is the rows that are compared. It may add a lookback, and may leave out where no key repeats.
+	Read Window
+}
+
+// Within returns the scope with only the window read.
+func (s Scope) Within(w Window) Scope {
+	return Scope{s.Range, Window{s.Read.Days.Intersect(w.Days), w.Partitions}}
+}
+
+// only is the scope of some days and nothing before them.
+func only(days Days) Scope { return Scope{days, Window{Days: days}} }
+
 // Scope returns the scope of some days, with the days around them on which their originals are sought.
 // A change stream needs each key's whole history.
 func (s *Source) Scope(days Days) Scope {

@@ -1,8 +1,6 @@
 package sqlgen
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -41,9 +39,7 @@ func (s Sequence) query(limit int) sequenceQuery {
 func (s Sequence) Survey(read Days, siblings []Column) string {
 	q := s.query(0)
 	q.read = read
-	for i, column := range siblings {
-		q.Siblings = append(q.Siblings, Term{fmt.Sprintf("sibling_%d", i), q.textOrNull(column)})
-	}
+	q.Siblings = numbered("sibling", SpellEach(siblings, q.textOrNull))
 	return Render(q.Dialect, "sequence_survey", q)
 }
 
@@ -94,7 +90,7 @@ func (q sequenceQuery) CounterID() string {
 func (q sequenceQuery) IsInteger() bool { return isPlainInteger(q.sequence.Column) }
 
 func isPlainInteger(column Column) bool {
-	return slices.Contains([]string{"smallint", "integer", "bigint", "int64"}, strings.ToLower(cmp.Or(column.Base, column.Type)))
+	return slices.Contains([]string{"smallint", "integer", "bigint", "int64"}, column.baseType())
 }
 
 func (q sequenceQuery) Number() string {
@@ -121,8 +117,7 @@ func (q sequenceQuery) RecentFrom() int64 {
 }
 func (q sequenceQuery) RecentTo() int64 { return q.sequence.Now.AddDate(0, 0, 1).UnixMicro() }
 
-// The days are plain numbers here, as an audit.Date would print as a date.
-func (q sequenceQuery) Undated() int64  { return int64(Undated) }
+// FirstDay is a plain number, as an audit.Date would print as a date.
 func (q sequenceQuery) FirstDay() int64 { return int64(q.sequence.Days[0].From) }
 
 // Starts lists the first day of each run of days in range.

@@ -43,14 +43,11 @@ func (s *Source) SparkRemoval(table []string, days audit.Range) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	quoted := make([]string, len(table))
-	for i, part := range table {
-		quoted[i] = sparkQuote(part)
-	}
+	reference := strings.Join(SpellEach(table, sparkQuote), ".")
 	return Render(s.Dialect, "spark_removal", struct {
 		Table, Keyless, Compared string
 		Matches, Order, Bounds   []string
-	}{strings.Join(quoted, "."), strings.Join(keyless, " AND "), strings.Join(compared, ", "), matches, order, bounds}), nil
+	}{reference, strings.Join(keyless, " AND "), strings.Join(compared, ", "), matches, order, bounds}), nil
 }
 
 // sparkPart spells, for a row's alias, a value that copies share.

@@ -1,6 +1,21 @@
 package sqlgen
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
+
+// Term is a named expression.
+type Term struct{ Name, SQL string }
+
+// numbered names some expressions prefix_0, prefix_1 and so on.
+func numbered(prefix string, values []string) []Term {
+	terms := make([]Term, len(values))
+	for i, value := range values {
+		terms[i] = Term{fmt.Sprintf("%s_%d", prefix, i), value}
+	}
+	return terms
+}
 
 // SpellEach returns the SQL of each item.
 func SpellEach[Item any](items []Item, spell func(Item) string) []string {

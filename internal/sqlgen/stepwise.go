@@ -66,14 +66,9 @@ func MovesBack(table Table, quarantine Name) string {
 func KeepOnlyDeleted(table, work Table, note WorkNote) Script {
 	table.Columns = slices.DeleteFunc(slices.Clone(work.Columns), func(column Column) bool { return column.Name == "unreplay_id" })
 	source := &Source{Table: table}
-	whole := selection{Source: source, scope: Only(AllDays())}
+	whole := selection{Source: source, scope: only(AllDays())}
 	data := scriptData{Table: whole, Ranking: whole, Before: whole, Quarantine: whole, entry: Entry{PlanID: note.PlanID}}
 	data.Before.Source = source.At(work.From)
 	data.Quarantine.Source = source.At(table.Dialect.Reference(note.Quarantine))
 	return newScript(table.Dialect, "keep_only_deleted", data)
-}
-
-// wholeNumber casts to a 64-bit integer, and keeps NULL.
-func wholeNumber(d Dialect, value string) string {
-	return "CAST(" + value + " AS " + Render(d, "whole_type", "") + ")"
 }

@@ -2,7 +2,6 @@ package sqlgen
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 )
@@ -34,7 +33,7 @@ func (s *Source) landing() *Clock {
 	if clock := s.arrivalClock(); clock != nil {
 		return clock
 	}
-	if slices.Contains(s.Rule.DeliveryColumns, s.Rule.TimeColumn) {
+	if s.IsTimedByLoader() {
 		return s.clock
 	}
 	return nil

@@ -24,6 +24,28 @@ SELECT COUNT(*), COUNT(DISTINCT CASE WHEN number = FLOOR(number) THEN number END
 FROM (SELECT {{range .Carry}}{{.SQL}} AS {{.Name}}{{end}} {{template "keyed" .}}) AS numbered
 {{- end}}
 
+{{/*
+For each number that is carried, among the keys that differ in it: how many they are, how many hold only 1 and -1,
+how many hold whole numbers, and how many of those count up by one from 0 or 1. Then how many of all the keys hold
+anything but 1 and -1.
+*/}}
+{{define "number_runs" -}}
+SELECT 0 AS none_yet{{range .Carry}},
+  SUM(CASE WHEN {{.Name}}_kinds > 1 THEN 1 ELSE 0 END),
+  SUM(CASE WHEN {{.Name}}_kinds = 2 AND {{.Name}}_least = -1 AND {{.Name}}_most = 1 THEN 1 ELSE 0 END),
+  SUM(CASE WHEN {{.Name}}_kinds > 1 AND {{.Name}}_least >= 0 AND {{.Name}}_least = FLOOR({{.Name}}_least) AND {{.Name}}_most = FLOOR({{.Name}}_most) THEN 1 ELSE 0 END),
+  SUM(CASE WHEN {{.Name}}_kinds > 1 AND ({{.Name}}_least = 0 OR {{.Name}}_least = 1) AND {{.Name}}_most - {{.Name}}_least + 1 = {{.Name}}_kinds THEN 1 ELSE 0 END),
+  SUM(CASE WHEN ABS({{.Name}}_least) = 1 AND ABS({{.Name}}_most) = 1 AND {{.Name}}_kinds <= 2 THEN 0 ELSE 1 END)
+  {{- end}}
+FROM (
+  SELECT key_id{{range .Carry}}, COUNT(DISTINCT {{.Name}}) AS {{.Name}}_kinds, MIN({{.Name}}) AS {{.Name}}_least, MAX({{.Name}}) AS {{.Name}}_most{{end}}
+  FROM (
+    SELECT {{.KeyID}} AS key_id{{range .Carry}}, {{.SQL}} AS {{.Name}}{{end}}
+    {{template "repeated_key_rows" .}}
+  ) AS numbered GROUP BY key_id
+) AS ranges
+{{- end}}
+
 {{/* Rows: (day, the payloads that first appear on it and are not their key's first). */}}
 {{define "extra_payloads" -}}
 SELECT event_day, COUNT(*) FROM (

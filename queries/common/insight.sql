@@ -66,28 +66,6 @@ UNION ALL
 SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
 {{- end}}
 
-{{/*
-For each number that is carried, among the keys that differ in it: how many they are, how many hold only 1 and -1,
-how many hold whole numbers, and how many of those count up by one from 0 or 1. Then how many of all the keys hold
-anything but 1 and -1.
-*/}}
-{{define "patterns" -}}
-SELECT 0 AS none_yet{{range .Carry}},
-  SUM(CASE WHEN {{.Name}}_kinds > 1 THEN 1 ELSE 0 END),
-  SUM(CASE WHEN {{.Name}}_kinds = 2 AND {{.Name}}_least = -1 AND {{.Name}}_most = 1 THEN 1 ELSE 0 END),
-  SUM(CASE WHEN {{.Name}}_kinds > 1 AND {{.Name}}_least >= 0 AND {{.Name}}_least = FLOOR({{.Name}}_least) AND {{.Name}}_most = FLOOR({{.Name}}_most) THEN 1 ELSE 0 END),
-  SUM(CASE WHEN {{.Name}}_kinds > 1 AND ({{.Name}}_least = 0 OR {{.Name}}_least = 1) AND {{.Name}}_most - {{.Name}}_least + 1 = {{.Name}}_kinds THEN 1 ELSE 0 END),
-  SUM(CASE WHEN ABS({{.Name}}_least) = 1 AND ABS({{.Name}}_most) = 1 AND {{.Name}}_kinds <= 2 THEN 0 ELSE 1 END)
-  {{- end}}
-FROM (
-  SELECT key_id{{range .Carry}}, COUNT(DISTINCT {{.Name}}) AS {{.Name}}_kinds, MIN({{.Name}}) AS {{.Name}}_least, MAX({{.Name}}) AS {{.Name}}_most{{end}}
-  FROM (
-    SELECT {{.KeyID}} AS key_id{{range .Carry}}, {{.SQL}} AS {{.Name}}{{end}}
-    {{template "repeated_key_rows" .}}
-  ) AS numbered GROUP BY key_id
-) AS ranges
-{{- end}}
-
 {{/* The latest revision of each key, or a change stream's current state. Copies make no difference to either. */}}
 {{define "view" -}}
 CREATE VIEW {{.Name}} AS

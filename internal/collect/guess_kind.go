@@ -12,18 +12,18 @@ import (
 	"github.com/unreplay/unreplay/internal/ui/progress"
 )
 
-// mostPatterns bounds the columns whose numbers are looked at.
-const mostPatterns = 8
+// mostGuessed bounds the columns whose numbers are looked at.
+const mostGuessed = 8
 
-// patternColumns lists the columns that might be a sign or a revision. Where it is billed, only the likely ones are worth a query.
-func (a *auditor) patternColumns() []string {
+// signOrRevisionColumns lists the columns that might be either. Where reading is billed, only the likely ones are worth a query.
+func (a *auditor) signOrRevisionColumns() []string {
 	in, billed := &a.Input, isBilled(a.reader)
 	var differing, signs []string
 	for _, column := range a.source.Columns {
 		name := column.Name
 		role, keys := a.role(name), in.DifferingColumns[name]
 		// A part of a declared key that is not named as a revision numbers lines, which do not replace each other.
-		numbersLines := !loader.IsRevisionName(name) && slices.Contains(slices.Concat(a.keys.Declared...), name)
+		numbersLines := !loader.IsRevisionName(name) && a.isDeclared(name)
 		switch {
 		case !mayHoldNumbers(column) || (billed && column.Kind == sqlgen.KindText):
 		case slices.Contains(in.Rule.Key, name) || slices.Contains(in.Rule.DeliveryColumns, name):
@@ -35,13 +35,13 @@ func (a *auditor) patternColumns() []string {
 		}
 	}
 	// Loaders put these columns last.
-	return slices.Concat(signs, differing[max(0, len(differing)-mostPatterns):])
+	return slices.Concat(signs, differing[max(0, len(differing)-mostGuessed):])
 }
 
 // guessKind says whether a plain table's conflicts look like a change stream's or like revisions. It is only ever a suggestion.
 func (a *auditor) guessKind(ctx context.Context) error {
 	conflicts, guess := a.Input.Totals.ConflictingKeys, &a.Input.LooksLike
-	if conflicts == 0 || !a.isPlainTable() {
+	if conflicts == 0 || !a.source.IsPlain() {
 		return nil
 	}
 	for _, name := range a.source.Names() {
@@ -50,7 +50,7 @@ func (a *auditor) guessKind(ctx context.Context) error {
 			guess.RevisionColumn = name
 		}
 	}
-	names := a.patternColumns()
+	names := a.signOrRevisionColumns()
 	if len(names) == 0 {
 		return nil
 	}
@@ -59,7 +59,7 @@ func (a *auditor) guessKind(ctx context.Context) error {
 		_ string
 		// Keys counts, for each column, the keys whose numbers run in each way.
 		Keys []struct{ Differ, BothSigns, Whole, CountUp, NotSigns int64 }
-	}](ctx, a.reader, a.source.Patterns(a.days, a.repeats, names))
+	}](ctx, a.reader, a.source.NumberRuns(a.days, a.repeats, names))
 	foundByName := false
 	for i, keys := range row.Keys {
 		name := names[i]

@@ -7,7 +7,7 @@ import (
 	"github.com/unreplay/unreplay/internal/parse"
 )
 
-// These are readings for Probe: expressions that are NULL for the values that they do not accept.
+// This file has Probe and its readings: expressions that are NULL for the values that they do not accept.
 
 const (
 	// FirstEpochDay is in 1973. An epoch format that gives an earlier day has the wrong unit.
@@ -19,6 +19,19 @@ const (
 	// ThreePairs stands among the formats for dates like 26/09/07, which may also start with the year.
 	ThreePairs = "three pairs"
 )
+
+// Probe tries readings of a column: expressions that are NULL where they cannot read it.
+func (t Table) Probe(column Column, readings []string) string {
+	return Render(t.Dialect, "probe", struct {
+		From, All, Text, Empty string
+		Readings               []string
+	}{t.From, t.All(), t.Dialect.Text(column), t.isEmpty(column), readings})
+}
+
+// Empties counts the rows in which a column is NULL or empty.
+func (t Table) Empties(column Column) string {
+	return Render(t.Dialect, "empties", struct{ From, All, Empty string }{t.From, t.All(), t.isEmpty(column)})
+}
 
 func accepting(condition string, args ...any) string {
 	return When(fmt.Sprintf(condition, args...), "1")

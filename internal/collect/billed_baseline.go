@@ -20,6 +20,9 @@ import (
 // baselineShare is how many times the price of the audited days a baseline may cost.
 const baselineShare = 2
 
+// enoughKnownDays is how many days a ledger needs to judge an hour with no rows, without the baseline being read.
+const enoughKnownDays = 4 * 7
+
 // canListDays reports a table whose partitions' rows can stand in for those of its days.
 func (a *auditor) canListDays() bool {
 	_, isTracked := a.tracker()
@@ -56,17 +59,23 @@ func (a *auditor) listedDays(ctx context.Context, days sqlgen.Days) ([]audit.Day
 	return counts, len(rows) > 0
 }
 
-// splitParts parts the audited days and the undated rows from the baseline's days.
-func splitParts(parts []sqlgen.Part) (own, baseline []sqlgen.Part, baselineDays sqlgen.Days) {
+// splitParts separates the audited days and the undated rows from the baseline's days.
+func splitParts(parts []sqlgen.Part) (own, baseline []sqlgen.Part) {
 	for i, part := range parts {
 		if i == 0 || len(part.Days.Dated()) == 0 {
 			own = append(own, part)
 		} else {
 			baseline = append(baseline, part)
-			baselineDays = baselineDays.With(part.Days)
 		}
 	}
-	return own, baseline, baselineDays
+	return own, baseline
+}
+
+func daysOfParts(parts []sqlgen.Part) (days sqlgen.Days) {
+	for _, part := range parts {
+		days = days.With(part.Days)
+	}
+	return days
 }
 
 // countBaseline adds the days around the audited ones, which have been counted.
@@ -76,9 +85,8 @@ func (a *auditor) countBaseline(ctx context.Context, parts []sqlgen.Part, listed
 	in.Days = slices.SortedFunc(slices.Values(slices.Concat(counted, listed)), byDate)
 	note := "The baseline is from the rows that each partition has in the catalog, copies included."
 	if a.looksUnusual() {
-		_, _, days := splitParts(slices.Concat([]sqlgen.Part{{}}, parts))
 		isCutElsewhere := a.source.Partitioning.Zoned && a.source.Rule.TZ != "UTC"
-		for _, read := range [][]sqlgen.Part{parts, {{Days: days, RowsOnly: true}}} {
+		for _, read := range [][]sqlgen.Part{parts, {{Days: daysOfParts(parts), RowsOnly: true}}} {
 			if a.isAffordable(ctx, a.source.Survey(read), isCutElsewhere && len(read) == 1) {
 				in.Days = counted
 				_, err := a.countParts(ctx, read, false)
@@ -113,7 +121,7 @@ func (a *auditor) looksUnusual() bool {
 		}
 		isEmpty := day.Rows == 0 && (day.Date < audit.DateOf(now) || now.Hour() > 1)
 		if day.Date <= audit.DateOf(now) && (isEmpty || slices.Contains(hours, 0)) {
-			return len(a.known.Days) < 7*4
+			return len(a.known.Days) < enoughKnownDays
 		}
 	}
 	return false
@@ -124,7 +132,7 @@ func (a *auditor) looksUnusual() bool {
 func (a *auditor) isAffordable(ctx context.Context, sql string, isNeeded bool) bool {
 	metered := a.reader.(engine.Metered)
 	price, err := metered.Estimate(ctx, sql)
-	own, ownErr := metered.Estimate(ctx, a.source.Survey([]sqlgen.Part{{Days: a.days}}))
+	own, ownErr := a.priceOfCounting(ctx, a.days)
 	return err == nil && ownErr == nil && price <= metered.Allowance()/2 &&
 		(isNeeded || price <= max(convention.PettyBytes, baselineShare*own))
 }
