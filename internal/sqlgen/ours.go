@@ -19,8 +19,11 @@ const RemovalTable = "unreplay_removal"
 // In a row store, these hold the rows of the keys that may repeat, with where each lies.
 const rowsBefore, rowsAfter = "unreplay_rows_before", "unreplay_rows_after"
 
-// IsReserved reports the names that the scripts use for tables of their own.
-func IsReserved(table string) bool {
-	return slices.Contains([]string{LogTable, RemovalTable, rowsBefore, rowsAfter,
-		"unreplay_before", "unreplay_after", "unreplay_removed", "unreplay_ranked", "unreplay_suspects"}, strings.ToLower(table))
+// reservedTables are the names that the scripts use for tables of their own.
+var reservedTables = []string{
+	LogTable, RemovalTable, rowsBefore, rowsAfter, "unreplay_before", "unreplay_after", "unreplay_removed", "unreplay_ranked",
+	"unreplay_suspects", "unreplay_others", "unreplay_passed", "unreplay_recorded", "unreplay_source", "unreplay_cleaned",
 }
+
+// IsReserved reports a name that no quarantine may have, as a script could take it for a table of its own and drop it.
+func IsReserved(table string) bool { return slices.Contains(reservedTables, strings.ToLower(table)) }

@@ -1,6 +1,8 @@
 package sqlgen
 
 import (
+	"io/fs"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -65,5 +67,26 @@ func TestEachEngineDefinesTheRequiredHooks(t *testing.T) {
 				t.Errorf("the folder %q defines %s: %t, want %t", folder, hook, defined, repairs)
 			}
 		}
+	}
+}
+
+func TestEveryScratchTableIsReserved(t *testing.T) {
+	scratch := regexp.MustCompile(`(?:TEMP TABLE |TEMPORARY TABLE |"scratch" "|"tally" ")(unreplay_\w+)`)
+	paths, _ := fs.Glob(queries.FS, "*/*.sql")
+	found := 0
+	for _, path := range append(paths, hooksFile) {
+		text, err := fs.ReadFile(queries.FS, path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range scratch.FindAllStringSubmatch(string(text), -1) {
+			found++
+			if !IsReserved(match[1]) {
+				t.Errorf("%s makes %s, which a quarantine may also be named", path, match[1])
+			}
+		}
+	}
+	if found == 0 {
+		t.Error("no template makes a scratch table")
 	}
 }
