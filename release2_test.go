@@ -258,12 +258,26 @@ func TestNewerFormatsAreRefused(t *testing.T) {
 			r.run(args...).Want(2, "needs a newer")
 		})
 	}
+	t.Run("an audit with a field of another type", func(t *testing.T) {
+		r := copyFiles(t, secondReleaseFiles)
+		r.edit("audit.json", `"schema_version": 1`, `"generated_at": 5, "schema_version": 1`)
+		r.run("report", r.path("audit.json")).Want(2, "is damaged")
+		r.edit("audit.json", `"schema_version": 1`, `"schema_version": 2`)
+		r.run("report", r.path("audit.json")).Want(2, "needs a newer")
+	})
 	t.Run("journal", func(t *testing.T) {
 		r := copyFiles(t, secondReleaseFiles)
 		lake := r.useLake("lake-applied")
 		r.edit(r.journal("lake-applied"), `"journal_version": 1`, `"journal_version": 2`)
 		r.run("dedupe", "undo", r.plan, "--yes").Want(4, "journal_version 2, which needs a newer unreplay")
 		r.want("the deliveries", lake("delivery"), r.survivors)
+	})
+	t.Run("Iceberg's log with a field of another type", func(t *testing.T) {
+		r := copyFiles(t, secondReleaseFiles)
+		r.edit("iceberg.metadata.json", `\"format_version\":1`, `\"done_at\":5,\"format_version\":2`)
+		_, table := r.useIceberg()
+		r.run("dedupe", "undo", r.plan, "--yes").Want(4, "a newer unreplay wrote")
+		r.want("the deliveries", table("delivery"), r.survivors)
 	})
 	t.Run("Iceberg's log", func(t *testing.T) {
 		r := copyFiles(t, secondReleaseFiles)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/fault"
+	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
 // logPrefix starts the table properties that hold the log of repairs. They are committed with a snapshot, and outlive it.
@@ -52,9 +53,9 @@ func (m *Metadata) Log() (log []LogEntry, err error) {
 		if !strings.HasPrefix(key, logPrefix) {
 			continue
 		}
-		var entry LogEntry
-		if err := json.Unmarshal([]byte(m.Properties[key]), &entry); err != nil {
-			return nil, fault.Refusedf("the table's property %s, which records a repair, is damaged (%w); put it back, or unset it", key, err)
+		entry, err := parseLogEntry(key, []byte(m.Properties[key]))
+		if err != nil {
+			return nil, err
 		}
 		if entry.TableUUID == m.UUID {
 			log = append(log, entry)
@@ -62,6 +63,21 @@ func (m *Metadata) Log() (log []LogEntry, err error) {
 	}
 	slices.SortStableFunc(log, func(a, b LogEntry) int { return a.Step - b.Step })
 	return log, nil
+}
+
+// parseLogEntry blames a newer format before damage, as the advice on damage would have a newer release's record unset.
+func parseLogEntry(key string, value []byte) (entry LogEntry, err error) {
+	err = json.Unmarshal(value, &entry)
+	if err == nil {
+		return entry, nil
+	}
+	var head struct {
+		Version int `json:"format_version"`
+	}
+	if json.Unmarshal(value, &head) == nil && head.Version > sqlgen.LogVersion {
+		return entry, fault.Refusedf("a newer unreplay wrote the table's property %s (log format %d); use that one", key, head.Version)
+	}
+	return entry, fault.Refusedf("the table's property %s, which records a repair, is damaged (%w); put it back, or unset it", key, err)
 }
 
 // Quarantine is what a name means among a table's tags and branches.

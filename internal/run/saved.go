@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"time"
@@ -54,21 +55,26 @@ func (s *Saved) read(path string) error {
 	if err != nil {
 		return err
 	}
-	var saved struct {
-		audit.Result
-		PlanVersion   int `json:"plan_version"`
-		LedgerVersion int `json:"ledger_version"`
+	// The versions are read apart, as a newer format may have changed the type of any other field.
+	var versions struct {
+		Audit  int `json:"schema_version"`
+		Plan   int `json:"plan_version"`
+		Ledger int `json:"ledger_version"`
 	}
-	switch err := json.Unmarshal(data, &saved); {
-	case saved.PlanVersion > 0:
+	err = json.Unmarshal(data, &versions)
+	switch {
+	case versions.Plan > 0:
 		return s.readPlan(path)
-	case saved.LedgerVersion > 0:
+	case versions.Ledger > 0:
 		s.Ledger, err = ledger.Parse(path, data)
 		return err
+	case versions.Audit > audit.SchemaVersion:
+		return fault.Inputf("%s has schema_version %d, which needs a newer unreplay", path, versions.Audit)
+	}
+	var saved audit.Result
+	switch err := cmp.Or(err, json.Unmarshal(data, &saved)); {
 	case err != nil:
 		return fault.Inputf("%s is damaged, or is not a saved audit or a plan, nor a ledger (%w)", path, err)
-	case saved.SchemaVersion > audit.SchemaVersion:
-		return fault.Inputf("%s has schema_version %d, which needs a newer unreplay", path, saved.SchemaVersion)
 	case saved.SchemaVersion < 1 || len(saved.Tables) == 0:
 		return fault.Inputf("%s is not a saved audit or a plan; make one with audit --save or dedupe plan", path)
 	}
