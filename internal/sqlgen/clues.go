@@ -86,18 +86,14 @@ func (s *Source) ExtraPayloads(days Days, repeats Window) string {
 // Rekeyed counts, by day, the keys whose content another key has too, and the values of some columns that might be ids.
 func (s *Source) Rekeyed(days Days, content, ids []string) string {
 	carry := numbered("id", SpellEach(ids, func(name string) string { return s.identityOf(name) }))
-	return Render(s.Dialect, "rekeyed", struct {
-		selection
-		Content string
-	}{selection{Source: s, scope: only(days), Carry: carry}, s.identityOf(content...)})
+	rows := selection{Source: s, scope: only(days), Carry: carry}
+	return rows.render("rekeyed", struct{ Content string }{s.identityOf(content...)})
 }
 
 // TotalLabels counts the undated rows whose key says that they are a total.
 func (s *Source) TotalLabels() string {
-	return Render(s.Dialect, "total_labels", struct {
-		selection
-		Label string
-	}{selection{Source: s, scope: only(UndatedDays())}, s.Dialect.Text(s.key[0])})
+	rows := selection{Source: s, scope: only(UndatedDays())}
+	return rows.render("total_labels", struct{ Label string }{s.Dialect.Text(s.key[0])})
 }
 
 // TotalSums adds up each measure over the rows that could be totals.

@@ -28,16 +28,12 @@ func (s *Source) byFile(name string, scope Scope, conflicts dedupe.Conflicts, fi
 	// A file with no rows may start where the next one does.
 	files = slices.DeleteFunc(slices.Clone(files), func(file Extent) bool { return file.Rows == 0 })
 	extents := SpellList(files, func(file Extent) string { return fmt.Sprintf("(%d, %d)", file.File, file.First) })
-	return Render(s.Dialect, name, struct {
-		selection
-		Extents string
-	}{selection{Source: s, scope: scope, conflicts: conflicts, Carry: []Term{{"place", s.Position}}}, extents})
+	rows := selection{Source: s, scope: scope, conflicts: conflicts, Carry: []Term{{"place", s.Position}}}
+	return rows.render(name, struct{ Extents string }{extents})
 }
 
 // OnlyFrom counts the events that are in a file or in those after it, and in none before it.
 func (s *Source) OnlyFrom(file Extent, conflicts dedupe.Conflicts) string {
-	return Render(s.Dialect, "only_in_last_files", struct {
-		selection
-		First int64
-	}{selection{Source: s, scope: only(AllDays()), conflicts: conflicts}, file.First})
+	rows := selection{Source: s, scope: only(AllDays()), conflicts: conflicts}
+	return rows.render("only_in_last_files", struct{ First int64 }{file.First})
 }

@@ -100,10 +100,7 @@ func (s *Source) Places(partitions Days) string {
 	if s.Partitioning != nil {
 		filter = s.Partitioning.Filter(partitions)
 	}
-	return Render(s.Dialect, "days_in_partitions", struct {
-		*Source
-		Filter string
-	}{s, filter})
+	return selection{Source: s}.render("days_in_partitions", struct{ Filter string }{filter})
 }
 
 // RowsByPartition counts the rows of some partitions, and perhaps all of the table's at the same moment.

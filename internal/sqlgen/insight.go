@@ -39,19 +39,15 @@ func (s *Source) Sums(days Days, repeats Window) string {
 		c.Repeats = new(s.amongAll(days))
 		c.Repeats.Carry = carry
 	}
-	return Render(s.Dialect, "sums", struct {
-		corrected
-		Sums []string
-	}{c, sums})
+	c.Args = struct{ Sums []string }{sums}
+	return Render(s.Dialect, "sums", c)
 }
 
 // Breakdown counts rows and copies for at most limit values of the rule's by column. A copy weighs as much as copyWeight rows.
 func (s *Source) Breakdown(days Days, repeats Window, copyWeight int64, limit int) string {
-	return Render(s.Dialect, "breakdown", struct {
-		corrected
-		CopyWeight int64
-		Limit      int
-	}{s.corrected(days, repeats, Term{"by_value", s.Dialect.Text(s.Column(s.Rule.ByColumn))}), copyWeight, limit})
+	c := s.corrected(days, repeats, Term{"by_value", s.Dialect.Text(s.Column(s.Rule.ByColumn))})
+	c.Args = struct{ CopyWeight, Limit int64 }{copyWeight, int64(limit)}
+	return Render(s.Dialect, "breakdown", c)
 }
 
 // HasLateness reports whether rows have both a time of their own and a time of arrival.
@@ -63,9 +59,7 @@ func (s *Source) HasLateness() bool {
 func (s *Source) Lateness(days Days, repeats Window, grace, allowed time.Duration) string {
 	arrival := s.arrivalClock()
 	seconds := wholeNumber(s.Dialect, fmt.Sprintf("FLOOR((%s - %s) / 1e6)", arrival.Micros(arrival.Moment), s.Micros(s.Moment())))
-	return Render(s.Dialect, "lateness", struct {
-		corrected
-		Grace, Allowed int64
-	}{s.corrected(days, repeats, Term{"seconds", seconds}, Term{"arrival_day", arrival.Day}),
-		int64(grace.Seconds()), int64(allowed.Seconds())})
+	c := s.corrected(days, repeats, Term{"seconds", seconds}, Term{"arrival_day", arrival.Day})
+	c.Args = struct{ Grace, Allowed int64 }{int64(grace.Seconds()), int64(allowed.Seconds())}
+	return Render(s.Dialect, "lateness", c)
 }

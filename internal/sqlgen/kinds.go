@@ -61,9 +61,8 @@ func (s *Source) View(name Name) string {
 	if name.Schema != "" {
 		reference = table.Dialect.Reference(name)
 	}
-	return Render(s.Dialect, "view", struct {
-		*Source
+	return selection{Source: NewSource(table, s.Rule)}.render("view", struct {
 		Name  string
 		Shown []string
-	}{NewSource(table, s.Rule), reference, shown})
+	}{reference, shown})
 }

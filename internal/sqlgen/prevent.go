@@ -29,6 +29,8 @@ type numbering struct {
 	*Source
 	// Rows is what follows FROM, and Filter, if set, is a condition that is true of them all.
 	Rows, Filter string
+	// ViewName is set if they are to be made a view.
+	ViewName string
 }
 
 // numbering reads rows in any session.
@@ -37,7 +39,7 @@ func (s *Source) numbering(rows string) numbering {
 	if guard, ok := s.Dialect.(TextGuard); ok {
 		conditions = append(conditions, guard.GuardText(s.Columns))
 	}
-	return numbering{s, rows, allOf(conditions...)}
+	return numbering{Source: s, Rows: rows, Filter: allOf(conditions...)}
 }
 
 // allOf is empty if the conditions are all empty or TRUE.
@@ -92,10 +94,9 @@ func (s *Source) IsCompared(name string) bool {
 
 // DedupedView makes a view of the rows that a default repair would leave.
 func (s *Source) DedupedView(name Name) string {
-	return Render(s.Dialect, "deduped_view", struct {
-		numbering
-		Name string
-	}{s.numbering(s.From), s.Dialect.Reference(name)})
+	rows := s.numbering(s.From)
+	rows.ViewName = s.Dialect.Reference(name)
+	return Render(s.Dialect, "deduped_view", rows)
 }
 
 // Copies selects the copies among some rows with the table's columns. It has no semicolon.
@@ -129,7 +130,7 @@ func (s *Source) Load(staging Staging) string {
 			*name = ""
 		}
 	}
-	l := load{numbering: numbering{NewSource(table, rule), staging.From, allOf(staging.All())}, Target: s.Table}
+	l := load{numbering: numbering{Source: NewSource(table, rule), Rows: staging.From, Filter: allOf(staging.All())}, Target: s.Table}
 	if staging.Create {
 		l.Definitions = SpellEach(staging.Shared, func(column Column) string { return s.Dialect.Quote(column.Name) + " " + column.Type })
 	}
@@ -199,8 +200,5 @@ func (s *Source) RepeatedValues(names []string) string {
 	for i, name := range names {
 		columns[i] = s.Column(name)
 	}
-	return Render(s.Dialect, "repeated_values", struct {
-		*Source
-		Value string
-	}{s, s.identity(columns)})
+	return selection{Source: s}.render("repeated_values", struct{ Value string }{s.identity(columns)})
 }

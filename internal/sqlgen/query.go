@@ -23,6 +23,15 @@ type selection struct {
 	EveryKey bool
 	// RowIDs is as in Classification.
 	RowIDs string
+	// Args is a struct of what only one template needs. A type that embedded selection instead would have
+	// every method of Source compiled again.
+	Args any
+}
+
+// render fills in a template that needs some arguments of its own.
+func (q selection) render(name string, args any) string {
+	q.Args = args
+	return Render(q.Dialect, name, q)
 }
 
 // query renders a template that needs only some rows, and the values to carry along.
@@ -96,10 +105,7 @@ func orderBy(order []Term, direction string) string {
 
 // DaysWhere lists the days of the rows that meet a condition.
 func (s *Source) DaysWhere(condition string) string {
-	return Render(s.Dialect, "days_where", struct {
-		*Source
-		Condition string
-	}{s, condition})
+	return selection{Source: s}.render("days_where", struct{ Condition string }{condition})
 }
 
 // Classification says how much of the work of Classify to do.

@@ -38,11 +38,10 @@ func (s *Source) Removal(scope Scope, conflicts dedupe.Conflicts, review Review)
 	if review.Pairs > 0 {
 		rows.Carry = append(rows.Carry, Term{"shown", s.joinValues(review.Shown)})
 	}
-	return Render(s.Dialect, "plan", struct {
-		selection
+	return rows.render("plan", struct {
 		Filled []Term
 		Pairs  int
-	}{rows, filled, review.Pairs})
+	}{filled, review.Pairs})
 }
 
 // tieBreakers order a table's rows as its delivery columns do, and each is NULL where its column is.

@@ -64,15 +64,13 @@ func (s *Source) Traces(scope Scope, how Tracing) string {
 	if how.Batch != nil {
 		loaded = &selection{Source: s, scope: how.Loaded}
 	}
-	return Render(s.Dialect, "traces", struct {
-		selection
+	return selection{Source: s, scope: scope, Carry: carry}.render("traces", struct {
 		Loaded          *selection
 		Batch, Incident string
 		HasOffsets      bool
 		Soon            int64
 		Listed          int
-	}{selection{Source: s, scope: scope, Carry: carry},
-		loaded, text(how.Batch), incidentOf(how.Incidents), how.Offset != nil, how.Soon.Microseconds(), how.Listed})
+	}{loaded, text(how.Batch), incidentOf(how.Incidents), how.Offset != nil, how.Soon.Microseconds(), how.Listed})
 }
 
 // incidentOf numbers a row's incident in text, as windows are partitioned by it.

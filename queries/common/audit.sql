@@ -33,12 +33,12 @@ GROUP BY first_day, last_day, first_partition, last_partition
 {{- end}}
 
 {{define "days_where" -}}
-SELECT DISTINCT {{.Day}} AS event_day FROM {{.From}} AS t WHERE {{.Condition}} AND {{.All}}
+SELECT DISTINCT {{.Day}} AS event_day FROM {{.From}} AS t WHERE {{.Args.Condition}} AND {{.All}}
 {{- end}}
 
 {{define "days_in_partitions" -}}
 SELECT event_day, partition_number, COUNT(*) FROM (
-  SELECT {{.Day}} AS event_day, {{.Partition}} AS partition_number FROM {{.From}} AS t WHERE {{.Filter}} AND {{.All}}
+  SELECT {{.Day}} AS event_day, {{.Partition}} AS partition_number FROM {{.From}} AS t WHERE {{.Args.Filter}} AND {{.All}}
 ) AS placed GROUP BY event_day, partition_number
 {{- end}}
 

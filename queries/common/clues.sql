@@ -64,7 +64,7 @@ WHERE place > 1 GROUP BY event_day
 SELECT event_day, SUM(key_count - 1), COUNT(*){{range .Carry}}, COUNT(DISTINCT {{.Name}}){{end}} FROM (
   SELECT event_day, COUNT(DISTINCT key_id) AS key_count{{range .Carry}}, MIN({{.Name}}) AS {{.Name}}{{end}}
   FROM (
-    SELECT {{.Day}} AS event_day, {{.KeyID}} AS key_id, {{.Content}} AS content{{range .Carry}}, {{.SQL}} AS {{.Name}}{{end}}
+    SELECT {{.Day}} AS event_day, {{.KeyID}} AS key_id, {{.Args.Content}} AS content{{range .Carry}}, {{.SQL}} AS {{.Name}}{{end}}
     {{template "keyed" .}}
   ) AS keyed
   GROUP BY event_day, content
@@ -73,7 +73,7 @@ SELECT event_day, SUM(key_count - 1), COUNT(*){{range .Carry}}, COUNT(DISTINCT {
 
 {{/* One row: (the undated rows whose key is a word for a total). */}}
 {{define "total_labels" -}}
-SELECT COUNT(*) FROM (SELECT LOWER(TRIM({{.Label}})) AS label {{template "keyed" .}}) AS labelled
+SELECT COUNT(*) FROM (SELECT LOWER(TRIM({{.Args.Label}})) AS label {{template "keyed" .}}) AS labelled
 WHERE RTRIM(label, ':') IN ('total', 'totals', 'grand total', 'subtotal', 'sum', 'summe', 'gesamt', 'totale', 'totaal')
 {{- end}}
 

@@ -20,7 +20,7 @@ GROUP BY event_day
 {{- end}}
 {{- end}}
 
-{{define "summed"}}{{range .Sums}}, {{.}}{{end}}{{end}}
+{{define "summed"}}{{range .Args.Sums}}, {{.}}{{end}}{{end}}
 
 {{/* Rows: (value, whether it is NULL, rows, copies), for the values with the largest shares of either. */}}
 {{define "breakdown" -}}
@@ -34,7 +34,7 @@ SELECT by_value, CASE WHEN by_value IS NULL THEN 1 ELSE 0 END AS is_null, row_co
     {{- end}}
   ) AS marked GROUP BY by_value
 ) AS counted
-ORDER BY row_count + copies * {{.CopyWeight}} DESC, by_value LIMIT {{.Limit}}
+ORDER BY row_count + copies * {{.Args.CopyWeight}} DESC, by_value LIMIT {{.Args.Limit}}
 {{- end}}
 
 {{/*
@@ -46,7 +46,7 @@ for the rows that came on a later day and after the grace.
 WITH {{with .Repeats}}{{template "ranked" .}},
 {{end -}}
 delays AS (
-  SELECT CASE WHEN arrival_day > event_day AND seconds > {{.Grace}} THEN event_day END AS changed_day, seconds, SUM(one) AS row_count
+  SELECT CASE WHEN arrival_day > event_day AND seconds > {{.Args.Grace}} THEN event_day END AS changed_day, seconds, SUM(one) AS row_count
   FROM (
     SELECT {{.Day}} AS event_day{{range .Carry}}, {{.SQL}} AS {{.Name}}{{end}}, 1 AS one FROM {{.From}} AS t WHERE {{.RangeFilter}}
     {{- if .Repeats}}
@@ -60,7 +60,7 @@ running AS (
   SELECT seconds, row_count, SUM(row_count) OVER (ORDER BY seconds) AS rows_so_far, SUM(row_count) OVER () AS all_rows FROM delays
 )
 SELECT 'all' AS kind, SUM(row_count), MIN(CASE WHEN 2 * rows_so_far >= all_rows THEN seconds END),
-  MIN(CASE WHEN 100 * rows_so_far >= 99 * all_rows THEN seconds END), MAX(seconds), SUM(CASE WHEN seconds > {{.Allowed}} THEN row_count ELSE 0 END)
+  MIN(CASE WHEN 100 * rows_so_far >= 99 * all_rows THEN seconds END), MAX(seconds), SUM(CASE WHEN seconds > {{.Args.Allowed}} THEN row_count ELSE 0 END)
 FROM running
 UNION ALL
 SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
@@ -68,8 +68,8 @@ SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays 
 
 {{/* The latest revision of each key, or a change stream's current state. Copies make no difference to either. */}}
 {{define "view" -}}
-CREATE VIEW {{.Name}} AS
-SELECT {{range $i, $name := .Shown}}{{if $i}}, {{end}}{{$name}}{{end}}
+CREATE VIEW {{.Args.Name}} AS
+SELECT {{range $i, $name := .Args.Shown}}{{if $i}}, {{end}}{{$name}}{{end}}
 FROM (
   SELECT {{template "own_columns" .}}, ROW_NUMBER() OVER (
     PARTITION BY {{.KeyID}}{{if .Sign}}, {{.PayloadID}}{{end}}

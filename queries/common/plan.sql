@@ -7,13 +7,13 @@ the row that stays has none. A first value that starts with 'pair' goes on with 
 */}}
 {{define "plan" -}}
 {{template "removal" .}}
-{{- if or .Filled .Pairs}},
+{{- if or .Args.Filled .Args.Pairs}},
 paired AS (
   SELECT d.*
-    {{- range .Filled}},
+    {{- range .Args.Filled}},
     MAX(CASE WHEN is_removed = 0 THEN {{.Name}} END) {{template "with_survivor" $}} AS survivor_{{.Name}}
     {{- end}}
-    {{- if .Pairs}},
+    {{- if .Args.Pairs}},
     MAX(CASE WHEN is_removed = 0 THEN shown END) {{template "with_survivor" .}} AS survivor_shown
     {{- end}}
   FROM decided AS d
@@ -35,18 +35,18 @@ FROM (SELECT key_id FROM preferred WHERE appearance = 1 GROUP BY key_id HAVING C
 UNION ALL
 SELECT 'unordered', COUNT(DISTINCT key_id), NULL, NULL, NULL, NULL {{template "unordered" .}}
 {{- end}}
-{{- if .Filled}}
+{{- if .Args.Filled}}
 UNION ALL
 SELECT 'blank', place, COUNT(*), NULL, NULL, NULL
-FROM paired CROSS JOIN ({{range $i, $_ := .Filled}}{{if $i}} UNION ALL {{end}}SELECT {{$i}} AS place{{end}}) AS places
-WHERE is_removed = 1 AND CASE place{{range $i, $c := .Filled}} WHEN {{$i}} THEN {{$c.Name}} - survivor_{{$c.Name}}{{end}} END = 1
+FROM paired CROSS JOIN ({{range $i, $_ := .Args.Filled}}{{if $i}} UNION ALL {{end}}SELECT {{$i}} AS place{{end}}) AS places
+WHERE is_removed = 1 AND CASE place{{range $i, $c := .Args.Filled}} WHEN {{$i}} THEN {{$c.Name}} - survivor_{{$c.Name}}{{end}} END = 1
 GROUP BY place
 {{- end}}
-{{- if .Pairs}}
+{{- if .Args.Pairs}}
 UNION ALL
 SELECT CONCAT('pair', survivor_shown, shown), NULL, NULL, NULL, NULL, NULL FROM (
   SELECT survivor_shown, shown FROM paired WHERE is_removed = 1
-  ORDER BY CASE WHEN survivor_shown = shown THEN 1 ELSE 0 END, appearance, shown LIMIT {{.Pairs}}
+  ORDER BY CASE WHEN survivor_shown = shown THEN 1 ELSE 0 END, appearance, shown LIMIT {{.Args.Pairs}}
 ) AS pairs
 {{- end}}
 {{- end}}

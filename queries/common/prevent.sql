@@ -66,7 +66,7 @@ WHERE unreplay_appearance = 1 OR unreplay_keyless
 {{- end}}
 
 {{define "deduped_view" -}}
-CREATE VIEW {{.Name}} AS
+CREATE VIEW {{.ViewName}} AS
 {{template "without_copies" .}};
 {{end}}
 
@@ -119,6 +119,6 @@ WHERE NOT EXISTS (
 {{/* Counts the values that a unique index would find more than once. */}}
 {{define "repeated_values" -}}
 SELECT COUNT(*) FROM (
-  SELECT 1 AS one FROM {{.From}} AS t WHERE NOT ({{.Keyless}}) GROUP BY {{.Value}} HAVING COUNT(*) > 1
+  SELECT 1 AS one FROM {{.From}} AS t WHERE NOT ({{.Keyless}}) GROUP BY {{.Args.Value}} HAVING COUNT(*) > 1
 ) AS repeated
 {{- end}}

@@ -14,19 +14,19 @@ followed AS (
     LAG({{template "or_null" "batch"}}) {{template "by_appearance"}} AS earlier_batch,
     LEAD({{template "or_null" "appearance"}}) {{template "by_appearance"}} AS next_appearance,
     landed - LAG({{template "or_null" "landed"}}) {{template "by_appearance"}} AS waited,
-    {{if .HasOffsets}}ROW_NUMBER() OVER (PARTITION BY key_id, payload_id, topic, topic_partition, offset_text ORDER BY appearance)
+    {{if .Args.HasOffsets}}ROW_NUMBER() OVER (PARTITION BY key_id, payload_id, topic, topic_partition, offset_text ORDER BY appearance)
     {{- else}}1{{end}} AS at_offset
   FROM ranked
 ),
-{{- with .Loaded}}
+{{- with .Args.Loaded}}
 {{template "repeated_batches" $}},
 {{- end}}
 sorted AS (
-  SELECT f.*, {{.Incident}} AS incident,
-    {{if .Loaded}}CASE WHEN f.batch IS NOT NULL AND earlier_batch IS NOT NULL AND COALESCE(own.repeated_batch, earlier.repeated_batch) IS NOT NULL
+  SELECT f.*, {{.Args.Incident}} AS incident,
+    {{if .Args.Loaded}}CASE WHEN f.batch IS NOT NULL AND earlier_batch IS NOT NULL AND COALESCE(own.repeated_batch, earlier.repeated_batch) IS NOT NULL
       THEN 1 ELSE 0 END{{else}}0{{end}} AS in_batch
   FROM followed AS f
-  {{- if .Loaded}}
+  {{- if .Args.Loaded}}
   LEFT JOIN repeated_batches AS own ON own.repeated_batch = f.batch
   LEFT JOIN repeated_batches AS earlier ON earlier.repeated_batch = f.earlier_batch
   {{- end}}
@@ -39,14 +39,14 @@ copies AS (
       WHEN in_batch = 1 THEN 'repeated_batch' ELSE 'other' END AS kind
   FROM sorted
 )
-SELECT 'total' AS fact, incident, kind, '' AS first_text, '' AS second_text, COUNT(*), SUM(CASE WHEN waited > 0 AND waited < {{.Soon}} THEN 1 ELSE 0 END),
-  SUM(CASE WHEN waited = 0 THEN 1 ELSE 0 END), MAX(CASE WHEN waited < {{.Soon}} THEN waited END)
+SELECT 'total' AS fact, incident, kind, '' AS first_text, '' AS second_text, COUNT(*), SUM(CASE WHEN waited > 0 AND waited < {{.Args.Soon}} THEN 1 ELSE 0 END),
+  SUM(CASE WHEN waited = 0 THEN 1 ELSE 0 END), MAX(CASE WHEN waited < {{.Args.Soon}} THEN waited END)
 FROM copies GROUP BY incident, kind
-{{- if .HasOffsets}}
+{{- if .Args.HasOffsets}}
 UNION ALL
 {{template "offset_ranges" .}}
 {{- end}}
-{{- if .Loaded}}
+{{- if .Args.Loaded}}
 UNION ALL
 SELECT 'batch', incident, kind, batch, earlier_batch, row_count, 0, 0, batch_count FROM (
   SELECT b.*, COUNT(*) OVER (PARTITION BY incident, kind) AS batch_count,
@@ -55,7 +55,7 @@ SELECT 'batch', incident, kind, batch, earlier_batch, row_count, 0, 0, batch_cou
     SELECT incident, kind, batch, earlier_batch, COUNT(*) AS row_count FROM copies WHERE in_batch = 1
     GROUP BY incident, kind, batch, earlier_batch
   ) AS b
-) AS placed WHERE place <= {{.Listed}}
+) AS placed WHERE place <= {{.Args.Listed}}
 {{- end}}
 {{- end}}
 
@@ -68,7 +68,7 @@ repeated_batches AS (
     SELECT batch, COUNT(*) AS row_count FROM followed WHERE appearance > 1 OR next_appearance IS NOT NULL
     GROUP BY batch HAVING COUNT(DISTINCT key_id) >= 3
   ) AS twice JOIN (
-    SELECT batch, COUNT(*) AS row_count FROM (SELECT {{.Batch}} AS batch {{template "keyed" .Loaded}}) AS loaded GROUP BY batch
+    SELECT batch, COUNT(*) AS row_count FROM (SELECT {{.Args.Batch}} AS batch {{template "keyed" .Args.Loaded}}) AS loaded GROUP BY batch
   ) AS whole ON whole.batch = twice.batch
   WHERE 5 * twice.row_count >= 3 * whole.row_count
 )
@@ -90,7 +90,7 @@ SELECT 'range', incident, kind, topic, topic_partition, first_offset, last_offse
     ) AS numbered
     GROUP BY incident, kind, topic, topic_partition, range_number
   ) AS r
-) AS placed WHERE place <= {{.Listed}}
+) AS placed WHERE place <= {{.Args.Listed}}
 {{- end}}
 
 {{define "by_offset"}}OVER (PARTITION BY incident, kind, topic, topic_partition ORDER BY record_offset){{end}}
