@@ -14,7 +14,7 @@ type corrected struct {
 }
 
 func (s *Source) corrected(days Days, repeats Window, carry ...Term) corrected {
-	c := corrected{selection: selection{Source: s, scope: Only(days), Carry: carry}}
+	c := corrected{selection: selection{Source: s, scope: only(days), Carry: carry}}
 	if len(repeats.Days) > 0 {
 		c.Repeats = &selection{Source: s, scope: s.Scope(days).Within(repeats), Carry: carry}
 	}
@@ -39,19 +39,15 @@ func (s *Source) Sums(days Days, repeats Window) string {
 		c.Repeats = new(s.amongAll(days))
 		c.Repeats.Carry = carry
 	}
-	return Render(s.Dialect, "sums", struct {
-		corrected
-		Sums []string
-	}{c, sums})
+	c.Args = struct{ Sums []string }{sums}
+	return Render(s.Dialect, "sums", c)
 }
 
 // Breakdown counts rows and copies for at most limit values of the rule's by column. A copy weighs as much as copyWeight rows.
 func (s *Source) Breakdown(days Days, repeats Window, copyWeight int64, limit int) string {
-	return Render(s.Dialect, "breakdown", struct {
-		corrected
-		CopyWeight int64
-		Limit      int
-	}{s.corrected(days, repeats, Term{"by_value", s.Dialect.Text(s.Column(s.Rule.ByColumn))}), copyWeight, limit})
+	c := s.corrected(days, repeats, Term{"by_value", s.Dialect.Text(s.Column(s.Rule.ByColumn))})
+	c.Args = struct{ CopyWeight, Limit int64 }{copyWeight, int64(limit)}
+	return Render(s.Dialect, "breakdown", c)
 }
 
 // HasLateness reports whether rows have both a time of their own and a time of arrival.
@@ -63,21 +59,7 @@ func (s *Source) HasLateness() bool {
 func (s *Source) Lateness(days Days, repeats Window, grace, allowed time.Duration) string {
 	arrival := s.arrivalClock()
 	seconds := wholeNumber(s.Dialect, fmt.Sprintf("FLOOR((%s - %s) / 1e6)", arrival.Micros(arrival.Moment), s.Micros(s.Moment())))
-	return Render(s.Dialect, "lateness", struct {
-		corrected
-		Grace, Allowed int64
-	}{s.corrected(days, repeats, Term{"seconds", seconds}, Term{"arrival_day", arrival.Day}),
-		int64(grace.Seconds()), int64(allowed.Seconds())})
-}
-
-// OnDays is true of the rows of some days.
-func (s *Source) OnDays(days Days) string { return s.filter(Window{Days: days}) }
-
-// Patterns says how the numbers in some payload columns run within each key.
-func (s *Source) Patterns(days Days, repeats Window, names []string) string {
-	var carry []Term
-	for i, name := range names {
-		carry = append(carry, Term{fmt.Sprintf("number_%d", i), s.payloadNumber(name)})
-	}
-	return s.query("patterns", Only(days).Within(repeats), carry...)
+	c := s.corrected(days, repeats, Term{"seconds", seconds}, Term{"arrival_day", arrival.Day})
+	c.Args = struct{ Grace, Allowed int64 }{int64(grace.Seconds()), int64(allowed.Seconds())}
+	return Render(s.Dialect, "lateness", c)
 }

@@ -20,7 +20,7 @@ GROUP BY event_day
 {{- end}}
 {{- end}}
 
-{{define "summed"}}{{range .Sums}}, {{.}}{{end}}{{end}}
+{{define "summed"}}{{range .Args.Sums}}, {{.}}{{end}}{{end}}
 
 {{/* Rows: (value, whether it is NULL, rows, copies), for the values with the largest shares of either. */}}
 {{define "breakdown" -}}
@@ -34,7 +34,7 @@ SELECT by_value, CASE WHEN by_value IS NULL THEN 1 ELSE 0 END AS is_null, row_co
     {{- end}}
   ) AS marked GROUP BY by_value
 ) AS counted
-ORDER BY row_count + copies * {{.CopyWeight}} DESC, by_value LIMIT {{.Limit}}
+ORDER BY row_count + copies * {{.Args.CopyWeight}} DESC, by_value LIMIT {{.Args.Limit}}
 {{- end}}
 
 {{/*
@@ -46,7 +46,7 @@ for the rows that came on a later day and after the grace.
 WITH {{with .Repeats}}{{template "ranked" .}},
 {{end -}}
 delays AS (
-  SELECT CASE WHEN arrival_day > event_day AND seconds > {{.Grace}} THEN event_day END AS changed_day, seconds, SUM(one) AS row_count
+  SELECT CASE WHEN arrival_day > event_day AND seconds > {{.Args.Grace}} THEN event_day END AS changed_day, seconds, SUM(one) AS row_count
   FROM (
     SELECT {{.Day}} AS event_day{{range .Carry}}, {{.SQL}} AS {{.Name}}{{end}}, 1 AS one FROM {{.From}} AS t WHERE {{.RangeFilter}}
     {{- if .Repeats}}
@@ -60,38 +60,16 @@ running AS (
   SELECT seconds, row_count, SUM(row_count) OVER (ORDER BY seconds) AS rows_so_far, SUM(row_count) OVER () AS all_rows FROM delays
 )
 SELECT 'all' AS kind, SUM(row_count), MIN(CASE WHEN 2 * rows_so_far >= all_rows THEN seconds END),
-  MIN(CASE WHEN 100 * rows_so_far >= 99 * all_rows THEN seconds END), MAX(seconds), SUM(CASE WHEN seconds > {{.Allowed}} THEN row_count ELSE 0 END)
+  MIN(CASE WHEN 100 * rows_so_far >= 99 * all_rows THEN seconds END), MAX(seconds), SUM(CASE WHEN seconds > {{.Args.Allowed}} THEN row_count ELSE 0 END)
 FROM running
 UNION ALL
 SELECT 'day', SUM(row_count), changed_day, NULL, MAX(seconds), NULL FROM delays WHERE changed_day IS NOT NULL GROUP BY changed_day
 {{- end}}
 
-{{/*
-For each number that is carried, among the keys that differ in it: how many they are, how many hold only 1 and -1,
-how many hold whole numbers, and how many of those count up by one from 0 or 1. Then how many of all the keys hold
-anything but 1 and -1.
-*/}}
-{{define "patterns" -}}
-SELECT 0 AS none_yet{{range .Carry}},
-  SUM(CASE WHEN {{.Name}}_kinds > 1 THEN 1 ELSE 0 END),
-  SUM(CASE WHEN {{.Name}}_kinds = 2 AND {{.Name}}_least = -1 AND {{.Name}}_most = 1 THEN 1 ELSE 0 END),
-  SUM(CASE WHEN {{.Name}}_kinds > 1 AND {{.Name}}_least >= 0 AND {{.Name}}_least = FLOOR({{.Name}}_least) AND {{.Name}}_most = FLOOR({{.Name}}_most) THEN 1 ELSE 0 END),
-  SUM(CASE WHEN {{.Name}}_kinds > 1 AND ({{.Name}}_least = 0 OR {{.Name}}_least = 1) AND {{.Name}}_most - {{.Name}}_least + 1 = {{.Name}}_kinds THEN 1 ELSE 0 END),
-  SUM(CASE WHEN ABS({{.Name}}_least) = 1 AND ABS({{.Name}}_most) = 1 AND {{.Name}}_kinds <= 2 THEN 0 ELSE 1 END)
-  {{- end}}
-FROM (
-  SELECT key_id{{range .Carry}}, COUNT(DISTINCT {{.Name}}) AS {{.Name}}_kinds, MIN({{.Name}}) AS {{.Name}}_least, MAX({{.Name}}) AS {{.Name}}_most{{end}}
-  FROM (
-    SELECT {{.KeyID}} AS key_id{{range .Carry}}, {{.SQL}} AS {{.Name}}{{end}}
-    {{template "repeated_key_rows" .}}
-  ) AS numbered GROUP BY key_id
-) AS ranges
-{{- end}}
-
 {{/* The latest revision of each key, or a change stream's current state. Copies make no difference to either. */}}
 {{define "view" -}}
-CREATE VIEW {{.Name}} AS
-SELECT {{range $i, $name := .Shown}}{{if $i}}, {{end}}{{$name}}{{end}}
+CREATE VIEW {{.Args.Name}} AS
+SELECT {{range $i, $name := .Args.Shown}}{{if $i}}, {{end}}{{$name}}{{end}}
 FROM (
   SELECT {{template "own_columns" .}}, ROW_NUMBER() OVER (
     PARTITION BY {{.KeyID}}{{if .Sign}}, {{.PayloadID}}{{end}}
