@@ -168,7 +168,7 @@ SELECT COUNT(*)
   {{- range $i, $_ := .Readings}}, COUNT(reading_{{$i}}), MIN(CASE WHEN reading_{{$i}} IS NULL THEN text_value END){{end}}
 FROM (
   SELECT {{.Text}} AS text_value{{range $i, $sql := .Readings}}, {{$sql}} AS reading_{{$i}}{{end}}
-  FROM {{.From}} AS t WHERE {{.All}} AND NOT ({{.Empty}})
+  FROM {{.From}} AS t WHERE {{.All}} AND NOT ({{.Empty}}){{template "subquery_end"}}
 ) AS probed
 {{- end}}
 

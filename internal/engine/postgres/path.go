@@ -58,10 +58,10 @@ func (d dialect) Document(column sqlgen.Column) (sqlgen.Document, bool) {
 	case column.Base == "jsonb":
 		value = column.SQL
 	case column.Base == "json":
-		value = d.asJSON(text)
+		value = d.asJSON(text, column.SQL)
 	case column.Kind == sqlgen.KindText:
 		isValid = d.isJSONObject(text)
-		value = fmt.Sprintf("CASE WHEN %s THEN %s END", isValid, d.asJSON(text))
+		value = fmt.Sprintf("CASE WHEN %s THEN %s END", isValid, d.asJSON(text, text))
 	default:
 		return sqlgen.Document{}, false
 	}
@@ -77,14 +77,15 @@ func (d dialect) Document(column sqlgen.Column) (sqlgen.Document, bool) {
 }
 
 // asJSON casts valid text. A NUL or half of a surrogate pair, anywhere in it, would make reading a member fail,
-// so the backslash of each is doubled.
-func (d dialect) asJSON(text string) string {
+// so the backslash of each is doubled. That is slow, so a value with no such escape is cast as it is stored.
+func (d dialect) asJSON(text, stored string) string {
 	const (
 		harmless = `\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..`
 		harmful  = `u0000|u[dD][89a-fA-F]`
 	)
 	pattern := d.Literal(`(` + harmless + `)|(\\)(` + harmful + `)`)
-	return fmt.Sprintf("CAST(regexp_replace(%s, %s, %s, 'g') AS json)", text, pattern, d.Literal(`\1\2\2\3`))
+	mended := fmt.Sprintf("regexp_replace(%s, %s, %s, 'g')", text, pattern, d.Literal(`\1\2\2\3`))
+	return fmt.Sprintf("(CASE WHEN strpos(%s, %s) > 0 THEN CAST(%s AS json) ELSE CAST(%s AS json) END)", text, d.Literal(`\u`), mended, stored)
 }
 
 // isJSONObject stands in for a cast that cannot fail, which PostgreSQL has only from version 16. One regular expression

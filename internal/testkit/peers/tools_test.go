@@ -33,7 +33,8 @@ func newVerdicts() verdicts {
 
 // faultsOf says what each of our findings and each of the peers' checks points to.
 var faultsOf = map[string][]fault{
-	"copies": {copies}, "possible_copies": {copies}, "conflicts": {conflicts}, "stale": {stale}, "volume_high": {jump},
+	"copies": {copies}, "possible_copies": {copies, conflicts}, "conflicts": {conflicts},
+	"stale": {stale}, "volume_high": {jump},
 	"unique": {copies, conflicts}, "duplicate": {copies, conflicts}, "freshness": {stale}, "row_count": {jump},
 }
 
