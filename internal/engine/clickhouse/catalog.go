@@ -44,6 +44,7 @@ func (s *session) findEntry(ctx context.Context, name sqlgen.Name) (entry, bool,
 	return entries[0], true, nil
 }
 
+func (e entry) isView() bool      { return strings.HasSuffix(e.Engine, "View") }
 func (e entry) isMergeTree() bool { return strings.HasSuffix(e.Engine, "MergeTree") }
 
 func (e entry) storesRows() bool {

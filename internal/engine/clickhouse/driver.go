@@ -2,7 +2,6 @@ package clickhouse
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/unreplay/unreplay/audit"
@@ -54,7 +53,7 @@ func (e *Engine) Tables(ctx context.Context, origin audit.Origin) ([]engine.List
 	for _, found := range entries {
 		listed := engine.Listed{Name: found.Name, Origin: e.OriginOf(origin, found.Name)}
 		switch {
-		case strings.HasSuffix(found.Engine, "View"), found.Engine == "Dictionary", strings.HasPrefix(found.Table, ".inner"):
+		case found.isView(), found.Engine == "Dictionary", strings.HasPrefix(found.Table, ".inner"):
 			continue
 		case found.isQueue() || found.Engine == "Null":
 			continue
@@ -77,8 +76,10 @@ func (e *Engine) Logs(ctx context.Context, origin audit.Origin) ([]engine.Listed
 	defer s.Close()
 	entries, err := s.listEntries(ctx, s.address.database())
 	var logs []engine.Listed
-	for _, found := range slices.DeleteFunc(entries, func(found entry) bool { return found.Table != sqlgen.LogTable }) {
-		logs = append(logs, engine.Listed{Name: found.Name, Origin: e.OriginOf(origin, found.Name)})
+	for _, found := range entries {
+		if found.Table == sqlgen.LogTable {
+			logs = append(logs, engine.Listed{Name: found.Name, Origin: e.OriginOf(origin, found.Name)})
+		}
 	}
 	return logs, err
 }

@@ -49,6 +49,8 @@ func codeOf(err error) int {
 var (
 	overHTTP  = regexp.MustCompile(`(?s)Code: (\d+)\. DB::\w*Exception: (.*)`)
 	quotation = regexp.MustCompile(`(?s)(: [wW]hile (executing|processing)|\.? [iI]n scope |\. \([A-Z_]+\)|,? Stack trace|\n).*`)
+	// requestURL finds where the client's error quotes the URL of a request, which may hold the password.
+	requestURL = regexp.MustCompile(`(Post )?"https?://[^"]*":? ?`)
 )
 
 func (s *session) explain(err error) error {
@@ -63,7 +65,7 @@ func (s *session) explain(err error) error {
 		said.message = match[2]
 	} else {
 		return fmt.Errorf("cannot talk to ClickHouse at %s: %s; check the port, and protocol= and secure= in the URL",
-			s.options.Addr[0], s.scrub(err.Error()))
+			s.options.Addr[0], requestURL.ReplaceAllString(err.Error(), ""))
 	}
 	said.message = strings.TrimSuffix(quotation.ReplaceAllString(said.message, ""), ".")
 	switch {
@@ -76,8 +78,3 @@ func (s *session) explain(err error) error {
 	}
 	return said
 }
-
-// scrub hides the password where the client's error quotes the URL of a request.
-func (s *session) scrub(text string) string { return requestURL.ReplaceAllString(text, "") }
-
-var requestURL = regexp.MustCompile(`(Post )?"https?://[^"]*":? ?`)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
@@ -160,7 +159,7 @@ func (t *table) Notes() []string     { return t.notes }
 func (t *table) Name() sqlgen.Name   { return t.entry.Name }
 
 // IsView implements engine.ViewTeller.
-func (t *table) IsView() bool { return strings.HasSuffix(t.entry.Engine, "View") }
+func (t *table) IsView() bool { return t.entry.isView() }
 
 func (t *table) Pinned() audit.Origin {
 	return audit.Origin{Source: t.address.pinned(), Table: spell(t.entry.Name)}

@@ -7,8 +7,11 @@ import (
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
-// typeToken is a quoted text, a quoted name or any one character.
-var typeToken = regexp.MustCompile(`(?s)'(?:[^'\\]|\\.)*'|` + "`(?:[^`\\\\]|\\\\.)*`|.")
+var (
+	// quoted is a text or a name in its quotes, and typeToken that or any one character.
+	quoted    = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|` + "`(?:[^`\\\\]|\\\\.)*`")
+	typeToken = regexp.MustCompile("(?s)" + quoted.String() + "|.")
+)
 
 // splitCall reads a type or a table's engine, such as Map(String, Array(UInt8)), as its name and its arguments.
 func splitCall(text string) (name string, arguments []string) {
@@ -86,10 +89,7 @@ func newColumn(name, declared string) sqlgen.Column {
 	return column
 }
 
-var (
-	quoted       = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|` + "`(?:[^`\\\\]|\\\\.)*`")
-	unsteadyType = regexp.MustCompile(`\bAggregateFunction\(|[( ]JSON[(),]`)
-)
+var unsteadyType = regexp.MustCompile(`\bAggregateFunction\(|[( ]JSON[(),]`)
 
 // isUnsteady reports a type in which equal values can have different bytes: an aggregate's state, or JSON inside another type.
 func isUnsteady(column sqlgen.Column) bool {

@@ -71,11 +71,9 @@ func (w *writer) Run(ctx context.Context, script sqlgen.Script) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("%w: %w; and then, in tidying up: %w", engine.ErrHalfDone, failure, err)
-	case isLogged && script.Action == dedupe.ActionPurge:
-		return fmt.Errorf("%w: %w", engine.ErrHalfDone, failure)
-	case isLogged:
+	case isLogged && script.Action != dedupe.ActionPurge:
 		return nil // Only a reply was lost.
-	case left.Action == dedupe.ActionUndo:
+	case isLogged, left.Action == dedupe.ActionUndo:
 		return fmt.Errorf("%w: %w", engine.ErrHalfDone, failure)
 	}
 	return failure

@@ -14,7 +14,7 @@ type notLinked struct{}
 
 func (notLinked) Error() string {
 	return "this build has no DuckDB, which files, DuckDB databases and the demo need, as it was made without cgo. " +
-		"It can read bq:// and postgres:// sources. For the rest, install a C and C++ compiler on this machine " +
+		"It can read bq://, postgres:// and clickhouse:// sources. For the rest, install a C and C++ compiler on this machine " +
 		"and run this in a clone, with CGO_ENABLED=1 in the environment: go install ."
 }
 

@@ -55,7 +55,7 @@ func (Iceberg) Recognizes(source string) bool {
 func (Iceberg) Takes(source, setting string) bool { return setting == "table" && isCatalog(source) }
 
 // Admit implements engine.SecretKeeper. It has none to keep, and turns away an address that holds one.
-func (d Iceberg) Admit(source string) (string, error) {
+func (Iceberg) Admit(source string) (string, error) {
 	if !isCatalog(source) {
 		return source, nil
 	}
@@ -123,7 +123,8 @@ func listIn(ctx context.Context, catalog *iceberg.Catalog, origin audit.Origin, 
 		if table.Failure == nil {
 			isWanted, table.Failure = wanted(table.Name)
 		}
-		if origin.Table = table.String(); isWanted || table.Failure != nil {
+		if isWanted || table.Failure != nil {
+			origin.Table = table.String()
 			tables = append(tables, engine.Listed{Name: nameIn(table.Name), Origin: origin, Failure: table.Failure})
 		}
 	}
@@ -170,7 +171,8 @@ func (d Iceberg) load(ctx context.Context, origin audit.Origin) (*iceberg.Table,
 	name, err := catalog.Name(origin.Table)
 	if err == nil {
 		var table *iceberg.Table
-		if table, err = catalog.Load(ctx, name); !iceberg.IsMissing(err) {
+		table, err = catalog.Load(ctx, name)
+		if !iceberg.IsMissing(err) {
 			return table, err
 		}
 		err = fault.Inputf("%s has no table %q", origin.Source, origin.Table)

@@ -79,7 +79,7 @@ func (c *icebergChange) setAside(ctx context.Context) error {
 		}
 	}
 	table := sqlgen.Table{From: c.quarantine, Columns: c.table.Columns}
-	c.removed, err = c.loadQuarantine(ctx, table, held, iceberg.Quarantine{Schema: c.contents.Schema()})
+	c.removed, err = c.loadQuarantine(ctx, table, held, c.contents.Schema())
 	return err
 }
 

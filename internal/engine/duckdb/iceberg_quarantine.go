@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	format "github.com/apache/iceberg-go"
+
 	"github.com/unreplay/unreplay/dedupe"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
@@ -66,7 +68,7 @@ func (t *icebergTable) Lookup(ctx context.Context, name sqlgen.Name) (sqlgen.Tab
 	if table.Columns, err = t.columnsOf(ctx, quarantine.Schema); err != nil {
 		return table, false, err
 	}
-	rows, err := t.loadQuarantine(ctx, table, contents, quarantine)
+	rows, err := t.loadQuarantine(ctx, table, contents, quarantine.Schema)
 	if err != nil {
 		return table, false, err
 	}
@@ -74,16 +76,12 @@ func (t *icebergTable) Lookup(ctx context.Context, name sqlgen.Name) (sqlgen.Tab
 	return table, true, nil
 }
 
-func (t *icebergTable) loadQuarantine(ctx context.Context, table sqlgen.Table, contents *iceberg.Contents, of iceberg.Quarantine,
+func (t *icebergTable) loadQuarantine(ctx context.Context, table sqlgen.Table, contents *iceberg.Contents, schema *format.Schema,
 ) (*liveRows, error) {
 	if err := t.mirror.Fetch(ctx, contents.Data, iceberg.EveryField); err != nil {
 		return nil, err
 	}
-	numbers := map[*iceberg.File]int64{}
-	for number, file := range contents.Data {
-		numbers[file] = int64(number)
-	}
-	rows, err := t.readLive(ctx, contents, of.Schema, numbers)
+	rows, err := t.readLive(ctx, contents, schema, numberInOrder(contents.Data))
 	if err != nil {
 		return nil, err
 	}

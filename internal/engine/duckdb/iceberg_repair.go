@@ -88,7 +88,8 @@ func (t *icebergTable) Run(ctx context.Context, script sqlgen.Script) error {
 	var logged []iceberg.LogRow
 	prove := func() (err error) {
 		draft = t.contents.Draft()
-		if logged, err = t.prove(ctx, script, draft); err != nil {
+		logged, err = t.prove(ctx, script, draft)
+		if err != nil {
 			draft.Discard(context.WithoutCancel(ctx))
 		}
 		return err

@@ -25,6 +25,14 @@ type liveRows struct {
 	deleted string
 }
 
+func numberInOrder(files []*iceberg.File) map[*iceberg.File]int64 {
+	numbers := map[*iceberg.File]int64{}
+	for number, file := range files {
+		numbers[file] = int64(number)
+	}
+	return numbers
+}
+
 func (r *liveRows) firstRow(file *iceberg.File) int64 { return r.numbers[file] << rowBits }
 
 func (t *icebergTable) readLive(ctx context.Context, contents *iceberg.Contents, schema *format.Schema, numbers map[*iceberg.File]int64,

@@ -79,11 +79,7 @@ func (t *icebergTable) showRows(ctx context.Context) error {
 		return nil
 	}
 	progress.Step(ctx, "Read the footers and the deletes of "+t.table.Label)
-	numbers := map[*iceberg.File]int64{}
-	for number, file := range t.contents.Data {
-		numbers[file] = int64(number)
-	}
-	rows, err := t.readLive(ctx, t.contents, t.contents.Schema(), numbers)
+	rows, err := t.readLive(ctx, t.contents, t.contents.Schema(), numberInOrder(t.contents.Data))
 	if err != nil {
 		return err
 	}
@@ -132,11 +128,7 @@ func (t *icebergTable) Keys(context.Context) (keys engine.Keys, err error) {
 
 // WrittenSince implements engine.PartTracker.
 func (t *icebergTable) WrittenSince(since time.Time) (string, bool) {
-	commits := t.Table().Commits
-	if commits == nil {
-		return "", false
-	}
-	return commits.LandedSince(since), true
+	return t.landedSince(since), true
 }
 
 // CommittedFiles implements engine.Versioned.

@@ -18,10 +18,7 @@ func (Databases) OriginOf(other audit.Origin, table sqlgen.Name) audit.Origin {
 
 // Logs implements engine.DatabaseDriver.
 func (d Databases) Logs(ctx context.Context, origin audit.Origin) ([]engine.Listed, error) {
-	if _, err := d.Locate(origin); err != nil {
-		return nil, err
-	}
-	db, err := d.attach(ctx, origin, true)
+	db, err := d.attachToList(ctx, origin)
 	if err != nil {
 		return nil, err
 	}

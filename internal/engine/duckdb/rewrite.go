@@ -66,6 +66,7 @@ func (f *files) removedFrom(ctx context.Context, file sqlgen.Extent) ([]int64, e
 	return f.listedWithin(ctx, sqlgen.RemovalTable, file)
 }
 
+// listedWithin lists, in the same way, a file's rows that are in any table of row ids.
 func (s *Session) listedWithin(ctx context.Context, table string, file sqlgen.Extent) (numbers []int64, err error) {
 	query := fmt.Sprintf("SELECT row_id - %d FROM %s WHERE row_id >= %[1]d AND row_id < %[3]d ORDER BY row_id",
 		file.First, table, file.First+file.Rows)

@@ -63,12 +63,17 @@ func userTables(tables []listedTable) (names []string) {
 	return names
 }
 
-// Tables implements engine.Driver.
-func (d Databases) Tables(ctx context.Context, origin audit.Origin) ([]engine.Listed, error) {
+// attachToList opens a database to be read, once it is known to be there.
+func (d Databases) attachToList(ctx context.Context, origin audit.Origin) (*database, error) {
 	if _, err := d.Locate(origin); err != nil {
 		return nil, err
 	}
-	db, err := d.attach(ctx, origin, true)
+	return d.attach(ctx, origin, true)
+}
+
+// Tables implements engine.Driver.
+func (d Databases) Tables(ctx context.Context, origin audit.Origin) ([]engine.Listed, error) {
+	db, err := d.attachToList(ctx, origin)
 	if err != nil {
 		return nil, err
 	}

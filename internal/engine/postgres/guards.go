@@ -33,7 +33,7 @@ var reasons = map[string]string{
 		"if its subscribers can take that, run: ALTER TABLE WHERE REPLICA IDENTITY FULL",
 }
 
-// CheckRepair implements engine.Reader. The repair's transaction checks the same again, under its lock.
+// CheckRepair implements engine.Repairable. The repair's transaction checks the same again, under its lock.
 func (t *table) CheckRepair(ctx context.Context) error {
 	rows, err := engine.Select[struct{ Kind, What, Where string }](ctx, t, t.catalog("obstacles", t.name))
 	if err != nil || len(rows) == 0 {

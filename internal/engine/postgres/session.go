@@ -107,6 +107,7 @@ func asRow(values [][]byte) engine.Row {
 	return row
 }
 
+// idle is the status of a connection that is in no transaction.
 const idle = 'I'
 
 // Query implements engine.Reader.

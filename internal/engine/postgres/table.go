@@ -12,6 +12,7 @@ import (
 	"github.com/unreplay/unreplay/internal/sqlgen"
 )
 
+// table is an open table or view.
 type table struct {
 	*session
 	dialect dialect
@@ -50,24 +51,12 @@ func (e *Engine) open(ctx context.Context, origin audit.Origin, writes bool) (en
 	return t, nil
 }
 
-// about is what the catalog's templates are given.
-type about struct {
-	Relation, Log, Schema string
-	SchemaPublications    bool
-}
-
-func (t *table) catalog(template string, name sqlgen.Name) string {
-	var d dialect
-	return sqlgen.Render(d, template,
-		about{d.Literal(d.Reference(name)), d.Literal(d.Reference(sqlgen.Name{Schema: name.Schema, Table: sqlgen.LogTable})),
-			d.Literal(name.Schema), t.version >= 15})
-}
-
 func (t *table) describe(ctx context.Context) (err error) {
 	t.table, _, err = t.Lookup(ctx, t.name)
 	if err != nil {
 		return err
-	} else if len(t.table.Columns) == 0 {
+	}
+	if len(t.table.Columns) == 0 {
 		return fault.Inputf("%s has no columns, or has just been dropped", t.table.Label)
 	}
 	t.table.Dialect, err = t.dialectWithXML(ctx)
@@ -104,31 +93,6 @@ func (t *table) describe(ctx context.Context) (err error) {
 			"so those that differ only in columns of their own count as copies.")
 	}
 	return nil
-}
-
-func (t *table) Lookup(ctx context.Context, name sqlgen.Name) (sqlgen.Table, bool, error) {
-	d := t.dialect
-	d.composites = composites{}
-	found := sqlgen.Table{Dialect: d, Label: strings.TrimPrefix(name.String(), "public."),
-		From: d.Reference(name), RowID: "t.ctid", RowStore: true}
-	relations, err := engine.Select[struct{ ID, Kind string }](ctx, t, fmt.Sprintf(
-		"SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE nspname = %s AND relname = %s",
-		d.Literal(name.Schema), d.Literal(name.Table)))
-	if err != nil || len(relations) == 0 {
-		return found, false, err
-	}
-	found.ID = relations[0].ID
-	found.Partitioned = relations[0].Kind == "p"
-	rows, err := engine.Select[catalogColumn](ctx, t, t.catalog("columns", name))
-	if err != nil {
-		return found, true, err
-	}
-	for _, row := range rows {
-		column := newColumn(row.Name, row.Type, row.Base, row.Category)
-		column.Generated = row.Generated
-		found.Columns = append(found.Columns, column)
-	}
-	return found, true, d.composites.learn(ctx, t, rows)
 }
 
 func (t *table) Pinned() audit.Origin { return audit.Origin{Source: t.pinned, Table: spell(t.name)} }

@@ -15,7 +15,7 @@ import (
 // its transaction, as behind a pooler the session outlives the run. A snapshot is taken before a lock is waited for,
 // so a run waits in one transaction, and in the next takes the lock only if it is still free.
 
-// The lock functions that wait for those who change the table, and for those who read it too.
+// Each lock function is named for the runs that it waits for.
 const (
 	writers           = "pg_advisory_xact_lock_shared"
 	writersAndReaders = "pg_advisory_xact_lock"

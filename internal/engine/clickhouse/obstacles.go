@@ -95,6 +95,7 @@ func (t *table) obstacle() (why, instead string) {
 	return "", ""
 }
 
+// rowPlace are the virtual columns by which a repair names a row.
 var rowPlace = []string{"_partition_id", "_block_number", "_block_offset"}
 
 func (t *table) namingAdvice() string {

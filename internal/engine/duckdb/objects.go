@@ -72,6 +72,7 @@ type mirror struct {
 	lists int
 }
 
+// startMirror readies the session to read objects through copies.
 func (s *Session) startMirror(ctx context.Context, store *objects.Store) error {
 	folder := filepath.Join(s.scratch, "objects")
 	if err := os.Mkdir(folder, 0o700); err != nil {

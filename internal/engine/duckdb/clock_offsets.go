@@ -25,9 +25,9 @@ func (s *Session) readOffsets(ctx context.Context, zone string) (zoneOffsets, er
 	if zone == "UTC" {
 		return zoneOffsets{isUTC: true}, nil
 	}
-	instant := newClock("moment", false, zone).Micros("make_timestamp(micros)")
+	utcMicros := newClock("moment", false, zone).Micros("make_timestamp(micros)")
 	offsets, err := engine.Select[int64](ctx, s, fmt.Sprintf("SELECT micros - %s FROM range(%d, %d, %d) AS days(micros) ORDER BY micros",
-		instant, int64(firstOffsetDay*dayMicros), int64((lastOffsetDay+1)*dayMicros), int64(dayMicros)))
+		utcMicros, int64(firstOffsetDay*dayMicros), int64((lastOffsetDay+1)*dayMicros), int64(dayMicros)))
 	return zoneOffsets{atMidnight: offsets}, err
 }
 
