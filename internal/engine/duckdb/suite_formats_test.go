@@ -13,22 +13,28 @@ import (
 	"github.com/unreplay/unreplay/internal/engine/enginetest"
 )
 
-func TestHeavyJSONSuite(t *testing.T) { runFileSuite(t, ".jsonl", jsonCodec{}) }
+// JSON is staged as CSV is, and Parquet is counted as a table is. Those two suites try more random tables.
+func TestHeavyJSONSuite(t *testing.T)    { runFileSuite(t, ".jsonl", jsonCodec{}, 6) }
+func TestHeavyParquetSuite(t *testing.T) { runFileSuite(t, ".parquet", newParquetCodec(t), 10) }
 
-func TestHeavyParquetSuite(t *testing.T) { runFileSuite(t, ".parquet", parquetCodec{}) }
+// parquetCodec keeps one instance, as starting one takes longer than writing a file.
+type parquetCodec struct{ db *sql.DB }
 
-type parquetCodec struct{}
-
-func (parquetCodec) write(t tester, path string, events []event) {
-	withDatabase(t, "", func(db *sql.DB) {
-		insert(t, db, events)
-		_, err := db.Exec("COPY events TO " + duckdb.Literal(path))
-		check(t, err)
-	})
+func newParquetCodec(t *testing.T) parquetCodec {
+	db, err := sql.Open("duckdb", "?autoinstall_known_extensions=false&enable_external_file_cache=false")
+	check(t, err)
+	t.Cleanup(func() { check(t, db.Close()) })
+	return parquetCodec{db}
 }
 
-func (parquetCodec) read(t tester, path string) (events []event) {
-	withDatabase(t, "", func(db *sql.DB) { events, _ = selectEvents(t, db, duckdb.Literal(path)) })
+func (c parquetCodec) write(t tester, path string, events []event) {
+	insert(t, c.db, events)
+	_, err := c.db.Exec("COPY events TO " + duckdb.Literal(path) + "; DROP TABLE events")
+	check(t, err)
+}
+
+func (c parquetCodec) read(t tester, path string) []event {
+	events, _ := selectEvents(t, c.db, duckdb.Literal(path))
 	return events
 }
 

@@ -21,7 +21,7 @@ import (
 var gcsSuite = flag.Bool("gcs-suite", false, "also run the engine suite on CSV in Cloud Storage")
 
 func TestHeavyObjectSuite(t *testing.T) {
-	t.Run("s3", func(t *testing.T) { runObjectSuite(t, objectstest.StartS3(t), ".parquet", parquetCodec{}) })
+	t.Run("s3", func(t *testing.T) { runObjectSuite(t, objectstest.StartS3(t), ".parquet", newParquetCodec(t)) })
 	if *gcsSuite {
 		t.Run("gs", func(t *testing.T) { runObjectSuite(t, objectstest.StartGCS(t), ".csv", csvCodec{}) })
 	}
@@ -34,6 +34,8 @@ func runObjectSuite(suite *testing.T, server objectstest.Server, extension strin
 	urls := regexp.MustCompile(bucket + `/\d+/events\.\w+`)
 	enginetest.Run(suite, enginetest.Harness{
 		Driver: duckdb.Files{Engine: duckdb.Engine{Objects: server.Store}}, EmptyIsNull: extension == ".csv", Trials: 2,
+		// These differ from the others only in their rows, and run on the same format on a disk.
+		Omits: []string{"BrokenStreams", "NullsOrderNothing", "OriginalAfterTheRange"},
 		Local: func(text string) string {
 			return urls.ReplaceAllStringFunc(text, func(url string) string {
 				path, _ := files.Load(url)

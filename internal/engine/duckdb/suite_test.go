@@ -31,11 +31,11 @@ func TestTableSuite(t *testing.T) {
 	enginetest.Run(t, enginetest.Harness{Driver: duckdb.Databases{}, Trials: 40, Create: create})
 }
 
-func TestCSVSuite(t *testing.T) { runFileSuite(t, ".csv", csvCodec{}) }
+func TestCSVSuite(t *testing.T) { runFileSuite(t, ".csv", csvCodec{}, 20) }
 
-func runFileSuite(t *testing.T, extension string, codec codec) {
+func runFileSuite(t *testing.T, extension string, codec codec, trials int) {
 	enginetest.Run(t, enginetest.Harness{
-		Driver: duckdb.Files{}, EmptyIsNull: extension == ".csv", Trials: 20,
+		Driver: duckdb.Files{}, EmptyIsNull: extension == ".csv", Trials: trials,
 		Create: func(t tester, folder string, events []event) enginetest.Store {
 			store := fileStore{filepath.Join(folder, "events"+extension), codec}
 			codec.write(t, store.path, events)

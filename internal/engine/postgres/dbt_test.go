@@ -64,9 +64,11 @@ func TestHeavyDbtProjectEqualsABuildFromCleanData(t *testing.T) {
 			FROM generate_series(0, 59) AS n`
 		mended := []string{`"Page Counts"`, "busy_days", "top_page", "both_sums",
 			"marts.staged", "marts.daily", "marts.total", "marts.peak", "marts.pages", "marts.busy"}
-		clean := &user{u.T, u.server.NewDatabase(u.T, createEvents, fill), u.server, ""}
-		clean.buildProject(project)
-		want := clean.contents(mended...)
+		// Both builds are in one database, as dbt parses the whole project again for another.
+		u.Do(createEvents, fill)
+		u.buildProject(project)
+		want := u.contents(mended...)
+		u.Do("DROP SCHEMA marts, public CASCADE", "CREATE SCHEMA public")
 
 		u.Do(createEvents, fill, "INSERT INTO events SELECT * FROM events WHERE event_timestamp BETWEEN '2026-09-07Z' AND '2026-09-08 12:00Z'")
 		u.buildProject(project)

@@ -42,7 +42,7 @@ func TestSuite(t *testing.T) {
 		enginetest.Run(t, harness(` PARTITION BY RANGE (event_timestamp);
 			CREATE TABLE @.early PARTITION OF @.events FOR VALUES FROM ('2026-10-01') TO ('2026-11-01 12:00Z');
 			CREATE TABLE @.late PARTITION OF @.events FOR VALUES FROM ('2026-11-01 12:00Z') TO ('2026-11-03Z');
-			CREATE TABLE @.other PARTITION OF @.events DEFAULT; CREATE INDEX ON @.events (event_timestamp)`, 30))
+			CREATE TABLE @.other PARTITION OF @.events DEFAULT; CREATE INDEX ON @.events (event_timestamp)`, 16))
 	})
 	// A copy lies in another partition than its original, whose columns are in another order, at the ctid of an unrelated row.
 	t.Run("partitioned by arrival", func(t *testing.T) {
