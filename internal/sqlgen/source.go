@@ -24,6 +24,9 @@ type Source struct {
 // NewSource applies a rule, whose formats are known, to a table.
 func NewSource(table Table, rule audit.Rule) *Source {
 	s := &Source{Table: table, Rule: rule}
+	if rule.Where != "" && table.Filtered != nil {
+		s.From = table.Filtered(table.From, s.condition())
+	}
 	if !s.keyIsPayload() {
 		for _, name := range rule.Key {
 			s.key = append(s.key, table.Column(name))

@@ -80,6 +80,9 @@ type Table struct {
 	Stepwise *Stepwise
 	// Unmerged is set where From shows the rows as the engine's merges will leave them. It names the table as it is stored.
 	Unmerged string
+	// Filtered is set where a WHERE would take one of our aliases for the user's column of that name. It gives a From
+	// with only the rows that meet a condition.
+	Filtered func(from, condition string) string
 	// ID, where the engine has one, tells the table from any other that has had its name.
 	ID string
 	// Guard, if set, is a condition that the table is still as it was found, and may be repaired.

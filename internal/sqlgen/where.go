@@ -5,18 +5,20 @@ import (
 	"strings"
 )
 
-// All is true of every row that the rule covers.
+// All is true of every row of From that the rule covers.
 func (s *Source) All() string {
-	if s.Rule.Where == "" {
+	if s.Rule.Where == "" || s.Filtered != nil {
 		return s.Table.All()
 	}
-	condition := "(" + s.Rule.Where + "\n)" // It may end in a comment.
 	if s.StagedText != nil {
 		return fmt.Sprintf("%s IN (SELECT unreplay_position FROM (SELECT %[1]s AS unreplay_position, %s FROM %s AS t) AS t WHERE %s)",
-			s.Position, s.namedCells(), s.From, condition)
+			s.Position, s.namedCells(), s.From, s.condition())
 	}
-	return s.Table.All() + " AND " + condition
+	return s.Table.All() + " AND " + s.condition()
 }
+
+// condition closes its bracket on a new line, as the user's text may end in a comment.
+func (s *Source) condition() string { return "(" + s.Rule.Where + "\n)" }
 
 // namedCells gives a text file's packed cells their names again. An empty one is NULL.
 func (s *Source) namedCells() string {

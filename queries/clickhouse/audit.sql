@@ -5,11 +5,16 @@
 {{/* A star leaves out MATERIALIZED columns. */}}
 {{define "own_columns"}}{{range $i, $c := .Columns}}{{if $i}}, {{end}}{{$c.SQL}} AS {{$.Dialect.Quote $c.Name}}{{end}}{{end}}
 
+{{define "own_rows" -}}
+SELECT {{template "own_columns" .Table}}{{if .HasParts}}, t._partition_id AS _partition_id{{end}} FROM {{.From}} AS t
+{{- end}}
+
 {{/* A table as its merges will leave it. They never join rows of different partitions. */}}
 {{define "as_merged" -}}
-(SELECT {{template "own_columns" .}}{{if .HasParts}}, t._partition_id AS _partition_id{{end}} FROM {{.From}} AS t FINAL
-  {{- if .WithinPartitions}} SETTINGS do_not_merge_across_partitions_select_final = 1{{end}})
+({{template "own_rows" .}} FINAL{{if .WithinPartitions}} SETTINGS do_not_merge_across_partitions_select_final = 1{{end}})
 {{- end}}
+
+{{define "filtered"}}({{template "own_rows" .}} WHERE {{.Condition}}){{end}}
 
 {{/*
 Sorting piles that fit the processor's cache is quicker than grouping by the key, and takes 8 bytes a row. The key's hash picks

@@ -33,6 +33,7 @@ func TestHeavyAudits(t *testing.T) {
 		"profiles": testProfiles, "merging": testMerging, "distributed": testDistributed, "tls": testTLS, "cancel": testCancel,
 		"changed": testChangedSince, "missing": testMissing, "scan": testScan, "prevent": testPrevent, "times": testTimes,
 		"memory": testMemory, "hot key": testHotKey, "year 0": testYearZero, "pruning": testPruning,
+		"where": testWhere, "null holder": testNullHolder,
 	})
 }
 
@@ -281,9 +282,27 @@ func testHotKey(t *testing.T, server *chtest.Server) {
 func testYearZero(t *testing.T, server *chtest.Server) {
 	r := newRig(t, server, "ancient", "CREATE TABLE @events (event_id String, event_timestamp Nullable(Date32)) ORDER BY event_id",
 		"INSERT INTO @events SELECT 'a', '0000-03-01' FROM numbers(3)", "INSERT INTO @events VALUES ('b', NULL), ('c', '2026-09-01')")
-	if totals := r.run("audit duplicates").Want(1, "2 copies").Table().Totals; totals.UndatedRows != 1 {
-		t.Errorf("%d rows are undated", totals.UndatedRows)
+	if totals := r.run("audit duplicates", "--format", "json").Want(1).Table().Totals; totals.Copies != 2 || totals.UndatedRows != 1 {
+		t.Errorf("got %+v", totals)
 	}
+}
+
+// testWhere has columns with the names of our own aliases, which the server would prefer.
+func testWhere(t *testing.T, server *chtest.Server) {
+	const columns = " (event_id String, event_timestamp DateTime, has_key UInt8, key_hash UInt8, event_day UInt8, weight UInt8, n UInt8) "
+	for i, engine := range []string{"MergeTree ORDER BY tuple()", "ReplacingMergeTree PARTITION BY n ORDER BY event_id"} {
+		r := newRig(t, server, fmt.Sprint("aliased", i), "CREATE TABLE @events"+columns+"ENGINE = "+engine,
+			"INSERT INTO @events SELECT 'a', '2026-09-01 01:00:00', 7, 7, 7, if(number < 3, 7, 8), number FROM numbers(5)")
+		r.run("audit duplicates", "--key", "event_id", "--delivery-columns", "n", "--changed-since", "2020-01-01T00:00:00Z",
+			"--where", "has_key = 7 AND key_hash = 7 AND event_day = 7 AND t.weight = weight AND weight = 7 -- a remark").Want(1, "2 copies")
+	}
+}
+
+func testNullHolder(t *testing.T, server *chtest.Server) {
+	r := newRig(t, server, "holder", "CREATE TABLE @events (org String, p Nullable(Tuple(id String)), event_timestamp DateTime) "+
+		"ENGINE = MergeTree ORDER BY org SETTINGS index_granularity = 8192 SETTINGS allow_experimental_nullable_tuple_type = 1",
+		"INSERT INTO @events SELECT 'a', NULL, '2026-09-01 01:00:00' FROM numbers(3)")
+	r.run("audit duplicates", "--key", "org,p.id").Want(1, "2 copies")
 }
 
 // testPruning has a view that fails if a row outside the range is so much as read.

@@ -174,4 +174,4 @@ func (s *session) kill(ctx context.Context, id string) {
 	}
 }
 
-func render[Data any](name string, data Data) string { return sqlgen.Render(dialect{}, name, data) }
+func render(name string, data any) string { return sqlgen.Render(dialect{}, name, data) }

@@ -51,11 +51,12 @@ func (t *table) findWork(ctx context.Context) (found work, exists bool, err erro
 		return found, false, err
 	}
 	found.name, found.stage = rows[0].Name, strings.TrimPrefix(rows[0].Name.Table, t.workPrefix())
-	if err := json.Unmarshal([]byte(rows[0].Comment), &found.WorkNote); err != nil {
-		return found, false, fault.Refusedf("%s is left from a repair, and its comment has been changed; look at it, and rename it", found.name)
-	}
+	err = json.Unmarshal([]byte(rows[0].Comment), &found.WorkNote) // It fills in the version even if another field has a new type.
 	if found.Version > sqlgen.LogVersion {
 		return found, false, fault.Refusedf("%s is left from a repair by a newer unreplay (format %d); use that one", found.name, found.Version)
+	}
+	if err != nil {
+		return found, false, fault.Refusedf("%s is left from a repair, and its comment has been changed; look at it, and rename it", found.name)
 	}
 	found.isLogged, err = t.isLogged(ctx, found.PlanID, found.Step)
 	return found, true, err

@@ -110,16 +110,23 @@ func (t *table) inspect(ctx context.Context) (err error) {
 	}
 	if t.stored.merging() != "" {
 		t.described.Unmerged = t.described.From
-		t.described.From = render("as_merged", struct {
-			sqlgen.Table
-			HasParts, WithinPartitions bool
-		}{t.described, t.entry.isMergeTree(), !t.areSettingsFixed})
+		t.described.From = t.subquery("as_merged", t.described.From, "")
 	}
+	t.described.Filtered = func(from, condition string) string { return t.subquery("filtered", from, condition) }
 	t.isScreened = t.findRowFilter(ctx)
 	if err := t.inspectForRepair(ctx); err != nil {
 		return err
 	}
 	return t.gatherNotes(ctx)
+}
+
+// subquery renders a From that gives some of another's rows, with the table's columns.
+func (t *table) subquery(template, from, condition string) string {
+	return render(template, struct {
+		Table                      sqlgen.Table
+		From, Condition            string
+		HasParts, WithinPartitions bool
+	}{t.described, from, condition, t.entry.isMergeTree(), !t.areSettingsFixed})
 }
 
 var rowFilter = regexp.MustCompile(`Row.level (security )?filter`)

@@ -57,7 +57,11 @@ func namedArguments(holder sqlgen.Column) (fields []sqlgen.Column) {
 	for _, argument := range arguments {
 		if match := namedType.FindStringSubmatch(argument); match != nil && match[1] != "SKIP" {
 			name := unquote(match[1])
-			field := newColumn(holder.Name+"."+name, match[2])
+			declared := match[2]
+			if strings.HasPrefix(holder.Type, "Nullable(") && !strings.HasPrefix(declared, "Nullable(") {
+				declared = "Nullable(" + declared + ")" // It is NULL where its holder is.
+			}
+			field := newColumn(holder.Name+"."+name, declared)
 			field.SQL = "getSubcolumn(" + holder.SQL + ", " + literal(name) + ")"
 			fields = append(fields, field)
 		}

@@ -24,7 +24,7 @@ func fill(finder *repeats.Finder, entries int) map[uint64]repeats.Repeat {
 			hash = 0
 		}
 		tag := int32(random.Uint32())
-		writers[random.IntN(len(writers))].Add(hash, tag)
+		writers[random.IntN(len(writers))].Add(tag, hash)
 		seen, ok := want[hash]
 		if !ok {
 			seen = repeats.Repeat{Hash: hash, Least: tag, Most: tag}
