@@ -40,24 +40,25 @@ GROUP BY first_day, last_day
 
 {{/*
 The server works a WITH out again for each use. So where a payload's rows all have one time, and it does not matter which of them are
-the copies, one grouping gives each key's share of every kind of row.
+the copies, one pass adds the payloads up both by key and by five minutes.
 */}}
 {{define "classify" -}}
 {{if or .HasLateness .Samples .CopiesOnly (not .CopiesShareTime)}}{{template "classify_by_marks" .}}{{else -}}
 WITH {{template "candidates" .}}
-SELECT ['keys', 'hot', 'copies'][share.1] AS kind, if(share.1 = 3, share.2, toInt64(COUNT(*))),
-  multiIf(share.1 = 1, countIf(payloads > 1), share.1 = 2, MAX(key_rows), SUM(share.4)),
-  if(share.1 = 3, MIN(share.3), SUM(key_rows - 1)), if(share.1 = 3, MAX(share.3), SUM(payloads - 1)), ''
+SELECT ['keys', 'hot', 'copies'][share] AS kind, if(share = 3, toInt64(event_day), toInt64(COUNT(*))),
+  multiIf(share = 1, countIf(payloads > 1), share = 2, MAX(row_sum), toUInt64(SUM(row_sum - payloads))),
+  if(share = 3, MIN(first_time), SUM(row_sum - 1)), if(share = 3, MAX(last_time), SUM(payloads - 1)), ''
 FROM (
-  SELECT SUM(row_count) AS key_rows, COUNT(*) AS payloads,
-    groupArrayIf((3, toInt64(event_day), toInt64(ifNull(moment, 0)), toUInt64(row_count - 1)), row_count > 1) AS copied
+  SELECT GROUPING(key_id) = 1 AS is_burst, event_day, burst, SUM(row_count) AS row_sum, COUNT(*) AS payloads,
+    minIf(micros, row_count > 1) AS first_time, maxIf(micros, row_count > 1) AS last_time
   FROM (
-    SELECT key_id, COUNT(*) AS row_count, any(event_day) AS event_day, any(moment) AS moment FROM candidates GROUP BY key_id, payload_id
+    SELECT key_id, COUNT(*) AS row_count, any(event_day) AS event_day, toInt64(ifNull(any(moment), 0)) AS micros, FLOOR(micros / 300000000) AS burst
+    FROM candidates GROUP BY key_id, payload_id
   ) AS each_payload
-  GROUP BY key_id HAVING key_rows > 1
-) AS each_key
-ARRAY JOIN arrayConcat(copied, if(key_rows >= {{.HotKeyRows}}, [(1, 0, 0, 0), (2, 0, 0, 0)], [(1, 0, 0, 0)])) AS share
-GROUP BY share.1, share.2, FLOOR(share.3 / 300000000)
+  GROUP BY GROUPING SETS ((key_id), (event_day, burst)) HAVING row_sum > if(is_burst, payloads, 1)
+) AS grouped
+ARRAY JOIN multiIf(is_burst, [3], row_sum >= {{.HotKeyRows}}, [1, 2], [1]) AS share
+GROUP BY share, event_day, burst
 {{- end}}
 {{- end}}
 

@@ -307,7 +307,7 @@ SELECT c.oid, relkind FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relna
 SELECT COUNT(*), COUNT(reading_0), MIN(CASE WHEN reading_0 IS NULL THEN text_value END), COUNT(reading_1), MIN(CASE WHEN reading_1 IS NULL THEN text_value END)
 FROM (
   SELECT (CAST(t."amount" AS text) COLLATE "C") AS text_value, CAST(t."amount" AS numeric) AS reading_0, CASE WHEN TRIM((CAST(t."amount" AS text) COLLATE "C")) LIKE '%.___' THEN 1 END AS reading_1
-  FROM "public"."events" AS t WHERE TRUE AND NOT (t."amount" IS NULL)
+  FROM "public"."events" AS t WHERE TRUE AND NOT (t."amount" IS NULL) OFFSET 0
 ) AS probed
 
 SELECT 0 AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,

@@ -73,7 +73,7 @@ func nativeClock(column sqlgen.Column, zone string) sqlgen.Clock {
 		clock = newClock("(toInt64("+column.SQL+") * 1000000)", zone)
 		if zone == "UTC" {
 			clock.Day = "toInt32(intDiv(toUInt32(" + column.SQL + "), 86400))"
-			clock.Hour = func(moment string) string { return "intDiv(" + moment + ", 3600000000) % 24" }
+			clock.Hour = func(moment string) string { return "toUInt8(intDiv(" + moment + ", 3600000000) % 24)" }
 		}
 	default:
 		clock = newClock("toUnixTimestamp64Micro("+column.SQL+")", zone)

@@ -24,13 +24,13 @@ var needed = map[string]string{
 	"additional_table_filters": "{}", "additional_result_filter": "", "use_query_cache": "0",
 	"skip_unavailable_shards": "0", "distributed_group_by_no_merge": "0", "optimize_skip_unused_shards": "0",
 	"output_format_binary_write_json_as_string": "0", "output_format_json_validate_utf8": "0", "output_format_decimal_trailing_zeros": "0",
-	"date_time_output_format": "simple",
+	"date_time_output_format": "simple", "force_grouping_standard_compatibility": "1",
 }
 
 // helpful are set where the user may. Without them a query may be slower or fail, but is never wrong.
 var helpful = map[string]string{
 	"distributed_product_mode": "global", "max_query_size": "67108864", "max_ast_elements": "2000000", "max_expanded_ast_elements": "20000000",
-	"cancel_http_readonly_queries_on_client_close":       "1",
+	"cancel_http_readonly_queries_on_client_close": "1", "max_streams_for_union_step_to_max_threads_ratio": "1",
 	"fallback_to_stale_replicas_for_distributed_queries": "0", "enable_shared_storage_snapshot_in_query": "1",
 }
 
