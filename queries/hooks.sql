@@ -33,6 +33,9 @@ FROM {{.Compared}} AS t
       GROUP BY 1 HAVING COUNT(*) > 1)
 {{- end}}
 
+{{/* The rest of the SELECT of the 'day' rows of "survey". */}}
+{{define "hour_counts"}}{{template "hour_counts_by_row" .}}{{end}}
+
 {{/* The rest of the SELECT of the 'repeat' rows of "survey". They may cover too many days, and their count of rows is only a guide. */}}
 {{define "repeat_spans"}}{{template "repeat_spans_by_grouping" .}}{{end}}
 

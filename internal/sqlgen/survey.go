@@ -41,6 +41,14 @@ func (s *Source) WithoutKey() *Source {
 	return &keyless
 }
 
+// StoredTime is the rule's time column, or no column.
+func (s *Source) StoredTime() Column {
+	if s.Rule.TimeColumn == "" {
+		return Column{}
+	}
+	return s.Column(s.Rule.TimeColumn)
+}
+
 // HasKey reports whether keys are read.
 func (s *Source) HasKey() bool { return len(s.key) > 0 }
 

@@ -16,6 +16,17 @@ SELECT {{template "own_columns" .Table}}{{if .HasParts}}, t._partition_id AS _pa
 
 {{define "filtered"}}({{template "own_rows" .}} WHERE {{.Condition}}){{end}}
 
+{{/* Whole seconds are grouped as they are stored, and only each hour's ends are turned into days and microseconds. */}}
+{{define "hour_counts" -}}
+{{$time := .StoredTime -}}
+{{if or (ne $time.Base "DateTime") (ne .Rule.TZ "UTC") .Rule.CountColumn}}{{template "hour_counts_by_row" .}}{{else -}}
+ifNull(toInt32(intDiv(hour_number, 24)), {{.Undated}}), COUNT(*), countIf(keyless), COUNT(*) - countIf(keyless),
+  toInt64(MIN(stored)) * 1000000, toInt64(MAX(stored)) * 1000000, ifNull(hour_number % 24, 0)
+FROM (SELECT toUInt32({{$time.SQL}}) AS stored, {{.Keyless}} AS keyless FROM {{.From}} AS t WHERE {{.Filter}}) AS dated
+GROUP BY intDiv(stored, 3600) AS hour_number
+{{- end}}
+{{- end}}
+
 {{/*
 Sorting piles that fit the processor's cache is quicker than grouping by the key, and takes 8 bytes a row. The key's hash picks
 the pile with its last 10 bits, and gives up its last 22 to the day. A key's rows are then neighbours, the earliest first.

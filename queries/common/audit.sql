@@ -9,7 +9,16 @@ Rows: (part, 'day', day, rows, keyless rows, keyed records, first time, last tim
 {{range $part, $_ := .}}{{if $part}}
 UNION ALL
 {{end -}}
-SELECT {{$part}} AS part, 'day' AS kind, event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
+SELECT {{$part}} AS part, 'day' AS kind, {{template "hour_counts" .}}
+{{- if .Repeats}}
+UNION ALL
+SELECT {{$part}}, 'repeat', {{template "repeat_spans" .}}
+{{- end}}
+{{- end}}
+{{- end}}
+
+{{define "hour_counts_by_row" -}}
+event_day, SUM(weight) AS row_count, SUM(keyless * weight) AS keyless_rows, SUM(1 - keyless) AS keyed,
   {{.Micros "MIN(moment)"}} AS first_time, {{.Micros "MAX(moment)"}} AS last_time, {{.Hour "moment"}} AS event_hour
 FROM (
   SELECT {{.Day}} AS event_day, {{.Moment}} AS moment, {{.Weight}} AS weight,
@@ -17,11 +26,6 @@ FROM (
   FROM {{.From}} AS t WHERE {{.Filter}}{{template "day_count_hint" .}}
 ) AS dated
 GROUP BY event_day, event_hour
-{{- if .Repeats}}
-UNION ALL
-SELECT {{$part}}, 'repeat', {{template "repeat_spans" .}}
-{{- end}}
-{{- end}}
 {{- end}}
 
 {{define "repeat_spans_by_grouping" -}}

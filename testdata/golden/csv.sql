@@ -3,7 +3,7 @@
 SELECT COUNT(*), COUNT(reading_0), MIN(CASE WHEN reading_0 IS NULL THEN text_value END)
 FROM (
   SELECT (CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR) COLLATE "binary") AS text_value, CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END AS reading_0
-  FROM unreplay_staged AS t WHERE TRUE AND NOT (((strlen((CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+  FROM unreplay_staged AS t WHERE TRUE AND NOT ((strlen((CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
 ) AS probed
 
 -- The survey takes the quick path.
@@ -107,19 +107,19 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
 SELECT COUNT(*), COUNT(reading_0), MIN(CASE WHEN reading_0 IS NULL THEN text_value END)
 FROM (
   SELECT (CAST(t."value_1" AS VARCHAR) COLLATE "binary") AS text_value, CASE WHEN t."time_1" <> 0 THEN make_timestamptz(t."time_1") ELSE CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END END AS reading_0
-  FROM unreplay_staged AS t WHERE TRUE AND NOT (((strlen((CAST(t."value_1" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+  FROM unreplay_staged AS t WHERE TRUE AND NOT ((strlen((CAST(t."value_1" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
 ) AS probed
 
 SELECT COUNT(*), COUNT(reading_0), MIN(CASE WHEN reading_0 IS NULL THEN text_value END), COUNT(reading_1), MIN(CASE WHEN reading_1 IS NULL THEN text_value END)
 FROM (
   SELECT (CAST(t."value_2" AS VARCHAR) COLLATE "binary") AS text_value, TRY_CAST(t."value_2" AS DECIMAL(38, 9)) AS reading_0, CASE WHEN TRIM((CAST(t."value_2" AS VARCHAR) COLLATE "binary")) LIKE '%.___' THEN 1 END AS reading_1
-  FROM unreplay_staged AS t WHERE TRUE AND NOT (((strlen((CAST(t."value_2" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+  FROM unreplay_staged AS t WHERE TRUE AND NOT ((strlen((CAST(t."value_2" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
 ) AS probed
 
 SELECT COUNT(*), COUNT(reading_0), MIN(CASE WHEN reading_0 IS NULL THEN text_value END), COUNT(reading_1), MIN(CASE WHEN reading_1 IS NULL THEN text_value END), COUNT(reading_2), MIN(CASE WHEN reading_2 IS NULL THEN text_value END)
 FROM (
   SELECT (CAST(t."value_2" AS VARCHAR) COLLATE "binary") AS text_value, CASE WHEN LOWER((CAST(t."value_2" AS VARCHAR) COLLATE "binary")) LIKE '%.__________%' THEN 1 END AS reading_0, CASE WHEN LOWER((CAST(t."value_2" AS VARCHAR) COLLATE "binary")) LIKE '%e-%' THEN 1 END AS reading_1, CASE WHEN LOWER((CAST(t."value_2" AS VARCHAR) COLLATE "binary")) LIKE '%.___________________%' THEN 1 END AS reading_2
-  FROM unreplay_staged AS t WHERE TRUE AND NOT (((strlen((CAST(t."value_2" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+  FROM unreplay_staged AS t WHERE TRUE AND NOT ((strlen((CAST(t."value_2" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
 ) AS probed
 
 -- The survey takes the quick path.
@@ -375,7 +375,7 @@ SELECT 1 FROM unreplay_staged AS t WHERE t."position" IN (SELECT unreplay_positi
 SELECT COUNT(*), COUNT(reading_0), MIN(CASE WHEN reading_0 IS NULL THEN text_value END)
 FROM (
   SELECT (CAST(t."value_0" AS VARCHAR) COLLATE "binary") AS text_value, CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END END AS reading_0
-  FROM unreplay_staged AS t WHERE TRUE AND NOT (((strlen((CAST(t."value_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+  FROM unreplay_staged AS t WHERE TRUE AND NOT ((strlen((CAST(t."value_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
 ) AS probed
 
 SELECT 'day' AS kind, event_day, COUNT(*), COUNT(*) - COUNT(counted), 0 AS unused_1, 0 AS unused_2, 0 AS unused_3,
@@ -479,13 +479,13 @@ FROM holes ORDER BY counter, first_number
 SELECT COUNT(*), COUNT(reading_0), MIN(CASE WHEN reading_0 IS NULL THEN text_value END)
 FROM (
   SELECT (CAST(t."value_0" AS VARCHAR) COLLATE "binary") AS text_value, CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END AS reading_0
-  FROM unreplay_staged AS t WHERE TRUE AND NOT (((strlen((CAST(t."value_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+  FROM unreplay_staged AS t WHERE TRUE AND NOT ((strlen((CAST(t."value_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
 ) AS probed
 
 SELECT COUNT(*), COUNT(reading_0), MIN(CASE WHEN reading_0 IS NULL THEN text_value END)
 FROM (
   SELECT (CAST(t."value_1" AS VARCHAR) COLLATE "binary") AS text_value, CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END AS reading_0
-  FROM unreplay_staged AS t WHERE TRUE AND NOT (((strlen((CAST(t."value_1" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+  FROM unreplay_staged AS t WHERE TRUE AND NOT ((strlen((CAST(t."value_1" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
 ) AS probed
 
 -- The survey takes the quick path.
@@ -503,7 +503,7 @@ candidates AS (
     CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END AS arrived,
     COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day,
     1 AS in_range
-  FROM unreplay_staged AS t WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+  FROM unreplay_staged AS t WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
 ),
 ranked AS (
   SELECT c.*,
@@ -544,10 +544,10 @@ GROUP BY event_day, burst
 WITH conflicting AS (
   SELECT hash(t."key_0") AS key_hash
   FROM unreplay_staged AS t
-  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
     AND hash(t."key_0") IN (
       SELECT hash(t."key_0") FROM unreplay_staged AS t
-      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
       GROUP BY 1 HAVING COUNT(*) > 1)
   GROUP BY 1 HAVING MIN(CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END) <> MAX(CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END)
 ),
@@ -557,7 +557,7 @@ compared AS (
     CASE WHEN MIN(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)), 'ASC NULLS LAST') END) <> MAX(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[2] AS VARCHAR)), 'ASC NULLS LAST') END) THEN 1 ELSE 0 END AS differs_1,
     CASE WHEN MIN(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST') END) <> MAX(CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST') END) THEN 1 ELSE 0 END AS differs_2
   FROM unreplay_staged AS t
-  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)) AND hash(t."key_0") IN (SELECT key_hash FROM conflicting)
+  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE) AND hash(t."key_0") IN (SELECT key_hash FROM conflicting)
   GROUP BY CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END
 )
 SELECT SUM(one), SUM(differs_0), SUM(differs_1), SUM(differs_2) FROM compared
@@ -573,10 +573,10 @@ FROM (
   FROM (
     SELECT CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, TRY_CAST(TRIM(string_split(t.payload || repeat(chr(31), 4), chr(31))[3], '"') AS DECIMAL(38, 9)) AS number_0
     FROM unreplay_staged AS t
-  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
     AND hash(t."key_0") IN (
       SELECT hash(t."key_0") FROM unreplay_staged AS t
-      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
       GROUP BY 1 HAVING COUNT(*) > 1)
   ) AS numbered GROUP BY key_id
 ) AS ranges
@@ -594,10 +594,10 @@ candidates AS (
     COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day,
     1 AS in_range
   FROM unreplay_staged AS t
-  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
     AND hash(t."key_0") IN (
       SELECT hash(t."key_0") FROM unreplay_staged AS t
-      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
       GROUP BY 1 HAVING COUNT(*) > 1)
 ),
 ranked AS (
@@ -631,10 +631,10 @@ SELECT COUNT(*), SUM(is_mixed), SUM(is_one_load), SUM(row_count - 1) FROM (
   FROM (
     SELECT CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id, CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id, CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END AS moment, CONCAT('', '') AS version, CASE WHEN greatest(octet_length(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(string_split(t.payload || repeat(chr(31), 4), chr(31))[3] AS VARCHAR)), 'ASC NULLS LAST') END AS content, CONCAT('', '') AS load_id, CAST(epoch_us(CASE WHEN (trim(CAST(t."value_1" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_1" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_1" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_1" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_1" AS VARCHAR)) AS TIMESTAMPTZ) END) AS HUGEINT) * 1000 + CAST(rpad(regexp_extract(CAST(t."value_1" AS VARCHAR), '\.\d{6}(\d+)', 1), 3, '0') AS INTEGER) AS arrival
     FROM unreplay_staged AS t
-  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
     AND hash(t."key_0") IN (
       SELECT hash(t."key_0") FROM unreplay_staged AS t
-      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
       GROUP BY 1 HAVING COUNT(*) > 1)
   ) AS compared
   GROUP BY key_id, moment, version HAVING MIN(payload_id) <> MAX(payload_id)
@@ -657,10 +657,10 @@ candidates AS (
     COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day,
     1 AS in_range
   FROM unreplay_staged AS t
-  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20703 AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20703 AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
     AND hash(t."key_0") IN (
       SELECT hash(t."key_0") FROM unreplay_staged AS t
-      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20703 AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20703 AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
       GROUP BY 1 HAVING COUNT(*) > 1)
 ),
 ranked AS (
@@ -710,10 +710,10 @@ candidates AS (
     COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day,
     1 AS in_range
   FROM unreplay_staged AS t
-  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
     AND hash(t."key_0") IN (
       SELECT hash(t."key_0") FROM unreplay_staged AS t
-      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
       GROUP BY 1 HAVING COUNT(*) > 1)
 ),
 ranked AS (
@@ -740,14 +740,14 @@ candidates AS (
     t."digest" AS digest,
     0 AS unread,
     0 AS partition_id,
-    CASE WHEN ((strlen((CAST(t."value_1" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE) THEN 0 ELSE 1 END AS filled_0,
+    CASE WHEN (strlen((CAST(t."value_1" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE THEN 0 ELSE 1 END AS filled_0,
     COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day,
     1 AS in_range
   FROM unreplay_staged AS t
-  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+  WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
     AND hash(t."key_0") IN (
       SELECT hash(t."key_0") FROM unreplay_staged AS t
-      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+      WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
       GROUP BY 1 HAVING COUNT(*) > 1)
 ),
 ranked AS (
@@ -805,10 +805,10 @@ candidates AS (
     COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN (trim(CAST(t."value_0" AS VARCHAR)) LIKE '____-%' OR trim(CAST(t."value_0" AS VARCHAR)) LIKE '____/%') AND trim(CAST(t."value_0" AS VARCHAR)) >= '1000' AND trim(CAST(t."value_0" AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(t."value_0" AS VARCHAR)) AS TIMESTAMPTZ) END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day,
     1 AS in_range
   FROM unreplay_staged AS t
-  WHERE TRUE AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+  WHERE TRUE AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
     AND hash(t."key_0") IN (
       SELECT hash(t."key_0") FROM unreplay_staged AS t
-      WHERE TRUE AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+      WHERE TRUE AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
       GROUP BY 1 HAVING COUNT(*) > 1)
 ),
 ranked AS (
@@ -865,10 +865,10 @@ SELECT CASE WHEN
 NOT EXISTS (
   SELECT 1
   FROM unreplay_reread_1 AS t
-  WHERE TRUE AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+  WHERE TRUE AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
     AND hash(t."key_0") IN (
       SELECT hash(t."key_0") FROM unreplay_reread_1 AS t
-      WHERE TRUE AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+      WHERE TRUE AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
       GROUP BY 1 HAVING COUNT(*) > 1)
   GROUP BY CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END, CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END
   HAVING SUM(1) > 1)

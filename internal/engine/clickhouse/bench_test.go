@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,32 +41,49 @@ func BenchmarkTenMillion(b *testing.B) {
 	fresh := func() {
 		server.Do("DROP TABLE IF EXISTS bench.events SYNC", "CREATE TABLE bench.events CLONE AS bench.loaded")
 	}
-	seconds := map[string]float64{}
-	timed := func(name string, work func()) {
-		start := time.Now()
-		work()
-		seconds[name] += time.Since(start).Seconds()
-	}
 	run := func(args ...string) {
 		if output, _ := exec.Command(program, args...).CombinedOutput(); !strings.Contains(string(output), words.Number(int64(copies))) {
 			b.Fatalf("%v: %s", args[:2], output)
 		}
 	}
 	url := server.URL(chtest.Owner, "bench")
+	b.Run("Audit", func(b *testing.B) {
+		fresh()
+		reportPairs(b, "audit", "unique", func() (ours, theirs float64) {
+			theirs = seconds(func() { server.Do(uniqueQuery) })
+			return seconds(func() { run("audit", url, "--table", "events") }), theirs
+		})
+	})
+	b.Run("Apply", func(b *testing.B) {
+		reportPairs(b, "apply", "optimize", func() (ours, theirs float64) {
+			plan := filepath.Join(b.TempDir(), "plan.json")
+			fresh()
+			run("dedupe", "plan", url, "--table", "events", "--plan-file", plan)
+			ours = seconds(func() { run("dedupe", "apply", plan, "--yes") })
+			fresh()
+			return ours, seconds(func() { server.Do("OPTIMIZE TABLE bench.events FINAL DEDUPLICATE") })
+		})
+	})
+}
+
+func seconds(work func()) float64 {
+	start := time.Now()
+	work()
+	return time.Since(start).Seconds()
+}
+
+// reportPairs reports the medians of each side's seconds, and of their ratio.
+func reportPairs(b *testing.B, ourName, theirName string, pair func() (ours, theirs float64)) {
+	figures := map[string][]float64{}
 	for b.Loop() {
-		plan := filepath.Join(b.TempDir(), "plan.json")
-		fresh()
-		timed("unique-s", func() { server.Do(uniqueQuery) })
-		timed("audit-s", func() { run("audit", url, "--table", "events") })
-		run("dedupe", "plan", url, "--table", "events", "--plan-file", plan)
-		timed("apply-s", func() { run("dedupe", "apply", plan, "--yes") })
-		fresh()
-		timed("optimize-s", func() { server.Do("OPTIMIZE TABLE bench.events FINAL DEDUPLICATE") })
+		ours, theirs := pair()
+		for name, value := range map[string]float64{ourName + "-s": ours, theirName + "-s": theirs, ourName + "/" + theirName: ours / theirs} {
+			figures[name] = append(figures[name], value)
+		}
 	}
-	for name, sum := range seconds {
-		b.ReportMetric(sum/float64(b.N), name)
+	for name, values := range figures {
+		slices.Sort(values)
+		b.ReportMetric(values[len(values)/2], name)
 	}
-	b.ReportMetric(seconds["audit-s"]/seconds["unique-s"], "audit/unique")
-	b.ReportMetric(seconds["apply-s"]/seconds["optimize-s"], "apply/optimize")
 	b.ReportMetric(0, "ns/op")
 }

@@ -70,12 +70,12 @@ func (d dialect) Sortable(columns []sqlgen.Column) []string { return sqlgen.Sort
 
 // Narrow spares the commonest keys the making of a row's bytes.
 func (d dialect) Narrow(columns []sqlgen.Column) string {
-	return "cityHash64(" + sqlgen.SpellList(columns, func(column sqlgen.Column) string {
+	return "xxh3(" + sqlgen.SpellList(columns, func(column sqlgen.Column) string {
 		if column.Kind == sqlgen.KindOther && column.Base != "UUID" || column.Base == "" {
 			return d.Identity([]sqlgen.Column{column})
 		}
 		if strings.Contains(column.Type, "Nullable(") || column.Type == "text" {
-			return "ifNull(cityHash64(" + column.SQL + "), 0)"
+			return "ifNull(xxh3(" + column.SQL + "), 0)"
 		}
 		return column.SQL
 	}) + ")"

@@ -51,7 +51,7 @@ func (d dialect) IsEmpty(column sqlgen.Column) string {
 	if column.Type == "UUID" {
 		return column.SQL + " IS NULL"
 	}
-	return "((strlen(" + d.Text(column) + ") > 0) IS NOT TRUE)"
+	return "(strlen(" + d.Text(column) + ") > 0) IS NOT TRUE"
 }
 
 // Identity is a sort key, in which the values of a long row stand as their SHA-256.

@@ -131,12 +131,11 @@ FROM (
       1 AS in_range
     FROM unreplay_staged AS t
     WHERE TRUE
-      AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+      AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
       AND hash(t."key_0") IN (
         SELECT hash(t."key_0")
         FROM unreplay_staged AS t
-        WHERE TRUE
-          AND NOT (((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+        WHERE TRUE AND NOT ((strlen((CAST(t."key_0" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
         GROUP BY 1
         HAVING COUNT(*) > 1
       )

@@ -214,9 +214,7 @@ SET VARIABLE unreplay_passed_5 = (
                 0 AS partition_number
               FROM "main"."events" AS t
               WHERE TRUE
-                AND NOT (
-                  ((strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
-                )
+                AND NOT ((strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
             ) AS keyed
             GROUP BY key_hash
             HAVING COUNT(*) > 1
@@ -297,7 +295,7 @@ FROM (
         ),
         -719163
       ) BETWEEN 20703 AND 20704
-      AND NOT (((strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+      AND NOT ((strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
       AND hash(t."event_id") IN (
         SELECT hash(t."event_id")
         FROM "main"."events" AS t
@@ -318,7 +316,7 @@ FROM (
             ),
             -719163
           ) BETWEEN 20703 AND 20704
-          AND NOT (((strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+          AND NOT ((strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
         GROUP BY 1
         HAVING COUNT(*) > 1
       )
@@ -557,7 +555,7 @@ SET VARIABLE unreplay_passed_15 = (
               ),
               -719163
             ) BETWEEN 20703 AND 20704
-            AND NOT (((strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+            AND NOT ((strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
             AND hash(t."event_id") IN (
               SELECT hash(t."event_id")
               FROM "main"."events" AS t
@@ -578,9 +576,7 @@ SET VARIABLE unreplay_passed_15 = (
                   ),
                   -719163
                 ) BETWEEN 20703 AND 20704
-                AND NOT (
-                  ((strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
-                )
+                AND NOT ((strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
               GROUP BY 1
               HAVING COUNT(*) > 1
             )

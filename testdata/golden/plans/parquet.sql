@@ -117,7 +117,7 @@ FROM (
       )
     ) AS t
     WHERE TRUE
-      AND NOT (((strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+      AND NOT ((strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
       AND hash(t."event_id") IN (
         SELECT hash(t."event_id")
         FROM (
@@ -129,7 +129,7 @@ FROM (
           )
         ) AS t
         WHERE TRUE
-          AND NOT (((strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE))
+          AND NOT ((strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
         GROUP BY 1
         HAVING COUNT(*) > 1
       )
