@@ -53,6 +53,8 @@ type Subject struct {
 	Name sqlgen.Name
 	// Manifest may be nil.
 	Manifest *dbt.Manifest
+	// Views, if set, is what the driver would list.
+	Views *engine.Views
 }
 
 // Add gives a table with findings what reads it. It never fails: what it could not read is said in the table.
@@ -82,7 +84,9 @@ func (f *Finder) graphFor(ctx context.Context, subject Subject) *graph {
 	}
 	var views engine.Views
 	var err error
-	if hasCatalog {
+	if subject.Views != nil {
+		views = *subject.Views
+	} else if hasCatalog {
 		progress.Step(ctx, "Find what reads the table")
 		limited, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()

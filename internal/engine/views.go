@@ -14,6 +14,11 @@ type ViewCatalog interface {
 	Views(ctx context.Context, origin audit.Origin) (Views, error)
 }
 
+// ViewLister is a Reader that can give its ViewCatalog's answer, and so spare a second connection.
+type ViewLister interface {
+	Views(ctx context.Context) (Views, error)
+}
+
 // Views is what a catalog says of its views.
 type Views struct {
 	// Database is the name of the database or project.

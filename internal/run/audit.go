@@ -98,6 +98,7 @@ func (j *Job) openAndAudit(ctx context.Context, request collect.Request) (collec
 		return collect.Audited{}, err
 	}
 	audited.NarrowPlan(reader, request.Options)
+	j.noteViews(ctx, reader, audited.Table)
 	return audited, nil
 }
 

@@ -23,6 +23,17 @@ func (j *Job) subjectOf(request *collect.Request) (*downstream.Subject, error) {
 	return subject, err
 }
 
+// noteViews asks a table that is still open for what addDownstream will need. That asks again if this fails.
+func (j *Job) noteViews(ctx context.Context, reader engine.Reader, table audit.Table) {
+	lister, canList := reader.(engine.ViewLister)
+	if !canList || table.Status != audit.StatusFindings {
+		return
+	}
+	if views, err := lister.Views(ctx); err == nil {
+		j.views = &views
+	}
+}
+
 // addDownstream lists what reads a table, once the ledger has had its say on the findings.
 func (j *Job) addDownstream(ctx context.Context, table *audit.Table, subject downstream.Subject) {
 	if table.Status != audit.StatusFindings {
@@ -30,6 +41,7 @@ func (j *Job) addDownstream(ctx context.Context, table *audit.Table, subject dow
 	}
 	ctx, done := j.Work(ctx)
 	defer done()
+	subject.Views = j.views
 	j.finder.Add(ctx, table, subject)
 }
 

@@ -35,6 +35,8 @@ type Job struct {
 	watch *Watch
 	// finder is shared by the tables of a run.
 	finder *downstream.Finder
+	// views is set if the table has listed them.
+	views *engine.Views
 	// other is the source that --against names, once it has been found.
 	other *Job
 	// topic is the one that --against names, with any password.

@@ -34,12 +34,17 @@ func namesIn(pattern *regexp.Regexp, text string) (names []sqlgen.Name) {
 
 // Views implements engine.ViewCatalog.
 func (e *Engine) Views(ctx context.Context, origin audit.Origin) (engine.Views, error) {
-	views := engine.Views{Blind: "views on other servers", Parents: map[sqlgen.Name][]sqlgen.Name{}}
 	s, err := e.connect(ctx, origin.Source, false)
 	if err != nil {
-		return views, err
+		return engine.Views{}, err
 	}
 	defer s.Close()
+	return s.Views(ctx)
+}
+
+// Views implements engine.ViewLister.
+func (s *session) Views(ctx context.Context) (engine.Views, error) {
+	views := engine.Views{Blind: "views on other servers", Parents: map[sqlgen.Name][]sqlgen.Name{}}
 	entries, err := engine.Select[viewEntry](ctx, s, render("view_entries", ""))
 	// fedBy gives, for a table, the materialized views that fill it. Whatever reads the table reads those.
 	fedBy := map[sqlgen.Name][]sqlgen.Name{}

@@ -25,21 +25,24 @@ func (s *Session) load(ctx context.Context, table string, layout staging, seen f
 	})
 }
 
-// loadAt stages the rows at some offsets in a new table.
+// loadAt stages the rows at some offsets in a new table, in no order.
 func (s *Session) loadAt(ctx context.Context, table string, layout staging, offsets []int64) error {
 	return s.createTable(ctx, table, layout.columns(), func(add appendFunc) error {
-		b := newRowBatch(layout, add, nil)
-		err := layout.text.Revisit(ctx, offsets, func(row *textfile.Row) error {
-			if b.Add(row) {
-				return nil
-			}
-			defer b.Reset()
-			return add(&b.buffer)
-		})
-		if err != nil {
+		batches := make([]*rowBatch, min(runtime.GOMAXPROCS(0), mostBatches))
+		visitors := make([]func(*textfile.Row) error, len(batches))
+		for i := range batches {
+			batches[i] = newRowBatch(layout, add, nil)
+			visitors[i] = batches[i].addAndAppend
+		}
+		if err := layout.text.Revisit(ctx, offsets, visitors...); err != nil {
 			return err
 		}
-		return add(&b.buffer)
+		for _, b := range batches {
+			if err := add(&b.buffer); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
@@ -93,6 +96,15 @@ func (b *rowBatch) Add(row *textfile.Row) bool {
 		b.buffer.addText(len(b.buffer.texts)-1, b.packed)
 	}
 	return b.buffer.hasRoom()
+}
+
+// addAndAppend is Add for rows that need no Commit. It appends them in small batches, so that the engine starts on them soon.
+func (b *rowBatch) addAndAppend(row *textfile.Row) error {
+	if b.Add(row) && b.buffer.size() < bufferBytes/8 {
+		return nil
+	}
+	defer b.Reset()
+	return b.add(&b.buffer)
 }
 
 // addTime adds a value as the zone reads it, or 0 to leave it to SQL. It returns what to stage of its text.

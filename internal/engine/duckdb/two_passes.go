@@ -39,14 +39,12 @@ func (f *textFiles) stageHashes(ctx context.Context) error {
 	finder := repeats.New(f.scratch, f.memoryLimit/8)
 	writer := finder.Writer()
 	var dropped, kept int64
+	var keyed []uint64
 	err := f.load(ctx, stagedTable, f.staged, func(b *rowBatch) {
 		dropped += b.droppedTimes
 		kept += b.keptTimes
-		for _, hash := range b.hashes() {
-			if hash != keyless {
-				writer.Add(0, hash)
-			}
-		}
+		keyed = slices.DeleteFunc(append(keyed[:0], b.hashes()...), func(hash uint64) bool { return hash == keyless })
+		writer.Add(0, keyed...)
 	})
 	if err == nil {
 		err = f.stageRepeated(ctx, finder)

@@ -27,15 +27,16 @@ func (d Databases) Views(ctx context.Context, origin audit.Origin) (engine.Views
 	if err != nil {
 		return engine.Views{}, err
 	}
-	return db.views(ctx)
+	return db.Views(ctx)
 }
 
 // Views uses the scan's session: see IsDatabase.
 func (a attached) Views(ctx context.Context, _ audit.Origin) (engine.Views, error) {
-	return a.db.views(ctx)
+	return a.db.Views(ctx)
 }
 
-func (db *database) views(ctx context.Context) (engine.Views, error) {
+// Views implements engine.ViewLister.
+func (db *database) Views(ctx context.Context) (engine.Views, error) {
 	views := engine.Views{Database: db.dialect.catalog, Blind: "views that read through a macro or a table function, or from another database"}
 	if !slices.ContainsFunc(db.tables, func(listed listedTable) bool { return listed.Type != baseTable }) {
 		return views, nil

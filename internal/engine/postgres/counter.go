@@ -14,7 +14,7 @@ import (
 const (
 	// maxBuckets bounds a rowCounter's memory, and the statement that dates them. It is over 5 years of quarter hours.
 	maxBuckets = 200_000
-	// hashMemory holds the hashes of 22 million rows. The rest go to a temporary file.
+	// hashMemory holds the hashes of 16 million rows. The rest go to a temporary file.
 	hashMemory = 256 << 20
 	// mostRowIDs bounds the statement that lists them.
 	mostRowIDs = 1_000_000

@@ -20,10 +20,12 @@ import (
 const (
 	pileBits = 8
 	piles    = 1 << pileBits
-	// An entry is a hash and its tag.
-	entrySize = 12
+	// An entry is a hash less its pile's bits, and then a byte: the step from the tag before it in its block, or from 0.
+	// Where that byte is newTag, the entry holds a whole tag instead, for the entry after it.
+	entrySize = 8
+	newTag    = math.MinInt8
 	// An odd number of cache lines, so that the piles' ends do not all compete for one set of them.
-	blockSize = 1008 * entrySize
+	blockSize = 1016 * entrySize
 	slabSize  = piles * blockSize
 )
 
@@ -37,7 +39,8 @@ type Repeat struct {
 // LeftOut is the new tag of hashes that are not to be counted.
 const LeftOut = math.MinInt32
 
-// Finder collects hashes, which must be well mixed. Each takes 12 bytes, in memory or on disk.
+// Finder collects hashes, which must be well mixed. Each takes 8 bytes, in memory or on disk, and 8 more if
+// its tag is far from those of its neighbours.
 type Finder struct {
 	folder string
 	// room is how many more bytes may stay in memory.
@@ -49,7 +52,7 @@ type Finder struct {
 	spilled int64
 }
 
-// New returns a Finder that keeps about memory bytes, and the rest in a file in folder. Each Writer takes up to 3 MiB more.
+// New returns a Finder that keeps about memory bytes, and the rest in a file in folder. Each Writer takes up to 2 MiB more.
 func New(folder string, memory uint64) *Finder {
 	f := &Finder{folder: folder}
 	f.room.Store(int64(memory))
@@ -134,7 +137,7 @@ func (f *Finder) count(pile int64, t *tally) error {
 	for _, w := range f.writers {
 		size += int(w.filled[pile]) + blockSize*(len(w.kept[pile])+len(w.places[pile]))
 	}
-	t.reset(size / entrySize)
+	t.reset(pile, size/entrySize)
 	if err := f.read(pile, t.mark); err != nil {
 		return err
 	}

@@ -23,7 +23,11 @@ func fill(finder *repeats.Finder, entries int) map[uint64]repeats.Repeat {
 		if random.IntN(10) == 0 {
 			hash = 0
 		}
-		tag := int32(random.Uint32())
+		// Most steps between tags are near the most that a byte holds.
+		tag := int32(random.IntN(140))
+		if random.IntN(5) == 0 {
+			tag = int32(random.Uint32())
+		}
 		writers[random.IntN(len(writers))].Add(tag, hash)
 		seen, ok := want[hash]
 		if !ok {
@@ -53,7 +57,7 @@ func TestEqualsAMap(t *testing.T) {
 				t.Errorf("%d entries in %d bytes: got %d tags and %v, want %d", entries, memory, tags, err, wantTags)
 			}
 			files, _ := os.ReadDir(folder)
-			if wantSpill := entries > 1000 && uint64(12*entries) > memory; (len(files) == 1) != wantSpill {
+			if wantSpill := entries > 1000 && uint64(8*entries) > memory; (len(files) == 1) != wantSpill {
 				t.Errorf("%d entries in %d bytes left %d files", entries, memory, len(files))
 			}
 			err = finder.Close()

@@ -8,6 +8,8 @@ type Writer struct {
 	// open is the block that each pile is filling, and filled how far, in bytes.
 	open   [piles][]byte
 	filled [piles]uint16
+	// tags has the last tag in each open block.
+	tags [piles]int32
 	// kept holds each pile's full blocks, and places says where in the file the others are.
 	kept   [piles][][]byte
 	places [piles][]int64
@@ -31,13 +33,18 @@ func (f *Finder) Writer() *Writer {
 
 // Add adds hashes that share a tag. If they cannot be stored, Each says so.
 func (w *Writer) Add(tag int32, hashes ...uint64) {
-	for _, hash := range hashes {
-		pile := hash >> (64 - pileBits)
+	for len(hashes) > 0 {
+		pile := hashes[0] >> (64 - pileBits)
+		step := tag - w.tags[pile]
+		entry := hashes[0]<<pileBits | uint64(uint8(step))
+		if step > newTag && step < -newTag {
+			hashes = hashes[1:]
+		} else {
+			entry = uint64(uint32(tag))<<pileBits | -newTag
+		}
 		filled := w.filled[pile]
-		entry := w.open[pile][filled:][:entrySize]
-		binary.LittleEndian.PutUint64(entry, hash)
-		binary.LittleEndian.PutUint32(entry[8:], uint32(tag))
-		w.filled[pile] = filled + entrySize
+		binary.LittleEndian.PutUint64(w.open[pile][filled:], entry)
+		w.filled[pile], w.tags[pile] = filled+entrySize, tag
 		if filled+entrySize == blockSize {
 			w.store(pile)
 		}
@@ -49,7 +56,7 @@ func (w *Writer) store(pile uint64) {
 	if len(w.spare) == 0 {
 		w.spare = w.newSlabs()
 	}
-	w.filled[pile] = 0
+	w.filled[pile], w.tags[pile] = 0, 0
 	switch {
 	case len(w.spare) > 0:
 		w.kept[pile] = append(w.kept[pile], w.open[pile])

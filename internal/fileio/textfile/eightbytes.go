@@ -2,36 +2,12 @@ package textfile
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"slices"
 )
 
-// These look at eight bytes at a time, as a cell is too short to be worth a call of bytes.IndexByte.
+// These look at eight bytes at a time, as a cell is too short to be worth several searches.
 
 const ones, highBits = 0x0101010101010101, 0x8080808080808080
-
-// splitTo takes cells from unsplit, until it has taken that of a column or there are no more.
-func (r *Row) splitTo(column int) {
-	const lowBits = ones * 0x7F
-	line, places, cells := r.unsplit, r.places, r.cells
-	delimiters := ones * uint64(r.delimiter)
-	start := 0
-	for at := 0; at < len(line); at += 8 {
-		word := wordAt(line, at, ^r.delimiter) ^ delimiters
-		for found := ^(word&lowBits + lowBits | word | lowBits); found != 0; found &= found - 1 {
-			end := at + bits.TrailingZeros64(found)/8
-			place := places[0]
-			cells[place] = line[start:end]
-			start, places = end+1, places[1:]
-			if place == column {
-				r.unsplit, r.places = line[start:], places
-				return
-			}
-		}
-	}
-	cells[places[0]] = line[start:]
-	r.unsplit = nil
-}
 
 // wordAt returns eight bytes, the first in the lowest place. Padding stands for those beyond the end.
 func wordAt(text []byte, at int, padding byte) uint64 {

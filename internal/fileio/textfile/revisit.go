@@ -5,10 +5,13 @@ import (
 	"context"
 	"os"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
 
-// Revisit calls visit with the rows that Scan found at some offsets, which must be in order. It splits no other record.
-func (t *Table) Revisit(ctx context.Context, offsets []int64, visit func(*Row) error) error {
+// Revisit gives each of the rows that Scan found at some offsets, which must be in order, to one of the visitors.
+// Each of those has a goroutine of its own. No other record is split.
+func (t *Table) Revisit(ctx context.Context, offsets []int64, visitors ...func(*Row) error) error {
 	for i, file := range t.files {
 		within := len(offsets)
 		if i+1 < len(t.files) {
@@ -17,7 +20,7 @@ func (t *Table) Revisit(ctx context.Context, offsets []int64, visit func(*Row) e
 		if within == 0 {
 			continue
 		}
-		err := t.read(ctx, file, func(r *Reader) error { return t.revisitFile(file, r, offsets[:within], visit) })
+		err := t.revisitShared(ctx, file, offsets[:within], visitors)
 		// A change is the better explanation of any error.
 		if err := cmp.Or(file.checkUnchanged(), err); err != nil {
 			return err
@@ -25,6 +28,20 @@ func (t *Table) Revisit(ctx context.Context, offsets []int64, visit func(*Row) e
 		offsets = offsets[within:]
 	}
 	return nil
+}
+
+// revisitShared leaves the later rows to the other visitors, if they can skip to them without reading.
+func (t *Table) revisitShared(ctx context.Context, file *tableFile, offsets []int64, visitors []func(*Row) error) error {
+	return t.read(ctx, file, func(r *Reader) error {
+		share := len(offsets) / len(visitors)
+		if r.skip == nil || share == 0 || len(visitors) == 1 {
+			return t.revisitFile(file, r, offsets, visitors[0])
+		}
+		var both errgroup.Group
+		both.Go(func() error { return t.revisitFile(file, r, offsets[:share], visitors[0]) })
+		both.Go(func() error { return t.revisitShared(ctx, file, offsets[share:], visitors[1:]) })
+		return both.Wait()
+	})
 }
 
 func (t *Table) revisitFile(file *tableFile, r *Reader, offsets []int64, visit func(*Row) error) error {
@@ -37,6 +54,7 @@ func (t *Table) revisitFile(file *tableFile, r *Reader, offsets []int64, visit f
 		r.json.state = inLines
 	}
 	rows := t.newRowMaker(file)
+	rows.addsNoColumns = true // Scan has met them all, unless the file has changed.
 	for _, offset := range offsets {
 		r.skipTo(offset - file.start)
 		if !rows.next(r) || rows.row.Offset != offset {

@@ -120,6 +120,26 @@ func (r *Row) filled(column int) (cell []byte, isString bool) {
 	return cell, cell[0] == '"' && (r.forms[column] == simple || canonjson.Length(cell) == len(cell))
 }
 
+// splitTo takes cells from unsplit, until it has taken that of a column or there are no more.
+func (r *Row) splitTo(column int) {
+	line, places, cells := r.unsplit, r.places, r.cells
+	for {
+		end := bytes.IndexByte(line, r.delimiter)
+		place := places[0]
+		if end < 0 {
+			cells[place] = line
+			r.unsplit = nil
+			return
+		}
+		cells[place] = line[:end]
+		line, places = line[end+1:], places[1:]
+		if place == column {
+			r.unsplit, r.places = line, places
+			return
+		}
+	}
+}
+
 // Key returns a cell as a key part: nil if it is absent or NULL, and different for the JSON values 7 and "7".
 func (r *Row) Key(column int) []byte {
 	cell, isString := r.filled(column)

@@ -1,6 +1,7 @@
 package textfile_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/unreplay/unreplay/internal/fileio/fileset"
@@ -67,10 +69,15 @@ func revisit(ctx context.Context, table *textfile.Table, seen []seenRow) (again 
 	for _, row := range seen {
 		offsets = append(offsets, row.offset)
 	}
-	err = table.Revisit(ctx, offsets, func(row *textfile.Row) error {
+	var mutex sync.Mutex
+	visit := func(row *textfile.Row) error {
+		mutex.Lock()
+		defer mutex.Unlock()
 		again = append(again, see(table, row))
 		return nil
-	})
+	}
+	err = table.Revisit(ctx, offsets, visit, visit, visit)
+	slices.SortFunc(again, func(a, b seenRow) int { return cmp.Compare(a.offset, b.offset) })
 	return again, err
 }
 
