@@ -20,7 +20,7 @@ func (a *auditor) readLimits(ctx context.Context) error {
 	}
 	waiting, err := engine.SelectOne[int64](ctx, a.reader, a.source.CountUnmerged(a.days))
 	in.Notes = append(in.Notes, fmt.Sprintf("Rows that share the sorting key repeat here by design until they merge. "+
-		"FINAL hides %s that a merge will remove, which were not counted. No merge removes any copy that was counted, "+
-		"as it lies in another partition or shard, or under another sorting key.", words.Rows(max(waiting, 0))))
+		"FINAL hides %s that a merge will remove, which were not counted. Only copies that no merge removes are counted: "+
+		"those in another partition or shard, or under another sorting key.", words.Rows(max(waiting, 0))))
 	return err
 }

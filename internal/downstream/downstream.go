@@ -18,8 +18,8 @@ import (
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
-// patience bounds the reading of a catalog, as the audit is done by then and waits to be shown.
-const patience = time.Minute
+// Patience bounds the reading of a catalog, as the audit is done by then and waits to be shown.
+const Patience = time.Minute
 
 // Finder reads each catalog and each manifest once, for all the tables of a run. Its zero value is ready to use, by one goroutine.
 type Finder struct {
@@ -88,7 +88,7 @@ func (f *Finder) graphFor(ctx context.Context, subject Subject) *graph {
 		views = *subject.Views
 	} else if hasCatalog {
 		progress.Step(ctx, "Find what reads the table")
-		limited, cancel := context.WithTimeout(ctx, patience)
+		limited, cancel := context.WithTimeout(ctx, Patience)
 		defer cancel()
 		views, err = catalog.Views(limited, subject.Origin)
 	}

@@ -71,7 +71,7 @@ func (t Table) sharedColumns(staging sqlgen.Table, selfFilled []string) ([]sqlge
 		case !isStaged:
 			return nil, fault.Inputf("%s has no column %s, so its rows cannot be compared with the table's; "+
 				"add it, or if it differs between copies, name it in --delivery-columns", staging.Label, column.Name)
-		case !readAlike(column, path.Column):
+		case !t.readsAlike(column, path.Column):
 			return nil, fault.Inputf("%s is %s in the table and %s in %s, so a value could change as it is loaded; give both the same type",
 				column.Name, column.Type, path.Type, staging.Label)
 		default:
@@ -81,10 +81,10 @@ func (t Table) sharedColumns(staging sqlgen.Table, selfFilled []string) ([]sqlge
 	return shared, nil
 }
 
-// readAlike reports whether a value has the same text in both columns.
-func readAlike(a, b sqlgen.Column) bool {
+// readsAlike reports whether a value has the same identity in both columns.
+func (t Table) readsAlike(a, b sqlgen.Column) bool {
 	isPlainText := func(column sqlgen.Column) bool { return column.Kind == sqlgen.KindText && column.Base != "character" }
-	return a.Type == b.Type || (isPlainText(a) && isPlainText(b))
+	return a.Type == b.Type || (!t.Source.ExactTypes && isPlainText(a) && isPlainText(b))
 }
 
 func (t Table) doubtColumns(staging sqlgen.Table, selfFilled []string) (warnings []string) {

@@ -24,11 +24,14 @@ func (j *Job) subjectOf(request *collect.Request) (*downstream.Subject, error) {
 }
 
 // noteViews asks a table that is still open for what addDownstream will need. That asks again if this fails.
+// Several tables share one answer instead.
 func (j *Job) noteViews(ctx context.Context, reader engine.Reader, table audit.Table) {
 	lister, canList := reader.(engine.ViewLister)
-	if !canList || table.Status != audit.StatusFindings {
+	if !canList || j.unattended || table.Status != audit.StatusFindings {
 		return
 	}
+	ctx, cancel := context.WithTimeout(ctx, downstream.Patience)
+	defer cancel()
 	if views, err := lister.Views(ctx); err == nil {
 		j.views = &views
 	}

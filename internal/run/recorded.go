@@ -109,5 +109,5 @@ func withoutPlanFile(drivers engine.Drivers, action dedupe.Action, path string, 
 	case isDatabase || strings.HasPrefix(path, "@"):
 		return fault.Inputf("%s needs a plan's id after the SOURCE; unreplay dedupe list SOURCE shows the ids", action)
 	}
-	return fmt.Errorf("%w. The repair of a table can do without the file: unreplay dedupe list SOURCE shows how", err)
+	return fmt.Errorf("%w (a table's repair can do without the file: unreplay dedupe list SOURCE shows how)", err)
 }

@@ -65,6 +65,8 @@ type Table struct {
 	RoundsText bool
 	// Readable, for files, is a From that a person could run, with the same columns.
 	Readable string
+	// ExactTypes is set where the same text has another Identity in another type of text.
+	ExactTypes bool
 	// ExactNames is set where names that differ only in letter case are unrelated.
 	ExactNames bool
 	// DecimalComma is set where 1,234 more likely has decimals than thousands, as in a file of semicolons.

@@ -230,6 +230,8 @@ func testPrevent(t *testing.T, server *chtest.Server) {
 		r.runScript(load, true)
 		r.want("SELECT count() FROM @events", "76")
 	}
+	r.do("ALTER TABLE @events_staging MODIFY COLUMN page Nullable(String)")
+	r.run("prevent", "--as", "merge").Want(2, "give both the same type")
 }
 
 // runScript runs statements in one session, as a client does. It returns how many failed, unless all must succeed.

@@ -95,7 +95,9 @@ func (s *session) storedColumns(ctx context.Context, name sqlgen.Name) ([]catalo
 }
 
 func (e entry) describe(columns []catalogColumn) sqlgen.Table {
-	table := sqlgen.Table{Dialect: dialect{}, Label: e.String(), From: reference(e.Name), ID: e.UUID, ListedRows: e.Rows, RoundsText: true}
+	table := sqlgen.Table{
+		Dialect: dialect{}, Label: e.String(), From: reference(e.Name), ID: e.UUID, ListedRows: e.Rows, RoundsText: true, ExactTypes: true,
+	}
 	if owner, isQuarantine := strings.CutPrefix(e.Comment, sqlgen.QuarantineMark); isQuarantine {
 		table.Owner = owner
 	}

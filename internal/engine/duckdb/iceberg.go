@@ -180,7 +180,10 @@ func (d Iceberg) load(ctx context.Context, origin audit.Origin) (*iceberg.Table,
 	if origin.Table == "" {
 		err = fault.Inputf("%s is a catalog, so name a table with --table", origin.Source)
 	}
-	listed, _ := catalog.Tables(ctx) // They are only to suggest.
+	listed, listErr := catalog.Tables(ctx)
+	if listErr != nil {
+		return nil, fault.Inputf("%w, and its tables could not be listed: %w", err, listErr)
+	}
 	var names []string
 	for _, table := range slices.DeleteFunc(listed, func(table iceberg.Listed) bool { return table.Failure != nil }) {
 		names = append(names, table.String())
