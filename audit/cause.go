@@ -61,7 +61,8 @@ const (
 // explainIncidents sets each incident beside the history.
 func (t *Table) explainIncidents(in Input, c calendar, options Options) {
 	e := explainer{history: in.History, episodes: in.History.episodes(), calendar: c, teller: teller{c.zone},
-		byArrival: slices.Contains(in.Rule.DeliveryColumns, in.Rule.TimeColumn), onPubSub: slices.Contains(in.HistoryFlags, "--subscription")}
+		byArrival: convention.IsTimedByLoader(in.Rule.TimeColumn, in.Rule.DeliveryColumns),
+		onPubSub:  slices.Contains(in.HistoryFlags, "--subscription")}
 	for i, incident := range t.Incidents {
 		if incident.Cause.Kind == CauseChronic {
 			continue

@@ -8,6 +8,7 @@ import (
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/dedupe"
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/ui/layout"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
@@ -68,7 +69,9 @@ func (c chapter) timeline() {
 	}
 }
 
-func (s *story) timedByLoader() bool { return slices.Contains(s.DeliveryColumns, s.TimeColumn) }
+func (s *story) timedByLoader() bool {
+	return convention.IsTimedByLoader(s.TimeColumn, s.DeliveryColumns)
+}
 
 func copyEvents(i audit.Incident) []event {
 	copies := words.Copies(i.Copies)
