@@ -101,7 +101,7 @@ func (t Table) planCommand(in Input) []string {
 	if in.CleanedFile != "" {
 		extra = append(extra, "--cleaned-file", filepath.Clean(in.CleanedFile))
 	}
-	return t.command("dedupe plan", append(extra, "--plan-file", cmp.Or(in.PlanFile, convention.SuggestedPlanFile))...)
+	return t.command("dedupe plan", append(extra, "--plan-file", cmp.Or(in.Hints.PlanFile, convention.SuggestedPlanFile))...)
 }
 
 // preventCommand is nil unless the table is a database's, and has copies that may be removed.

@@ -39,7 +39,7 @@ func (t Table) findings(in Input, checks Checks, silence []Finding) []Finding {
 		add(t.Totals.SurplusRows, func() Finding { return t.possibleCopiesFinding(in) })
 	} else {
 		add(t.Totals.Copies, func() Finding { return t.copiesFinding(in) })
-		add(keys.ConflictingKeys, func() Finding { return t.conflictsFinding(in.Clues) })
+		add(keys.ConflictingKeys, func() Finding { return t.conflictsFinding(in.Hints.Clues) })
 	}
 	if keys.KeylessRows == keys.Rows && !in.KeyIsGuess {
 		add(keys.Rows, t.noKeyFinding)
@@ -47,14 +47,14 @@ func (t Table) findings(in Input, checks Checks, silence []Finding) []Finding {
 	addDays(Day.isSilent, silentFinding)
 	add(keys.HotKeys, t.hotKeyFinding)
 	add(keys.UnmatchedRetractions, t.unmatchedFinding)
-	addDays(func(d Day) bool { return d.ExplainedBy == ByRekeyed }, func(days []Day) Finding { return t.rekeyedFinding(days, in.Clues) })
+	addDays(func(d Day) bool { return d.ExplainedBy == ByRekeyed }, func(days []Day) Finding { return t.rekeyedFinding(days, in.Hints.Clues) })
 	addDays(func(d Day) bool { return d.Volume == VolumeHigh && d.ExplainedBy != ByCopies }, highFinding)
 	addDays(func(d Day) bool { return d.Volume == VolumeLow && !d.isSilent() }, lowFinding)
-	if in.Clues.GeneratedBy != "" && keys.DuplicatedKeys == 0 {
-		add(keys.Rows, func() Finding { return t.generatedKeyFinding(in.Clues) })
+	if in.Hints.Clues.GeneratedBy != "" && keys.DuplicatedKeys == 0 {
+		add(keys.Rows, func() Finding { return t.generatedKeyFinding(in.Hints.Clues) })
 	}
 	add(int64(len(in.UnreadFiles)), func() Finding { return unreadFinding(in.UnreadFiles) })
-	add(in.BufferedRows, func() Finding { return t.bufferedFinding(in.BufferedRows) })
+	add(in.Hints.BufferedRows, func() Finding { return t.bufferedFinding(in.Hints.BufferedRows) })
 	if keys.KeylessRows < keys.Rows || in.KeyIsGuess {
 		add(keys.KeylessRows, t.keylessFinding)
 	}
@@ -70,7 +70,7 @@ func (t Table) findings(in Input, checks Checks, silence []Finding) []Finding {
 		found = append(found, newWarning("not_checked", "Nothing could be checked: there is too little history for a baseline, and no key.",
 			"Give --expected-daily-rows N, or name the event id with --key."))
 	}
-	return withinLimits(found, in)
+	return withinLimits(found, in.Hints.Limits)
 }
 
 func (d Day) isSilent() bool { return d.Volume == VolumeLow && d.Rows == 0 && *d.Expected >= manyRows }

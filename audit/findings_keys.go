@@ -15,7 +15,7 @@ import (
 
 // isKeyShared reports that different events have one key and time too often for that to be a few collisions:
 // among all the keys, or among those that repeat.
-func (t Table) isKeyShared(clues Clues) bool {
+func (t Table) isKeyShared(clues convention.Clues) bool {
 	return clues.SharedKeys >= 3 && (20*clues.SharedKeys >= t.Totals.DistinctKeys || 2*clues.SharedKeys >= t.Totals.DuplicatedKeys)
 }
 
@@ -28,8 +28,8 @@ func (t Table) adviseOnCopies(in Input) (advice string, args []string) {
 	case t.Where != "":
 		return "A repair covers every row of its days, so it takes no --where. If the key identifies an event in the other rows too, " +
 			"audit the table without the condition.", nil
-	case t.isKeyShared(in.Clues):
-		advice, args = t.adviseOnKey(in.Clues)
+	case t.isKeyShared(in.Hints.Clues):
+		advice, args = t.adviseOnKey(in.Hints.Clues)
 		return "Different events share this key, so equal rows may be separate events too. Do not repair it yet. " + advice, args
 	case t.Totals.HotKeys > 0:
 		return "A key with that many rows may be a placeholder, whose equal rows are separate events. Look before you repair:", t.showKeys("5")
@@ -54,7 +54,7 @@ func (t Table) possibleCopiesFinding(in Input) Finding {
 		"See whether the system that wrote them has these once or twice, and then name the event's id with --key:", t.showKeys("20")...)
 }
 
-func (t Table) adviseOnKey(clues Clues) (advice string, args []string) {
+func (t Table) adviseOnKey(clues convention.Clues) (advice string, args []string) {
 	if len(clues.BetterKey) > 0 {
 		return "It looks as if " + words.List(clues.BetterKey, 5) + " identify a row. Audit again by those:", t.auditByKey(clues.BetterKey)
 	}
@@ -79,7 +79,7 @@ func (t Table) differingNames() []string {
 	})
 }
 
-func (t Table) conflictsFinding(clues Clues) Finding {
+func (t Table) conflictsFinding(clues convention.Clues) Finding {
 	var counted []string
 	for _, name := range t.differingNames() {
 		counted = append(counted, fmt.Sprintf("%s (%s)", name, words.Number(t.DifferingColumns[name])))
@@ -100,7 +100,7 @@ func (t Table) conflictsFinding(clues Clues) Finding {
 	return newError("conflicts", message+" "+convention.KeepsPayloads, advice, args...)
 }
 
-func (t Table) adviseOnConflicts(clues Clues) (advice string, args []string) {
+func (t Table) adviseOnConflicts(clues convention.Clues) (advice string, args []string) {
 	loaders := words.List(clues.LoaderColumns, 5)
 	switch {
 	case t.LooksLike != Resemblance{}:
@@ -119,7 +119,7 @@ func (t Table) adviseOnConflicts(clues Clues) (advice string, args []string) {
 		t.showKeys("20")
 }
 
-func (t Table) rekeyedFinding(days []Day, clues Clues) Finding {
+func (t Table) rekeyedFinding(days []Day, clues convention.Clues) Finding {
 	var rows int64
 	for _, day := range days {
 		rows += day.Rekeyed
@@ -134,7 +134,7 @@ func (t Table) rekeyedFinding(days []Day, clues Clues) Finding {
 		"have it keep the id. A repair never removes these, as they may be separate events.")
 }
 
-func (t Table) generatedKeyFinding(clues Clues) Finding {
+func (t Table) generatedKeyFinding(clues convention.Clues) Finding {
 	message := fmt.Sprintf("The key proves nothing: %s gives each row a new %s, so an event that was loaded twice has two.",
 		clues.GeneratedBy, words.List(t.Key, 5))
 	if len(clues.BetterKey) > 0 {

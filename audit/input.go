@@ -1,6 +1,10 @@
 package audit
 
-import "time"
+import (
+	"time"
+
+	"github.com/unreplay/unreplay/internal/convention"
+)
 
 // Input is what an engine counted in one table.
 type Input struct {
@@ -30,8 +34,6 @@ type Input struct {
 	Commits []Commit
 	// Patterns has those of the incidents that show one, by their first days.
 	Patterns map[Date]Pattern
-	// Clues are what the rows and the catalog say of the rule.
-	Clues Clues
 	// KeyIsGuess turns each finding that rests on the key into one warning, which leads to no repair.
 	KeyIsGuess bool
 	// Delay is how long the newest rows took to arrive, at most, or nil if that is not known.
@@ -39,8 +41,6 @@ type Input struct {
 	// UndatedOutside counts the undated rows that a range left out, and UnreadFiles are in the source but were not read.
 	UndatedOutside int64
 	UnreadFiles    []string
-	// BufferedRows have landed on days that were not audited, and are in no partition yet that would say which.
-	BufferedRows int64
 	// History is what causes are sought in, and HistoryProblems what is missing from it.
 	History         History
 	HistoryProblems []HistoryProblem
@@ -49,28 +49,15 @@ type Input struct {
 	// Skipped and Notes start the Table's.
 	Skipped []Skip
 	Notes   []string
-	// HistoryFlags, CleanedFile and PlanFile complete the suggested plan command. CleanedFile is empty for a database.
-	HistoryFlags          []string
-	CleanedFile, PlanFile string
+	// HistoryFlags and CleanedFile complete the suggested plan command. CleanedFile is empty for a database.
+	HistoryFlags []string
+	CleanedFile  string
 	// PlanRange, unless it is whole, takes the place of Range in that command.
 	PlanRange Range
 	// Flags are added to every suggested command.
 	Flags []string
-	// NoRepair takes the place of advice to repair, and BeforeRepair comes before it. Unchecked says which copies no audit could find.
-	NoRepair, BeforeRepair, Unchecked string
-}
-
-// Clues are evidence that the rule could be better. They only ever lead to advice.
-type Clues struct {
-	// LoaderColumns are where conflicts differ, and look like a loader's. If AreCopies, the rows bear that out.
-	LoaderColumns []string
-	AreCopies     bool
-	// SharedKeys counts the places where different events have one key and one time.
-	SharedKeys int64
-	// BetterKey identifies an event where the rule's key does not.
-	BetterKey []string
-	// GeneratedBy names what makes a new value of the key for each row, if anything does.
-	GeneratedBy string
+	// Hints are for the unreplay command alone. Other programs leave them empty, as their fields may change.
+	Hints convention.Hints
 }
 
 // HistoryProblem is a source of history that gave less than was asked of it.

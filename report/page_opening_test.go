@@ -53,7 +53,7 @@ func TestTheOpening(t *testing.T) {
 				", where they raised the count by 50%. They were removed on 2026-10-11, " +
 				"but this is not resolved until what was built from them is corrected and the cause is fixed."},
 		"standard input raises no doubt":   {analyzed(twoDays, func(in *audit.Input) { in.Origin = audit.Origin{Source: "-"} }), nil, sure},
-		"nor an engine that cannot repair": {analyzed(twoDays, func(in *audit.Input) { in.NoRepair = "It is a view." }), nil, sure},
+		"nor an engine that cannot repair": {analyzed(twoDays, func(in *audit.Input) { in.Hints.Limits.NoRepair = "It is a view." }), nil, sure},
 		"no id": {analyzed(twoDays, func(in *audit.Input) { in.Rule.Key = []string{"*"} }), nil,
 			"The number of rows may be overstated by 1,000, because some rows are identical, though they may be separate events." + days +
 				". Someone who knows the data has to decide whether they are separate events, before anything is removed."},

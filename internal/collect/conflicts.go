@@ -50,9 +50,9 @@ func (a *auditor) readKeys(ctx context.Context) (err error) {
 	switch i := slices.IndexFunc(key, a.isRowID); {
 	case i < 0:
 	case slices.Contains(a.keys.Generated, key[i]):
-		a.Input.Clues.GeneratedBy = "the table"
+		a.Input.Hints.Clues.GeneratedBy = "the table"
 	default:
-		a.Input.Clues.GeneratedBy = cmp.Or(a.loaders.Writer(key[i]), "it seems that the loader")
+		a.Input.Hints.Clues.GeneratedBy = cmp.Or(a.loaders.Writer(key[i]), "it seems that the loader")
 	}
 	return err
 }
@@ -88,7 +88,7 @@ func (a *auditor) explainConflicts(ctx context.Context) error {
 	}
 	onHighDays := areConflictsOnHighDays(a.analyze())
 	differing := slices.DeleteFunc(a.source.Names(), func(name string) bool { return in.DifferingColumns[name] == 0 })
-	in.Clues.BetterKey = a.longerKey(differing)
+	in.Hints.Clues.BetterKey = a.longerKey(differing)
 
 	progress.Step(ctx, twinsPurpose)
 	columns := sqlgen.TwinColumns{Versions: []string{rule.RevisionColumn, in.LooksLike.RevisionColumn}}
@@ -128,9 +128,9 @@ func (a *auditor) explainConflicts(ctx context.Context) error {
 	// Equal instalments come in several loads too, but have no time of their own in common.
 	cameAgain := groups.InOneLoad == 0 && (keyNamesEvent || a.hasOwnTime(loaderColumns))
 	loadedTwice := (cameAgain || onHighDays) && !mayBeSnapshots
-	in.Clues.SharedKeys = groups.DifferInContent
-	in.Clues.LoaderColumns = loaderColumns
-	in.Clues.AreCopies = groups.DifferInContent == 0 && loadedTwice && len(differing) <= mostCompared
+	in.Hints.Clues.SharedKeys = groups.DifferInContent
+	in.Hints.Clues.LoaderColumns = loaderColumns
+	in.Hints.Clues.AreCopies = groups.DifferInContent == 0 && loadedTwice && len(differing) <= mostCompared
 	return nil
 }
 

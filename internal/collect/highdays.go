@@ -81,7 +81,7 @@ func (a *auditor) findRekeyed(ctx context.Context) error {
 		unique = slices.DeleteFunc(unique, func(name string) bool { return day.IDValues[slices.Index(ids, name)] != day.Contents })
 	}
 	if len(unique) > 0 && a.Input.Totals.ConflictingKeys == 0 {
-		a.Input.Clues.BetterKey = unique[:1]
+		a.Input.Hints.Clues.BetterKey = unique[:1]
 	}
 	return err
 }

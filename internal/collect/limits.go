@@ -12,8 +12,7 @@ import (
 func (a *auditor) readLimits(ctx context.Context) error {
 	in := &a.Input
 	if limited, ok := a.reader.(engine.Limited); ok {
-		limits := limited.Limits()
-		in.NoRepair, in.BeforeRepair, in.Unchecked = limits.NoRepair, limits.BeforeRepair, limits.Unchecked
+		in.Hints.Limits = limited.Limits()
 	}
 	if a.source.Unmerged == "" {
 		return nil

@@ -73,7 +73,7 @@ func (a *auditor) findPlaces(ctx context.Context, sought sqlgen.Days) error {
 		if err != nil {
 			return err
 		}
-		a.Input.BufferedRows = buffered.Unfound
+		a.Input.Hints.BufferedRows = buffered.Unfound
 		sought = sought.With(buffered.Partitions)
 	}
 	_, err := a.readPlaces(ctx, sought)

@@ -89,7 +89,7 @@ func (a *auditor) trackedDays(ctx context.Context, tracker engine.Tracker, since
 	if err != nil {
 		return nil, err
 	}
-	a.Input.BufferedRows = buffered.Unfound
+	a.Input.Hints.BufferedRows = buffered.Unfound
 	if buffered.Doubt != "" {
 		a.Input.Skipped = append(a.Input.Skipped, audit.Skip{Check: "buffered_rows", Reason: buffered.Doubt})
 	}

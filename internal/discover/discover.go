@@ -109,7 +109,7 @@ func auditAsEarlier(ctx context.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	audited.Input.Clues.GeneratedBy = ""
+	audited.Input.Hints.Clues.GeneratedBy = ""
 	table := audit.Analyze(audited.Input, asked.Options)
 	table.Inferred = &audit.Inferred{Confidence: earlier.Confidence,
 		Evidence: []string{"An earlier scan chose this rule. It stands until the repeats that it found are resolved."}}
@@ -214,7 +214,7 @@ func (s *search) result(t *trial, in audit.Input) Result {
 	}
 	// The content has been searched for repeats too, so a generated key is not all that was checked.
 	if !s.KeyGiven {
-		in.Clues.GeneratedBy = ""
+		in.Hints.Clues.GeneratedBy = ""
 	}
 	inferred := audit.Inferred{Confidence: audit.ConfidenceHigh}
 	// A key with no repeats yet may be saved, and must not turn tomorrow's first return into a copy.

@@ -125,7 +125,7 @@ func (t Table) doubts() []string {
 		doubts = append(doubts, "Equal rows under this key may be separate events, and would be taken for copies. "+
 			"Before you use this, follow the audit: "+copies.NextStep)
 	}
-	if clues := t.Input.Clues; clues.AreCopies {
+	if clues := t.Input.Hints.Clues; clues.AreCopies {
 		doubts = append(doubts, fmt.Sprintf("Rows that differ only in %s are not taken for copies. If your loader writes that, add %s.",
 			words.List(clues.LoaderColumns, 5), words.Command("--delivery-columns", strings.Join(clues.LoaderColumns, ","))))
 	}

@@ -34,7 +34,7 @@ func (j *Job) request() (request collect.Request, past *historySources, err erro
 	}
 	in.Name = cmp.Or(j.Name, location.Name)
 	in.CleanedFile = location.CleanedFile
-	in.PlanFile = safefile.FreeName(convention.SuggestedPlanFile)
+	in.Hints.PlanFile = safefile.FreeName(convention.SuggestedPlanFile)
 	in.Origin = j.Origin
 	in.KeyIsGuess = j.Confidence == audit.ConfidenceLow
 	in.Rule = j.Rule

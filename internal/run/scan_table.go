@@ -33,7 +33,7 @@ func (s *Scan) inferenceFor(driver engine.Driver, table engine.Listed) (discover
 	request.Memory = s.watch.recall(job)
 	// Each table's repair needs files of its own.
 	stem := fileStem(strings.TrimPrefix(table.Schema+"."+stemOf(table), "."))
-	request.Input.PlanFile = safefile.FreeName(stem + ".plan.json")
+	request.Input.Hints.PlanFile = safefile.FreeName(stem + ".plan.json")
 	if folder, file := filepath.Split(request.Input.CleanedFile); strings.HasPrefix(file, "cleaned.") {
 		request.Input.CleanedFile = folder + stem + "." + file
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/unreplay/unreplay/internal/convention"
 	"github.com/unreplay/unreplay/internal/engine"
 	"github.com/unreplay/unreplay/internal/fault"
 	"github.com/unreplay/unreplay/internal/sqlgen"
@@ -104,7 +105,7 @@ func (t *table) namingAdvice() string {
 }
 
 // Limits implements engine.Limited.
-func (t *table) Limits() (limits engine.Limits) {
+func (t *table) Limits() (limits convention.Limits) {
 	if why, instead := t.obstacle(); why != "" {
 		limits.NoRepair = fmt.Sprintf("This table cannot be repaired, as %s. %s.", why, instead)
 	} else if !t.namesRows {

@@ -45,7 +45,7 @@ func TestRowsThatMayBeSeparateEventsAreNotKeptOut(t *testing.T) {
 		"a guess":         func(in *audit.Input) { in.KeyIsGuess = true },
 		"no id":           func(in *audit.Input) { in.Rule.Key = []string{"*"} },
 		"a hot key":       func(in *audit.Input) { in.Totals.HotKeys = 1 },
-		"a shared key":    func(in *audit.Input) { in.Clues.SharedKeys = 5 },
+		"a shared key":    func(in *audit.Input) { in.Hints.Clues.SharedKeys = 5 },
 		"a change stream": func(in *audit.Input) { in.LooksLike.DiffColumn = "diff" },
 	} {
 		in := audit.Input{Origin: audit.Origin{Source: "bq://p.d.t"}, Rule: audit.Rule{Key: []string{"id"}}}
