@@ -55,6 +55,9 @@ func Decode[Result any](row Row) (result Result, err error) {
 
 func decode(target reflect.Value, row Row) (rest Row, err error) {
 	switch {
+	case target.Type() == reflect.TypeFor[Row]():
+		target.Set(reflect.ValueOf(row))
+		return nil, nil
 	case target.Kind() == reflect.Slice:
 		for len(row) > 0 && err == nil {
 			target.Set(reflect.Append(target, reflect.Zero(target.Type().Elem())))

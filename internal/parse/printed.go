@@ -55,7 +55,8 @@ var printedMark = regexp.MustCompile(`\d [+-]\d{4} \S|\]$|(UTC|GMT\S*) \d{4}$|/\
 
 // LooksPrinted reports whether text may be a time in one of these ways.
 func LooksPrinted(text string) bool {
-	return strings.Contains(text, ":") && printedMark.MatchString(strings.TrimSpace(text))
+	// The first two tests only spare most text the pattern, which is slow.
+	return strings.Contains(text, ":") && strings.ContainsAny(text, " ]/") && printedMark.MatchString(strings.TrimSpace(text))
 }
 
 var groupReference = regexp.MustCompile(`\\(\d)`)
