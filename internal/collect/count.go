@@ -23,7 +23,9 @@ type Counts struct {
 	Repeats sqlgen.Window
 	// repeatedRows counts those rows, and any whose key only has the hash of another.
 	repeatedRows int64
-	// rowIDs lists them, if the survey could. It is good only in the survey's snapshot, so no plan may hold it.
+	// laterRows counts those of them that follow the first of their hash, if the survey could.
+	laterRows int64
+	// rowIDs lists the repeated rows, if the survey could. It is good only in the survey's snapshot, so no plan may hold it.
 	rowIDs string
 
 	source *sqlgen.Source
@@ -98,7 +100,7 @@ func (c *Counts) classify(ctx context.Context, reader engine.Reader, how sqlgen.
 	}
 	progress.Step(ctx, classifyPurpose)
 	how.EveryKey = c.mostlyRepeats()
-	how.RowIDs = c.rowIDs
+	how.RowIDs, how.LaterRows = c.rowIDs, c.laterRows
 	rows, err := engine.Select[mixedRow](ctx, reader, c.source.Classify(c.source.Scope(c.part.Days).Within(c.Repeats), how))
 	if err != nil {
 		return err

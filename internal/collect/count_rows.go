@@ -59,6 +59,10 @@ func (c *Counts) add(row mixedRow) error {
 			c.Repeats.Partitions = append(c.Repeats.Partitions, sqlgen.Spread(repeat.FirstPartition, repeat.LastPartition, repeat.MayLieBetween)...)
 		}
 		return err
+	case "later_rows":
+		var err error
+		c.laterRows, err = engine.Decode[int64](row.Values)
+		return err
 	case "row_ids":
 		found, err := engine.Decode[struct {
 			Rows int64

@@ -2,11 +2,11 @@ package sqlgen
 
 // Grouper is a Dialect with a quicker Identity for rows that are only grouped.
 type Grouper interface {
-	// Grouped is equal for two rows exactly if Identity is. It is never sorted or hashed.
+	// Grouped is equal for two rows exactly if Identity is. Its order means nothing, and only the engine's own templates may hash it.
 	Grouped(columns []Column) string
 }
 
-// grouping is a selection whose keys and payloads are only grouped.
+// grouping is a selection whose keys and payloads are as a Grouper gives them.
 type grouping struct{ selection }
 
 func (q selection) ForGrouping() grouping { return grouping{q} }

@@ -21,8 +21,9 @@ type selection struct {
 	OnlyRepeatedKeys bool
 	// EveryKey asks the ranking for the keys with one row too.
 	EveryKey bool
-	// RowIDs is as in Classification.
-	RowIDs string
+	// RowIDs and LaterRows are as in Classification.
+	RowIDs    string
+	LaterRows int64
 	// Args is a struct of what only one template needs. A type that embedded selection instead would have
 	// every method of Source compiled again.
 	Args any
@@ -118,6 +119,8 @@ type Classification struct {
 	EveryKey bool
 	// RowIDs, if set, is the engine's own list of at least the rows whose keys repeat, from a survey of the same snapshot.
 	RowIDs string
+	// LaterRows, unless 0, is exactly how many of the rows that are read follow the first row of their key's hash.
+	LaterRows int64
 }
 
 // Classify counts copies and conflicts.
@@ -132,7 +135,7 @@ func (s *Source) Classify(scope Scope, how Classification) string {
 		carry = append(carry, Term{"arrived", arrival.Moment})
 		clocks = append(clocks, Term{"arrivals", arrival.Micros("arrived")})
 	}
-	rows := selection{Source: s, scope: scope, Carry: carry, Samples: how.Samples, RowIDs: how.RowIDs}
+	rows := selection{Source: s, scope: scope, Carry: carry, Samples: how.Samples, RowIDs: how.RowIDs, LaterRows: how.LaterRows}
 	rows.EveryKey = how.EveryKey || s.Sign() != ""
 	sql := Render(s.Dialect, "classify", struct {
 		selection

@@ -80,7 +80,7 @@ each payload, which DuckDB finds without sorting. The plan's checksum comes from
 */}}
 {{define "rows_to_remove" -}}
 {{with .MostlyRepeated -}}
-WITH {{template "candidates" .}},
+WITH {{template "candidates" .ForGrouping}},
 -- The first row of each key and payload stays.
 earliest AS (SELECT row_id FROM candidates QUALIFY ROW_NUMBER() OVER (PARTITION BY key_id, payload_id ORDER BY row_id) = 1)
 -- Every other row that has a key is a copy of one of those.

@@ -22,13 +22,16 @@ candidates AS (
   FROM unreplay_compared AS t WHERE COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."time_0" <> 0 THEN make_timestamptz(t."time_0") ELSE CASE WHEN (trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____-%' OR trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) LIKE '____/%') AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) >= '1000' AND trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) < '9999-12-30' THEN TRY_CAST(trim(CAST(COALESCE(t."value_0", CASE WHEN t."time_0" <> 0 THEN 'a time' END) AS VARCHAR)) AS TIMESTAMPTZ) END END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT (t."key_hash" = 0)
 ),
 payloads AS (
-  SELECT key_id, COUNT(*) AS row_count, MIN(event_day) AS event_day, MIN(moment) AS moment
-  FROM candidates GROUP BY key_id, payload_id
+  SELECT key_id, event_day, moment, COUNT(*) AS row_count
+  FROM candidates GROUP BY key_id, payload_id, event_day, moment
 ),
 judged AS (SELECT 1 AS is_copy, event_day, moment, row_count - 1 AS weight FROM payloads WHERE row_count > 1),
 repeated AS (
   SELECT SUM(row_count) AS row_count, SUM(row_count - 1) AS copies, COUNT(*) AS payloads
-  FROM payloads GROUP BY key_id
+  FROM payloads WHERE (SELECT SUM(weight) FROM judged) IS DISTINCT FROM 2 GROUP BY key_id
+  -- If every row after the first of its hash is a copy, no key has two payloads.
+  UNION ALL
+  SELECT row_count, row_count - 1, 1 FROM payloads WHERE (SELECT SUM(weight) FROM judged) = 2
 )
 SELECT 'keys' AS kind, SUM(CASE WHEN copies > 0 OR payloads > 1 THEN 1 ELSE 0 END), SUM(CASE WHEN payloads > 1 THEN 1 ELSE 0 END),
   SUM(row_count - 1), SUM(payloads - 1), ''
@@ -780,8 +783,8 @@ WITH hashed AS MATERIALIZED (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
     hash(key_id, payload_id, delivery_id) AS row_hash
   FROM (
-    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
-      CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
+    SELECT CASE WHEN octet_length(encode(CAST(t."key_0" AS VARCHAR))) > 16384 THEN unhex('FF' || sha256(encode(CAST(t."key_0" AS VARCHAR)))) ELSE encode(CAST(t."key_0" AS VARCHAR)) END AS key_id,
+      CASE WHEN octet_length(encode(CAST(t."payload" AS VARCHAR))) > 16384 THEN unhex('FF' || sha256(encode(CAST(t."payload" AS VARCHAR)))) ELSE encode(CAST(t."payload" AS VARCHAR)) END AS payload_id,
       create_sort_key(t."digest", 'ASC NULLS LAST') AS delivery_id
     FROM unreplay_staged AS t WHERE TRUE
   ) AS identified)
@@ -833,8 +836,8 @@ WITH hashed AS MATERIALIZED (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
     hash(key_id, payload_id, delivery_id) AS row_hash
   FROM (
-    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
-      CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
+    SELECT CASE WHEN octet_length(encode(CAST(t."key_0" AS VARCHAR))) > 16384 THEN unhex('FF' || sha256(encode(CAST(t."key_0" AS VARCHAR)))) ELSE encode(CAST(t."key_0" AS VARCHAR)) END AS key_id,
+      CASE WHEN octet_length(encode(CAST(t."payload" AS VARCHAR))) > 16384 THEN unhex('FF' || sha256(encode(CAST(t."payload" AS VARCHAR)))) ELSE encode(CAST(t."payload" AS VARCHAR)) END AS payload_id,
       create_sort_key(t."digest", 'ASC NULLS LAST') AS delivery_id
     FROM unreplay_reread_1 AS t WHERE TRUE
   ) AS identified)
@@ -850,8 +853,8 @@ FROM (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
     hash(key_id, payload_id, delivery_id) AS row_hash
   FROM (
-    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
-      CASE WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST') END AS payload_id,
+    SELECT CASE WHEN octet_length(encode(CAST(t."key_0" AS VARCHAR))) > 16384 THEN unhex('FF' || sha256(encode(CAST(t."key_0" AS VARCHAR)))) ELSE encode(CAST(t."key_0" AS VARCHAR)) END AS key_id,
+      CASE WHEN octet_length(encode(CAST(t."payload" AS VARCHAR))) > 16384 THEN unhex('FF' || sha256(encode(CAST(t."payload" AS VARCHAR)))) ELSE encode(CAST(t."payload" AS VARCHAR)) END AS payload_id,
       create_sort_key(t."digest", 'ASC NULLS LAST') AS delivery_id
     FROM (SELECT * FROM unreplay_staged AS t WHERE t."position" IN (SELECT row_id FROM unreplay_removal)) AS t WHERE TRUE
   ) AS identified

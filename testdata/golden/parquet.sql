@@ -16,13 +16,16 @@ candidates AS (
   FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t WHERE (t."event_timestamp" >= TIMESTAMPTZ '2026-09-07' AND t."event_timestamp" < TIMESTAMPTZ '2026-09-09') AND COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) BETWEEN 20703 AND 20704 AND NOT ((strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")) > 0) IS NOT TRUE)
 ),
 payloads AS (
-  SELECT key_id, COUNT(*) AS row_count, MIN(event_day) AS event_day, MIN(moment) AS moment
-  FROM candidates GROUP BY key_id, payload_id
+  SELECT key_id, event_day, moment, COUNT(*) AS row_count
+  FROM candidates GROUP BY key_id, payload_id, event_day, moment
 ),
 judged AS (SELECT 1 AS is_copy, event_day, moment, row_count - 1 AS weight FROM payloads WHERE row_count > 1),
 repeated AS (
   SELECT SUM(row_count) AS row_count, SUM(row_count - 1) AS copies, COUNT(*) AS payloads
-  FROM payloads GROUP BY key_id
+  FROM payloads WHERE (SELECT SUM(weight) FROM judged) IS DISTINCT FROM 2 GROUP BY key_id
+  -- If every row after the first of its hash is a copy, no key has two payloads.
+  UNION ALL
+  SELECT row_count, row_count - 1, 1 FROM payloads WHERE (SELECT SUM(weight) FROM judged) = 2
 )
 SELECT 'keys' AS kind, SUM(CASE WHEN copies > 0 OR payloads > 1 THEN 1 ELSE 0 END), SUM(CASE WHEN payloads > 1 THEN 1 ELSE 0 END),
   SUM(row_count - 1), SUM(payloads - 1), ''
@@ -494,7 +497,7 @@ candidates AS (
     t."loaded_at" AS arrival,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
     t."unreplay_position" AS file_position,
-    md5_number_lower(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."loaded_at" AS VARCHAR) COLLATE "binary"))) AS digest,
+    CAST(md5_number(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."loaded_at" AS VARCHAR) COLLATE "binary"))) >> 64 AS UBIGINT) AS digest,
     0 AS unread,
     0 AS partition_id,
     COALESCE(CAST(CAST(make_timestamp(epoch_us(CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END)) AS DATE) - DATE '1970-01-01' AS INTEGER), -719163) AS event_day,
@@ -527,7 +530,7 @@ candidates AS (
     t."loaded_at" AS arrival,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
     t."unreplay_position" AS file_position,
-    md5_number_lower(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."loaded_at" AS VARCHAR) COLLATE "binary"))) AS digest,
+    CAST(md5_number(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."loaded_at" AS VARCHAR) COLLATE "binary"))) >> 64 AS UBIGINT) AS digest,
     0 AS unread,
     0 AS partition_id,
     CASE WHEN t."loaded_at" IS NULL THEN 0 ELSE 1 END AS filled_0,
@@ -568,8 +571,8 @@ WITH hashed AS MATERIALIZED (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
     hash(key_id, payload_id, delivery_id) AS row_hash
   FROM (
-    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
-      create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
+    SELECT CASE WHEN octet_length(encode(CAST(t."event_id" AS VARCHAR))) > 16384 THEN unhex('FF' || sha256(encode(CAST(t."event_id" AS VARCHAR)))) ELSE encode(CAST(t."event_id" AS VARCHAR)) END AS key_id,
+      row(t."event_timestamp", t."amount") AS payload_id,
       create_sort_key(t."loaded_at", 'ASC NULLS LAST') AS delivery_id
     FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t WHERE TRUE
   ) AS identified)
@@ -612,7 +615,7 @@ WHERE CASE WHEN getvariable('unreplay_transaction') = txid_current() THEN TRUE E
 
 SELECT CASE WHEN
 (SELECT row_count = 1 AND checksum = CAST('18341163450643023297' AS HUGEINT) FROM (
-  SELECT COUNT(*) AS row_count, COALESCE(SUM(md5_number_lower(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")))), 0) AS checksum FROM (SELECT * FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t WHERE t."unreplay_position" IN (SELECT row_id FROM unreplay_removal)) AS t
+  SELECT COUNT(*) AS row_count, COALESCE(SUM(CAST(md5_number(concat(strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_id" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."amount" AS VARCHAR) COLLATE "binary"), strlen((CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")), ':', (CAST(t."loaded_at" AS VARCHAR) COLLATE "binary"))) >> 64 AS UBIGINT)), 0) AS checksum FROM (SELECT * FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t WHERE t."unreplay_position" IN (SELECT row_id FROM unreplay_removal)) AS t
 ) AS found)
 THEN 'ok' ELSE error('unreplay check planned_rows failed: the rows to remove are no longer the planned ones, as the data has changed since the plan was made: run dedupe plan again') END
 
@@ -621,8 +624,8 @@ WITH hashed AS MATERIALIZED (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
     hash(key_id, payload_id, delivery_id) AS row_hash
   FROM (
-    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
-      create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
+    SELECT CASE WHEN octet_length(encode(CAST(t."event_id" AS VARCHAR))) > 16384 THEN unhex('FF' || sha256(encode(CAST(t."event_id" AS VARCHAR)))) ELSE encode(CAST(t."event_id" AS VARCHAR)) END AS key_id,
+      row(t."event_timestamp", t."amount") AS payload_id,
       create_sort_key(t."loaded_at", 'ASC NULLS LAST') AS delivery_id
     FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/STAGING/cleaned.parquet'], union_by_name = true, hive_partitioning = false)) AS t WHERE TRUE
   ) AS identified)
@@ -638,8 +641,8 @@ FROM (
   SELECT hash(key_id) AS key_hash, hash(key_id, payload_id) AS payload_hash,
     hash(key_id, payload_id, delivery_id) AS row_hash
   FROM (
-    SELECT CASE WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384 THEN create_sort_key(sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST') ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST') END AS key_id,
-      create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST') AS payload_id,
+    SELECT CASE WHEN octet_length(encode(CAST(t."event_id" AS VARCHAR))) > 16384 THEN unhex('FF' || sha256(encode(CAST(t."event_id" AS VARCHAR)))) ELSE encode(CAST(t."event_id" AS VARCHAR)) END AS key_id,
+      row(t."event_timestamp", t."amount") AS payload_id,
       create_sort_key(t."loaded_at", 'ASC NULLS LAST') AS delivery_id
     FROM (SELECT * FROM (SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position FROM read_parquet(['FOLDER/events.parquet'], union_by_name = true, hive_partitioning = false)) AS t WHERE t."unreplay_position" IN (SELECT row_id FROM unreplay_removal)) AS t WHERE TRUE
   ) AS identified

@@ -117,8 +117,8 @@ FROM unnest(CAST('{2026-09-07T10:00:00,2026-09-07T10:00:00,2026-09-08T10:00:00,2
 WITH -- The rows to compare. key_id stands for the key, and payload_id for the payload.
 candidates AS (
   SELECT
-    (CAST(ROW(t."event_id") AS text) COLLATE "C") AS key_id,
-    (CAST(ROW(t."event_timestamp", t."amount", t."loaded_at") AS text) COLLATE "C") AS payload_id,
+    (CAST(t."event_id" AS text) COLLATE "C") AS key_id,
+    ARRAY[(CAST(t."event_timestamp" AS text) COLLATE "C"), (CAST(t."amount" AS text) COLLATE "C"), (CAST(t."loaded_at" AS text) COLLATE "C")] AS payload_id,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS event_time,
     CASE WHEN t."event_timestamp" BETWEEN '0001-01-03' AND '9999-12-30' THEN t."event_timestamp" END AS moment,
     1 AS weight,
@@ -127,13 +127,16 @@ candidates AS (
   FROM "public"."events" AS t WHERE TRUE AND NOT (COALESCE((CAST(t."event_id" AS text) COLLATE "C"), '') = '')
 ),
 payloads AS (
-  SELECT key_id, COUNT(*) AS row_count, MIN(event_day) AS event_day, MIN(moment) AS moment
-  FROM candidates GROUP BY key_id, payload_id
+  SELECT key_id, event_day, moment, COUNT(*) AS row_count
+  FROM candidates GROUP BY key_id, payload_id, event_day, moment
 ),
 judged AS (SELECT 1 AS is_copy, event_day, moment, row_count - 1 AS weight FROM payloads WHERE row_count > 1),
 repeated AS (
   SELECT SUM(row_count) AS row_count, SUM(row_count - 1) AS copies, COUNT(*) AS payloads
-  FROM payloads GROUP BY key_id
+  FROM payloads WHERE (SELECT SUM(weight) FROM judged) IS DISTINCT FROM 2 GROUP BY key_id
+  -- If every row after the first of its hash is a copy, no key has two payloads.
+  UNION ALL
+  SELECT row_count, row_count - 1, 1 FROM payloads WHERE (SELECT SUM(weight) FROM judged) = 2
 )
 SELECT 'keys' AS kind, SUM(CASE WHEN copies > 0 OR payloads > 1 THEN 1 ELSE 0 END), SUM(CASE WHEN payloads > 1 THEN 1 ELSE 0 END),
   SUM(row_count - 1), SUM(payloads - 1), ''

@@ -95,7 +95,7 @@ func (d dialect) Grouped(columns []sqlgen.Column) string {
 			// No text has the byte FF, so a long text's hash cannot equal a short text.
 			terms = append(terms, fmt.Sprintf("CASE WHEN octet_length(%s) > %d THEN unhex('FF' || sha256(%[1]s)) ELSE %[1]s END",
 				exactTerms(column)[0], longRow/len(columns)))
-		case hasOneSpelling(column) && !canBeLong(column):
+		case hasOneSpelling(column) && !canBeLong(column) && !isStoredInHalves(column):
 			terms = append(terms, column.SQL)
 		default:
 			others = append(others, column)
@@ -116,6 +116,12 @@ const longRow, longValue = 16 << 10, 256
 func canBeLong(column sqlgen.Column) bool {
 	isNested := column.Kind == sqlgen.KindOther && strings.ContainsAny(column.Type, "([") && !strings.HasPrefix(column.Type, "ENUM")
 	return isNested || column.Kind == sqlgen.KindText || column.Type == "BLOB"
+}
+
+// isStoredInHalves reports the types of 128 bits. The hash of such a value ignores the order of its halves, so 0 and -1 share one.
+func isStoredInHalves(column sqlgen.Column) bool {
+	whole, scale, _ := decimalDigits(column.Type)
+	return whole+scale > 18 || slices.Contains([]string{"HUGEINT", "UHUGEINT", "UUID"}, column.Type)
 }
 
 func (dialect) Sortable(columns []sqlgen.Column) []string {
@@ -173,7 +179,8 @@ func (d dialect) Digest(columns []sqlgen.Column) string {
 
 func digestOf(columns []sqlgen.Column, text func(sqlgen.Column) string) string {
 	terms := sqlgen.SpellList(columns, func(column sqlgen.Column) string { return fmt.Sprintf("strlen(%s), ':', %[1]s", text(column)) })
-	return "md5_number_lower(concat(" + terms + "))"
+	// This is md5_number_lower, which goes through a text of bits and takes twice as long.
+	return "CAST(md5_number(concat(" + terms + ")) >> 64 AS UBIGINT)"
 }
 
 func (dialect) MD5(text string) string {

@@ -45,6 +45,8 @@ type scannedDay struct {
 type repeatedKeys struct {
 	days sqlgen.Days
 	rows int64
+	// laterRows leaves out the first row of each hash.
+	laterRows int64
 }
 
 // quickScan counts the rows of some days, and finds where keys repeat within each of the sought sets of them.
@@ -215,6 +217,7 @@ func findRepeatedKeys(ctx context.Context, finder *repeats.Finder, dates []audit
 		ends := sqlgen.Span{From: audit.Date(key.Least), To: audit.Date(key.Most)}
 		hasRowsBetween[ends] = hasRowsBetween[ends] || key.Count > 2
 		found.rows += key.Count
+		found.laterRows += key.Count - 1
 	})
 	var spans []sqlgen.Span
 	for ends, between := range hasRowsBetween {

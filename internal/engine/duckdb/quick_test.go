@@ -191,6 +191,38 @@ func TestGroupedValuesEqualTheirIdentities(t *testing.T) {
 	}
 }
 
+// The proofs add up such hashes, and would miss the loss of a row that shared its hash with another.
+func TestGroupedValuesHashApart(t *testing.T) {
+	t.Parallel()
+	db := openEvents(t, `CREATE TABLE events (page VARCHAR, small BIGINT, large HUGEINT, amount DECIMAL(19, 2), id UUID)`,
+		`INSERT INTO events VALUES (NULL, NULL, NULL, NULL, NULL), ('', 0, 0, 0, '00000000-0000-0001-8000-000000000002'),
+			(chr(0), -1, -1, -0.01, '80000000-0000-0002-8000-000000000001')`)
+	table := db.Table()
+	for _, column := range table.Columns {
+		hash := table.Dialect.Hash(table.Dialect.(sqlgen.Grouper).Grouped([]sqlgen.Column{column}))
+		hashes, err := engine.SelectOne[int](t.Context(), db, "SELECT COUNT(DISTINCT "+hash+") FROM events AS t")
+		if err != nil || hashes != 3 {
+			t.Errorf("three values of %s have %d hashes: %v", column.Type, hashes, err)
+		}
+	}
+}
+
+// Keys are not grouped if copies explain every repeated hash. Each extra row here is one that they do not explain.
+func TestOneConflictAmongCopiesIsFound(t *testing.T) {
+	t.Parallel()
+	for extra, conflicts := range map[string]int64{
+		"('b', '2026-09-07', '/x')": 0, "('A', '2026-09-07', '/x')": 0, "('a', '2026-09-07', '/y')": 1, "('k1', '2026-09-09', '/x')": 1,
+	} {
+		db := openEvents(t, "CREATE TABLE events (event_id VARCHAR COLLATE NOCASE, moment DATE, page VARCHAR)",
+			"INSERT INTO events SELECT CASE WHEN i < 1000 THEN 'a' ELSE 'k' || i % 50 END, '2026-09-07', '/x' FROM range(1100) AS rows(i)",
+			"INSERT INTO events VALUES "+extra)
+		totals := wantSameAudit(t, db, audit.Rule{Key: []string{"event_id"}, TimeColumn: "moment", TZ: "UTC"}, audit.Range{}).Totals
+		if totals.Copies != 1049 || totals.DuplicatedKeys != 51 || totals.ConflictingKeys != conflicts || totals.HotKeys != 1 {
+			t.Errorf("with %s: got %+v", extra, totals)
+		}
+	}
+}
+
 // The table has several row groups, in no order of time, and its keys repeat far apart.
 func TestQuickPathsEqualPlainSQLOnManyThreads(t *testing.T) {
 	t.Parallel()

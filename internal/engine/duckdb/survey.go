@@ -58,6 +58,7 @@ func (s *Session) survey(ctx context.Context, source *sqlgen.Source, parts []sql
 		}
 		if source.SeeksRepeats(part) {
 			found := withKeys.repeats[0]
+			rows = append(rows, engine.SurveyRow(i, "later_rows", found.laterRows))
 			for _, span := range found.days {
 				rows = append(rows, engine.SurveyRow(i, "repeat", int64(span.From), int64(span.To), 0, 0, 1, found.rows, 0))
 				found.rows = 0 // Only their sum is used.

@@ -91,23 +91,31 @@ func (c *rowCounter) bucketWith(micros int64) *bucket {
 	return c.recent
 }
 
-// repeatedRows counts the rows whose hashes repeat, and spells their places as an array. That is empty, which leaves
-// the search to the server, if they are too many or there was no room for the hashes.
-func (c *rowCounter) repeatedRows(ctx context.Context) (count int64, ids string) {
+// repeatedRows is the rows whose hashes repeat.
+type repeatedRows struct {
+	// laterRows leaves out the first row of each hash.
+	rows, laterRows int64
+	// ids spells their places as an array. It is empty, which leaves the search to
+	// the server, if they are too many or there was no room for the hashes.
+	ids string
+}
+
+func (c *rowCounter) repeatedRows(ctx context.Context) repeatedRows {
+	var count int64
 	var places []uint32
-	err := c.finder.EachTag(ctx, func(place int32) {
+	hashes, err := c.finder.EachTag(ctx, func(place int32) {
 		count++
 		if count <= mostRowIDs {
 			places = append(places, uint32(place))
 		}
 	})
 	if err != nil || count > mostRowIDs {
-		return count, ""
+		return repeatedRows{rows: count}
 	}
 	slices.Sort(places)
 	var list strings.Builder
 	for _, place := range places {
 		fmt.Fprintf(&list, `,"(%d,%d)"`, place>>itemBits, place&(1<<itemBits-1))
 	}
-	return count, "{" + strings.TrimPrefix(list.String(), ",") + "}"
+	return repeatedRows{count, count - hashes, "{" + strings.TrimPrefix(list.String(), ",") + "}"}
 }

@@ -57,6 +57,29 @@ func (d dialect) Identity(columns []sqlgen.Column) string {
 	return `(CAST(ROW(` + strings.Join(terms, ", ") + `) AS text) COLLATE "C")`
 }
 
+// Grouped implements sqlgen.Grouper. An array of the commonest types' texts is several times quicker to make than the text of a row.
+func (d dialect) Grouped(columns []sqlgen.Column) string {
+	var texts []string
+	var others []sqlgen.Column
+	for _, column := range columns {
+		if column.Kind == sqlgen.KindNumber || column.Kind == sqlgen.KindTime || slices.Contains(plainTextTypes, column.Base) {
+			texts = append(texts, d.Text(column))
+		} else {
+			others = append(others, column)
+		}
+	}
+	if len(others) > 0 {
+		texts = append(texts, d.Identity(others))
+	}
+	if len(texts) == 1 {
+		return texts[0]
+	}
+	return "ARRAY[" + strings.Join(texts, ", ") + "]"
+}
+
+// plainTextTypes lose nothing in a cast to text. A character(n) would lose its padding.
+var plainTextTypes = []string{"text", "character varying", "uuid"}
+
 func (d dialect) Sortable(columns []sqlgen.Column) []string { return sqlgen.SortableByText(d, columns) }
 
 // Narrow spares the commonest keys the making of a row's text.

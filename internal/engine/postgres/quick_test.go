@@ -137,6 +137,21 @@ func TestQuickSurvey(t *testing.T) {
 		}
 	})
 
+	t.Run("tells nearly equal values apart", func(t *testing.T) {
+		for _, test := range []struct{ typeName, one, other string }{
+			{"text", "NULL", "'NULL'"}, {"varchar", "NULL", "''"}, {"bpchar", "'a'", "'a '"}, {"numeric", "1.0", "1.00"},
+			{"float8", "'0'", "'-0'"}, {"interval", "'1 mon'", "'30 days'"}, {"timestamptz", "'2026-09-07Z'", "'2026-09-07 00:00:00.000001Z'"},
+		} {
+			db.Do("DROP TABLE IF EXISTS near", fmt.Sprintf("CREATE TABLE near (event_id integer, moment date, value %s)", test.typeName),
+				fmt.Sprintf("INSERT INTO near VALUES (1, '2026-09-07', %s), (1, '2026-09-07', %s), (2, NULL, %[1]s), (2, NULL, %[1]s)",
+					test.one, test.other))
+			table, wasQuick := auditBothWays(t, db.URL, "near", plain, nil)
+			if table.Totals.Copies != 1 || table.Totals.ConflictingKeys != 1 || !wasQuick {
+				t.Errorf("%s: got %+v, and the survey was quick: %t", test.typeName, table.Totals, wasQuick)
+			}
+		}
+	})
+
 	db.Do(`CREATE TABLE many AS SELECT i % 2900 AS event_id, timestamptz '2026-09-01Z' + i % 2900 * interval '7 minutes' AS moment
 		FROM generate_series(1, 3000) AS i`)
 	t.Run("finds rows that have moved since the snapshot", func(t *testing.T) {

@@ -49,8 +49,9 @@ func (t *table) Survey(ctx context.Context, source *sqlgen.Source, parts []sqlge
 	if err != nil || !suits {
 		return nil, false, err
 	}
-	count, ids := counter.repeatedRows(ctx)
-	return append(rows, append(engine.SurveyRow(0, "row_ids", count), ids)), true, ctx.Err()
+	repeated := counter.repeatedRows(ctx)
+	listed := append(engine.SurveyRow(0, "row_ids", repeated.rows), repeated.ids)
+	return append(rows, listed, engine.SurveyRow(0, "later_rows", repeated.laterRows)), true, ctx.Err()
 }
 
 // isNear tries several times, as a busy machine delays some.

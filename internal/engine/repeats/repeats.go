@@ -87,20 +87,18 @@ func (f *Finder) write(full []byte) (place int64, err error) {
 // Every tag is first replaced by newTags[tag], unless newTags is nil.
 func (f *Finder) Each(ctx context.Context, newTags []int32, visit func(Repeat)) error {
 	return f.eachPile(ctx, newTags, func(_ int64, t *tally) error {
-		for _, seen := range t.seen {
-			if seen.Count > 1 {
-				visit(seen)
-			}
-		}
+		t.eachRepeat(visit)
 		return nil
 	})
 }
 
-// EachTag is like Each, but calls visit with every tag that a repeated hash was added with.
-func (f *Finder) EachTag(ctx context.Context, visit func(tag int32)) error {
-	return f.eachPile(ctx, nil, func(pile int64, t *tally) error {
+// EachTag is like Each, but calls visit with every tag that a repeated hash was added with. It returns how many hashes repeat.
+func (f *Finder) EachTag(ctx context.Context, visit func(tag int32)) (repeated int64, err error) {
+	err = f.eachPile(ctx, nil, func(pile int64, t *tally) error {
+		t.eachRepeat(func(Repeat) { repeated++ })
 		return f.read(pile, func(entries []byte) { t.repeatedTags(entries, visit) })
 	})
+	return repeated, err
 }
 
 // eachPile counts the piles on several goroutines, and gives them to use one at a time.
@@ -112,7 +110,8 @@ func (f *Finder) eachPile(ctx context.Context, newTags []int32, use func(pile in
 	}
 	var next atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
-	for range min(runtime.GOMAXPROCS(0), len(f.writers)) {
+	// A machine with many cores and one Writer has too few hashes for them all.
+	for range min(runtime.GOMAXPROCS(0), 2*len(f.writers)) {
 		group.Go(func() error {
 			t := tally{newTags: newTags}
 			for pile := next.Add(1) - 1; pile < piles && ctx.Err() == nil; pile = next.Add(1) - 1 {

@@ -53,8 +53,10 @@ func TestEqualsAMap(t *testing.T) {
 			for _, seen := range want {
 				wantTags += seen.Count
 			}
-			if err := finder.EachTag(t.Context(), func(int32) { tags++ }); err != nil || tags != wantTags {
-				t.Errorf("%d entries in %d bytes: got %d tags and %v, want %d", entries, memory, tags, err, wantTags)
+			hashes, err := finder.EachTag(t.Context(), func(int32) { tags++ })
+			if err != nil || tags != wantTags || hashes != int64(len(want)) {
+				t.Errorf("%d entries in %d bytes: got %d tags of %d hashes and %v, want %d of %d",
+					entries, memory, tags, hashes, err, wantTags, len(want))
 			}
 			files, _ := os.ReadDir(folder)
 			if wantSpill := entries > 1000 && uint64(8*entries) > memory; (len(files) == 1) != wantSpill {

@@ -23,7 +23,7 @@ type tally struct {
 func (t *tally) reset(pile int64, entries int) {
 	t.lead = uint64(pile) << (64 - pileBits)
 	const mostWords = 1 << 20
-	words := min(mostWords, 1<<bits.Len(uint(entries/4)))
+	words := min(mostWords, 1<<bits.Len(uint(entries/8)))
 	t.seen, t.marks = t.seen[:0], slices.Grow(t.marks[:0], words)[:words]
 	clear(t.marks)
 	clear(t.slots)
@@ -83,7 +83,16 @@ func (t *tally) count(hash uint64, tag int32) {
 	seen.Least, seen.Most = min(seen.Least, tag), max(seen.Most, tag)
 }
 
-// repeatedTags comes once add has seen all the blocks.
+// eachRepeat comes once add has seen all the blocks.
+func (t *tally) eachRepeat(visit func(Repeat)) {
+	for _, seen := range t.seen {
+		if seen.Count > 1 {
+			visit(seen)
+		}
+	}
+}
+
+// repeatedTags also comes after add.
 func (t *tally) repeatedTags(block []byte, visit func(tag int32)) {
 	t.eachCrowded(block, func(hash uint64, tag int32) {
 		if t.seen[*t.find(hash)-1].Count > 1 {

@@ -76,7 +76,5 @@ func (w *Writer) newSlabs() []byte {
 	if size <= 0 || w.finder.room.Add(-size) < 0 {
 		return nil
 	}
-	slabs := make([]byte, size)
-	preferHugePages(slabs)
-	return slabs
+	return make([]byte, size)
 }

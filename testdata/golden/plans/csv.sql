@@ -24,18 +24,14 @@ WITH hashed AS MATERIALIZED (
   FROM (
     SELECT
       CASE
-        WHEN greatest(octet_length(encode(CAST(t."key_0" AS VARCHAR)))) > 16384
-        THEN create_sort_key(
-          sha256(encode(CAST(t."key_0" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST'
-        )
-        ELSE create_sort_key(encode(CAST(t."key_0" AS VARCHAR)), 'ASC NULLS LAST')
+        WHEN octet_length(encode(CAST(t."key_0" AS VARCHAR))) > 16384
+        THEN unhex('FF' || sha256(encode(CAST(t."key_0" AS VARCHAR))))
+        ELSE encode(CAST(t."key_0" AS VARCHAR))
       END AS key_id,
       CASE
-        WHEN greatest(octet_length(encode(CAST(t."payload" AS VARCHAR)))) > 16384
-        THEN create_sort_key(
-          sha256(encode(CAST(t."payload" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST'
-        )
-        ELSE create_sort_key(encode(CAST(t."payload" AS VARCHAR)), 'ASC NULLS LAST')
+        WHEN octet_length(encode(CAST(t."payload" AS VARCHAR))) > 16384
+        THEN unhex('FF' || sha256(encode(CAST(t."payload" AS VARCHAR))))
+        ELSE encode(CAST(t."payload" AS VARCHAR))
       END AS payload_id,
       create_sort_key(t."digest", 'ASC NULLS LAST') AS delivery_id
     FROM unreplay_staged AS t

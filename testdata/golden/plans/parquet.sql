@@ -24,14 +24,11 @@ WITH hashed AS MATERIALIZED (
   FROM (
     SELECT
       CASE
-        WHEN greatest(octet_length(encode(CAST(t."event_id" AS VARCHAR)))) > 16384
-        THEN create_sort_key(
-          sha256(encode(CAST(t."event_id" AS VARCHAR))), 'ASC NULLS LAST', TRUE, 'ASC NULLS LAST'
-        )
-        ELSE create_sort_key(encode(CAST(t."event_id" AS VARCHAR)), 'ASC NULLS LAST')
+        WHEN octet_length(encode(CAST(t."event_id" AS VARCHAR))) > 16384
+        THEN unhex('FF' || sha256(encode(CAST(t."event_id" AS VARCHAR))))
+        ELSE encode(CAST(t."event_id" AS VARCHAR))
       END AS key_id,
-      create_sort_key(t."event_timestamp", 'ASC NULLS LAST', t."amount", 'ASC NULLS LAST')
-        AS payload_id,
+      row(t."event_timestamp", t."amount") AS payload_id,
       create_sort_key(t."loaded_at", 'ASC NULLS LAST') AS delivery_id
     FROM (
       SELECT *, (CAST(file_index AS BIGINT) << 40) + file_row_number AS unreplay_position
@@ -171,20 +168,22 @@ SET VARIABLE unreplay_passed_3 = (
             SELECT
               COUNT(*) AS row_count,
               COALESCE(
-                SUM(md5_number_lower(concat(
-                  strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")),
-                  ':',
-                  (CAST(t."event_id" AS VARCHAR) COLLATE "binary"),
-                  strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")),
-                  ':',
-                  (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"),
-                  strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")),
-                  ':',
-                  (CAST(t."amount" AS VARCHAR) COLLATE "binary"),
-                  strlen((CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")),
-                  ':',
-                  (CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")
-                ))),
+                SUM(CAST(
+                  md5_number(concat(
+                    strlen((CAST(t."event_id" AS VARCHAR) COLLATE "binary")),
+                    ':',
+                    (CAST(t."event_id" AS VARCHAR) COLLATE "binary"),
+                    strlen((CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary")),
+                    ':',
+                    (CAST(t."event_timestamp" AS VARCHAR) COLLATE "binary"),
+                    strlen((CAST(t."amount" AS VARCHAR) COLLATE "binary")),
+                    ':',
+                    (CAST(t."amount" AS VARCHAR) COLLATE "binary"),
+                    strlen((CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")),
+                    ':',
+                    (CAST(t."loaded_at" AS VARCHAR) COLLATE "binary")
+                  )) >> 64 AS UBIGINT
+                )),
                 0
               ) AS checksum
             FROM (

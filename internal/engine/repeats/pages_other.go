@@ -1,5 +1,0 @@
-//go:build !linux
-
-package repeats
-
-func preferHugePages([]byte) {}
