@@ -9,7 +9,6 @@ import (
 	"os"
 	osexec "os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,6 +17,7 @@ import (
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/iceberg/icebergtest"
 	"github.com/unreplay/unreplay/internal/testkit/clitest"
+	"github.com/unreplay/unreplay/internal/testkit/figures"
 )
 
 var scale = flag.Float64("scale", 1, "the benchmark's share of the demo's 48 million rows")
@@ -28,7 +28,7 @@ func BenchmarkAudit(b *testing.B) {
 	catalog, folder := icebergtest.Start(b), b.TempDir()
 	clitest.Run(b, "demo", folder, "--scale", fmt.Sprint(*scale)).Want(0)
 	wantSuccess(b, python(b, "benchmark.py", catalog.URL, filepath.Join(folder, "warehouse.duckdb"), "user_interactions"))
-	figures := map[string][]float64{}
+	measured := figures.Figures{}
 	measure := func(name string, command *osexec.Cmd) ([]byte, float64) {
 		start := time.Now()
 		output, err := command.Output()
@@ -36,9 +36,9 @@ func BenchmarkAudit(b *testing.B) {
 			b.Fatalf("%s: %v: %s", name, err, output)
 		}
 		seconds := time.Since(start).Seconds()
-		figures[name+"-s"] = append(figures[name+"-s"], seconds)
-		figures[name+"-cpu-s"] = append(figures[name+"-cpu-s"], (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds())
-		figures[name+"-MiB"] = append(figures[name+"-MiB"], float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024)
+		measured.Add(name+"-s", seconds)
+		measured.Add(name+"-cpu-s", (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds())
+		measured.Add(name+"-MiB", float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024)
 		return output, seconds
 	}
 	ours := func(args ...string) *osexec.Cmd {
@@ -54,14 +54,10 @@ func BenchmarkAudit(b *testing.B) {
 		if keys := fmt.Sprint(result.Tables[0].Totals.DuplicatedKeys); keys != strings.TrimSpace(string(counted)) {
 			b.Fatalf("the unique query gave %s, and unreplay %s", counted, keys)
 		}
-		figures["audit/unique"] = append(figures["audit/unique"], whole/unique)
+		measured.Add("audit/unique", whole/unique)
 	}
 	plan := filepath.Join(folder, "plan.json")
 	measure("plan", ours("dedupe", "plan", catalog.Source(), "--table", "db.events", "--plan-file", plan))
 	measure("apply", ours("dedupe", "apply", plan, "--yes"))
-	for name, values := range figures {
-		slices.Sort(values)
-		b.ReportMetric((values[(len(values)-1)/2]+values[len(values)/2])/2, name)
-	}
-	b.ReportMetric(0, "ns/op")
+	measured.Report(b)
 }

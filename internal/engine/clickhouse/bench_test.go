@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/unreplay/unreplay/internal/engine/clickhouse/chtest"
+	"github.com/unreplay/unreplay/internal/testkit/figures"
 	"github.com/unreplay/unreplay/internal/ui/words"
 )
 
@@ -49,41 +48,21 @@ func BenchmarkTenMillion(b *testing.B) {
 	url := server.URL(chtest.Owner, "bench")
 	b.Run("Audit", func(b *testing.B) {
 		fresh()
-		reportPairs(b, "audit", "unique", func() (ours, theirs float64) {
-			theirs = seconds(func() { server.Do(uniqueQuery) })
-			return seconds(func() { run("audit", url, "--table", "events") }), theirs
+		figures.Rounds(b, func(f figures.Figures) {
+			unique := figures.Seconds(func() { server.Do(uniqueQuery) })
+			audit := figures.Seconds(func() { run("audit", url, "--table", "events") })
+			f.AddPair("audit", audit, "unique", unique)
 		})
 	})
 	b.Run("Apply", func(b *testing.B) {
-		reportPairs(b, "apply", "optimize", func() (ours, theirs float64) {
+		figures.Rounds(b, func(f figures.Figures) {
 			plan := filepath.Join(b.TempDir(), "plan.json")
 			fresh()
 			run("dedupe", "plan", url, "--table", "events", "--plan-file", plan)
-			ours = seconds(func() { run("dedupe", "apply", plan, "--yes") })
+			apply := figures.Seconds(func() { run("dedupe", "apply", plan, "--yes") })
 			fresh()
-			return ours, seconds(func() { server.Do("OPTIMIZE TABLE bench.events FINAL DEDUPLICATE") })
+			optimize := figures.Seconds(func() { server.Do("OPTIMIZE TABLE bench.events FINAL DEDUPLICATE") })
+			f.AddPair("apply", apply, "optimize", optimize)
 		})
 	})
-}
-
-func seconds(work func()) float64 {
-	start := time.Now()
-	work()
-	return time.Since(start).Seconds()
-}
-
-// reportPairs reports the medians of each side's seconds, and of their ratio.
-func reportPairs(b *testing.B, ourName, theirName string, pair func() (ours, theirs float64)) {
-	figures := map[string][]float64{}
-	for b.Loop() {
-		ours, theirs := pair()
-		for name, value := range map[string]float64{ourName + "-s": ours, theirName + "-s": theirs, ourName + "/" + theirName: ours / theirs} {
-			figures[name] = append(figures[name], value)
-		}
-	}
-	for name, values := range figures {
-		slices.Sort(values)
-		b.ReportMetric(values[len(values)/2], name)
-	}
-	b.ReportMetric(0, "ns/op")
 }

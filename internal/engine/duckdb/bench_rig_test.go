@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/unreplay/unreplay/audit"
+	"github.com/unreplay/unreplay/internal/testkit/figures"
 )
 
 var (
@@ -156,25 +157,16 @@ func (r rig) demo(b *testing.B, share float64) string {
 	return filepath.Join(r.made(b, "demo-"+scale, func(path string) { r.ours(b, "demo", path, "--scale", scale) }), "warehouse.duckdb")
 }
 
-// figures gathers each round's measurements, and reports their medians.
-type figures map[string][]float64
+// runs records what processes cost.
+type runs struct{ figures.Figures }
 
-func (f figures) add(name string, ran run) {
-	f[name+"-s"], f[name+"-MiB"] = append(f[name+"-s"], ran.seconds), append(f[name+"-MiB"], ran.mib)
+func (f runs) add(name string, ran run) {
+	f.Add(name+"-s", ran.seconds)
+	f.Add(name+"-MiB", ran.mib)
 }
 
-func (f figures) ratio(name string, over, under run) {
-	f[name] = append(f[name], over.seconds/under.seconds)
-}
+func (f runs) ratio(name string, over, under run) { f.Add(name, over.seconds/under.seconds) }
 
-func rounds(b *testing.B, round func(figures)) {
-	f := figures{}
-	for b.Loop() {
-		round(f)
-	}
-	for name, values := range f {
-		slices.Sort(values)
-		b.ReportMetric((values[(len(values)-1)/2]+values[len(values)/2])/2, name)
-	}
-	b.ReportMetric(0, "ns/op")
+func rounds(b *testing.B, round func(runs)) {
+	figures.Rounds(b, func(f figures.Figures) { round(runs{f}) })
 }

@@ -37,7 +37,7 @@ func BenchmarkScan(b *testing.B) {
 	b.Run("FiveMillionRows", func(b *testing.B) {
 		tables := warehouse.Generate(500, 30, int(180_000**benchScale))
 		database := r.generated(b, "thirty.duckdb", tables)
-		rounds(b, func(f figures) {
+		rounds(b, func(f runs) {
 			config := filepath.Join(b.TempDir(), "unreplay.yaml")
 			scanned := r.scan(b, database, tables, "--write-config", config)
 			audited := r.ours(b, "audit", "duplicates", "--config", config, "--format", "json")
@@ -49,6 +49,6 @@ func BenchmarkScan(b *testing.B) {
 	b.Run("ThousandTables", func(b *testing.B) {
 		tables := warehouse.Generate(501, 1000, 200)
 		database := r.generated(b, "thousand.duckdb", tables)
-		rounds(b, func(f figures) { f.add("scan", r.scan(b, database, tables)) })
+		rounds(b, func(f runs) { f.add("scan", r.scan(b, database, tables)) })
 	})
 }

@@ -46,7 +46,7 @@ func withHistory(database string, flags ...string) []string {
 func BenchmarkAudit(b *testing.B) {
 	r := newRig(b)
 	database := r.demo(b, 1)
-	rounds(b, func(f figures) {
+	rounds(b, func(f runs) {
 		scan := rival(b, database+readOnly, bareScan)
 		unique := rival(b, database+readOnly, fmt.Sprintf(uniqueQuery, "user_interactions"))
 		whole, table := r.audit(b, withHistory(database)...)
@@ -81,7 +81,7 @@ func BenchmarkNight(b *testing.B) {
 		rival(b, path, "ATTACH "+duckdb.Literal(repaired)+" AS repaired (READ_ONLY)",
 			"CREATE TABLE user_interactions AS FROM repaired.user_interactions WHERE event_timestamp >= '2026-10-05 00:00:00+00'")
 	})
-	rounds(b, func(f figures) {
+	rounds(b, func(f runs) {
 		night := func(database string) (whole, quiet run) {
 			ledger := filepath.Join(b.TempDir(), "ledger.json")
 			whole, all := r.audit(b, onTable(database, "--ledger", ledger, "--now", yesterday)...)
@@ -101,12 +101,12 @@ func BenchmarkNight(b *testing.B) {
 }
 
 // BenchmarkApply sets a repair, with its quarantine and proofs, beside the fix by hand.
-// Apply repeats the audit's scan, to prove that no key repeats elsewhere, and that alone is 0.04 of the fix by hand.
+// Apply repeats the audit's scan, to prove that no key repeats elsewhere, and that is nearly half of its time.
 func BenchmarkApply(b *testing.B) {
 	r := newRig(b)
 	database := r.demo(b, 1)
 	_, table := r.audit(b, onTable(database)...)
-	rounds(b, func(f figures) {
+	rounds(b, func(f runs) {
 		target := copyOf(b, database, b.TempDir())
 		byHand := rival(b, target, handFix...)
 		check(b, os.Remove(target))
@@ -128,7 +128,7 @@ func BenchmarkFiles(b *testing.B) {
 			path := r.made(b, fmt.Sprintf("events-%g.%s", *benchScale, kind), func(path string) {
 				rival(b, r.demo(b, fiveMillion)+readOnly, "SET TimeZone = 'UTC'", "COPY user_interactions TO "+duckdb.Literal(path))
 			})
-			rounds(b, func(f figures) {
+			rounds(b, func(f runs) {
 				unique := rival(b, "", fmt.Sprintf(uniqueQuery, duckdb.Literal(path)))
 				ours, table := r.audit(b, path)
 				wantNumber(b, unique, table.Totals.DuplicatedKeys)
@@ -178,7 +178,7 @@ func BenchmarkAwkward(b *testing.B) {
 			if isTable {
 				database, from, args = path+readOnly, "user_interactions", onTable(path, source.flags...)
 			}
-			rounds(b, func(f figures) {
+			rounds(b, func(f runs) {
 				unique := rival(b, database, fmt.Sprintf(uniqueQuery, fmt.Sprintf("(SELECT %s AS event_id FROM %s)", source.key, from)))
 				ours, table := r.audit(b, args...)
 				wantNumber(b, unique, table.Totals.DuplicatedKeys)
@@ -224,7 +224,7 @@ func BenchmarkGrowth(b *testing.B) {
 					})
 				}
 			}
-			rounds(b, func(f figures) {
+			rounds(b, func(f runs) {
 				var audits, applies [2]run
 				for i, database := range databases {
 					ran, table := r.audit(b, onTable(database)...)
@@ -250,7 +250,7 @@ func BenchmarkGrowth(b *testing.B) {
 func BenchmarkStart(b *testing.B) {
 	r := newRig(b)
 	path := clitest.Write(b, "small.csv", "event_id,event_timestamp\n"+strings.Repeat("a,2026-09-07 10:00:00\n", 100))
-	rounds(b, func(f figures) {
+	rounds(b, func(f runs) {
 		small, table := r.audit(b, path)
 		if table.Totals.Copies != 99 {
 			b.Fatalf("got %d copies", table.Totals.Copies)

@@ -4,15 +4,14 @@ package postgres_test
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/unreplay/unreplay/internal/engine/postgres/pgtest"
+	"github.com/unreplay/unreplay/internal/testkit/figures"
 )
 
 const (
@@ -32,9 +31,16 @@ const (
 
 // BenchmarkFiveMillion runs the real program and the query that it replaces in turn, on a server with the default settings.
 func BenchmarkFiveMillion(b *testing.B) {
-	program, plan := filepath.Join(b.TempDir(), "unreplay"), filepath.Join(b.TempDir(), "plan.json")
+	program := filepath.Join(b.TempDir(), "unreplay")
 	if output, err := exec.Command("go", "build", "-o", program, "../../..").CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, output)
+	}
+	run := func(b *testing.B, args ...string) (peakMiB float64) {
+		command := exec.Command(program, args...)
+		if output, _ := command.Output(); !strings.Contains(string(output), "125,000") {
+			b.Fatalf("%v: %s", args[:2], output)
+		}
+		return float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 	}
 	b.Setenv("PGPASSWORD", pgtest.Password)
 	db := pgtest.Start(b, "fsync=on", "wal_level=replica").NewDatabase(b, fmt.Sprintf(benchRows, benchOriginals))
@@ -48,38 +54,24 @@ func BenchmarkFiveMillion(b *testing.B) {
 				fmt.Sprintf("CREATE TABLE events AS SELECT %s FROM originals UNION ALL SELECT %[1]s FROM originals WHERE %s",
 					benchColumns, layout.copied), layout.index, "VACUUM ANALYZE events", "CHECKPOINT")
 		}
-		b.Run(layout.name, func(b *testing.B) {
-			var peak int64
-			seconds := map[string]float64{}
-			timed := func(name string, work func()) {
-				start := time.Now()
-				work()
-				seconds[name] += time.Since(start).Seconds()
-			}
-			run := func(args ...string) {
-				command := exec.Command(program, args...)
-				if output, _ := command.Output(); !strings.Contains(string(output), "125,000") {
-					b.Fatalf("%v: %s", args[:2], output)
-				}
-				peak = max(peak, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-			}
-			for b.Loop() {
+		b.Run("Audit/"+layout.name, func(b *testing.B) {
+			fresh()
+			figures.Rounds(b, func(f figures.Figures) {
+				unique := figures.Seconds(func() { db.Do(groupBy) })
+				audit := figures.Seconds(func() { f.Add("audit-MiB", run(b, "audit", db.URL, "--table", "events")) })
+				f.AddPair("audit", audit, "unique", unique)
+			})
+		})
+		b.Run("Apply/"+layout.name, func(b *testing.B) {
+			figures.Rounds(b, func(f figures.Figures) {
+				plan := filepath.Join(b.TempDir(), "plan.json")
 				fresh()
-				timed("group-by-s", func() { db.Do(groupBy) })
-				timed("audit-s", func() { run("audit", db.URL, "--table", "events") })
-				_ = os.Remove(plan) // There is none the first time.
-				run("dedupe", "plan", db.URL, "--table", "events", "--plan-file", plan)
-				timed("apply-s", func() { run("dedupe", "apply", plan, "--yes") })
+				run(b, "dedupe", "plan", db.URL, "--table", "events", "--plan-file", plan)
+				apply := figures.Seconds(func() { f.Add("apply-MiB", run(b, "dedupe", "apply", plan, "--yes")) })
 				fresh()
-				timed("hand-fix-s", func() { db.Do(handFix) })
-			}
-			for name, sum := range seconds {
-				b.ReportMetric(sum/float64(b.N), name)
-			}
-			b.ReportMetric(seconds["audit-s"]/seconds["group-by-s"], "audit/group-by")
-			b.ReportMetric(seconds["apply-s"]/seconds["hand-fix-s"], "apply/hand-fix")
-			b.ReportMetric(float64(peak)/1024, "peak-MiB")
-			b.ReportMetric(0, "ns/op")
+				byHand := figures.Seconds(func() { db.Do(handFix) })
+				f.AddPair("apply", apply, "hand-fix", byHand)
+			})
 		})
 	}
 }
