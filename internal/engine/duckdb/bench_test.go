@@ -47,10 +47,12 @@ func BenchmarkAudit(b *testing.B) {
 	r := newRig(b)
 	database := r.demo(b, 1)
 	rounds(b, func(f runs) {
-		scan := rival(b, database+readOnly, bareScan)
 		unique := rival(b, database+readOnly, fmt.Sprintf(uniqueQuery, "user_interactions"))
-		whole, table := r.audit(b, withHistory(database)...)
+		// This run is not timed, as a virtual machine is slow while it hands back the 6 GiB that the query freed.
+		_, table := r.audit(b, withHistory(database)...)
 		wantNumber(b, unique, table.Totals.DuplicatedKeys)
+		scan := rival(b, database+readOnly, bareScan)
+		whole, _ := r.audit(b, withHistory(database)...)
 		f.add("scan", scan)
 		f.add("unique", unique)
 		f.add("audit", whole)
