@@ -24,14 +24,7 @@ Comments directly under a step's title are shown to a plan's reviewer, and are n
 {{/* ANY ENGINE MAY REPLACE THESE, to get the same answer more quickly. */}}
 
 {{/* A FROM that gives, as t, at least the keyed rows that are read and whose key repeats. A hash only narrows the search. */}}
-{{define "repeated_key_rows" -}}
-FROM {{.Compared}} AS t
-  WHERE {{.ReadFilter}} AND NOT ({{.Keyless}})
-    AND {{.KeyHash}} {{template "in_query"}} (
-      SELECT {{.KeyHash}} FROM {{.Compared}} AS t
-      WHERE {{.ReadFilter}} AND NOT ({{.Keyless}})
-      GROUP BY 1 HAVING COUNT(*) > 1)
-{{- end}}
+{{define "repeated_key_rows"}}{{template "repeated_key_rows_by_grouping" .}}{{end}}
 
 {{/* The rest of the SELECT of the 'day' rows of "survey". */}}
 {{define "hour_counts"}}{{template "hour_counts_by_row" .}}{{end}}

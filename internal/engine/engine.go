@@ -69,7 +69,7 @@ type Sampler interface {
 // Surveyor is a Reader with a quicker way to the rows of Source.Survey than its SQL.
 type Surveyor interface {
 	// Survey returns false if the quicker way does not suit the source.
-	// It may add the row (part, 'later_rows', sqlgen.Classification.LaterRows), and for a row store
+	// It may add the row (part, 'later_rows', sqlgen.Classification.LaterRows), and after its 'repeat' rows
 	// the row (part, 'row_ids', how many rows have a key that may repeat, sqlgen.Classification.RowIDs).
 	Survey(ctx context.Context, source *sqlgen.Source, parts []sqlgen.Part) ([]Row, bool, error)
 }

@@ -5,6 +5,15 @@ so no user's column can be taken for one of ours.
 
 {{define "keyed"}}FROM {{.Compared}} AS t WHERE {{.ReadFilter}} AND NOT ({{.Keyless}}){{end}}
 
+{{define "repeated_key_rows_by_grouping" -}}
+FROM {{.Compared}} AS t
+  WHERE {{.ReadFilter}} AND NOT ({{.Keyless}})
+    AND {{.KeyHash}} {{template "in_query"}} (
+      SELECT {{.KeyHash}} FROM {{.Compared}} AS t
+      WHERE {{.ReadFilter}} AND NOT ({{.Keyless}})
+      GROUP BY 1 HAVING COUNT(*) > 1)
+{{- end}}
+
 {{define "candidates" -}}
 -- The rows to compare. key_id stands for the key, and payload_id for the payload.
 candidates AS (

@@ -27,6 +27,8 @@ const (
 	zonedType     = "TIMESTAMP WITH TIME ZONE"
 	// manyRows is where their hashes take enough memory to be worth handing back at once.
 	manyRows = 5_000_000
+	// mostListed bounds the statement that lists the repeated hashes. Planning takes 400 bytes for each, outside the memory limit.
+	mostListed = 250_000
 )
 
 type scanResult struct {
@@ -47,6 +49,8 @@ type repeatedKeys struct {
 	rows int64
 	// laterRows leaves out the first row of each hash.
 	laterRows int64
+	// hashes has either all those that repeat, or none.
+	hashes []uint64
 }
 
 // quickScan counts the rows of some days, and finds where keys repeat within each of the sought sets of them.
@@ -218,7 +222,13 @@ func findRepeatedKeys(ctx context.Context, finder *repeats.Finder, dates []audit
 		hasRowsBetween[ends] = hasRowsBetween[ends] || key.Count > 2
 		found.rows += key.Count
 		found.laterRows += key.Count - 1
+		if len(found.hashes) <= mostListed {
+			found.hashes = append(found.hashes, key.Hash)
+		}
 	})
+	if len(found.hashes) > mostListed {
+		found.hashes = nil
+	}
 	var spans []sqlgen.Span
 	for ends, between := range hasRowsBetween {
 		spans = append(spans, sqlgen.Spread(ends.From, ends.To, between)...)

@@ -236,6 +236,18 @@ func TestQuickPathsEqualPlainSQLOnManyThreads(t *testing.T) {
 	}
 }
 
+// The repeats are a minority of their day, and too many for the survey to list.
+func TestMoreRepeatsThanAreListedAreAllCounted(t *testing.T) {
+	t.Parallel()
+	db := openEvents(t, "CREATE TABLE events AS SELECT i % 500000 AS event_id, DATE '2026-09-07' AS moment FROM range(750010) AS rows(i)")
+	request := collect.Request{Input: audit.Input{Rule: audit.Rule{Key: []string{"event_id"}, TimeColumn: "moment", TZ: "UTC"}}}
+	audited, err := collect.Audit(t.Context(), db, request)
+	check(t, err)
+	if got := audited.Table.Totals.Copies; got != 250_010 || db.plain > 0 {
+		t.Errorf("got %d copies and %d plain surveys", got, db.plain)
+	}
+}
+
 // Liberia's midnight was at 00:44:30 UTC, and in 2005 Newfoundland went back from 00:01 to 23:01.
 func TestAQuarterHourOnTwoDaysIsLeftToPlainSQL(t *testing.T) {
 	t.Parallel()

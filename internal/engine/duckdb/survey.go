@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/unreplay/unreplay/audit"
 	"github.com/unreplay/unreplay/internal/engine"
@@ -57,12 +58,7 @@ func (s *Session) survey(ctx context.Context, source *sqlgen.Source, parts []sql
 			}
 		}
 		if source.SeeksRepeats(part) {
-			found := withKeys.repeats[0]
-			rows = append(rows, engine.SurveyRow(i, "later_rows", found.laterRows))
-			for _, span := range found.days {
-				rows = append(rows, engine.SurveyRow(i, "repeat", int64(span.From), int64(span.To), 0, 0, 1, found.rows, 0))
-				found.rows = 0 // Only their sum is used.
-			}
+			rows = append(rows, withKeys.repeats[0].surveyRows(i)...)
 			withKeys.repeats = withKeys.repeats[1:]
 		}
 	}
@@ -79,7 +75,20 @@ func (s *Session) scanCompared(ctx context.Context, source *sqlgen.Source, days 
 		return all, err
 	}
 	compared, err := s.quickScan(ctx, source.At(source.Compared()), days, sought...)
+	for i := range compared.repeats {
+		compared.repeats[i].hashes = nil // They would hardly narrow those rows.
+	}
 	return scanResult{days: all.days, repeats: compared.repeats}, err
+}
+
+// surveyRows says where the keys repeat, and lists their hashes, which spares the comparison a second search for them.
+func (r repeatedKeys) surveyRows(part int) (rows []engine.Row) {
+	for _, span := range r.days {
+		rows = append(rows, engine.SurveyRow(part, "repeat", int64(span.From), int64(span.To), 0, 0, 1, 0, 0))
+	}
+	slices.Sort(r.hashes)
+	hashes := sqlgen.SpellList(r.hashes, func(hash uint64) string { return strconv.FormatUint(hash, 10) })
+	return append(rows, append(engine.SurveyRow(part, "row_ids", r.rows), hashes), engine.SurveyRow(part, "later_rows", r.laterRows))
 }
 
 // surveyRows gives a row for each hour. The first has all that is only added up by day.
