@@ -16,8 +16,8 @@ const mostBatches = 8
 // load stages every row in a new table. seen, if set, is given each batch as it is committed.
 func (s *Session) load(ctx context.Context, table string, layout staging, seen func(*rowBatch)) error {
 	return s.createTable(ctx, table, layout.columns(), func(add appendFunc) error {
-		// There is one more than there are cores, to work while another waits for its turn.
-		batches := make([]textfile.Batch, min(runtime.GOMAXPROCS(0)+1, mostBatches))
+		// There are more than there are cores, to work while others wait for their turn.
+		batches := make([]textfile.Batch, min(runtime.GOMAXPROCS(0)+2, mostBatches))
 		for i := range batches {
 			batches[i] = newRowBatch(layout, add, seen)
 		}

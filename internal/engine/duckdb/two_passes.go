@@ -31,7 +31,7 @@ func (f *textFiles) stageInTwoPasses(ctx context.Context) error {
 	if err := f.stageHashes(ctx); err != nil {
 		return err
 	}
-	return f.stageCompared(ctx, hashRepeats)
+	return f.stageCompared(ctx, f.staged, hashRepeats)
 }
 
 // stageHashes makes the table of every row, and that of the hashes that repeat.
@@ -84,9 +84,8 @@ func (f *textFiles) stageRepeated(ctx context.Context, finder *repeats.Finder) e
 }
 
 // stageCompared makes the table of whole rows, with at least those that meet a condition.
-func (f *textFiles) stageCompared(ctx context.Context, condition string) error {
-	layout := f.staged
-	layout.hashesOnly, layout.dropsTime = false, false
+func (f *textFiles) stageCompared(ctx context.Context, layout staging, condition string) error {
+	layout.hashesOnly = false
 	offsets, few, err := f.offsetsWhere(ctx, condition)
 	if err != nil {
 		return err
@@ -131,5 +130,7 @@ func (f *textFiles) Fill(ctx context.Context, source *sqlgen.Source, days sqlgen
 	if !f.staged.hashesOnly {
 		return nil
 	}
-	return f.stageCompared(ctx, fmt.Sprintf("%s OR (%s)", hashRepeats, source.OnDays(days)))
+	withTimes := f.staged
+	withTimes.dropsTime = false
+	return f.stageCompared(ctx, withTimes, fmt.Sprintf("%s OR (%s)", hashRepeats, source.OnDays(days)))
 }

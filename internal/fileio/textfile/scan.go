@@ -8,7 +8,7 @@ import (
 )
 
 // blockSize keeps a block in the processor's cache from being read until it is split.
-const blockSize = 256 << 10
+const blockSize = 512 << 10
 
 // Batch gathers a run of rows. Several are filled at once, but one is committed at a time, in the order of the rows.
 type Batch interface {
